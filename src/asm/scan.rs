@@ -1,0 +1,155 @@
+//! Finds comments, directives and symbols by searching, without reading every line: kernels are megabytes.
+
+use memchr::memmem;
+
+use crate::text::Span;
+
+pub fn is_symbol_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '$')
+}
+
+/// Where the comment that runs to the end of this line starts: `//`, `;`, or `#` as the first token.
+fn line_comment_start(line: &str) -> Option<usize> {
+    let indent = line.len() - line.trim_start().len();
+    if line[indent..].starts_with('#') {
+        return Some(indent);
+    }
+    let bytes = line.as_bytes();
+    let (mut at, mut in_string) = (indent, false);
+    while at < bytes.len() {
+        match &bytes[at..] {
+            [b'\\', ..] if in_string => at += 1,
+            [b'"', ..] => in_string = !in_string,
+            _ if in_string => {}
+            [b';', ..] | [b'/', b'/', ..] => return Some(at),
+            [b'/', b'*', rest @ ..] => at += memmem::find(rest, b"*/")? + 3,
+            _ => {}
+        }
+        at += 1;
+    }
+    None
+}
+
+fn line_start(text: &str, offset: usize) -> usize {
+    memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..offset]).map_or(0, |at| at + 1)
+}
+
+fn line_end(text: &str, offset: usize) -> usize {
+    memchr::memchr2(b'\n', b'\r', &text.as_bytes()[offset..]).map_or(text.len(), |at| offset + at)
+}
+
+fn block_comments(text: &str) -> Vec<Span> {
+    let (opener, closer) = (memmem::Finder::new("/*"), memmem::Finder::new("*/"));
+    let mut comments: Vec<Span> = Vec::new();
+    let mut from = 0;
+    while let Some(open) = opener.find(&text.as_bytes()[from..]).map(|at| from + at) {
+        let code_start = comments.last().map_or(0, |last| last.end);
+        let code_start = code_start + line_start(&text[code_start..], open - code_start);
+        // With the slash, so that `//*` is seen as a line comment.
+        let before = &text[code_start..=open];
+        if line_comment_start(before).is_some() || before.matches('"').count() % 2 == 1 {
+            from = line_end(text, open);
+        } else {
+            from = closer.find(&text.as_bytes()[open + 2..]).map_or(text.len(), |at| open + at + 4);
+            comments.push(Span::new(open, from));
+        }
+    }
+    comments
+}
+
+/// `text` with spaces for the bytes of its comments, so that offsets and lines stay as they are.
+pub fn blank_comments(text: &str) -> String {
+    let mut bytes = text.as_bytes().to_vec();
+    let mut blank = |span: Span| {
+        bytes[span.range()].iter_mut().filter(|byte| !matches!(byte, b'\n' | b'\r')).for_each(|byte| *byte = b' ');
+    };
+    let scan = Scan::new(text);
+    scan.block_comments.iter().copied().for_each(&mut blank);
+    let mut start = 0;
+    for line in text.split_inclusive(['\n', '\r']) {
+        let code_start = scan.block_comment_at(start).filter(|c| c.start < start).map_or(start, |c| c.end);
+        let end = start + line.len();
+        if let Some(at) = text.get(code_start..end).and_then(line_comment_start) {
+            blank(Span::new(code_start + at, end));
+        }
+        start = end;
+    }
+    String::from_utf8(bytes).expect("comments start and end at ASCII characters")
+}
+
+/// One use of a directive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Directive {
+    pub name: Span,
+    /// What follows the name, without comment and blanks.
+    pub operands: Span,
+}
+
+/// The block comments of a text, which is all that a search needs to tell code from comment.
+#[derive(Clone, Debug, Default)]
+pub struct Scan {
+    block_comments: Vec<Span>,
+}
+
+impl Scan {
+    pub fn new(text: &str) -> Self {
+        Self { block_comments: block_comments(text) }
+    }
+
+    pub fn block_comment_at(&self, offset: usize) -> Option<Span> {
+        let index = self.block_comments.partition_point(|comment| comment.end <= offset);
+        self.block_comments.get(index).copied().filter(|comment| comment.contains(offset))
+    }
+
+    /// The code on the line of `offset` that precedes it, or nothing if `offset` is in a comment.
+    fn code_before(&self, text: &str, offset: usize) -> Option<String> {
+        if self.block_comment_at(offset).is_some() {
+            return None;
+        }
+        let start = line_start(text, offset);
+        let start = self.block_comment_at(start).map_or(start, |comment| comment.end);
+        let before = &text[start..offset];
+        line_comment_start(before).is_none().then(|| blank_comments(before))
+    }
+
+    /// Every place where `symbol` stands as a whole word in code.
+    pub fn words<'a>(&'a self, text: &'a str, symbol: &'a str) -> impl Iterator<Item = Span> + 'a {
+        memmem::find_iter(text.as_bytes(), symbol).map(|at| Span::at(at, symbol.len())).filter(move |span| {
+            !symbol.is_empty()
+                && !text[..span.start].ends_with(is_symbol_char)
+                && !text[span.end..].starts_with(is_symbol_char)
+                && self.code_before(text, span.start).is_some()
+        })
+    }
+
+    /// Every statement that starts with `name`. Conditions and macros are not evaluated.
+    pub fn directives<'a>(&'a self, text: &'a str, name: &'a str) -> impl Iterator<Item = Directive> + 'a {
+        let starts_statement = move |name: &Span| {
+            self.code_before(text, name.start).is_some_and(|code| code.trim().is_empty() || code.trim().ends_with(':'))
+        };
+        self.words(text, name).filter(starts_statement).map(move |name| {
+            let rest = blank_comments(&text[name.end..line_end(text, name.end)]);
+            let operands = rest.trim_start();
+            Directive { name, operands: Span::at(name.end + rest.len() - operands.len(), operands.trim_end().len()) }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn directives_in_comments_are_not_found() {
+        let text = "// .set a\n/* x\n.set b\n*/ .set c // é\n ; .set d\n.set e /* y */\n//* z\nL: .set f\r\n.setx g\n s_nop .set";
+        let scan = Scan::new(text);
+        let found: Vec<_> = scan.directives(text, ".set").map(|d| &text[d.operands.range()]).collect();
+        assert_eq!(found, ["c", "e", "f"]);
+    }
+
+    #[test]
+    fn blanking_keeps_offsets_and_strings() {
+        let text = "a /* é\n; */ b ; c\n.ascii \"x//y/*\" // d\n# e";
+        assert_eq!(blank_comments(text), "a      \n     b    \n.ascii \"x//y/*\"     \n   ");
+    }
+}

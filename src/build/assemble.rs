@@ -1,0 +1,85 @@
+//! One kernel to one object, through the cache.
+
+use super::{Builder, Event, Loaded, Observer};
+use crate::asm::messages::MAIN_FILE;
+use crate::diagnostic::{Diagnostic, Location};
+use crate::isa::Target;
+use crate::jobs::Exit;
+use crate::rules;
+use crate::store::Key;
+use crate::toolchain::{Assembly, Made, Toolchain};
+
+pub struct Assembled {
+    /// Absent after errors.
+    pub object: Option<Vec<u8>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+fn job(loaded: &Loaded, target: &Target) -> Assembly {
+    Assembly {
+        source: loaded.kernel.source.clone(),
+        target: target.clone(),
+        wave_size: loaded.kernel.wave_size(Some(target)).unwrap_or(target.default_wave_size()),
+        code_object_version: loaded.settings.code_object_version,
+        debug_info: loaded.settings.debug_info,
+    }
+}
+
+/// Absent if we cannot tell all that the object depends on.
+fn key(loaded: &Loaded, job: &Assembly, toolchain: &Toolchain) -> Option<Key> {
+    let named_in_debug_info =
+        job.debug_info.then(|| std::path::absolute(loaded.path()).unwrap_or_default().display().to_string());
+    let flags = (&job.target, job.wave_size, job.code_object_version.0, named_in_debug_info);
+    let inputs = ("object", loaded.hash, loaded.includes.hashes(), flags, &toolchain.identity);
+    (!loaded.includes.has_computed_name).then(|| Key::of(&inputs))
+}
+
+fn diagnostics(loaded: &Loaded, output: &str, exit: &Exit) -> Vec<Diagnostic> {
+    let mut found =
+        rules::assembler::diagnostics(&loaded.kernel, &loaded.includes.sources, output, *exit == Exit::Refused);
+    if let Exit::Broken(cause) = exit {
+        let message = format!("the assembler did not finish: {cause}");
+        found.push(Diagnostic::new(&rules::assembler::RULE, Location::line(&loaded.kernel.source, 1), message));
+    }
+    // Where we have said what is wrong with the YAML, LLVM's vaguer word on it adds nothing.
+    if loaded.diagnostics.iter().any(rules::config::is_about_yaml) {
+        let in_metadata = |at: usize| loaded.kernel.metadata.iter().any(|block| block.lines().range().contains(&at));
+        found.retain(|diagnostic| {
+            !in_metadata(diagnostic.location.span.start) && !diagnostic.message.contains(".end_amdgpu_metadata")
+        });
+    }
+    found
+}
+
+impl Builder {
+    pub(super) fn cached_object(&self, loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Option<Assembled> {
+        let (output, object) = self.cache.get::<String>(key(loaded, &job(loaded, target), toolchain)?)?;
+        Some(Assembled { object: Some(object), diagnostics: diagnostics(loaded, &output, &Exit::Success) })
+    }
+
+    pub(super) async fn assemble(
+        &self,
+        loaded: &Loaded,
+        target: &Target,
+        toolchain: &Toolchain,
+        observer: &Observer,
+    ) -> Assembled {
+        if let Some(assembled) = self.cached_object(loaded, target, toolchain) {
+            return assembled;
+        }
+        let job = job(loaded, target);
+        let Made { mut run, bytes: object } = {
+            let _slot = self.slot().await;
+            toolchain.assemble(&job).await
+        };
+        if let (Some(key), Some(object)) = (key(loaded, &job, toolchain), &object)
+            && loaded.includes.are_unchanged()
+        {
+            self.cache.put(key, &run.output, object);
+        }
+        let diagnostics = diagnostics(loaded, &run.output, &run.exit);
+        run.output = run.output.replace(MAIN_FILE, &loaded.path().to_string_lossy());
+        observer(Event::Ran(run));
+        Assembled { object, diagnostics }
+    }
+}

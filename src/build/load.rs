@@ -1,0 +1,85 @@
+//! Reads a kernel and validates its config. No tool runs here.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Builder;
+use crate::diagnostic::Diagnostic;
+use crate::isa::Target;
+use crate::jobs::blocking;
+use crate::kernel::Kernel;
+use crate::rules;
+use crate::settings::Settings;
+use crate::store::{self, Includes, Key, describe};
+use crate::text::Source;
+
+#[derive(Debug)]
+pub struct Loaded {
+    pub kernel: Kernel,
+    pub settings: Arc<Settings>,
+    /// What it is built for. Empty if it names no target, or one that `--arch` does not select.
+    pub targets: Vec<Target>,
+    /// About the file and its config.
+    pub diagnostics: Vec<Diagnostic>,
+    /// If not, its text is only fit for showing.
+    pub is_readable: bool,
+    pub includes: Includes,
+    pub hash: Key,
+}
+
+impl Loaded {
+    /// `fault` is why the text is not the file's.
+    pub fn new(source: Source, fault: Option<Diagnostic>, settings: Arc<Settings>) -> Self {
+        let table = settings.dialect.table.as_deref();
+        let kernel = Kernel::new(Arc::new(source), table.is_some_and(|table| table.launch.is_some()));
+        let stated = kernel.target().map(|stated| stated.value);
+        let targets = settings.targets_for(stated.clone());
+        let is_readable = fault.is_none();
+        Self {
+            diagnostics: fault.map_or_else(
+                || rules::config::check(&kernel, table, stated.as_ref().or(targets.first())),
+                |fault| vec![fault],
+            ),
+            includes: Includes::of(&kernel.source, &kernel.scan),
+            hash: Key::of_bytes(kernel.text().as_bytes()),
+            kernel,
+            settings,
+            targets,
+            is_readable,
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        self.kernel.source.path()
+    }
+
+    /// Whether `--arch` leaves it out.
+    pub fn is_deselected(&self) -> bool {
+        self.targets.is_empty() && !self.settings.arch.is_empty()
+    }
+}
+
+impl Builder {
+    /// Never fails: what is wrong with the file is among its diagnostics.
+    pub async fn load(self: &Arc<Self>, path: &Path) -> Arc<Loaded> {
+        let (builder, path) = (self.clone(), path.to_owned());
+        blocking(move || {
+            let (source, fault) = match store::read(&path) {
+                Ok(bytes) => rules::file::decode(&path, bytes),
+                Err(error) => {
+                    let cause = format!("cannot read the file: {}", describe(&error));
+                    (Source::new(&path, ""), Some(rules::file::unreadable(&path, cause)))
+                }
+            };
+            Arc::new(match builder.resolver.for_path(&path) {
+                Ok(settings) => Loaded::new(source, fault, settings),
+                Err(error) => Loaded::new(
+                    source,
+                    Some(rules::file::unreadable(&path, format!("{error:#}"))),
+                    builder.settings.clone(),
+                ),
+            })
+        })
+        .await
+    }
+}

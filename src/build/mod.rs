@@ -1,0 +1,55 @@
+//! From files to findings and code objects: load, assemble, link, bundle.
+
+mod assemble;
+mod check;
+mod library;
+mod load;
+mod report;
+mod run;
+
+use std::sync::Arc;
+
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+pub use check::Checked;
+pub use load::Loaded;
+pub use report::{BuildReport, Event, LibraryId, LibraryReport, Outcome, Sizes, Stage};
+pub use run::Request;
+
+use crate::settings::{Resolver, Settings};
+use crate::store::Cache;
+use crate::toolchain::Toolchains;
+
+/// Hears what happens, from any thread.
+pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
+
+/// What all checks and builds of one run of wavebench share.
+pub struct Builder {
+    pub resolver: Resolver,
+    /// The settings of the first path given, which decide what is not a matter of one kernel.
+    pub settings: Arc<Settings>,
+    pub toolchains: Toolchains,
+    cache: Cache,
+    /// One for each job that may run at once.
+    slots: Semaphore,
+}
+
+impl Builder {
+    pub fn new(resolver: Resolver, settings: Arc<Settings>, cache: Cache) -> anyhow::Result<Self> {
+        Ok(Self {
+            resolver,
+            toolchains: Toolchains::new(settings.toolchain.as_deref(), cache.clone())?,
+            cache,
+            slots: Semaphore::new(settings.jobs.min(Semaphore::MAX_PERMITS)),
+            settings,
+        })
+    }
+
+    async fn slot(&self) -> Option<SemaphorePermit<'_>> {
+        self.slots.acquire().await.ok()
+    }
+}
+
+fn scratch_folder() -> std::io::Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("wavebench-").tempdir()
+}

@@ -1,0 +1,254 @@
+//! A whole build: sort the kernels into libraries, then make each library that has no faulty kernel.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Context, Result};
+
+use super::assemble::Assembled;
+use super::library::Member;
+use super::{BuildReport, Builder, Event, LibraryId, LibraryReport, Loaded, Observer, Outcome, Stage};
+use crate::diagnostic::{self, Diagnostic, Location, Severity};
+use crate::isa::Target;
+use crate::jobs::{blocking, in_parallel};
+use crate::rules;
+use crate::store::{self, Key, describe};
+use crate::text::count;
+use crate::toolchain::Toolchain;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// In name order.
+    pub kernels: Vec<PathBuf>,
+    pub out: PathBuf,
+    /// Each kernel gets a code object of its own name, and no library is touched.
+    pub alone: bool,
+}
+
+/// A kernel in a library.
+struct Unit {
+    name: String,
+    target: Target,
+    /// Where the file names its target.
+    location: Location,
+    /// Of the text that was validated.
+    hash: Key,
+    state: State,
+}
+
+enum State {
+    Waiting,
+    Assembled(Member),
+    Faulty,
+}
+
+type Findings = Vec<Diagnostic>;
+
+struct Build {
+    builder: Arc<Builder>,
+    request: Request,
+    observer: Observer,
+    scratch: tempfile::TempDir,
+    scratch_files: AtomicUsize,
+}
+
+impl Builder {
+    pub async fn build(self: &Arc<Self>, request: Request, observer: Observer) -> Result<BuildReport> {
+        let scratch = super::scratch_folder().context("cannot make a scratch folder")?;
+        let build =
+            Arc::new(Build { builder: self.clone(), request, observer, scratch, scratch_files: AtomicUsize::new(0) });
+        let mut report = BuildReport::default();
+        let mut libraries: BTreeMap<LibraryId, Vec<Unit>> = BTreeMap::new();
+        let planning = build.request.kernels.iter().map(|path| build.clone().plan(path.clone())).collect();
+        for (units, findings) in in_parallel(self.settings.jobs, planning).await {
+            report.diagnostics.extend(findings);
+            for (id, unit) in units {
+                libraries.entry(id).or_default().push(unit);
+            }
+        }
+        let making = libraries.into_iter().map(|(id, units)| build.clone().make(id, units)).collect();
+        for (library, findings) in in_parallel(usize::MAX, making).await {
+            report.libraries.push(library);
+            report.diagnostics.extend(findings);
+        }
+        diagnostic::sort(&mut report.diagnostics);
+        Ok(report)
+    }
+}
+
+impl Build {
+    fn libraries_of(&self, loaded: &Loaded, target: &Target) -> Vec<LibraryId> {
+        let name = loaded.kernel.name.as_str();
+        let named = if self.request.alone { vec![name] } else { loaded.settings.code_objects_of(name) };
+        match named.as_slice() {
+            [] => vec![LibraryId::default_for(target)],
+            _ => named
+                .iter()
+                .map(|&name| LibraryId { target: target.without_features(), name: name.to_owned() })
+                .collect(),
+        }
+    }
+
+    /// Validates a kernel and takes what the cache has. Its text is not kept.
+    async fn plan(self: Arc<Self>, path: PathBuf) -> (Vec<(LibraryId, Unit)>, Findings) {
+        let loaded = self.builder.load(&path).await;
+        if loaded.is_deselected() {
+            return Default::default();
+        }
+        let mut findings = loaded.diagnostics.clone();
+        if loaded.targets.is_empty() && loaded.is_readable {
+            findings.push_mut(rules::target::missing(&loaded.kernel)).severity(Severity::Error);
+        }
+        let mut units = Vec::new();
+        for target in &loaded.targets {
+            let toolchain = self.builder.toolchains.for_target(target).await;
+            for id in self.libraries_of(&loaded, target) {
+                let state = match toolchain
+                    .as_ref()
+                    .and_then(|toolchain| self.builder.cached_object(&loaded, target, toolchain))
+                {
+                    _ if !loaded.is_readable => State::Faulty,
+                    Some(assembled) => self.stage(&loaded, assembled, &mut findings),
+                    None => State::Waiting,
+                };
+                let (name, location) = (loaded.kernel.name.clone(), rules::target::location(&loaded.kernel));
+                units.push((id, Unit { name, target: target.clone(), location, hash: loaded.hash, state }));
+            }
+        }
+        (units, findings)
+    }
+
+    fn scratch_number(&self) -> usize {
+        self.scratch_files.fetch_add(1, Ordering::Relaxed)
+    }
+
+    fn stage(&self, loaded: &Loaded, assembled: Assembled, findings: &mut Findings) -> State {
+        findings.extend(assembled.diagnostics);
+        let Some(object) = assembled.object.filter(|_| !loaded.diagnostics.iter().any(Diagnostic::is_error)) else {
+            return State::Faulty;
+        };
+        Member::stage(self.scratch.path(), self.scratch_number(), loaded, &object).map(State::Assembled).unwrap_or_else(
+            |error| {
+                let message =
+                    format!("cannot write its object to {}: {}", self.scratch.path().display(), describe(&error));
+                findings.push(Diagnostic::new(&rules::linker::RULE, Location::file(loaded.path()), message));
+                State::Faulty
+            },
+        )
+    }
+
+    async fn assemble(&self, unit: &mut Unit, toolchain: &Toolchain) -> Findings {
+        let loaded = self.builder.load(&unit.location.file).await;
+        let mut findings = Vec::new();
+        unit.state = if loaded.hash == unit.hash {
+            self.stage(
+                &loaded,
+                self.builder.assemble(&loaded, &unit.target, toolchain, &self.observer).await,
+                &mut findings,
+            )
+        } else {
+            findings.push(rules::file::unreadable(loaded.path(), "the file changed during the build; build again"));
+            State::Faulty
+        };
+        findings
+    }
+
+    async fn make(self: Arc<Self>, id: LibraryId, units: Vec<Unit>) -> (LibraryReport, Findings) {
+        let path = self.request.out.join(id.relative_path());
+        let kernels: Vec<String> = units.iter().map(|unit| unit.name.clone()).collect();
+        let toolchain = self.builder.toolchains.for_target(&id.target).await;
+        let mut findings = Vec::new();
+        let outcome = match &toolchain {
+            Some(toolchain) => match self.assemble_all(&id, units, toolchain, &mut findings).await {
+                Ok(members) => self.link_and_write(&id, &members, toolchain, &path, &mut findings).await,
+                Err(faulty) => Outcome::Failed(format!("{} failed", count(faulty, "kernel"))),
+            },
+            None => {
+                let cause = self.builder.toolchains.explain_missing(&id.target).await;
+                let message =
+                    format!("{} cannot be built: {cause}", count(units.len(), &format!("{} kernel", id.target)));
+                findings
+                    .push_mut(Diagnostic::new(&rules::target::NO_TOOLCHAIN, units[0].location.clone(), message))
+                    .severity(Severity::Error);
+                Outcome::Failed("no toolchain".into())
+            }
+        };
+        let report =
+            LibraryReport { id, path, kernels, toolchain: toolchain.map(|toolchain| toolchain.label.clone()), outcome };
+        (self.observer)(Event::Finished(report.clone()));
+        (report, findings)
+    }
+
+    /// The objects, or the number of kernels that failed. All are tried, so that every fault is reported.
+    async fn assemble_all(
+        self: &Arc<Self>,
+        id: &LibraryId,
+        mut units: Vec<Unit>,
+        toolchain: &Arc<Toolchain>,
+        findings: &mut Findings,
+    ) -> Result<Vec<Member>, usize> {
+        for index in 1..units.len() {
+            if let [earlier, unit] = &mut units[index - 1..=index]
+                && earlier.name == unit.name
+            {
+                let message =
+                    format!("{} has the same name, and both go into {}.co", earlier.location.file.display(), id.name);
+                findings.push(Diagnostic::new(&rules::linker::RULE, Location::file(&unit.location.file), message));
+                unit.state = State::Faulty;
+            }
+        }
+        let total = units.len();
+        let done =
+            Arc::new(AtomicUsize::new(units.iter().filter(|unit| !matches!(unit.state, State::Waiting)).count()));
+        (self.observer)(Event::Stage(id.clone(), Stage::Assembling { done: done.load(Ordering::Relaxed), total }));
+        let assembling = units.into_iter().map(|mut unit| {
+            let (build, id, toolchain, done) = (self.clone(), id.clone(), toolchain.clone(), done.clone());
+            async move {
+                let mut findings = Vec::new();
+                if let State::Waiting = unit.state {
+                    findings = build.assemble(&mut unit, &toolchain).await;
+                    (build.observer)(Event::Stage(
+                        id,
+                        Stage::Assembling { done: done.fetch_add(1, Ordering::Relaxed) + 1, total },
+                    ));
+                }
+                (unit.state, findings)
+            }
+        });
+        let mut members = Vec::new();
+        // One more than can run, so that the next file is read while the assemblers work.
+        for (state, found) in in_parallel(self.builder.settings.jobs.saturating_add(1), assembling.collect()).await {
+            findings.extend(found);
+            if let State::Assembled(member) = state {
+                members.push(member);
+            }
+        }
+        if members.len() == total { Ok(members) } else { Err(total - members.len()) }
+    }
+
+    async fn link_and_write(
+        &self,
+        id: &LibraryId,
+        members: &[Member],
+        toolchain: &Toolchain,
+        path: &Path,
+        findings: &mut Findings,
+    ) -> Outcome {
+        let raw = self.scratch.path().join(format!("{}-{}.co.raw", self.scratch_number(), id.target));
+        let linked = self.builder.link(members, toolchain, Some(id), &raw, &self.observer).await;
+        findings.extend(linked.diagnostics);
+        let Some(sizes) = linked.sizes else { return Outcome::Failed("the link failed".into()) };
+        let (destination, bytes) = (path.to_owned(), linked.bytes);
+        // An unchanged file keeps its time, so that what depends on it is not built again.
+        let write = move || match std::fs::read(&destination) {
+            Ok(existing) if existing == bytes => Ok(()),
+            _ => store::write_atomically(&destination, &bytes),
+        };
+        match blocking(write).await {
+            Ok(()) => Outcome::Built { sizes, was_cached: linked.was_cached },
+            Err(error) => Outcome::Failed(format!("cannot write it: {}", describe(&error))),
+        }
+    }
+}

@@ -1,0 +1,189 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::arguments::{Format, Reading};
+use super::{Status, print, print_json, tell};
+use crate::report::{table, wrapped};
+use crate::tensile::{Allowed, PROBLEM_TYPE, Parameter, SUPPORT_PARAMS, Table};
+use crate::text::{count, did_you_mean, elide, join_or, nearest_name, printable};
+use crate::workspace::{Workspace, import_table};
+use crate::yaml::flow_text;
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// A name, or a word to look for in names and summaries; without it, all
+    query: Option<String>,
+    /// Show this kernel's effective config: its own keys, defaults and derived values
+    #[arg(long, value_name = "FILE")]
+    kernel: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Make a table from a Tensile checkout, by running its Python
+    Import {
+        /// A checkout of hipBLASLt, rocm-libraries or Tensile, or the package's own folder
+        checkout: PathBuf,
+        /// Store it in your config folder, for --dialect NAME [default: the checkout's name]
+        #[arg(long, conflicts_with = "output")]
+        name: Option<String>,
+        /// Write it to this file, for --dialect FILE
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+        #[arg(long, value_name = "PROGRAM", default_value = "python3")]
+        python: PathBuf,
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+    },
+}
+
+pub async fn run(arguments: Arguments) -> Result<Status> {
+    if let Some(Command::Import { checkout, name, output, python, format }) = arguments.command {
+        let own_name = || {
+            format!("{}-import", crate::kernel::name_of(&checkout.canonicalize().unwrap_or_default()).to_lowercase())
+        };
+        let file = output.map(|file| Path::new(".").join(file).to_string_lossy().into_owned());
+        return import(&checkout, &file.or(name).unwrap_or_else(own_name), &python, format).await;
+    }
+    let workspace = Workspace::open(arguments.kernel.iter().cloned().collect(), arguments.reading.layer(), false)?;
+    let query = arguments.query.unwrap_or_default();
+    match &arguments.kernel {
+        Some(kernel) => show_effective(&workspace, kernel, &query, arguments.format).await,
+        None => {
+            let dialect = &workspace.settings().dialect;
+            look_up(
+                dialect.table.as_deref().context("the dialect `plain` has no parameters")?,
+                &query,
+                arguments.format,
+            )
+        }
+    }
+}
+
+async fn import(checkout: &Path, dialect: &str, python: &Path, format: Format) -> Result<Status> {
+    let imported = import_table(checkout, dialect, python).await?;
+    let (parameters, file) = (imported.table.parameters.len(), imported.path.to_string_lossy());
+    if format == Format::Json {
+        print_json(&json!({"dialect": dialect, "file": file, "parameters": parameters, "gaps": imported.gaps}))?;
+    } else {
+        imported.gaps.iter().for_each(|gap| tell(&format!("warning: {gap}")));
+        let written = format!("{} {}, written to {file}", count(parameters, "parameter"), imported.table.source);
+        print(&printable(&format!(
+            "{written}\nUse them with --dialect {dialect}, or `dialect = \"{dialect}\"` in wavebench.toml.\n"
+        )))?;
+    }
+    Ok(Status::Clean)
+}
+
+async fn show_effective(workspace: &Workspace, kernel: &Path, query: &str, format: Format) -> Result<Status> {
+    let mut settings = workspace.effective_config(kernel).await?;
+    settings.retain(|setting| setting.name.to_lowercase().contains(&query.to_lowercase()));
+    if format == Format::Json {
+        print_json(&json!({"config": settings}))?;
+    } else {
+        let rows = settings
+            .iter()
+            .map(|s| vec![s.name.clone(), format!("{:?}", s.origin).to_lowercase(), flow_text(&s.value)]);
+        print(&table(&["NAME", "FROM", "VALUE"], rows))?;
+    }
+    Ok(Status::Clean)
+}
+
+fn look_up(known: &Table, query: &str, format: Format) -> Result<Status> {
+    let sections =
+        [("", &known.parameters), (SUPPORT_PARAMS, &known.support_params), (PROBLEM_TYPE, &known.problem_type)];
+    let all: Vec<(String, &str, &Parameter)> = (sections.into_iter())
+        .flat_map(|(section, keys)| {
+            keys.iter()
+                .map(move |(key, p)| (format!("{section}.{key}").trim_start_matches('.').to_owned(), key.as_str(), p))
+        })
+        .collect();
+    let word = query.to_lowercase();
+    let mut found: Vec<_> = all
+        .iter()
+        .filter(|(name, key, _)| name.eq_ignore_ascii_case(query) || key.eq_ignore_ascii_case(query))
+        .collect();
+    let is_exact = !found.is_empty();
+    if !is_exact {
+        found = all
+            .iter()
+            .filter(|(name, _, p)| name.to_lowercase().contains(&word) || p.summary.to_lowercase().contains(&word))
+            .collect();
+    }
+    if found.is_empty() {
+        tell(&format!(
+            "no parameter matches {query}{}",
+            did_you_mean(nearest_name(query, all.iter().map(|(_, key, _)| *key)))
+        ));
+    }
+    if format == Format::Json {
+        let to_json = |(name, _, parameter): &&(String, &str, &Parameter)| {
+            let mut fields = json!({"name": name});
+            fields
+                .as_object_mut()
+                .into_iter()
+                .zip(json!(parameter).as_object())
+                .for_each(|(all, own)| all.extend(own.clone()));
+            fields
+        };
+        print_json(&json!({"parameters": found.iter().map(to_json).collect::<Vec<_>>()}))?;
+    } else if is_exact {
+        print(&printable(
+            &found.iter().map(|(name, _, parameter)| in_full(known, name, parameter)).collect::<Vec<_>>().join("\n"),
+        ))?;
+    } else if !found.is_empty() {
+        let row = |(name, _, p): &&(String, &str, &Parameter)| {
+            vec![
+                name.clone(),
+                elide(&default_of(p), 16).into(),
+                elide(&values_of(known, p), 32).into(),
+                p.summary.clone(),
+            ]
+        };
+        print(&table(&["NAME", "DEFAULT", "VALUES", "MEANING"], found.iter().map(row)))?;
+    }
+    Ok(Status::of(!found.is_empty()))
+}
+
+fn default_of(parameter: &Parameter) -> String {
+    match (&parameter.default, &parameter.default_from) {
+        _ if parameter.required => "required".into(),
+        (Some(value), _) => flow_text(value),
+        (_, Some(key)) => format!("as {key}"),
+        _ => "-".into(),
+    }
+}
+
+fn values_of(known: &Table, parameter: &Parameter) -> String {
+    match parameter.allowed.as_ref().or(parameter.advised.as_ref()).map(Allowed::parts) {
+        Some(parts) => join_or(parts),
+        None if parameter.types.iter().any(|name| name.starts_with("datatype")) => {
+            join_or(known.data_types.iter().map(|t| format!("{} ({}, {} bits)", t.char, t.name, t.bits)))
+        }
+        None => format!("any {}", join_or(&parameter.types)).trim_end().to_owned(),
+    }
+}
+
+fn in_full(known: &Table, name: &str, parameter: &Parameter) -> String {
+    let is_advice = parameter.allowed.is_none() && parameter.advised.is_some();
+    let values =
+        values_of(known, parameter) + if is_advice { " (Tensile does not check this for custom kernels)" } else { "" };
+    let fields = [
+        ("", parameter.summary.clone()),
+        ("values   ", values),
+        ("type     ", join_or(&parameter.types)),
+        ("default  ", default_of(parameter)),
+    ];
+    let lines =
+        fields.iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| wrapped(&format!("  {label}"), text));
+    format!("{name}\n{}", lines.collect::<String>())
+}

@@ -1,0 +1,65 @@
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::Status;
+use super::arguments::{Assembling, Output, Reading};
+use crate::text::{did_you_mean, nearest_name};
+use crate::tui;
+use crate::workspace::{Layer, Runtime, Workspace};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A folder of kernels, or one kernel to open, perhaps at a line
+    #[arg(value_name = "PATH[:LINE]", default_value = ".")]
+    path: PathBuf,
+    /// terminal (the default), dark, light, or a .tmTheme file
+    #[arg(long, value_name = "NAME", env = "WAVEBENCH_THEME")]
+    theme: Option<String>,
+    /// Look for changes every second, for folders that send no events, as on NFS
+    #[arg(long)]
+    poll: bool,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    assembling: Assembling,
+    #[command(flatten)]
+    output: Output,
+}
+
+/// Also reads `file:line:column`, as `check` prints it.
+fn split_line(path: &Path) -> (PathBuf, Option<usize>) {
+    let (mut file, mut line) = (path.to_owned(), None);
+    while !file.exists()
+        && let Some((before, number)) = file.to_str().and_then(|text| text.rsplit_once(':'))
+        && let Ok(number) = number.parse()
+    {
+        (file, line) = (before.into(), Some(number));
+    }
+    (file, line)
+}
+
+pub fn run(arguments: Arguments, runtime: &Runtime) -> Result<Status> {
+    let (path, line) = split_line(&arguments.path);
+    let shown = path.display();
+    if let Err(error) = path.metadata() {
+        let commands = <super::Arguments as clap::CommandFactory>::command();
+        let command = nearest_name(&path.to_string_lossy(), commands.get_subcommands().map(clap::Command::get_name));
+        bail!("cannot open {shown}: {error}{}", did_you_mean(command));
+    }
+    if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
+        bail!(
+            "the workbench needs a terminal; without one, use `wavebench check {shown}`, `wavebench list {shown}` \
+             or `wavebench build {shown} --out DIR`"
+        );
+    }
+    let own = Layer { theme: arguments.theme, poll: arguments.poll.then_some(true), ..Layer::default() };
+    let layer = own.over(arguments.reading.layer()).over(arguments.assembling.layer()).over(arguments.output.layer());
+    let workspace = Workspace::open(vec![path.clone()], layer, !arguments.assembling.no_cache)?;
+    let signal = match runtime.run(workspace.verify_toolchain())? {
+        Ok(verified) => verified.and_then(|()| tui::run(workspace, runtime, &path, line))?,
+        Err(signal) => Some(signal),
+    };
+    Ok(signal.map_or(Status::Clean, Status::Signal))
+}

@@ -1,0 +1,4 @@
+//! Code objects and the bundles that ship them.
+
+pub mod bundle;
+pub mod trim;

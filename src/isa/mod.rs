@@ -1,0 +1,5 @@
+//! What is known of AMD GPU processors.
+
+mod target;
+
+pub use target::{Family, Target};

@@ -1,0 +1,44 @@
+//! Background work. A job is a future, and dropping it cancels it and kills its processes.
+
+mod process;
+
+use std::future::Future;
+
+use tokio::task::JoinSet;
+
+pub use process::{Exit, Group, Invocation, Run, TIME_LIMIT};
+
+/// Runs whole-file work off the threads that wait for processes.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    finished(tokio::task::spawn_blocking(work).await).await
+}
+
+/// The result of a task. A task is aborted only when all is shutting down, so then there is none.
+pub async fn finished<T>(joined: Result<T, tokio::task::JoinError>) -> T {
+    match joined.map_err(tokio::task::JoinError::try_into_panic) {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        Err(Err(_)) => std::future::pending().await,
+    }
+}
+
+/// Runs the jobs, at most `limit` at once, and returns their results in order.
+pub async fn in_parallel<T: Send + 'static>(
+    limit: usize,
+    jobs: Vec<impl Future<Output = T> + Send + 'static>,
+) -> Vec<T> {
+    let mut waiting = jobs.into_iter().enumerate();
+    let mut running = JoinSet::new();
+    let mut results = Vec::new();
+    loop {
+        while running.len() < limit
+            && let Some((index, job)) = waiting.next()
+        {
+            running.spawn(async move { (index, job.await) });
+        }
+        let Some(joined) = running.join_next().await else { break };
+        results.push(finished(joined).await);
+    }
+    results.sort_by_key(|&(index, _)| index);
+    results.into_iter().map(|(_, result)| result).collect()
+}

@@ -1,0 +1,145 @@
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::{Child, Command};
+
+use crate::store::describe;
+
+/// For one run of a tool. The slowest real kernel assembles in under a second.
+pub const TIME_LIMIT: Duration = Duration::from_secs(60);
+/// Of each of a tool's two streams.
+const OUTPUT_LIMIT: u64 = 4 << 20;
+
+/// A child in a process group of its own, all of which dies when this is dropped.
+/// Tokio's `kill_on_drop` would miss what a compiler driver or a launcher has started.
+pub struct Group(pub Child);
+
+impl Group {
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        command.process_group(0).spawn().map(Self)
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if let Some(leader) = self.0.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+            let _ = kill_process_group(leader, Signal::KILL);
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Success,
+    /// The tool refused its input, and says why in its output.
+    Refused,
+    /// The tool did not start, crashed or ran out of time.
+    Broken(String),
+}
+
+impl Exit {
+    pub fn of(status: ExitStatus) -> Self {
+        match status.signal() {
+            Some(signal) => Self::Broken(format!("it was stopped by signal {signal}")),
+            None if status.success() => Self::Success,
+            None => Self::Refused,
+        }
+    }
+
+    pub fn out_of_time() -> Self {
+        Self::Broken(format!("it was stopped at the time limit of {} s", TIME_LIMIT.as_secs()))
+    }
+}
+
+/// One run of a tool, as the log shows it.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub command: String,
+    pub output: String,
+    pub exit: Exit,
+    pub took: Duration,
+}
+
+/// A program and its arguments. No shell ever sees them.
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    words: Vec<OsString>,
+    folder: Option<PathBuf>,
+}
+
+impl Invocation {
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        Self { words: vec![program.as_ref().to_owned()], folder: None }
+    }
+
+    pub fn arg(self, argument: impl AsRef<OsStr>) -> Self {
+        self.args([argument])
+    }
+
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.words.extend(arguments.into_iter().map(|argument| argument.as_ref().to_owned()));
+        self
+    }
+
+    /// Puts a launcher such as `ccache` in front.
+    pub fn launched_by(mut self, launcher: &[OsString]) -> Self {
+        self.words.splice(..0, launcher.iter().cloned());
+        self
+    }
+
+    pub fn in_folder(self, folder: &Path) -> Self {
+        Self { folder: Some(folder.to_owned()), ..self }
+    }
+
+    /// Quoted so that it can be pasted into a shell.
+    pub fn shown(&self) -> String {
+        let quoted = |word: &OsStr| {
+            let word = word.to_string_lossy();
+            let is_plain =
+                !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=+.,:/@".contains(c));
+            if is_plain { word.into_owned() } else { shlex::try_quote(&word).unwrap_or_default().into_owned() }
+        };
+        let line = self.words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
+        self.folder
+            .as_ref()
+            .map_or_else(|| line.clone(), |folder| format!("cd {} && {line}", quoted(folder.as_os_str())))
+    }
+
+    pub async fn run(&self) -> Run {
+        let started = Instant::now();
+        let program = Path::new(&self.words[0]).display();
+        let (exit, output) = match tokio::time::timeout(TIME_LIMIT, self.wait()).await {
+            Ok(Ok(ended)) => ended,
+            Ok(Err(error)) => (Exit::Broken(format!("cannot run {program}: {}", describe(&error))), String::new()),
+            Err(_) => (Exit::out_of_time(), String::new()),
+        };
+        Run { command: self.shown(), output, exit, took: started.elapsed() }
+    }
+
+    async fn wait(&self) -> io::Result<(Exit, String)> {
+        let mut command = Command::new(&self.words[0]);
+        command.args(&self.words[1..]).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
+        let mut group = Group::spawn(&mut command)?;
+        let (stdout, stderr) =
+            tokio::try_join!(read_limited(group.0.stdout.take()), read_limited(group.0.stderr.take()))?;
+        Ok((Exit::of(group.0.wait().await?), stdout + &stderr))
+    }
+}
+
+async fn read_limited(stream: Option<impl AsyncRead + Unpin>) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if let Some(mut stream) = stream {
+        (&mut stream).take(OUTPUT_LIMIT).read_to_end(&mut bytes).await?;
+        tokio::io::copy(&mut stream, &mut tokio::io::sink()).await?;
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

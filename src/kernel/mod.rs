@@ -1,0 +1,98 @@
+//! One `.s` file, split as Tensile and the assembler each split it.
+
+mod metadata;
+mod statements;
+mod tensile_block;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use metadata::Metadata;
+pub use tensile_block::TensileBlock;
+
+use crate::asm::{Directive, Scan};
+use crate::text::{Source, Span};
+use crate::yaml::{Entry, Node};
+
+pub const CONFIG_KEY: &str = "custom.config";
+
+#[derive(Debug)]
+pub struct Kernel {
+    /// The file's stem, by which Tensile knows the kernel.
+    pub name: String,
+    pub source: Arc<Source>,
+    pub scan: Scan,
+    /// The YAML that Tensile reads.
+    pub tensile: TensileBlock,
+    /// The YAML that the assembler reads.
+    pub metadata: Vec<Metadata>,
+}
+
+pub fn name_of(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+impl Kernel {
+    /// `first_block_only` is how the loader with the `CustomKernel` block reads; the others join all blocks.
+    pub fn new(source: Arc<Source>, first_block_only: bool) -> Self {
+        let scan = Scan::new(source.text());
+        Self {
+            name: name_of(source.path()),
+            tensile: TensileBlock::new(source.text(), first_block_only),
+            metadata: Metadata::find_all(source.text(), &scan),
+            scan,
+            source,
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        self.source.text()
+    }
+
+    pub fn directives<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Directive> + 'a {
+        self.scan.directives(self.text(), name)
+    }
+
+    /// Every use of a symbol outside comments.
+    pub fn words<'a>(&'a self, symbol: &'a str) -> impl Iterator<Item = Span> + 'a {
+        self.scan.words(self.text(), symbol)
+    }
+
+    /// Where `name:` stands.
+    pub fn label(&self, name: &str) -> Option<Span> {
+        self.words(name).find(|span| self.text()[span.end..].starts_with(':'))
+    }
+
+    /// `custom.config` as Tensile reads it or, where it cannot, as the assembler does.
+    pub fn config_entry(&self) -> Option<&Entry> {
+        let as_tensile = self.tensile.document.root.as_ref().and_then(|root| root.entry(CONFIG_KEY));
+        as_tensile.or_else(|| self.metadata_entry(CONFIG_KEY))
+    }
+
+    pub fn config(&self) -> Option<&Node> {
+        self.config_entry().map(|entry| &entry.value).filter(|config| config.is_map())
+    }
+
+    /// A top-level key of the assembler's metadata.
+    pub fn metadata_entry(&self, key: &str) -> Option<&Entry> {
+        self.metadata.iter().find_map(|block| block.document.root.as_ref()?.entry(key))
+    }
+
+    /// The items of `amdhsa.kernels`.
+    pub fn declared_kernels(&self) -> &[Node] {
+        self.metadata_entry("amdhsa.kernels").and_then(|entry| entry.value.as_list()).unwrap_or_default()
+    }
+
+    /// The YAML regions, for showing them apart from the assembly.
+    pub fn config_regions(&self) -> Vec<Span> {
+        match self.metadata.as_slice() {
+            [] => self.tensile.blocks.iter().map(|block| block.body).collect(),
+            blocks => blocks.iter().map(|block| block.body).collect(),
+        }
+    }
+}
+
+#[cfg(test)]
+pub fn for_test(text: &str) -> Kernel {
+    Kernel::new(Arc::new(Source::new("k.s", text)), false)
+}

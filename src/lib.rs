@@ -1,0 +1,28 @@
+//! A terminal workbench for AMD GPU assembly kernels. The interface for other programs is the command line,
+//! with `--format json`; docs/architecture.md maps the modules.
+
+mod asm;
+mod build;
+mod cli;
+mod codeobj;
+mod diagnostic;
+mod highlight;
+mod isa;
+mod jobs;
+mod kernel;
+mod report;
+mod rules;
+mod settings;
+mod store;
+mod tensile;
+mod text;
+mod toolchain;
+mod tui;
+mod workspace;
+mod yaml;
+
+/// Runs wavebench on the process's arguments. It starts its own executable again for LLVM's workers, so this
+/// must be all that `main` does.
+pub fn run() -> std::process::ExitCode {
+    cli::run()
+}

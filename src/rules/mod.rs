@@ -1,0 +1,35 @@
+//! The rules, one file each, and the table of them that every front reads.
+
+pub mod assembler;
+pub mod config;
+pub mod file;
+pub mod linker;
+pub mod target;
+
+use crate::diagnostic::Rule;
+
+/// Every rule, under the heading that the docs give it.
+pub fn all() -> Vec<(&'static str, Vec<&'static Rule>)> {
+    vec![
+        (
+            "Files and tools",
+            vec![
+                &file::RULE,
+                &target::MISSING,
+                &target::RETIRED,
+                &target::NO_TOOLCHAIN,
+                &assembler::RULE,
+                &linker::RULE,
+            ],
+        ),
+        ("Config", config::rules()),
+    ]
+}
+
+pub fn named(name: &str) -> Option<&'static Rule> {
+    all().into_iter().flat_map(|(_, rules)| rules).find(|rule| rule.name == name)
+}
+
+pub fn names() -> Vec<&'static str> {
+    all().into_iter().flat_map(|(_, rules)| rules).map(|rule| rule.name).collect()
+}

@@ -1,0 +1,17 @@
+//! What Tensile accepts in a `custom.config`, and what it derives from it.
+
+mod allowed;
+mod effective;
+mod matrix;
+mod problem;
+mod table;
+
+pub use allowed::Allowed;
+pub use effective::{Setting, effective_config};
+pub use matrix::{MatrixInstruction, Shape};
+pub use problem::Problem;
+pub use table::{BUILT_IN_DIALECTS, Dialect, Launch, Parameter, Parameters, Table};
+
+pub const SUPPORT_PARAMS: &str = "InternalSupportParams";
+pub const PROBLEM_TYPE: &str = "ProblemType";
+pub const MATRIX_INSTRUCTION: &str = "MatrixInstruction";

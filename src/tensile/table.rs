@@ -1,0 +1,178 @@
+//! The parameter table: ours, or one that `params import` made. docs/dialects.md describes the format.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Allowed, Shape};
+use crate::yaml::{Node, Value};
+
+const FORMAT: u64 = 1;
+const CURRENT_JSON: &str = include_str!("data/tensilelite.json");
+const NEXT_JSON: &str = include_str!("data/tensilelite-next.json");
+pub const BUILT_IN_DIALECTS: [&str; 3] = ["tensilelite", "tensilelite-next", "plain"];
+
+pub type Parameters = BTreeMap<String, Parameter>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Parameter {
+    /// Absent when anything goes.
+    pub allowed: Option<Allowed>,
+    /// What makes sense, where Tensile does not check a custom kernel.
+    pub advised: Option<Allowed>,
+    /// Python type names, or `datatype` or `datatypes`. Empty when any type goes.
+    pub types: Vec<String>,
+    pub default: Option<serde_json::Value>,
+    /// The key whose value is the default.
+    pub default_from: Option<String>,
+    pub required: bool,
+    pub summary: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DataType {
+    pub char: String,
+    pub name: String,
+    pub bits: u32,
+}
+
+/// Dense and sparse shapes. The maps' keys join the chars of the A and B types.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MatrixShapes {
+    pub mfma: BTreeMap<String, Vec<Shape>>,
+    pub smfma: BTreeMap<String, Vec<Shape>>,
+    pub wmma: Vec<Shape>,
+    pub swmmac: Vec<Shape>,
+}
+
+/// The words of a `CustomKernel` block. Types and semantics are those seen so far, not all there are.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Launch {
+    pub argument_types: Vec<String>,
+    pub semantics: Vec<String>,
+    pub grids: Vec<String>,
+    pub workspace_types: Vec<String>,
+    /// Names in `.args` from which the block can be inferred, with their semantics.
+    pub argument_names: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Table {
+    format: u64,
+    pub source: String,
+    /// Whether this Tensile tells `1` from `true` and `1.0`. The same versions changed the matrix keys.
+    pub exact_types: bool,
+    pub unchecked_keys: Vec<String>,
+    pub parameters: Parameters,
+    pub support_params: Parameters,
+    pub problem_type: Parameters,
+    /// In the order of their indices.
+    pub data_types: Vec<DataType>,
+    /// `A B dest compute`, as chars.
+    pub gemm_types: Vec<String>,
+    pub matrix: MatrixShapes,
+    pub targets: Vec<String>,
+    /// Present for loaders that know the `CustomKernel` block. They read one YAML block and drop unknown keys.
+    pub launch: Option<Launch>,
+}
+
+/// How `tensilelite-next` differs. A null parameter is gone.
+#[derive(Deserialize)]
+struct Changes {
+    source: String,
+    parameters: BTreeMap<String, Option<Parameter>>,
+    support_params: Parameters,
+    launch: Launch,
+}
+
+static CURRENT: LazyLock<Arc<Table>> =
+    LazyLock::new(|| Arc::new(Table::from_json(CURRENT_JSON).expect("the built-in table is valid")));
+
+static NEXT: LazyLock<Arc<Table>> = LazyLock::new(|| {
+    let changes: Changes = serde_json::from_str(NEXT_JSON).expect("the built-in changes are valid");
+    let mut table = Table { source: changes.source, launch: Some(changes.launch), ..Table::clone(&CURRENT) };
+    for (name, parameter) in changes.parameters {
+        match parameter {
+            Some(parameter) => table.parameters.insert(name, parameter),
+            None => table.parameters.remove(&name),
+        };
+    }
+    table.support_params.extend(changes.support_params);
+    Arc::new(table)
+});
+
+impl Table {
+    /// The built-in table with the launch words of the next, for an import to borrow from.
+    pub fn lendable_json() -> serde_json::Result<String> {
+        let mut table: serde_json::Value = serde_json::from_str(CURRENT_JSON)?;
+        table["launch"] = serde_json::from_str::<serde_json::Value>(NEXT_JSON)?["launch"].take();
+        Ok(table.to_string())
+    }
+
+    pub fn from_json(text: &str) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u64,
+        }
+        match serde_json::from_str(text) {
+            Ok(Versioned { format: FORMAT }) => serde_json::from_str(text).map_err(|error| error.to_string()),
+            Ok(Versioned { format }) => Err(format!("it has format {format}, and this wavebench reads {FORMAT}")),
+            Err(error) => Err(error.to_string()),
+        }
+    }
+
+    /// A type is spelled as its index, or as its char or name in any letter case.
+    pub fn data_type(&self, spelling: &Node) -> Option<&DataType> {
+        match &spelling.value {
+            Value::Int(index) => self.data_types.get(usize::try_from(*index).ok()?),
+            Value::Str(text) => self.data_type_named(text),
+            _ => None,
+        }
+    }
+
+    pub fn data_type_named(&self, text: &str) -> Option<&DataType> {
+        self.data_types.iter().find(|t| t.char.eq_ignore_ascii_case(text) || t.name.eq_ignore_ascii_case(text))
+    }
+}
+
+/// Which Tensile a kernel is written for.
+#[derive(Clone, Debug)]
+pub struct Dialect {
+    /// Absent for plain assembly.
+    pub table: Option<Arc<Table>>,
+}
+
+impl Dialect {
+    pub fn built_in(name: &str) -> Option<Self> {
+        let table = match name {
+            "tensilelite" => Some(CURRENT.clone()),
+            "tensilelite-next" => Some(NEXT.clone()),
+            "plain" => None,
+            _ => return None,
+        };
+        Some(Self { table })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tables_have_as_many_names_as_tensile() {
+        assert_eq!(CURRENT.parameters.len(), 183);
+        // Source, Version and Features are read outside Tensile's own table.
+        assert_eq!(NEXT.parameters.len(), 198 + 3);
+    }
+
+    #[test]
+    fn a_later_format_is_refused_by_its_number() {
+        assert!(Table::from_json(r#"{"format": 2, "new": 1}"#).unwrap_err().contains("format 2"));
+    }
+}

@@ -1,0 +1,47 @@
+use serde::{Deserialize, Serialize};
+
+use super::Span;
+
+/// Puts `text` in the place of `span`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
+}
+
+impl Edit {
+    pub fn replace(span: Span, text: impl Into<String>) -> Self {
+        Self { span, text: text.into() }
+    }
+
+    pub fn insert(offset: usize, text: impl Into<String>) -> Self {
+        Self::replace(Span::at(offset, 0), text)
+    }
+}
+
+/// Splices the edits in and leaves every other byte. An edit that overlaps an earlier one is left out.
+pub fn apply_edits(text: &str, edits: &[Edit]) -> String {
+    let mut ordered: Vec<&Edit> = edits.iter().collect();
+    ordered.sort_by_key(|edit| edit.span);
+    let mut result = String::with_capacity(text.len());
+    let mut copied = 0;
+    for edit in ordered {
+        if edit.span.start >= copied {
+            result.push_str(&text[copied..edit.span.start]);
+            result.push_str(&edit.text);
+            copied = edit.span.end;
+        }
+    }
+    result + &text[copied..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn edits_apply_in_file_order_and_overlaps_are_left_out() {
+        let edits = [Edit::insert(5, "!"), Edit::replace(Span::new(0, 2), "X"), Edit::replace(Span::new(1, 3), "lost")];
+        assert_eq!(apply_edits("ab\r\nc", &edits), "X\r\nc!");
+    }
+}

@@ -1,0 +1,11 @@
+//! Source text, byte spans, and text made fit for people to read.
+
+mod display;
+mod edit;
+mod source;
+mod suggest;
+
+pub use display::{byte_size, count, elide, join_or, printable, serialize_path, wrap};
+pub use edit::{Edit, apply_edits};
+pub use source::{Source, Span};
+pub use suggest::{did_you_mean, nearest_name};

@@ -1,0 +1,209 @@
+//! LLVM's C interface. It has no assembler, so a kernel goes in as a module's inline assembly.
+#![expect(unsafe_code, reason = "the boundary with LLVM")]
+
+use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_ulonglong, c_void};
+use std::path::Path;
+use std::ptr::null_mut;
+
+use anyhow::{Result, bail};
+use libloading::Library;
+
+type Handle = *mut c_void;
+type Text = *const c_char;
+
+const TRIPLE: &CStr = c"amdgcn-amd-amdhsa";
+const VERSION_FLAG: &CStr = c"amdhsa_code_object_version";
+const RELOCATION_PIC: c_int = 2;
+const OBJECT_FILE: c_int = 1;
+
+macro_rules! interface {
+    ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
+        #[expect(non_snake_case, reason = "LLVM's own names")]
+        pub struct Llvm {
+            $($name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
+        }
+
+        impl Llvm {
+            fn bind(library: &'static Library) -> Result<Self, libloading::Error> {
+                // SAFETY: the signatures are those of llvm-c's headers, which are stable across versions.
+                unsafe { Ok(Self { $($name: *library.get(stringify!($name))?,)* }) }
+            }
+        }
+    };
+}
+
+interface! {
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTarget();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUAsmParser();
+    LLVMInitializeAMDGPUAsmPrinter();
+    LLVMGetVersion(*mut c_uint, *mut c_uint, *mut c_uint);
+    LLVMDisposeMessage(*mut c_char);
+    LLVMContextCreate() -> Handle;
+    LLVMContextDispose(Handle);
+    LLVMContextSetDiagnosticHandler(Handle, extern "C" fn(Handle, Handle), Handle);
+    LLVMGetDiagInfoDescription(Handle) -> *mut c_char;
+    LLVMGetDiagInfoSeverity(Handle) -> c_int;
+    LLVMModuleCreateWithNameInContext(Text, Handle) -> Handle;
+    LLVMSetTarget(Handle, Text);
+    LLVMSetModuleInlineAsm2(Handle, Text, usize);
+    LLVMAddModuleFlag(Handle, c_int, Text, usize, Handle);
+    LLVMInt32TypeInContext(Handle) -> Handle;
+    LLVMConstInt(Handle, c_ulonglong, c_int) -> Handle;
+    LLVMValueAsMetadata(Handle) -> Handle;
+    LLVMGetTargetFromTriple(Text, *mut Handle, *mut *mut c_char) -> c_int;
+    LLVMCreateTargetMachine(Handle, Text, Text, Text, c_int, c_int, c_int) -> Handle;
+    LLVMDisposeTargetMachine(Handle);
+    LLVMTargetMachineEmitToMemoryBuffer(Handle, Handle, c_int, *mut *mut c_char, *mut Handle) -> c_int;
+    LLVMGetBufferStart(Handle) -> *const u8;
+    LLVMGetBufferSize(Handle) -> usize;
+    LLVMDisposeMemoryBuffer(Handle);
+}
+
+struct Listener<'a> {
+    llvm: &'a Llvm,
+    heard_error: bool,
+}
+
+/// Prints a diagnostic as clang would, so that one reader serves both toolchains.
+extern "C" fn print_diagnostic(diagnostic: Handle, listener: Handle) {
+    // SAFETY: `listener` is the one that `assemble` registered and does not touch while LLVM runs.
+    let (listener, severity, description) = unsafe {
+        let listener = &mut *listener.cast::<Listener<'_>>();
+        let llvm = listener.llvm;
+        (
+            listener,
+            (llvm.LLVMGetDiagInfoSeverity)(diagnostic),
+            llvm.take_message((llvm.LLVMGetDiagInfoDescription)(diagnostic)),
+        )
+    };
+    listener.heard_error |= severity == 0;
+    let word = ["error", "warning"].get(severity as usize).unwrap_or(&"note");
+    let (place, text) = match description.split_once(": ") {
+        Some((place, text)) if place.ends_with(|c: char| c.is_ascii_digit()) && place.contains(':') => (place, text),
+        _ => ("<unknown>:0", description.as_str()),
+    };
+    eprintln!("{place}: {word}: {}", text.trim_end());
+}
+
+impl Llvm {
+    /// The name that LLVM prints for the kernel's own text.
+    pub const INLINE_NAME: &str = "<inline asm>";
+
+    pub fn load(path: &Path) -> Result<Self> {
+        // SAFETY: this is the Rust toolchain's own LLVM. It is never unloaded, so its functions stay valid.
+        unsafe {
+            let llvm = Self::bind(Box::leak(Box::new(Library::new(path)?)))?;
+            (llvm.LLVMInitializeAMDGPUTargetInfo)();
+            (llvm.LLVMInitializeAMDGPUTarget)();
+            (llvm.LLVMInitializeAMDGPUTargetMC)();
+            (llvm.LLVMInitializeAMDGPUAsmParser)();
+            (llvm.LLVMInitializeAMDGPUAsmPrinter)();
+            Ok(llvm)
+        }
+    }
+
+    /// # Safety
+    /// `message` is null, or a string from LLVM that nothing else frees.
+    unsafe fn take_message(&self, message: *mut c_char) -> String {
+        if message.is_null() {
+            return String::new();
+        }
+        // SAFETY: by the caller's promise.
+        unsafe {
+            let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+            (self.LLVMDisposeMessage)(message);
+            text
+        }
+    }
+
+    /// The caller disposes of it.
+    fn target_machine(&self, processor: &str, features: &str) -> Result<Handle> {
+        let (processor, features) = (CString::new(processor)?, CString::new(features)?);
+        let (mut target, mut error) = (null_mut(), null_mut());
+        // SAFETY: the strings outlive the calls, and `target` is used only once it has been set.
+        unsafe {
+            if (self.LLVMGetTargetFromTriple)(TRIPLE.as_ptr(), &raw mut target, &raw mut error) != 0 {
+                bail!(self.take_message(error));
+            }
+            Ok((self.LLVMCreateTargetMachine)(
+                target,
+                TRIPLE.as_ptr(),
+                processor.as_ptr(),
+                features.as_ptr(),
+                0,
+                RELOCATION_PIC,
+                0,
+            ))
+        }
+    }
+
+    /// An unknown processor only makes LLVM print a line and go on, so it has to be asked first.
+    pub fn print_version_and_processors(&self) -> Result<()> {
+        let [mut major, mut minor, mut patch] = [0; 3];
+        // SAFETY: the pointers are to live integers, and the machine is disposed of once.
+        unsafe {
+            (self.LLVMGetVersion)(&raw mut major, &raw mut minor, &raw mut patch);
+            eprintln!("LLVM {major}.{minor}.{patch}");
+            (self.LLVMDisposeTargetMachine)(self.target_machine("help", "")?);
+        }
+        Ok(())
+    }
+
+    /// The object, or nothing after errors, which go to stderr.
+    pub fn assemble(
+        &self,
+        source: &[u8],
+        processor: &str,
+        features: &str,
+        code_object_version: u8,
+    ) -> Result<Option<Vec<u8>>> {
+        let machine = self.target_machine(processor, features)?;
+        let mut listener = Listener { llvm: self, heard_error: false };
+        let (mut buffer, mut error) = (null_mut(), null_mut());
+        // SAFETY: every handle is used between its creation and its disposal, the context owns the module,
+        // and `listener` outlives the context.
+        let object = unsafe {
+            let context = (self.LLVMContextCreate)();
+            (self.LLVMContextSetDiagnosticHandler)(context, print_diagnostic, (&raw mut listener).cast());
+            let module = (self.LLVMModuleCreateWithNameInContext)(c"".as_ptr(), context);
+            (self.LLVMSetTarget)(module, TRIPLE.as_ptr());
+            let version = (self.LLVMConstInt)(
+                (self.LLVMInt32TypeInContext)(context),
+                c_ulonglong::from(code_object_version) * 100,
+                0,
+            );
+            (self.LLVMAddModuleFlag)(
+                module,
+                0,
+                VERSION_FLAG.as_ptr(),
+                VERSION_FLAG.count_bytes(),
+                (self.LLVMValueAsMetadata)(version),
+            );
+            (self.LLVMSetModuleInlineAsm2)(module, source.as_ptr().cast(), source.len());
+            let object = if (self.LLVMTargetMachineEmitToMemoryBuffer)(
+                machine,
+                module,
+                OBJECT_FILE,
+                &raw mut error,
+                &raw mut buffer,
+            ) == 0
+            {
+                let bytes =
+                    std::slice::from_raw_parts((self.LLVMGetBufferStart)(buffer), (self.LLVMGetBufferSize)(buffer))
+                        .to_vec();
+                (self.LLVMDisposeMemoryBuffer)(buffer);
+                Some(bytes)
+            } else {
+                eprintln!("error: {}", self.take_message(error));
+                None
+            };
+            (self.LLVMContextDispose)(context);
+            (self.LLVMDisposeTargetMachine)(machine);
+            object
+        };
+        // An object comes out even after errors.
+        Ok(object.filter(|_| !listener.heard_error))
+    }
+}

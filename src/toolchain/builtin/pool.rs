@@ -1,0 +1,149 @@
+//! The parent's side: warm workers, one request at a time each.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::{ChildStdin, ChildStdout, Command};
+
+use super::llvm::Llvm;
+use super::{Request, WORKER_ARGUMENT};
+use crate::asm::messages::MAIN_FILE;
+use crate::asm::with_line_table;
+use crate::jobs::{Exit, Group, Run, TIME_LIMIT};
+use crate::store::{describe, frame};
+use crate::toolchain::{Assembly, Made};
+
+const OUTPUT_LIMIT: u64 = 4 << 20;
+
+pub struct Pool {
+    pub library: PathBuf,
+    idle: Mutex<Vec<Worker>>,
+}
+
+struct Worker {
+    process: Group,
+    requests: ChildStdin,
+    answers: ChildStdout,
+    /// Its stderr. LLVM prints some errors there and nowhere else, and a file is complete when the answer comes.
+    printed: File,
+}
+
+impl Worker {
+    fn start(library: &Path) -> io::Result<Self> {
+        let printed = tempfile::tempfile()?;
+        rustix::fs::fcntl_setfl(&printed, rustix::fs::OFlags::APPEND)?;
+        let mut command = Command::new(std::env::current_exe()?);
+        command
+            .arg(WORKER_ARGUMENT)
+            .arg(library)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(printed.try_clone()?);
+        let mut process = Group::spawn(&mut command)?;
+        let pipes = process.0.stdin.take().zip(process.0.stdout.take());
+        let (requests, answers) = pipes.ok_or_else(|| io::Error::other("the worker has no pipes"))?;
+        Ok(Self { process, requests, answers, printed })
+    }
+
+    async fn exchange(&mut self, request: &[u8]) -> io::Result<(bool, Vec<u8>)> {
+        self.requests.write_u64_le(request.len() as u64).await?;
+        self.requests.write_all(request).await?;
+        let mut answer = vec![0; self.answers.read_u64_le().await? as usize];
+        self.answers.read_exact(&mut answer).await?;
+        let (succeeded, body) = frame::decode(&answer).ok_or_else(|| io::Error::other("the answer is malformed"))?;
+        Ok((succeeded, body.to_vec()))
+    }
+
+    fn take_printed(&self) -> io::Result<String> {
+        let mut bytes = vec![0; self.printed.metadata()?.len().min(OUTPUT_LIMIT) as usize];
+        self.printed.read_exact_at(&mut bytes, 0)?;
+        self.printed.set_len(0)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
+
+impl Pool {
+    pub fn new(library: PathBuf) -> Self {
+        Self { library, idle: Mutex::default() }
+    }
+
+    fn take_idle(&self) -> Option<Worker> {
+        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        idle.retain_mut(|worker| matches!(worker.process.0.try_wait(), Ok(None)));
+        idle.pop()
+    }
+
+    /// How it ended, what the worker printed, and the answer's body. A cancelled request kills its worker.
+    pub(super) async fn ask(&self, request: &Request, body: &[u8]) -> (Exit, String, Vec<u8>) {
+        let mut worker = match self.take_idle().map_or_else(|| Worker::start(&self.library), Ok) {
+            Ok(worker) => worker,
+            Err(error) => {
+                return (
+                    Exit::Broken(format!("cannot start a worker: {}", describe(&error))),
+                    String::new(),
+                    Vec::new(),
+                );
+            }
+        };
+        let exit = match tokio::time::timeout(TIME_LIMIT, worker.exchange(&frame::encode(request, body))).await {
+            Ok(Ok((succeeded, body))) => {
+                let printed = worker.take_printed().unwrap_or_default();
+                self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+                return (if succeeded { Exit::Success } else { Exit::Refused }, printed, body);
+            }
+            Ok(Err(_)) => match worker.process.0.wait().await.map(Exit::of) {
+                Ok(broken @ Exit::Broken(_)) => broken,
+                _ => Exit::Refused,
+            },
+            Err(_) => Exit::out_of_time(),
+        };
+        (exit, worker.take_printed().unwrap_or_default(), Vec::new())
+    }
+
+    pub async fn assemble(&self, job: &Assembly, label: &str) -> Made {
+        let flag = |feature: &String| {
+            feature
+                .strip_suffix('+')
+                .map_or_else(|| format!("-{}", feature.trim_end_matches('-')), |name| format!("+{name}"))
+        };
+        let mut features: Vec<String> = job.target.features().iter().map(flag).collect();
+        features.extend((job.wave_size == 64).then(|| "+wavefrontsize64".to_owned()));
+        features.extend(job.wants_true16().then(|| "+real-true16".to_owned()));
+        let (processor, features, version) =
+            (job.target.processor().to_owned(), features.join(","), job.code_object_version.0);
+        let path = std::path::absolute(job.source.path()).unwrap_or_default();
+        let debug = if job.debug_info { " -g" } else { "" };
+        let command = format!(
+            "({label}) assemble -mcpu={processor} -mattr={features} -mcode-object-version={version}{debug} {}",
+            path.display()
+        );
+        let folder = path.parent().unwrap_or(&path).to_owned().into_os_string().into_vec();
+        let request = Request::Assemble { folder, processor, features, code_object_version: version };
+
+        let started = Instant::now();
+        // The file's own text goes first even for debug info, so that messages have its line numbers.
+        let (mut exit, mut output, mut object) = self.ask(&request, job.source.text().as_bytes()).await;
+        if job.debug_info
+            && exit == Exit::Success
+            && let Some(marked) = with_line_table(job.source.text(), &path.to_string_lossy())
+        {
+            let printed;
+            (exit, printed, object) = self.ask(&request, marked.as_bytes()).await;
+            if exit != Exit::Success {
+                (exit, output) = (Exit::Broken("it cannot add debug info to this file; use a clang".into()), printed);
+            }
+        }
+        let output = output.replace(Llvm::INLINE_NAME, MAIN_FILE);
+        Made {
+            bytes: (exit == Exit::Success).then_some(object),
+            run: Run { command, output, exit, took: started.elapsed() },
+        }
+    }
+}

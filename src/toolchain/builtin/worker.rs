@@ -1,0 +1,97 @@
+//! The worker's side: wavebench started again with a hidden argument.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::mpsc;
+
+use anyhow::{Context, Result};
+use rustix::process::{Resource, Rlimit, Signal, getpid, getrlimit, kill_process, setrlimit};
+
+use super::Request;
+use super::llvm::Llvm;
+use crate::asm::Scan;
+use crate::codeobj::trim;
+use crate::store::frame;
+
+pub const WORKER_ARGUMENT: &str = "__llvm-worker";
+
+const LIMITS: [(Resource, u64); 3] = [(Resource::Data, 4 << 30), (Resource::Fsize, 64 << 20), (Resource::Core, 0)];
+
+pub fn serve(library: &Path) -> Result<()> {
+    for (resource, limit) in LIMITS {
+        let Rlimit { current, maximum } = getrlimit(resource);
+        setrlimit(resource, Rlimit { current: Some(current.map_or(limit, |current| current.min(limit))), maximum })?;
+    }
+    // `.print` writes to stdout, where it would garble the answers.
+    let mut answers = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    rustix::stdio::dup2_stdout(io::stderr())?;
+    let llvm = Llvm::load(library)?;
+    for request in requests() {
+        let (request, body) = frame::decode(&request).context("the request is malformed")?;
+        let made = answer(&llvm, request, body)?;
+        let frame = frame::encode(&made.is_some(), &made.unwrap_or_default());
+        answers.write_all(&(frame.len() as u64).to_le_bytes())?;
+        answers.write_all(&frame)?;
+    }
+    Ok(())
+}
+
+/// Read on a thread of their own, which ends the worker when the parent is gone, even while LLVM loops.
+fn requests() -> mpsc::Receiver<Vec<u8>> {
+    let read = || -> io::Result<Vec<u8>> {
+        let mut length = [0; 8];
+        io::stdin().read_exact(&mut length)?;
+        let mut request = vec![0; u64::from_le_bytes(length) as usize];
+        io::stdin().read_exact(&mut request)?;
+        Ok(request)
+    };
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        while read().is_ok_and(|request| sender.send(request).is_ok()) {}
+        let _ = kill_process(getpid(), Signal::KILL);
+    });
+    receiver
+}
+
+fn answer(llvm: &Llvm, request: Request, body: &[u8]) -> Result<Option<Vec<u8>>> {
+    match request {
+        Request::Describe => {
+            llvm.print_version_and_processors()?;
+            Ok(Some(Vec::new()))
+        }
+        Request::Assemble { folder, processor, features, code_object_version } => {
+            // The C interface has no include path. If the folder is gone, so are its includes.
+            std::env::set_current_dir(OsStr::from_bytes(&folder)).or_else(|_| std::env::set_current_dir("/"))?;
+            let source = [body, trim::END_MARK_SOURCE.as_bytes()].concat();
+            let object = llvm.assemble(&source, &processor, &features, code_object_version)?;
+            let alignment = || stated_alignment(&String::from_utf8_lossy(body));
+            Ok(object.map(|object| trim::to_assembler_output(&object, alignment)).transpose()?)
+        }
+    }
+}
+
+/// The largest alignment that is asked for in `.text`.
+fn stated_alignment(text: &str) -> u64 {
+    let scan = Scan::new(text);
+    let last_before =
+        |name: &'static str, at: usize| scan.directives(text, name).take_while(|found| found.name.start < at).last();
+    let is_in_text = |at: usize| {
+        let latest = [".text", ".section", ".rodata", ".data"]
+            .into_iter()
+            .filter_map(|name| last_before(name, at))
+            .max_by_key(|found| found.name);
+        latest
+            .is_none_or(|found| [found.name, found.operands].iter().any(|span| text[span.range()].starts_with(".text")))
+    };
+    let asked = [".p2align", ".align", ".balign"].into_iter().flat_map(|name| {
+        scan.directives(text, name).filter(|found| is_in_text(found.name.start)).map(move |found| {
+            let number = text[found.operands.range()].split(',').next()?.trim().parse::<u32>().ok()?;
+            if name == ".p2align" { 1_u64.checked_shl(number) } else { Some(number.into()) }
+        })
+    });
+    asked.map(|bytes| bytes.unwrap_or(u64::MAX)).fold(4, u64::max)
+}

@@ -1,0 +1,54 @@
+//! The state of each pane. None knows of another.
+
+mod code;
+mod libraries;
+mod list;
+mod log;
+mod problems;
+mod search;
+
+pub use code::Code;
+pub use libraries::{Libraries, LibraryState};
+pub use list::{Entry, KernelList, Order};
+pub use log::{Kind as LogKind, Log};
+pub use problems::Problems;
+pub use search::Search;
+
+/// A cursor on rows, of which a window shows some.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Scroll {
+    pub cursor: usize,
+    pub top: usize,
+    height: usize,
+}
+
+impl Scroll {
+    /// Rows that stay visible beyond the cursor.
+    const MARGIN: usize = 2;
+
+    fn margin(&self) -> usize {
+        Self::MARGIN.min(self.height.saturating_sub(1) / 2)
+    }
+
+    /// Keeps the cursor on a row and in the window. A hidden pane keeps its window.
+    pub fn fit(&mut self, rows: usize, height: u16) {
+        self.cursor = self.cursor.min(rows.saturating_sub(1));
+        if height > 0 {
+            self.height = height.into();
+            let lowest = (self.cursor + self.margin() + 1).saturating_sub(self.height);
+            self.top = self
+                .top
+                .max(lowest)
+                .min(self.cursor.saturating_sub(self.margin()))
+                .min(rows.saturating_sub(self.height));
+        }
+    }
+
+    /// Centres a row that is out of sight.
+    fn jump_to(&mut self, row: usize) {
+        if !(self.top..self.top + self.height).contains(&row) {
+            self.top = row.saturating_sub(self.height / 2);
+        }
+        self.cursor = row;
+    }
+}

@@ -1,0 +1,121 @@
+//! The top and bottom rows.
+
+use ratatui::layout::{Position, Rect};
+use ratatui::style::Style;
+use ratatui::text::Span;
+
+use super::{View, foreign};
+use crate::diagnostic::Severity;
+use crate::text::count;
+use crate::tui::app::{Pane, Prompt, Tab};
+use crate::tui::keymap::{Action, first_key};
+
+fn width(pieces: &[Span<'_>]) -> usize {
+    pieces.iter().map(Span::width).sum()
+}
+
+impl View<'_> {
+    pub(super) fn header(&mut self, area: Rect) {
+        let (app, look) = (self.app, self.look);
+        let entries = app.list.entries();
+        let mut left =
+            vec![Span::styled(" wavebench  ", look.accent.bold()), foreign(&app.title, 24, Style::new().bold())];
+        left.push(Span::styled(format!("  {}", count(entries.len(), "kernel")), look.faint));
+        for severity in [Severity::Error, Severity::Warning] {
+            let ((mark, style), number) =
+                (look.severity(severity), entries.iter().filter(|e| e.status() == Some(severity)).count());
+            left.extend((number > 0).then(|| Span::styled(format!("  {mark} {number}"), style)));
+        }
+        if let Some(done) = app.list.progress() {
+            let (mark, style) = look.spinner(app.spinner);
+            left.push(Span::styled(format!("  {mark} checked {done}"), style));
+        }
+        let mut right = vec![foreign(
+            &app.toolchain.as_ref().map(|label| format!("  {label} ")).unwrap_or_default(),
+            30,
+            look.faint,
+        )];
+        for (id, (state, _)) in &app.libraries.rows {
+            let [mark, words] = self.library_state(state);
+            let group = [Span::styled(format!("   {} ", id.target), look.faint), mark, " ".into(), words];
+            if width(&left) + width(&group) < area.width.into() {
+                left.extend(group);
+            }
+        }
+        if width(&left) + width(&right) > area.width.into() {
+            right.clear();
+        }
+        self.row(area, 0, left, right);
+    }
+
+    /// Returns where the cursor goes while something is being typed.
+    pub(super) fn footer(&mut self, area: Rect) -> Option<Position> {
+        let (app, look) = (self.app, self.look);
+        let matches = app.search.lines.as_ref().filter(|_| app.search.pattern.is_some()).map(|lines| {
+            let which =
+                lines.binary_search(&app.current_line()).map(|index| format!("{} of ", index + 1)).unwrap_or_default();
+            foreign(&format!(" {}: {which}{} ", app.search.query, count(lines.len(), "line")), 40, look.faint)
+        });
+        let right: Vec<Span<'_>> = matches.into_iter().chain([app.pending_keys.clone().into()]).collect();
+        let room = usize::from(area.width).saturating_sub(width(&right));
+        if let Some((prompt, typed)) = &app.prompt {
+            let label = match prompt {
+                Prompt::Filter => " filter /",
+                Prompt::Search => " search /",
+                Prompt::Palette(_) => " :",
+            };
+            let left = vec![Span::styled(label, look.accent), foreign(typed, usize::MAX, Style::new())];
+            let end = width(&left).min(room.saturating_sub(1));
+            self.row(area, 0, left, right);
+            return Some(Position::new(area.x + end as u16, area.y));
+        }
+        let left = match &app.notice {
+            Some((Severity::Note, text)) => vec![foreign(&format!(" {text}"), room, Style::new())],
+            Some((severity, text)) => {
+                let (mark, style) = look.severity(*severity);
+                vec![foreign(&format!(" {mark} {text}"), room, style)]
+            }
+            None => self.hints(room),
+        };
+        self.row(area, 0, left, right);
+        None
+    }
+
+    /// What can be done now. When the row is too short, the least needed go.
+    fn hints(&self, room: usize) -> Vec<Span<'static>> {
+        let app = self.app;
+        let (in_list, has_kernel) = (app.focus == Pane::List, app.document.is_some());
+        let possible = [
+            (Action::Cancel, "cancel", app.libraries.is_building()),
+            (Action::Find, if in_list { "filter" } else { "search" }, true),
+            (
+                Action::Open,
+                if in_list { "open" } else { "go there" },
+                has_kernel && (in_list || app.focus == Pane::Problems),
+            ),
+            (Action::Back, "back", !in_list),
+            (Action::NextMatch, "next match", app.search.pattern.is_some()),
+            (Action::Build, "build", has_kernel),
+            (Action::BuildAll, "build all", has_kernel),
+            (Action::NextProblem, "next problem", !app.problems.list.is_empty()),
+            (Action::Editor, "editor", has_kernel),
+            (Action::Sort, "sort", in_list),
+            (Action::Log, if app.tab == Tab::Log { "assembly" } else { "log" }, true),
+            (Action::Zoom, if app.zoomed { "unzoom" } else { "zoom" }, true),
+            (Action::Palette, "commands", true),
+            (Action::Help, "help", true),
+            (Action::Quit, "quit", true),
+        ];
+        let hint = |(action, label, _): (Action, &str, bool)| {
+            [
+                Span::styled(format!(" {}", first_key(action)), self.look.accent),
+                Span::styled(format!(" {label} "), self.look.faint),
+            ]
+        };
+        let mut hints: Vec<_> = possible.into_iter().filter(|&(_, _, is_possible)| is_possible).map(hint).collect();
+        while hints.len() > 2 && width(hints.as_flattened()) > room {
+            hints.remove(hints.len() - 3);
+        }
+        hints.into_iter().flatten().collect()
+    }
+}

@@ -1,0 +1,103 @@
+//! The help and the command palette.
+
+use ratatui::layout::{Constraint, Rect};
+use ratatui::style::Style;
+use ratatui::text::Span;
+use ratatui::widgets::{Clear, Widget};
+
+use super::View;
+use crate::tui::app::Prompt;
+use crate::tui::keymap::{Binding, GROUPS};
+use crate::tui::palette;
+
+const COLUMN_WIDTH: u16 = 56;
+const KEYS_WIDTH: usize = 17;
+const PALETTE_ROWS: usize = 10;
+const LEGEND: &str = "✓ clean  ! warning  ✗ error  i note  · waiting";
+
+#[derive(Clone)]
+enum HelpRow {
+    Heading(&'static str),
+    Key(&'static Binding),
+}
+
+/// The rows of each column, and the room that they get.
+fn help_layout(screen: Rect) -> (Vec<Vec<HelpRow>>, Rect) {
+    let mut columns: Vec<Vec<HelpRow>> = vec![Vec::new()];
+    for (index, (heading, bindings)) in GROUPS.into_iter().enumerate() {
+        if index == GROUPS.len() / 2 && screen.width >= 2 * COLUMN_WIDTH + 2 {
+            columns.push(Vec::new());
+        }
+        let rows = std::iter::once(HelpRow::Heading(heading)).chain(bindings.iter().map(HelpRow::Key));
+        columns.last_mut().into_iter().for_each(|column| column.extend(rows.clone()));
+    }
+    let height = columns.iter().map(Vec::len).max().unwrap_or(0) as u16 + 2;
+    let area = screen.centered(Constraint::Length(columns.len() as u16 * COLUMN_WIDTH + 2), Constraint::Length(height));
+    (columns, area)
+}
+
+/// How far the help can scroll.
+pub fn help_overflow(screen: Rect) -> usize {
+    let (columns, area) = help_layout(screen);
+    (columns.iter().map(Vec::len).max().unwrap_or(0) + 2).saturating_sub(area.height.into())
+}
+
+impl View<'_> {
+    fn overlay(&mut self, area: Rect, title: &str, corner: &str) -> Rect {
+        Clear.render(area, self.buffer);
+        self.buffer.set_style(area, self.look.text);
+        self.frame(area, Some(self.app.focus), vec![self.title(title, true)], corner)
+    }
+
+    pub(super) fn help(&mut self) {
+        let Some(top) = self.app.help else { return };
+        let (columns, area) = help_layout(self.app.screen);
+        let inside =
+            self.overlay(area, "Keys", if top < help_overflow(self.app.screen) { "j for more" } else { LEGEND });
+        for (index, column) in columns.iter().enumerate() {
+            let area =
+                Rect { x: inside.x + index as u16 * COLUMN_WIDTH, width: COLUMN_WIDTH, ..inside }.intersection(inside);
+            for (row, content) in column.iter().skip(top).enumerate() {
+                let pieces = match content {
+                    HelpRow::Heading(heading) => vec![Span::styled(format!(" {heading}"), Style::new().bold())],
+                    HelpRow::Key(binding) => {
+                        vec![
+                            Span::styled(
+                                format!("  {:<KEYS_WIDTH$}", binding.shown_keys().join(" ")),
+                                self.look.accent,
+                            ),
+                            binding.meaning.into(),
+                        ]
+                    }
+                };
+                self.row(area, row, pieces, Vec::new());
+            }
+        }
+    }
+
+    pub(super) fn palette(&mut self, footer: Rect) {
+        let Some((Prompt::Palette(chosen), typed)) = &self.app.prompt else { return };
+        let commands = palette::commands(typed);
+        if commands.is_empty() {
+            return;
+        }
+        let height = (commands.len().min(PALETTE_ROWS) as u16 + 2).min(footer.y);
+        let inside = self.overlay(
+            Rect::new(0, footer.y - height, footer.width.min(76), height),
+            "Commands",
+            "a number goes to that line",
+        );
+        let top = (chosen + 1).saturating_sub(inside.height.into());
+        for (row, binding) in commands.iter().skip(top).enumerate() {
+            let is_chosen = top + row == *chosen;
+            let cursor = Span::styled(if is_chosen { "▶" } else { " " }, self.look.accent);
+            let left =
+                vec![cursor, format!("{:<18}", binding.name).into(), Span::styled(binding.meaning, self.look.faint)];
+            let drawn =
+                self.row(inside, row, left, vec![Span::styled(binding.shown_keys().join(" ") + " ", self.look.accent)]);
+            if is_chosen {
+                self.buffer.set_style(drawn, self.look.selected);
+            }
+        }
+    }
+}

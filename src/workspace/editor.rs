@@ -1,0 +1,36 @@
+//! Hands a file to the user's own editor.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+
+/// Waits until the editor ends. The terminal must be as a shell would leave it.
+pub fn open_in_editor(path: &Path, line: usize) -> Result<()> {
+    let named = ["VISUAL", "EDITOR"]
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok().filter(|value| !value.trim().is_empty()));
+    let words = shlex::split(named.as_deref().unwrap_or("vi")).unwrap_or_default();
+    let (program, options) = words.split_first().context("$EDITOR has an unclosed quote")?;
+    let arguments = at_line(&crate::kernel::name_of(Path::new(program)), std::path::absolute(path)?.into(), line);
+    let status = Command::new(program)
+        .args(options)
+        .args(arguments)
+        .status()
+        .with_context(|| format!("cannot run {program}; set $EDITOR"))?;
+    if !status.success() {
+        bail!("{program} ended with {status}");
+    }
+    Ok(())
+}
+
+fn at_line(editor: &str, file: OsString, line: usize) -> Vec<OsString> {
+    let mut with_line = file.clone();
+    with_line.push(format!(":{line}"));
+    match editor {
+        "code" | "codium" | "cursor" => vec!["--goto".into(), with_line],
+        "hx" | "helix" | "subl" | "zed" => vec![with_line],
+        _ => vec![format!("+{line}").into(), file],
+    }
+}

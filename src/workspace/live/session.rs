@@ -1,0 +1,323 @@
+//! The one task that owns a live workspace's state, and starts and cancels its jobs.
+
+use std::collections::{HashMap, VecDeque};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
+use tokio::task::AbortHandle;
+use tokio::time::{Instant, timeout_at};
+
+use super::survey::{Inputs, Seen, Survey, survey};
+use super::{Command, Listener, Scope, Update};
+use crate::build::{Observer, Request};
+use crate::jobs::blocking;
+use crate::store::{Stamp, Watch};
+use crate::workspace::{Document, Summary, Workspace};
+
+/// An editor's save is several events, and a file that is being written is not yet worth reading.
+const SETTLING_TIME: Duration = Duration::from_millis(40);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+
+pub enum Message {
+    Command(Command),
+    DiskChanged,
+    /// From the job with this number. It is dropped if that job has been replaced.
+    Report(u64, Report),
+}
+
+pub enum Report {
+    Tell(Update),
+    Surveyed(Survey),
+    Includes(PathBuf, Inputs),
+    Ended,
+}
+
+/// At most one job runs for each of these. Starting another cancels it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Slot {
+    Survey,
+    Open,
+    Search,
+    Build,
+    Kernel(PathBuf),
+}
+
+/// A job's way back to the session.
+#[derive(Clone)]
+struct Reporter(u64, UnboundedSender<Message>);
+
+impl Reporter {
+    fn send(&self, report: Report) {
+        let _ = self.1.send(Message::Report(self.0, report));
+    }
+
+    fn tell(&self, update: Update) {
+        self.send(Report::Tell(update));
+    }
+}
+
+struct Session {
+    workspace: Workspace,
+    listener: Listener,
+    sender: UnboundedSender<Message>,
+    jobs: HashMap<Slot, (u64, AbortHandle)>,
+    jobs_started: u64,
+    seen: Option<Seen>,
+    /// Absent when polling.
+    watch: Option<Watch>,
+    next_survey: Option<Instant>,
+    /// Every config is validated before the first assembler runs, so that the list fills quickly.
+    unread: VecDeque<PathBuf>,
+    unchecked: VecDeque<PathBuf>,
+    open: Option<PathBuf>,
+    standing_build: Option<Scope>,
+}
+
+pub async fn run(
+    workspace: Workspace,
+    listener: Listener,
+    sender: UnboundedSender<Message>,
+    mut messages: UnboundedReceiver<Message>,
+) {
+    let mut session = Session {
+        workspace,
+        listener,
+        sender: sender.clone(),
+        jobs: HashMap::new(),
+        jobs_started: 0,
+        seen: None,
+        watch: None,
+        next_survey: None,
+        unread: VecDeque::new(),
+        unchecked: VecDeque::new(),
+        open: None,
+        standing_build: None,
+    };
+    if !session.workspace.settings().poll {
+        match Watch::new(move || _ = sender.send(Message::DiskChanged)) {
+            Ok(watch) => session.watch = Some(watch),
+            Err(error) => session.fall_back_to_polling(&error),
+        }
+    }
+    session.start_survey();
+    loop {
+        let message = match session.next_survey.filter(|_| !session.jobs.contains_key(&Slot::Survey)) {
+            Some(due) => timeout_at(due, messages.recv()).await,
+            None => Ok(messages.recv().await),
+        };
+        match message {
+            Ok(Some(Message::Command(command))) => session.obey(command),
+            Ok(Some(Message::DiskChanged)) => session.survey_within(SETTLING_TIME),
+            Ok(Some(Message::Report(number, report))) => session.hear(number, report),
+            Ok(None) => return,
+            Err(_) => session.start_survey(),
+        }
+        session.start_waiting_kernels();
+    }
+}
+
+impl Session {
+    fn start<Job: Future<Output = ()> + Send + 'static>(
+        &mut self,
+        slot: Slot,
+        job: impl FnOnce(Workspace, Reporter) -> Job,
+    ) {
+        self.cancel(&slot);
+        self.jobs_started += 1;
+        let reporter = Reporter(self.jobs_started, self.sender.clone());
+        let job = job(self.workspace.clone(), reporter.clone());
+        let task = tokio::spawn(async move {
+            job.await;
+            reporter.send(Report::Ended);
+        });
+        self.jobs.insert(slot, (self.jobs_started, task.abort_handle()));
+    }
+
+    fn cancel(&mut self, slot: &Slot) -> bool {
+        self.jobs.remove(slot).map(|(_, task)| task.abort()).is_some()
+    }
+
+    fn obey(&mut self, command: Command) {
+        match command {
+            Command::Open(path) => self.open(path),
+            Command::Build(scope) => self.build(scope),
+            Command::CancelBuild => {
+                self.standing_build = None;
+                if self.cancel(&Slot::Build) {
+                    (self.listener)(Update::BuildEnded(None));
+                }
+            }
+            Command::Search(document, pattern) => self.start(Slot::Search, |_, reporter| {
+                blocking(move || {
+                    let source = document.source();
+                    let mut lines: Vec<usize> =
+                        pattern.find_iter(source.text()).map(|found| source.line_of(found.start())).collect();
+                    lines.dedup();
+                    reporter.tell(Update::Found { pattern: pattern.as_str().to_owned(), lines });
+                })
+            }),
+            Command::Refresh => self.survey_within(Duration::ZERO),
+        }
+    }
+
+    fn hear(&mut self, number: u64, report: Report) {
+        let Some(slot) = self.jobs.iter().find(|(_, (running, _))| *running == number).map(|(slot, _)| slot.clone())
+        else {
+            return;
+        };
+        match report {
+            Report::Tell(update) => (self.listener)(update),
+            Report::Surveyed(survey) => self.take_in(survey),
+            Report::Includes(kernel, includes) => {
+                if let Some(inputs) = self.seen.as_mut().and_then(|seen| seen.inputs.get_mut(&kernel)) {
+                    inputs.splice(1.., includes);
+                    // Their folders may need watching.
+                    self.survey_within(SETTLING_TIME);
+                }
+            }
+            Report::Ended => _ = self.jobs.remove(&slot),
+        }
+    }
+
+    fn survey_within(&mut self, wait: Duration) {
+        let due = Instant::now() + wait;
+        self.next_survey = Some(self.next_survey.map_or(due, |planned| planned.min(due)));
+    }
+
+    fn start_survey(&mut self) {
+        self.next_survey = None;
+        let seen = self.seen.clone();
+        self.start(Slot::Survey, |workspace, reporter| {
+            blocking(move || reporter.send(Report::Surveyed(survey(&workspace, seen.as_ref()))))
+        });
+    }
+
+    fn fall_back_to_polling(&mut self, error: &notify::Error) {
+        self.watch = None;
+        (self.listener)(Update::Trouble(format!("cannot watch for changes ({error}); looking every second instead")));
+    }
+
+    fn take_in(&mut self, survey: Survey) {
+        let Survey { kernels, names, changed, renamed, settings_files, folders, troubles } = survey;
+        let is_first = self.seen.is_none();
+        let mut inputs = self.seen.take().map(|seen| seen.inputs).unwrap_or_default();
+        for (from, to) in renamed {
+            if self.standing_build == Some(Scope::Kernel(from.clone())) {
+                self.standing_build = Some(Scope::Kernel(to.clone()));
+            }
+            (self.listener)(Update::Renamed { from, to });
+        }
+        let list_changed = names.is_some();
+        if let Some(names) = names {
+            let present: std::collections::HashSet<&PathBuf> = kernels.iter().collect();
+            inputs.retain(|path, _| present.contains(path));
+            (self.listener)(Update::Listed(kernels.iter().cloned().zip(names).collect()));
+        }
+        for (path, stamp) in &changed {
+            inputs.insert(path.clone(), vec![(path.clone(), *stamp)]);
+            self.cancel(&Slot::Kernel(path.clone()));
+        }
+        let is_changed: std::collections::HashSet<&Path> = changed.iter().map(|(path, _)| path.as_path()).collect();
+        for queue in [&mut self.unread, &mut self.unchecked] {
+            queue.retain(|path| inputs.contains_key(path) && !is_changed.contains(path.as_path()));
+            queue.extend(changed.iter().map(|(path, _)| path.clone()));
+        }
+        self.seen = Some(Seen { kernels, inputs, settings_files });
+
+        if let Some(open) = self.open.clone().filter(|open| is_changed.contains(open.as_path())) {
+            self.open(open);
+        }
+        match self.standing_build.clone() {
+            Some(Scope::All) if list_changed || !changed.is_empty() => self.build(Scope::All),
+            Some(Scope::Kernel(path)) if is_changed.contains(path.as_path()) => self.build(Scope::Kernel(path)),
+            _ => {}
+        }
+        match self.watch.as_mut().map(|watch| watch.set_folders(folders)) {
+            Some(Ok(true)) => self.survey_within(SETTLING_TIME),
+            Some(Err(error)) => self.fall_back_to_polling(&error),
+            _ => {}
+        }
+        if self.watch.is_none() {
+            self.survey_within(POLL_INTERVAL);
+        }
+        troubles.into_iter().filter(|_| is_first).for_each(|trouble| (self.listener)(Update::Trouble(trouble)));
+    }
+
+    fn open(&mut self, path: PathBuf) {
+        self.open = Some(path.clone());
+        self.cancel(&Slot::Search);
+        self.start(Slot::Open, |workspace, reporter| async move {
+            let loaded = workspace.builder.load(&path).await;
+            reporter.tell(Update::Opened(Arc::new(blocking(move || Document::new(loaded)).await)));
+        });
+    }
+
+    fn build(&mut self, scope: Scope) {
+        self.standing_build = Some(scope.clone());
+        let kernels = match (&scope, &self.seen) {
+            (Scope::Kernel(path), _) => vec![path.clone()],
+            (Scope::All, Some(seen)) => seen.kernels.clone(),
+            (Scope::All, None) => return,
+        };
+        let request = Request { kernels, out: self.workspace.out_folder(), alone: scope != Scope::All };
+        (self.listener)(Update::BuildStarted(scope));
+        self.start(Slot::Build, |workspace, reporter| async move {
+            let progress = reporter.clone();
+            let built =
+                workspace.builder.build(request, Arc::new(move |event| progress.tell(Update::Progress(event)))).await;
+            reporter.tell(Update::BuildEnded(built.as_ref().ok().cloned()));
+            if let Err(error) = built {
+                reporter.tell(Update::Trouble(format!("{error:#}")));
+            }
+        });
+    }
+
+    fn start_waiting_kernels(&mut self) {
+        let running = |session: &Self| session.jobs.keys().filter(|slot| matches!(slot, Slot::Kernel(_))).count();
+        let limit = self.workspace.settings().jobs;
+        // One more for the open kernel, so that it need not wait behind the others.
+        if let Some(open) = self.open.clone().filter(|open| running(self) <= limit && self.unchecked.contains(open)) {
+            self.unread.retain(|path| *path != open);
+            self.unchecked.retain(|path| *path != open);
+            self.start_kernel(open, true);
+        }
+        while running(self) < limit {
+            let is_idle = |path: &PathBuf| !self.jobs.contains_key(&Slot::Kernel(path.clone()));
+            // A build is doing the same work, and leaves it in the cache.
+            let may_check = !self.jobs.contains_key(&Slot::Build);
+            match self.unread.pop_front() {
+                Some(path) => self.start_kernel(path, false),
+                None => match self.unchecked.pop_front_if(|path| may_check && is_idle(path)) {
+                    Some(path) => self.start_kernel(path, true),
+                    None => break,
+                },
+            }
+        }
+    }
+
+    fn start_kernel(&mut self, path: PathBuf, check: bool) {
+        self.start(Slot::Kernel(path.clone()), |workspace, reporter| async move {
+            let builder = &workspace.builder;
+            let loaded = builder.load(&path).await;
+            if !loaded.includes.files.is_empty() {
+                let includes = loaded.includes.files.iter().map(|(file, _)| (file.clone(), Stamp::of(file))).collect();
+                reporter.send(Report::Includes(path.clone(), includes));
+            }
+            reporter.tell(Update::Summarized(Summary::of(&loaded)));
+            if check {
+                reporter.tell(Update::Checking(path.clone()));
+                if let Some(target) = loaded.targets.first()
+                    && let Some(toolchain) =
+                        builder.toolchains.for_target(&target.successor().unwrap_or(target.clone())).await
+                {
+                    reporter.tell(Update::Toolchain(toolchain.label.clone()));
+                }
+                let log = reporter.clone();
+                let observer: Observer = Arc::new(move |event| log.tell(Update::Progress(event)));
+                reporter.tell(Update::Checked(path, builder.check(&loaded, true, &observer).await));
+            }
+        });
+    }
+}

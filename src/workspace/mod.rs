@@ -1,0 +1,174 @@
+//! The facade: everything that the command line and the screen do, they do through a [`Workspace`].
+
+mod doctor;
+mod document;
+mod editor;
+mod import_table;
+pub mod live;
+mod names;
+mod runtime;
+mod summary;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail};
+
+pub use doctor::Diagnosis;
+pub use document::Document;
+pub use editor::open_in_editor;
+pub use import_table::import_table;
+pub use names::ShortName;
+pub use runtime::Runtime;
+pub use summary::Summary;
+
+pub use crate::build::{BuildReport, Checked, Event, LibraryId, LibraryReport, Observer, Outcome, Stage};
+use crate::build::{Builder, Request};
+use crate::diagnostic::Diagnostic;
+use crate::highlight::{BUILT_IN_THEMES, Theme};
+use crate::jobs::in_parallel;
+pub use crate::jobs::{Exit, Run};
+use crate::settings::{self, Resolver};
+pub use crate::settings::{BuildId, CodeObjectVersion, Layer, Settings};
+pub use crate::store::Key as Revision;
+use crate::store::{self, Cache, Found, Key, describe};
+use crate::tensile::{Setting, effective_config};
+use crate::text::join_or;
+pub use crate::toolchain::{WORKER_ARGUMENT, serve_as_worker};
+
+#[derive(Clone)]
+pub struct Workspace {
+    roots: Vec<PathBuf>,
+    builder: Arc<Builder>,
+}
+
+/// The kernels under the paths that were given.
+pub struct Catalogue {
+    pub kernels: Vec<PathBuf>,
+    /// Paths that are missing or cannot be searched. The others are still worked on.
+    pub failures: Vec<String>,
+}
+
+impl Workspace {
+    /// `given` holds the flags and the environment.
+    pub fn open(roots: Vec<PathBuf>, given: Layer, use_cache: bool) -> Result<Self> {
+        let resolver = Resolver::new(given)?;
+        let first = roots.iter().find(|root| root.exists()).map_or(Path::new("."), PathBuf::as_path);
+        let settings = resolver.for_path(first)?;
+        let cache = Cache::new(settings::cache_dir().filter(|_| use_cache));
+        Ok(Self { builder: Arc::new(Builder::new(resolver, settings, cache)?), roots })
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.builder.settings
+    }
+
+    fn find(&self, roots: &[PathBuf]) -> Found {
+        let settings_above = |path: &Path| self.builder.resolver.for_path(store::folder_of(path));
+        store::find_kernels(roots, |path| settings_above(path).is_ok_and(|settings| settings.excludes(path)))
+    }
+
+    pub fn catalogue(&self) -> Result<Catalogue> {
+        let mut failures = Vec::new();
+        let mut roots = self.roots.clone();
+        roots.retain(|root| {
+            root.metadata().map_err(|error| failures.push(cannot_open(root, &describe(&error)))).is_ok()
+        });
+        let found = self.find(&roots);
+        failures.extend(found.unreadable.iter().map(|(path, cause)| cannot_open(path, cause)));
+        for kernel in &found.kernels {
+            self.builder.resolver.for_path(kernel)?;
+        }
+        Ok(Catalogue { kernels: found.kernels, failures })
+    }
+
+    /// Runs `work` on each kernel that `--arch` selects, several at once, keeping none of their text.
+    async fn for_each<T: Send + 'static, Work: Future<Output = T> + Send>(
+        &self,
+        kernels: &[PathBuf],
+        work: impl Fn(Arc<Builder>, Arc<crate::build::Loaded>) -> Work + Clone + Send + 'static,
+    ) -> Vec<T> {
+        let jobs = kernels.iter().cloned().map(|path| {
+            let (builder, work) = (self.builder.clone(), work.clone());
+            async move {
+                let loaded = builder.load(&path).await;
+                if loaded.is_deselected() { None } else { Some(work(builder, loaded).await) }
+            }
+        });
+        in_parallel(self.settings().jobs.saturating_add(1), jobs.collect()).await.into_iter().flatten().collect()
+    }
+
+    /// Fails if the user named a toolchain that does not work.
+    pub async fn verify_toolchain(&self) -> Result<()> {
+        self.builder.toolchains.verify_named().await
+    }
+
+    pub async fn list(&self, kernels: &[PathBuf]) -> Vec<Summary> {
+        self.for_each(kernels, |_, loaded| async move { Summary::of(&loaded) }).await
+    }
+
+    /// The findings of each selected kernel. `on_done` is called after each.
+    pub async fn check(
+        &self,
+        kernels: &[PathBuf],
+        on_done: impl Fn() + Clone + Send + 'static,
+    ) -> Result<Vec<Vec<Diagnostic>>> {
+        self.verify_toolchain().await?;
+        let check = move |builder: Arc<Builder>, loaded: Arc<crate::build::Loaded>| {
+            let on_done = on_done.clone();
+            async move {
+                let checked = builder.check(&loaded, false, &(Arc::new(|_| {}) as Observer)).await;
+                on_done();
+                checked.diagnostics
+            }
+        };
+        Ok(self.for_each(kernels, check).await)
+    }
+
+    pub async fn build(&self, kernels: Vec<PathBuf>, out: PathBuf, observer: Observer) -> Result<BuildReport> {
+        self.verify_toolchain().await?;
+        self.builder.build(Request { kernels, out, alone: false }, observer).await
+    }
+
+    pub async fn effective_config(&self, path: &Path) -> Result<Vec<Setting>> {
+        let loaded = self.builder.load(path).await;
+        let kernel = &loaded.kernel;
+        let (Some(config), Some(table)) = (kernel.config(), &loaded.settings.dialect.table) else {
+            let cause = loaded.diagnostics.first().map_or("the dialect is plain", |found| &found.message);
+            bail!("{} has no config: {cause}", path.display());
+        };
+        let target = loaded.targets.first();
+        Ok(effective_config(&kernel.name, config, table, target, kernel.wave_size(target)))
+    }
+
+    /// Where the workbench builds. Unless told, it leaves the user's folders alone.
+    pub fn out_folder(&self) -> PathBuf {
+        self.settings().out.clone().unwrap_or_else(|| {
+            let root = self.roots.first().and_then(|root| root.canonicalize().ok()).unwrap_or_default();
+            let name = format!(
+                "{}-{}",
+                crate::kernel::name_of(&root),
+                &Key::of_bytes(root.as_os_str().as_encoded_bytes()).hex()[..8]
+            );
+            settings::cache_dir().unwrap_or_else(|| std::env::temp_dir().join("wavebench")).join("out").join(name)
+        })
+    }
+
+    /// A built-in theme, a file, or one from the user's `themes` folder.
+    pub fn theme(&self) -> Result<Theme> {
+        let name = &self.settings().theme;
+        let own = settings::config_dir().map(|folder| folder.join("themes").join(format!("{name}.tmTheme")));
+        let Some(path) = name.ends_with(".tmTheme").then(|| PathBuf::from(name)).or(own.filter(|path| path.exists()))
+        else {
+            let choices = BUILT_IN_THEMES.map(|(name, _)| name).into_iter().chain(["a .tmTheme file"]);
+            return Theme::built_in(name)
+                .ok_or_else(|| anyhow!("there is no theme `{name}`; use {}", join_or(choices)));
+        };
+        let read = || Theme::parse(&store::read(&path)?).map_err(|cause| anyhow!(cause));
+        read().with_context(|| format!("cannot read the theme {}", path.display()))
+    }
+}
+
+fn cannot_open(path: &Path, cause: &str) -> String {
+    format!("cannot open {}: {cause}", path.display())
+}
