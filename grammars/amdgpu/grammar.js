@@ -74,6 +74,6 @@ export default grammar({
     // A block comment that the window cuts off runs to its end.
     comment: () => token(choice(/(\/\/|;)[^\n]*/, /\/\*([^*]|\*+[^*\/])*(\*+\/?)?/)),
 
-    other: () => token(prec(-1, /[^\n]/)),
+    other: () => token(prec(-1, /[^ \t\r\n\f\v]/)),
   },
 });

@@ -1,11 +1,13 @@
 //! One kernel to one object, through the cache.
 
 use super::{Builder, Event, Loaded, Observer};
+use crate::asm::Scan;
 use crate::asm::messages::MAIN_FILE;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::isa::Target;
 use crate::jobs::Exit;
 use crate::rules;
+use crate::settings::CodeObjectVersion;
 use crate::store::Key;
 use crate::toolchain::{Assembly, Made, Toolchain};
 
@@ -15,12 +17,26 @@ pub struct Assembled {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+/// In clang a directive beats the flag. The built-in toolchain would let the flag win, so it gets the directive's value.
+fn stated_version(loaded: &Loaded) -> Option<CodeObjectVersion> {
+    const NAME: &str = ".amdhsa_code_object_version";
+    let in_kernel = loaded.kernel.directives(NAME).map(|found| loaded.kernel.source.slice(found.operands));
+    let in_includes = loaded.includes.sources.iter().flat_map(|(_, source)| {
+        Scan::new(source.text())
+            .directives(source.text(), NAME)
+            .map(|found| source.slice(found.operands))
+            .collect::<Vec<_>>()
+    });
+    let stated: Vec<&str> = in_kernel.chain(in_includes).collect();
+    stated.first().filter(|first| stated.iter().all(|other| other == *first))?.parse().ok()
+}
+
 fn job(loaded: &Loaded, target: &Target) -> Assembly {
     Assembly {
         source: loaded.kernel.source.clone(),
         target: target.clone(),
         wave_size: loaded.kernel.wave_size(Some(target)).unwrap_or(target.default_wave_size()),
-        code_object_version: loaded.settings.code_object_version,
+        code_object_version: stated_version(loaded).unwrap_or(loaded.settings.code_object_version),
         debug_info: loaded.settings.debug_info,
     }
 }

@@ -10,6 +10,7 @@ use crate::tui;
 use crate::workspace::{Layer, Runtime, Workspace};
 
 #[derive(clap::Args)]
+#[group(id = "workbench")]
 pub struct Arguments {
     /// A folder of kernels, or one kernel to open, perhaps at a line
     #[arg(value_name = "PATH[:LINE]", default_value = ".")]

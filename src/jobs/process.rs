@@ -71,11 +71,12 @@ pub struct Run {
 pub struct Invocation {
     words: Vec<OsString>,
     folder: Option<PathBuf>,
+    time_limit: Duration,
 }
 
 impl Invocation {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        Self { words: vec![program.as_ref().to_owned()], folder: None }
+        Self { words: vec![program.as_ref().to_owned()], folder: None, time_limit: TIME_LIMIT }
     }
 
     pub fn arg(self, argument: impl AsRef<OsStr>) -> Self {
@@ -97,6 +98,11 @@ impl Invocation {
         Self { folder: Some(folder.to_owned()), ..self }
     }
 
+    /// For what the user started by name, and can interrupt.
+    pub fn without_time_limit(self) -> Self {
+        Self { time_limit: Duration::MAX, ..self }
+    }
+
     /// Quoted so that it can be pasted into a shell.
     pub fn shown(&self) -> String {
         let quoted = |word: &OsStr| {
@@ -114,7 +120,7 @@ impl Invocation {
     pub async fn run(&self) -> Run {
         let started = Instant::now();
         let program = Path::new(&self.words[0]).display();
-        let (exit, output) = match tokio::time::timeout(TIME_LIMIT, self.wait()).await {
+        let (exit, output) = match tokio::time::timeout(self.time_limit, self.wait()).await {
             Ok(Ok(ended)) => ended,
             Ok(Err(error)) => (Exit::Broken(format!("cannot run {program}: {}", describe(&error))), String::new()),
             Err(_) => (Exit::out_of_time(), String::new()),

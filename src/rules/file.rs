@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     name: "unreadable-file",
     severity: Severity::Error,
     summary: "The file cannot be read as assembly text.",
-    explanation: "The file is missing, empty, too large, binary, or not UTF-8, or it starts with a byte-order mark. \
+    explanation: "The file is missing, empty, too large, binary, or not UTF-8, or it has a byte-order mark or bare CRs. \
 Tensile reports a file that it cannot decode as not found, and the assembler takes a byte-order mark for an \
 instruction. Save the file as UTF-8 without the mark.",
 };
@@ -22,6 +22,9 @@ pub fn decode(path: &Path, bytes: Vec<u8>) -> (Source, Option<Diagnostic>) {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Some("the file is UTF-16; save it as UTF-8"),
         [0x7f, b'E', b'L', b'F', ..] => Some("the file is a binary (ELF), not assembly text"),
         all if memchr::memchr(0, all).is_some() => Some("the file is binary, not assembly text: it has NUL bytes"),
+        all if memchr::memchr(b'\n', all).is_none() && all.trim_ascii().contains(&b'\r') => {
+            Some("the file's lines end in a bare CR; save it with LF or CRLF")
+        }
         all if all.trim_ascii().is_empty() => Some("the file is empty"),
         _ => None,
     };

@@ -4,13 +4,15 @@ The built-in table lends its summaries, and whatever cannot be read from the che
 """
 from __future__ import annotations
 
+import gc
 import importlib
 import json
 import sys
+from collections import defaultdict
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Iterable
+from typing import Any, Iterable, Sequence
 from unittest.mock import MagicMock
 
 Json = Any
@@ -90,30 +92,35 @@ def runs(numbers: Iterable[int]) -> tuple[list[int], list[Json]]:
     return lone, found
 
 
-def products(rows: set[tuple[int, ...]], width: int) -> list[list[frozenset[int]]]:
+def products(rows: Iterable[Sequence[int]], width: int) -> list[tuple[tuple[int, ...], ...]]:
     """The same set as a union of Cartesian products, made by merging rows that differ in one place."""
-    merged = [tuple(frozenset([item]) for item in row) for row in sorted(rows)]
+    merged: Iterable[Sequence[Any]] = rows
     for place in reversed(range(width)):
-        groups: dict[tuple[frozenset[int], ...], set[int]] = {}
+        groups: dict[tuple[Any, ...], set[int]] = defaultdict(set)
         for row in merged:
-            groups.setdefault(row[:place] + row[place + 1:], set()).update(row[place])
-        merged = [others[:place] + (frozenset(items),) + others[place:] for others, items in groups.items()]
-    return [list(row) for row in merged]
+            groups[(*row[:place], *row[place + 1:])].add(row[place])
+        merged = [(*others[:place], tuple(sorted(items)), *others[place:]) for others, items in groups.items()]
+    return sorted(merged)
 
 
 def allowed(listed: Iterable[Any]) -> Json:
-    values = [plain(value) for value in listed]
-    is_row = lambda value: type(value) is list and value and all(type(item) is int for item in value)
+    # There can be millions of matrix instructions, so rows take the short way.
+    rows: dict[int, list[Sequence[int]]] = defaultdict(list)
+    values = []
+    for value in listed:
+        if type(value) in (list, tuple) and set(map(type, value)) == {int}:
+            rows[len(value)].append(value)
+        else:
+            values.append(plain(value))
     lone, ranges = runs(value for value in values if type(value) is int)
     floats = sorted({value for value in values if type(value) is float})
     result: Json = {"ranges": ranges}
     if len(floats) >= 8 and floats == [i / 100 for i in range(round(floats[0] * 100), round(floats[-1] * 100) + 1)]:
         result["hundredths"] = {"min": round(floats[0] * 100), "max": round(floats[-1] * 100), "step": 1}
         floats = []
-    result["values"] = lone + floats + [value for value in values if type(value) not in (int, float) and not is_row(value)]
-    rows = {tuple(value) for value in values if is_row(value)}
-    result["tuples"] = [[allowed(place) for place in product] for width in sorted({len(row) for row in rows})
-                        for product in products({row for row in rows if len(row) == width}, width)]
+    result["values"] = lone + floats + [value for value in values if type(value) not in (int, float)]
+    result["tuples"] = [[allowed(place) for place in product] for width in sorted(rows)
+                        for product in products(rows[width], width)]
     return {key: part for key, part in result.items() if part}
 
 
@@ -133,7 +140,7 @@ def parameters(checkout: Checkout, ours: Json) -> Json:
         if listed != -1:
             entry["allowed"] = allowed(listed)
         if valid.get(name, -1) != -1:
-            entry["types"] = sorted({type(plain(value)).__name__ for value in valid[name]})
+            entry["types"] = sorted({"list" if issubclass(kind, tuple) else kind.__name__ for kind in set(map(type, valid[name]))})
         if name in defaults:
             entry["default"] = plain(defaults[name])
         table[name] = entry
@@ -196,6 +203,7 @@ def targets(checkout: Checkout) -> Json:
 
 
 def main(root: str, built_in: str, output: str) -> None:
+    gc.disable()  # It would walk the millions of rows again and again.
     checkout = Checkout(Path(root).resolve())
     ours = json.loads(Path(built_in).read_text())
     support = checkout.get("defaultInternalSupportParams")

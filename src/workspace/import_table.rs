@@ -41,6 +41,7 @@ pub async fn import_table(checkout: &Path, dialect: &str, python: &Path) -> Resu
         .arg("-B")
         .args([&script, &checkout, &lent, &written])
         .in_folder(scratch.path())
+        .without_time_limit()
         .run()
         .await;
     match run.exit {

@@ -17,9 +17,15 @@ pub struct ShortName {
 }
 
 fn split(name: &str) -> Vec<String> {
-    let pieces =
-        |part: &str| part.chars().collect::<Vec<_>>().chunks(LONGEST_PART).map(String::from_iter).collect::<Vec<_>>();
-    name.split_inclusive('_').flat_map(pieces).collect()
+    let mut parts: Vec<String> = Vec::new();
+    for part in name.split_inclusive('_') {
+        match parts.last_mut() {
+            // A bare number belongs to what it follows, as in `MIWT4_16`.
+            Some(last) if word(part).parse::<u32>().is_ok() && last.len() < LONGEST_PART / 2 => last.push_str(part),
+            _ => parts.extend(part.chars().collect::<Vec<_>>().chunks(LONGEST_PART).map(String::from_iter)),
+        }
+    }
+    parts
 }
 
 impl ShortName {

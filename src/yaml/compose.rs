@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, Tag};
+use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StructureStyle, Tag};
 
 use super::{Document, Entry, Node, Problem, Value, refusals, scalar};
 use crate::text::Span;
@@ -26,6 +26,8 @@ pub fn parse(text: &str, place: &dyn Fn(usize) -> usize) -> Document {
         anchor_names: HashSet::new(),
         verbatim: Vec::new(),
         nodes: 0,
+        last: 0..0,
+        flow_depth: 0,
     };
     let outcome = composer.stream();
     let Composer { mut document, verbatim, .. } = composer;
@@ -58,6 +60,10 @@ struct Composer<'a> {
     /// Quoted and block scalars, as offsets in `text`.
     verbatim: Vec<Span>,
     nodes: usize,
+    /// The latest event, as offsets in `text`.
+    last: std::ops::Range<usize>,
+    /// Brackets that are open.
+    flow_depth: usize,
 }
 
 type Step<'a> = (Event<'a>, Span);
@@ -92,10 +98,24 @@ impl<'a> Composer<'a> {
                     }
                     continue;
                 }
-                Event::Scalar { style: ScalarStyle::Plain { .. }, .. } => self.document.plain_scalars.push(span),
+                Event::SequenceStart { style: StructureStyle::Flow, .. }
+                | Event::MappingStart { style: StructureStyle::Flow, .. } => self.flow_depth += 1,
+                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                    self.flow_depth = self.flow_depth.saturating_sub(1)
+                }
+                Event::Scalar { style: ScalarStyle::Plain { .. }, value, .. } => {
+                    if self.flow_depth > 0 && (value.contains('?') || value.starts_with(':')) {
+                        self.refuse(
+                            span,
+                            "inside brackets PyYAML takes `?` and a leading `:` for syntax; quote this".into(),
+                        );
+                    }
+                    self.document.plain_scalars.push(span);
+                }
                 Event::Scalar { .. } => self.verbatim.push(Span::new(range.start, range.end)),
                 _ => {}
             }
+            self.last = range;
             return Ok((event, span));
         }
     }
@@ -199,6 +219,9 @@ impl<'a> Composer<'a> {
                 }
                 _ => None,
             };
+            if let Some(flaw) = refusals::key_flaw(self.text, self.last.clone()).filter(|_| step.0.scalar().is_some()) {
+                self.refuse(step.1, flaw.into());
+            }
             let key = match special {
                 Some(text) => Node { value: Value::Str(text.into()), span: step.1 },
                 None => self.node(step, depth + 1)?,

@@ -201,5 +201,7 @@ pub fn flow_text(value: &serde_json::Value) -> String {
     }
 }
 
+#[cfg(all(test, feature = "external-tests"))]
+mod against_pyyaml;
 #[cfg(test)]
 mod tests;

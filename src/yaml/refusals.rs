@@ -57,6 +57,20 @@ pub fn characters(text: &str, verbatim: &[Span]) -> Vec<Problem> {
     control.into_iter().chain(tab).collect()
 }
 
+/// PyYAML wants a key and its colon on one line, unless `?` announces the key.
+pub fn key_flaw(text: &str, key: std::ops::Range<usize>) -> Option<&'static str> {
+    let (before, written, after) = (text.get(..key.start)?, text.get(key.clone())?, text.get(key.end..)?);
+    let is_announced = before.trim_end().ends_with('?') || written.starts_with('?');
+    let gap = &after[..after.len() - after.trim_start().len()];
+    let has_properties = || before.split_whitespace().next_back().is_some_and(|word| word.starts_with(['&', '!']));
+    match after.trim_start().starts_with(':') {
+        _ if is_announced => None,
+        _ if matches!(written, "" | ":") && !has_properties() => Some("a key is missing before this `:`"),
+        true if written.contains('\n') || gap.contains('\n') => Some("a key and its `:` must be on one line"),
+        _ => None,
+    }
+}
+
 /// The first `[` or `{` that starts a value and is never closed. Parsers stop only lines later.
 pub fn unclosed_bracket(text: &str, verbatim: &[Span]) -> Option<(usize, char)> {
     let mut open: Vec<(usize, char)> = Vec::new();

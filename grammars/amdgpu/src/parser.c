@@ -7,8 +7,8 @@
 #endif
 
 #define LANGUAGE_VERSION 15
-#define STATE_COUNT 44
-#define LARGE_STATE_COUNT 28
+#define STATE_COUNT 27
+#define LARGE_STATE_COUNT 15
 #define SYMBOL_COUNT 70
 #define ALIAS_COUNT 0
 #define TOKEN_COUNT 55
@@ -563,39 +563,22 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [8] = 8,
   [9] = 9,
   [10] = 10,
-  [11] = 3,
-  [12] = 4,
-  [13] = 5,
-  [14] = 6,
-  [15] = 9,
-  [16] = 2,
-  [17] = 8,
-  [18] = 10,
-  [19] = 7,
+  [11] = 11,
+  [12] = 12,
+  [13] = 13,
+  [14] = 14,
+  [15] = 15,
+  [16] = 16,
+  [17] = 17,
+  [18] = 18,
+  [19] = 19,
   [20] = 20,
-  [21] = 20,
+  [21] = 21,
   [22] = 22,
   [23] = 23,
   [24] = 24,
-  [25] = 22,
-  [26] = 23,
-  [27] = 24,
-  [28] = 28,
-  [29] = 29,
-  [30] = 30,
-  [31] = 30,
-  [32] = 32,
-  [33] = 33,
-  [34] = 32,
-  [35] = 35,
-  [36] = 35,
-  [37] = 37,
-  [38] = 38,
-  [39] = 39,
-  [40] = 40,
-  [41] = 41,
-  [42] = 42,
-  [43] = 40,
+  [25] = 25,
+  [26] = 26,
 };
 
 static bool ts_lex(TSLexer *lexer, TSStateId state) {
@@ -603,91 +586,87 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
   eof = lexer->eof(lexer);
   switch (state) {
     case 0:
-      if (eof) ADVANCE(11);
+      if (eof) ADVANCE(9);
       ADVANCE_MAP(
-        '\n', 12,
-        '"', 121,
-        '#', 125,
-        '.', 113,
-        '/', 123,
-        ':', 13,
-        ';', 129,
-        '=', 14,
-        '\\', 136,
-        'a', 23,
-        'b', 34,
-        'c', 40,
-        'd', 63,
-        'f', 79,
-        'm', 102,
-        'n', 49,
-        'o', 56,
-        'q', 104,
-        'r', 80,
-        's', 24,
-        't', 60,
-        'v', 25,
-        'w', 36,
+        '\n', 10,
+        '"', 119,
+        '#', 123,
+        '.', 111,
+        '/', 121,
+        ':', 11,
+        ';', 127,
+        '=', 12,
+        '\\', 129,
+        'a', 21,
+        'b', 32,
+        'c', 38,
+        'd', 61,
+        'f', 77,
+        'm', 100,
+        'n', 47,
+        'o', 54,
+        'q', 102,
+        'r', 78,
+        's', 22,
+        't', 58,
+        'v', 23,
+        'w', 34,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(131);
+          lookahead == ' ') SKIP(0);
       if (lookahead == '(' ||
           lookahead == ')' ||
           lookahead == ',' ||
           lookahead == '@' ||
           ('[' <= lookahead && lookahead <= ']') ||
           lookahead == '{' ||
-          lookahead == '}') ADVANCE(124);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(117);
+          lookahead == '}') ADVANCE(122);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(115);
       if (lookahead == '!' ||
           lookahead == '%' ||
           lookahead == '&' ||
           ('*' <= lookahead && lookahead <= '>') ||
           lookahead == '^' ||
-          ('|' <= lookahead && lookahead <= '~')) ADVANCE(122);
+          ('|' <= lookahead && lookahead <= '~')) ADVANCE(120);
       if (lookahead == '$' ||
           ('A' <= lookahead && lookahead <= '_') ||
-          ('e' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      if (lookahead != 0) ADVANCE(130);
+          ('e' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      if (lookahead != 0) ADVANCE(128);
       END_STATE();
     case 1:
-      if (lookahead == ')') ADVANCE(115);
+      if (lookahead == ')') ADVANCE(113);
       END_STATE();
     case 2:
-      if (lookahead == '*') ADVANCE(128);
-      if (lookahead == '/') ADVANCE(129);
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(3);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(117);
       END_STATE();
     case 3:
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(4);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(119);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(117);
       END_STATE();
     case 4:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(119);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(119);
       END_STATE();
     case 5:
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(121);
-      END_STATE();
-    case 6:
-      if (eof) ADVANCE(11);
-      if (lookahead == '\n') ADVANCE(12);
-      if (lookahead == '"') ADVANCE(121);
-      if (lookahead == '#') ADVANCE(125);
-      if (lookahead == '.') ADVANCE(113);
-      if (lookahead == '/') ADVANCE(123);
-      if (lookahead == ';') ADVANCE(129);
-      if (lookahead == '\\') ADVANCE(136);
+      if (eof) ADVANCE(9);
+      if (lookahead == '\n') ADVANCE(10);
+      if (lookahead == '"') ADVANCE(119);
+      if (lookahead == '#') ADVANCE(123);
+      if (lookahead == '.') ADVANCE(111);
+      if (lookahead == '/') ADVANCE(121);
+      if (lookahead == ';') ADVANCE(127);
+      if (lookahead == '\\') ADVANCE(129);
       if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(132);
+          lookahead == ' ') SKIP(5);
       if (lookahead == '(' ||
           lookahead == ')' ||
           lookahead == ',' ||
           lookahead == '@' ||
           ('[' <= lookahead && lookahead <= ']') ||
           lookahead == '{' ||
-          lookahead == '}') ADVANCE(124);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(117);
+          lookahead == '}') ADVANCE(122);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(115);
       if (lookahead == '!' ||
           lookahead == '%' ||
           lookahead == '&' ||
@@ -695,93 +674,93 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead == '<' ||
           lookahead == '>' ||
           lookahead == '^' ||
-          ('|' <= lookahead && lookahead <= '~')) ADVANCE(122);
+          ('|' <= lookahead && lookahead <= '~')) ADVANCE(120);
       if (lookahead == '$' ||
           ('A' <= lookahead && lookahead <= '_') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      if (lookahead != 0) ADVANCE(130);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      if (lookahead != 0) ADVANCE(128);
       END_STATE();
-    case 7:
-      if (eof) ADVANCE(11);
+    case 6:
+      if (eof) ADVANCE(9);
       ADVANCE_MAP(
-        '\n', 12,
-        '"', 121,
-        '.', 113,
-        '/', 123,
-        ':', 13,
-        ';', 129,
-        '=', 14,
-        '\\', 136,
-        'a', 23,
-        'b', 34,
-        'c', 40,
-        'd', 63,
-        'f', 79,
-        'm', 102,
-        'n', 49,
-        'o', 56,
-        'q', 104,
-        'r', 80,
-        's', 24,
-        't', 60,
-        'v', 25,
-        'w', 36,
+        '\n', 10,
+        '"', 119,
+        '.', 111,
+        '/', 121,
+        ':', 11,
+        ';', 127,
+        '=', 12,
+        '\\', 129,
+        'a', 21,
+        'b', 32,
+        'c', 38,
+        'd', 61,
+        'f', 77,
+        'm', 100,
+        'n', 47,
+        'o', 54,
+        'q', 102,
+        'r', 78,
+        's', 22,
+        't', 58,
+        'v', 23,
+        'w', 34,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(133);
+          lookahead == ' ') SKIP(6);
       if (lookahead == '(' ||
           lookahead == ')' ||
           lookahead == ',' ||
           lookahead == '@' ||
           ('[' <= lookahead && lookahead <= ']') ||
           lookahead == '{' ||
-          lookahead == '}') ADVANCE(124);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(117);
+          lookahead == '}') ADVANCE(122);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(115);
       if (lookahead == '!' ||
           lookahead == '%' ||
           lookahead == '&' ||
           ('*' <= lookahead && lookahead <= '>') ||
           lookahead == '^' ||
-          ('|' <= lookahead && lookahead <= '~')) ADVANCE(122);
+          ('|' <= lookahead && lookahead <= '~')) ADVANCE(120);
       if (lookahead == '$' ||
           ('A' <= lookahead && lookahead <= '_') ||
-          ('e' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      if (lookahead != 0) ADVANCE(130);
+          ('e' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      if (lookahead != 0) ADVANCE(128);
       END_STATE();
-    case 8:
-      if (eof) ADVANCE(11);
+    case 7:
+      if (eof) ADVANCE(9);
       ADVANCE_MAP(
-        '\n', 12,
-        '"', 121,
-        '.', 113,
-        '/', 123,
-        ';', 129,
-        '\\', 136,
-        'a', 23,
-        'b', 34,
-        'c', 40,
-        'd', 63,
-        'f', 79,
-        'm', 102,
-        'n', 49,
-        'o', 56,
-        'q', 104,
-        'r', 80,
-        's', 24,
-        't', 60,
-        'v', 25,
-        'w', 36,
+        '\n', 10,
+        '"', 119,
+        '.', 111,
+        '/', 121,
+        ';', 127,
+        '\\', 129,
+        'a', 21,
+        'b', 32,
+        'c', 38,
+        'd', 61,
+        'f', 77,
+        'm', 100,
+        'n', 47,
+        'o', 54,
+        'q', 102,
+        'r', 78,
+        's', 22,
+        't', 58,
+        'v', 23,
+        'w', 34,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(134);
+          lookahead == ' ') SKIP(7);
       if (lookahead == '(' ||
           lookahead == ')' ||
           lookahead == ',' ||
           lookahead == '@' ||
           ('[' <= lookahead && lookahead <= ']') ||
           lookahead == '{' ||
-          lookahead == '}') ADVANCE(124);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(117);
+          lookahead == '}') ADVANCE(122);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(115);
       if (lookahead == '!' ||
           lookahead == '%' ||
           lookahead == '&' ||
@@ -789,244 +768,275 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead == '<' ||
           lookahead == '>' ||
           lookahead == '^' ||
-          ('|' <= lookahead && lookahead <= '~')) ADVANCE(122);
+          ('|' <= lookahead && lookahead <= '~')) ADVANCE(120);
       if (lookahead == '$' ||
           ('A' <= lookahead && lookahead <= '_') ||
-          ('e' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      if (lookahead != 0) ADVANCE(130);
+          ('e' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      if (lookahead != 0) ADVANCE(128);
+      END_STATE();
+    case 8:
+      if (eof) ADVANCE(9);
+      if (lookahead == '\n') ADVANCE(10);
+      if (lookahead == '"') ADVANCE(119);
+      if (lookahead == '.') ADVANCE(111);
+      if (lookahead == '/') ADVANCE(121);
+      if (lookahead == ';') ADVANCE(127);
+      if (lookahead == '\\') ADVANCE(129);
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') SKIP(8);
+      if (lookahead == '(' ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '@' ||
+          ('[' <= lookahead && lookahead <= ']') ||
+          lookahead == '{' ||
+          lookahead == '}') ADVANCE(122);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(115);
+      if (lookahead == '!' ||
+          lookahead == '%' ||
+          lookahead == '&' ||
+          ('*' <= lookahead && lookahead <= '-') ||
+          lookahead == '<' ||
+          lookahead == '>' ||
+          lookahead == '^' ||
+          ('|' <= lookahead && lookahead <= '~')) ADVANCE(120);
+      if (lookahead == '$' ||
+          ('A' <= lookahead && lookahead <= '_') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      if (lookahead != 0) ADVANCE(128);
       END_STATE();
     case 9:
-      if (eof) ADVANCE(11);
-      if (lookahead == '\n') ADVANCE(12);
-      if (lookahead == '"') ADVANCE(121);
-      if (lookahead == '.') ADVANCE(113);
-      if (lookahead == '/') ADVANCE(123);
-      if (lookahead == ';') ADVANCE(129);
-      if (lookahead == '\\') ADVANCE(136);
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(135);
-      if (lookahead == '(' ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '@' ||
-          ('[' <= lookahead && lookahead <= ']') ||
-          lookahead == '{' ||
-          lookahead == '}') ADVANCE(124);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(117);
-      if (lookahead == '!' ||
-          lookahead == '%' ||
-          lookahead == '&' ||
-          ('*' <= lookahead && lookahead <= '-') ||
-          lookahead == '<' ||
-          lookahead == '>' ||
-          lookahead == '^' ||
-          ('|' <= lookahead && lookahead <= '~')) ADVANCE(122);
-      if (lookahead == '$' ||
-          ('A' <= lookahead && lookahead <= '_') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      if (lookahead != 0) ADVANCE(130);
-      END_STATE();
-    case 10:
-      if (eof) ADVANCE(11);
-      if (lookahead == '\n') ADVANCE(12);
-      if (lookahead == '/') ADVANCE(2);
-      if (lookahead == ':') ADVANCE(13);
-      if (lookahead == ';') ADVANCE(129);
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(10);
-      END_STATE();
-    case 11:
       ACCEPT_TOKEN(ts_builtin_sym_end);
       END_STATE();
-    case 12:
+    case 10:
       ACCEPT_TOKEN(anon_sym_LF);
       END_STATE();
-    case 13:
+    case 11:
       ACCEPT_TOKEN(anon_sym_COLON);
       END_STATE();
-    case 14:
+    case 12:
       ACCEPT_TOKEN(anon_sym_EQ);
       END_STATE();
-    case 15:
+    case 13:
       ACCEPT_TOKEN(sym_register_range);
       END_STATE();
-    case 16:
+    case 14:
       ACCEPT_TOKEN(aux_sym_modifier_token1);
       END_STATE();
-    case 17:
+    case 15:
       ACCEPT_TOKEN(aux_sym_modifier_token2);
       END_STATE();
-    case 18:
+    case 16:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == ':') ADVANCE(16);
-      if (lookahead == '_') ADVANCE(62);
+      if (lookahead == ':') ADVANCE(14);
+      if (lookahead == '_') ADVANCE(60);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
-    case 19:
+    case 17:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == ':') ADVANCE(16);
+      if (lookahead == ':') ADVANCE(14);
       if (lookahead == '0' ||
-          lookahead == '1') ADVANCE(20);
+          lookahead == '1') ADVANCE(18);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('2' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 18:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == ':') ADVANCE(14);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 19:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == ':') ADVANCE(15);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(19);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_') ADVANCE(110);
       END_STATE();
     case 20:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == ':') ADVANCE(16);
+      if (lookahead == ':') ADVANCE(15);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 21:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == ':') ADVANCE(17);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(21);
+      if (lookahead == '[') ADVANCE(13);
+      if (lookahead == 'b') ADVANCE(63);
+      if (lookahead == 'c') ADVANCE(39);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_') ADVANCE(112);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 22:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == ':') ADVANCE(17);
+      if (lookahead == '[') ADVANCE(13);
+      if (lookahead == 'c') ADVANCE(80);
+      if (lookahead == 'r') ADVANCE(40);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 23:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '[') ADVANCE(15);
-      if (lookahead == 'b') ADVANCE(65);
-      if (lookahead == 'c') ADVANCE(41);
+      if (lookahead == '[') ADVANCE(13);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 24:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '[') ADVANCE(15);
-      if (lookahead == 'c') ADVANCE(82);
-      if (lookahead == 'r') ADVANCE(42);
+      if (lookahead == '_') ADVANCE(93);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 25:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '[') ADVANCE(15);
+      if (lookahead == '_') ADVANCE(59);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 26:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '_') ADVANCE(95);
+      if (lookahead == '_') ADVANCE(109);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 27:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '_') ADVANCE(61);
+      if (lookahead == '_') ADVANCE(41);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 28:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '_') ADVANCE(111);
+      if (lookahead == '_') ADVANCE(73);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 29:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '_') ADVANCE(43);
+      if (lookahead == '_') ADVANCE(92);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 30:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '_') ADVANCE(75);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 31:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '_') ADVANCE(94);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 31:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '_') ADVANCE(84);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 32:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '_') ADVANCE(96);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 33:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '_') ADVANCE(86);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 34:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'a') ADVANCE(76);
-      if (lookahead == 'l') ADVANCE(58);
-      if (lookahead == 'o') ADVANCE(103);
+      if (lookahead == 'a') ADVANCE(74);
+      if (lookahead == 'l') ADVANCE(56);
+      if (lookahead == 'o') ADVANCE(101);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 33:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 'a') ADVANCE(89);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 34:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 'a') ADVANCE(105);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 35:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 'a') ADVANCE(96);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 36:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 'a') ADVANCE(44);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 37:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == 'a') ADVANCE(91);
       if (lookahead == '$' ||
@@ -1034,89 +1044,59 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 36:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'a') ADVANCE(107);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 37:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'a') ADVANCE(98);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 38:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'a') ADVANCE(46);
+      if (lookahead == 'b') ADVANCE(88);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 39:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'a') ADVANCE(93);
+      if (lookahead == 'c') ADVANCE(23);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 40:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'b') ADVANCE(90);
+      if (lookahead == 'c') ADVANCE(108);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 41:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'c') ADVANCE(25);
+      if (lookahead == 'c') ADVANCE(98);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 42:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'c') ADVANCE(110);
+      if (lookahead == 'd') ADVANCE(18);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 43:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'c') ADVANCE(100);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 44:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == 'd') ADVANCE(20);
       if (lookahead == '$' ||
@@ -1124,224 +1104,224 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 44:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 'd') ADVANCE(31);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 45:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'd') ADVANCE(22);
+      if (lookahead == 'd') ADVANCE(27);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 46:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'd') ADVANCE(33);
+      if (lookahead == 'e') ADVANCE(18);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 47:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'd') ADVANCE(29);
+      if (lookahead == 'e') ADVANCE(57);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 48:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'e') ADVANCE(20);
+      if (lookahead == 'e') ADVANCE(68);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 49:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'e') ADVANCE(59);
+      if (lookahead == 'e') ADVANCE(97);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 50:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'e') ADVANCE(70);
+      if (lookahead == 'e') ADVANCE(43);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 51:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'e') ADVANCE(99);
+      if (lookahead == 'e') ADVANCE(26);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 52:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'e') ADVANCE(45);
+      if (lookahead == 'e') ADVANCE(86);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 53:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'e') ADVANCE(28);
+      if (lookahead == 'e') ADVANCE(69);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 54:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'e') ADVANCE(88);
+      if (lookahead == 'f') ADVANCE(55);
+      if (lookahead == 'p') ADVANCE(29);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 55:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'e') ADVANCE(71);
+      if (lookahead == 'f') ADVANCE(90);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 56:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'f') ADVANCE(57);
-      if (lookahead == 'p') ADVANCE(31);
+      if (lookahead == 'g') ADVANCE(82);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 57:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'f') ADVANCE(92);
+      if (lookahead == 'g') ADVANCE(25);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 58:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'g') ADVANCE(84);
+      if (lookahead == 'h') ADVANCE(18);
+      if (lookahead == 't') ADVANCE(71);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 59:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'g') ADVANCE(27);
+      if (lookahead == 'h') ADVANCE(62);
+      if (lookahead == 'l') ADVANCE(79);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 60:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'h') ADVANCE(20);
-      if (lookahead == 't') ADVANCE(73);
+      if (lookahead == 'h') ADVANCE(62);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 61:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'h') ADVANCE(64);
-      if (lookahead == 'l') ADVANCE(81);
+      if (lookahead == 'i') ADVANCE(104);
+      if (lookahead == 'm') ADVANCE(33);
+      if (lookahead == 's') ADVANCE(99);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 62:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'h') ADVANCE(64);
+      if (lookahead == 'i') ADVANCE(18);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 63:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'i') ADVANCE(106);
-      if (lookahead == 'm') ADVANCE(35);
-      if (lookahead == 's') ADVANCE(101);
+      if (lookahead == 'i') ADVANCE(42);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 64:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'i') ADVANCE(20);
+      if (lookahead == 'k') ADVANCE(18);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 65:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'i') ADVANCE(44);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 66:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == 'k') ADVANCE(20);
       if (lookahead == '$' ||
@@ -1349,27 +1329,37 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 66:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 'k') ADVANCE(28);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 67:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'k') ADVANCE(22);
+      if (lookahead == 'l') ADVANCE(18);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 68:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'k') ADVANCE(30);
+      if (lookahead == 'l') ADVANCE(16);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 69:
       ACCEPT_TOKEN(sym_symbol);
@@ -1379,49 +1369,39 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 70:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'l') ADVANCE(18);
+      if (lookahead == 'm') ADVANCE(20);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 71:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'l') ADVANCE(22);
+      if (lookahead == 'm') ADVANCE(81);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 72:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'm') ADVANCE(22);
+      if (lookahead == 'm') ADVANCE(35);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 73:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'm') ADVANCE(83);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 74:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == 'm') ADVANCE(37);
       if (lookahead == '$' ||
@@ -1429,79 +1409,39 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 74:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 'n') ADVANCE(66);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 75:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'm') ADVANCE(39);
+      if (lookahead == 'n') ADVANCE(103);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 76:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'n') ADVANCE(68);
+      if (lookahead == 'n') ADVANCE(45);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 77:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'n') ADVANCE(105);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 78:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'n') ADVANCE(47);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 79:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'o') ADVANCE(87);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 80:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'o') ADVANCE(108);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 81:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'o') ADVANCE(20);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 82:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == 'o') ADVANCE(85);
       if (lookahead == '$' ||
@@ -1509,59 +1449,79 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 78:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 'o') ADVANCE(106);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 79:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 'o') ADVANCE(18);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 80:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 'o') ADVANCE(83);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 81:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 'p') ADVANCE(23);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 82:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 'p') ADVANCE(18);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 83:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'p') ADVANCE(25);
+      if (lookahead == 'p') ADVANCE(46);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 84:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'p') ADVANCE(20);
+      if (lookahead == 'p') ADVANCE(52);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 85:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'p') ADVANCE(48);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 86:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'p') ADVANCE(54);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 87:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'r') ADVANCE(74);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 88:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == 'r') ADVANCE(72);
       if (lookahead == '$' ||
@@ -1569,59 +1529,100 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 86:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 'r') ADVANCE(70);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 87:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 'r') ADVANCE(69);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 88:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 's') ADVANCE(107);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 89:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'r') ADVANCE(71);
+      if (lookahead == 's') ADVANCE(64);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 90:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 's') ADVANCE(109);
+      if (lookahead == 's') ADVANCE(49);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 91:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 's') ADVANCE(66);
+      if (lookahead == 's') ADVANCE(65);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 92:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 's') ADVANCE(51);
+      if (lookahead == 's') ADVANCE(48);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 93:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 's') ADVANCE(67);
+      if (lookahead == 's') ADVANCE(53);
+      if (lookahead == 'u') ADVANCE(75);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 94:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == 's') ADVANCE(53);
+      if (lookahead == '$' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 95:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == 's') ADVANCE(50);
       if (lookahead == '$' ||
@@ -1629,491 +1630,255 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 95:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 's') ADVANCE(55);
-      if (lookahead == 'u') ADVANCE(77);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 96:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 's') ADVANCE(55);
+      if (lookahead == 't') ADVANCE(18);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 97:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 's') ADVANCE(52);
+      if (lookahead == 't') ADVANCE(17);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 98:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 't') ADVANCE(20);
+      if (lookahead == 't') ADVANCE(87);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 99:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 't') ADVANCE(19);
+      if (lookahead == 't') ADVANCE(24);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 100:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 't') ADVANCE(89);
+      if (lookahead == 'u') ADVANCE(67);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 101:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 't') ADVANCE(26);
+      if (lookahead == 'u') ADVANCE(76);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 102:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'u') ADVANCE(69);
+      if (lookahead == 'u') ADVANCE(36);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 103:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'u') ADVANCE(78);
+      if (lookahead == 'u') ADVANCE(95);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 104:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'u') ADVANCE(38);
+      if (lookahead == 'v') ADVANCE(18);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 105:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'u') ADVANCE(97);
+      if (lookahead == 'v') ADVANCE(51);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 106:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'v') ADVANCE(20);
+      if (lookahead == 'w') ADVANCE(26);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
     case 107:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'v') ADVANCE(53);
+      if (lookahead == 'z') ADVANCE(18);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'y')) ADVANCE(110);
       END_STATE();
     case 108:
       ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'w') ADVANCE(28);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      END_STATE();
-    case 109:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == 'z') ADVANCE(20);
-      if (lookahead == '$' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'y')) ADVANCE(112);
-      END_STATE();
-    case 110:
-      ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '0' ||
-          lookahead == '1') ADVANCE(32);
+          lookahead == '1') ADVANCE(30);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('2' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
       END_STATE();
-    case 111:
+    case 109:
       ACCEPT_TOKEN(sym_symbol);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(21);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(19);
       if (lookahead == '$' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_') ADVANCE(112);
+          lookahead == '_') ADVANCE(110);
       END_STATE();
-    case 112:
+    case 110:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '$' ||
           lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(110);
+      END_STATE();
+    case 111:
+      ACCEPT_TOKEN(sym_directive_name);
+      if (lookahead == 'L') ADVANCE(110);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
+      END_STATE();
+    case 112:
+      ACCEPT_TOKEN(sym_directive_name);
+      if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
       END_STATE();
     case 113:
-      ACCEPT_TOKEN(sym_directive_name);
-      if (lookahead == 'L') ADVANCE(112);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(114);
+      ACCEPT_TOKEN(sym_macro_argument);
       END_STATE();
     case 114:
-      ACCEPT_TOKEN(sym_directive_name);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
+      ACCEPT_TOKEN(sym_macro_argument);
+      if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(114);
       END_STATE();
     case 115:
-      ACCEPT_TOKEN(sym_macro_argument);
-      END_STATE();
-    case 116:
-      ACCEPT_TOKEN(sym_macro_argument);
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == '.') ADVANCE(116);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(116);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(115);
+      END_STATE();
+    case 116:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'E' ||
+          lookahead == 'e') ADVANCE(2);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(116);
       END_STATE();
     case 117:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(118);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(117);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(117);
       END_STATE();
     case 118:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'E' ||
-          lookahead == 'e') ADVANCE(3);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(118);
+      ACCEPT_TOKEN(sym_string);
       END_STATE();
     case 119:
-      ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(119);
+      ACCEPT_TOKEN(sym_string);
+      if (lookahead == '"') ADVANCE(118);
+      if (lookahead == '\\') ADVANCE(4);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(119);
       END_STATE();
     case 120:
-      ACCEPT_TOKEN(sym_string);
+      ACCEPT_TOKEN(sym_operator);
       END_STATE();
     case 121:
-      ACCEPT_TOKEN(sym_string);
-      if (lookahead == '"') ADVANCE(120);
-      if (lookahead == '\\') ADVANCE(5);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(121);
+      ACCEPT_TOKEN(sym_operator);
+      if (lookahead == '*') ADVANCE(126);
+      if (lookahead == '/') ADVANCE(127);
       END_STATE();
     case 122:
-      ACCEPT_TOKEN(sym_operator);
-      END_STATE();
-    case 123:
-      ACCEPT_TOKEN(sym_operator);
-      if (lookahead == '*') ADVANCE(128);
-      if (lookahead == '/') ADVANCE(129);
-      END_STATE();
-    case 124:
       ACCEPT_TOKEN(sym_punctuation);
       END_STATE();
-    case 125:
+    case 123:
       ACCEPT_TOKEN(sym_hash_comment);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(125);
+          lookahead != '\n') ADVANCE(123);
+      END_STATE();
+    case 124:
+      ACCEPT_TOKEN(sym_comment);
+      END_STATE();
+    case 125:
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '*') ADVANCE(125);
+      if (lookahead == '/') ADVANCE(124);
+      if (lookahead != 0) ADVANCE(126);
       END_STATE();
     case 126:
       ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '*') ADVANCE(125);
+      if (lookahead != 0) ADVANCE(126);
       END_STATE();
     case 127:
       ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(127);
-      if (lookahead == '/') ADVANCE(126);
-      if (lookahead != 0) ADVANCE(128);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(127);
       END_STATE();
     case 128:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(127);
-      if (lookahead != 0) ADVANCE(128);
+      ACCEPT_TOKEN(sym_other);
       END_STATE();
     case 129:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(129);
-      END_STATE();
-    case 130:
-      ACCEPT_TOKEN(sym_other);
-      END_STATE();
-    case 131:
-      ACCEPT_TOKEN(sym_other);
-      ADVANCE_MAP(
-        '\n', 12,
-        '"', 121,
-        '#', 125,
-        '.', 113,
-        '/', 123,
-        ':', 13,
-        ';', 129,
-        '=', 14,
-        '\\', 136,
-        'a', 23,
-        'b', 34,
-        'c', 40,
-        'd', 63,
-        'f', 79,
-        'm', 102,
-        'n', 49,
-        'o', 56,
-        'q', 104,
-        'r', 80,
-        's', 24,
-        't', 60,
-        'v', 25,
-        'w', 36,
-      );
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(131);
-      if (lookahead == '(' ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '@' ||
-          ('[' <= lookahead && lookahead <= ']') ||
-          lookahead == '{' ||
-          lookahead == '}') ADVANCE(124);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(117);
-      if (lookahead == '!' ||
-          lookahead == '%' ||
-          lookahead == '&' ||
-          ('*' <= lookahead && lookahead <= '>') ||
-          lookahead == '^' ||
-          ('|' <= lookahead && lookahead <= '~')) ADVANCE(122);
-      if (lookahead == '$' ||
-          ('A' <= lookahead && lookahead <= '_') ||
-          ('e' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      if (lookahead != 0) ADVANCE(130);
-      END_STATE();
-    case 132:
-      ACCEPT_TOKEN(sym_other);
-      if (lookahead == '\n') ADVANCE(12);
-      if (lookahead == '"') ADVANCE(121);
-      if (lookahead == '#') ADVANCE(125);
-      if (lookahead == '.') ADVANCE(113);
-      if (lookahead == '/') ADVANCE(123);
-      if (lookahead == ';') ADVANCE(129);
-      if (lookahead == '\\') ADVANCE(136);
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(132);
-      if (lookahead == '(' ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '@' ||
-          ('[' <= lookahead && lookahead <= ']') ||
-          lookahead == '{' ||
-          lookahead == '}') ADVANCE(124);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(117);
-      if (lookahead == '!' ||
-          lookahead == '%' ||
-          lookahead == '&' ||
-          ('*' <= lookahead && lookahead <= '-') ||
-          lookahead == '<' ||
-          lookahead == '>' ||
-          lookahead == '^' ||
-          ('|' <= lookahead && lookahead <= '~')) ADVANCE(122);
-      if (lookahead == '$' ||
-          ('A' <= lookahead && lookahead <= '_') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      if (lookahead != 0) ADVANCE(130);
-      END_STATE();
-    case 133:
-      ACCEPT_TOKEN(sym_other);
-      ADVANCE_MAP(
-        '\n', 12,
-        '"', 121,
-        '.', 113,
-        '/', 123,
-        ':', 13,
-        ';', 129,
-        '=', 14,
-        '\\', 136,
-        'a', 23,
-        'b', 34,
-        'c', 40,
-        'd', 63,
-        'f', 79,
-        'm', 102,
-        'n', 49,
-        'o', 56,
-        'q', 104,
-        'r', 80,
-        's', 24,
-        't', 60,
-        'v', 25,
-        'w', 36,
-      );
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(133);
-      if (lookahead == '(' ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '@' ||
-          ('[' <= lookahead && lookahead <= ']') ||
-          lookahead == '{' ||
-          lookahead == '}') ADVANCE(124);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(117);
-      if (lookahead == '!' ||
-          lookahead == '%' ||
-          lookahead == '&' ||
-          ('*' <= lookahead && lookahead <= '>') ||
-          lookahead == '^' ||
-          ('|' <= lookahead && lookahead <= '~')) ADVANCE(122);
-      if (lookahead == '$' ||
-          ('A' <= lookahead && lookahead <= '_') ||
-          ('e' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      if (lookahead != 0) ADVANCE(130);
-      END_STATE();
-    case 134:
-      ACCEPT_TOKEN(sym_other);
-      ADVANCE_MAP(
-        '\n', 12,
-        '"', 121,
-        '.', 113,
-        '/', 123,
-        ';', 129,
-        '\\', 136,
-        'a', 23,
-        'b', 34,
-        'c', 40,
-        'd', 63,
-        'f', 79,
-        'm', 102,
-        'n', 49,
-        'o', 56,
-        'q', 104,
-        'r', 80,
-        's', 24,
-        't', 60,
-        'v', 25,
-        'w', 36,
-      );
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(134);
-      if (lookahead == '(' ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '@' ||
-          ('[' <= lookahead && lookahead <= ']') ||
-          lookahead == '{' ||
-          lookahead == '}') ADVANCE(124);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(117);
-      if (lookahead == '!' ||
-          lookahead == '%' ||
-          lookahead == '&' ||
-          ('*' <= lookahead && lookahead <= '-') ||
-          lookahead == '<' ||
-          lookahead == '>' ||
-          lookahead == '^' ||
-          ('|' <= lookahead && lookahead <= '~')) ADVANCE(122);
-      if (lookahead == '$' ||
-          ('A' <= lookahead && lookahead <= '_') ||
-          ('e' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      if (lookahead != 0) ADVANCE(130);
-      END_STATE();
-    case 135:
-      ACCEPT_TOKEN(sym_other);
-      if (lookahead == '\n') ADVANCE(12);
-      if (lookahead == '"') ADVANCE(121);
-      if (lookahead == '.') ADVANCE(113);
-      if (lookahead == '/') ADVANCE(123);
-      if (lookahead == ';') ADVANCE(129);
-      if (lookahead == '\\') ADVANCE(136);
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(135);
-      if (lookahead == '(' ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '@' ||
-          ('[' <= lookahead && lookahead <= ']') ||
-          lookahead == '{' ||
-          lookahead == '}') ADVANCE(124);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(117);
-      if (lookahead == '!' ||
-          lookahead == '%' ||
-          lookahead == '&' ||
-          ('*' <= lookahead && lookahead <= '-') ||
-          lookahead == '<' ||
-          lookahead == '>' ||
-          lookahead == '^' ||
-          ('|' <= lookahead && lookahead <= '~')) ADVANCE(122);
-      if (lookahead == '$' ||
-          ('A' <= lookahead && lookahead <= '_') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(112);
-      if (lookahead != 0) ADVANCE(130);
-      END_STATE();
-    case 136:
       ACCEPT_TOKEN(sym_other);
       if (lookahead == '(') ADVANCE(1);
-      if (lookahead == '@') ADVANCE(115);
+      if (lookahead == '@') ADVANCE(113);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(116);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(114);
       END_STATE();
     default:
       return false;
@@ -2603,49 +2368,32 @@ static bool ts_lex_keywords(TSLexer *lexer, TSStateId state) {
 
 static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [0] = {.lex_state = 0},
-  [1] = {.lex_state = 6},
-  [2] = {.lex_state = 7},
-  [3] = {.lex_state = 7},
-  [4] = {.lex_state = 7},
-  [5] = {.lex_state = 7},
-  [6] = {.lex_state = 7},
-  [7] = {.lex_state = 7},
-  [8] = {.lex_state = 7},
-  [9] = {.lex_state = 7},
-  [10] = {.lex_state = 7},
-  [11] = {.lex_state = 7},
+  [1] = {.lex_state = 5},
+  [2] = {.lex_state = 6},
+  [3] = {.lex_state = 6},
+  [4] = {.lex_state = 6},
+  [5] = {.lex_state = 6},
+  [6] = {.lex_state = 6},
+  [7] = {.lex_state = 6},
+  [8] = {.lex_state = 6},
+  [9] = {.lex_state = 6},
+  [10] = {.lex_state = 6},
+  [11] = {.lex_state = 6},
   [12] = {.lex_state = 7},
-  [13] = {.lex_state = 7},
-  [14] = {.lex_state = 7},
-  [15] = {.lex_state = 7},
-  [16] = {.lex_state = 7},
-  [17] = {.lex_state = 7},
-  [18] = {.lex_state = 7},
-  [19] = {.lex_state = 7},
-  [20] = {.lex_state = 7},
-  [21] = {.lex_state = 7},
-  [22] = {.lex_state = 8},
-  [23] = {.lex_state = 7},
-  [24] = {.lex_state = 7},
-  [25] = {.lex_state = 8},
-  [26] = {.lex_state = 7},
-  [27] = {.lex_state = 7},
-  [28] = {.lex_state = 6},
-  [29] = {.lex_state = 6},
-  [30] = {.lex_state = 9},
-  [31] = {.lex_state = 9},
-  [32] = {.lex_state = 9},
-  [33] = {.lex_state = 6},
-  [34] = {.lex_state = 9},
-  [35] = {.lex_state = 9},
-  [36] = {.lex_state = 9},
-  [37] = {.lex_state = 10},
-  [38] = {.lex_state = 10},
-  [39] = {.lex_state = 10},
-  [40] = {.lex_state = 10},
-  [41] = {.lex_state = 10},
-  [42] = {.lex_state = 10},
-  [43] = {.lex_state = 10},
+  [13] = {.lex_state = 6},
+  [14] = {.lex_state = 6},
+  [15] = {.lex_state = 5},
+  [16] = {.lex_state = 5},
+  [17] = {.lex_state = 8},
+  [18] = {.lex_state = 8},
+  [19] = {.lex_state = 5},
+  [20] = {.lex_state = 8},
+  [21] = {.lex_state = 0},
+  [22] = {.lex_state = 0},
+  [23] = {.lex_state = 0},
+  [24] = {.lex_state = 0},
+  [25] = {.lex_state = 0},
+  [26] = {.lex_state = 0},
 };
 
 static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
@@ -2707,16 +2455,16 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym_other] = ACTIONS(1),
   },
   [STATE(1)] = {
-    [sym_source] = STATE(41),
-    [sym__line] = STATE(39),
-    [sym__statement] = STATE(39),
-    [sym_label] = STATE(30),
-    [sym_assignment] = STATE(39),
-    [sym_directive] = STATE(39),
-    [sym_instruction] = STATE(39),
-    [sym__stray] = STATE(39),
-    [aux_sym_source_repeat1] = STATE(28),
-    [aux_sym__line_repeat1] = STATE(30),
+    [sym_source] = STATE(24),
+    [sym__line] = STATE(21),
+    [sym__statement] = STATE(21),
+    [sym_label] = STATE(17),
+    [sym_assignment] = STATE(21),
+    [sym_directive] = STATE(21),
+    [sym_instruction] = STATE(21),
+    [sym__stray] = STATE(21),
+    [aux_sym_source_repeat1] = STATE(15),
+    [aux_sym__line_repeat1] = STATE(17),
     [ts_builtin_sym_end] = ACTIONS(5),
     [sym_symbol] = ACTIONS(7),
     [anon_sym_LF] = ACTIONS(9),
@@ -2724,316 +2472,316 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym_macro_argument] = ACTIONS(13),
     [sym_number] = ACTIONS(15),
     [sym_string] = ACTIONS(17),
-    [sym_operator] = ACTIONS(17),
+    [sym_operator] = ACTIONS(19),
     [sym_punctuation] = ACTIONS(17),
-    [sym_hash_comment] = ACTIONS(19),
+    [sym_hash_comment] = ACTIONS(21),
     [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(17),
+    [sym_other] = ACTIONS(19),
   },
   [STATE(2)] = {
-    [sym__token] = STATE(10),
-    [sym__operand] = STATE(10),
-    [sym_register] = STATE(10),
-    [sym_modifier] = STATE(10),
-    [aux_sym_assignment_repeat1] = STATE(10),
-    [ts_builtin_sym_end] = ACTIONS(21),
-    [sym_symbol] = ACTIONS(23),
-    [anon_sym_LF] = ACTIONS(25),
-    [anon_sym_COLON] = ACTIONS(23),
-    [anon_sym_EQ] = ACTIONS(23),
-    [aux_sym_register_token1] = ACTIONS(27),
-    [anon_sym_vcc] = ACTIONS(27),
-    [anon_sym_vcc_lo] = ACTIONS(27),
-    [anon_sym_vcc_hi] = ACTIONS(27),
-    [anon_sym_vccz] = ACTIONS(27),
-    [anon_sym_exec] = ACTIONS(27),
-    [anon_sym_exec_lo] = ACTIONS(27),
-    [anon_sym_exec_hi] = ACTIONS(27),
-    [anon_sym_execz] = ACTIONS(27),
-    [anon_sym_scc] = ACTIONS(27),
-    [anon_sym_m0] = ACTIONS(27),
-    [anon_sym_null] = ACTIONS(27),
-    [anon_sym_off] = ACTIONS(27),
-    [anon_sym_flat_scratch] = ACTIONS(27),
-    [anon_sym_flat_scratch_lo] = ACTIONS(27),
-    [anon_sym_flat_scratch_hi] = ACTIONS(27),
-    [anon_sym_xnack_mask] = ACTIONS(27),
-    [anon_sym_lds_direct] = ACTIONS(27),
-    [sym_register_range] = ACTIONS(23),
-    [aux_sym_modifier_token1] = ACTIONS(29),
-    [aux_sym_modifier_token2] = ACTIONS(29),
-    [anon_sym_offen] = ACTIONS(29),
-    [anon_sym_idxen] = ACTIONS(29),
-    [anon_sym_glc] = ACTIONS(29),
-    [anon_sym_slc] = ACTIONS(29),
-    [anon_sym_dlc] = ACTIONS(29),
-    [anon_sym_sc0] = ACTIONS(29),
-    [anon_sym_sc1] = ACTIONS(29),
-    [anon_sym_nt] = ACTIONS(29),
-    [anon_sym_lds] = ACTIONS(29),
-    [anon_sym_gds] = ACTIONS(29),
-    [anon_sym_clamp] = ACTIONS(29),
-    [anon_sym_tfe] = ACTIONS(29),
-    [anon_sym_vmcnt] = ACTIONS(29),
-    [anon_sym_lgkmcnt] = ACTIONS(29),
-    [anon_sym_expcnt] = ACTIONS(29),
-    [anon_sym_instid0] = ACTIONS(29),
-    [anon_sym_instid1] = ACTIONS(29),
-    [anon_sym_instskip] = ACTIONS(29),
-    [anon_sym_hwreg] = ACTIONS(29),
-    [anon_sym_sendmsg] = ACTIONS(29),
-    [sym_directive_name] = ACTIONS(23),
-    [sym_macro_argument] = ACTIONS(23),
-    [sym_number] = ACTIONS(23),
-    [sym_string] = ACTIONS(23),
-    [sym_operator] = ACTIONS(23),
-    [sym_punctuation] = ACTIONS(23),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(23),
-  },
-  [STATE(3)] = {
     [sym__token] = STATE(8),
     [sym__operand] = STATE(8),
     [sym_register] = STATE(8),
     [sym_modifier] = STATE(8),
     [aux_sym_assignment_repeat1] = STATE(8),
-    [ts_builtin_sym_end] = ACTIONS(31),
-    [sym_symbol] = ACTIONS(33),
-    [anon_sym_LF] = ACTIONS(35),
-    [anon_sym_COLON] = ACTIONS(33),
-    [anon_sym_EQ] = ACTIONS(33),
-    [aux_sym_register_token1] = ACTIONS(27),
-    [anon_sym_vcc] = ACTIONS(27),
-    [anon_sym_vcc_lo] = ACTIONS(27),
-    [anon_sym_vcc_hi] = ACTIONS(27),
-    [anon_sym_vccz] = ACTIONS(27),
-    [anon_sym_exec] = ACTIONS(27),
-    [anon_sym_exec_lo] = ACTIONS(27),
-    [anon_sym_exec_hi] = ACTIONS(27),
-    [anon_sym_execz] = ACTIONS(27),
-    [anon_sym_scc] = ACTIONS(27),
-    [anon_sym_m0] = ACTIONS(27),
-    [anon_sym_null] = ACTIONS(27),
-    [anon_sym_off] = ACTIONS(27),
-    [anon_sym_flat_scratch] = ACTIONS(27),
-    [anon_sym_flat_scratch_lo] = ACTIONS(27),
-    [anon_sym_flat_scratch_hi] = ACTIONS(27),
-    [anon_sym_xnack_mask] = ACTIONS(27),
-    [anon_sym_lds_direct] = ACTIONS(27),
-    [sym_register_range] = ACTIONS(33),
-    [aux_sym_modifier_token1] = ACTIONS(29),
-    [aux_sym_modifier_token2] = ACTIONS(29),
-    [anon_sym_offen] = ACTIONS(29),
-    [anon_sym_idxen] = ACTIONS(29),
-    [anon_sym_glc] = ACTIONS(29),
-    [anon_sym_slc] = ACTIONS(29),
-    [anon_sym_dlc] = ACTIONS(29),
-    [anon_sym_sc0] = ACTIONS(29),
-    [anon_sym_sc1] = ACTIONS(29),
-    [anon_sym_nt] = ACTIONS(29),
-    [anon_sym_lds] = ACTIONS(29),
-    [anon_sym_gds] = ACTIONS(29),
-    [anon_sym_clamp] = ACTIONS(29),
-    [anon_sym_tfe] = ACTIONS(29),
-    [anon_sym_vmcnt] = ACTIONS(29),
-    [anon_sym_lgkmcnt] = ACTIONS(29),
-    [anon_sym_expcnt] = ACTIONS(29),
-    [anon_sym_instid0] = ACTIONS(29),
-    [anon_sym_instid1] = ACTIONS(29),
-    [anon_sym_instskip] = ACTIONS(29),
-    [anon_sym_hwreg] = ACTIONS(29),
-    [anon_sym_sendmsg] = ACTIONS(29),
-    [sym_directive_name] = ACTIONS(33),
-    [sym_macro_argument] = ACTIONS(33),
-    [sym_number] = ACTIONS(33),
-    [sym_string] = ACTIONS(33),
-    [sym_operator] = ACTIONS(33),
-    [sym_punctuation] = ACTIONS(33),
+    [ts_builtin_sym_end] = ACTIONS(23),
+    [sym_symbol] = ACTIONS(25),
+    [anon_sym_LF] = ACTIONS(23),
+    [anon_sym_COLON] = ACTIONS(27),
+    [anon_sym_EQ] = ACTIONS(27),
+    [aux_sym_register_token1] = ACTIONS(29),
+    [anon_sym_vcc] = ACTIONS(29),
+    [anon_sym_vcc_lo] = ACTIONS(29),
+    [anon_sym_vcc_hi] = ACTIONS(29),
+    [anon_sym_vccz] = ACTIONS(29),
+    [anon_sym_exec] = ACTIONS(29),
+    [anon_sym_exec_lo] = ACTIONS(29),
+    [anon_sym_exec_hi] = ACTIONS(29),
+    [anon_sym_execz] = ACTIONS(29),
+    [anon_sym_scc] = ACTIONS(29),
+    [anon_sym_m0] = ACTIONS(29),
+    [anon_sym_null] = ACTIONS(29),
+    [anon_sym_off] = ACTIONS(29),
+    [anon_sym_flat_scratch] = ACTIONS(29),
+    [anon_sym_flat_scratch_lo] = ACTIONS(29),
+    [anon_sym_flat_scratch_hi] = ACTIONS(29),
+    [anon_sym_xnack_mask] = ACTIONS(29),
+    [anon_sym_lds_direct] = ACTIONS(29),
+    [sym_register_range] = ACTIONS(27),
+    [aux_sym_modifier_token1] = ACTIONS(31),
+    [aux_sym_modifier_token2] = ACTIONS(31),
+    [anon_sym_offen] = ACTIONS(33),
+    [anon_sym_idxen] = ACTIONS(33),
+    [anon_sym_glc] = ACTIONS(33),
+    [anon_sym_slc] = ACTIONS(33),
+    [anon_sym_dlc] = ACTIONS(33),
+    [anon_sym_sc0] = ACTIONS(33),
+    [anon_sym_sc1] = ACTIONS(33),
+    [anon_sym_nt] = ACTIONS(33),
+    [anon_sym_lds] = ACTIONS(33),
+    [anon_sym_gds] = ACTIONS(33),
+    [anon_sym_clamp] = ACTIONS(33),
+    [anon_sym_tfe] = ACTIONS(33),
+    [anon_sym_vmcnt] = ACTIONS(33),
+    [anon_sym_lgkmcnt] = ACTIONS(33),
+    [anon_sym_expcnt] = ACTIONS(33),
+    [anon_sym_instid0] = ACTIONS(33),
+    [anon_sym_instid1] = ACTIONS(33),
+    [anon_sym_instskip] = ACTIONS(33),
+    [anon_sym_hwreg] = ACTIONS(33),
+    [anon_sym_sendmsg] = ACTIONS(33),
+    [sym_directive_name] = ACTIONS(25),
+    [sym_macro_argument] = ACTIONS(27),
+    [sym_number] = ACTIONS(27),
+    [sym_string] = ACTIONS(27),
+    [sym_operator] = ACTIONS(25),
+    [sym_punctuation] = ACTIONS(27),
     [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(33),
+    [sym_other] = ACTIONS(25),
   },
-  [STATE(4)] = {
-    [sym__token] = STATE(7),
-    [sym__operand] = STATE(7),
-    [sym_register] = STATE(7),
-    [sym_modifier] = STATE(7),
-    [aux_sym_assignment_repeat1] = STATE(7),
-    [ts_builtin_sym_end] = ACTIONS(37),
-    [sym_symbol] = ACTIONS(39),
-    [anon_sym_LF] = ACTIONS(41),
-    [anon_sym_COLON] = ACTIONS(39),
-    [anon_sym_EQ] = ACTIONS(39),
-    [aux_sym_register_token1] = ACTIONS(27),
-    [anon_sym_vcc] = ACTIONS(27),
-    [anon_sym_vcc_lo] = ACTIONS(27),
-    [anon_sym_vcc_hi] = ACTIONS(27),
-    [anon_sym_vccz] = ACTIONS(27),
-    [anon_sym_exec] = ACTIONS(27),
-    [anon_sym_exec_lo] = ACTIONS(27),
-    [anon_sym_exec_hi] = ACTIONS(27),
-    [anon_sym_execz] = ACTIONS(27),
-    [anon_sym_scc] = ACTIONS(27),
-    [anon_sym_m0] = ACTIONS(27),
-    [anon_sym_null] = ACTIONS(27),
-    [anon_sym_off] = ACTIONS(27),
-    [anon_sym_flat_scratch] = ACTIONS(27),
-    [anon_sym_flat_scratch_lo] = ACTIONS(27),
-    [anon_sym_flat_scratch_hi] = ACTIONS(27),
-    [anon_sym_xnack_mask] = ACTIONS(27),
-    [anon_sym_lds_direct] = ACTIONS(27),
-    [sym_register_range] = ACTIONS(39),
-    [aux_sym_modifier_token1] = ACTIONS(29),
-    [aux_sym_modifier_token2] = ACTIONS(29),
-    [anon_sym_offen] = ACTIONS(29),
-    [anon_sym_idxen] = ACTIONS(29),
-    [anon_sym_glc] = ACTIONS(29),
-    [anon_sym_slc] = ACTIONS(29),
-    [anon_sym_dlc] = ACTIONS(29),
-    [anon_sym_sc0] = ACTIONS(29),
-    [anon_sym_sc1] = ACTIONS(29),
-    [anon_sym_nt] = ACTIONS(29),
-    [anon_sym_lds] = ACTIONS(29),
-    [anon_sym_gds] = ACTIONS(29),
-    [anon_sym_clamp] = ACTIONS(29),
-    [anon_sym_tfe] = ACTIONS(29),
-    [anon_sym_vmcnt] = ACTIONS(29),
-    [anon_sym_lgkmcnt] = ACTIONS(29),
-    [anon_sym_expcnt] = ACTIONS(29),
-    [anon_sym_instid0] = ACTIONS(29),
-    [anon_sym_instid1] = ACTIONS(29),
-    [anon_sym_instskip] = ACTIONS(29),
-    [anon_sym_hwreg] = ACTIONS(29),
-    [anon_sym_sendmsg] = ACTIONS(29),
-    [sym_directive_name] = ACTIONS(39),
-    [sym_macro_argument] = ACTIONS(39),
-    [sym_number] = ACTIONS(39),
-    [sym_string] = ACTIONS(39),
-    [sym_operator] = ACTIONS(39),
-    [sym_punctuation] = ACTIONS(39),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(39),
-  },
-  [STATE(5)] = {
-    [sym__token] = STATE(2),
-    [sym__operand] = STATE(2),
-    [sym_register] = STATE(2),
-    [sym_modifier] = STATE(2),
-    [aux_sym_assignment_repeat1] = STATE(2),
-    [ts_builtin_sym_end] = ACTIONS(43),
-    [sym_symbol] = ACTIONS(45),
-    [anon_sym_LF] = ACTIONS(47),
-    [anon_sym_COLON] = ACTIONS(45),
-    [anon_sym_EQ] = ACTIONS(45),
-    [aux_sym_register_token1] = ACTIONS(27),
-    [anon_sym_vcc] = ACTIONS(27),
-    [anon_sym_vcc_lo] = ACTIONS(27),
-    [anon_sym_vcc_hi] = ACTIONS(27),
-    [anon_sym_vccz] = ACTIONS(27),
-    [anon_sym_exec] = ACTIONS(27),
-    [anon_sym_exec_lo] = ACTIONS(27),
-    [anon_sym_exec_hi] = ACTIONS(27),
-    [anon_sym_execz] = ACTIONS(27),
-    [anon_sym_scc] = ACTIONS(27),
-    [anon_sym_m0] = ACTIONS(27),
-    [anon_sym_null] = ACTIONS(27),
-    [anon_sym_off] = ACTIONS(27),
-    [anon_sym_flat_scratch] = ACTIONS(27),
-    [anon_sym_flat_scratch_lo] = ACTIONS(27),
-    [anon_sym_flat_scratch_hi] = ACTIONS(27),
-    [anon_sym_xnack_mask] = ACTIONS(27),
-    [anon_sym_lds_direct] = ACTIONS(27),
-    [sym_register_range] = ACTIONS(45),
-    [aux_sym_modifier_token1] = ACTIONS(29),
-    [aux_sym_modifier_token2] = ACTIONS(29),
-    [anon_sym_offen] = ACTIONS(29),
-    [anon_sym_idxen] = ACTIONS(29),
-    [anon_sym_glc] = ACTIONS(29),
-    [anon_sym_slc] = ACTIONS(29),
-    [anon_sym_dlc] = ACTIONS(29),
-    [anon_sym_sc0] = ACTIONS(29),
-    [anon_sym_sc1] = ACTIONS(29),
-    [anon_sym_nt] = ACTIONS(29),
-    [anon_sym_lds] = ACTIONS(29),
-    [anon_sym_gds] = ACTIONS(29),
-    [anon_sym_clamp] = ACTIONS(29),
-    [anon_sym_tfe] = ACTIONS(29),
-    [anon_sym_vmcnt] = ACTIONS(29),
-    [anon_sym_lgkmcnt] = ACTIONS(29),
-    [anon_sym_expcnt] = ACTIONS(29),
-    [anon_sym_instid0] = ACTIONS(29),
-    [anon_sym_instid1] = ACTIONS(29),
-    [anon_sym_instskip] = ACTIONS(29),
-    [anon_sym_hwreg] = ACTIONS(29),
-    [anon_sym_sendmsg] = ACTIONS(29),
-    [sym_directive_name] = ACTIONS(45),
-    [sym_macro_argument] = ACTIONS(45),
-    [sym_number] = ACTIONS(45),
-    [sym_string] = ACTIONS(45),
-    [sym_operator] = ACTIONS(45),
-    [sym_punctuation] = ACTIONS(45),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(45),
-  },
-  [STATE(6)] = {
+  [STATE(3)] = {
     [sym__token] = STATE(9),
     [sym__operand] = STATE(9),
     [sym_register] = STATE(9),
     [sym_modifier] = STATE(9),
     [aux_sym_assignment_repeat1] = STATE(9),
-    [ts_builtin_sym_end] = ACTIONS(49),
-    [sym_symbol] = ACTIONS(51),
-    [anon_sym_LF] = ACTIONS(53),
-    [anon_sym_COLON] = ACTIONS(51),
-    [anon_sym_EQ] = ACTIONS(51),
-    [aux_sym_register_token1] = ACTIONS(27),
-    [anon_sym_vcc] = ACTIONS(27),
-    [anon_sym_vcc_lo] = ACTIONS(27),
-    [anon_sym_vcc_hi] = ACTIONS(27),
-    [anon_sym_vccz] = ACTIONS(27),
-    [anon_sym_exec] = ACTIONS(27),
-    [anon_sym_exec_lo] = ACTIONS(27),
-    [anon_sym_exec_hi] = ACTIONS(27),
-    [anon_sym_execz] = ACTIONS(27),
-    [anon_sym_scc] = ACTIONS(27),
-    [anon_sym_m0] = ACTIONS(27),
-    [anon_sym_null] = ACTIONS(27),
-    [anon_sym_off] = ACTIONS(27),
-    [anon_sym_flat_scratch] = ACTIONS(27),
-    [anon_sym_flat_scratch_lo] = ACTIONS(27),
-    [anon_sym_flat_scratch_hi] = ACTIONS(27),
-    [anon_sym_xnack_mask] = ACTIONS(27),
-    [anon_sym_lds_direct] = ACTIONS(27),
-    [sym_register_range] = ACTIONS(51),
-    [aux_sym_modifier_token1] = ACTIONS(29),
-    [aux_sym_modifier_token2] = ACTIONS(29),
-    [anon_sym_offen] = ACTIONS(29),
-    [anon_sym_idxen] = ACTIONS(29),
-    [anon_sym_glc] = ACTIONS(29),
-    [anon_sym_slc] = ACTIONS(29),
-    [anon_sym_dlc] = ACTIONS(29),
-    [anon_sym_sc0] = ACTIONS(29),
-    [anon_sym_sc1] = ACTIONS(29),
-    [anon_sym_nt] = ACTIONS(29),
-    [anon_sym_lds] = ACTIONS(29),
-    [anon_sym_gds] = ACTIONS(29),
-    [anon_sym_clamp] = ACTIONS(29),
-    [anon_sym_tfe] = ACTIONS(29),
-    [anon_sym_vmcnt] = ACTIONS(29),
-    [anon_sym_lgkmcnt] = ACTIONS(29),
-    [anon_sym_expcnt] = ACTIONS(29),
-    [anon_sym_instid0] = ACTIONS(29),
-    [anon_sym_instid1] = ACTIONS(29),
-    [anon_sym_instskip] = ACTIONS(29),
-    [anon_sym_hwreg] = ACTIONS(29),
-    [anon_sym_sendmsg] = ACTIONS(29),
-    [sym_directive_name] = ACTIONS(51),
-    [sym_macro_argument] = ACTIONS(51),
-    [sym_number] = ACTIONS(51),
-    [sym_string] = ACTIONS(51),
-    [sym_operator] = ACTIONS(51),
-    [sym_punctuation] = ACTIONS(51),
+    [ts_builtin_sym_end] = ACTIONS(35),
+    [sym_symbol] = ACTIONS(37),
+    [anon_sym_LF] = ACTIONS(35),
+    [anon_sym_COLON] = ACTIONS(39),
+    [anon_sym_EQ] = ACTIONS(39),
+    [aux_sym_register_token1] = ACTIONS(29),
+    [anon_sym_vcc] = ACTIONS(29),
+    [anon_sym_vcc_lo] = ACTIONS(29),
+    [anon_sym_vcc_hi] = ACTIONS(29),
+    [anon_sym_vccz] = ACTIONS(29),
+    [anon_sym_exec] = ACTIONS(29),
+    [anon_sym_exec_lo] = ACTIONS(29),
+    [anon_sym_exec_hi] = ACTIONS(29),
+    [anon_sym_execz] = ACTIONS(29),
+    [anon_sym_scc] = ACTIONS(29),
+    [anon_sym_m0] = ACTIONS(29),
+    [anon_sym_null] = ACTIONS(29),
+    [anon_sym_off] = ACTIONS(29),
+    [anon_sym_flat_scratch] = ACTIONS(29),
+    [anon_sym_flat_scratch_lo] = ACTIONS(29),
+    [anon_sym_flat_scratch_hi] = ACTIONS(29),
+    [anon_sym_xnack_mask] = ACTIONS(29),
+    [anon_sym_lds_direct] = ACTIONS(29),
+    [sym_register_range] = ACTIONS(39),
+    [aux_sym_modifier_token1] = ACTIONS(31),
+    [aux_sym_modifier_token2] = ACTIONS(31),
+    [anon_sym_offen] = ACTIONS(33),
+    [anon_sym_idxen] = ACTIONS(33),
+    [anon_sym_glc] = ACTIONS(33),
+    [anon_sym_slc] = ACTIONS(33),
+    [anon_sym_dlc] = ACTIONS(33),
+    [anon_sym_sc0] = ACTIONS(33),
+    [anon_sym_sc1] = ACTIONS(33),
+    [anon_sym_nt] = ACTIONS(33),
+    [anon_sym_lds] = ACTIONS(33),
+    [anon_sym_gds] = ACTIONS(33),
+    [anon_sym_clamp] = ACTIONS(33),
+    [anon_sym_tfe] = ACTIONS(33),
+    [anon_sym_vmcnt] = ACTIONS(33),
+    [anon_sym_lgkmcnt] = ACTIONS(33),
+    [anon_sym_expcnt] = ACTIONS(33),
+    [anon_sym_instid0] = ACTIONS(33),
+    [anon_sym_instid1] = ACTIONS(33),
+    [anon_sym_instskip] = ACTIONS(33),
+    [anon_sym_hwreg] = ACTIONS(33),
+    [anon_sym_sendmsg] = ACTIONS(33),
+    [sym_directive_name] = ACTIONS(37),
+    [sym_macro_argument] = ACTIONS(39),
+    [sym_number] = ACTIONS(39),
+    [sym_string] = ACTIONS(39),
+    [sym_operator] = ACTIONS(37),
+    [sym_punctuation] = ACTIONS(39),
     [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(51),
+    [sym_other] = ACTIONS(37),
+  },
+  [STATE(4)] = {
+    [sym__token] = STATE(6),
+    [sym__operand] = STATE(6),
+    [sym_register] = STATE(6),
+    [sym_modifier] = STATE(6),
+    [aux_sym_assignment_repeat1] = STATE(6),
+    [ts_builtin_sym_end] = ACTIONS(41),
+    [sym_symbol] = ACTIONS(43),
+    [anon_sym_LF] = ACTIONS(41),
+    [anon_sym_COLON] = ACTIONS(45),
+    [anon_sym_EQ] = ACTIONS(45),
+    [aux_sym_register_token1] = ACTIONS(29),
+    [anon_sym_vcc] = ACTIONS(29),
+    [anon_sym_vcc_lo] = ACTIONS(29),
+    [anon_sym_vcc_hi] = ACTIONS(29),
+    [anon_sym_vccz] = ACTIONS(29),
+    [anon_sym_exec] = ACTIONS(29),
+    [anon_sym_exec_lo] = ACTIONS(29),
+    [anon_sym_exec_hi] = ACTIONS(29),
+    [anon_sym_execz] = ACTIONS(29),
+    [anon_sym_scc] = ACTIONS(29),
+    [anon_sym_m0] = ACTIONS(29),
+    [anon_sym_null] = ACTIONS(29),
+    [anon_sym_off] = ACTIONS(29),
+    [anon_sym_flat_scratch] = ACTIONS(29),
+    [anon_sym_flat_scratch_lo] = ACTIONS(29),
+    [anon_sym_flat_scratch_hi] = ACTIONS(29),
+    [anon_sym_xnack_mask] = ACTIONS(29),
+    [anon_sym_lds_direct] = ACTIONS(29),
+    [sym_register_range] = ACTIONS(45),
+    [aux_sym_modifier_token1] = ACTIONS(31),
+    [aux_sym_modifier_token2] = ACTIONS(31),
+    [anon_sym_offen] = ACTIONS(33),
+    [anon_sym_idxen] = ACTIONS(33),
+    [anon_sym_glc] = ACTIONS(33),
+    [anon_sym_slc] = ACTIONS(33),
+    [anon_sym_dlc] = ACTIONS(33),
+    [anon_sym_sc0] = ACTIONS(33),
+    [anon_sym_sc1] = ACTIONS(33),
+    [anon_sym_nt] = ACTIONS(33),
+    [anon_sym_lds] = ACTIONS(33),
+    [anon_sym_gds] = ACTIONS(33),
+    [anon_sym_clamp] = ACTIONS(33),
+    [anon_sym_tfe] = ACTIONS(33),
+    [anon_sym_vmcnt] = ACTIONS(33),
+    [anon_sym_lgkmcnt] = ACTIONS(33),
+    [anon_sym_expcnt] = ACTIONS(33),
+    [anon_sym_instid0] = ACTIONS(33),
+    [anon_sym_instid1] = ACTIONS(33),
+    [anon_sym_instskip] = ACTIONS(33),
+    [anon_sym_hwreg] = ACTIONS(33),
+    [anon_sym_sendmsg] = ACTIONS(33),
+    [sym_directive_name] = ACTIONS(43),
+    [sym_macro_argument] = ACTIONS(45),
+    [sym_number] = ACTIONS(45),
+    [sym_string] = ACTIONS(45),
+    [sym_operator] = ACTIONS(43),
+    [sym_punctuation] = ACTIONS(45),
+    [sym_comment] = ACTIONS(3),
+    [sym_other] = ACTIONS(43),
+  },
+  [STATE(5)] = {
+    [sym__token] = STATE(5),
+    [sym__operand] = STATE(5),
+    [sym_register] = STATE(5),
+    [sym_modifier] = STATE(5),
+    [aux_sym_assignment_repeat1] = STATE(5),
+    [ts_builtin_sym_end] = ACTIONS(47),
+    [sym_symbol] = ACTIONS(49),
+    [anon_sym_LF] = ACTIONS(47),
+    [anon_sym_COLON] = ACTIONS(52),
+    [anon_sym_EQ] = ACTIONS(52),
+    [aux_sym_register_token1] = ACTIONS(55),
+    [anon_sym_vcc] = ACTIONS(55),
+    [anon_sym_vcc_lo] = ACTIONS(55),
+    [anon_sym_vcc_hi] = ACTIONS(55),
+    [anon_sym_vccz] = ACTIONS(55),
+    [anon_sym_exec] = ACTIONS(55),
+    [anon_sym_exec_lo] = ACTIONS(55),
+    [anon_sym_exec_hi] = ACTIONS(55),
+    [anon_sym_execz] = ACTIONS(55),
+    [anon_sym_scc] = ACTIONS(55),
+    [anon_sym_m0] = ACTIONS(55),
+    [anon_sym_null] = ACTIONS(55),
+    [anon_sym_off] = ACTIONS(55),
+    [anon_sym_flat_scratch] = ACTIONS(55),
+    [anon_sym_flat_scratch_lo] = ACTIONS(55),
+    [anon_sym_flat_scratch_hi] = ACTIONS(55),
+    [anon_sym_xnack_mask] = ACTIONS(55),
+    [anon_sym_lds_direct] = ACTIONS(55),
+    [sym_register_range] = ACTIONS(52),
+    [aux_sym_modifier_token1] = ACTIONS(58),
+    [aux_sym_modifier_token2] = ACTIONS(58),
+    [anon_sym_offen] = ACTIONS(61),
+    [anon_sym_idxen] = ACTIONS(61),
+    [anon_sym_glc] = ACTIONS(61),
+    [anon_sym_slc] = ACTIONS(61),
+    [anon_sym_dlc] = ACTIONS(61),
+    [anon_sym_sc0] = ACTIONS(61),
+    [anon_sym_sc1] = ACTIONS(61),
+    [anon_sym_nt] = ACTIONS(61),
+    [anon_sym_lds] = ACTIONS(61),
+    [anon_sym_gds] = ACTIONS(61),
+    [anon_sym_clamp] = ACTIONS(61),
+    [anon_sym_tfe] = ACTIONS(61),
+    [anon_sym_vmcnt] = ACTIONS(61),
+    [anon_sym_lgkmcnt] = ACTIONS(61),
+    [anon_sym_expcnt] = ACTIONS(61),
+    [anon_sym_instid0] = ACTIONS(61),
+    [anon_sym_instid1] = ACTIONS(61),
+    [anon_sym_instskip] = ACTIONS(61),
+    [anon_sym_hwreg] = ACTIONS(61),
+    [anon_sym_sendmsg] = ACTIONS(61),
+    [sym_directive_name] = ACTIONS(49),
+    [sym_macro_argument] = ACTIONS(52),
+    [sym_number] = ACTIONS(52),
+    [sym_string] = ACTIONS(52),
+    [sym_operator] = ACTIONS(49),
+    [sym_punctuation] = ACTIONS(52),
+    [sym_comment] = ACTIONS(3),
+    [sym_other] = ACTIONS(49),
+  },
+  [STATE(6)] = {
+    [sym__token] = STATE(5),
+    [sym__operand] = STATE(5),
+    [sym_register] = STATE(5),
+    [sym_modifier] = STATE(5),
+    [aux_sym_assignment_repeat1] = STATE(5),
+    [ts_builtin_sym_end] = ACTIONS(64),
+    [sym_symbol] = ACTIONS(66),
+    [anon_sym_LF] = ACTIONS(64),
+    [anon_sym_COLON] = ACTIONS(68),
+    [anon_sym_EQ] = ACTIONS(68),
+    [aux_sym_register_token1] = ACTIONS(29),
+    [anon_sym_vcc] = ACTIONS(29),
+    [anon_sym_vcc_lo] = ACTIONS(29),
+    [anon_sym_vcc_hi] = ACTIONS(29),
+    [anon_sym_vccz] = ACTIONS(29),
+    [anon_sym_exec] = ACTIONS(29),
+    [anon_sym_exec_lo] = ACTIONS(29),
+    [anon_sym_exec_hi] = ACTIONS(29),
+    [anon_sym_execz] = ACTIONS(29),
+    [anon_sym_scc] = ACTIONS(29),
+    [anon_sym_m0] = ACTIONS(29),
+    [anon_sym_null] = ACTIONS(29),
+    [anon_sym_off] = ACTIONS(29),
+    [anon_sym_flat_scratch] = ACTIONS(29),
+    [anon_sym_flat_scratch_lo] = ACTIONS(29),
+    [anon_sym_flat_scratch_hi] = ACTIONS(29),
+    [anon_sym_xnack_mask] = ACTIONS(29),
+    [anon_sym_lds_direct] = ACTIONS(29),
+    [sym_register_range] = ACTIONS(68),
+    [aux_sym_modifier_token1] = ACTIONS(31),
+    [aux_sym_modifier_token2] = ACTIONS(31),
+    [anon_sym_offen] = ACTIONS(33),
+    [anon_sym_idxen] = ACTIONS(33),
+    [anon_sym_glc] = ACTIONS(33),
+    [anon_sym_slc] = ACTIONS(33),
+    [anon_sym_dlc] = ACTIONS(33),
+    [anon_sym_sc0] = ACTIONS(33),
+    [anon_sym_sc1] = ACTIONS(33),
+    [anon_sym_nt] = ACTIONS(33),
+    [anon_sym_lds] = ACTIONS(33),
+    [anon_sym_gds] = ACTIONS(33),
+    [anon_sym_clamp] = ACTIONS(33),
+    [anon_sym_tfe] = ACTIONS(33),
+    [anon_sym_vmcnt] = ACTIONS(33),
+    [anon_sym_lgkmcnt] = ACTIONS(33),
+    [anon_sym_expcnt] = ACTIONS(33),
+    [anon_sym_instid0] = ACTIONS(33),
+    [anon_sym_instid1] = ACTIONS(33),
+    [anon_sym_instskip] = ACTIONS(33),
+    [anon_sym_hwreg] = ACTIONS(33),
+    [anon_sym_sendmsg] = ACTIONS(33),
+    [sym_directive_name] = ACTIONS(66),
+    [sym_macro_argument] = ACTIONS(68),
+    [sym_number] = ACTIONS(68),
+    [sym_string] = ACTIONS(68),
+    [sym_operator] = ACTIONS(66),
+    [sym_punctuation] = ACTIONS(68),
+    [sym_comment] = ACTIONS(3),
+    [sym_other] = ACTIONS(66),
   },
   [STATE(7)] = {
     [sym__token] = STATE(10),
@@ -3041,1240 +2789,476 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym_register] = STATE(10),
     [sym_modifier] = STATE(10),
     [aux_sym_assignment_repeat1] = STATE(10),
-    [ts_builtin_sym_end] = ACTIONS(55),
-    [sym_symbol] = ACTIONS(23),
-    [anon_sym_LF] = ACTIONS(57),
-    [anon_sym_COLON] = ACTIONS(23),
-    [anon_sym_EQ] = ACTIONS(23),
-    [aux_sym_register_token1] = ACTIONS(27),
-    [anon_sym_vcc] = ACTIONS(27),
-    [anon_sym_vcc_lo] = ACTIONS(27),
-    [anon_sym_vcc_hi] = ACTIONS(27),
-    [anon_sym_vccz] = ACTIONS(27),
-    [anon_sym_exec] = ACTIONS(27),
-    [anon_sym_exec_lo] = ACTIONS(27),
-    [anon_sym_exec_hi] = ACTIONS(27),
-    [anon_sym_execz] = ACTIONS(27),
-    [anon_sym_scc] = ACTIONS(27),
-    [anon_sym_m0] = ACTIONS(27),
-    [anon_sym_null] = ACTIONS(27),
-    [anon_sym_off] = ACTIONS(27),
-    [anon_sym_flat_scratch] = ACTIONS(27),
-    [anon_sym_flat_scratch_lo] = ACTIONS(27),
-    [anon_sym_flat_scratch_hi] = ACTIONS(27),
-    [anon_sym_xnack_mask] = ACTIONS(27),
-    [anon_sym_lds_direct] = ACTIONS(27),
-    [sym_register_range] = ACTIONS(23),
-    [aux_sym_modifier_token1] = ACTIONS(29),
-    [aux_sym_modifier_token2] = ACTIONS(29),
-    [anon_sym_offen] = ACTIONS(29),
-    [anon_sym_idxen] = ACTIONS(29),
-    [anon_sym_glc] = ACTIONS(29),
-    [anon_sym_slc] = ACTIONS(29),
-    [anon_sym_dlc] = ACTIONS(29),
-    [anon_sym_sc0] = ACTIONS(29),
-    [anon_sym_sc1] = ACTIONS(29),
-    [anon_sym_nt] = ACTIONS(29),
-    [anon_sym_lds] = ACTIONS(29),
-    [anon_sym_gds] = ACTIONS(29),
-    [anon_sym_clamp] = ACTIONS(29),
-    [anon_sym_tfe] = ACTIONS(29),
-    [anon_sym_vmcnt] = ACTIONS(29),
-    [anon_sym_lgkmcnt] = ACTIONS(29),
-    [anon_sym_expcnt] = ACTIONS(29),
-    [anon_sym_instid0] = ACTIONS(29),
-    [anon_sym_instid1] = ACTIONS(29),
-    [anon_sym_instskip] = ACTIONS(29),
-    [anon_sym_hwreg] = ACTIONS(29),
-    [anon_sym_sendmsg] = ACTIONS(29),
-    [sym_directive_name] = ACTIONS(23),
-    [sym_macro_argument] = ACTIONS(23),
-    [sym_number] = ACTIONS(23),
-    [sym_string] = ACTIONS(23),
-    [sym_operator] = ACTIONS(23),
-    [sym_punctuation] = ACTIONS(23),
+    [ts_builtin_sym_end] = ACTIONS(70),
+    [sym_symbol] = ACTIONS(72),
+    [anon_sym_LF] = ACTIONS(70),
+    [anon_sym_COLON] = ACTIONS(74),
+    [anon_sym_EQ] = ACTIONS(74),
+    [aux_sym_register_token1] = ACTIONS(29),
+    [anon_sym_vcc] = ACTIONS(29),
+    [anon_sym_vcc_lo] = ACTIONS(29),
+    [anon_sym_vcc_hi] = ACTIONS(29),
+    [anon_sym_vccz] = ACTIONS(29),
+    [anon_sym_exec] = ACTIONS(29),
+    [anon_sym_exec_lo] = ACTIONS(29),
+    [anon_sym_exec_hi] = ACTIONS(29),
+    [anon_sym_execz] = ACTIONS(29),
+    [anon_sym_scc] = ACTIONS(29),
+    [anon_sym_m0] = ACTIONS(29),
+    [anon_sym_null] = ACTIONS(29),
+    [anon_sym_off] = ACTIONS(29),
+    [anon_sym_flat_scratch] = ACTIONS(29),
+    [anon_sym_flat_scratch_lo] = ACTIONS(29),
+    [anon_sym_flat_scratch_hi] = ACTIONS(29),
+    [anon_sym_xnack_mask] = ACTIONS(29),
+    [anon_sym_lds_direct] = ACTIONS(29),
+    [sym_register_range] = ACTIONS(74),
+    [aux_sym_modifier_token1] = ACTIONS(31),
+    [aux_sym_modifier_token2] = ACTIONS(31),
+    [anon_sym_offen] = ACTIONS(33),
+    [anon_sym_idxen] = ACTIONS(33),
+    [anon_sym_glc] = ACTIONS(33),
+    [anon_sym_slc] = ACTIONS(33),
+    [anon_sym_dlc] = ACTIONS(33),
+    [anon_sym_sc0] = ACTIONS(33),
+    [anon_sym_sc1] = ACTIONS(33),
+    [anon_sym_nt] = ACTIONS(33),
+    [anon_sym_lds] = ACTIONS(33),
+    [anon_sym_gds] = ACTIONS(33),
+    [anon_sym_clamp] = ACTIONS(33),
+    [anon_sym_tfe] = ACTIONS(33),
+    [anon_sym_vmcnt] = ACTIONS(33),
+    [anon_sym_lgkmcnt] = ACTIONS(33),
+    [anon_sym_expcnt] = ACTIONS(33),
+    [anon_sym_instid0] = ACTIONS(33),
+    [anon_sym_instid1] = ACTIONS(33),
+    [anon_sym_instskip] = ACTIONS(33),
+    [anon_sym_hwreg] = ACTIONS(33),
+    [anon_sym_sendmsg] = ACTIONS(33),
+    [sym_directive_name] = ACTIONS(72),
+    [sym_macro_argument] = ACTIONS(74),
+    [sym_number] = ACTIONS(74),
+    [sym_string] = ACTIONS(74),
+    [sym_operator] = ACTIONS(72),
+    [sym_punctuation] = ACTIONS(74),
     [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(23),
+    [sym_other] = ACTIONS(72),
   },
   [STATE(8)] = {
-    [sym__token] = STATE(10),
-    [sym__operand] = STATE(10),
-    [sym_register] = STATE(10),
-    [sym_modifier] = STATE(10),
-    [aux_sym_assignment_repeat1] = STATE(10),
-    [ts_builtin_sym_end] = ACTIONS(59),
-    [sym_symbol] = ACTIONS(23),
-    [anon_sym_LF] = ACTIONS(61),
-    [anon_sym_COLON] = ACTIONS(23),
-    [anon_sym_EQ] = ACTIONS(23),
-    [aux_sym_register_token1] = ACTIONS(27),
-    [anon_sym_vcc] = ACTIONS(27),
-    [anon_sym_vcc_lo] = ACTIONS(27),
-    [anon_sym_vcc_hi] = ACTIONS(27),
-    [anon_sym_vccz] = ACTIONS(27),
-    [anon_sym_exec] = ACTIONS(27),
-    [anon_sym_exec_lo] = ACTIONS(27),
-    [anon_sym_exec_hi] = ACTIONS(27),
-    [anon_sym_execz] = ACTIONS(27),
-    [anon_sym_scc] = ACTIONS(27),
-    [anon_sym_m0] = ACTIONS(27),
-    [anon_sym_null] = ACTIONS(27),
-    [anon_sym_off] = ACTIONS(27),
-    [anon_sym_flat_scratch] = ACTIONS(27),
-    [anon_sym_flat_scratch_lo] = ACTIONS(27),
-    [anon_sym_flat_scratch_hi] = ACTIONS(27),
-    [anon_sym_xnack_mask] = ACTIONS(27),
-    [anon_sym_lds_direct] = ACTIONS(27),
-    [sym_register_range] = ACTIONS(23),
-    [aux_sym_modifier_token1] = ACTIONS(29),
-    [aux_sym_modifier_token2] = ACTIONS(29),
-    [anon_sym_offen] = ACTIONS(29),
-    [anon_sym_idxen] = ACTIONS(29),
-    [anon_sym_glc] = ACTIONS(29),
-    [anon_sym_slc] = ACTIONS(29),
-    [anon_sym_dlc] = ACTIONS(29),
-    [anon_sym_sc0] = ACTIONS(29),
-    [anon_sym_sc1] = ACTIONS(29),
-    [anon_sym_nt] = ACTIONS(29),
-    [anon_sym_lds] = ACTIONS(29),
-    [anon_sym_gds] = ACTIONS(29),
-    [anon_sym_clamp] = ACTIONS(29),
-    [anon_sym_tfe] = ACTIONS(29),
-    [anon_sym_vmcnt] = ACTIONS(29),
-    [anon_sym_lgkmcnt] = ACTIONS(29),
-    [anon_sym_expcnt] = ACTIONS(29),
-    [anon_sym_instid0] = ACTIONS(29),
-    [anon_sym_instid1] = ACTIONS(29),
-    [anon_sym_instskip] = ACTIONS(29),
-    [anon_sym_hwreg] = ACTIONS(29),
-    [anon_sym_sendmsg] = ACTIONS(29),
-    [sym_directive_name] = ACTIONS(23),
-    [sym_macro_argument] = ACTIONS(23),
-    [sym_number] = ACTIONS(23),
-    [sym_string] = ACTIONS(23),
-    [sym_operator] = ACTIONS(23),
-    [sym_punctuation] = ACTIONS(23),
+    [sym__token] = STATE(5),
+    [sym__operand] = STATE(5),
+    [sym_register] = STATE(5),
+    [sym_modifier] = STATE(5),
+    [aux_sym_assignment_repeat1] = STATE(5),
+    [ts_builtin_sym_end] = ACTIONS(76),
+    [sym_symbol] = ACTIONS(66),
+    [anon_sym_LF] = ACTIONS(76),
+    [anon_sym_COLON] = ACTIONS(68),
+    [anon_sym_EQ] = ACTIONS(68),
+    [aux_sym_register_token1] = ACTIONS(29),
+    [anon_sym_vcc] = ACTIONS(29),
+    [anon_sym_vcc_lo] = ACTIONS(29),
+    [anon_sym_vcc_hi] = ACTIONS(29),
+    [anon_sym_vccz] = ACTIONS(29),
+    [anon_sym_exec] = ACTIONS(29),
+    [anon_sym_exec_lo] = ACTIONS(29),
+    [anon_sym_exec_hi] = ACTIONS(29),
+    [anon_sym_execz] = ACTIONS(29),
+    [anon_sym_scc] = ACTIONS(29),
+    [anon_sym_m0] = ACTIONS(29),
+    [anon_sym_null] = ACTIONS(29),
+    [anon_sym_off] = ACTIONS(29),
+    [anon_sym_flat_scratch] = ACTIONS(29),
+    [anon_sym_flat_scratch_lo] = ACTIONS(29),
+    [anon_sym_flat_scratch_hi] = ACTIONS(29),
+    [anon_sym_xnack_mask] = ACTIONS(29),
+    [anon_sym_lds_direct] = ACTIONS(29),
+    [sym_register_range] = ACTIONS(68),
+    [aux_sym_modifier_token1] = ACTIONS(31),
+    [aux_sym_modifier_token2] = ACTIONS(31),
+    [anon_sym_offen] = ACTIONS(33),
+    [anon_sym_idxen] = ACTIONS(33),
+    [anon_sym_glc] = ACTIONS(33),
+    [anon_sym_slc] = ACTIONS(33),
+    [anon_sym_dlc] = ACTIONS(33),
+    [anon_sym_sc0] = ACTIONS(33),
+    [anon_sym_sc1] = ACTIONS(33),
+    [anon_sym_nt] = ACTIONS(33),
+    [anon_sym_lds] = ACTIONS(33),
+    [anon_sym_gds] = ACTIONS(33),
+    [anon_sym_clamp] = ACTIONS(33),
+    [anon_sym_tfe] = ACTIONS(33),
+    [anon_sym_vmcnt] = ACTIONS(33),
+    [anon_sym_lgkmcnt] = ACTIONS(33),
+    [anon_sym_expcnt] = ACTIONS(33),
+    [anon_sym_instid0] = ACTIONS(33),
+    [anon_sym_instid1] = ACTIONS(33),
+    [anon_sym_instskip] = ACTIONS(33),
+    [anon_sym_hwreg] = ACTIONS(33),
+    [anon_sym_sendmsg] = ACTIONS(33),
+    [sym_directive_name] = ACTIONS(66),
+    [sym_macro_argument] = ACTIONS(68),
+    [sym_number] = ACTIONS(68),
+    [sym_string] = ACTIONS(68),
+    [sym_operator] = ACTIONS(66),
+    [sym_punctuation] = ACTIONS(68),
     [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(23),
+    [sym_other] = ACTIONS(66),
   },
   [STATE(9)] = {
-    [sym__token] = STATE(10),
-    [sym__operand] = STATE(10),
-    [sym_register] = STATE(10),
-    [sym_modifier] = STATE(10),
-    [aux_sym_assignment_repeat1] = STATE(10),
-    [ts_builtin_sym_end] = ACTIONS(63),
-    [sym_symbol] = ACTIONS(23),
-    [anon_sym_LF] = ACTIONS(65),
-    [anon_sym_COLON] = ACTIONS(23),
-    [anon_sym_EQ] = ACTIONS(23),
-    [aux_sym_register_token1] = ACTIONS(27),
-    [anon_sym_vcc] = ACTIONS(27),
-    [anon_sym_vcc_lo] = ACTIONS(27),
-    [anon_sym_vcc_hi] = ACTIONS(27),
-    [anon_sym_vccz] = ACTIONS(27),
-    [anon_sym_exec] = ACTIONS(27),
-    [anon_sym_exec_lo] = ACTIONS(27),
-    [anon_sym_exec_hi] = ACTIONS(27),
-    [anon_sym_execz] = ACTIONS(27),
-    [anon_sym_scc] = ACTIONS(27),
-    [anon_sym_m0] = ACTIONS(27),
-    [anon_sym_null] = ACTIONS(27),
-    [anon_sym_off] = ACTIONS(27),
-    [anon_sym_flat_scratch] = ACTIONS(27),
-    [anon_sym_flat_scratch_lo] = ACTIONS(27),
-    [anon_sym_flat_scratch_hi] = ACTIONS(27),
-    [anon_sym_xnack_mask] = ACTIONS(27),
-    [anon_sym_lds_direct] = ACTIONS(27),
-    [sym_register_range] = ACTIONS(23),
-    [aux_sym_modifier_token1] = ACTIONS(29),
-    [aux_sym_modifier_token2] = ACTIONS(29),
-    [anon_sym_offen] = ACTIONS(29),
-    [anon_sym_idxen] = ACTIONS(29),
-    [anon_sym_glc] = ACTIONS(29),
-    [anon_sym_slc] = ACTIONS(29),
-    [anon_sym_dlc] = ACTIONS(29),
-    [anon_sym_sc0] = ACTIONS(29),
-    [anon_sym_sc1] = ACTIONS(29),
-    [anon_sym_nt] = ACTIONS(29),
-    [anon_sym_lds] = ACTIONS(29),
-    [anon_sym_gds] = ACTIONS(29),
-    [anon_sym_clamp] = ACTIONS(29),
-    [anon_sym_tfe] = ACTIONS(29),
-    [anon_sym_vmcnt] = ACTIONS(29),
-    [anon_sym_lgkmcnt] = ACTIONS(29),
-    [anon_sym_expcnt] = ACTIONS(29),
-    [anon_sym_instid0] = ACTIONS(29),
-    [anon_sym_instid1] = ACTIONS(29),
-    [anon_sym_instskip] = ACTIONS(29),
-    [anon_sym_hwreg] = ACTIONS(29),
-    [anon_sym_sendmsg] = ACTIONS(29),
-    [sym_directive_name] = ACTIONS(23),
-    [sym_macro_argument] = ACTIONS(23),
-    [sym_number] = ACTIONS(23),
-    [sym_string] = ACTIONS(23),
-    [sym_operator] = ACTIONS(23),
-    [sym_punctuation] = ACTIONS(23),
+    [sym__token] = STATE(5),
+    [sym__operand] = STATE(5),
+    [sym_register] = STATE(5),
+    [sym_modifier] = STATE(5),
+    [aux_sym_assignment_repeat1] = STATE(5),
+    [ts_builtin_sym_end] = ACTIONS(78),
+    [sym_symbol] = ACTIONS(66),
+    [anon_sym_LF] = ACTIONS(78),
+    [anon_sym_COLON] = ACTIONS(68),
+    [anon_sym_EQ] = ACTIONS(68),
+    [aux_sym_register_token1] = ACTIONS(29),
+    [anon_sym_vcc] = ACTIONS(29),
+    [anon_sym_vcc_lo] = ACTIONS(29),
+    [anon_sym_vcc_hi] = ACTIONS(29),
+    [anon_sym_vccz] = ACTIONS(29),
+    [anon_sym_exec] = ACTIONS(29),
+    [anon_sym_exec_lo] = ACTIONS(29),
+    [anon_sym_exec_hi] = ACTIONS(29),
+    [anon_sym_execz] = ACTIONS(29),
+    [anon_sym_scc] = ACTIONS(29),
+    [anon_sym_m0] = ACTIONS(29),
+    [anon_sym_null] = ACTIONS(29),
+    [anon_sym_off] = ACTIONS(29),
+    [anon_sym_flat_scratch] = ACTIONS(29),
+    [anon_sym_flat_scratch_lo] = ACTIONS(29),
+    [anon_sym_flat_scratch_hi] = ACTIONS(29),
+    [anon_sym_xnack_mask] = ACTIONS(29),
+    [anon_sym_lds_direct] = ACTIONS(29),
+    [sym_register_range] = ACTIONS(68),
+    [aux_sym_modifier_token1] = ACTIONS(31),
+    [aux_sym_modifier_token2] = ACTIONS(31),
+    [anon_sym_offen] = ACTIONS(33),
+    [anon_sym_idxen] = ACTIONS(33),
+    [anon_sym_glc] = ACTIONS(33),
+    [anon_sym_slc] = ACTIONS(33),
+    [anon_sym_dlc] = ACTIONS(33),
+    [anon_sym_sc0] = ACTIONS(33),
+    [anon_sym_sc1] = ACTIONS(33),
+    [anon_sym_nt] = ACTIONS(33),
+    [anon_sym_lds] = ACTIONS(33),
+    [anon_sym_gds] = ACTIONS(33),
+    [anon_sym_clamp] = ACTIONS(33),
+    [anon_sym_tfe] = ACTIONS(33),
+    [anon_sym_vmcnt] = ACTIONS(33),
+    [anon_sym_lgkmcnt] = ACTIONS(33),
+    [anon_sym_expcnt] = ACTIONS(33),
+    [anon_sym_instid0] = ACTIONS(33),
+    [anon_sym_instid1] = ACTIONS(33),
+    [anon_sym_instskip] = ACTIONS(33),
+    [anon_sym_hwreg] = ACTIONS(33),
+    [anon_sym_sendmsg] = ACTIONS(33),
+    [sym_directive_name] = ACTIONS(66),
+    [sym_macro_argument] = ACTIONS(68),
+    [sym_number] = ACTIONS(68),
+    [sym_string] = ACTIONS(68),
+    [sym_operator] = ACTIONS(66),
+    [sym_punctuation] = ACTIONS(68),
     [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(23),
+    [sym_other] = ACTIONS(66),
   },
   [STATE(10)] = {
-    [sym__token] = STATE(10),
-    [sym__operand] = STATE(10),
-    [sym_register] = STATE(10),
-    [sym_modifier] = STATE(10),
-    [aux_sym_assignment_repeat1] = STATE(10),
-    [ts_builtin_sym_end] = ACTIONS(67),
-    [sym_symbol] = ACTIONS(69),
-    [anon_sym_LF] = ACTIONS(72),
-    [anon_sym_COLON] = ACTIONS(69),
-    [anon_sym_EQ] = ACTIONS(69),
-    [aux_sym_register_token1] = ACTIONS(74),
-    [anon_sym_vcc] = ACTIONS(74),
-    [anon_sym_vcc_lo] = ACTIONS(74),
-    [anon_sym_vcc_hi] = ACTIONS(74),
-    [anon_sym_vccz] = ACTIONS(74),
-    [anon_sym_exec] = ACTIONS(74),
-    [anon_sym_exec_lo] = ACTIONS(74),
-    [anon_sym_exec_hi] = ACTIONS(74),
-    [anon_sym_execz] = ACTIONS(74),
-    [anon_sym_scc] = ACTIONS(74),
-    [anon_sym_m0] = ACTIONS(74),
-    [anon_sym_null] = ACTIONS(74),
-    [anon_sym_off] = ACTIONS(74),
-    [anon_sym_flat_scratch] = ACTIONS(74),
-    [anon_sym_flat_scratch_lo] = ACTIONS(74),
-    [anon_sym_flat_scratch_hi] = ACTIONS(74),
-    [anon_sym_xnack_mask] = ACTIONS(74),
-    [anon_sym_lds_direct] = ACTIONS(74),
-    [sym_register_range] = ACTIONS(69),
-    [aux_sym_modifier_token1] = ACTIONS(77),
-    [aux_sym_modifier_token2] = ACTIONS(77),
-    [anon_sym_offen] = ACTIONS(77),
-    [anon_sym_idxen] = ACTIONS(77),
-    [anon_sym_glc] = ACTIONS(77),
-    [anon_sym_slc] = ACTIONS(77),
-    [anon_sym_dlc] = ACTIONS(77),
-    [anon_sym_sc0] = ACTIONS(77),
-    [anon_sym_sc1] = ACTIONS(77),
-    [anon_sym_nt] = ACTIONS(77),
-    [anon_sym_lds] = ACTIONS(77),
-    [anon_sym_gds] = ACTIONS(77),
-    [anon_sym_clamp] = ACTIONS(77),
-    [anon_sym_tfe] = ACTIONS(77),
-    [anon_sym_vmcnt] = ACTIONS(77),
-    [anon_sym_lgkmcnt] = ACTIONS(77),
-    [anon_sym_expcnt] = ACTIONS(77),
-    [anon_sym_instid0] = ACTIONS(77),
-    [anon_sym_instid1] = ACTIONS(77),
-    [anon_sym_instskip] = ACTIONS(77),
-    [anon_sym_hwreg] = ACTIONS(77),
-    [anon_sym_sendmsg] = ACTIONS(77),
-    [sym_directive_name] = ACTIONS(69),
-    [sym_macro_argument] = ACTIONS(69),
-    [sym_number] = ACTIONS(69),
-    [sym_string] = ACTIONS(69),
-    [sym_operator] = ACTIONS(69),
-    [sym_punctuation] = ACTIONS(69),
+    [sym__token] = STATE(5),
+    [sym__operand] = STATE(5),
+    [sym_register] = STATE(5),
+    [sym_modifier] = STATE(5),
+    [aux_sym_assignment_repeat1] = STATE(5),
+    [ts_builtin_sym_end] = ACTIONS(80),
+    [sym_symbol] = ACTIONS(66),
+    [anon_sym_LF] = ACTIONS(80),
+    [anon_sym_COLON] = ACTIONS(68),
+    [anon_sym_EQ] = ACTIONS(68),
+    [aux_sym_register_token1] = ACTIONS(29),
+    [anon_sym_vcc] = ACTIONS(29),
+    [anon_sym_vcc_lo] = ACTIONS(29),
+    [anon_sym_vcc_hi] = ACTIONS(29),
+    [anon_sym_vccz] = ACTIONS(29),
+    [anon_sym_exec] = ACTIONS(29),
+    [anon_sym_exec_lo] = ACTIONS(29),
+    [anon_sym_exec_hi] = ACTIONS(29),
+    [anon_sym_execz] = ACTIONS(29),
+    [anon_sym_scc] = ACTIONS(29),
+    [anon_sym_m0] = ACTIONS(29),
+    [anon_sym_null] = ACTIONS(29),
+    [anon_sym_off] = ACTIONS(29),
+    [anon_sym_flat_scratch] = ACTIONS(29),
+    [anon_sym_flat_scratch_lo] = ACTIONS(29),
+    [anon_sym_flat_scratch_hi] = ACTIONS(29),
+    [anon_sym_xnack_mask] = ACTIONS(29),
+    [anon_sym_lds_direct] = ACTIONS(29),
+    [sym_register_range] = ACTIONS(68),
+    [aux_sym_modifier_token1] = ACTIONS(31),
+    [aux_sym_modifier_token2] = ACTIONS(31),
+    [anon_sym_offen] = ACTIONS(33),
+    [anon_sym_idxen] = ACTIONS(33),
+    [anon_sym_glc] = ACTIONS(33),
+    [anon_sym_slc] = ACTIONS(33),
+    [anon_sym_dlc] = ACTIONS(33),
+    [anon_sym_sc0] = ACTIONS(33),
+    [anon_sym_sc1] = ACTIONS(33),
+    [anon_sym_nt] = ACTIONS(33),
+    [anon_sym_lds] = ACTIONS(33),
+    [anon_sym_gds] = ACTIONS(33),
+    [anon_sym_clamp] = ACTIONS(33),
+    [anon_sym_tfe] = ACTIONS(33),
+    [anon_sym_vmcnt] = ACTIONS(33),
+    [anon_sym_lgkmcnt] = ACTIONS(33),
+    [anon_sym_expcnt] = ACTIONS(33),
+    [anon_sym_instid0] = ACTIONS(33),
+    [anon_sym_instid1] = ACTIONS(33),
+    [anon_sym_instskip] = ACTIONS(33),
+    [anon_sym_hwreg] = ACTIONS(33),
+    [anon_sym_sendmsg] = ACTIONS(33),
+    [sym_directive_name] = ACTIONS(66),
+    [sym_macro_argument] = ACTIONS(68),
+    [sym_number] = ACTIONS(68),
+    [sym_string] = ACTIONS(68),
+    [sym_operator] = ACTIONS(66),
+    [sym_punctuation] = ACTIONS(68),
     [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(69),
+    [sym_other] = ACTIONS(66),
   },
   [STATE(11)] = {
-    [sym__token] = STATE(17),
-    [sym__operand] = STATE(17),
-    [sym_register] = STATE(17),
-    [sym_modifier] = STATE(17),
-    [aux_sym_assignment_repeat1] = STATE(17),
-    [sym_symbol] = ACTIONS(80),
-    [anon_sym_LF] = ACTIONS(35),
-    [anon_sym_COLON] = ACTIONS(80),
-    [anon_sym_EQ] = ACTIONS(80),
-    [aux_sym_register_token1] = ACTIONS(82),
-    [anon_sym_vcc] = ACTIONS(82),
-    [anon_sym_vcc_lo] = ACTIONS(82),
-    [anon_sym_vcc_hi] = ACTIONS(82),
-    [anon_sym_vccz] = ACTIONS(82),
-    [anon_sym_exec] = ACTIONS(82),
-    [anon_sym_exec_lo] = ACTIONS(82),
-    [anon_sym_exec_hi] = ACTIONS(82),
-    [anon_sym_execz] = ACTIONS(82),
-    [anon_sym_scc] = ACTIONS(82),
-    [anon_sym_m0] = ACTIONS(82),
-    [anon_sym_null] = ACTIONS(82),
-    [anon_sym_off] = ACTIONS(82),
-    [anon_sym_flat_scratch] = ACTIONS(82),
-    [anon_sym_flat_scratch_lo] = ACTIONS(82),
-    [anon_sym_flat_scratch_hi] = ACTIONS(82),
-    [anon_sym_xnack_mask] = ACTIONS(82),
-    [anon_sym_lds_direct] = ACTIONS(82),
-    [sym_register_range] = ACTIONS(80),
-    [aux_sym_modifier_token1] = ACTIONS(84),
-    [aux_sym_modifier_token2] = ACTIONS(84),
-    [anon_sym_offen] = ACTIONS(84),
-    [anon_sym_idxen] = ACTIONS(84),
-    [anon_sym_glc] = ACTIONS(84),
-    [anon_sym_slc] = ACTIONS(84),
-    [anon_sym_dlc] = ACTIONS(84),
-    [anon_sym_sc0] = ACTIONS(84),
-    [anon_sym_sc1] = ACTIONS(84),
-    [anon_sym_nt] = ACTIONS(84),
-    [anon_sym_lds] = ACTIONS(84),
-    [anon_sym_gds] = ACTIONS(84),
-    [anon_sym_clamp] = ACTIONS(84),
-    [anon_sym_tfe] = ACTIONS(84),
-    [anon_sym_vmcnt] = ACTIONS(84),
-    [anon_sym_lgkmcnt] = ACTIONS(84),
-    [anon_sym_expcnt] = ACTIONS(84),
-    [anon_sym_instid0] = ACTIONS(84),
-    [anon_sym_instid1] = ACTIONS(84),
-    [anon_sym_instskip] = ACTIONS(84),
-    [anon_sym_hwreg] = ACTIONS(84),
-    [anon_sym_sendmsg] = ACTIONS(84),
-    [sym_directive_name] = ACTIONS(80),
-    [sym_macro_argument] = ACTIONS(80),
-    [sym_number] = ACTIONS(80),
-    [sym_string] = ACTIONS(80),
-    [sym_operator] = ACTIONS(80),
-    [sym_punctuation] = ACTIONS(80),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(80),
-  },
-  [STATE(12)] = {
-    [sym__token] = STATE(19),
-    [sym__operand] = STATE(19),
-    [sym_register] = STATE(19),
-    [sym_modifier] = STATE(19),
-    [aux_sym_assignment_repeat1] = STATE(19),
-    [sym_symbol] = ACTIONS(86),
-    [anon_sym_LF] = ACTIONS(41),
+    [sym__operand] = STATE(7),
+    [sym_register] = STATE(7),
+    [sym_modifier] = STATE(7),
+    [ts_builtin_sym_end] = ACTIONS(82),
+    [sym_symbol] = ACTIONS(84),
+    [anon_sym_LF] = ACTIONS(82),
     [anon_sym_COLON] = ACTIONS(86),
-    [anon_sym_EQ] = ACTIONS(86),
-    [aux_sym_register_token1] = ACTIONS(82),
-    [anon_sym_vcc] = ACTIONS(82),
-    [anon_sym_vcc_lo] = ACTIONS(82),
-    [anon_sym_vcc_hi] = ACTIONS(82),
-    [anon_sym_vccz] = ACTIONS(82),
-    [anon_sym_exec] = ACTIONS(82),
-    [anon_sym_exec_lo] = ACTIONS(82),
-    [anon_sym_exec_hi] = ACTIONS(82),
-    [anon_sym_execz] = ACTIONS(82),
-    [anon_sym_scc] = ACTIONS(82),
-    [anon_sym_m0] = ACTIONS(82),
-    [anon_sym_null] = ACTIONS(82),
-    [anon_sym_off] = ACTIONS(82),
-    [anon_sym_flat_scratch] = ACTIONS(82),
-    [anon_sym_flat_scratch_lo] = ACTIONS(82),
-    [anon_sym_flat_scratch_hi] = ACTIONS(82),
-    [anon_sym_xnack_mask] = ACTIONS(82),
-    [anon_sym_lds_direct] = ACTIONS(82),
-    [sym_register_range] = ACTIONS(86),
-    [aux_sym_modifier_token1] = ACTIONS(84),
-    [aux_sym_modifier_token2] = ACTIONS(84),
-    [anon_sym_offen] = ACTIONS(84),
-    [anon_sym_idxen] = ACTIONS(84),
-    [anon_sym_glc] = ACTIONS(84),
-    [anon_sym_slc] = ACTIONS(84),
-    [anon_sym_dlc] = ACTIONS(84),
-    [anon_sym_sc0] = ACTIONS(84),
-    [anon_sym_sc1] = ACTIONS(84),
-    [anon_sym_nt] = ACTIONS(84),
-    [anon_sym_lds] = ACTIONS(84),
-    [anon_sym_gds] = ACTIONS(84),
-    [anon_sym_clamp] = ACTIONS(84),
-    [anon_sym_tfe] = ACTIONS(84),
-    [anon_sym_vmcnt] = ACTIONS(84),
-    [anon_sym_lgkmcnt] = ACTIONS(84),
-    [anon_sym_expcnt] = ACTIONS(84),
-    [anon_sym_instid0] = ACTIONS(84),
-    [anon_sym_instid1] = ACTIONS(84),
-    [anon_sym_instskip] = ACTIONS(84),
-    [anon_sym_hwreg] = ACTIONS(84),
-    [anon_sym_sendmsg] = ACTIONS(84),
-    [sym_directive_name] = ACTIONS(86),
-    [sym_macro_argument] = ACTIONS(86),
-    [sym_number] = ACTIONS(86),
-    [sym_string] = ACTIONS(86),
-    [sym_operator] = ACTIONS(86),
-    [sym_punctuation] = ACTIONS(86),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(86),
-  },
-  [STATE(13)] = {
-    [sym__token] = STATE(16),
-    [sym__operand] = STATE(16),
-    [sym_register] = STATE(16),
-    [sym_modifier] = STATE(16),
-    [aux_sym_assignment_repeat1] = STATE(16),
-    [sym_symbol] = ACTIONS(88),
-    [anon_sym_LF] = ACTIONS(47),
-    [anon_sym_COLON] = ACTIONS(88),
     [anon_sym_EQ] = ACTIONS(88),
-    [aux_sym_register_token1] = ACTIONS(82),
-    [anon_sym_vcc] = ACTIONS(82),
-    [anon_sym_vcc_lo] = ACTIONS(82),
-    [anon_sym_vcc_hi] = ACTIONS(82),
-    [anon_sym_vccz] = ACTIONS(82),
-    [anon_sym_exec] = ACTIONS(82),
-    [anon_sym_exec_lo] = ACTIONS(82),
-    [anon_sym_exec_hi] = ACTIONS(82),
-    [anon_sym_execz] = ACTIONS(82),
-    [anon_sym_scc] = ACTIONS(82),
-    [anon_sym_m0] = ACTIONS(82),
-    [anon_sym_null] = ACTIONS(82),
-    [anon_sym_off] = ACTIONS(82),
-    [anon_sym_flat_scratch] = ACTIONS(82),
-    [anon_sym_flat_scratch_lo] = ACTIONS(82),
-    [anon_sym_flat_scratch_hi] = ACTIONS(82),
-    [anon_sym_xnack_mask] = ACTIONS(82),
-    [anon_sym_lds_direct] = ACTIONS(82),
-    [sym_register_range] = ACTIONS(88),
-    [aux_sym_modifier_token1] = ACTIONS(84),
-    [aux_sym_modifier_token2] = ACTIONS(84),
-    [anon_sym_offen] = ACTIONS(84),
-    [anon_sym_idxen] = ACTIONS(84),
-    [anon_sym_glc] = ACTIONS(84),
-    [anon_sym_slc] = ACTIONS(84),
-    [anon_sym_dlc] = ACTIONS(84),
-    [anon_sym_sc0] = ACTIONS(84),
-    [anon_sym_sc1] = ACTIONS(84),
-    [anon_sym_nt] = ACTIONS(84),
-    [anon_sym_lds] = ACTIONS(84),
-    [anon_sym_gds] = ACTIONS(84),
-    [anon_sym_clamp] = ACTIONS(84),
-    [anon_sym_tfe] = ACTIONS(84),
-    [anon_sym_vmcnt] = ACTIONS(84),
-    [anon_sym_lgkmcnt] = ACTIONS(84),
-    [anon_sym_expcnt] = ACTIONS(84),
-    [anon_sym_instid0] = ACTIONS(84),
-    [anon_sym_instid1] = ACTIONS(84),
-    [anon_sym_instskip] = ACTIONS(84),
-    [anon_sym_hwreg] = ACTIONS(84),
-    [anon_sym_sendmsg] = ACTIONS(84),
-    [sym_directive_name] = ACTIONS(88),
-    [sym_macro_argument] = ACTIONS(88),
-    [sym_number] = ACTIONS(88),
-    [sym_string] = ACTIONS(88),
-    [sym_operator] = ACTIONS(88),
-    [sym_punctuation] = ACTIONS(88),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(88),
-  },
-  [STATE(14)] = {
-    [sym__token] = STATE(15),
-    [sym__operand] = STATE(15),
-    [sym_register] = STATE(15),
-    [sym_modifier] = STATE(15),
-    [aux_sym_assignment_repeat1] = STATE(15),
-    [sym_symbol] = ACTIONS(90),
-    [anon_sym_LF] = ACTIONS(53),
-    [anon_sym_COLON] = ACTIONS(90),
-    [anon_sym_EQ] = ACTIONS(90),
-    [aux_sym_register_token1] = ACTIONS(82),
-    [anon_sym_vcc] = ACTIONS(82),
-    [anon_sym_vcc_lo] = ACTIONS(82),
-    [anon_sym_vcc_hi] = ACTIONS(82),
-    [anon_sym_vccz] = ACTIONS(82),
-    [anon_sym_exec] = ACTIONS(82),
-    [anon_sym_exec_lo] = ACTIONS(82),
-    [anon_sym_exec_hi] = ACTIONS(82),
-    [anon_sym_execz] = ACTIONS(82),
-    [anon_sym_scc] = ACTIONS(82),
-    [anon_sym_m0] = ACTIONS(82),
-    [anon_sym_null] = ACTIONS(82),
-    [anon_sym_off] = ACTIONS(82),
-    [anon_sym_flat_scratch] = ACTIONS(82),
-    [anon_sym_flat_scratch_lo] = ACTIONS(82),
-    [anon_sym_flat_scratch_hi] = ACTIONS(82),
-    [anon_sym_xnack_mask] = ACTIONS(82),
-    [anon_sym_lds_direct] = ACTIONS(82),
+    [aux_sym_register_token1] = ACTIONS(29),
+    [anon_sym_vcc] = ACTIONS(29),
+    [anon_sym_vcc_lo] = ACTIONS(29),
+    [anon_sym_vcc_hi] = ACTIONS(29),
+    [anon_sym_vccz] = ACTIONS(29),
+    [anon_sym_exec] = ACTIONS(29),
+    [anon_sym_exec_lo] = ACTIONS(29),
+    [anon_sym_exec_hi] = ACTIONS(29),
+    [anon_sym_execz] = ACTIONS(29),
+    [anon_sym_scc] = ACTIONS(29),
+    [anon_sym_m0] = ACTIONS(29),
+    [anon_sym_null] = ACTIONS(29),
+    [anon_sym_off] = ACTIONS(29),
+    [anon_sym_flat_scratch] = ACTIONS(29),
+    [anon_sym_flat_scratch_lo] = ACTIONS(29),
+    [anon_sym_flat_scratch_hi] = ACTIONS(29),
+    [anon_sym_xnack_mask] = ACTIONS(29),
+    [anon_sym_lds_direct] = ACTIONS(29),
     [sym_register_range] = ACTIONS(90),
-    [aux_sym_modifier_token1] = ACTIONS(84),
-    [aux_sym_modifier_token2] = ACTIONS(84),
-    [anon_sym_offen] = ACTIONS(84),
-    [anon_sym_idxen] = ACTIONS(84),
-    [anon_sym_glc] = ACTIONS(84),
-    [anon_sym_slc] = ACTIONS(84),
-    [anon_sym_dlc] = ACTIONS(84),
-    [anon_sym_sc0] = ACTIONS(84),
-    [anon_sym_sc1] = ACTIONS(84),
-    [anon_sym_nt] = ACTIONS(84),
-    [anon_sym_lds] = ACTIONS(84),
-    [anon_sym_gds] = ACTIONS(84),
-    [anon_sym_clamp] = ACTIONS(84),
-    [anon_sym_tfe] = ACTIONS(84),
-    [anon_sym_vmcnt] = ACTIONS(84),
-    [anon_sym_lgkmcnt] = ACTIONS(84),
-    [anon_sym_expcnt] = ACTIONS(84),
-    [anon_sym_instid0] = ACTIONS(84),
-    [anon_sym_instid1] = ACTIONS(84),
-    [anon_sym_instskip] = ACTIONS(84),
-    [anon_sym_hwreg] = ACTIONS(84),
-    [anon_sym_sendmsg] = ACTIONS(84),
-    [sym_directive_name] = ACTIONS(90),
+    [aux_sym_modifier_token1] = ACTIONS(31),
+    [aux_sym_modifier_token2] = ACTIONS(31),
+    [anon_sym_offen] = ACTIONS(33),
+    [anon_sym_idxen] = ACTIONS(33),
+    [anon_sym_glc] = ACTIONS(33),
+    [anon_sym_slc] = ACTIONS(33),
+    [anon_sym_dlc] = ACTIONS(33),
+    [anon_sym_sc0] = ACTIONS(33),
+    [anon_sym_sc1] = ACTIONS(33),
+    [anon_sym_nt] = ACTIONS(33),
+    [anon_sym_lds] = ACTIONS(33),
+    [anon_sym_gds] = ACTIONS(33),
+    [anon_sym_clamp] = ACTIONS(33),
+    [anon_sym_tfe] = ACTIONS(33),
+    [anon_sym_vmcnt] = ACTIONS(33),
+    [anon_sym_lgkmcnt] = ACTIONS(33),
+    [anon_sym_expcnt] = ACTIONS(33),
+    [anon_sym_instid0] = ACTIONS(33),
+    [anon_sym_instid1] = ACTIONS(33),
+    [anon_sym_instskip] = ACTIONS(33),
+    [anon_sym_hwreg] = ACTIONS(33),
+    [anon_sym_sendmsg] = ACTIONS(33),
+    [sym_directive_name] = ACTIONS(84),
     [sym_macro_argument] = ACTIONS(90),
     [sym_number] = ACTIONS(90),
     [sym_string] = ACTIONS(90),
-    [sym_operator] = ACTIONS(90),
+    [sym_operator] = ACTIONS(84),
     [sym_punctuation] = ACTIONS(90),
     [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(90),
+    [sym_other] = ACTIONS(84),
   },
-  [STATE(15)] = {
-    [sym__token] = STATE(18),
-    [sym__operand] = STATE(18),
-    [sym_register] = STATE(18),
-    [sym_modifier] = STATE(18),
-    [aux_sym_assignment_repeat1] = STATE(18),
-    [sym_symbol] = ACTIONS(92),
-    [anon_sym_LF] = ACTIONS(65),
-    [anon_sym_COLON] = ACTIONS(92),
-    [anon_sym_EQ] = ACTIONS(92),
-    [aux_sym_register_token1] = ACTIONS(82),
-    [anon_sym_vcc] = ACTIONS(82),
-    [anon_sym_vcc_lo] = ACTIONS(82),
-    [anon_sym_vcc_hi] = ACTIONS(82),
-    [anon_sym_vccz] = ACTIONS(82),
-    [anon_sym_exec] = ACTIONS(82),
-    [anon_sym_exec_lo] = ACTIONS(82),
-    [anon_sym_exec_hi] = ACTIONS(82),
-    [anon_sym_execz] = ACTIONS(82),
-    [anon_sym_scc] = ACTIONS(82),
-    [anon_sym_m0] = ACTIONS(82),
-    [anon_sym_null] = ACTIONS(82),
-    [anon_sym_off] = ACTIONS(82),
-    [anon_sym_flat_scratch] = ACTIONS(82),
-    [anon_sym_flat_scratch_lo] = ACTIONS(82),
-    [anon_sym_flat_scratch_hi] = ACTIONS(82),
-    [anon_sym_xnack_mask] = ACTIONS(82),
-    [anon_sym_lds_direct] = ACTIONS(82),
-    [sym_register_range] = ACTIONS(92),
-    [aux_sym_modifier_token1] = ACTIONS(84),
-    [aux_sym_modifier_token2] = ACTIONS(84),
-    [anon_sym_offen] = ACTIONS(84),
-    [anon_sym_idxen] = ACTIONS(84),
-    [anon_sym_glc] = ACTIONS(84),
-    [anon_sym_slc] = ACTIONS(84),
-    [anon_sym_dlc] = ACTIONS(84),
-    [anon_sym_sc0] = ACTIONS(84),
-    [anon_sym_sc1] = ACTIONS(84),
-    [anon_sym_nt] = ACTIONS(84),
-    [anon_sym_lds] = ACTIONS(84),
-    [anon_sym_gds] = ACTIONS(84),
-    [anon_sym_clamp] = ACTIONS(84),
-    [anon_sym_tfe] = ACTIONS(84),
-    [anon_sym_vmcnt] = ACTIONS(84),
-    [anon_sym_lgkmcnt] = ACTIONS(84),
-    [anon_sym_expcnt] = ACTIONS(84),
-    [anon_sym_instid0] = ACTIONS(84),
-    [anon_sym_instid1] = ACTIONS(84),
-    [anon_sym_instskip] = ACTIONS(84),
-    [anon_sym_hwreg] = ACTIONS(84),
-    [anon_sym_sendmsg] = ACTIONS(84),
-    [sym_directive_name] = ACTIONS(92),
-    [sym_macro_argument] = ACTIONS(92),
-    [sym_number] = ACTIONS(92),
-    [sym_string] = ACTIONS(92),
-    [sym_operator] = ACTIONS(92),
-    [sym_punctuation] = ACTIONS(92),
+  [STATE(12)] = {
+    [sym__operand] = STATE(7),
+    [sym_register] = STATE(7),
+    [sym_modifier] = STATE(7),
+    [ts_builtin_sym_end] = ACTIONS(82),
+    [sym_symbol] = ACTIONS(84),
+    [anon_sym_LF] = ACTIONS(82),
+    [aux_sym_register_token1] = ACTIONS(29),
+    [anon_sym_vcc] = ACTIONS(29),
+    [anon_sym_vcc_lo] = ACTIONS(29),
+    [anon_sym_vcc_hi] = ACTIONS(29),
+    [anon_sym_vccz] = ACTIONS(29),
+    [anon_sym_exec] = ACTIONS(29),
+    [anon_sym_exec_lo] = ACTIONS(29),
+    [anon_sym_exec_hi] = ACTIONS(29),
+    [anon_sym_execz] = ACTIONS(29),
+    [anon_sym_scc] = ACTIONS(29),
+    [anon_sym_m0] = ACTIONS(29),
+    [anon_sym_null] = ACTIONS(29),
+    [anon_sym_off] = ACTIONS(29),
+    [anon_sym_flat_scratch] = ACTIONS(29),
+    [anon_sym_flat_scratch_lo] = ACTIONS(29),
+    [anon_sym_flat_scratch_hi] = ACTIONS(29),
+    [anon_sym_xnack_mask] = ACTIONS(29),
+    [anon_sym_lds_direct] = ACTIONS(29),
+    [sym_register_range] = ACTIONS(90),
+    [aux_sym_modifier_token1] = ACTIONS(31),
+    [aux_sym_modifier_token2] = ACTIONS(31),
+    [anon_sym_offen] = ACTIONS(33),
+    [anon_sym_idxen] = ACTIONS(33),
+    [anon_sym_glc] = ACTIONS(33),
+    [anon_sym_slc] = ACTIONS(33),
+    [anon_sym_dlc] = ACTIONS(33),
+    [anon_sym_sc0] = ACTIONS(33),
+    [anon_sym_sc1] = ACTIONS(33),
+    [anon_sym_nt] = ACTIONS(33),
+    [anon_sym_lds] = ACTIONS(33),
+    [anon_sym_gds] = ACTIONS(33),
+    [anon_sym_clamp] = ACTIONS(33),
+    [anon_sym_tfe] = ACTIONS(33),
+    [anon_sym_vmcnt] = ACTIONS(33),
+    [anon_sym_lgkmcnt] = ACTIONS(33),
+    [anon_sym_expcnt] = ACTIONS(33),
+    [anon_sym_instid0] = ACTIONS(33),
+    [anon_sym_instid1] = ACTIONS(33),
+    [anon_sym_instskip] = ACTIONS(33),
+    [anon_sym_hwreg] = ACTIONS(33),
+    [anon_sym_sendmsg] = ACTIONS(33),
+    [sym_directive_name] = ACTIONS(84),
+    [sym_macro_argument] = ACTIONS(90),
+    [sym_number] = ACTIONS(90),
+    [sym_string] = ACTIONS(90),
+    [sym_operator] = ACTIONS(84),
+    [sym_punctuation] = ACTIONS(90),
     [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(92),
+    [sym_other] = ACTIONS(84),
   },
-  [STATE(16)] = {
-    [sym__token] = STATE(18),
-    [sym__operand] = STATE(18),
-    [sym_register] = STATE(18),
-    [sym_modifier] = STATE(18),
-    [aux_sym_assignment_repeat1] = STATE(18),
-    [sym_symbol] = ACTIONS(92),
-    [anon_sym_LF] = ACTIONS(25),
-    [anon_sym_COLON] = ACTIONS(92),
-    [anon_sym_EQ] = ACTIONS(92),
-    [aux_sym_register_token1] = ACTIONS(82),
-    [anon_sym_vcc] = ACTIONS(82),
-    [anon_sym_vcc_lo] = ACTIONS(82),
-    [anon_sym_vcc_hi] = ACTIONS(82),
-    [anon_sym_vccz] = ACTIONS(82),
-    [anon_sym_exec] = ACTIONS(82),
-    [anon_sym_exec_lo] = ACTIONS(82),
-    [anon_sym_exec_hi] = ACTIONS(82),
-    [anon_sym_execz] = ACTIONS(82),
-    [anon_sym_scc] = ACTIONS(82),
-    [anon_sym_m0] = ACTIONS(82),
-    [anon_sym_null] = ACTIONS(82),
-    [anon_sym_off] = ACTIONS(82),
-    [anon_sym_flat_scratch] = ACTIONS(82),
-    [anon_sym_flat_scratch_lo] = ACTIONS(82),
-    [anon_sym_flat_scratch_hi] = ACTIONS(82),
-    [anon_sym_xnack_mask] = ACTIONS(82),
-    [anon_sym_lds_direct] = ACTIONS(82),
-    [sym_register_range] = ACTIONS(92),
-    [aux_sym_modifier_token1] = ACTIONS(84),
-    [aux_sym_modifier_token2] = ACTIONS(84),
-    [anon_sym_offen] = ACTIONS(84),
-    [anon_sym_idxen] = ACTIONS(84),
-    [anon_sym_glc] = ACTIONS(84),
-    [anon_sym_slc] = ACTIONS(84),
-    [anon_sym_dlc] = ACTIONS(84),
-    [anon_sym_sc0] = ACTIONS(84),
-    [anon_sym_sc1] = ACTIONS(84),
-    [anon_sym_nt] = ACTIONS(84),
-    [anon_sym_lds] = ACTIONS(84),
-    [anon_sym_gds] = ACTIONS(84),
-    [anon_sym_clamp] = ACTIONS(84),
-    [anon_sym_tfe] = ACTIONS(84),
-    [anon_sym_vmcnt] = ACTIONS(84),
-    [anon_sym_lgkmcnt] = ACTIONS(84),
-    [anon_sym_expcnt] = ACTIONS(84),
-    [anon_sym_instid0] = ACTIONS(84),
-    [anon_sym_instid1] = ACTIONS(84),
-    [anon_sym_instskip] = ACTIONS(84),
-    [anon_sym_hwreg] = ACTIONS(84),
-    [anon_sym_sendmsg] = ACTIONS(84),
-    [sym_directive_name] = ACTIONS(92),
-    [sym_macro_argument] = ACTIONS(92),
-    [sym_number] = ACTIONS(92),
-    [sym_string] = ACTIONS(92),
-    [sym_operator] = ACTIONS(92),
-    [sym_punctuation] = ACTIONS(92),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(92),
-  },
-  [STATE(17)] = {
-    [sym__token] = STATE(18),
-    [sym__operand] = STATE(18),
-    [sym_register] = STATE(18),
-    [sym_modifier] = STATE(18),
-    [aux_sym_assignment_repeat1] = STATE(18),
-    [sym_symbol] = ACTIONS(92),
-    [anon_sym_LF] = ACTIONS(61),
-    [anon_sym_COLON] = ACTIONS(92),
-    [anon_sym_EQ] = ACTIONS(92),
-    [aux_sym_register_token1] = ACTIONS(82),
-    [anon_sym_vcc] = ACTIONS(82),
-    [anon_sym_vcc_lo] = ACTIONS(82),
-    [anon_sym_vcc_hi] = ACTIONS(82),
-    [anon_sym_vccz] = ACTIONS(82),
-    [anon_sym_exec] = ACTIONS(82),
-    [anon_sym_exec_lo] = ACTIONS(82),
-    [anon_sym_exec_hi] = ACTIONS(82),
-    [anon_sym_execz] = ACTIONS(82),
-    [anon_sym_scc] = ACTIONS(82),
-    [anon_sym_m0] = ACTIONS(82),
-    [anon_sym_null] = ACTIONS(82),
-    [anon_sym_off] = ACTIONS(82),
-    [anon_sym_flat_scratch] = ACTIONS(82),
-    [anon_sym_flat_scratch_lo] = ACTIONS(82),
-    [anon_sym_flat_scratch_hi] = ACTIONS(82),
-    [anon_sym_xnack_mask] = ACTIONS(82),
-    [anon_sym_lds_direct] = ACTIONS(82),
-    [sym_register_range] = ACTIONS(92),
-    [aux_sym_modifier_token1] = ACTIONS(84),
-    [aux_sym_modifier_token2] = ACTIONS(84),
-    [anon_sym_offen] = ACTIONS(84),
-    [anon_sym_idxen] = ACTIONS(84),
-    [anon_sym_glc] = ACTIONS(84),
-    [anon_sym_slc] = ACTIONS(84),
-    [anon_sym_dlc] = ACTIONS(84),
-    [anon_sym_sc0] = ACTIONS(84),
-    [anon_sym_sc1] = ACTIONS(84),
-    [anon_sym_nt] = ACTIONS(84),
-    [anon_sym_lds] = ACTIONS(84),
-    [anon_sym_gds] = ACTIONS(84),
-    [anon_sym_clamp] = ACTIONS(84),
-    [anon_sym_tfe] = ACTIONS(84),
-    [anon_sym_vmcnt] = ACTIONS(84),
-    [anon_sym_lgkmcnt] = ACTIONS(84),
-    [anon_sym_expcnt] = ACTIONS(84),
-    [anon_sym_instid0] = ACTIONS(84),
-    [anon_sym_instid1] = ACTIONS(84),
-    [anon_sym_instskip] = ACTIONS(84),
-    [anon_sym_hwreg] = ACTIONS(84),
-    [anon_sym_sendmsg] = ACTIONS(84),
-    [sym_directive_name] = ACTIONS(92),
-    [sym_macro_argument] = ACTIONS(92),
-    [sym_number] = ACTIONS(92),
-    [sym_string] = ACTIONS(92),
-    [sym_operator] = ACTIONS(92),
-    [sym_punctuation] = ACTIONS(92),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(92),
-  },
-  [STATE(18)] = {
-    [sym__token] = STATE(18),
-    [sym__operand] = STATE(18),
-    [sym_register] = STATE(18),
-    [sym_modifier] = STATE(18),
-    [aux_sym_assignment_repeat1] = STATE(18),
+  [STATE(13)] = {
+    [ts_builtin_sym_end] = ACTIONS(92),
     [sym_symbol] = ACTIONS(94),
-    [anon_sym_LF] = ACTIONS(72),
-    [anon_sym_COLON] = ACTIONS(94),
-    [anon_sym_EQ] = ACTIONS(94),
-    [aux_sym_register_token1] = ACTIONS(97),
-    [anon_sym_vcc] = ACTIONS(97),
-    [anon_sym_vcc_lo] = ACTIONS(97),
-    [anon_sym_vcc_hi] = ACTIONS(97),
-    [anon_sym_vccz] = ACTIONS(97),
-    [anon_sym_exec] = ACTIONS(97),
-    [anon_sym_exec_lo] = ACTIONS(97),
-    [anon_sym_exec_hi] = ACTIONS(97),
-    [anon_sym_execz] = ACTIONS(97),
-    [anon_sym_scc] = ACTIONS(97),
-    [anon_sym_m0] = ACTIONS(97),
-    [anon_sym_null] = ACTIONS(97),
-    [anon_sym_off] = ACTIONS(97),
-    [anon_sym_flat_scratch] = ACTIONS(97),
-    [anon_sym_flat_scratch_lo] = ACTIONS(97),
-    [anon_sym_flat_scratch_hi] = ACTIONS(97),
-    [anon_sym_xnack_mask] = ACTIONS(97),
-    [anon_sym_lds_direct] = ACTIONS(97),
-    [sym_register_range] = ACTIONS(94),
-    [aux_sym_modifier_token1] = ACTIONS(100),
-    [aux_sym_modifier_token2] = ACTIONS(100),
-    [anon_sym_offen] = ACTIONS(100),
-    [anon_sym_idxen] = ACTIONS(100),
-    [anon_sym_glc] = ACTIONS(100),
-    [anon_sym_slc] = ACTIONS(100),
-    [anon_sym_dlc] = ACTIONS(100),
-    [anon_sym_sc0] = ACTIONS(100),
-    [anon_sym_sc1] = ACTIONS(100),
-    [anon_sym_nt] = ACTIONS(100),
-    [anon_sym_lds] = ACTIONS(100),
-    [anon_sym_gds] = ACTIONS(100),
-    [anon_sym_clamp] = ACTIONS(100),
-    [anon_sym_tfe] = ACTIONS(100),
-    [anon_sym_vmcnt] = ACTIONS(100),
-    [anon_sym_lgkmcnt] = ACTIONS(100),
-    [anon_sym_expcnt] = ACTIONS(100),
-    [anon_sym_instid0] = ACTIONS(100),
-    [anon_sym_instid1] = ACTIONS(100),
-    [anon_sym_instskip] = ACTIONS(100),
-    [anon_sym_hwreg] = ACTIONS(100),
-    [anon_sym_sendmsg] = ACTIONS(100),
+    [anon_sym_LF] = ACTIONS(92),
+    [anon_sym_COLON] = ACTIONS(92),
+    [anon_sym_EQ] = ACTIONS(92),
+    [aux_sym_register_token1] = ACTIONS(94),
+    [anon_sym_vcc] = ACTIONS(94),
+    [anon_sym_vcc_lo] = ACTIONS(94),
+    [anon_sym_vcc_hi] = ACTIONS(94),
+    [anon_sym_vccz] = ACTIONS(94),
+    [anon_sym_exec] = ACTIONS(94),
+    [anon_sym_exec_lo] = ACTIONS(94),
+    [anon_sym_exec_hi] = ACTIONS(94),
+    [anon_sym_execz] = ACTIONS(94),
+    [anon_sym_scc] = ACTIONS(94),
+    [anon_sym_m0] = ACTIONS(94),
+    [anon_sym_null] = ACTIONS(94),
+    [anon_sym_off] = ACTIONS(94),
+    [anon_sym_flat_scratch] = ACTIONS(94),
+    [anon_sym_flat_scratch_lo] = ACTIONS(94),
+    [anon_sym_flat_scratch_hi] = ACTIONS(94),
+    [anon_sym_xnack_mask] = ACTIONS(94),
+    [anon_sym_lds_direct] = ACTIONS(94),
+    [sym_register_range] = ACTIONS(92),
+    [aux_sym_modifier_token1] = ACTIONS(92),
+    [aux_sym_modifier_token2] = ACTIONS(92),
+    [anon_sym_offen] = ACTIONS(94),
+    [anon_sym_idxen] = ACTIONS(94),
+    [anon_sym_glc] = ACTIONS(94),
+    [anon_sym_slc] = ACTIONS(94),
+    [anon_sym_dlc] = ACTIONS(94),
+    [anon_sym_sc0] = ACTIONS(94),
+    [anon_sym_sc1] = ACTIONS(94),
+    [anon_sym_nt] = ACTIONS(94),
+    [anon_sym_lds] = ACTIONS(94),
+    [anon_sym_gds] = ACTIONS(94),
+    [anon_sym_clamp] = ACTIONS(94),
+    [anon_sym_tfe] = ACTIONS(94),
+    [anon_sym_vmcnt] = ACTIONS(94),
+    [anon_sym_lgkmcnt] = ACTIONS(94),
+    [anon_sym_expcnt] = ACTIONS(94),
+    [anon_sym_instid0] = ACTIONS(94),
+    [anon_sym_instid1] = ACTIONS(94),
+    [anon_sym_instskip] = ACTIONS(94),
+    [anon_sym_hwreg] = ACTIONS(94),
+    [anon_sym_sendmsg] = ACTIONS(94),
     [sym_directive_name] = ACTIONS(94),
-    [sym_macro_argument] = ACTIONS(94),
-    [sym_number] = ACTIONS(94),
-    [sym_string] = ACTIONS(94),
+    [sym_macro_argument] = ACTIONS(92),
+    [sym_number] = ACTIONS(92),
+    [sym_string] = ACTIONS(92),
     [sym_operator] = ACTIONS(94),
-    [sym_punctuation] = ACTIONS(94),
+    [sym_punctuation] = ACTIONS(92),
     [sym_comment] = ACTIONS(3),
     [sym_other] = ACTIONS(94),
   },
-  [STATE(19)] = {
-    [sym__token] = STATE(18),
-    [sym__operand] = STATE(18),
-    [sym_register] = STATE(18),
-    [sym_modifier] = STATE(18),
-    [aux_sym_assignment_repeat1] = STATE(18),
-    [sym_symbol] = ACTIONS(92),
-    [anon_sym_LF] = ACTIONS(57),
-    [anon_sym_COLON] = ACTIONS(92),
-    [anon_sym_EQ] = ACTIONS(92),
-    [aux_sym_register_token1] = ACTIONS(82),
-    [anon_sym_vcc] = ACTIONS(82),
-    [anon_sym_vcc_lo] = ACTIONS(82),
-    [anon_sym_vcc_hi] = ACTIONS(82),
-    [anon_sym_vccz] = ACTIONS(82),
-    [anon_sym_exec] = ACTIONS(82),
-    [anon_sym_exec_lo] = ACTIONS(82),
-    [anon_sym_exec_hi] = ACTIONS(82),
-    [anon_sym_execz] = ACTIONS(82),
-    [anon_sym_scc] = ACTIONS(82),
-    [anon_sym_m0] = ACTIONS(82),
-    [anon_sym_null] = ACTIONS(82),
-    [anon_sym_off] = ACTIONS(82),
-    [anon_sym_flat_scratch] = ACTIONS(82),
-    [anon_sym_flat_scratch_lo] = ACTIONS(82),
-    [anon_sym_flat_scratch_hi] = ACTIONS(82),
-    [anon_sym_xnack_mask] = ACTIONS(82),
-    [anon_sym_lds_direct] = ACTIONS(82),
-    [sym_register_range] = ACTIONS(92),
-    [aux_sym_modifier_token1] = ACTIONS(84),
-    [aux_sym_modifier_token2] = ACTIONS(84),
-    [anon_sym_offen] = ACTIONS(84),
-    [anon_sym_idxen] = ACTIONS(84),
-    [anon_sym_glc] = ACTIONS(84),
-    [anon_sym_slc] = ACTIONS(84),
-    [anon_sym_dlc] = ACTIONS(84),
-    [anon_sym_sc0] = ACTIONS(84),
-    [anon_sym_sc1] = ACTIONS(84),
-    [anon_sym_nt] = ACTIONS(84),
-    [anon_sym_lds] = ACTIONS(84),
-    [anon_sym_gds] = ACTIONS(84),
-    [anon_sym_clamp] = ACTIONS(84),
-    [anon_sym_tfe] = ACTIONS(84),
-    [anon_sym_vmcnt] = ACTIONS(84),
-    [anon_sym_lgkmcnt] = ACTIONS(84),
-    [anon_sym_expcnt] = ACTIONS(84),
-    [anon_sym_instid0] = ACTIONS(84),
-    [anon_sym_instid1] = ACTIONS(84),
-    [anon_sym_instskip] = ACTIONS(84),
-    [anon_sym_hwreg] = ACTIONS(84),
-    [anon_sym_sendmsg] = ACTIONS(84),
-    [sym_directive_name] = ACTIONS(92),
-    [sym_macro_argument] = ACTIONS(92),
-    [sym_number] = ACTIONS(92),
-    [sym_string] = ACTIONS(92),
-    [sym_operator] = ACTIONS(92),
-    [sym_punctuation] = ACTIONS(92),
+  [STATE(14)] = {
+    [ts_builtin_sym_end] = ACTIONS(96),
+    [sym_symbol] = ACTIONS(98),
+    [anon_sym_LF] = ACTIONS(96),
+    [anon_sym_COLON] = ACTIONS(96),
+    [anon_sym_EQ] = ACTIONS(96),
+    [aux_sym_register_token1] = ACTIONS(98),
+    [anon_sym_vcc] = ACTIONS(98),
+    [anon_sym_vcc_lo] = ACTIONS(98),
+    [anon_sym_vcc_hi] = ACTIONS(98),
+    [anon_sym_vccz] = ACTIONS(98),
+    [anon_sym_exec] = ACTIONS(98),
+    [anon_sym_exec_lo] = ACTIONS(98),
+    [anon_sym_exec_hi] = ACTIONS(98),
+    [anon_sym_execz] = ACTIONS(98),
+    [anon_sym_scc] = ACTIONS(98),
+    [anon_sym_m0] = ACTIONS(98),
+    [anon_sym_null] = ACTIONS(98),
+    [anon_sym_off] = ACTIONS(98),
+    [anon_sym_flat_scratch] = ACTIONS(98),
+    [anon_sym_flat_scratch_lo] = ACTIONS(98),
+    [anon_sym_flat_scratch_hi] = ACTIONS(98),
+    [anon_sym_xnack_mask] = ACTIONS(98),
+    [anon_sym_lds_direct] = ACTIONS(98),
+    [sym_register_range] = ACTIONS(96),
+    [aux_sym_modifier_token1] = ACTIONS(96),
+    [aux_sym_modifier_token2] = ACTIONS(96),
+    [anon_sym_offen] = ACTIONS(98),
+    [anon_sym_idxen] = ACTIONS(98),
+    [anon_sym_glc] = ACTIONS(98),
+    [anon_sym_slc] = ACTIONS(98),
+    [anon_sym_dlc] = ACTIONS(98),
+    [anon_sym_sc0] = ACTIONS(98),
+    [anon_sym_sc1] = ACTIONS(98),
+    [anon_sym_nt] = ACTIONS(98),
+    [anon_sym_lds] = ACTIONS(98),
+    [anon_sym_gds] = ACTIONS(98),
+    [anon_sym_clamp] = ACTIONS(98),
+    [anon_sym_tfe] = ACTIONS(98),
+    [anon_sym_vmcnt] = ACTIONS(98),
+    [anon_sym_lgkmcnt] = ACTIONS(98),
+    [anon_sym_expcnt] = ACTIONS(98),
+    [anon_sym_instid0] = ACTIONS(98),
+    [anon_sym_instid1] = ACTIONS(98),
+    [anon_sym_instskip] = ACTIONS(98),
+    [anon_sym_hwreg] = ACTIONS(98),
+    [anon_sym_sendmsg] = ACTIONS(98),
+    [sym_directive_name] = ACTIONS(98),
+    [sym_macro_argument] = ACTIONS(96),
+    [sym_number] = ACTIONS(96),
+    [sym_string] = ACTIONS(96),
+    [sym_operator] = ACTIONS(98),
+    [sym_punctuation] = ACTIONS(96),
     [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(92),
-  },
-  [STATE(20)] = {
-    [sym__operand] = STATE(4),
-    [sym_register] = STATE(4),
-    [sym_modifier] = STATE(4),
-    [ts_builtin_sym_end] = ACTIONS(103),
-    [sym_symbol] = ACTIONS(105),
-    [anon_sym_LF] = ACTIONS(107),
-    [anon_sym_COLON] = ACTIONS(109),
-    [anon_sym_EQ] = ACTIONS(111),
-    [aux_sym_register_token1] = ACTIONS(27),
-    [anon_sym_vcc] = ACTIONS(27),
-    [anon_sym_vcc_lo] = ACTIONS(27),
-    [anon_sym_vcc_hi] = ACTIONS(27),
-    [anon_sym_vccz] = ACTIONS(27),
-    [anon_sym_exec] = ACTIONS(27),
-    [anon_sym_exec_lo] = ACTIONS(27),
-    [anon_sym_exec_hi] = ACTIONS(27),
-    [anon_sym_execz] = ACTIONS(27),
-    [anon_sym_scc] = ACTIONS(27),
-    [anon_sym_m0] = ACTIONS(27),
-    [anon_sym_null] = ACTIONS(27),
-    [anon_sym_off] = ACTIONS(27),
-    [anon_sym_flat_scratch] = ACTIONS(27),
-    [anon_sym_flat_scratch_lo] = ACTIONS(27),
-    [anon_sym_flat_scratch_hi] = ACTIONS(27),
-    [anon_sym_xnack_mask] = ACTIONS(27),
-    [anon_sym_lds_direct] = ACTIONS(27),
-    [sym_register_range] = ACTIONS(105),
-    [aux_sym_modifier_token1] = ACTIONS(29),
-    [aux_sym_modifier_token2] = ACTIONS(29),
-    [anon_sym_offen] = ACTIONS(29),
-    [anon_sym_idxen] = ACTIONS(29),
-    [anon_sym_glc] = ACTIONS(29),
-    [anon_sym_slc] = ACTIONS(29),
-    [anon_sym_dlc] = ACTIONS(29),
-    [anon_sym_sc0] = ACTIONS(29),
-    [anon_sym_sc1] = ACTIONS(29),
-    [anon_sym_nt] = ACTIONS(29),
-    [anon_sym_lds] = ACTIONS(29),
-    [anon_sym_gds] = ACTIONS(29),
-    [anon_sym_clamp] = ACTIONS(29),
-    [anon_sym_tfe] = ACTIONS(29),
-    [anon_sym_vmcnt] = ACTIONS(29),
-    [anon_sym_lgkmcnt] = ACTIONS(29),
-    [anon_sym_expcnt] = ACTIONS(29),
-    [anon_sym_instid0] = ACTIONS(29),
-    [anon_sym_instid1] = ACTIONS(29),
-    [anon_sym_instskip] = ACTIONS(29),
-    [anon_sym_hwreg] = ACTIONS(29),
-    [anon_sym_sendmsg] = ACTIONS(29),
-    [sym_directive_name] = ACTIONS(105),
-    [sym_macro_argument] = ACTIONS(105),
-    [sym_number] = ACTIONS(105),
-    [sym_string] = ACTIONS(105),
-    [sym_operator] = ACTIONS(105),
-    [sym_punctuation] = ACTIONS(105),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(105),
-  },
-  [STATE(21)] = {
-    [sym__operand] = STATE(12),
-    [sym_register] = STATE(12),
-    [sym_modifier] = STATE(12),
-    [sym_symbol] = ACTIONS(113),
-    [anon_sym_LF] = ACTIONS(107),
-    [anon_sym_COLON] = ACTIONS(115),
-    [anon_sym_EQ] = ACTIONS(117),
-    [aux_sym_register_token1] = ACTIONS(82),
-    [anon_sym_vcc] = ACTIONS(82),
-    [anon_sym_vcc_lo] = ACTIONS(82),
-    [anon_sym_vcc_hi] = ACTIONS(82),
-    [anon_sym_vccz] = ACTIONS(82),
-    [anon_sym_exec] = ACTIONS(82),
-    [anon_sym_exec_lo] = ACTIONS(82),
-    [anon_sym_exec_hi] = ACTIONS(82),
-    [anon_sym_execz] = ACTIONS(82),
-    [anon_sym_scc] = ACTIONS(82),
-    [anon_sym_m0] = ACTIONS(82),
-    [anon_sym_null] = ACTIONS(82),
-    [anon_sym_off] = ACTIONS(82),
-    [anon_sym_flat_scratch] = ACTIONS(82),
-    [anon_sym_flat_scratch_lo] = ACTIONS(82),
-    [anon_sym_flat_scratch_hi] = ACTIONS(82),
-    [anon_sym_xnack_mask] = ACTIONS(82),
-    [anon_sym_lds_direct] = ACTIONS(82),
-    [sym_register_range] = ACTIONS(113),
-    [aux_sym_modifier_token1] = ACTIONS(84),
-    [aux_sym_modifier_token2] = ACTIONS(84),
-    [anon_sym_offen] = ACTIONS(84),
-    [anon_sym_idxen] = ACTIONS(84),
-    [anon_sym_glc] = ACTIONS(84),
-    [anon_sym_slc] = ACTIONS(84),
-    [anon_sym_dlc] = ACTIONS(84),
-    [anon_sym_sc0] = ACTIONS(84),
-    [anon_sym_sc1] = ACTIONS(84),
-    [anon_sym_nt] = ACTIONS(84),
-    [anon_sym_lds] = ACTIONS(84),
-    [anon_sym_gds] = ACTIONS(84),
-    [anon_sym_clamp] = ACTIONS(84),
-    [anon_sym_tfe] = ACTIONS(84),
-    [anon_sym_vmcnt] = ACTIONS(84),
-    [anon_sym_lgkmcnt] = ACTIONS(84),
-    [anon_sym_expcnt] = ACTIONS(84),
-    [anon_sym_instid0] = ACTIONS(84),
-    [anon_sym_instid1] = ACTIONS(84),
-    [anon_sym_instskip] = ACTIONS(84),
-    [anon_sym_hwreg] = ACTIONS(84),
-    [anon_sym_sendmsg] = ACTIONS(84),
-    [sym_directive_name] = ACTIONS(113),
-    [sym_macro_argument] = ACTIONS(113),
-    [sym_number] = ACTIONS(113),
-    [sym_string] = ACTIONS(113),
-    [sym_operator] = ACTIONS(113),
-    [sym_punctuation] = ACTIONS(113),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(113),
-  },
-  [STATE(22)] = {
-    [sym__operand] = STATE(4),
-    [sym_register] = STATE(4),
-    [sym_modifier] = STATE(4),
-    [ts_builtin_sym_end] = ACTIONS(103),
-    [sym_symbol] = ACTIONS(105),
-    [anon_sym_LF] = ACTIONS(107),
-    [aux_sym_register_token1] = ACTIONS(27),
-    [anon_sym_vcc] = ACTIONS(27),
-    [anon_sym_vcc_lo] = ACTIONS(27),
-    [anon_sym_vcc_hi] = ACTIONS(27),
-    [anon_sym_vccz] = ACTIONS(27),
-    [anon_sym_exec] = ACTIONS(27),
-    [anon_sym_exec_lo] = ACTIONS(27),
-    [anon_sym_exec_hi] = ACTIONS(27),
-    [anon_sym_execz] = ACTIONS(27),
-    [anon_sym_scc] = ACTIONS(27),
-    [anon_sym_m0] = ACTIONS(27),
-    [anon_sym_null] = ACTIONS(27),
-    [anon_sym_off] = ACTIONS(27),
-    [anon_sym_flat_scratch] = ACTIONS(27),
-    [anon_sym_flat_scratch_lo] = ACTIONS(27),
-    [anon_sym_flat_scratch_hi] = ACTIONS(27),
-    [anon_sym_xnack_mask] = ACTIONS(27),
-    [anon_sym_lds_direct] = ACTIONS(27),
-    [sym_register_range] = ACTIONS(105),
-    [aux_sym_modifier_token1] = ACTIONS(29),
-    [aux_sym_modifier_token2] = ACTIONS(29),
-    [anon_sym_offen] = ACTIONS(29),
-    [anon_sym_idxen] = ACTIONS(29),
-    [anon_sym_glc] = ACTIONS(29),
-    [anon_sym_slc] = ACTIONS(29),
-    [anon_sym_dlc] = ACTIONS(29),
-    [anon_sym_sc0] = ACTIONS(29),
-    [anon_sym_sc1] = ACTIONS(29),
-    [anon_sym_nt] = ACTIONS(29),
-    [anon_sym_lds] = ACTIONS(29),
-    [anon_sym_gds] = ACTIONS(29),
-    [anon_sym_clamp] = ACTIONS(29),
-    [anon_sym_tfe] = ACTIONS(29),
-    [anon_sym_vmcnt] = ACTIONS(29),
-    [anon_sym_lgkmcnt] = ACTIONS(29),
-    [anon_sym_expcnt] = ACTIONS(29),
-    [anon_sym_instid0] = ACTIONS(29),
-    [anon_sym_instid1] = ACTIONS(29),
-    [anon_sym_instskip] = ACTIONS(29),
-    [anon_sym_hwreg] = ACTIONS(29),
-    [anon_sym_sendmsg] = ACTIONS(29),
-    [sym_directive_name] = ACTIONS(105),
-    [sym_macro_argument] = ACTIONS(105),
-    [sym_number] = ACTIONS(105),
-    [sym_string] = ACTIONS(105),
-    [sym_operator] = ACTIONS(105),
-    [sym_punctuation] = ACTIONS(105),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(105),
-  },
-  [STATE(23)] = {
-    [ts_builtin_sym_end] = ACTIONS(119),
-    [sym_symbol] = ACTIONS(121),
-    [anon_sym_LF] = ACTIONS(121),
-    [anon_sym_COLON] = ACTIONS(121),
-    [anon_sym_EQ] = ACTIONS(121),
-    [aux_sym_register_token1] = ACTIONS(121),
-    [anon_sym_vcc] = ACTIONS(121),
-    [anon_sym_vcc_lo] = ACTIONS(121),
-    [anon_sym_vcc_hi] = ACTIONS(121),
-    [anon_sym_vccz] = ACTIONS(121),
-    [anon_sym_exec] = ACTIONS(121),
-    [anon_sym_exec_lo] = ACTIONS(121),
-    [anon_sym_exec_hi] = ACTIONS(121),
-    [anon_sym_execz] = ACTIONS(121),
-    [anon_sym_scc] = ACTIONS(121),
-    [anon_sym_m0] = ACTIONS(121),
-    [anon_sym_null] = ACTIONS(121),
-    [anon_sym_off] = ACTIONS(121),
-    [anon_sym_flat_scratch] = ACTIONS(121),
-    [anon_sym_flat_scratch_lo] = ACTIONS(121),
-    [anon_sym_flat_scratch_hi] = ACTIONS(121),
-    [anon_sym_xnack_mask] = ACTIONS(121),
-    [anon_sym_lds_direct] = ACTIONS(121),
-    [sym_register_range] = ACTIONS(121),
-    [aux_sym_modifier_token1] = ACTIONS(121),
-    [aux_sym_modifier_token2] = ACTIONS(121),
-    [anon_sym_offen] = ACTIONS(121),
-    [anon_sym_idxen] = ACTIONS(121),
-    [anon_sym_glc] = ACTIONS(121),
-    [anon_sym_slc] = ACTIONS(121),
-    [anon_sym_dlc] = ACTIONS(121),
-    [anon_sym_sc0] = ACTIONS(121),
-    [anon_sym_sc1] = ACTIONS(121),
-    [anon_sym_nt] = ACTIONS(121),
-    [anon_sym_lds] = ACTIONS(121),
-    [anon_sym_gds] = ACTIONS(121),
-    [anon_sym_clamp] = ACTIONS(121),
-    [anon_sym_tfe] = ACTIONS(121),
-    [anon_sym_vmcnt] = ACTIONS(121),
-    [anon_sym_lgkmcnt] = ACTIONS(121),
-    [anon_sym_expcnt] = ACTIONS(121),
-    [anon_sym_instid0] = ACTIONS(121),
-    [anon_sym_instid1] = ACTIONS(121),
-    [anon_sym_instskip] = ACTIONS(121),
-    [anon_sym_hwreg] = ACTIONS(121),
-    [anon_sym_sendmsg] = ACTIONS(121),
-    [sym_directive_name] = ACTIONS(121),
-    [sym_macro_argument] = ACTIONS(121),
-    [sym_number] = ACTIONS(121),
-    [sym_string] = ACTIONS(121),
-    [sym_operator] = ACTIONS(121),
-    [sym_punctuation] = ACTIONS(121),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(121),
-  },
-  [STATE(24)] = {
-    [ts_builtin_sym_end] = ACTIONS(123),
-    [sym_symbol] = ACTIONS(125),
-    [anon_sym_LF] = ACTIONS(125),
-    [anon_sym_COLON] = ACTIONS(125),
-    [anon_sym_EQ] = ACTIONS(125),
-    [aux_sym_register_token1] = ACTIONS(125),
-    [anon_sym_vcc] = ACTIONS(125),
-    [anon_sym_vcc_lo] = ACTIONS(125),
-    [anon_sym_vcc_hi] = ACTIONS(125),
-    [anon_sym_vccz] = ACTIONS(125),
-    [anon_sym_exec] = ACTIONS(125),
-    [anon_sym_exec_lo] = ACTIONS(125),
-    [anon_sym_exec_hi] = ACTIONS(125),
-    [anon_sym_execz] = ACTIONS(125),
-    [anon_sym_scc] = ACTIONS(125),
-    [anon_sym_m0] = ACTIONS(125),
-    [anon_sym_null] = ACTIONS(125),
-    [anon_sym_off] = ACTIONS(125),
-    [anon_sym_flat_scratch] = ACTIONS(125),
-    [anon_sym_flat_scratch_lo] = ACTIONS(125),
-    [anon_sym_flat_scratch_hi] = ACTIONS(125),
-    [anon_sym_xnack_mask] = ACTIONS(125),
-    [anon_sym_lds_direct] = ACTIONS(125),
-    [sym_register_range] = ACTIONS(125),
-    [aux_sym_modifier_token1] = ACTIONS(125),
-    [aux_sym_modifier_token2] = ACTIONS(125),
-    [anon_sym_offen] = ACTIONS(125),
-    [anon_sym_idxen] = ACTIONS(125),
-    [anon_sym_glc] = ACTIONS(125),
-    [anon_sym_slc] = ACTIONS(125),
-    [anon_sym_dlc] = ACTIONS(125),
-    [anon_sym_sc0] = ACTIONS(125),
-    [anon_sym_sc1] = ACTIONS(125),
-    [anon_sym_nt] = ACTIONS(125),
-    [anon_sym_lds] = ACTIONS(125),
-    [anon_sym_gds] = ACTIONS(125),
-    [anon_sym_clamp] = ACTIONS(125),
-    [anon_sym_tfe] = ACTIONS(125),
-    [anon_sym_vmcnt] = ACTIONS(125),
-    [anon_sym_lgkmcnt] = ACTIONS(125),
-    [anon_sym_expcnt] = ACTIONS(125),
-    [anon_sym_instid0] = ACTIONS(125),
-    [anon_sym_instid1] = ACTIONS(125),
-    [anon_sym_instskip] = ACTIONS(125),
-    [anon_sym_hwreg] = ACTIONS(125),
-    [anon_sym_sendmsg] = ACTIONS(125),
-    [sym_directive_name] = ACTIONS(125),
-    [sym_macro_argument] = ACTIONS(125),
-    [sym_number] = ACTIONS(125),
-    [sym_string] = ACTIONS(125),
-    [sym_operator] = ACTIONS(125),
-    [sym_punctuation] = ACTIONS(125),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(125),
-  },
-  [STATE(25)] = {
-    [sym__operand] = STATE(12),
-    [sym_register] = STATE(12),
-    [sym_modifier] = STATE(12),
-    [sym_symbol] = ACTIONS(113),
-    [anon_sym_LF] = ACTIONS(107),
-    [aux_sym_register_token1] = ACTIONS(82),
-    [anon_sym_vcc] = ACTIONS(82),
-    [anon_sym_vcc_lo] = ACTIONS(82),
-    [anon_sym_vcc_hi] = ACTIONS(82),
-    [anon_sym_vccz] = ACTIONS(82),
-    [anon_sym_exec] = ACTIONS(82),
-    [anon_sym_exec_lo] = ACTIONS(82),
-    [anon_sym_exec_hi] = ACTIONS(82),
-    [anon_sym_execz] = ACTIONS(82),
-    [anon_sym_scc] = ACTIONS(82),
-    [anon_sym_m0] = ACTIONS(82),
-    [anon_sym_null] = ACTIONS(82),
-    [anon_sym_off] = ACTIONS(82),
-    [anon_sym_flat_scratch] = ACTIONS(82),
-    [anon_sym_flat_scratch_lo] = ACTIONS(82),
-    [anon_sym_flat_scratch_hi] = ACTIONS(82),
-    [anon_sym_xnack_mask] = ACTIONS(82),
-    [anon_sym_lds_direct] = ACTIONS(82),
-    [sym_register_range] = ACTIONS(113),
-    [aux_sym_modifier_token1] = ACTIONS(84),
-    [aux_sym_modifier_token2] = ACTIONS(84),
-    [anon_sym_offen] = ACTIONS(84),
-    [anon_sym_idxen] = ACTIONS(84),
-    [anon_sym_glc] = ACTIONS(84),
-    [anon_sym_slc] = ACTIONS(84),
-    [anon_sym_dlc] = ACTIONS(84),
-    [anon_sym_sc0] = ACTIONS(84),
-    [anon_sym_sc1] = ACTIONS(84),
-    [anon_sym_nt] = ACTIONS(84),
-    [anon_sym_lds] = ACTIONS(84),
-    [anon_sym_gds] = ACTIONS(84),
-    [anon_sym_clamp] = ACTIONS(84),
-    [anon_sym_tfe] = ACTIONS(84),
-    [anon_sym_vmcnt] = ACTIONS(84),
-    [anon_sym_lgkmcnt] = ACTIONS(84),
-    [anon_sym_expcnt] = ACTIONS(84),
-    [anon_sym_instid0] = ACTIONS(84),
-    [anon_sym_instid1] = ACTIONS(84),
-    [anon_sym_instskip] = ACTIONS(84),
-    [anon_sym_hwreg] = ACTIONS(84),
-    [anon_sym_sendmsg] = ACTIONS(84),
-    [sym_directive_name] = ACTIONS(113),
-    [sym_macro_argument] = ACTIONS(113),
-    [sym_number] = ACTIONS(113),
-    [sym_string] = ACTIONS(113),
-    [sym_operator] = ACTIONS(113),
-    [sym_punctuation] = ACTIONS(113),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(113),
-  },
-  [STATE(26)] = {
-    [sym_symbol] = ACTIONS(121),
-    [anon_sym_LF] = ACTIONS(121),
-    [anon_sym_COLON] = ACTIONS(121),
-    [anon_sym_EQ] = ACTIONS(121),
-    [aux_sym_register_token1] = ACTIONS(121),
-    [anon_sym_vcc] = ACTIONS(121),
-    [anon_sym_vcc_lo] = ACTIONS(121),
-    [anon_sym_vcc_hi] = ACTIONS(121),
-    [anon_sym_vccz] = ACTIONS(121),
-    [anon_sym_exec] = ACTIONS(121),
-    [anon_sym_exec_lo] = ACTIONS(121),
-    [anon_sym_exec_hi] = ACTIONS(121),
-    [anon_sym_execz] = ACTIONS(121),
-    [anon_sym_scc] = ACTIONS(121),
-    [anon_sym_m0] = ACTIONS(121),
-    [anon_sym_null] = ACTIONS(121),
-    [anon_sym_off] = ACTIONS(121),
-    [anon_sym_flat_scratch] = ACTIONS(121),
-    [anon_sym_flat_scratch_lo] = ACTIONS(121),
-    [anon_sym_flat_scratch_hi] = ACTIONS(121),
-    [anon_sym_xnack_mask] = ACTIONS(121),
-    [anon_sym_lds_direct] = ACTIONS(121),
-    [sym_register_range] = ACTIONS(121),
-    [aux_sym_modifier_token1] = ACTIONS(121),
-    [aux_sym_modifier_token2] = ACTIONS(121),
-    [anon_sym_offen] = ACTIONS(121),
-    [anon_sym_idxen] = ACTIONS(121),
-    [anon_sym_glc] = ACTIONS(121),
-    [anon_sym_slc] = ACTIONS(121),
-    [anon_sym_dlc] = ACTIONS(121),
-    [anon_sym_sc0] = ACTIONS(121),
-    [anon_sym_sc1] = ACTIONS(121),
-    [anon_sym_nt] = ACTIONS(121),
-    [anon_sym_lds] = ACTIONS(121),
-    [anon_sym_gds] = ACTIONS(121),
-    [anon_sym_clamp] = ACTIONS(121),
-    [anon_sym_tfe] = ACTIONS(121),
-    [anon_sym_vmcnt] = ACTIONS(121),
-    [anon_sym_lgkmcnt] = ACTIONS(121),
-    [anon_sym_expcnt] = ACTIONS(121),
-    [anon_sym_instid0] = ACTIONS(121),
-    [anon_sym_instid1] = ACTIONS(121),
-    [anon_sym_instskip] = ACTIONS(121),
-    [anon_sym_hwreg] = ACTIONS(121),
-    [anon_sym_sendmsg] = ACTIONS(121),
-    [sym_directive_name] = ACTIONS(121),
-    [sym_macro_argument] = ACTIONS(121),
-    [sym_number] = ACTIONS(121),
-    [sym_string] = ACTIONS(121),
-    [sym_operator] = ACTIONS(121),
-    [sym_punctuation] = ACTIONS(121),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(121),
-  },
-  [STATE(27)] = {
-    [sym_symbol] = ACTIONS(125),
-    [anon_sym_LF] = ACTIONS(125),
-    [anon_sym_COLON] = ACTIONS(125),
-    [anon_sym_EQ] = ACTIONS(125),
-    [aux_sym_register_token1] = ACTIONS(125),
-    [anon_sym_vcc] = ACTIONS(125),
-    [anon_sym_vcc_lo] = ACTIONS(125),
-    [anon_sym_vcc_hi] = ACTIONS(125),
-    [anon_sym_vccz] = ACTIONS(125),
-    [anon_sym_exec] = ACTIONS(125),
-    [anon_sym_exec_lo] = ACTIONS(125),
-    [anon_sym_exec_hi] = ACTIONS(125),
-    [anon_sym_execz] = ACTIONS(125),
-    [anon_sym_scc] = ACTIONS(125),
-    [anon_sym_m0] = ACTIONS(125),
-    [anon_sym_null] = ACTIONS(125),
-    [anon_sym_off] = ACTIONS(125),
-    [anon_sym_flat_scratch] = ACTIONS(125),
-    [anon_sym_flat_scratch_lo] = ACTIONS(125),
-    [anon_sym_flat_scratch_hi] = ACTIONS(125),
-    [anon_sym_xnack_mask] = ACTIONS(125),
-    [anon_sym_lds_direct] = ACTIONS(125),
-    [sym_register_range] = ACTIONS(125),
-    [aux_sym_modifier_token1] = ACTIONS(125),
-    [aux_sym_modifier_token2] = ACTIONS(125),
-    [anon_sym_offen] = ACTIONS(125),
-    [anon_sym_idxen] = ACTIONS(125),
-    [anon_sym_glc] = ACTIONS(125),
-    [anon_sym_slc] = ACTIONS(125),
-    [anon_sym_dlc] = ACTIONS(125),
-    [anon_sym_sc0] = ACTIONS(125),
-    [anon_sym_sc1] = ACTIONS(125),
-    [anon_sym_nt] = ACTIONS(125),
-    [anon_sym_lds] = ACTIONS(125),
-    [anon_sym_gds] = ACTIONS(125),
-    [anon_sym_clamp] = ACTIONS(125),
-    [anon_sym_tfe] = ACTIONS(125),
-    [anon_sym_vmcnt] = ACTIONS(125),
-    [anon_sym_lgkmcnt] = ACTIONS(125),
-    [anon_sym_expcnt] = ACTIONS(125),
-    [anon_sym_instid0] = ACTIONS(125),
-    [anon_sym_instid1] = ACTIONS(125),
-    [anon_sym_instskip] = ACTIONS(125),
-    [anon_sym_hwreg] = ACTIONS(125),
-    [anon_sym_sendmsg] = ACTIONS(125),
-    [sym_directive_name] = ACTIONS(125),
-    [sym_macro_argument] = ACTIONS(125),
-    [sym_number] = ACTIONS(125),
-    [sym_string] = ACTIONS(125),
-    [sym_operator] = ACTIONS(125),
-    [sym_punctuation] = ACTIONS(125),
-    [sym_comment] = ACTIONS(3),
-    [sym_other] = ACTIONS(125),
+    [sym_other] = ACTIONS(98),
   },
 };
 
 static const uint16_t ts_small_parse_table[] = {
-  [0] = 12,
+  [0] = 13,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(7), 1,
@@ -4285,64 +3269,66 @@ static const uint16_t ts_small_parse_table[] = {
       sym_macro_argument,
     ACTIONS(15), 1,
       sym_number,
-    ACTIONS(127), 1,
+    ACTIONS(100), 1,
       ts_builtin_sym_end,
+    ACTIONS(102), 1,
+      anon_sym_LF,
+    ACTIONS(104), 1,
+      sym_hash_comment,
+    STATE(16), 1,
+      aux_sym_source_repeat1,
+    ACTIONS(17), 2,
+      sym_string,
+      sym_punctuation,
+    ACTIONS(19), 2,
+      sym_operator,
+      sym_other,
+    STATE(17), 2,
+      sym_label,
+      aux_sym__line_repeat1,
+    STATE(22), 6,
+      sym__line,
+      sym__statement,
+      sym_assignment,
+      sym_directive,
+      sym_instruction,
+      sym__stray,
+  [48] = 13,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(106), 1,
+      ts_builtin_sym_end,
+    ACTIONS(108), 1,
+      sym_symbol,
+    ACTIONS(111), 1,
+      anon_sym_LF,
+    ACTIONS(114), 1,
+      sym_directive_name,
+    ACTIONS(117), 1,
+      sym_macro_argument,
+    ACTIONS(120), 1,
+      sym_number,
     ACTIONS(129), 1,
-      anon_sym_LF,
-    ACTIONS(131), 1,
       sym_hash_comment,
-    STATE(29), 1,
+    STATE(16), 1,
       aux_sym_source_repeat1,
-    STATE(30), 2,
+    ACTIONS(123), 2,
+      sym_string,
+      sym_punctuation,
+    ACTIONS(126), 2,
+      sym_operator,
+      sym_other,
+    STATE(17), 2,
       sym_label,
       aux_sym__line_repeat1,
-    ACTIONS(17), 4,
-      sym_string,
-      sym_operator,
-      sym_punctuation,
-      sym_other,
-    STATE(38), 6,
+    STATE(26), 6,
       sym__line,
       sym__statement,
       sym_assignment,
       sym_directive,
       sym_instruction,
       sym__stray,
-  [46] = 12,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(133), 1,
-      ts_builtin_sym_end,
-    ACTIONS(135), 1,
-      sym_symbol,
-    ACTIONS(138), 1,
-      anon_sym_LF,
-    ACTIONS(141), 1,
-      sym_directive_name,
-    ACTIONS(144), 1,
-      sym_macro_argument,
-    ACTIONS(147), 1,
-      sym_number,
-    ACTIONS(153), 1,
-      sym_hash_comment,
-    STATE(29), 1,
-      aux_sym_source_repeat1,
-    STATE(31), 2,
-      sym_label,
-      aux_sym__line_repeat1,
-    ACTIONS(150), 4,
-      sym_string,
-      sym_operator,
-      sym_punctuation,
-      sym_other,
-    STATE(42), 6,
-      sym__line,
-      sym__statement,
-      sym_assignment,
-      sym_directive,
-      sym_instruction,
-      sym__stray,
-  [92] = 10,
+  [96] = 10,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(7), 1,
@@ -4353,286 +3339,198 @@ static const uint16_t ts_small_parse_table[] = {
       sym_macro_argument,
     ACTIONS(15), 1,
       sym_number,
-    ACTIONS(156), 1,
+    ACTIONS(17), 2,
+      sym_string,
+      sym_punctuation,
+    ACTIONS(19), 2,
+      sym_operator,
+      sym_other,
+    ACTIONS(132), 2,
       ts_builtin_sym_end,
-    ACTIONS(158), 1,
       anon_sym_LF,
-    STATE(32), 2,
+    STATE(18), 2,
       sym_label,
       aux_sym__line_repeat1,
-    ACTIONS(17), 4,
-      sym_string,
-      sym_operator,
-      sym_punctuation,
-      sym_other,
-    STATE(37), 5,
+    STATE(23), 5,
       sym__statement,
       sym_assignment,
       sym_directive,
       sym_instruction,
       sym__stray,
-  [131] = 9,
+  [135] = 5,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(158), 1,
-      anon_sym_LF,
-    ACTIONS(160), 1,
+    ACTIONS(136), 2,
       sym_symbol,
-    ACTIONS(162), 1,
-      sym_directive_name,
-    ACTIONS(164), 1,
-      sym_macro_argument,
-    ACTIONS(166), 1,
       sym_number,
-    STATE(34), 2,
+    STATE(18), 2,
       sym_label,
       aux_sym__line_repeat1,
-    ACTIONS(168), 4,
-      sym_string,
-      sym_operator,
-      sym_punctuation,
-      sym_other,
-    STATE(37), 5,
-      sym__statement,
-      sym_assignment,
-      sym_directive,
-      sym_instruction,
-      sym__stray,
-  [167] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(170), 1,
-      ts_builtin_sym_end,
-    ACTIONS(172), 2,
-      sym_symbol,
-      sym_number,
-    STATE(32), 2,
-      sym_label,
-      aux_sym__line_repeat1,
-    ACTIONS(175), 7,
-      anon_sym_LF,
+    ACTIONS(139), 3,
       sym_directive_name,
+      sym_operator,
+      sym_other,
+    ACTIONS(134), 5,
+      ts_builtin_sym_end,
+      anon_sym_LF,
       sym_macro_argument,
       sym_string,
-      sym_operator,
       sym_punctuation,
-      sym_other,
-  [191] = 3,
+  [159] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(133), 1,
+    ACTIONS(141), 3,
+      sym_directive_name,
+      sym_operator,
+      sym_other,
+    ACTIONS(106), 8,
       ts_builtin_sym_end,
-    ACTIONS(177), 10,
       anon_sym_LF,
       sym_symbol,
-      sym_directive_name,
       sym_macro_argument,
       sym_number,
       sym_string,
-      sym_operator,
       sym_punctuation,
       sym_hash_comment,
-      sym_other,
-  [210] = 4,
+  [178] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(179), 2,
-      sym_symbol,
-      sym_number,
-    STATE(34), 2,
-      sym_label,
-      aux_sym__line_repeat1,
-    ACTIONS(175), 7,
-      anon_sym_LF,
+    ACTIONS(145), 3,
       sym_directive_name,
-      sym_macro_argument,
-      sym_string,
       sym_operator,
-      sym_punctuation,
       sym_other,
-  [231] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(182), 1,
+    ACTIONS(143), 7,
       ts_builtin_sym_end,
-    ACTIONS(184), 9,
       anon_sym_LF,
       sym_symbol,
-      sym_directive_name,
       sym_macro_argument,
       sym_number,
       sym_string,
-      sym_operator,
       sym_punctuation,
-      sym_other,
-  [249] = 2,
+  [196] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(184), 9,
+    ACTIONS(100), 1,
+      ts_builtin_sym_end,
+    ACTIONS(147), 1,
       anon_sym_LF,
-      sym_symbol,
-      sym_directive_name,
-      sym_macro_argument,
-      sym_number,
-      sym_string,
-      sym_operator,
-      sym_punctuation,
-      sym_other,
-  [264] = 2,
-    ACTIONS(188), 1,
+  [206] = 3,
+    ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(186), 2,
+    ACTIONS(147), 1,
+      anon_sym_LF,
+    ACTIONS(149), 1,
+      ts_builtin_sym_end,
+  [216] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(151), 2,
       ts_builtin_sym_end,
       anon_sym_LF,
-  [272] = 3,
-    ACTIONS(188), 1,
+  [224] = 2,
+    ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(190), 1,
+    ACTIONS(153), 1,
       ts_builtin_sym_end,
-    ACTIONS(192), 1,
-      anon_sym_LF,
-  [282] = 3,
-    ACTIONS(127), 1,
-      ts_builtin_sym_end,
-    ACTIONS(188), 1,
+  [231] = 2,
+    ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(192), 1,
-      anon_sym_LF,
-  [292] = 2,
-    ACTIONS(188), 1,
-      sym_comment,
-    ACTIONS(194), 1,
+    ACTIONS(86), 1,
       anon_sym_COLON,
-  [299] = 2,
-    ACTIONS(188), 1,
+  [238] = 2,
+    ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(196), 1,
-      ts_builtin_sym_end,
-  [306] = 2,
-    ACTIONS(188), 1,
-      sym_comment,
-    ACTIONS(192), 1,
+    ACTIONS(147), 1,
       anon_sym_LF,
-  [313] = 2,
-    ACTIONS(188), 1,
-      sym_comment,
-    ACTIONS(198), 1,
-      anon_sym_COLON,
 };
 
 static const uint32_t ts_small_parse_table_map[] = {
-  [SMALL_STATE(28)] = 0,
-  [SMALL_STATE(29)] = 46,
-  [SMALL_STATE(30)] = 92,
-  [SMALL_STATE(31)] = 131,
-  [SMALL_STATE(32)] = 167,
-  [SMALL_STATE(33)] = 191,
-  [SMALL_STATE(34)] = 210,
-  [SMALL_STATE(35)] = 231,
-  [SMALL_STATE(36)] = 249,
-  [SMALL_STATE(37)] = 264,
-  [SMALL_STATE(38)] = 272,
-  [SMALL_STATE(39)] = 282,
-  [SMALL_STATE(40)] = 292,
-  [SMALL_STATE(41)] = 299,
-  [SMALL_STATE(42)] = 306,
-  [SMALL_STATE(43)] = 313,
+  [SMALL_STATE(15)] = 0,
+  [SMALL_STATE(16)] = 48,
+  [SMALL_STATE(17)] = 96,
+  [SMALL_STATE(18)] = 135,
+  [SMALL_STATE(19)] = 159,
+  [SMALL_STATE(20)] = 178,
+  [SMALL_STATE(21)] = 196,
+  [SMALL_STATE(22)] = 206,
+  [SMALL_STATE(23)] = 216,
+  [SMALL_STATE(24)] = 224,
+  [SMALL_STATE(25)] = 231,
+  [SMALL_STATE(26)] = 238,
 };
 
 static const TSParseActionEntry ts_parse_actions[] = {
   [0] = {.entry = {.count = 0, .reusable = false}},
   [1] = {.entry = {.count = 1, .reusable = false}}, RECOVER(),
-  [3] = {.entry = {.count = 1, .reusable = false}}, SHIFT_EXTRA(),
+  [3] = {.entry = {.count = 1, .reusable = true}}, SHIFT_EXTRA(),
   [5] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_source, 0, 0, 0),
-  [7] = {.entry = {.count = 1, .reusable = false}}, SHIFT(20),
-  [9] = {.entry = {.count = 1, .reusable = false}}, SHIFT(28),
-  [11] = {.entry = {.count = 1, .reusable = false}}, SHIFT(3),
-  [13] = {.entry = {.count = 1, .reusable = false}}, SHIFT(22),
-  [15] = {.entry = {.count = 1, .reusable = false}}, SHIFT(40),
-  [17] = {.entry = {.count = 1, .reusable = false}}, SHIFT(5),
-  [19] = {.entry = {.count = 1, .reusable = false}}, SHIFT(39),
-  [21] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__stray, 2, 0, 0),
-  [23] = {.entry = {.count = 1, .reusable = false}}, SHIFT(10),
-  [25] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__stray, 2, 0, 0),
-  [27] = {.entry = {.count = 1, .reusable = false}}, SHIFT(24),
-  [29] = {.entry = {.count = 1, .reusable = false}}, SHIFT(23),
-  [31] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_directive, 1, 0, 2),
-  [33] = {.entry = {.count = 1, .reusable = false}}, SHIFT(8),
-  [35] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_directive, 1, 0, 2),
-  [37] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 1),
-  [39] = {.entry = {.count = 1, .reusable = false}}, SHIFT(7),
-  [41] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 2, 0, 1),
-  [43] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__stray, 1, 0, 0),
-  [45] = {.entry = {.count = 1, .reusable = false}}, SHIFT(2),
-  [47] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__stray, 1, 0, 0),
-  [49] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_assignment, 2, 0, 2),
-  [51] = {.entry = {.count = 1, .reusable = false}}, SHIFT(9),
-  [53] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_assignment, 2, 0, 2),
-  [55] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 1),
-  [57] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 3, 0, 1),
-  [59] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_directive, 2, 0, 2),
-  [61] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_directive, 2, 0, 2),
-  [63] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_assignment, 3, 0, 2),
-  [65] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_assignment, 3, 0, 2),
-  [67] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_assignment_repeat1, 2, 0, 0),
-  [69] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_assignment_repeat1, 2, 0, 0), SHIFT_REPEAT(10),
-  [72] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_assignment_repeat1, 2, 0, 0),
-  [74] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_assignment_repeat1, 2, 0, 0), SHIFT_REPEAT(24),
-  [77] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_assignment_repeat1, 2, 0, 0), SHIFT_REPEAT(23),
-  [80] = {.entry = {.count = 1, .reusable = false}}, SHIFT(17),
-  [82] = {.entry = {.count = 1, .reusable = false}}, SHIFT(27),
-  [84] = {.entry = {.count = 1, .reusable = false}}, SHIFT(26),
-  [86] = {.entry = {.count = 1, .reusable = false}}, SHIFT(19),
-  [88] = {.entry = {.count = 1, .reusable = false}}, SHIFT(16),
-  [90] = {.entry = {.count = 1, .reusable = false}}, SHIFT(15),
-  [92] = {.entry = {.count = 1, .reusable = false}}, SHIFT(18),
-  [94] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_assignment_repeat1, 2, 0, 0), SHIFT_REPEAT(18),
-  [97] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_assignment_repeat1, 2, 0, 0), SHIFT_REPEAT(27),
-  [100] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_assignment_repeat1, 2, 0, 0), SHIFT_REPEAT(26),
-  [103] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 1, 0, 1),
-  [105] = {.entry = {.count = 1, .reusable = false}}, SHIFT(4),
-  [107] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 1, 0, 1),
-  [109] = {.entry = {.count = 1, .reusable = false}}, SHIFT(35),
-  [111] = {.entry = {.count = 1, .reusable = false}}, SHIFT(6),
-  [113] = {.entry = {.count = 1, .reusable = false}}, SHIFT(12),
-  [115] = {.entry = {.count = 1, .reusable = false}}, SHIFT(36),
-  [117] = {.entry = {.count = 1, .reusable = false}}, SHIFT(14),
-  [119] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_modifier, 1, 0, 0),
-  [121] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_modifier, 1, 0, 0),
-  [123] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register, 1, 0, 0),
-  [125] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register, 1, 0, 0),
-  [127] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_source, 1, 0, 0),
-  [129] = {.entry = {.count = 1, .reusable = false}}, SHIFT(29),
-  [131] = {.entry = {.count = 1, .reusable = false}}, SHIFT(38),
-  [133] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0),
-  [135] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(21),
-  [138] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(29),
-  [141] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(11),
-  [144] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(25),
-  [147] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(43),
-  [150] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(13),
-  [153] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(42),
-  [156] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__line, 1, 0, 0),
-  [158] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__line, 1, 0, 0),
-  [160] = {.entry = {.count = 1, .reusable = false}}, SHIFT(21),
-  [162] = {.entry = {.count = 1, .reusable = false}}, SHIFT(11),
-  [164] = {.entry = {.count = 1, .reusable = false}}, SHIFT(25),
-  [166] = {.entry = {.count = 1, .reusable = false}}, SHIFT(43),
-  [168] = {.entry = {.count = 1, .reusable = false}}, SHIFT(13),
-  [170] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__line_repeat1, 2, 0, 0),
-  [172] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__line_repeat1, 2, 0, 0), SHIFT_REPEAT(40),
-  [175] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__line_repeat1, 2, 0, 0),
-  [177] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0),
-  [179] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__line_repeat1, 2, 0, 0), SHIFT_REPEAT(43),
-  [182] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_label, 2, 0, 0),
-  [184] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_label, 2, 0, 0),
-  [186] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__line, 2, 0, 0),
-  [188] = {.entry = {.count = 1, .reusable = true}}, SHIFT_EXTRA(),
-  [190] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_source, 2, 0, 0),
-  [192] = {.entry = {.count = 1, .reusable = true}}, SHIFT(33),
-  [194] = {.entry = {.count = 1, .reusable = true}}, SHIFT(35),
-  [196] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
-  [198] = {.entry = {.count = 1, .reusable = true}}, SHIFT(36),
+  [7] = {.entry = {.count = 1, .reusable = true}}, SHIFT(11),
+  [9] = {.entry = {.count = 1, .reusable = true}}, SHIFT(15),
+  [11] = {.entry = {.count = 1, .reusable = false}}, SHIFT(2),
+  [13] = {.entry = {.count = 1, .reusable = true}}, SHIFT(12),
+  [15] = {.entry = {.count = 1, .reusable = true}}, SHIFT(25),
+  [17] = {.entry = {.count = 1, .reusable = true}}, SHIFT(3),
+  [19] = {.entry = {.count = 1, .reusable = false}}, SHIFT(3),
+  [21] = {.entry = {.count = 1, .reusable = true}}, SHIFT(21),
+  [23] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_directive, 1, 0, 2),
+  [25] = {.entry = {.count = 1, .reusable = false}}, SHIFT(8),
+  [27] = {.entry = {.count = 1, .reusable = true}}, SHIFT(8),
+  [29] = {.entry = {.count = 1, .reusable = false}}, SHIFT(13),
+  [31] = {.entry = {.count = 1, .reusable = true}}, SHIFT(14),
+  [33] = {.entry = {.count = 1, .reusable = false}}, SHIFT(14),
+  [35] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__stray, 1, 0, 0),
+  [37] = {.entry = {.count = 1, .reusable = false}}, SHIFT(9),
+  [39] = {.entry = {.count = 1, .reusable = true}}, SHIFT(9),
+  [41] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_assignment, 2, 0, 2),
+  [43] = {.entry = {.count = 1, .reusable = false}}, SHIFT(6),
+  [45] = {.entry = {.count = 1, .reusable = true}}, SHIFT(6),
+  [47] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_assignment_repeat1, 2, 0, 0),
+  [49] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_assignment_repeat1, 2, 0, 0), SHIFT_REPEAT(5),
+  [52] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_assignment_repeat1, 2, 0, 0), SHIFT_REPEAT(5),
+  [55] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_assignment_repeat1, 2, 0, 0), SHIFT_REPEAT(13),
+  [58] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_assignment_repeat1, 2, 0, 0), SHIFT_REPEAT(14),
+  [61] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_assignment_repeat1, 2, 0, 0), SHIFT_REPEAT(14),
+  [64] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_assignment, 3, 0, 2),
+  [66] = {.entry = {.count = 1, .reusable = false}}, SHIFT(5),
+  [68] = {.entry = {.count = 1, .reusable = true}}, SHIFT(5),
+  [70] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 1),
+  [72] = {.entry = {.count = 1, .reusable = false}}, SHIFT(10),
+  [74] = {.entry = {.count = 1, .reusable = true}}, SHIFT(10),
+  [76] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_directive, 2, 0, 2),
+  [78] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__stray, 2, 0, 0),
+  [80] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 1),
+  [82] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 1, 0, 1),
+  [84] = {.entry = {.count = 1, .reusable = false}}, SHIFT(7),
+  [86] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
+  [88] = {.entry = {.count = 1, .reusable = true}}, SHIFT(4),
+  [90] = {.entry = {.count = 1, .reusable = true}}, SHIFT(7),
+  [92] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register, 1, 0, 0),
+  [94] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register, 1, 0, 0),
+  [96] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_modifier, 1, 0, 0),
+  [98] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_modifier, 1, 0, 0),
+  [100] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_source, 1, 0, 0),
+  [102] = {.entry = {.count = 1, .reusable = true}}, SHIFT(16),
+  [104] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
+  [106] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0),
+  [108] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(11),
+  [111] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(16),
+  [114] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(2),
+  [117] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(12),
+  [120] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(25),
+  [123] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(3),
+  [126] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(3),
+  [129] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0), SHIFT_REPEAT(26),
+  [132] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__line, 1, 0, 0),
+  [134] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__line_repeat1, 2, 0, 0),
+  [136] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__line_repeat1, 2, 0, 0), SHIFT_REPEAT(25),
+  [139] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__line_repeat1, 2, 0, 0),
+  [141] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_source_repeat1, 2, 0, 0),
+  [143] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_label, 2, 0, 0),
+  [145] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_label, 2, 0, 0),
+  [147] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
+  [149] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_source, 2, 0, 0),
+  [151] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__line, 2, 0, 0),
+  [153] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
 };
 
 #ifdef __cplusplus

@@ -29,8 +29,8 @@ pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
         let expected = flow_text(&expected);
         let message = format!("{key} is {value}, but {MATRIX_INSTRUCTION} {written} makes it {expected}");
         // Later versions derive the shares of each operand in ways that we have not read.
-        let is_certain = instruction.long_form.is_none()
-            && !key.strip_prefix("MIInputPerThread").is_some_and(|side| !side.is_empty());
+        let is_certain =
+            instruction.long_form.is_none() && key.strip_prefix("MIInputPerThread").is_none_or(str::is_empty);
         findings
             .report(&RULE, value.span, message)
             .severity(if is_certain { Severity::Error } else { Severity::Warning })

@@ -66,12 +66,26 @@ fn answer(llvm: &Llvm, request: Request, body: &[u8]) -> Result<Option<Vec<u8>>>
         Request::Assemble { folder, processor, features, code_object_version } => {
             // The C interface has no include path. If the folder is gone, so are its includes.
             std::env::set_current_dir(OsStr::from_bytes(&folder)).or_else(|_| std::env::set_current_dir("/"))?;
-            let source = [body, trim::END_MARK_SOURCE.as_bytes()].concat();
-            let object = llvm.assemble(&source, &processor, &features, code_object_version)?;
-            let alignment = || stated_alignment(&String::from_utf8_lossy(body));
+            let text = std::str::from_utf8(body)?;
+            let source = [&text[..end_of_input(text)], trim::END_MARK_SOURCE].concat();
+            let object = llvm.assemble(source.as_bytes(), &processor, &features, code_object_version)?;
+            let alignment = || stated_alignment(text);
             Ok(object.map(|object| trim::to_assembler_output(&object, alignment)).transpose()?)
         }
     }
+}
+
+/// The assembler reads nothing after an `.end`, unless that stands in a condition or a macro.
+fn end_of_input(text: &str) -> usize {
+    let scan = Scan::new(text);
+    let is_nested = |at: usize| {
+        [".endif", ".endm"].iter().any(|closer| scan.directives(text, closer).any(|found| found.name.start > at))
+    };
+    scan.directives(text, ".end")
+        .last()
+        .map(|found| found.name.start)
+        .filter(|&at| !is_nested(at))
+        .unwrap_or(text.len())
 }
 
 /// The largest alignment that is asked for in `.text`.

@@ -24,7 +24,7 @@ pub enum Message {
     Command(Command),
     DiskChanged,
     /// From the job with this number. It is dropped if that job has been replaced.
-    Report(u64, Report),
+    Report(u64, Box<Report>),
 }
 
 pub enum Report {
@@ -50,7 +50,7 @@ struct Reporter(u64, UnboundedSender<Message>);
 
 impl Reporter {
     fn send(&self, report: Report) {
-        let _ = self.1.send(Message::Report(self.0, report));
+        let _ = self.1.send(Message::Report(self.0, report.into()));
     }
 
     fn tell(&self, update: Update) {
@@ -110,7 +110,7 @@ pub async fn run(
         match message {
             Ok(Some(Message::Command(command))) => session.obey(command),
             Ok(Some(Message::DiskChanged)) => session.survey_within(SETTLING_TIME),
-            Ok(Some(Message::Report(number, report))) => session.hear(number, report),
+            Ok(Some(Message::Report(number, report))) => session.hear(number, *report),
             Ok(None) => return,
             Err(_) => session.start_survey(),
         }
