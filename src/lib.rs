@@ -10,6 +10,7 @@ mod highlight;
 mod isa;
 mod jobs;
 mod kernel;
+mod program;
 mod report;
 mod rules;
 mod settings;

@@ -1,6 +1,7 @@
 //! A line table without `-g`, which LLVM's C interface does not offer: a `.loc` before each statement.
 
-use super::{Scan, blank_comments, is_symbol_char};
+use super::statements::statements;
+use super::{Scan, blank_comments};
 
 /// Debuggers find a line table only through a DWARF unit. This one has the table, the extent of `.text`, a name
 /// and the language, which is assembly.
@@ -33,32 +34,11 @@ pub fn with_line_table(text: &str, file_name: &str) -> Option<String> {
     }
     let escaped: String = file_name.bytes().map(|byte| format!("\\{byte:03o}")).collect();
     let mut marked = format!(".file 1 \"{escaped}\"\n.text\n.Lwavebench_start:\n");
-    let (mut macro_depth, mut in_block) = (0_usize, false);
-    for (index, line) in blank_comments(text).lines().enumerate() {
-        let mark = || format!(".loc 1 {}\n", index + 1);
-        let statement = without_labels(line);
-        match statement.split(|c| !is_symbol_char(c)).next().unwrap_or_default() {
-            ".macro" => macro_depth += 1,
-            ".rept" | ".rep" | ".irp" | ".irpc" => {
-                marked.extend((macro_depth == 0).then(mark));
-                macro_depth += 1;
-            }
-            ".endm" | ".endmacro" | ".endr" => macro_depth = macro_depth.saturating_sub(1),
-            ".amdgpu_metadata" | ".amdhsa_kernel" | ".amd_kernel_code_t" => in_block = true,
-            ".end_amdgpu_metadata" | ".end_amdhsa_kernel" | ".end_amd_kernel_code_t" => in_block = false,
-            word if word.is_empty() || in_block || macro_depth > 0 => {}
-            word if word.starts_with('.') && !matches!(word, ".long" | ".include") => {}
-            _ => marked += &mark(),
+    for statement in statements(&blank_comments(text)) {
+        if statement.may_emit && statement.macro_depth + statement.repeat_depth == 0 {
+            marked += &format!(".loc 1 {}\n", statement.line);
         }
-        marked += line;
-        marked.push('\n');
+        marked.extend([statement.whole, "\n"]);
     }
     Some(marked + &UNIT.replace("NAME", &escaped))
-}
-
-fn without_labels(mut line: &str) -> &str {
-    while let Some((_, rest)) = line.split_once(':').filter(|(label, _)| label.trim().chars().all(is_symbol_char)) {
-        line = rest;
-    }
-    line.trim_start()
 }

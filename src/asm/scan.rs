@@ -114,20 +114,35 @@ impl Scan {
 
     /// Every place where `symbol` stands as a whole word in code.
     pub fn words<'a>(&'a self, text: &'a str, symbol: &'a str) -> impl Iterator<Item = Span> + 'a {
-        memmem::find_iter(text.as_bytes(), symbol).map(|at| Span::at(at, symbol.len())).filter(move |span| {
-            !symbol.is_empty()
-                && !text[..span.start].ends_with(is_symbol_char)
-                && !text[span.end..].starts_with(is_symbol_char)
-                && self.code_before(text, span.start).is_some()
-        })
+        self.words_within(text, Span::new(0, text.len()), symbol)
+    }
+
+    fn words_within<'a>(&'a self, text: &'a str, part: Span, symbol: &'a str) -> impl Iterator<Item = Span> + 'a {
+        memmem::find_iter(&text.as_bytes()[part.range()], symbol)
+            .map(move |at| Span::at(part.start + at, symbol.len()))
+            .filter(move |span| {
+                !symbol.is_empty()
+                    && !text[..span.start].ends_with(is_symbol_char)
+                    && !text[span.end..].starts_with(is_symbol_char)
+                    && self.code_before(text, span.start).is_some()
+            })
     }
 
     /// Every statement that starts with `name`. Conditions and macros are not evaluated.
     pub fn directives<'a>(&'a self, text: &'a str, name: &'a str) -> impl Iterator<Item = Directive> + 'a {
+        self.directives_within(text, Span::new(0, text.len()), name)
+    }
+
+    pub fn directives_within<'a>(
+        &'a self,
+        text: &'a str,
+        part: Span,
+        name: &'a str,
+    ) -> impl Iterator<Item = Directive> + 'a {
         let starts_statement = move |name: &Span| {
             self.code_before(text, name.start).is_some_and(|code| code.trim().is_empty() || code.trim().ends_with(':'))
         };
-        self.words(text, name).filter(starts_statement).map(move |name| {
+        self.words_within(text, part, name).filter(starts_statement).map(move |name| {
             let rest = blank_comments(&text[name.end..line_end(text, name.end)]);
             let operands = rest.trim_start();
             Directive { name, operands: Span::at(name.end + rest.len() - operands.len(), operands.trim_end().len()) }

@@ -31,7 +31,7 @@ fn stated_version(loaded: &Loaded) -> Option<CodeObjectVersion> {
     stated.first().filter(|first| stated.iter().all(|other| other == *first))?.parse().ok()
 }
 
-fn job(loaded: &Loaded, target: &Target) -> Assembly {
+pub(super) fn job(loaded: &Loaded, target: &Target) -> Assembly {
     Assembly {
         source: loaded.kernel.source.clone(),
         target: target.clone(),
@@ -42,7 +42,7 @@ fn job(loaded: &Loaded, target: &Target) -> Assembly {
 }
 
 /// Absent if we cannot tell all that the object depends on.
-fn key(loaded: &Loaded, job: &Assembly, toolchain: &Toolchain) -> Option<Key> {
+pub(super) fn key(loaded: &Loaded, job: &Assembly, toolchain: &Toolchain) -> Option<Key> {
     let named_in_debug_info =
         job.debug_info.then(|| std::path::absolute(loaded.path()).unwrap_or_default().display().to_string());
     let flags = (&job.target, job.wave_size, job.code_object_version.0, named_in_debug_info);
@@ -50,9 +50,9 @@ fn key(loaded: &Loaded, job: &Assembly, toolchain: &Toolchain) -> Option<Key> {
     (!loaded.includes.has_computed_name).then(|| Key::of(&inputs))
 }
 
-fn diagnostics(loaded: &Loaded, output: &str, exit: &Exit) -> Vec<Diagnostic> {
+fn diagnostics(loaded: &Loaded, target: &Target, output: &str, exit: &Exit) -> Vec<Diagnostic> {
     let mut found =
-        rules::assembler::diagnostics(&loaded.kernel, &loaded.includes.sources, output, *exit == Exit::Refused);
+        rules::assembler::diagnostics(&loaded.kernel, &loaded.includes.sources, target, output, *exit == Exit::Refused);
     if let Exit::Broken(cause) = exit {
         let message = format!("the assembler did not finish: {cause}");
         found.push(Diagnostic::new(&rules::assembler::RULE, Location::line(&loaded.kernel.source, 1), message));
@@ -70,7 +70,7 @@ fn diagnostics(loaded: &Loaded, output: &str, exit: &Exit) -> Vec<Diagnostic> {
 impl Builder {
     pub(super) fn cached_object(&self, loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Option<Assembled> {
         let (output, object) = self.cache.get::<String>(key(loaded, &job(loaded, target), toolchain)?)?;
-        Some(Assembled { object: Some(object), diagnostics: diagnostics(loaded, &output, &Exit::Success) })
+        Some(Assembled { object: Some(object), diagnostics: diagnostics(loaded, target, &output, &Exit::Success) })
     }
 
     pub(super) async fn assemble(
@@ -93,7 +93,7 @@ impl Builder {
         {
             self.cache.put(key, &run.output, object);
         }
-        let diagnostics = diagnostics(loaded, &run.output, &run.exit);
+        let diagnostics = diagnostics(loaded, target, &run.output, &run.exit);
         run.output = run.output.replace(MAIN_FILE, &loaded.path().to_string_lossy());
         observer(Event::Ran(run));
         Assembled { object, diagnostics }

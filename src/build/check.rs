@@ -2,105 +2,145 @@
 
 use std::sync::Arc;
 
+use super::examine::{Examined, assemble_copy};
 use super::library::Member;
-use super::{Builder, Loaded, Observer};
-use crate::diagnostic::{self, Diagnostic, Location};
+use super::{Builder, LibraryId, Loaded, Observer};
+use crate::codeobj::CodeObject;
+use crate::diagnostic::{self, Diagnostic, Location, Severity};
 use crate::isa::Target;
 use crate::rules;
-use crate::text::{Source, Span, apply_edits};
+use crate::text::apply_edits;
+use crate::toolchain::Toolchain;
+
+/// A symbol that a kernel brings into a library.
+#[derive(Clone, Debug)]
+pub struct Export {
+    pub library: LibraryId,
+    pub symbol: String,
+    /// What to report if another kernel has it too. Absent if the user does not want to hear.
+    pub clash: Option<Diagnostic>,
+    pub location: Location,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Checked {
     pub diagnostics: Vec<Diagnostic>,
     /// Of a code object that holds this kernel alone, for its first target, if that was asked for.
     pub size: Option<u64>,
+    pub exports: Vec<Export>,
 }
 
 impl Builder {
     /// With `measure` it is also linked, which gives its size.
-    pub async fn check(self: &Arc<Self>, loaded: &Loaded, measure: bool, observer: &Observer) -> Checked {
-        let mut checked = Checked { diagnostics: loaded.diagnostics.clone(), size: None };
+    pub async fn check(self: &Arc<Self>, loaded: &Arc<Loaded>, measure: bool, observer: &Observer) -> Checked {
+        let mut checked = Checked { diagnostics: loaded.diagnostics.clone(), ..Checked::default() };
         if !loaded.is_readable || loaded.is_deselected() {
             return checked;
         }
-        if loaded.targets.is_empty() {
-            checked.diagnostics.push(rules::target::missing(&loaded.kernel));
-        }
+        let (kernel, found) = (&loaded.kernel, &mut checked.diagnostics);
+        found.extend(loaded.targets.is_empty().then(|| rules::target::missing(kernel)));
         for target in &loaded.targets {
-            let found = match target.successor() {
-                Some(successor) => self.check_retired(loaded, target, &successor, measure, observer).await,
+            let table = loaded.settings.dialect.table.as_deref();
+            found.extend(rules::stated::check(kernel, table, target, loaded.settings.code_object_version.0));
+            let (examined, size) = match target.successor() {
                 None => self.check_for(loaded, target, measure, observer).await,
+                Some(successor) => {
+                    found.push(rules::target::retired(kernel, target, &successor));
+                    // Both names have the same length, so every place in the copy is the same place in the file.
+                    let text = apply_edits(kernel.text(), &rules::target::retargeting(kernel, target, &successor));
+                    self.check_for(&loaded.with_text(text), &successor, measure, observer).await
+                }
             };
-            checked.size = checked.size.or(found.size);
-            checked.diagnostics.extend(found.diagnostics);
+            found.extend(examined.diagnostics);
+            checked.size = checked.size.or(size);
+            for (symbol, location) in examined.exports {
+                let mut clash = vec![rules::duplicate_symbol::unfinished(&location)];
+                loaded.apply_policy(&mut clash);
+                checked.exports.extend(loaded.libraries(target).into_iter().map(|library| Export {
+                    library,
+                    symbol: symbol.clone(),
+                    clash: clash.first().cloned(),
+                    location: location.clone(),
+                }));
+            }
         }
+        loaded.apply_policy(&mut checked.diagnostics);
         diagnostic::sort(&mut checked.diagnostics);
-        checked
-    }
-
-    async fn check_retired(
-        self: &Arc<Self>,
-        loaded: &Loaded,
-        target: &Target,
-        successor: &Target,
-        measure: bool,
-        observer: &Observer,
-    ) -> Checked {
-        // Both names have the same length, so every place in the copy is the same place in the file.
-        let edits = rules::target::retargeting(&loaded.kernel, target, successor);
-        let copy = Loaded::new(
-            Source::new(loaded.path(), apply_edits(loaded.kernel.text(), &edits)),
-            None,
-            loaded.settings.clone(),
-        );
-        let mut checked = self.check_for(&copy, successor, measure, observer).await;
-        checked.diagnostics.push(rules::target::retired(&loaded.kernel, target, successor));
         checked
     }
 
     async fn check_for(
         self: &Arc<Self>,
-        loaded: &Loaded,
+        loaded: &Arc<Loaded>,
         target: &Target,
         measure: bool,
         observer: &Observer,
-    ) -> Checked {
+    ) -> (Examined, Option<u64>) {
+        let only = |diagnostics: Vec<Diagnostic>| (Examined { diagnostics, exports: Vec::new() }, None);
         let Some(toolchain) = self.toolchains.for_target(target).await else {
             let message = format!("the assembly was not checked: {}", self.toolchains.explain_missing(target).await);
-            let diagnostic =
-                Diagnostic::new(&rules::target::NO_TOOLCHAIN, rules::target::location(&loaded.kernel), message);
-            return Checked { diagnostics: vec![diagnostic], size: None };
+            let location = rules::target::location(&loaded.kernel);
+            return only(vec![Diagnostic::new(&rules::target::NO_TOOLCHAIN, location, message)]);
         };
-        let assembled = self.assemble(loaded, target, &toolchain, observer).await;
-        let mut checked = Checked { diagnostics: assembled.diagnostics, size: None };
-        if let Some(object) = assembled.object.filter(|_| measure) {
-            let measured = async {
-                let scratch = super::scratch_folder()?;
-                let member = Member::stage(scratch.path(), 0, loaded, &object)?;
-                std::io::Result::Ok(
-                    self.link(&[member], &toolchain, None, &scratch.path().join("alone.co"), observer).await,
-                )
-            };
-            match measured.await {
-                Ok(linked) => {
-                    checked.size = linked.sizes.map(|sizes| sizes.raw);
-                    // Another kernel of its library may define what it lacks alone.
-                    let milder = |found: Diagnostic| Diagnostic {
-                        severity: found.severity.min(diagnostic::Severity::Warning),
-                        ..found
-                    };
-                    checked.diagnostics.extend(linked.diagnostics.into_iter().map(milder));
-                }
-                Err(error) => {
-                    let location = Location::new(&loaded.kernel.source, Span::default());
-                    checked.diagnostics.push(Diagnostic::new(
-                        &rules::linker::RULE,
-                        location,
-                        format!("no scratch file: {error}"),
-                    ));
-                }
+        let cached = self.cached_findings(loaded, target, &toolchain);
+        if !measure && let Some(examined) = cached {
+            return (examined, None);
+        }
+        let mut assembled = self.assemble(loaded, target, &toolchain, observer).await;
+        let Some(object) = assembled.object else {
+            self.measure_far_branches(loaded, target, &toolchain, &mut assembled.diagnostics).await;
+            return only(assembled.diagnostics);
+        };
+        let mut examined = match cached {
+            Some(examined) => examined,
+            None => self.examine(loaded, target, &toolchain, &object, assembled.diagnostics).await,
+        };
+        let size =
+            if measure { self.size_alone(loaded, &toolchain, &object, observer, &mut examined).await } else { None };
+        (examined, size)
+    }
+
+    async fn measure_far_branches(
+        &self,
+        loaded: &Loaded,
+        target: &Target,
+        toolchain: &Toolchain,
+        found: &mut [Diagnostic],
+    ) {
+        if let Some(probe) = rules::assembler::far_branch::probe(&loaded.kernel, found) {
+            let _slot = self.slot().await;
+            if let Some(Ok(object)) =
+                assemble_copy(loaded, target, toolchain, probe).await.as_deref().map(CodeObject::parse)
+            {
+                rules::assembler::far_branch::add_distances(found, &object);
             }
         }
-        checked
+    }
+
+    async fn size_alone(
+        self: &Arc<Self>,
+        loaded: &Loaded,
+        toolchain: &Toolchain,
+        object: &[u8],
+        observer: &Observer,
+        examined: &mut Examined,
+    ) -> Option<u64> {
+        let linking = async {
+            let scratch = super::scratch_folder()?;
+            let member = Member::stage(scratch.path(), 0, loaded, object)?;
+            std::io::Result::Ok(self.link(&[member], toolchain, None, &scratch.path().join("alone.co"), observer).await)
+        };
+        let (sizes, mut found) = match linking.await {
+            Ok(linked) => (linked.sizes, linked.diagnostics),
+            Err(error) => {
+                let message = format!("no scratch file: {error}");
+                (None, vec![Diagnostic::new(&rules::linker::RULE, Location::file(loaded.path()), message)])
+            }
+        };
+        // The rules say the same of an undefined symbol, and better.
+        found.retain(|diagnostic| !diagnostic.message.starts_with("undefined "));
+        found.iter_mut().for_each(|diagnostic| diagnostic.severity = diagnostic.severity.min(Severity::Warning));
+        examined.diagnostics.extend(found);
+        sizes.map(|sizes| sizes.raw)
     }
 }

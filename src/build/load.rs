@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Builder;
+use super::{Builder, LibraryId};
 use crate::diagnostic::Diagnostic;
 use crate::isa::Target;
 use crate::jobs::blocking;
 use crate::kernel::Kernel;
 use crate::rules;
+use crate::rules::policy::{self, Suppressions};
 use crate::settings::Settings;
 use crate::store::{self, Includes, Key, describe};
 use crate::text::Source;
@@ -24,6 +25,7 @@ pub struct Loaded {
     /// If not, its text is only fit for showing.
     pub is_readable: bool,
     pub includes: Includes,
+    pub suppressions: Suppressions,
     pub hash: Key,
 }
 
@@ -35,11 +37,18 @@ impl Loaded {
         let stated = kernel.target().map(|stated| stated.value);
         let targets = settings.targets_for(stated.clone());
         let is_readable = fault.is_none();
+        let suppressions = Suppressions::of(&kernel.source);
+        let mut diagnostics = fault.map_or_else(
+            || {
+                [rules::config::check(&kernel, table, stated.as_ref().or(targets.first())), suppressions.faults.clone()]
+                    .concat()
+            },
+            |fault| vec![fault],
+        );
+        policy::apply(&mut diagnostics, &settings.rules, &suppressions);
         Self {
-            diagnostics: fault.map_or_else(
-                || rules::config::check(&kernel, table, stated.as_ref().or(targets.first())),
-                |fault| vec![fault],
-            ),
+            diagnostics,
+            suppressions,
             includes: Includes::of(&kernel.source, &kernel.scan),
             hash: Key::of_bytes(kernel.text().as_bytes()),
             kernel,
@@ -49,8 +58,25 @@ impl Loaded {
         }
     }
 
+    /// The same file with other text.
+    pub fn with_text(&self, text: String) -> Arc<Self> {
+        Arc::new(Self::new(Source::new(self.path(), text), None, self.settings.clone()))
+    }
+
     pub fn path(&self) -> &Path {
         self.kernel.source.path()
+    }
+
+    pub fn apply_policy(&self, diagnostics: &mut Vec<Diagnostic>) {
+        policy::apply(diagnostics, &self.settings.rules, &self.suppressions);
+    }
+
+    /// The code objects that it goes into.
+    pub fn libraries(&self, target: &Target) -> Vec<LibraryId> {
+        match self.settings.code_objects_of(&self.kernel.name).as_slice() {
+            [] => vec![LibraryId::default_for(target)],
+            named => named.iter().map(|name| LibraryId::named(target, name)).collect(),
+        }
     }
 
     /// Whether `--arch` leaves it out.

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod check;
+mod examine;
 mod library;
 mod load;
 mod report;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-pub use check::Checked;
+pub use check::{Checked, Export};
 pub use load::Loaded;
 pub use report::{BuildReport, Event, LibraryId, LibraryReport, Outcome, Sizes, Stage};
 pub use run::Request;
@@ -22,6 +23,10 @@ use crate::toolchain::Toolchains;
 
 /// Hears what happens, from any thread.
 pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
+
+pub fn unobserved() -> Observer {
+    Arc::new(|_| {})
+}
 
 /// What all checks and builds of one run of wavebench share.
 pub struct Builder {

@@ -18,7 +18,11 @@ pub struct LibraryId {
 
 impl LibraryId {
     pub fn default_for(target: &Target) -> Self {
-        Self { target: target.without_features(), name: format!("TensileLibrary_{}", target.processor()) }
+        Self::named(target, &format!("TensileLibrary_{}", target.processor()))
+    }
+
+    pub fn named(target: &Target, name: &str) -> Self {
+        Self { target: target.without_features(), name: name.to_owned() }
     }
 
     pub fn is_default(&self) -> bool {

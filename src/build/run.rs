@@ -80,15 +80,7 @@ impl Builder {
 
 impl Build {
     fn libraries_of(&self, loaded: &Loaded, target: &Target) -> Vec<LibraryId> {
-        let name = loaded.kernel.name.as_str();
-        let named = if self.request.alone { vec![name] } else { loaded.settings.code_objects_of(name) };
-        match named.as_slice() {
-            [] => vec![LibraryId::default_for(target)],
-            _ => named
-                .iter()
-                .map(|&name| LibraryId { target: target.without_features(), name: name.to_owned() })
-                .collect(),
-        }
+        if self.request.alone { vec![LibraryId::named(target, &loaded.kernel.name)] } else { loaded.libraries(target) }
     }
 
     /// Validates a kernel and takes what the cache has. Its text is not kept.

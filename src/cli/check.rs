@@ -1,16 +1,16 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::arguments::{Assembling, Reading};
 use super::{Status, kernels_of, none_selected, print, print_json, tell};
-use crate::diagnostic::Tally;
+use crate::diagnostic::{Diagnostic, Tally};
 use crate::report;
 use crate::text::count;
-use crate::workspace::Workspace;
+use crate::workspace::{Mirror, Workspace};
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum Format {
@@ -20,6 +20,10 @@ enum Format {
     /// file:line:column, one line each
     Concise,
     Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations in a GitHub workflow
+    Github,
 }
 
 #[derive(clap::Args)]
@@ -32,6 +36,15 @@ pub struct Arguments {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
+    /// Check what git's index holds, not the working copy
+    #[arg(long)]
+    staged: bool,
+    /// Apply the fixes that are safe, then report what is left
+    #[arg(long, conflicts_with = "staged")]
+    fix: bool,
+    /// With --fix, also those after which the kernel may mean something else, such as f8 to f8n
+    #[arg(long, requires = "fix")]
+    change_meaning: bool,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
@@ -39,30 +52,77 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
-    let layer = arguments.reading.layer().over(arguments.assembling.layer());
-    let workspace = Workspace::open(arguments.paths.clone(), layer, !arguments.assembling.no_cache)?;
-    let (kernels, status) = kernels_of(&workspace, &arguments.paths)?;
-    let bar = ProgressBar::new(kernels.len() as u64)
-        .with_style(ProgressStyle::with_template("checking {pos}/{len} {bar:30}")?);
-    let ticker = bar.clone();
-    let by_kernel = workspace.check(&kernels, move || ticker.inc(1)).await;
-    bar.finish_and_clear();
-    let by_kernel = by_kernel?;
-    if by_kernel.is_empty() {
-        return Err(none_selected(&workspace));
-    }
-
+    let (by_kernel, status) =
+        if arguments.staged { check_index(&arguments).await? } else { check(&arguments, &arguments.paths).await? };
     let (checked, diagnostics) = (by_kernel.len(), by_kernel.concat());
     let tally = Tally::of(&diagnostics);
     match arguments.format {
         Format::Human => print(&report::annotated(&diagnostics))?,
         Format::Concise => print(&report::concise(&diagnostics))?,
+        Format::Github => print(&report::github(&diagnostics))?,
+        Format::Sarif => print_json(&report::sarif(&diagnostics))?,
         Format::Json => {
             print_json(&json!({"diagnostics": report::json(&diagnostics), "kernels": checked, "summary": tally}))?
         }
     }
-    if !matches!(arguments.format, Format::Json) {
-        tell(&format!("{} checked: {tally}", count(checked, "kernel")));
+    if !matches!(arguments.format, Format::Json | Format::Sarif) {
+        let fixable =
+            diagnostics.iter().filter(|found| found.fix.as_ref().is_some_and(|fix| !fix.changes_meaning)).count();
+        let offer = if fixable > 0 && !arguments.fix { format!("; --fix mends {fixable}") } else { String::new() };
+        tell(&format!(
+            "{} checked: {tally}{offer}",
+            count(checked, if arguments.staged { "staged kernel" } else { "kernel" })
+        ));
     }
     Ok(status.max(Status::of(tally.errors == 0 && !(arguments.strict && tally.warnings > 0))))
+}
+
+/// The findings of each kernel, and the least status that the run can end with.
+type Checked = (Vec<Vec<Diagnostic>>, Status);
+
+async fn check_index(arguments: &Arguments) -> Result<Checked> {
+    let mirror = Mirror::of_index(&arguments.paths)?;
+    if mirror.roots.is_empty() {
+        return Ok((Vec::new(), Status::Clean));
+    }
+    let checked = check(arguments, &mirror.roots).await;
+    let (mut by_kernel, status) =
+        checked.map_err(|error| anyhow!(mirror.without_scratch_folder(&format!("{error:#}"))))?;
+    by_kernel.iter_mut().flatten().for_each(|diagnostic| mirror.move_back(diagnostic));
+    Ok((by_kernel, status))
+}
+
+async fn check(arguments: &Arguments, paths: &[PathBuf]) -> Result<Checked> {
+    let layer = arguments.reading.layer().over(arguments.assembling.layer());
+    let workspace = Workspace::open(paths.to_vec(), layer, !arguments.assembling.no_cache)?;
+    // A commit without a kernel to check is no wrong use.
+    let (kernels, mut status) =
+        if arguments.staged { (workspace.catalogue()?.kernels, Status::Clean) } else { kernels_of(&workspace, paths)? };
+    if arguments.fix {
+        status = status.max(fix(&workspace, &kernels, arguments.change_meaning).await?);
+    }
+    let bar = ProgressBar::new(kernels.len() as u64)
+        .with_style(ProgressStyle::with_template("checking {pos}/{len} {bar:30}")?);
+    let ticker = bar.clone();
+    let by_kernel = workspace.check(&kernels, move || ticker.inc(1)).await;
+    bar.finish_and_clear();
+    match by_kernel? {
+        none if none.is_empty() && !arguments.staged => Err(none_selected(&workspace)),
+        by_kernel => Ok((by_kernel, status)),
+    }
+}
+
+async fn fix(workspace: &Workspace, kernels: &[PathBuf], may_change_meaning: bool) -> Result<Status> {
+    let (mut fixes, mut files, mut status) = (0, 0, Status::Clean);
+    for outcome in workspace.fix(kernels, may_change_meaning).await? {
+        match outcome {
+            Ok(applied) => (fixes, files) = (fixes + applied, files + usize::from(applied > 0)),
+            Err(error) => {
+                tell(&format!("error: {error:#}"));
+                status = Status::Failure;
+            }
+        }
+    }
+    tell(&format!("fixed {} in {}", count(fixes, "finding"), count(files, "file")));
+    Ok(status)
 }

@@ -1,4 +1,13 @@
 //! Code objects and the bundles that ship them.
 
 pub mod bundle;
+mod descriptor;
+mod elf;
+mod line_rows;
+mod metadata;
 pub mod trim;
+
+pub use descriptor::Descriptor;
+pub use elf::{CodeObject, Entry, Place, Section};
+pub use line_rows::line_rows;
+pub use metadata::{Argument, KernelMetadata};

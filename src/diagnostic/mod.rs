@@ -4,6 +4,7 @@ mod location;
 
 use std::borrow::Cow;
 use std::fmt;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -84,6 +85,12 @@ impl Diagnostic {
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    /// For a finding that was made on a copy.
+    pub fn move_files(&mut self, moved: impl Fn(&Path) -> PathBuf) {
+        let related = self.related.iter_mut().map(|related| &mut related.location);
+        related.chain([&mut self.location]).for_each(|location| location.file = moved(&location.file));
     }
 
     pub fn severity(&mut self, severity: Severity) -> &mut Self {

@@ -1,5 +1,16 @@
-//! What is known of AMD GPU processors.
+//! What is known of AMD GPU processors and their instructions.
 
+mod counters;
+mod effects;
+pub mod hazards;
+mod instruction;
+mod matrix;
+mod operand;
+mod register;
 mod target;
 
+pub use counters::{Counter, Returns};
+pub use instruction::{Class, Control, Instruction};
+pub use operand::Operand;
+pub use register::{File, RegisterSet, Registers};
 pub use target::{Family, Target};

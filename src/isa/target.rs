@@ -29,6 +29,18 @@ pub enum Family {
     Later,
 }
 
+impl Family {
+    /// Whether accumulators share one file with the VGPRs, starting at `accum_offset`.
+    pub fn has_unified_registers(self) -> bool {
+        matches!(self, Self::Gfx90a | Self::Gfx942 | Self::Gfx950)
+    }
+
+    /// Whether the three work-item ids come in fields of v0, and not in v0, v1 and v2.
+    pub fn packs_work_item_ids(self) -> bool {
+        self.has_unified_registers() || self >= Self::Gfx11
+    }
+}
+
 impl Target {
     pub const TRIPLE: &str = "amdgcn-amd-amdhsa";
 
@@ -79,8 +91,31 @@ impl Target {
         }
     }
 
+    /// Whether 16-bit operands are written `v1.l` and `v1.h`, as Tensile asks of the assembler.
+    pub fn has_register_halves(&self) -> bool {
+        self.family() >= Family::Gfx11
+    }
+
+    pub fn addressable_sgprs(&self) -> i64 {
+        if self.major >= 10 { 106 } else { 102 }
+    }
+
+    /// Whether an operand of several VGPRs must start on an even one.
+    pub fn aligns_vgpr_tuples(&self) -> bool {
+        self.family().has_unified_registers() || self.family() == Family::Later
+    }
+
     pub fn default_wave_size(&self) -> u32 {
         if self.major >= 10 { 32 } else { 64 }
+    }
+
+    /// Bytes of LDS that one work-group can have, where that is known.
+    pub fn lds_limit(&self) -> Option<u32> {
+        match self.family() {
+            Family::Gfx950 => Some(160 << 10),
+            Family::Later => (self.processor == "gfx1250").then_some(320 << 10),
+            _ => Some(if self.major == 6 { 32 << 10 } else { 64 << 10 }),
+        }
     }
 
     /// For gfx940 and gfx941, which LLVM 20 was the last to know, the target that took their place.

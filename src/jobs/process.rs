@@ -72,11 +72,17 @@ pub struct Invocation {
     words: Vec<OsString>,
     folder: Option<PathBuf>,
     time_limit: Duration,
+    output_limit: u64,
 }
 
 impl Invocation {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        Self { words: vec![program.as_ref().to_owned()], folder: None, time_limit: TIME_LIMIT }
+        Self {
+            words: vec![program.as_ref().to_owned()],
+            folder: None,
+            time_limit: TIME_LIMIT,
+            output_limit: OUTPUT_LIMIT,
+        }
     }
 
     pub fn arg(self, argument: impl AsRef<OsStr>) -> Self {
@@ -101,6 +107,11 @@ impl Invocation {
     /// For what the user started by name, and can interrupt.
     pub fn without_time_limit(self) -> Self {
         Self { time_limit: Duration::MAX, ..self }
+    }
+
+    /// For a tool whose output is its result.
+    pub fn keeping_all_output(self) -> Self {
+        Self { output_limit: u64::MAX, ..self }
     }
 
     /// Quoted so that it can be pasted into a shell.
@@ -135,16 +146,18 @@ impl Invocation {
             command.current_dir(folder);
         }
         let mut group = Group::spawn(&mut command)?;
-        let (stdout, stderr) =
-            tokio::try_join!(read_limited(group.0.stdout.take()), read_limited(group.0.stderr.take()))?;
+        let (stdout, stderr) = tokio::try_join!(
+            read_limited(group.0.stdout.take(), self.output_limit),
+            read_limited(group.0.stderr.take(), OUTPUT_LIMIT)
+        )?;
         Ok((Exit::of(group.0.wait().await?), stdout + &stderr))
     }
 }
 
-async fn read_limited(stream: Option<impl AsyncRead + Unpin>) -> io::Result<String> {
+async fn read_limited(stream: Option<impl AsyncRead + Unpin>, limit: u64) -> io::Result<String> {
     let mut bytes = Vec::new();
     if let Some(mut stream) = stream {
-        (&mut stream).take(OUTPUT_LIMIT).read_to_end(&mut bytes).await?;
+        (&mut stream).take(limit).read_to_end(&mut bytes).await?;
         tokio::io::copy(&mut stream, &mut tokio::io::sink()).await?;
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())

@@ -48,7 +48,10 @@ fn group(diagnostic: &Diagnostic, others: usize) -> Group<'_> {
     for related in &diagnostic.related {
         group = group.element(snippet(&related.location, AnnotationKind::Context, Some(one_line(&related.message))));
     }
-    let fix = diagnostic.fix.as_ref().map(|fix| format!("fix: {}", fix.title));
+    let fix = diagnostic
+        .fix
+        .as_ref()
+        .map(|fix| format!("{}: {}", if fix.changes_meaning { "--fix --change-meaning" } else { "--fix" }, fix.title));
     let repeated =
         (others > 0).then(|| format!("the same in {}; --format concise lists each", count(others, "other place")));
     let footers = [(Level::HELP, diagnostic.help.clone()), (Level::HELP.no_name(), fix), (Level::NOTE, repeated)];

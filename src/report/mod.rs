@@ -1,11 +1,13 @@
 //! Findings and tables as text. Whatever comes from a file is made printable here.
 
 mod annotated;
+mod ci;
 
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 pub use annotated::annotated;
+pub use ci::{github, sarif};
 
 use crate::diagnostic::{Diagnostic, Location};
 use crate::text::{printable, wrap};

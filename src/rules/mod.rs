@@ -1,9 +1,13 @@
 //! The rules, one file each, and the table of them that every front reads.
 
 pub mod assembler;
+pub mod code;
 pub mod config;
+pub mod duplicate_symbol;
 pub mod file;
 pub mod linker;
+pub mod policy;
+pub mod stated;
 pub mod target;
 
 use crate::diagnostic::Rule;
@@ -20,9 +24,14 @@ pub fn all() -> Vec<(&'static str, Vec<&'static Rule>)> {
                 &target::NO_TOOLCHAIN,
                 &assembler::RULE,
                 &linker::RULE,
+                &policy::RULE,
             ],
         ),
         ("Config", config::rules()),
+        ("Names and targets", [code::NAME_RULES, &[&duplicate_symbol::RULE], stated::RULES].concat()),
+        ("Registers and memory", code::RESOURCE_RULES.to_vec()),
+        ("Config against code", code::CONFIG_RULES.to_vec()),
+        ("Flow and timing", code::FLOW_RULES.to_vec()),
     ]
 }
 

@@ -52,15 +52,19 @@ pub fn missing(kernel: &Kernel) -> Diagnostic {
 
 /// The edits that put `processor` wherever the file names its target.
 pub fn retargeting(kernel: &Kernel, from: &Target, to: &Target) -> Vec<Edit> {
-    let edit = |span: Span| {
-        let written = kernel.source.slice(span);
-        match written.find(from.processor()) {
-            Some(at) => Edit::replace(Span::at(span.start + at, from.processor().len()), to.processor()),
-            None => Edit::replace(span, format!("{:?}", to.isa().unwrap_or_default())),
+    let edits = |span: Span| match kernel.source.slice(span).find(from.processor()) {
+        Some(at) => vec![Edit::replace(Span::at(span.start + at, from.processor().len()), to.processor())],
+        None => {
+            let items = kernel.config().and_then(|config| config.get("ISA")?.as_list()).unwrap_or_default();
+            let changed = items
+                .iter()
+                .zip(to.isa().unwrap_or_default())
+                .filter(|(item, new)| item.as_int() != Some((*new).into()));
+            changed.map(|(item, new)| Edit::replace(item.span, new.to_string())).collect()
         }
     };
     let stated = kernel.stated_targets().into_iter().filter(|stated| stated.value.processor() == from.processor());
-    stated.map(|stated| edit(stated.span)).collect()
+    stated.flat_map(|stated| edits(stated.span)).collect()
 }
 
 pub fn retired(kernel: &Kernel, target: &Target, successor: &Target) -> Diagnostic {

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
 use crate::isa::Target;
+use crate::rules::policy::{self, Levels};
 
 const FORMAT: i64 = 1;
 
@@ -33,6 +34,7 @@ pub struct Layer {
     pub poll: Option<bool>,
     /// Patterns of kernel names, by the name of their code object.
     pub code_objects: Option<BTreeMap<String, Vec<String>>>,
+    pub rules: Option<Levels>,
 }
 
 /// As opposed to a built-in or imported table's name.
@@ -76,6 +78,9 @@ impl Layer {
         {
             bail!("the code object `{name}` must be named like a file, without a folder");
         }
+        if let Some(cause) = layer.rules.iter().flat_map(Levels::keys).find_map(|name| policy::refusal(name)) {
+            bail!(cause);
+        }
         Ok(layer)
     }
 
@@ -95,6 +100,7 @@ impl Layer {
             theme: self.theme.or(below.theme),
             poll: self.poll.or(below.poll),
             code_objects: self.code_objects.or(below.code_objects),
+            rules: Some(below.rules.into_iter().chain(self.rules).flatten().collect()),
         }
     }
 }

@@ -13,7 +13,8 @@ use globset::{Glob, GlobSet};
 pub use layer::{BuildId, CodeObjectVersion, Layer, names_a_file};
 
 use crate::isa::Target;
-use crate::store::folder_of;
+use crate::rules::policy::Levels;
+use crate::store::{Key, folder_of};
 use crate::tensile::{BUILT_IN_DIALECTS, Dialect, Table};
 use crate::text::join_or;
 
@@ -54,6 +55,7 @@ pub struct Settings {
     pub jobs: usize,
     pub theme: String,
     pub poll: bool,
+    pub rules: Levels,
     exclude: GlobSet,
     code_objects: BTreeMap<String, GlobSet>,
 }
@@ -79,6 +81,7 @@ impl Settings {
             jobs: layer.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from),
             theme: layer.theme.unwrap_or_else(|| "terminal".into()),
             poll: layer.poll.unwrap_or(false),
+            rules: layer.rules.unwrap_or_default(),
             exclude: globs(layer.exclude.unwrap_or_default())?,
             code_objects: code_objects.map(|(name, patterns)| Ok((name, globs(patterns)?))).collect::<Result<_>>()?,
         })
@@ -122,9 +125,12 @@ fn load_dialect(name: &str) -> Result<Dialect> {
         let choices = BUILT_IN_DIALECTS.into_iter().chain(["a table made by `wavebench params import`"]);
         bail!("there is no dialect `{name}`; use {}", join_or(choices));
     };
-    let read = || Table::from_json(&String::from_utf8(crate::store::read(&path)?)?).map_err(|cause| anyhow!(cause));
-    let table = read().with_context(|| format!("cannot read the parameter table {}", path.display()))?;
-    Ok(Dialect { table: Some(Arc::new(table)) })
+    let read = || -> Result<Dialect> {
+        let text = String::from_utf8(crate::store::read(&path)?)?;
+        let table = Table::from_json(&text).map_err(|cause| anyhow!(cause))?;
+        Ok(Dialect { table: Some(Arc::new(table)), identity: Key::of_bytes(text.as_bytes()).hex() })
+    };
+    read().with_context(|| format!("cannot read the parameter table {}", path.display()))
 }
 
 /// Finds each folder's settings, and remembers them.

@@ -39,18 +39,24 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
 /// Readers see the old file or the new one. A link is written through, and an existing mode is kept.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = folder_of(&path);
+    draft_for(&path, bytes)?.persist(&path)?;
+    Ok(())
+}
+
+/// A hidden file beside `path`, ready to take its place.
+pub(super) fn draft_for(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+    let folder = folder_of(path);
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new()
+    let mode = fs::metadata(path).map(|existing| existing.permissions()).ok();
+    let mut builder = tempfile::Builder::new();
+    let mut file = builder
         .prefix(".wavebench-")
-        .permissions(Permissions::from_mode(0o666))
+        .permissions(mode.clone().unwrap_or(Permissions::from_mode(0o666)))
         .tempfile_in(folder)?;
     file.as_file_mut().write_all(bytes)?;
-    if let Ok(existing) = fs::metadata(&path) {
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    file.persist(&path)?;
-    Ok(())
+    // The umask has had its say on the first try.
+    mode.map_or(Ok(()), |mode| file.as_file().set_permissions(mode))?;
+    Ok(file)
 }
 
 /// Changes whenever the file does.

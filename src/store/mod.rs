@@ -3,12 +3,15 @@
 mod cache;
 mod files;
 pub mod frame;
+pub mod git;
 mod includes;
+mod save;
 mod scan;
 mod watch;
 
 pub use cache::{Cache, Key};
 pub use files::{Stamp, describe, folder_of, read, write_atomically};
 pub use includes::Includes;
-pub use scan::{Found, find_kernels};
+pub use save::save;
+pub use scan::{Found, find_kernels, is_kernel};
 pub use watch::Watch;

@@ -16,7 +16,7 @@ pub struct Found {
     pub unreadable: Vec<(PathBuf, String)>,
 }
 
-fn is_kernel(path: &Path) -> bool {
+pub fn is_kernel(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "s")
 }
 

@@ -2,12 +2,16 @@
 
 mod allowed;
 mod effective;
+mod geometry;
+mod host;
 mod matrix;
 mod problem;
 mod table;
 
 pub use allowed::Allowed;
 pub use effective::{Setting, effective_config};
+pub use geometry::Geometry;
+pub use host::{HostArgument, HostLayout, is_header_name};
 pub use matrix::{MatrixInstruction, Shape};
 pub use problem::Problem;
 pub use table::{BUILT_IN_DIALECTS, Dialect, Launch, Parameter, Parameters, Table};

@@ -146,6 +146,8 @@ impl Table {
 pub struct Dialect {
     /// Absent for plain assembly.
     pub table: Option<Arc<Table>>,
+    /// Differs whenever the table does.
+    pub identity: String,
 }
 
 impl Dialect {
@@ -156,7 +158,7 @@ impl Dialect {
             "plain" => None,
             _ => return None,
         };
-        Some(Self { table })
+        Some(Self { table, identity: name.to_owned() })
     }
 }
 

@@ -16,6 +16,7 @@ const TRUE16: [&str; 4] = ["-Xclangas", "-target-feature", "-Xclangas", "+real-t
 
 pub struct Clang {
     pub program: PathBuf,
+    pub objdump: Option<PathBuf>,
     launcher: Vec<OsString>,
     takes_true16: bool,
 }
@@ -69,6 +70,7 @@ pub async fn open(program: &Path, cache: &Cache, spare_linker: Option<PathBuf>) 
         processors: processors_in(&probe.report),
         assembler: Assembler::Clang(Clang {
             program: program.to_owned(),
+            objdump: beside("llvm-objdump"),
             launcher: launcher()?,
             takes_true16: probe.takes_true16,
         }),
@@ -118,7 +120,7 @@ impl Clang {
             .args(["-x", "assembler", &format!("--target={}", Target::TRIPLE)])
             .args(job.debug_info.then_some("-g"))
             .args([&format!("-mcode-object-version={}", job.code_object_version.0), "-c"])
-            .args(TRUE16.into_iter().filter(|_| self.takes_true16 && job.wants_true16()))
+            .args(TRUE16.into_iter().filter(|_| self.takes_true16 && job.target.has_register_halves()))
             .arg(format!("-mcpu={}", job.target))
             .arg(if job.wave_size == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" })
             .args([source, Path::new("-o"), object]);

@@ -119,6 +119,12 @@ impl Toolchains {
         }
     }
 
+    /// The built-in one where it can: a warm worker is much faster than llvm-objdump.
+    pub async fn disassembler(&self, target: &Target, assembler: &Arc<Toolchain>) -> Arc<Toolchain> {
+        let builtin = self.preferred.iter().find(|candidate| candidate.program.is_none());
+        self.first_knowing(builtin.map_or(&[], std::slice::from_ref), target).await.unwrap_or_else(|| assembler.clone())
+    }
+
     async fn first_knowing(&self, candidates: &[Candidate], target: &Target) -> Option<Arc<Toolchain>> {
         for candidate in candidates {
             if let Some(toolchain) =

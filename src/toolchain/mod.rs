@@ -2,6 +2,7 @@
 
 mod builtin;
 mod clang;
+mod decoding;
 mod discovery;
 
 use std::collections::BTreeSet;
@@ -10,10 +11,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use builtin::{WORKER_ARGUMENT, serve as serve_as_worker};
+pub use decoding::Decoding;
 pub use discovery::{Origin, Toolchains, advice};
 
 use crate::codeobj::bundle;
-use crate::isa::{Family, Target};
+use crate::isa::Target;
 use crate::jobs::{Exit, Invocation, Run, blocking};
 use crate::settings::{BuildId, CodeObjectVersion};
 use crate::store::describe;
@@ -30,11 +32,6 @@ pub struct Assembly {
 }
 
 impl Assembly {
-    /// Tensile turns real 16-bit register halves on for these.
-    fn wants_true16(&self) -> bool {
-        self.target.family() >= Family::Gfx11
-    }
-
     fn folder(&self) -> &Path {
         crate::store::folder_of(self.source.path())
     }

@@ -1,10 +1,13 @@
 //! The facade: everything that the command line and the screen do, they do through a [`Workspace`].
 
+mod clashes;
 mod doctor;
 mod document;
 mod editor;
+mod fixing;
 mod import_table;
 pub mod live;
+mod mirror;
 mod names;
 mod runtime;
 mod summary;
@@ -18,12 +21,15 @@ pub use doctor::Diagnosis;
 pub use document::Document;
 pub use editor::open_in_editor;
 pub use import_table::import_table;
+pub use mirror::Mirror;
 pub use names::ShortName;
 pub use runtime::Runtime;
 pub use summary::Summary;
 
 pub use crate::build::{BuildReport, Checked, Event, LibraryId, LibraryReport, Observer, Outcome, Stage};
-use crate::build::{Builder, Request};
+use clashes::with_clash;
+
+use crate::build::{Builder, Request, unobserved};
 use crate::diagnostic::Diagnostic;
 use crate::highlight::{BUILT_IN_THEMES, Theme};
 use crate::jobs::in_parallel;
@@ -117,12 +123,14 @@ impl Workspace {
         let check = move |builder: Arc<Builder>, loaded: Arc<crate::build::Loaded>| {
             let on_done = on_done.clone();
             async move {
-                let checked = builder.check(&loaded, false, &(Arc::new(|_| {}) as Observer)).await;
+                let checked = builder.check(&loaded, false, &unobserved()).await;
                 on_done();
-                checked.diagnostics
+                (loaded.path().to_owned(), checked)
             }
         };
-        Ok(self.for_each(kernels, check).await)
+        let all = self.for_each(kernels, check).await;
+        let mut clashes = clashes::clashes(all.iter().flat_map(|(_, checked)| &checked.exports));
+        Ok(all.iter().map(|(path, checked)| with_clash(checked, clashes.remove(path.as_path())).diagnostics).collect())
     }
 
     pub async fn build(&self, kernels: Vec<PathBuf>, out: PathBuf, observer: Observer) -> Result<BuildReport> {

@@ -86,7 +86,15 @@ fn the_mouse_selects_and_the_list_sorts() {
     let project = Project::with(&["alpha", "beta"]);
     project.write("gamma.s", with_bad_value("gamma"));
     let mut terminal = Terminal::open(&project, &[], LARGE);
-    terminal.sees("✓ beta").click("beta").sees("▶✓ beta").sees("beta:").sees("custom.config").click("Log").sees("┏ Assembly").sees("-mcpu=gfx942");
+    terminal
+        .sees("✓ beta")
+        .click("beta")
+        .sees("▶✓ beta")
+        .sees("beta:")
+        .sees("custom.config")
+        .click("Log")
+        .sees("┏ Assembly")
+        .sees("-mcpu=gfx942");
     terminal.sees("✗ gamma").press("s").sees("by status +3/3").press("S").sees("by status, reversed +1/3");
 }
 

@@ -38,6 +38,7 @@ interface! {
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUAsmParser();
     LLVMInitializeAMDGPUAsmPrinter();
+    LLVMInitializeAMDGPUDisassembler();
     LLVMGetVersion(*mut c_uint, *mut c_uint, *mut c_uint);
     LLVMDisposeMessage(*mut c_char);
     LLVMContextCreate() -> Handle;
@@ -59,6 +60,9 @@ interface! {
     LLVMGetBufferStart(Handle) -> *const u8;
     LLVMGetBufferSize(Handle) -> usize;
     LLVMDisposeMemoryBuffer(Handle);
+    LLVMCreateDisasmCPUFeatures(Text, Text, Text, Handle, c_int, Handle, Handle) -> Handle;
+    LLVMDisasmInstruction(Handle, *const u8, u64, u64, *mut u8, usize) -> usize;
+    LLVMDisasmDispose(Handle);
 }
 
 struct Listener<'a> {
@@ -100,6 +104,7 @@ impl Llvm {
             (llvm.LLVMInitializeAMDGPUTargetMC)();
             (llvm.LLVMInitializeAMDGPUAsmParser)();
             (llvm.LLVMInitializeAMDGPUAsmPrinter)();
+            (llvm.LLVMInitializeAMDGPUDisassembler)();
             Ok(llvm)
         }
     }
@@ -149,6 +154,26 @@ impl Llvm {
             (self.LLVMDisposeTargetMachine)(self.target_machine("help", "")?);
         }
         Ok(())
+    }
+
+    pub fn disassembler(&self, processor: &str, features: &str) -> Result<Disassembler<'_>> {
+        let (name, features) = (CString::new(processor)?, CString::new(features)?);
+        // SAFETY: the strings outlive the call, and the callbacks may be null.
+        let handle = unsafe {
+            (self.LLVMCreateDisasmCPUFeatures)(
+                TRIPLE.as_ptr(),
+                name.as_ptr(),
+                features.as_ptr(),
+                null_mut(),
+                0,
+                null_mut(),
+                null_mut(),
+            )
+        };
+        if handle.is_null() {
+            bail!("LLVM has no disassembler for {processor}");
+        }
+        Ok(Disassembler { llvm: self, handle })
     }
 
     /// The object, or nothing after errors, which go to stderr.
@@ -205,5 +230,37 @@ impl Llvm {
         };
         // An object comes out even after errors.
         Ok(object.filter(|_| !listener.heard_error))
+    }
+}
+
+pub struct Disassembler<'a> {
+    llvm: &'a Llvm,
+    handle: Handle,
+}
+
+impl Disassembler<'_> {
+    /// The text and size of the instruction that `code` starts with.
+    pub fn decode(&self, code: &[u8]) -> Option<(String, usize)> {
+        let mut text = [0; 512];
+        // SAFETY: the handle is live, and both buffers have the lengths that are passed with them.
+        let size = unsafe {
+            (self.llvm.LLVMDisasmInstruction)(
+                self.handle,
+                code.as_ptr(),
+                code.len() as u64,
+                0,
+                text.as_mut_ptr(),
+                text.len(),
+            )
+        };
+        let text = CStr::from_bytes_until_nul(&text).ok().filter(|_| size > 0)?;
+        Some((text.to_string_lossy().trim().to_owned(), size))
+    }
+}
+
+impl Drop for Disassembler<'_> {
+    fn drop(&mut self) {
+        // SAFETY: nothing else holds the handle.
+        unsafe { (self.llvm.LLVMDisasmDispose)(self.handle) }
     }
 }

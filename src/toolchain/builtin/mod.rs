@@ -29,6 +29,8 @@ enum Request {
         features: String,
         code_object_version: u8,
     },
+    /// The body is the code, and that of the answer a frame of the listing and its sequence.
+    Disassemble { processor: String, features: String, boundaries: Vec<u64> },
 }
 
 pub struct Installation {

@@ -17,8 +17,9 @@ use super::{Request, WORKER_ARGUMENT};
 use crate::asm::messages::MAIN_FILE;
 use crate::asm::with_line_table;
 use crate::jobs::{Exit, Group, Run, TIME_LIMIT};
+use crate::program::Listing;
 use crate::store::{describe, frame};
-use crate::toolchain::{Assembly, Made};
+use crate::toolchain::{Assembly, Decoding, Made, decoding};
 
 const OUTPUT_LIMIT: u64 = 4 << 20;
 
@@ -107,6 +108,15 @@ impl Pool {
         (exit, worker.take_printed().unwrap_or_default(), Vec::new())
     }
 
+    pub async fn disassemble(&self, job: &Decoding<'_>) -> Result<Listing, String> {
+        let (processor, boundaries) = (job.target.processor().to_owned(), job.boundaries.clone());
+        let (exit, printed, answer) =
+            self.ask(&Request::Disassemble { processor, features: job.features(), boundaries }, job.code).await;
+        let (listing, sequence) =
+            frame::decode::<Listing>(&answer).ok_or_else(|| decoding::failure(&exit, &printed))?;
+        Ok(Listing { sequence: sequence.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(), ..listing })
+    }
+
     pub async fn assemble(&self, job: &Assembly, label: &str) -> Made {
         let flag = |feature: &String| {
             feature
@@ -115,7 +125,7 @@ impl Pool {
         };
         let mut features: Vec<String> = job.target.features().iter().map(flag).collect();
         features.extend((job.wave_size == 64).then(|| "+wavefrontsize64".to_owned()));
-        features.extend(job.wants_true16().then(|| "+real-true16".to_owned()));
+        features.extend(job.target.has_register_halves().then(|| "+real-true16".to_owned()));
         let (processor, features, version) =
             (job.target.processor().to_owned(), features.join(","), job.code_object_version.0);
         let path = std::path::absolute(job.source.path()).unwrap_or_default();

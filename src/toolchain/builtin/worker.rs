@@ -15,6 +15,7 @@ use super::Request;
 use super::llvm::Llvm;
 use crate::asm::Scan;
 use crate::codeobj::trim;
+use crate::program::Listing;
 use crate::store::frame;
 
 pub const WORKER_ARGUMENT: &str = "__llvm-worker";
@@ -62,6 +63,12 @@ fn answer(llvm: &Llvm, request: Request, body: &[u8]) -> Result<Option<Vec<u8>>>
         Request::Describe => {
             llvm.print_version_and_processors()?;
             Ok(Some(Vec::new()))
+        }
+        Request::Disassemble { processor, features, boundaries } => {
+            let disassembler = llvm.disassembler(&processor, &features)?;
+            let listing = Listing::sweep(body, &boundaries, |_, bytes| disassembler.decode(bytes));
+            let sequence: Vec<u8> = listing.sequence.iter().flat_map(|which| which.to_le_bytes()).collect();
+            Ok(Some(frame::encode(&listing, &sequence)))
         }
         Request::Assemble { folder, processor, features, code_object_version } => {
             // The C interface has no include path. If the folder is gone, so are its includes.

@@ -14,7 +14,8 @@ use super::{Command, Listener, Scope, Update};
 use crate::build::{Observer, Request};
 use crate::jobs::blocking;
 use crate::store::{Stamp, Watch};
-use crate::workspace::{Document, Summary, Workspace};
+use crate::workspace::clashes::Results;
+use crate::workspace::{Checked, Document, Summary, Workspace};
 
 /// An editor's save is several events, and a file that is being written is not yet worth reading.
 const SETTLING_TIME: Duration = Duration::from_millis(40);
@@ -31,6 +32,7 @@ pub enum Report {
     Tell(Update),
     Surveyed(Survey),
     Includes(PathBuf, Inputs),
+    Checked(PathBuf, Checked),
     Ended,
 }
 
@@ -73,6 +75,7 @@ struct Session {
     unchecked: VecDeque<PathBuf>,
     open: Option<PathBuf>,
     standing_build: Option<Scope>,
+    results: Results,
 }
 
 pub async fn run(
@@ -94,6 +97,7 @@ pub async fn run(
         unchecked: VecDeque::new(),
         open: None,
         standing_build: None,
+        results: Results::default(),
     };
     if !session.workspace.settings().poll {
         match Watch::new(move || _ = sender.send(Message::DiskChanged)) {
@@ -177,8 +181,16 @@ impl Session {
                     self.survey_within(SETTLING_TIME);
                 }
             }
+            Report::Checked(kernel, checked) => {
+                let changed = self.results.insert(kernel, checked);
+                self.tell_results(changed);
+            }
             Report::Ended => _ = self.jobs.remove(&slot),
         }
+    }
+
+    fn tell_results(&self, changed: Vec<(PathBuf, Checked)>) {
+        changed.into_iter().for_each(|(path, checked)| (self.listener)(Update::Checked(path, checked)));
     }
 
     fn survey_within(&mut self, wait: Duration) {
@@ -224,6 +236,8 @@ impl Session {
             queue.retain(|path| inputs.contains_key(path) && !is_changed.contains(path.as_path()));
             queue.extend(changed.iter().map(|(path, _)| path.clone()));
         }
+        let affected = self.results.retain(|path| inputs.contains_key(path) && !is_changed.contains(path));
+        self.tell_results(affected);
         self.seen = Some(Seen { kernels, inputs, settings_files });
 
         if let Some(open) = self.open.clone().filter(|open| is_changed.contains(open.as_path())) {
@@ -316,7 +330,7 @@ impl Session {
                 }
                 let log = reporter.clone();
                 let observer: Observer = Arc::new(move |event| log.tell(Update::Progress(event)));
-                reporter.tell(Update::Checked(path, builder.check(&loaded, true, &observer).await));
+                reporter.send(Report::Checked(path, builder.check(&loaded, true, &observer).await));
             }
         });
     }

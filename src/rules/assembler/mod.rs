@@ -1,10 +1,15 @@
 //! Puts the assembler's messages on the lines of the file that cause them.
 
+mod causes;
+pub mod far_branch;
+mod metadata;
+
 use std::sync::Arc;
 
 use crate::asm::messages::{self, MAIN_FILE, Message, Origin, Place};
 use crate::asm::{blank_comments, is_symbol_char};
 use crate::diagnostic::{Diagnostic, Location, Rule, Severity};
+use crate::isa::Target;
 use crate::kernel::{Kernel, Metadata};
 use crate::text::{Source, Span, elide};
 
@@ -12,7 +17,8 @@ pub static RULE: Rule = Rule {
     name: "assembler",
     severity: Severity::Error,
     summary: "LLVM's assembler refused the file, or warned about it.",
-    explanation: "The message is LLVM's own. One from inside a macro or an included file is shown on the line of the \
+    explanation: "The message is LLVM's own, followed by the cause where that is vague: an odd register pair, a name set to \
+`UNDEF`, a missing metadata key, the distance of a branch. One from inside a macro or an included file is shown on the line of the \
 kernel that brought it in, with the inner line beside it. One from the metadata block, whose lines LLVM counts from \
 the block's start, is shown on the file's line.",
 };
@@ -22,17 +28,24 @@ const MAX_MESSAGES: usize = 200;
 /// An included file, under the name that `.include` gives it.
 pub type Include = (String, Arc<Source>);
 
-pub fn diagnostics(kernel: &Kernel, includes: &[Include], output: &str, failed: bool) -> Vec<Diagnostic> {
+pub fn diagnostics(
+    kernel: &Kernel,
+    includes: &[Include],
+    target: &Target,
+    output: &str,
+    failed: bool,
+) -> Vec<Diagnostic> {
     let files = Files { kernel, includes };
     let messages = messages::from_assembler(output);
     let mut found: Vec<Diagnostic> = Vec::new();
+    let mut causes = causes::Causes::new(kernel, target);
     let mut seen = std::collections::HashSet::new();
     for (index, message) in messages.iter().enumerate() {
         let is_yaml = |message: &Message| message.place.as_ref().is_some_and(|place| place.origin == Origin::Metadata);
         if message.text == "invalid HSA metadata" && index > 0 && is_yaml(&messages[index - 1]) {
             continue;
         }
-        if found.len() == MAX_MESSAGES {
+        if found.len() >= MAX_MESSAGES {
             let rest = format!("the assembler has {} more messages; the log holds them", messages.len() - index);
             found
                 .push_mut(Diagnostic::new(&RULE, found[MAX_MESSAGES - 1].location.clone(), rest))
@@ -48,7 +61,8 @@ pub fn diagnostics(kernel: &Kernel, includes: &[Include], output: &str, failed: 
                 diagnostic.severity(message.severity);
                 // A macro or a repeat block says the same of each of its lines.
                 if seen.insert((diagnostic.location.span, &message.text)) {
-                    found.push(diagnostic);
+                    let line = message.place.as_ref().map_or("", |place| &place.text);
+                    causes.add(diagnostic, &message.text, line, &mut found);
                 }
             }
         }

@@ -1,0 +1,101 @@
+//! The lines of a file, with the blocks that they stand in.
+
+use super::is_symbol_char;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Statement<'a> {
+    pub line: usize,
+    /// Where the line starts.
+    pub offset: usize,
+    pub whole: &'a str,
+    /// Without its labels.
+    pub code: &'a str,
+    /// The mnemonic or directive.
+    pub word: &'a str,
+    /// Whether it can put bytes into a section, and a directive may stand before it.
+    pub may_emit: bool,
+    /// The blocks around it. The line that opens one is outside it.
+    pub macro_depth: usize,
+    pub repeat_depth: usize,
+    pub condition_depth: usize,
+}
+
+const DATA: [&str; 18] = [
+    ".long",
+    ".int",
+    ".word",
+    ".4byte",
+    ".quad",
+    ".8byte",
+    ".short",
+    ".byte",
+    ".fill",
+    ".zero",
+    ".space",
+    ".skip",
+    ".incbin",
+    ".include",
+    ".p2align",
+    ".p2alignl",
+    ".align",
+    ".balign",
+];
+const REPEATS: [&str; 4] = [".rept", ".rep", ".irp", ".irpc"];
+
+fn without_labels(mut line: &str) -> &str {
+    let is_label = |text: &str| text.trim().chars().all(|c| is_symbol_char(c) || "\\@()".contains(c));
+    while let Some((_, rest)) = line.split_once(':').filter(|(label, _)| is_label(label)) {
+        line = rest;
+    }
+    line.trim()
+}
+
+/// `text` has had its comments blanked.
+pub fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
+    let (mut macro_depth, mut repeat_depth, mut condition_depth, mut in_block, mut offset) =
+        (0_usize, 0_usize, 0_usize, false, 0);
+    let mut macros: Vec<&str> = Vec::new();
+    text.split_inclusive('\n').enumerate().map(move |(index, line)| {
+        let code = without_labels(line);
+        let word = code.split(|c| !is_symbol_char(c)).next().unwrap_or_default();
+        let is_assignment = code[word.len()..].trim_start().starts_with('=');
+        let is_code =
+            !word.starts_with('.') || DATA.contains(&word) || REPEATS.contains(&word) || macros.contains(&word);
+        let may_emit = !code.is_empty() && !in_block && !is_assignment && is_code;
+        let whole = line.trim_end_matches(['\r', '\n']);
+        let statement = Statement {
+            line: index + 1,
+            offset,
+            whole,
+            code,
+            word,
+            may_emit,
+            macro_depth,
+            repeat_depth,
+            condition_depth,
+        };
+        offset += line.len();
+        match word {
+            _ if is_code && !REPEATS.contains(&word) => {}
+            ".macro" => {
+                macro_depth += 1;
+                // A macro may be named like a directive.
+                macros.extend(
+                    code[word.len()..]
+                        .trim_start()
+                        .split(|c| !is_symbol_char(c))
+                        .next()
+                        .filter(|name| name.starts_with('.')),
+                );
+            }
+            ".endm" | ".endmacro" => macro_depth = macro_depth.saturating_sub(1),
+            ".endr" => repeat_depth = repeat_depth.saturating_sub(1),
+            ".endif" => condition_depth = condition_depth.saturating_sub(1),
+            ".amdgpu_metadata" | ".amdhsa_kernel" | ".amd_kernel_code_t" => in_block = true,
+            ".end_amdgpu_metadata" | ".end_amdhsa_kernel" | ".end_amd_kernel_code_t" => in_block = false,
+            _ if REPEATS.contains(&word) => repeat_depth += 1,
+            _ => condition_depth += usize::from(word.starts_with(".if")),
+        }
+        statement
+    })
+}

@@ -1,0 +1,148 @@
+//! From an object to findings about its machine code, through the cache.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Builder, Loaded, assemble};
+use crate::asm::Marked;
+use crate::codeobj::{CodeObject, line_rows};
+use crate::diagnostic::{Diagnostic, Location};
+use crate::isa::Target;
+use crate::jobs::blocking;
+use crate::program::{Decoded, Program, SourceMap};
+use crate::rules::code::{self, Subject};
+use crate::store::{Key, Stamp};
+use crate::text::Source;
+use crate::toolchain::{Assembly, Decoding, Toolchain};
+
+/// Rules change from one build of wavebench to the next, even within a version.
+static OWN_STAMP: LazyLock<Option<Stamp>> = LazyLock::new(|| Stamp::of(&std::env::current_exe().ok()?));
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Examined {
+    pub diagnostics: Vec<Diagnostic>,
+    /// The symbols that no other kernel of its library may define.
+    pub exports: Vec<(String, Location)>,
+}
+
+impl Examined {
+    fn move_files(&mut self, moved: impl Fn(&Path) -> PathBuf) {
+        self.diagnostics.iter_mut().for_each(|diagnostic| diagnostic.move_files(&moved));
+        self.exports.iter_mut().for_each(|(_, location)| location.file = moved(&location.file));
+    }
+}
+
+fn key(loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Option<Key> {
+    let object = assemble::key(loaded, &assemble::job(loaded, target), toolchain)?;
+    let settings = (&loaded.settings.dialect.identity, loaded.settings.code_object_version.0);
+    Some(Key::of(&("findings", object, &loaded.kernel.name, settings, *OWN_STAMP)))
+}
+
+/// Findings are stored without their folder, so that a copy of the file shares them.
+fn folder(loaded: &Loaded) -> &Path {
+    loaded.path().parent().unwrap_or(Path::new(""))
+}
+
+fn run_rules(loaded: &Loaded, target: &Target, decoded: &Decoded) -> (Examined, bool) {
+    let subject = Subject::new(&loaded.kernel, loaded.settings.dialect.table.as_deref(), target, decoded);
+    let examined =
+        Examined { diagnostics: code::check(&subject, &loaded.suppressions), exports: code::exports(&subject) };
+    (examined, subject.lacked_lines())
+}
+
+impl Builder {
+    pub(super) fn cached_findings(&self, loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Option<Examined> {
+        let (mut examined, _) = self.cache.get::<Examined>(key(loaded, target, toolchain)?)?;
+        let own_name = Path::new(loaded.path().file_name()?).to_string_lossy();
+        examined
+            .move_files(|file| if file == &*own_name { loaded.path().to_owned() } else { folder(loaded).join(file) });
+        Some(examined)
+    }
+
+    /// `earlier` is what the assembler said, which is kept with the rest.
+    pub(super) async fn examine(
+        &self,
+        loaded: &Arc<Loaded>,
+        target: &Target,
+        toolchain: &Arc<Toolchain>,
+        object: &[u8],
+        earlier: Vec<Diagnostic>,
+    ) -> Examined {
+        let _slot = self.slot().await;
+        let run = |decoded: Decoded| {
+            let (loaded, target) = (loaded.clone(), target.clone());
+            blocking(move || (run_rules(&loaded, &target, &decoded), decoded))
+        };
+        let mut decoded = match self.decode(loaded, target, toolchain, object).await {
+            Ok(decoded) => decoded,
+            Err(cause) => {
+                let diagnostics = [earlier, vec![code::not_decoded(&loaded.kernel, &cause)]].concat();
+                return Examined { diagnostics, exports: Vec::new() };
+            }
+        };
+        let (mut examined, lacked_lines);
+        ((examined, lacked_lines), decoded) = run(decoded).await;
+        // Lines cost a second run of the assembler, which a clean kernel is spared.
+        if lacked_lines && let Some(lines) = map_lines(loaded, target, toolchain, &decoded.object).await {
+            ((examined, _), _) = run(Decoded { lines: Some(lines), ..decoded }).await;
+        }
+        examined.diagnostics.extend(earlier);
+        if let Some(key) = key(loaded, target, toolchain).filter(|_| loaded.includes.are_unchanged()) {
+            let mut stored = examined.clone();
+            stored.move_files(|file| file.strip_prefix(folder(loaded)).unwrap_or(file).to_owned());
+            self.cache.put(key, &stored, &[]);
+        }
+        examined
+    }
+
+    async fn decode(
+        &self,
+        loaded: &Loaded,
+        target: &Target,
+        toolchain: &Arc<Toolchain>,
+        object: &[u8],
+    ) -> Result<Decoded, String> {
+        let object = CodeObject::parse(object).map_err(|error| format!("its object cannot be read: {error:#}"))?;
+        let disassembler = self.toolchains.disassembler(target, toolchain).await;
+        let mut programs = BTreeMap::new();
+        for (&index, section) in &object.code {
+            let first = object.entries.iter().find(|entry| entry.start.is_some_and(|start| start.section == index));
+            let wave_size = match first.filter(|_| target.default_wave_size() == 32) {
+                Some(entry) => entry.descriptor.wave_size(),
+                None => assemble::job(loaded, target).wave_size,
+            };
+            let job = Decoding { code: &section.bytes, boundaries: object.labels(index), target, wave_size };
+            let (listing, section, family) = (disassembler.disassemble(&job).await?, section.clone(), target.family());
+            programs.insert(index, blocking(move || Program::new(section, listing, family, wave_size)).await);
+        }
+        Ok(Decoded { object, programs, lines: None })
+    }
+}
+
+/// Assembles other text in the kernel's place.
+pub(super) async fn assemble_copy(
+    loaded: &Loaded,
+    target: &Target,
+    toolchain: &Toolchain,
+    text: String,
+) -> Option<Vec<u8>> {
+    let source = Arc::new(Source::new(loaded.path(), text));
+    toolchain.assemble(&Assembly { source, debug_info: false, ..assemble::job(loaded, target) }).await.bytes
+}
+
+/// Absent unless the marked copy gives the very code of `plain`.
+async fn map_lines(
+    loaded: &Arc<Loaded>,
+    target: &Target,
+    toolchain: &Toolchain,
+    plain: &CodeObject,
+) -> Option<SourceMap> {
+    let snapshot = loaded.clone();
+    let mut marked = blocking(move || Marked::new(&snapshot.kernel.source, &snapshot.includes.sources)).await;
+    let object = assemble_copy(loaded, target, toolchain, std::mem::take(&mut marked.text)).await?;
+    let is_same = CodeObject::parse(&object).ok()?.code.values().eq(plain.code.values());
+    blocking(move || Some(SourceMap::new(marked, line_rows(&object).ok().filter(|_| is_same)?))).await
+}

@@ -1,0 +1,117 @@
+//! Decoded machine code and its control flow. Rules work on this, whether the code came from text or from words.
+
+mod flow;
+mod listing;
+mod pending;
+mod source_map;
+mod values;
+
+use std::collections::BTreeMap;
+
+pub use flow::{Fault, Flow, Routine};
+pub use listing::Listing;
+pub use pending::{Conflict, Pending};
+pub use source_map::{Origin, SourceMap};
+
+use crate::codeobj::{CodeObject, Descriptor, Entry, Section};
+use crate::isa::{Family, Instruction};
+
+/// An object with its code decoded.
+pub struct Decoded {
+    pub object: CodeObject,
+    /// By the index of their section.
+    pub programs: BTreeMap<usize, Program>,
+    pub lines: Option<SourceMap>,
+}
+
+impl Decoded {
+    /// Absent if the kernel has no label in a section of code.
+    pub fn flow(&self, entry: &Entry) -> Option<Flow<'_>> {
+        let start = entry.start?;
+        let program = self.programs.get(&start.section)?;
+        let preloaded = (entry.descriptor.preload().1 > 0).then_some(start.offset + Descriptor::PRELOAD_SKIP);
+        let entries =
+            [start.offset].into_iter().chain(preloaded).filter_map(|offset| program.at(offset)?.ok()).collect();
+        let others = self.object.entries.iter().filter_map(|other| other.start);
+        let others: Vec<u64> = others
+            .filter(|other| other.section == start.section && *other != start)
+            .map(|other| other.offset)
+            .collect();
+        Some(Flow::new(program, entries, entry.descriptor.kernarg_pointer(), &others))
+    }
+}
+
+/// The instructions of one section, which are known by their index.
+pub struct Program {
+    pub family: Family,
+    distinct: Vec<Instruction>,
+    sequence: Vec<u32>,
+    /// With one more for the section's end.
+    offsets: Vec<u32>,
+    pub section: Section,
+}
+
+impl Program {
+    pub fn new(section: Section, listing: Listing, family: Family, wave_size: u32) -> Self {
+        let mut offsets = vec![0];
+        let mut first_seen = vec![None; listing.distinct.len()];
+        for &which in &listing.sequence {
+            let offset = offsets[offsets.len() - 1];
+            first_seen[which as usize].get_or_insert(offset as usize);
+            offsets.push(offset + u32::from(listing.distinct[which as usize].1));
+        }
+        let decode = |((text, size), at): (&(String, u8), Option<usize>)| {
+            let encoding = at.and_then(|at| section.bytes.get(at..at + usize::from(*size)));
+            Instruction::new(text, encoding.unwrap_or_default(), family, wave_size)
+        };
+        let distinct = listing.distinct.iter().zip(first_seen).map(decode).collect();
+        Self { family, distinct, sequence: listing.sequence, offsets, section }
+    }
+
+    pub fn len(&self) -> usize {
+        self.sequence.len()
+    }
+
+    pub fn offset(&self, index: usize) -> u64 {
+        self.offsets[index].into()
+    }
+
+    /// The instruction that starts at `offset`, or as the error the one that it falls into.
+    pub fn at(&self, offset: u64) -> Option<Result<usize, usize>> {
+        let index = self
+            .offsets
+            .partition_point(|&start| u64::from(start) <= offset)
+            .checked_sub(1)
+            .filter(|&index| index < self.len())?;
+        Some(if self.offset(index) == offset { Ok(index) } else { Err(index) })
+    }
+
+    pub fn encoding(&self, index: usize) -> &[u8] {
+        self.section.bytes.get(self.offsets[index] as usize..self.offsets[index + 1] as usize).unwrap_or_default()
+    }
+
+    /// Whether the linker has yet to fill a field of it in.
+    pub fn is_unresolved(&self, index: usize) -> bool {
+        let unresolved = &self.section.unresolved;
+        unresolved
+            .get(unresolved.partition_point(|&at| at < self.offset(index)))
+            .is_some_and(|&at| at < self.offset(index + 1))
+    }
+
+    /// The same for every instruction with one encoding, and below [`Self::distinct`]'s length.
+    pub fn kind(&self, index: usize) -> usize {
+        self.sequence[index] as usize
+    }
+
+    pub fn distinct(&self) -> &[Instruction] {
+        &self.distinct
+    }
+}
+
+impl std::ops::Index<usize> for Program {
+    type Output = Instruction;
+
+    fn index(&self, index: usize) -> &Instruction {
+        &self.distinct[self.kind(index)]
+    }
+}

@@ -1,0 +1,79 @@
+//! Rules about the object and its decoded code, whether that came from text or from words.
+
+mod argument_layout;
+mod branch_target;
+mod entry_alignment;
+mod host_arguments;
+mod insertion;
+mod invalid_instruction;
+mod kernel_name;
+mod lds_size;
+mod macro_tile;
+mod matrix_mismatch;
+mod missing_wait;
+mod not_checked;
+mod register_count;
+mod reports;
+mod runs_off;
+mod subject;
+mod undefined_symbol;
+mod unset_input;
+mod wait_states;
+mod work_group_size;
+
+pub use not_checked::not_decoded;
+pub use subject::Subject;
+
+use super::policy::Suppressions;
+use crate::diagnostic::{Diagnostic, Location, Rule};
+use reports::Reports;
+use subject::Code;
+
+pub static NAME_RULES: &[&Rule] = &[&kernel_name::RULE, &undefined_symbol::RULE, &entry_alignment::RULE];
+pub static RESOURCE_RULES: &[&Rule] =
+    &[&register_count::RULE, &unset_input::RULE, &lds_size::RULE, &argument_layout::RULE, &host_arguments::RULE];
+pub static CONFIG_RULES: &[&Rule] = &[&matrix_mismatch::RULE, &work_group_size::RULE, &macro_tile::RULE];
+pub static FLOW_RULES: &[&Rule] = &[
+    &invalid_instruction::RULE,
+    &branch_target::RULE,
+    &runs_off::RULE,
+    &missing_wait::RULE,
+    &wait_states::RULE,
+    &not_checked::RULE,
+];
+
+const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 15] = [
+    entry_alignment::check,
+    register_count::check,
+    unset_input::check,
+    lds_size::check,
+    argument_layout::check,
+    host_arguments::check,
+    matrix_mismatch::check,
+    work_group_size::check,
+    macro_tile::check,
+    invalid_instruction::check,
+    branch_target::check,
+    runs_off::check,
+    missing_wait::check,
+    wait_states::check,
+    not_checked::check,
+];
+
+pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnostic> {
+    let mut reports = Reports::default();
+    kernel_name::check(subject, &mut reports);
+    undefined_symbol::check(subject, &mut reports);
+    not_checked::check_file(subject, &mut reports);
+    for code in subject.object.entries.iter().filter_map(|entry| Code::new(subject, entry)) {
+        FOR_EACH_KERNEL.iter().for_each(|check| check(&code, &mut reports));
+    }
+    reports.finish(suppressions)
+}
+
+/// The symbols that no other kernel of the library may define.
+pub fn exports(subject: &Subject<'_>) -> Vec<(String, Location)> {
+    let defined =
+        subject.object.symbols.iter().filter(|symbol| symbol.is_global && !symbol.is_weak && symbol.place.is_some());
+    defined.map(|symbol| (symbol.name.clone(), subject.definition_of(symbol.name.trim_end_matches(".kd")))).collect()
+}

@@ -1,0 +1,130 @@
+use super::reports::Cause;
+use super::{Code, Reports};
+use crate::diagnostic::{Rule, Severity};
+use crate::isa::{Family, File, RegisterSet, Registers};
+use crate::text::Edit;
+
+pub static RULE: Rule = Rule {
+    name: "register-count",
+    severity: Severity::Error,
+    summary: "The code uses registers that the descriptor does not give it.",
+    explanation: "A wave gets the VGPRs and SGPRs that `.amdhsa_next_free_vgpr` and `.amdhsa_next_free_sgpr` declare, rounded \
+up. Beyond those, writes are dropped and reads give register 0, which is an error. Between the declared count and the \
+rounded one the kernel works by luck, which is a warning. On gfx90a, gfx942 and gfx950 the accumulators start at \
+`.amdhsa_accum_offset` in the same file, so a VGPR from there on is an accumulator. The SGPR count must also cover what \
+the hardware fills in, preloaded arguments included. The metadata's counts are not compared: Tensile leaves the \
+accumulators out of them.",
+};
+
+const VGPRS: &str = ".amdhsa_next_free_vgpr";
+const SGPRS: &str = ".amdhsa_next_free_sgpr";
+const ACCUM_OFFSET: &str = ".amdhsa_accum_offset";
+
+/// What a directive declares, and what the hardware makes of it.
+struct Budget {
+    directive: &'static str,
+    noun: &'static str,
+    declared: u16,
+    allocated: u16,
+}
+
+impl Budget {
+    fn new(code: &Code<'_>, directive: &'static str, noun: &'static str, allocated: u16) -> Self {
+        Self { directive, noun, allocated, declared: code.declared(directive).unwrap_or(allocated).min(allocated) }
+    }
+
+    fn verdict(&self, end: u16) -> Option<(Severity, String)> {
+        let declared = format!("{} {} are declared", self.declared, self.noun);
+        match end {
+            _ if end > self.allocated => Some((Severity::Error, declared)),
+            _ if end > self.declared => Some((
+                Severity::Warning,
+                format!("{declared}; it works only because the hardware gives {}", self.allocated),
+            )),
+            _ => None,
+        }
+    }
+}
+
+pub fn check(code: &Code<'_>, reports: &mut Reports) {
+    let (descriptor, family) = (code.descriptor, code.family);
+    if family == Family::Later {
+        return;
+    }
+    let used = |file: File| {
+        let named = |&index: &usize| code.program[index].named_registers().map(move |registers| (index, registers));
+        code.kinds.iter().flat_map(named).filter(move |(_, registers)| registers.file() == file)
+    };
+    let highest = |file: File| used(file).reduce(|best, next| if next.1.end() > best.1.end() { next } else { best });
+    let mut report = |(index, registers): (usize, Registers), budget: &Budget, end: u16, remark: &str| {
+        let (severity, verdict) = budget.verdict(end)?;
+        let (place, message) =
+            (code.directive(budget.directive), format!("{registers} is used{remark}, but {verdict}"));
+        let finding =
+            reports.add_with(Cause::Same(message.clone()), code.finding(&RULE, index, message)).severity(severity);
+        if code.kernel.source.slice(place.span).parse::<u16>().is_ok()
+            && remark.is_empty()
+            && descriptor.accum_offset(family).is_none_or(|_| registers.file() == File::Scalar)
+        {
+            finding.fix_changing_meaning(format!("Declare {end}"), vec![Edit::replace(place.span, end.to_string())]);
+        }
+        finding.related(place, format!("{end} are needed"));
+        Some(severity)
+    };
+
+    let vgprs = Budget::new(code, VGPRS, "VGPRs", descriptor.vgprs(family));
+    let accum_offset = descriptor.accum_offset(family);
+    if let Some(last) = highest(File::Accumulator) {
+        let remark = accum_offset
+            .map(|offset| format!(" and ends at register {} after accum_offset {offset}", offset + last.1.end()))
+            .unwrap_or_default();
+        report(last, &vgprs, accum_offset.unwrap_or(0) + last.1.end(), &remark);
+    }
+    let accumulators: RegisterSet = used(File::Accumulator).map(|(_, registers)| registers).collect();
+    let under = |registers: Registers| {
+        let offset = accum_offset.filter(|&offset| registers.end() > offset)?;
+        let first = registers.index().max(offset);
+        Some(Registers::accumulator(first - offset, registers.end() - first))
+    };
+    let clash =
+        used(File::Vector).find(|&(_, registers)| under(registers).is_some_and(|under| accumulators.overlaps(under)));
+    let last = highest(File::Vector);
+    let verdict = last
+        .filter(|last| clash.is_none() || last.1.end() > vgprs.allocated)
+        .and_then(|last| report(last, &vgprs, last.1.end(), ""));
+
+    let sgprs =
+        Budget::new(code, SGPRS, "SGPRs", descriptor.sgprs(family).map_or(106, |count| count.next_multiple_of(16)));
+    let inputs = descriptor.initial_sgprs(family);
+    let inputs_end = inputs.iter().map(|(registers, _)| registers.end()).max().unwrap_or(0);
+    let is_reported = highest(File::Scalar)
+        .filter(|last| last.1.end() >= inputs_end)
+        .and_then(|last| report(last, &sgprs, last.1.end(), ""))
+        .is_some();
+    // Without preloads a compiler too declares only what it reads, and the least allocation holds the rest.
+    if let Some((severity, verdict)) = sgprs
+        .verdict(inputs_end)
+        .filter(|(severity, _)| !is_reported && (*severity == Severity::Error || descriptor.preload().1 > 0))
+    {
+        let message = format!(
+            "the hardware fills s[0:{}], with {} preloaded arguments, but {verdict}",
+            inputs_end - 1,
+            descriptor.preload().1
+        );
+        reports.add(&RULE, code.directive(SGPRS), message).severity(severity);
+    } else if let Some(last) = highest(File::Scalar).filter(|last| last.1.end() < inputs_end)
+        && let Some((severity, verdict)) = sgprs.verdict(last.1.end())
+    {
+        reports.add(&RULE, code.locate(last.0), format!("{} is used, but {verdict}", last.1)).severity(severity);
+    }
+
+    if let Some((index, registers)) = clash.or(last.filter(|_| verdict.is_none()))
+        && let Some((under, offset)) = under(registers).zip(accum_offset)
+    {
+        let message = format!("{registers} lies at or past accum_offset {offset} and overlaps {under}");
+        let finding = reports.add_with(Cause::Same(message.clone()), code.finding(&RULE, index, message));
+        finding
+            .severity(if clash.is_some() { Severity::Error } else { Severity::Warning })
+            .related(code.directive(ACCUM_OFFSET), "the accumulators start here");
+    }
+}

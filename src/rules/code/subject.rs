@@ -1,0 +1,207 @@
+//! What the rules look at, and where in the text each part of it stands.
+
+use std::cell::{Cell, OnceCell};
+use std::ops::Deref;
+
+use super::reports::WRITTEN_HERE;
+use crate::asm::{Symbols, blank_comments, plain_words};
+use crate::codeobj::{CodeObject, Descriptor, Entry, KernelMetadata};
+use crate::diagnostic::{Diagnostic, Location, Rule};
+use crate::isa::{Family, Target};
+use crate::kernel::Kernel;
+use crate::program::{Decoded, Flow, Origin, Program};
+
+use crate::tensile::Table;
+use crate::text::{Source, Span};
+use crate::yaml::Node;
+
+pub struct Subject<'a> {
+    pub kernel: &'a Kernel,
+
+    /// Absent for plain assembly.
+    pub table: Option<&'a Table>,
+    pub target: &'a Target,
+    pub family: Family,
+    pub object: &'a CodeObject,
+    decoded: &'a Decoded,
+    symbols: OnceCell<Symbols>,
+    lacked_lines: Cell<bool>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(kernel: &'a Kernel, table: Option<&'a Table>, target: &'a Target, decoded: &'a Decoded) -> Self {
+        let (family, object) = (target.family(), &decoded.object);
+        Self {
+            kernel,
+            table,
+            target,
+            family,
+            object,
+            decoded,
+            symbols: OnceCell::new(),
+            lacked_lines: Cell::new(false),
+        }
+    }
+
+    /// Whether a finding is about an instruction whose line was not known.
+    pub fn lacked_lines(&self) -> bool {
+        self.lacked_lines.get()
+    }
+
+    pub fn at(&self, span: Span) -> Location {
+        Location::new(&self.kernel.source, span)
+    }
+
+    pub fn symbols(&self) -> &Symbols {
+        self.symbols.get_or_init(|| Symbols::new(self.kernel.text()))
+    }
+
+    /// The label of this name, or else its first mention.
+    pub fn definition_of(&self, name: &str) -> Location {
+        self.at(self.kernel.label(name).or_else(|| self.kernel.words(name).next()).unwrap_or_default())
+    }
+
+    /// The operand of `.amdhsa_kernel name`.
+    pub fn descriptor_name(&self, name: &str) -> Option<Span> {
+        let all: Vec<Span> = self.kernel.directives(".amdhsa_kernel").map(|directive| directive.operands).collect();
+        all.iter()
+            .copied()
+            .find(|&span| self.kernel.source.slice(span).trim_matches('"') == name)
+            .or(all.first().copied().filter(|_| all.len() == 1))
+    }
+
+    /// The kernel's item in `amdhsa.kernels`.
+    pub fn node_of(&self, metadata: &KernelMetadata) -> Option<&'a Node> {
+        let declared = self.kernel.declared_kernels();
+        declared.get(metadata.index).filter(|_| declared.len() == self.object.metadata.kernels.len())
+    }
+
+    /// Where a key of that item has its value.
+    pub fn metadata_key(&self, metadata: &KernelMetadata, key: &str) -> Location {
+        match self.node_of(metadata).and_then(|node| node.get(key)) {
+            Some(value) => self.at(value.span),
+            None => self.definition_of(&metadata.name),
+        }
+    }
+}
+
+/// One kernel of the file. Its instructions are known by their index in `program`.
+pub struct Code<'a> {
+    subject: &'a Subject<'a>,
+    pub entry: &'a Entry,
+    pub descriptor: &'a Descriptor,
+    pub metadata: Option<&'a KernelMetadata>,
+    pub program: &'a Program,
+    pub flow: Flow<'a>,
+    /// The first reachable instance of each distinct encoding.
+    pub kinds: Vec<usize>,
+}
+
+impl<'a> Deref for Code<'a> {
+    type Target = Subject<'a>;
+
+    fn deref(&self) -> &Subject<'a> {
+        self.subject
+    }
+}
+
+impl<'a> Code<'a> {
+    /// Absent if the kernel has no label in a section of code.
+    pub fn new(subject: &'a Subject<'a>, entry: &'a Entry) -> Option<Self> {
+        let flow = subject.decoded.flow(entry)?;
+        let metadata = subject.object.metadata_of(entry);
+        Some(Self {
+            subject,
+            entry,
+            descriptor: &entry.descriptor,
+            metadata,
+            program: flow.program,
+            kinds: flow.first_of_each_kind(),
+            flow,
+        })
+    }
+
+    /// The config, if this is the kernel that Tensile launches.
+    pub fn config(&self) -> Option<(&'a Node, &'a Table)> {
+        let is_launched = self.object.entries.len() == 1 || self.entry.name == self.kernel.name;
+        self.subject.kernel.config().zip(self.subject.table).filter(|_| is_launched)
+    }
+
+    fn directive_span(&self, name: &str) -> Option<Span> {
+        let start = self.descriptor_name(&self.entry.name)?.end;
+        let end =
+            self.kernel.directives(".end_amdhsa_kernel").map(|closer| closer.name.start).find(|&end| end > start)?;
+        let mut inside = self.kernel.scan.directives_within(self.kernel.text(), Span::new(start, end), name);
+        inside.next().filter(|_| inside.next().is_none()).map(|directive| directive.operands)
+    }
+
+    /// Where the descriptor has this directive's value or, without it, its own name.
+    pub fn directive(&self, name: &str) -> Location {
+        match self.directive_span(name).or_else(|| self.descriptor_name(&self.entry.name)) {
+            Some(span) => self.at(span),
+            None => self.definition_of(&self.entry.name),
+        }
+    }
+
+    /// A directive's value before the assembler rounds it, if the text tells.
+    pub fn declared(&self, name: &str) -> Option<u16> {
+        let span = self.directive_span(name)?;
+        let written = self.kernel.source.slice(span);
+        Symbols::default()
+            .evaluate(written, 0)
+            .or_else(|| self.symbols().evaluate(written, span.start))?
+            .try_into()
+            .ok()
+    }
+
+    pub fn origin(&self, index: usize) -> Option<Origin<'a>> {
+        let lines = self.subject.decoded.lines.as_ref();
+        self.lacked_lines.set(lines.is_none());
+        lines?.origin(&self.program.section.name, self.program.offset(index))
+    }
+
+    /// The code that made an instruction, where it is written, without its comment.
+    pub fn text_of(&self, index: usize) -> Option<String> {
+        self.origin(index).map(|origin| blank_comments(origin.source.line(origin.line)))
+    }
+
+    /// The line of the kernel's own file. Where that is not known, the kernel's label.
+    pub fn locate(&self, index: usize) -> Location {
+        self.origin(index).map_or_else(
+            || self.definition_of(&self.entry.name),
+            |origin| statement(&self.kernel.source, origin.outer_line),
+        )
+    }
+
+    /// `line 13`, for use in a message.
+    pub fn place(&self, index: usize) -> String {
+        self.origin(index).map_or_else(
+            || format!("offset {:#x}", self.program.offset(index)),
+            |origin| format!("line {}", origin.outer_line),
+        )
+    }
+
+    /// A finding about an instruction. It shows what raw words mean, and the line inside a macro or an include.
+    pub fn finding(&self, rule: &Rule, index: usize, message: String) -> Diagnostic {
+        let mut diagnostic = Diagnostic::new(rule, self.locate(index), message);
+        let text = &self.program[index].text;
+        match self.origin(index) {
+            None => diagnostic.message += &format!(" (at {}: {text})", self.place(index)),
+            Some(origin) if origin.line != origin.outer_line || origin.source.path() != self.kernel.source.path() => {
+                diagnostic.related(statement(origin.source, origin.line), WRITTEN_HERE);
+            }
+            Some(_) => {}
+        }
+        if !text.is_empty() && self.text_of(index).is_some_and(|written| plain_words(&written).is_some()) {
+            diagnostic.help(format!("the words decode to `{text}`"));
+        }
+        diagnostic
+    }
+}
+
+/// A line's code, without its comment.
+fn statement(source: &Source, line: usize) -> Location {
+    let whole = source.line_span(line);
+    let blanked = blank_comments(source.slice(whole));
+    Location::new(source, Span::at(whole.end - blanked.trim_start().len(), blanked.trim().len()))
+}

@@ -1,0 +1,132 @@
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+
+use super::insertion::Insertion;
+use super::reports::Cause;
+use super::{Code, Reports};
+use crate::diagnostic::{Rule, Severity};
+use crate::isa::hazards::{self, Hazard, Kind};
+use crate::isa::{Class, Family, RegisterSet};
+use crate::text::count;
+
+pub static RULE: Rule = Rule {
+    name: "wait-states",
+    severity: Severity::Error,
+    summary: "An instruction follows another too closely for a dependency that the hardware does not wait for.",
+    explanation: "The ISA guides list these: a matrix instruction's result and its inputs, an SGPR from the VALU as a memory \
+address or a lane select, DPP, transcendental results, the data of a wide store, `m0` and `s_setreg`. Each instruction in \
+between is one wait state, and `s_nop N` is N+1. The numbers differ by target, so code that is right on gfx942 can be one \
+short on gfx950. From gfx11 on only VALU instructions count. Where LLVM pads and the guide asks for nothing, the finding \
+is a warning.",
+};
+
+#[derive(Clone, Copy)]
+struct Shortfall {
+    producer: usize,
+    hazard: Hazard,
+    present: u8,
+}
+
+impl Shortfall {
+    fn rank(&self) -> (bool, u8) {
+        (self.hazard.kind != Kind::Doubtful, self.hazard.needed - self.present)
+    }
+}
+
+/// The worst for each instruction that comes too early.
+fn shortfalls(code: &Code<'_>) -> BTreeMap<usize, Shortfall> {
+    let (program, family) = (code.program, code.family);
+    let reaches: Vec<u8> = program.distinct().iter().map(|instruction| hazards::reach(instruction, family)).collect();
+    let mut found: BTreeMap<usize, Shortfall> = BTreeMap::new();
+    let (mut ahead, mut joins): (Vec<(usize, u8, RegisterSet)>, Vec<(usize, u8)>) = Default::default();
+    for producer in code.flow.reached().filter(|&index| reaches[program.kind(index)] > 0) {
+        let (first, reach) = (&program[producer], reaches[program.kind(producer)]);
+        joins.clear();
+        ahead.extend(code.flow.successors(producer).map(|next| (next, 0, first.writes)));
+        while let Some((index, present, mut fresh)) = ahead.pop() {
+            if code.flow.starts_block(index) {
+                if joins.iter().any(|&(seen, then)| seen == index && then <= present) {
+                    continue;
+                }
+                joins.push((index, present));
+            }
+            let second = &program[index];
+            if let Some(hazard) =
+                hazards::between(first, second, &fresh, family).filter(|hazard| hazard.needed > present)
+            {
+                let shortfall = Shortfall { producer, hazard, present };
+                let worst = found.entry(index).or_insert(shortfall);
+                if shortfall.rank() >= worst.rank() {
+                    *worst = shortfall;
+                }
+                // The nops that this one needs put off those after it too.
+                if hazard.kind != Kind::Doubtful {
+                    continue;
+                }
+            }
+            let present = present + hazards::covers(second, family);
+            if present < reach && !hazards::ends_wait(first, second, family) {
+                fresh.subtract(&second.writes);
+                ahead.extend(code.flow.successors(index).map(|next| (next, present, fresh)));
+            }
+        }
+    }
+    found
+}
+
+pub fn check(code: &Code<'_>, reports: &mut Reports) {
+    if code.family == Family::Later {
+        return;
+    }
+    let insertion = LazyCell::new(|| Insertion::new(code));
+    let counts_valu = code.family >= Family::Gfx10;
+    for (index, Shortfall { producer, hazard, present }) in shortfalls(code) {
+        let (first, second) = (&code.program[producer], &code.program[index]);
+        let (name, needed, missing) = (&first.mnemonic, hazard.needed, hazard.needed - present);
+        let dependency = match (hazard.registers, hazard.kind) {
+            (None, _) => "uses the same hardware register as".to_owned(),
+            (Some(registers), Kind::OverwritesSource) => format!("overwrites {registers}, a source of"),
+            (Some(registers), _) if second.reads.overlaps(registers) && hazard.kind != Kind::Overwrites => {
+                format!("reads {registers} from")
+            }
+            (Some(registers), _) if first.writes.overlaps(registers) => format!("overwrites {registers}, a result of"),
+            (Some(registers), _) => format!("overwrites {registers}, a source of"),
+        };
+        let wanted = match hazard.kind {
+            Kind::Doubtful => format!("LLVM leaves {needed} on {}", code.target.processor()),
+            _ => format!("{} needs {needed}", code.target.processor()),
+        };
+        let between = count(present.into(), if counts_valu { "VALU instruction" } else { "wait state" });
+        let message = format!(
+            "{} {dependency} the {name} at {} after {between}; {wanted}",
+            second.mnemonic,
+            code.place(producer)
+        );
+        let finding = reports.add_with(
+            Cause::Alike(format!("{name} {} {needed}", second.mnemonic)),
+            code.finding(&RULE, index, message),
+        );
+        finding.related(code.locate(producer), "the producer");
+        if hazard.kind == Kind::Doubtful {
+            finding.severity(Severity::Warning);
+        }
+        let padding: Vec<String> = match counts_valu {
+            true if first.class == Class::Transcendental => vec!["s_waitcnt_depctr 0xfff".to_owned()],
+            true => vec!["v_nop".to_owned(); missing.into()],
+            // LLVM never writes a longer nop before gfx90a.
+            false => (0..missing).step_by(8).map(|done| format!("s_nop {}", (missing - done).min(8) - 1)).collect(),
+        };
+        let lengthened = insertion
+            .amend_previous(index, "s_nop ", |old| old.checked_add(missing).filter(|&new| new < 8 && !counts_valu));
+        if let Some(edits) = lengthened.or_else(|| insertion.before(index, &padding)) {
+            finding.fix(
+                if counts_valu {
+                    format!("Insert {}", padding.join(", "))
+                } else {
+                    format!("Add {}", count(missing.into(), "wait state"))
+                },
+                edits,
+            );
+        }
+    }
+}

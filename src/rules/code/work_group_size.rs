@@ -1,0 +1,39 @@
+use super::{Code, Reports};
+use crate::diagnostic::{Rule, Severity};
+use crate::tensile::Geometry;
+
+pub static RULE: Rule = Rule {
+    name: "work-group-size",
+    severity: Severity::Error,
+    summary: "The config's work-group is not the one that the metadata allows.",
+    explanation: "The host launches the number of threads that the config gives: the waves of the matrix instruction times the \
+wave size and the local split, or else `WorkGroup`. With more than `.max_flat_workgroup_size` the launch fails. With \
+fewer, a kernel that was written for that size leaves a part of its tile undone, which is a warning.",
+};
+
+const KEY: &str = ".max_flat_workgroup_size";
+const HARDWARE_LIMIT: u64 = 1024;
+
+pub fn check(code: &Code<'_>, reports: &mut Reports) {
+    let Some(metadata) = code.metadata else { return };
+    let (allowed, at) = (metadata.max_threads, code.metadata_key(metadata, KEY));
+    if allowed > HARDWARE_LIMIT {
+        reports
+            .add(&RULE, at, format!("{KEY} is {allowed}, and a work-group has at most {HARDWARE_LIMIT} threads"))
+            .severity(Severity::Warning);
+        return;
+    }
+    let geometry = code.config().map(|(config, _)| Geometry::of(config, code.descriptor.wave_size()));
+    if let Some((threads, span)) =
+        geometry.and_then(|geometry| geometry.threads).filter(|&(threads, _)| threads != allowed)
+    {
+        let finding = reports.add(
+            &RULE,
+            code.at(span),
+            format!("the config makes work-groups of {threads} threads, but {KEY} is {allowed}"),
+        );
+        finding
+            .severity(if threads > allowed { Severity::Error } else { Severity::Warning })
+            .related(at, "the kernel's size");
+    }
+}

@@ -1,0 +1,26 @@
+//! Rules about what a file states in more than one place. They need no assembler.
+
+mod code_object_version;
+mod target_features;
+mod target_mismatch;
+mod wave_size;
+
+use crate::diagnostic::{Diagnostic, Findings, Rule};
+use crate::isa::Target;
+use crate::kernel::Kernel;
+use crate::tensile::Table;
+
+pub static RULES: &[&Rule] =
+    &[&target_mismatch::RULE, &target_features::RULE, &code_object_version::RULE, &wave_size::RULE];
+
+/// `version` is that of the code objects that the kernel is built with.
+pub fn check(kernel: &Kernel, table: Option<&Table>, target: &Target, version: u8) -> Vec<Diagnostic> {
+    let mut findings = Findings::new(&kernel.source);
+    target_mismatch::check(kernel, &mut findings);
+    if table.is_some() {
+        target_features::check(kernel, &mut findings);
+    }
+    code_object_version::check(kernel, table.map(|_| version), &mut findings);
+    wave_size::check(kernel, target, &mut findings);
+    findings.finish()
+}

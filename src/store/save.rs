@@ -1,0 +1,64 @@
+//! Writes a file that the user owns.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use super::files::draft_for;
+use super::{Key, describe, read};
+
+#[derive(Debug)]
+pub enum SaveError {
+    /// The file no longer holds what the new text was made from.
+    Changed,
+    Failed(String),
+}
+
+impl std::fmt::Display for SaveError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Changed => "it changed on disk meanwhile",
+            Self::Failed(cause) => cause,
+        })
+    }
+}
+
+impl std::error::Error for SaveError {}
+
+impl From<io::Error> for SaveError {
+    fn from(error: io::Error) -> Self {
+        Self::Failed(describe(&error))
+    }
+}
+
+/// Replaces the file if its content has the hash `expected`, or if it is gone. It keeps its mode, owner and links.
+pub fn save(path: &Path, expected: Option<Key>, bytes: &[u8]) -> Result<(), SaveError> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let existing = fs::metadata(&path).ok();
+    // A rename would go through whatever the file's own mode says.
+    let is_denied = || rustix::fs::access(&path, rustix::fs::Access::WRITE_OK).is_err();
+    if existing.as_ref().is_some_and(|existing| existing.permissions().readonly() || is_denied()) {
+        return Err(SaveError::Failed("the file is read-only".into()));
+    }
+    let draft = draft_for(&path, bytes)?;
+    draft.as_file().sync_all()?;
+    if let Some(existing) = existing {
+        if Some(Key::of_bytes(&read(&path)?)) != expected {
+            return Err(SaveError::Changed);
+        }
+        let has_owner = std::os::unix::fs::fchown(draft.as_file(), Some(existing.uid()), Some(existing.gid())).is_ok();
+        // A rename would part it from its other names, or from its owner. The draft stays if the write fails.
+        if existing.nlink() > 1 || !has_owner {
+            let mut file = OpenOptions::new().write(true).open(&path)?;
+            let written =
+                file.write_all(bytes).and_then(|()| file.set_len(bytes.len() as u64)).and_then(|()| file.sync_all());
+            return written.or_else(|error| {
+                let (_, kept) = draft.keep().map_err(|error| error.error)?;
+                Err(SaveError::Failed(format!("{}; the whole text is in {}", describe(&error), kept.display())))
+            });
+        }
+    }
+    draft.persist(&path).map_err(|error| error.error)?;
+    Ok(())
+}

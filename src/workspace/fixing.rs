@@ -1,0 +1,75 @@
+//! Applies the fixes that findings carry, until none is left.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::Workspace;
+use crate::build::{Builder, Loaded, unobserved};
+use crate::diagnostic::{Diagnostic, Fix};
+use crate::jobs::blocking;
+use crate::rules;
+use crate::store;
+use crate::text::{Edit, apply_edits};
+
+/// One fix can bring the next finding to light, and only so many of a rule are shown at once.
+const MAX_ROUNDS: usize = 40;
+
+/// The fixes that can be made together: none touches another.
+fn compatible(diagnostics: &[Diagnostic], may_change_meaning: bool) -> Vec<&Fix> {
+    let touches =
+        |a: &Edit, b: &Edit| a.span.start == b.span.start || (a.span.start < b.span.end && b.span.start < a.span.end);
+    let mut taken: Vec<&Fix> = Vec::new();
+    for fix in diagnostics.iter().filter_map(|diagnostic| diagnostic.fix.as_ref()) {
+        let is_free = |edit: &Edit| taken.iter().flat_map(|earlier| &earlier.edits).all(|other| !touches(edit, other));
+        if (may_change_meaning || !fix.changes_meaning) && !fix.edits.is_empty() && fix.edits.iter().all(is_free) {
+            taken.push(fix);
+        }
+    }
+    taken
+}
+
+/// The fixed kernel, and how many fixes that took.
+async fn settle(builder: &Arc<Builder>, mut loaded: Arc<Loaded>, may_change_meaning: bool) -> (Arc<Loaded>, usize) {
+    let is_broken = |found: &[Diagnostic]| {
+        found
+            .iter()
+            .any(|one| one.is_error() && (one.rule == rules::assembler::RULE.name || rules::config::is_about_yaml(one)))
+    };
+    let (mut found, mut applied) = (builder.check(&loaded, false, &unobserved()).await.diagnostics, 0);
+    for _ in 0..MAX_ROUNDS {
+        let fixes = compatible(&found, may_change_meaning);
+        if fixes.is_empty() || !loaded.is_readable {
+            break;
+        }
+        let edits: Vec<Edit> = fixes.iter().flat_map(|fix| fix.edits.clone()).collect();
+        let next = loaded.with_text(apply_edits(loaded.kernel.text(), &edits));
+        let now = builder.check(&next, false, &unobserved()).await.diagnostics;
+        if is_broken(&now) && !is_broken(&found) {
+            break;
+        }
+        applied += fixes.len();
+        (loaded, found) = (next, now);
+    }
+    (loaded, applied)
+}
+
+impl Workspace {
+    /// For each kernel, the number of fixes that were written.
+    pub async fn fix(&self, kernels: &[PathBuf], may_change_meaning: bool) -> Result<Vec<Result<usize>>> {
+        self.verify_toolchain().await?;
+        let fix = move |builder: Arc<Builder>, before: Arc<Loaded>| async move {
+            let (after, applied) = settle(&builder, before.clone(), may_change_meaning).await;
+            let save = move || {
+                let saved = store::save(before.path(), Some(before.hash), after.kernel.text().as_bytes());
+                saved.with_context(|| format!("{} was not fixed", before.path().display()))
+            };
+            if applied > 0 {
+                blocking(save).await?;
+            }
+            Ok(applied)
+        };
+        Ok(self.for_each(kernels, fix).await)
+    }
+}
