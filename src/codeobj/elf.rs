@@ -41,6 +41,7 @@ pub struct Symbol {
     pub constant: Option<i64>,
     pub is_global: bool,
     pub is_weak: bool,
+    pub is_function: bool,
 }
 
 /// A kernel as its descriptor defines it.
@@ -166,6 +167,7 @@ impl CodeObject {
                 constant: (symbol.section() == SymbolSection::Absolute).then(|| symbol.address() as i64),
                 is_global: symbol.is_global(),
                 is_weak: symbol.is_weak(),
+                is_function: symbol.kind() == object::SymbolKind::Text,
             });
         }
         Ok(object)

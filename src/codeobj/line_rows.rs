@@ -1,14 +1,16 @@
-use object::{Object, ObjectSection};
+use object::{Object, ObjectSection, RelocationFlags};
 
 use super::Place;
 use super::elf::{Elf, target_of};
+
+const ADDRESS: RelocationFlags = RelocationFlags::Elf { r_type: object::elf::RelocationType(3) };
 
 /// The rows of an object's DWARF line table, as the name of a section, an offset in it, and a line.
 pub fn line_rows(bytes: &[u8]) -> anyhow::Result<Vec<(String, u64, u64)>> {
     let elf = Elf::parse(bytes)?;
     let Some(table) = elf.section_by_name(".debug_line") else { return Ok(Vec::new()) };
     // Each sequence of rows starts with an address that is still to be relocated.
-    let addresses = table.relocations().filter(|(_, relocation)| relocation.size() == 64);
+    let addresses = table.relocations().filter(|(_, relocation)| relocation.flags() == ADDRESS);
     let mut starts = addresses.filter_map(|(_, relocation)| {
         target_of(&elf, &relocation)
             .map(|place| Place { offset: place.offset.wrapping_add_signed(relocation.addend()), ..place })

@@ -177,6 +177,7 @@ impl Pair<'_> {
 
         if second.is_vector_memory() {
             self.need(5, Kind::Reads, scalar_read);
+            self.need(5, Kind::Doubtful, exec);
         }
         if first.is(&["v_dot"]) && family.has_unified_registers() {
             let accumulator = if second.reads.intersects(&second.writes) && second.operands.len() == 3 { 0 } else { 3 };
@@ -224,7 +225,7 @@ impl Pair<'_> {
         }
         if moves_result(first) {
             self.need(1, Kind::Reads, read);
-            self.need(1, Kind::Doubtful, written.filter(|_| second.merges || moves_result(second)));
+            self.need(1, Kind::Doubtful, written);
         }
         if second.is(&["v_permlane"]) {
             self.need(2, Kind::Reads, read);

@@ -262,6 +262,15 @@ impl Instruction {
         Some(start..start + bits / 8)
     }
 
+    /// The fewest cycles before its wave can issue the next instruction. On gfx9 a wave gets a turn every fourth.
+    pub fn least_cycles(&self, family: Family) -> u32 {
+        match self.class {
+            _ if family >= Family::Gfx10 => 1,
+            Class::Nop => 4 * u32::from(super::hazards::covers(self, family)),
+            _ => 4,
+        }
+    }
+
     /// Whether it loads from memory straight into LDS.
     pub fn is_lds_dma(&self) -> bool {
         self.is_vector_memory() && (self.modifier("lds").is_some() || self.mnemonic.contains("_lds"))

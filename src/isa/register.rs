@@ -10,7 +10,7 @@ pub enum File {
 }
 
 /// Consecutive registers. All files share one numbering, so that any set of registers is one bit set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Registers {
     first: u16,
     pub count: u16,

@@ -121,6 +121,10 @@ impl<'a> Flow<'a> {
         self.marks[index].starts_block
     }
 
+    pub fn ends_block(&self, index: usize) -> bool {
+        !self.marks[index].falls_through || self.marks[index + 1].starts_block
+    }
+
     pub fn all_faults(&self) -> impl Iterator<Item = (usize, Fault)> {
         self.faults.iter().flat_map(|(&index, faults)| faults.iter().map(move |&fault| (index, fault)))
     }
@@ -172,18 +176,18 @@ impl<'a> Flow<'a> {
 
     /// Runs a forward analysis to its fixed point, then shows `visit` the state before each instruction.
     /// A call passes its state into the routine, and `after_call` says what is left of it afterwards: so one
-    /// caller's state never comes back to another.
+    /// caller's state never comes back to another. `along` gives the state on an edge, unless that cannot be taken.
     pub fn analyse<State: Clone>(
         &self,
         initial: &State,
         step: impl Fn(&mut State, usize),
         after_call: impl Fn(&mut State, &Routine),
+        along: impl Fn(&State, usize, usize) -> Option<State>,
         merge: impl Fn(&mut State, &State) -> bool,
         mut visit: impl FnMut(&State, usize),
     ) {
         let block = |start: usize| {
-            let length =
-                (start..).position(|index| !self.marks[index].falls_through || self.marks[index + 1].starts_block);
+            let length = (start..).position(|index| self.ends_block(index));
             start..=start + length.unwrap_or(0)
         };
         let mut states: BTreeMap<usize, State> = self.entries.iter().map(|&entry| (entry, initial.clone())).collect();
@@ -192,10 +196,11 @@ impl<'a> Flow<'a> {
             let (mut state, last) = (states[&start].clone(), *block(start).end());
             (start..=last).for_each(|index| step(&mut state, index));
             let mut pass_on = |next: usize, state: &State| {
-                let is_new = !states.contains_key(&next);
-                if merge(states.entry(next).or_insert_with(|| state.clone()), state) || is_new {
-                    pending.insert(next);
-                }
+                let is_news = along(state, last, next).is_some_and(|state| match states.get_mut(&next) {
+                    Some(known) => merge(known, &state),
+                    None => states.insert(next, state).is_none(),
+                });
+                pending.extend(is_news.then_some(next));
             };
             self.targets(last).iter().for_each(|&target| pass_on(target, &state));
             self.calls.get(&last).into_iter().for_each(|routine| after_call(&mut state, routine));

@@ -1,5 +1,7 @@
 //! Decoded machine code and its control flow. Rules work on this, whether the code came from text or from words.
 
+mod early_uses;
+mod facts;
 mod flow;
 mod listing;
 mod pending;
@@ -8,12 +10,12 @@ mod values;
 
 use std::collections::BTreeMap;
 
+pub use early_uses::{Conflict, early_uses};
 pub use flow::{Fault, Flow, Routine};
 pub use listing::Listing;
-pub use pending::{Conflict, Pending};
 pub use source_map::{Origin, SourceMap};
 
-use crate::codeobj::{CodeObject, Descriptor, Entry, Section};
+use crate::codeobj::{CodeObject, Descriptor, Entry, Place, Section};
 use crate::isa::{Family, Instruction};
 
 /// An object with its code decoded.
@@ -32,12 +34,18 @@ impl Decoded {
         let preloaded = (entry.descriptor.preload().1 > 0).then_some(start.offset + Descriptor::PRELOAD_SKIP);
         let entries =
             [start.offset].into_iter().chain(preloaded).filter_map(|offset| program.at(offset)?.ok()).collect();
+        Some(Flow::new(program, entries, entry.descriptor.kernarg_pointer(), &self.kernels_beside(start)))
+    }
+
+    /// For code that is called from elsewhere.
+    pub fn flow_from(&self, start: Place) -> Option<Flow<'_>> {
+        let program = self.programs.get(&start.section)?;
+        Some(Flow::new(program, vec![program.at(start.offset)?.ok()?], None, &self.kernels_beside(start)))
+    }
+
+    fn kernels_beside(&self, start: Place) -> Vec<u64> {
         let others = self.object.entries.iter().filter_map(|other| other.start);
-        let others: Vec<u64> = others
-            .filter(|other| other.section == start.section && *other != start)
-            .map(|other| other.offset)
-            .collect();
-        Some(Flow::new(program, entries, entry.descriptor.kernarg_pointer(), &others))
+        others.filter(|other| other.section == start.section && *other != start).map(|other| other.offset).collect()
     }
 }
 

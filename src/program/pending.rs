@@ -1,6 +1,6 @@
 //! The loads that may not have returned yet, at each instruction.
 
-use super::{Flow, Program};
+use super::{Flow, Program, Routine};
 use crate::isa::{Class, Counter, Family, Instruction, Operand, RegisterSet, Registers, Returns};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -8,24 +8,8 @@ pub struct Load {
     pub index: usize,
     pub counter: Counter,
     pub registers: Registers,
-    returns: Returns,
+    pub returns: Returns,
     /// The highest count that shows it to be done: the fewest in-order operations that any path has issued since.
-    pub count: u8,
-    /// The first instruction since the last wait that used a load of this counter too early, and `count` there.
-    /// One wait before that instruction mends the uses after it too.
-    blame: Option<(usize, u8)>,
-}
-
-/// A use of a register that is still loading.
-#[derive(Clone, Copy, Debug)]
-pub struct Conflict {
-    pub load: usize,
-    pub user: usize,
-    pub registers: Registers,
-    pub is_read: bool,
-    /// Where a wait for `counter` to fall to `count` would mend it.
-    pub first_use: usize,
-    pub counter: Counter,
     pub count: u8,
 }
 
@@ -40,94 +24,63 @@ pub struct Pending {
 impl Pending {
     /// Shows `visit` what is pending before each reachable instruction.
     pub fn follow(flow: &Flow<'_>, visit: impl FnMut(&Self, usize)) {
-        let after_call = |pending: &mut Self, routine: &super::Routine| pending.loads.retain(|_| !routine.may_wait);
+        let step = |pending: &mut Self, index: usize| pending.step(flow.program, index);
         flow.analyse(
             &Self::default(),
-            |pending, index| pending.step(flow.program, index),
-            after_call,
+            step,
+            Self::after_call,
+            |pending, _, _| Some(pending.clone()),
             Self::merge,
             visit,
         );
     }
 
-    pub fn conflicts(&self, program: &Program, index: usize) -> Vec<Conflict> {
-        let user = &program[index];
-        if !self.registers.intersects(&user.reads) && !self.registers.intersects(&user.writes) {
-            return Vec::new();
-        }
-        let conflict = |load: &Load| {
-            let is_read = user.reads.overlaps(load.registers);
-            let is_overwritten = || user.writes.overlaps(load.registers) && !overwrites_in_order(load, user, program);
-            let (first_use, count) = load.blame.unwrap_or((index, load.count));
-            let conflict = Conflict {
-                load: load.index,
-                user: index,
-                registers: load.registers,
-                is_read,
-                first_use,
-                counter: load.counter,
-                count,
-            };
-            ((is_read || is_overwritten()) && !load.is_ended_by(user) && !uses_other_half(&program[load.index], user))
-                .then_some(conflict)
-        };
-        self.loads.iter().filter_map(conflict).collect()
+    pub(super) fn after_call(&mut self, routine: &Routine) {
+        self.loads.retain(|_| !routine.may_wait);
     }
 
-    fn step(&mut self, program: &Program, index: usize) {
+    /// The loads whose registers an instruction uses too early.
+    pub(super) fn used_by(&self, program: &Program, index: usize) -> impl Iterator<Item = &Load> {
+        let may_use =
+            self.registers.intersects(&program[index].reads) || self.registers.intersects(&program[index].writes);
+        self.loads[..if may_use { self.loads.len() } else { 0 }]
+            .iter()
+            .filter(move |load| load.is_used_by(program, index))
+    }
+
+    pub(super) fn step(&mut self, program: &Program, index: usize) {
         let instruction = &program[index];
         if !instruction.waits.is_empty() {
             self.loads.retain(|load| !load.is_ended_by(instruction));
-            self.loads
-                .iter_mut()
-                .filter(|load| instruction.waits.iter().any(|wait| wait.0 == load.counter))
-                .for_each(|load| load.blame = None);
             self.registers = self.loads.iter().map(|load| load.registers).collect();
         }
-        for conflict in self.conflicts(program, index) {
-            // From here on, it is as if the missing wait were there.
-            let is_done = |load: &Load| {
-                load.index == conflict.load || (conflict.first_use == index && load.count >= conflict.count)
-            };
-            self.loads.retain(|load| load.counter != conflict.counter || !is_done(load));
-            self.loads
-                .iter_mut()
-                .filter(|load| load.counter == conflict.counter)
-                .for_each(|load| _ = load.blame.get_or_insert((index, load.count)));
+        if !instruction.counts.is_empty() {
+            self.loads.retain_mut(|load| load.outlasts(instruction, program.family));
         }
-        for &(counter, returns) in &instruction.counts {
-            if returns == Returns::InOrder {
-                let limit = counter.limit(program.family);
-                self.loads.retain_mut(|load| {
-                    load.count += u8::from(load.counter == counter && load.returns == Returns::InOrder);
-                    load.counter != counter || load.count < limit
-                });
+        for (&(counter, returns), registers) in
+            instruction.counts.iter().filter_map(|count| Some((count, instruction.written_operands().next()?)))
+        {
+            let load = Load { index, counter, registers, returns, count: 0 };
+            match self.position(&load) {
+                Ok(known) => self.loads[known] = load,
+                Err(place) => self.loads.insert(place, load),
             }
-            if let Some(registers) = instruction.written_operands().next() {
-                let load = Load { index, counter, registers, returns, count: 0, blame: None };
-                match self.position(&load) {
-                    Ok(known) => self.loads[known] = load,
-                    Err(place) => self.loads.insert(place, load),
-                }
-                self.registers.insert(registers);
-            }
+            self.registers.insert(registers);
         }
     }
 
     fn position(&self, load: &Load) -> Result<usize, usize> {
-        self.loads.binary_search_by_key(&(load.index, load.counter), |known| (known.index, known.counter))
+        self.loads.binary_search_by_key(&load.key(), Load::key)
     }
 
     /// Keeps the worse of both paths, and returns whether that is a change.
-    fn merge(&mut self, other: &Self) -> bool {
+    pub(super) fn merge(&mut self, other: &Self) -> bool {
         let mut has_changed = false;
         for load in &other.loads {
             match self.position(load) {
                 Ok(known) => {
-                    let known = &mut self.loads[known];
-                    let worse =
-                        Load { count: known.count.min(load.count), blame: known.blame.min(load.blame), ..*known };
-                    has_changed |= std::mem::replace(known, worse) != worse;
+                    has_changed |= load.count < self.loads[known].count;
+                    self.loads[known].count = self.loads[known].count.min(load.count);
                 }
                 Err(place) => {
                     self.loads.insert(place, *load);
@@ -141,6 +94,25 @@ impl Pending {
 }
 
 impl Load {
+    pub(super) fn key(&self) -> (usize, Counter) {
+        (self.index, self.counter)
+    }
+
+    pub(super) fn is_used_by(&self, program: &Program, index: usize) -> bool {
+        let user = &program[index];
+        let is_overwritten = || user.writes.overlaps(self.registers) && !overwrites_in_order(self, user, program);
+        (user.reads.overlaps(self.registers) || is_overwritten())
+            && !self.is_ended_by(user)
+            && !uses_other_half(&program[self.index], user)
+    }
+
+    /// Counts a later instruction, and returns whether the counter can still hold both.
+    pub(super) fn outlasts(&mut self, later: &Instruction, family: Family) -> bool {
+        self.count +=
+            u8::from(self.returns == Returns::InOrder && later.counts.contains(&(self.counter, Returns::InOrder)));
+        self.count < self.counter.limit(family)
+    }
+
     pub fn is_ended_by(&self, wait: &Instruction) -> bool {
         wait.waits.iter().any(|&(counter, count)| counter == self.counter && count <= self.count)
     }

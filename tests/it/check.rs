@@ -59,7 +59,7 @@ fn each_unusable_file_is_named_with_its_cause_and_the_others_go_on() {
     for (content, cause) in cases {
         let project = Project::new();
         project.write("k.s", content);
-        project.write("other.s", kernel("other").replace("gfx942", "gfx950"));
+        project.write("other.s", kernel("other").replace("gfx942", "gfx950").replace("s_nop 3", "s_nop 4"));
         assert_eq!(project.check(&[]).exits(1).says(cause).each("diagnostics", "file"), ["k.s"]);
         project.build(&[]).exits(1).says(cause);
         assert!(project.library("gfx950").starts_with(b"CCOB"));

@@ -21,6 +21,16 @@ pub fn tool(project: &Project, program: &str, arguments: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+pub fn repository() -> Project {
+    let project = project();
+    for command in
+        [&["init", "-q"][..], &["config", "user.name", "test"], &["config", "user.email", "test@example.com"]]
+    {
+        tool(&project, "git", command);
+    }
+    project
+}
+
 fn unbundled(project: &Project, version: u32, target: &str) -> Vec<u8> {
     let (label, input) = (
         format!("--targets=hipv4-amdgcn-amd-amdhsa--{target}"),

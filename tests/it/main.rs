@@ -2,8 +2,10 @@
 
 mod build;
 mod check;
+mod code;
 #[cfg(feature = "external-tests")]
 mod external;
+mod gate;
 mod layers;
 mod project;
 mod settings;

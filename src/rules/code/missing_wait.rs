@@ -5,8 +5,8 @@ use super::insertion::Insertion;
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Rule, Severity};
-use crate::isa::{Counter, Family};
-use crate::program::{Conflict, Pending};
+use crate::isa::{Class, Counter, Family};
+use crate::program::{Conflict, early_uses};
 use crate::text::count;
 
 pub static RULE: Rule = Rule {
@@ -16,19 +16,39 @@ pub static RULE: Rule = Rule {
     explanation: "The hardware does not wait for a load; the code must, with `s_waitcnt` or gfx12's `s_wait_*`. Vector memory \
 and LDS loads each return in order, so a count of N leaves the N newest pending. Scalar loads, and flat ones before \
 gfx10, return in any order and need a count of 0. A counter saturates, so a load with 63 newer ones behind it (15 for \
-`lgkmcnt` on gfx9) is done. Every path is followed, round loops and into calls.",
+`lgkmcnt` on gfx9) is done. Every path is followed, round loops and into calls, unless its own comparisons of a scalar \
+register with constants contradict each other.\n\nIt is a warning where the kernel can work by luck: the use \
+        comes 128 cycles or more after a read of LDS, or 1024 after a read of memory that a wait missed by at most 4; or \
+        whether the path can run may depend on what a scalar atomic returned.",
 };
+
+/// Twice what a read of LDS takes when nothing competes with it.
+const LDS_CYCLES: u32 = 128;
+
+/// About what a read of memory takes that misses every cache.
+const MEMORY_CYCLES: u32 = 1024;
+const NEAR_MISS: u8 = 4;
+
+/// Why a kernel with this fault can still give right results.
+fn excuse(code: &Code<'_>, conflict: &Conflict) -> Option<&'static str> {
+    let margin = conflict.margin;
+    match code.program[conflict.load].class {
+        Class::Lds if margin.cycles >= LDS_CYCLES => Some(", and works only while LDS answers in its usual time"),
+        Class::VectorMemory if margin.cycles >= MEMORY_CYCLES && margin.shortfall <= NEAR_MISS => {
+            Some(", and works only while memory answers in its usual time")
+        }
+        _ => margin.may_be_ruled_out.then_some(", unless the atomic before it rules this path out"),
+    }
+}
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
     if code.family == Family::Later {
         return;
     }
     let mut by_use: BTreeMap<usize, Vec<Conflict>> = BTreeMap::new();
-    Pending::follow(&code.flow, |pending, index| {
-        for conflict in pending.conflicts(code.program, index) {
-            by_use.entry(conflict.first_use).or_default().push(conflict);
-        }
-    });
+    early_uses(&code.flow)
+        .into_iter()
+        .for_each(|conflict| by_use.entry(conflict.first_use).or_default().push(conflict));
     let insertion = LazyCell::new(|| Insertion::new(code));
     for (index, conflicts) in by_use {
         let (own, later): (Vec<&Conflict>, Vec<&Conflict>) =
@@ -45,8 +65,11 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             code.place(worst.load),
             Counter::waits_text(&needed, code.family).join(", ")
         );
+        let excuse = conflicts.iter().map(|conflict| excuse(code, conflict)).reduce(Option::and).flatten();
         let pattern = format!("{} {} {use_}", load.mnemonic, code.program[index].mnemonic);
-        let finding = reports.add_with(Cause::Alike(pattern), code.finding(&RULE, index, message));
+        let finding =
+            reports.add_with(Cause::Alike(pattern), code.finding(&RULE, index, message + excuse.unwrap_or_default()));
+        finding.severity(if excuse.is_some() { Severity::Warning } else { Severity::Error });
         finding.related(code.locate(worst.load), "the load");
         let waits = Counter::waits_text(&enough, code.family);
         if enough != needed {

@@ -25,6 +25,7 @@ pub use not_checked::not_decoded;
 pub use subject::Subject;
 
 use super::policy::Suppressions;
+use crate::codeobj::Place;
 use crate::diagnostic::{Diagnostic, Location, Rule};
 use reports::Reports;
 use subject::Code;
@@ -42,7 +43,7 @@ pub static FLOW_RULES: &[&Rule] = &[
     &not_checked::RULE,
 ];
 
-const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 15] = [
+const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 11] = [
     entry_alignment::check,
     register_count::check,
     unset_input::check,
@@ -52,21 +53,30 @@ const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 15] = [
     matrix_mismatch::check,
     work_group_size::check,
     macro_tile::check,
-    invalid_instruction::check,
-    branch_target::check,
     runs_off::check,
-    missing_wait::check,
-    wait_states::check,
     not_checked::check,
 ];
+
+const FOR_ALL_CODE: [fn(&Code<'_>, &mut Reports); 4] =
+    [invalid_instruction::check, branch_target::check, missing_wait::check, wait_states::check];
 
 pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnostic> {
     let mut reports = Reports::default();
     kernel_name::check(subject, &mut reports);
     undefined_symbol::check(subject, &mut reports);
     not_checked::check_file(subject, &mut reports);
+    let mut uncalled: Vec<Place> =
+        subject.object.symbols.iter().filter(|symbol| symbol.is_function).filter_map(|symbol| symbol.place).collect();
     for code in subject.object.entries.iter().filter_map(|entry| Code::new(subject, entry)) {
-        FOR_EACH_KERNEL.iter().for_each(|check| check(&code, &mut reports));
+        FOR_EACH_KERNEL.iter().chain(&FOR_ALL_CODE).for_each(|check| check(&code, &mut reports));
+        let is_reached =
+            |offset: u64| matches!(code.program.at(offset), Some(Ok(index)) if code.flow.is_reached(index));
+        uncalled.retain(|place| {
+            code.entry.start.is_none_or(|start| start.section != place.section) || !is_reached(place.offset)
+        });
+    }
+    for code in uncalled.into_iter().filter_map(|start| Code::of_function(subject, start)) {
+        FOR_ALL_CODE.iter().for_each(|check| check(&code, &mut reports));
     }
     reports.finish(suppressions)
 }

@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use super::reports::WRITTEN_HERE;
 use crate::asm::{Symbols, blank_comments, plain_words};
-use crate::codeobj::{CodeObject, Descriptor, Entry, KernelMetadata};
+use crate::codeobj::{CodeObject, Descriptor, Entry, KernelMetadata, Place};
 use crate::diagnostic::{Diagnostic, Location, Rule};
 use crate::isa::{Family, Target};
 use crate::kernel::Kernel;
@@ -108,9 +108,17 @@ impl<'a> Deref for Code<'a> {
 impl<'a> Code<'a> {
     /// Absent if the kernel has no label in a section of code.
     pub fn new(subject: &'a Subject<'a>, entry: &'a Entry) -> Option<Self> {
-        let flow = subject.decoded.flow(entry)?;
+        Some(Self::with_flow(subject, entry, subject.decoded.flow(entry)?))
+    }
+
+    /// A function of the file. It has no descriptor of its own, and borrows the first kernel's.
+    pub fn of_function(subject: &'a Subject<'a>, start: Place) -> Option<Self> {
+        Some(Self::with_flow(subject, subject.object.entries.first()?, subject.decoded.flow_from(start)?))
+    }
+
+    fn with_flow(subject: &'a Subject<'a>, entry: &'a Entry, flow: Flow<'a>) -> Self {
         let metadata = subject.object.metadata_of(entry);
-        Some(Self {
+        Self {
             subject,
             entry,
             descriptor: &entry.descriptor,
@@ -118,7 +126,7 @@ impl<'a> Code<'a> {
             program: flow.program,
             kinds: flow.first_of_each_kind(),
             flow,
-        })
+        }
     }
 
     /// The config, if this is the kernel that Tensile launches.

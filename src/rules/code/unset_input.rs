@@ -33,6 +33,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         &watched,
         |untouched, index| untouched.subtract(&program[index].writes),
         |untouched, routine| untouched.subtract(&routine.writes),
+        |untouched, _, _| Some(*untouched),
         RegisterSet::intersect,
         |untouched, index| {
             if untouched.intersects(&program[index].reads) {
@@ -64,6 +65,9 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         let is_pointer = inputs.iter().any(|&(at, name)| {
             name == "preloaded arguments" && at.overlaps(read) || (at == read && name.ends_with("_ptr"))
         });
+        let sets_up_scratch = inputs.iter().any(|&(at, name)| {
+            name == "private_segment_buffer" && instruction.is(&["s_add_u32"]) && instruction.writes.overlaps(at)
+        });
         let (message, directive) = match (read.file(), pointer) {
             (File::Scalar, None) if is_base && !is_pointer => {
                 (format!("{read} is not the argument pointer: {POINTER} is not enabled"), POINTER)
@@ -78,6 +82,8 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
                     POINTER,
                 )
             }
+            // Compilers save registers that hold nothing, and set up scratch that they do not have.
+            (File::Scalar, _) if instruction.is(&["v_writelane"]) || sets_up_scratch => continue,
             (File::Scalar, _) if !filled.overlaps(read) => {
                 let enabled =
                     if inputs.is_empty() { "no input".to_owned() } else { format!("only {}", list(&|_| true)) };

@@ -16,8 +16,8 @@ pub static RULE: Rule = Rule {
     explanation: "The ISA guides list these: a matrix instruction's result and its inputs, an SGPR from the VALU as a memory \
 address or a lane select, DPP, transcendental results, the data of a wide store, `m0` and `s_setreg`. Each instruction in \
 between is one wait state, and `s_nop N` is N+1. The numbers differ by target, so code that is right on gfx942 can be one \
-short on gfx950. From gfx11 on only VALU instructions count. Where LLVM pads and the guide asks for nothing, the finding \
-is a warning.",
+short on gfx950. From gfx11 on only VALU instructions count. It is a warning where LLVM pads and the guide asks \
+for nothing, and where a matrix instruction has to wait for the one before it anyway.",
 };
 
 #[derive(Clone, Copy)]
@@ -51,9 +51,19 @@ fn shortfalls(code: &Code<'_>) -> BTreeMap<usize, Shortfall> {
                 joins.push((index, present));
             }
             let second = &program[index];
-            if let Some(hazard) =
+            if let Some(mut hazard) =
                 hazards::between(first, second, &fresh, family).filter(|hazard| hazard.needed > present)
             {
+                // It has to wait for the matrix core anyway.
+                let busy_for = (index > producer + 1 && !code.flow.starts_block(index))
+                    .then(|| program[index - 1].matrix.as_ref())
+                    .flatten();
+                if first.matrix.is_none()
+                    && second.matrix.is_some()
+                    && busy_for.is_some_and(|matrix| present + matrix.passes > hazard.needed)
+                {
+                    hazard.kind = Kind::Doubtful;
+                }
                 let shortfall = Shortfall { producer, hazard, present };
                 let worst = found.entry(index).or_insert(shortfall);
                 if shortfall.rank() >= worst.rank() {

@@ -1,0 +1,180 @@
+//! The uses of registers that are still loading. A quick pass over all loads names the suspects, and each suspect
+//! is then followed alone, along only the paths that can run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::facts::Facts;
+use super::pending::{Load, Pending};
+use super::{Flow, Routine};
+use crate::isa::{Counter, Instruction, Registers};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Conflict {
+    pub load: usize,
+    pub user: usize,
+    pub registers: Registers,
+    pub is_read: bool,
+    /// Where a wait for `counter` to fall to `count` would mend it.
+    pub first_use: usize,
+    pub counter: Counter,
+    pub count: u8,
+    pub margin: Margin,
+}
+
+/// What speaks for the load being done all the same, on the worst path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Margin {
+    /// The fewest that it takes to issue what stands between the load and the use.
+    pub cycles: u32,
+    /// By how much the strictest wait in between was too lax.
+    pub shortfall: u8,
+    /// The path takes a branch after the load, and the load follows a test of what an atomic returned.
+    pub may_be_ruled_out: bool,
+}
+
+impl Margin {
+    fn worse(self, other: Self) -> Self {
+        Self {
+            cycles: self.cycles.min(other.cycles),
+            shortfall: self.shortfall.max(other.shortfall),
+            may_be_ruled_out: self.may_be_ruled_out && other.may_be_ruled_out,
+        }
+    }
+}
+
+/// By the load, its counter and its user: the count that is needed, and the margin.
+type Proven = BTreeMap<(usize, Counter, usize), (u8, Margin)>;
+
+/// The loads, and for each the first use since the last wait that came too early on its counter, with its count
+/// there. One wait before that use mends the later ones too.
+#[derive(Clone, Default)]
+struct Blamed {
+    pending: Pending,
+    blame: BTreeMap<(usize, Counter), (usize, u8)>,
+}
+
+pub fn early_uses(flow: &Flow<'_>) -> Vec<Conflict> {
+    let program = flow.program;
+    let mut suspects: BTreeMap<(usize, Counter), Load> = BTreeMap::new();
+    Pending::follow(flow, |pending, index| {
+        suspects.extend(pending.used_by(program, index).map(|load| (load.key(), Load { count: 0, ..*load })));
+    });
+    if suspects.is_empty() {
+        return Vec::new();
+    }
+    let loads: BTreeSet<usize> = suspects.keys().map(|key| key.0).collect();
+    let (facts, mut proven) = (Facts::before(flow, |index| loads.contains(&index)), Proven::new());
+    for load in suspects.into_values() {
+        facts.get(&load.index).into_iter().for_each(|facts| follow_alone(flow, load, facts, &mut proven));
+    }
+    let mut found = Vec::new();
+    if !proven.is_empty() {
+        flow.analyse(
+            &Blamed::default(),
+            |state, index| state.step(flow, index, &proven),
+            |state, routine: &Routine| state.pending.after_call(routine),
+            |state, _, _| Some(state.clone()),
+            Blamed::merge,
+            |state, index| found.extend(state.conflicts(flow, index, &proven)),
+        );
+    }
+    found
+}
+
+fn follow_alone(flow: &Flow<'_>, load: Load, facts: &Facts, proven: &mut Proven) {
+    let program = flow.program;
+    let mut facts = facts.clone();
+    facts.step(&program[load.index]);
+    // Paths that have issued different numbers of loads are kept apart.
+    let start = (facts.clone(), Margin { cycles: 0, shortfall: u8::MAX, may_be_ruled_out: false });
+    let mut states: BTreeMap<(usize, u8), (Facts, Margin)> =
+        flow.successors(load.index).map(|next| ((next, 0), start.clone())).collect();
+    let mut ahead: BTreeSet<(usize, u8)> = states.keys().copied().collect();
+    'paths: while let Some((mut index, count)) = ahead.pop_first() {
+        let ((mut facts, mut margin), mut load) = (states[&(index, count)].clone(), Load { count, ..load });
+        loop {
+            let instruction: &Instruction = &program[index];
+            if load.is_used_by(program, index) {
+                let worst = proven.entry((load.index, load.counter, index)).or_insert((load.count, margin));
+                *worst = (worst.0.min(load.count), worst.1.worse(margin));
+                continue 'paths;
+            }
+            if load.is_ended_by(instruction) || !load.outlasts(instruction, program.family) || index == load.index {
+                continue 'paths;
+            }
+            facts.step(instruction);
+            margin.cycles = margin.cycles.saturating_add(instruction.least_cycles(program.family));
+            let waits = instruction.waits.iter().filter(|wait| wait.0 == load.counter);
+            margin.shortfall = waits.map(|wait| wait.1 - load.count).fold(margin.shortfall, u8::min);
+            if flow.ends_block(index) {
+                break;
+            }
+            index += 1;
+        }
+        margin.may_be_ruled_out |= start.0.depends_on_other_waves && flow.successors(index).count() > 1;
+        for (next, facts) in
+            flow.successors(index).filter_map(|next| Some(((next, load.count), facts.along(flow, index, next)?)))
+        {
+            let is_news = match states.get_mut(&next) {
+                Some((known, least)) => {
+                    known.merge(&facts) | (std::mem::replace(least, margin.worse(*least)) != *least)
+                }
+                None => states.insert(next, (facts, margin)).is_none(),
+            };
+            ahead.extend(is_news.then_some(next));
+        }
+    }
+}
+
+impl Blamed {
+    fn conflicts(&self, flow: &Flow<'_>, user: usize, proven: &Proven) -> Vec<Conflict> {
+        let conflict = |load: &Load| {
+            let &(count, margin) = proven.get(&(load.index, load.counter, user))?;
+            let (first_use, count) = self.blame.get(&load.key()).copied().unwrap_or((user, count));
+            let is_read = flow.program[user].reads.overlaps(load.registers);
+            Some(Conflict {
+                load: load.index,
+                user,
+                registers: load.registers,
+                is_read,
+                first_use,
+                counter: load.counter,
+                count,
+                margin,
+            })
+        };
+        self.pending.used_by(flow.program, user).filter_map(conflict).collect()
+    }
+
+    fn step(&mut self, flow: &Flow<'_>, index: usize, proven: &Proven) {
+        let instruction = &flow.program[index];
+        // From here on, it is as if the missing wait were there.
+        for conflict in self.conflicts(flow, index, proven) {
+            let is_done = |load: &Load| {
+                load.index == conflict.load || (conflict.first_use == index && load.count >= conflict.count)
+            };
+            self.pending.loads.retain(|load| load.counter != conflict.counter || !is_done(load));
+            for load in self.pending.loads.iter().filter(|load| load.counter == conflict.counter) {
+                self.blame.entry(load.key()).or_insert((index, load.count));
+            }
+        }
+        if !self.blame.is_empty() {
+            let is_pending = |key: &(usize, Counter)| self.pending.loads.iter().any(|load| load.key() == *key);
+            self.blame.retain(|key, _| {
+                key.0 != index && is_pending(key) && instruction.waits.iter().all(|wait| wait.0 != key.1)
+            });
+        }
+        self.pending.step(flow.program, index);
+    }
+
+    fn merge(&mut self, other: &Self) -> bool {
+        let before = self.blame.clone();
+        let holds = |pending: &Pending, key: &(usize, Counter)| pending.loads.iter().any(|load| load.key() == *key);
+        self.blame.retain(|key, blame| {
+            !holds(&other.pending, key)
+                || other.blame.get(key).inspect(|theirs| *blame = (*blame).min(**theirs)).is_some()
+        });
+        self.blame.extend(other.blame.iter().filter(|(key, _)| !holds(&self.pending, key)));
+        self.pending.merge(&other.pending) || before != self.blame
+    }
+}
