@@ -25,7 +25,9 @@ pub struct Conflict {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Margin {
     /// The fewest that it takes to issue what stands between the load and the use.
-    pub cycles: u32,
+    issue_cycles: u32,
+    /// What its matrix instructions take, which run beside the others.
+    matrix_cycles: u32,
     /// By how much the strictest wait in between was too lax.
     pub shortfall: u8,
     /// The path takes a branch after the load, and the load follows a test of what an atomic returned.
@@ -33,9 +35,14 @@ pub struct Margin {
 }
 
 impl Margin {
+    pub fn cycles(self) -> u32 {
+        self.issue_cycles.max(self.matrix_cycles)
+    }
+
     fn worse(self, other: Self) -> Self {
         Self {
-            cycles: self.cycles.min(other.cycles),
+            issue_cycles: self.issue_cycles.min(other.issue_cycles),
+            matrix_cycles: self.matrix_cycles.min(other.matrix_cycles),
             shortfall: self.shortfall.max(other.shortfall),
             may_be_ruled_out: self.may_be_ruled_out && other.may_be_ruled_out,
         }
@@ -86,7 +93,8 @@ fn follow_alone(flow: &Flow<'_>, load: Load, facts: &Facts, proven: &mut Proven)
     let mut facts = facts.clone();
     facts.step(&program[load.index]);
     // Paths that have issued different numbers of loads are kept apart.
-    let start = (facts.clone(), Margin { cycles: 0, shortfall: u8::MAX, may_be_ruled_out: false });
+    let start =
+        (facts.clone(), Margin { issue_cycles: 0, matrix_cycles: 0, shortfall: u8::MAX, may_be_ruled_out: false });
     let mut states: BTreeMap<(usize, u8), (Facts, Margin)> =
         flow.successors(load.index).map(|next| ((next, 0), start.clone())).collect();
     let mut ahead: BTreeSet<(usize, u8)> = states.keys().copied().collect();
@@ -103,7 +111,9 @@ fn follow_alone(flow: &Flow<'_>, load: Load, facts: &Facts, proven: &mut Proven)
                 continue 'paths;
             }
             facts.step(instruction);
-            margin.cycles = margin.cycles.saturating_add(instruction.least_cycles(program.family));
+            margin.issue_cycles = margin.issue_cycles.saturating_add(instruction.least_cycles(program.family));
+            let passes = instruction.matrix.as_ref().map_or(0, |matrix| u32::from(matrix.passes));
+            margin.matrix_cycles = margin.matrix_cycles.saturating_add(4 * passes);
             let waits = instruction.waits.iter().filter(|wait| wait.0 == load.counter);
             margin.shortfall = waits.map(|wait| wait.1 - load.count).fold(margin.shortfall, u8::min);
             if flow.ends_block(index) {

@@ -176,3 +176,15 @@ fn any_size_and_any_file_can_be_shown() {
     terminal.resize(180, 50);
     terminal.press("JJ").sees("▶✓ k").press("q").ends_with(0);
 }
+
+#[test]
+fn findings_about_machine_code_and_about_two_kernels_appear_live() {
+    let project = Project::with(&["first", "second"]);
+    let mut terminal = Terminal::open(&project, &["second.s", "--out", "out"], LARGE);
+    terminal.sees("None");
+    project.write("second.s", kernel("second").replace("  s_nop 3", ""));
+    terminal.sees(r"wait states?; gfx942 needs").press("q").ends_with(0);
+    let mut terminal = Terminal::open(&project, &[], LARGE);
+    project.write("second.s", kernel("first"));
+    terminal.sees("✓ first").press("j").sees("2 errors").sees("first.s also defines first");
+}

@@ -33,8 +33,8 @@ const NEAR_MISS: u8 = 4;
 fn excuse(code: &Code<'_>, conflict: &Conflict) -> Option<&'static str> {
     let margin = conflict.margin;
     match code.program[conflict.load].class {
-        Class::Lds if margin.cycles >= LDS_CYCLES => Some(", and works only while LDS answers in its usual time"),
-        Class::VectorMemory if margin.cycles >= MEMORY_CYCLES && margin.shortfall <= NEAR_MISS => {
+        Class::Lds if margin.cycles() >= LDS_CYCLES => Some(", and works only while LDS answers in its usual time"),
+        Class::VectorMemory if margin.cycles() >= MEMORY_CYCLES && margin.shortfall <= NEAR_MISS => {
             Some(", and works only while memory answers in its usual time")
         }
         _ => margin.may_be_ruled_out.then_some(", unless the atomic before it rules this path out"),

@@ -14,6 +14,7 @@ fields of v0. This read can see only what the register held at the start, and th
 
 /// No input lies beyond these: 32 user SGPRs at most, and 5 of the system's.
 const INPUT_SGPRS: u16 = 37;
+const FRAME_POINTERS: Registers = Registers::scalar(33, 2);
 const POINTER: &str = ".amdhsa_user_sgpr_kernarg_segment_ptr";
 const WORK_ITEM_IDS: &str = ".amdhsa_system_vgpr_workitem_id";
 const AXES: [&str; 3] = ["X", "Y", "Z"];
@@ -68,6 +69,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         let sets_up_scratch = inputs.iter().any(|&(at, name)| {
             name == "private_segment_buffer" && instruction.is(&["s_add_u32"]) && instruction.writes.overlaps(at)
         });
+        let saves_frame = instruction.is(&["s_mov_b32"]) && read.overlaps(FRAME_POINTERS);
         let (message, directive) = match (read.file(), pointer) {
             (File::Scalar, None) if is_base && !is_pointer => {
                 (format!("{read} is not the argument pointer: {POINTER} is not enabled"), POINTER)
@@ -83,7 +85,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
                 )
             }
             // Compilers save registers that hold nothing, and set up scratch that they do not have.
-            (File::Scalar, _) if instruction.is(&["v_writelane"]) || sets_up_scratch => continue,
+            (File::Scalar, _) if instruction.is(&["v_writelane"]) || saves_frame || sets_up_scratch => continue,
             (File::Scalar, _) if !filled.overlaps(read) => {
                 let enabled =
                     if inputs.is_empty() { "no input".to_owned() } else { format!("only {}", list(&|_| true)) };

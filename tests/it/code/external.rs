@@ -17,7 +17,7 @@ pub fn compiled(project: &Project, source: &str, target: &str, level: &str) -> V
             ["-x", "cl", "-cl-std=CL2.0", "-nogpulib", "--target=amdgcn-amd-amdhsa", &format!("-mcpu={target}"), level];
         let text = tool(project, "clang-22", &[&flags[..], &["-S", "piece.cl", "-o", "-"]].concat());
         let name = text.split_once(".amdhsa_kernel ")?.1.lines().next()?;
-        Some((format!("{name}_{target}"), text))
+        Some((format!("{name}_{}", target.split(':').next()?), text))
     };
     kernels.split("\n//---").skip(1).filter_map(compile).collect()
 }
@@ -47,7 +47,9 @@ fn nine_in_ten_removed_waits_and_nops_are_caught() {
     for target in ALL {
         let project = project();
         let mut mutants: Vec<(String, String)> = Vec::new();
-        for (name, text) in compiled(&project, SOURCE, target, "-O2") {
+        // Without XNACK, for which LLVM adds nops that only part memory clauses.
+        let processor = format!("{target}{}", if CDNA.contains(target) { ":xnack-" } else { "" });
+        for (name, text) in compiled(&project, SOURCE, &processor, "-O2") {
             let lines: Vec<&str> = text.lines().map(str::trim).collect();
             // A wait beside a barrier or a fence orders memory, and guards no register.
             let is_fence = |n: usize| {
@@ -67,7 +69,11 @@ fn nine_in_ten_removed_waits_and_nops_are_caught() {
                 lines[n..].iter().find(|line| !line.starts_with("s_wait")).unwrap().starts_with("s_setpc")
                     || lines[..n].iter().rfind(|line| !line.starts_with("s_wait")) == Some(&"; %bb.0:")
             };
+            let is_reached = |n: &usize| {
+                !lines[..*n].iter().rev().take_while(|line| **line != "; %bb.0:").any(|line| *line == "s_trap 2")
+            };
             for n in (0..lines.len())
+                .filter(is_reached)
                 .filter(|&n| is_nop(lines[n]) || (is_wait(lines[n]) && !is_fence(n) && !is_convention(n)))
             {
                 let kept = text
