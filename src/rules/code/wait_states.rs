@@ -38,7 +38,8 @@ fn shortfalls(code: &Code<'_>) -> BTreeMap<usize, Shortfall> {
     let (program, family) = (code.program, code.family);
     let reaches: Vec<u8> = program.distinct().iter().map(|instruction| hazards::reach(instruction, family)).collect();
     let mut found: BTreeMap<usize, Shortfall> = BTreeMap::new();
-    let (mut ahead, mut joins): (Vec<(usize, u8, RegisterSet)>, Vec<(usize, u8)>) = Default::default();
+    let mut ahead: Vec<(usize, u8, RegisterSet)> = Vec::new();
+    let mut joins: Vec<(usize, u8)> = Vec::new();
     for producer in code.flow.reached().filter(|&index| reaches[program.kind(index)] > 0) {
         let (first, reach) = (&program[producer], reaches[program.kind(producer)]);
         joins.clear();

@@ -183,6 +183,7 @@ fn pairs(target: &str) -> Vec<(String, String)> {
 #[test]
 fn wait_states_are_those_of_llvms_hazard_recognizer() {
     let mut wrong = Vec::new();
+    let number = regex::Regex::new(r"(?:needs|leaves) (\d+)").unwrap();
     for target in CDNA {
         let (project, pairs) = (project(), pairs(target));
         let function = |(n, (first, second)): (usize, &(String, String))| {
@@ -204,7 +205,7 @@ fn wait_states_are_those_of_llvms_hazard_recognizer() {
         }
         assert_eq!(files.len(), pairs.len());
         let found = check(&project, &files);
-        let number = regex::Regex::new(r"(?:needs|leaves) (\d+)").unwrap();
+
         for (name, (theirs, code)) in wanted {
             let file = format!("{name}.s");
             assert!(findings_of(&found, &file).all(|one| one["rule"] != "assembler"), "{code}");
