@@ -2,6 +2,7 @@
 //! with `--format json`; docs/architecture.md maps the modules.
 
 mod asm;
+mod assist;
 mod build;
 mod cli;
 mod codeobj;

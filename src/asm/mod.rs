@@ -1,13 +1,26 @@
 //! AMDGPU assembly as text, and what LLVM's tools say about it.
 
+mod excerpt;
+mod expression;
 mod line_marks;
+mod macros;
 pub mod messages;
 mod scan;
 mod sites;
 mod statements;
 mod symbols;
+mod words;
 
+pub use excerpt::excerpt;
 pub use line_marks::with_line_table;
 pub use scan::{Directive, Scan, blank_comments, is_symbol_char};
 pub use sites::{Marked, Site, plain_words};
+pub use statements::statements;
 pub use symbols::Symbols;
+pub use words::{first_word, register_operands, word_at};
+
+/// An included file, under the name that `.include` gives it.
+pub type Include = (String, std::sync::Arc<crate::text::Source>);
+
+#[cfg(all(test, feature = "external-tests"))]
+mod against_llvm;

@@ -69,10 +69,7 @@ impl Marked {
                 self.text += &format!(".loc 1 {}\n", self.sites.len());
             }
             in_run = is_plain;
-            let named = statement
-                .code
-                .strip_prefix(".include")
-                .map(|rest| rest.trim().trim_matches('"').trim_start_matches("./"));
+            let named = statement.included();
             let may_open =
                 |name: &str| !open.contains(&name) && open.len() < MAX_INCLUDE_DEPTH && self.text.len() < MAX_SIZE;
             match includes.iter().find(|(name, _)| Some(name.as_str()) == named && may_open(name)) {

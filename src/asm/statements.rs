@@ -20,6 +20,36 @@ pub struct Statement<'a> {
     pub condition_depth: usize,
 }
 
+impl<'a> Statement<'a> {
+    pub fn operands(&self) -> &'a str {
+        self.code[self.word.len()..].trim_start()
+    }
+
+    /// The name and the expression of a `.set` or its like.
+    pub fn assignment(&self) -> Option<(&'a str, &'a str)> {
+        let is_name = |text: &str| text.trim_end().chars().all(|c| is_symbol_char(c) || "\\@()&".contains(c));
+        let parts = match self.word {
+            ".set" | ".equ" | ".equiv" | ".eqv" => self.operands().split_once(','),
+            _ => self.code.split_once('=').filter(|(name, value)| is_name(name) && !value.starts_with('=')),
+        };
+        parts.map(|(name, expression)| (name.trim(), expression.trim()))
+    }
+
+    /// What stands before the code.
+    pub fn label_text(&self) -> &'a str {
+        &self.whole[..self.whole.trim_end().len().saturating_sub(self.code.len())]
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.label_text().split(':').map(str::trim).filter(|label| !label.is_empty())
+    }
+
+    /// The file that an `.include` names.
+    pub fn included(&self) -> Option<&'a str> {
+        (self.word == ".include").then(|| self.operands().trim_matches('"').trim_start_matches("./"))
+    }
+}
+
 const DATA: [&str; 18] = [
     ".long",
     ".int",
@@ -40,7 +70,7 @@ const DATA: [&str; 18] = [
     ".align",
     ".balign",
 ];
-const REPEATS: [&str; 4] = [".rept", ".rep", ".irp", ".irpc"];
+pub const REPEATS: [&str; 4] = [".rept", ".rep", ".irp", ".irpc"];
 
 fn without_labels(mut line: &str) -> &str {
     let is_label = |text: &str| text.trim().chars().all(|c| is_symbol_char(c) || "\\@()".contains(c));

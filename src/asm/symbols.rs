@@ -1,135 +1,145 @@
 //! The value of a symbol at a place in the file. `.set` may give a name a new value at any line.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use super::statements::statements;
-use super::{blank_comments, is_symbol_char};
-use crate::text::Span;
+use super::macros::Macros;
+use super::statements::{Statement, statements};
+use super::{Include, blank_comments, expression, is_symbol_char};
+use crate::text::{Source, Span};
 
-const MAX_NESTING: usize = 64;
-
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Definition {
+    pub source: Arc<Source>,
     /// Of the expression.
     pub span: Span,
     /// Absent where it would take the assembler to tell.
     pub value: Option<i64>,
+    /// The offset in the kernel's own file from which it may hold.
+    pub from: usize,
+    /// How many upsets came before it.
+    upsets: usize,
 }
 
 #[derive(Debug, Default)]
 pub struct Symbols {
-    /// In file order.
+    /// In the order of assembly.
     definitions: HashMap<String, Vec<Definition>>,
     /// Names that a macro sets, which can change at any call.
     unsteady: HashSet<String>,
+    /// Offsets at which any name may get a new value.
+    upsets: Vec<usize>,
+    macro_bodies: Vec<Span>,
+}
+
+struct Reader<'a> {
+    symbols: Symbols,
+    macros: Macros,
+    includes: &'a [Include],
+    /// A file that is included again is not read again.
+    read: HashSet<&'a str>,
+}
+
+/// Where the statements that are being read take effect.
+#[derive(Clone, Copy, Default)]
+struct Context {
+    /// The `.include` or the repeat block that they stand in, if any.
+    held_at: Option<usize>,
+    is_uncertain: bool,
+    in_macro: bool,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, source: &Arc<Source>, outer: Context) {
+        let mut repeat_start = 0;
+        for statement in statements(&blank_comments(source.text())) {
+            let end = statement.offset + statement.whole.trim_end().len();
+            // What a later trip sets holds in the lines above it too.
+            if statement.repeat_depth == 0 {
+                repeat_start = end;
+            }
+            if statement.macro_depth > 0 && outer.held_at.is_none() {
+                self.symbols.macro_bodies.push(Span::new(statement.offset, end + 1));
+            }
+            let context = Context {
+                held_at: outer.held_at.or(Some(repeat_start)),
+                is_uncertain: outer.is_uncertain || statement.repeat_depth + statement.condition_depth > 0,
+                in_macro: outer.in_macro || statement.macro_depth > 0,
+            };
+            self.macros.note(&statement);
+            self.take(source, &statement, context);
+        }
+    }
+
+    fn take(&mut self, source: &Arc<Source>, statement: &Statement<'_>, context: Context) {
+        let (symbols, from) = (&mut self.symbols, context.held_at.unwrap_or_default());
+        let include = statement.included().map(|name| self.includes.iter().find(|(known, _)| known == name));
+        let upsets = match (statement.assignment(), include) {
+            (Some((name, _)), _) if context.in_macro => {
+                symbols.unsteady.insert(name.to_owned());
+                false
+            }
+            (Some((name, expression)), _) if name.chars().all(is_symbol_char) => {
+                // `.eqv` is worked out at each use, and the assembler keeps the dotted names itself.
+                let is_certain = !context.is_uncertain && statement.word != ".eqv" && !name.starts_with(".amdgcn.");
+                let value = symbols.evaluate(expression, from).filter(|_| is_certain);
+                let end = statement.offset + statement.whole.trim_end().len();
+                let (span, upsets) = (Span::new(end - expression.len(), end), symbols.upsets.len());
+                let definition = Definition { source: source.clone(), span, value, from, upsets };
+                symbols.definitions.entry(name.to_owned()).or_default().push(definition);
+                self.macros.substitutes_words && statement.repeat_depth > 0
+            }
+            (_, Some(Some((name, included)))) if self.read.insert(name) => return self.read(included, context),
+            (Some(_), _) | (_, Some(_)) => true,
+            (None, None) => self.macros.sets_any_name && self.macros.is_called_by(statement),
+        };
+        symbols.upsets.extend((upsets && !context.in_macro).then_some(from));
+    }
 }
 
 impl Symbols {
-    pub fn new(text: &str) -> Self {
-        let mut symbols = Self::default();
-        let blanked = blank_comments(text);
-        for statement in statements(&blanked) {
-            let rest = statement.code[statement.word.len()..].trim_start();
-            let assignment = match statement.word {
-                ".set" | ".equ" | ".equiv" => rest.split_once(','),
-                name => rest.strip_prefix('=').filter(|value| !value.starts_with('=')).map(|value| (name, value)),
-            };
-            let Some((name, expression)) = assignment.map(|(name, expression)| (name.trim(), expression.trim())) else {
-                continue;
-            };
-            if statement.macro_depth > 0 {
-                symbols.unsteady.insert(name.to_owned());
-                continue;
-            }
-            let end = statement.offset + statement.whole.trim_end().len();
-            let is_certain = statement.repeat_depth + statement.condition_depth == 0;
-            let value = symbols.evaluate(expression, statement.offset).filter(|_| is_certain);
-            symbols
-                .definitions
-                .entry(name.to_owned())
-                .or_default()
-                .push(Definition { span: Span::new(end - expression.len(), end), value });
-        }
-        symbols
+    pub fn new(source: &Arc<Source>, includes: &[Include]) -> Self {
+        let mut reader = Reader { symbols: Self::default(), macros: Macros::default(), includes, read: HashSet::new() };
+        reader.read(source, Context::default());
+        reader.symbols
     }
 
-    /// The last definition before `offset`.
-    pub fn definition(&self, name: &str, offset: usize) -> Option<Definition> {
-        let all = self.definitions.get(name).filter(|_| !self.unsteady.contains(name))?;
-        all[..all.partition_point(|definition| definition.span.end <= offset)].last().copied()
+    /// Every `.set` of a name outside macros.
+    pub fn definitions(&self, name: &str) -> &[Definition] {
+        self.definitions.get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub fn first_definition(&self, name: &str) -> Option<Definition> {
-        self.definitions.get(name).filter(|_| !self.unsteady.contains(name))?.first().copied()
+    /// The definition that governs `offset`, if that is certain.
+    pub fn definition(&self, name: &str, offset: usize) -> Option<&Definition> {
+        let all = Some(self.definitions(name)).filter(|_| !self.unsteady.contains(name))?;
+        // A macro's body runs wherever it is called.
+        let body = self.macro_bodies.get(self.macro_bodies.partition_point(|line| line.end <= offset));
+        let in_macro = body.is_some_and(|line| line.contains(offset));
+        let offset = Some(if in_macro { usize::MAX } else { offset }).filter(|_| !in_macro || all.len() == 1)?;
+        let last = all[..all.partition_point(|definition| definition.from <= offset)].last();
+        last.filter(|last| last.upsets == self.upsets.partition_point(|&at| at <= offset))
+    }
+
+    /// Whether a macro sets it.
+    pub fn is_unsteady(&self, name: &str) -> bool {
+        self.unsteady.contains(name)
+    }
+
+    /// Whether a name may be set in a way that is not followed.
+    pub fn is_incomplete(&self) -> bool {
+        !self.upsets.is_empty()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.definitions.keys().chain(&self.unsteady).map(String::as_str)
     }
 
-    pub fn evaluate(&self, expression: &str, offset: usize) -> Option<i64> {
-        let mut parser = Parser { rest: expression, symbols: self, offset };
-        parser.binary(0, 0).filter(|_| parser.rest.trim().is_empty())
-    }
-}
-
-struct Parser<'a> {
-    rest: &'a str,
-    symbols: &'a Symbols,
-    offset: usize,
-}
-
-/// From the loosest to the tightest. In GNU syntax the bitwise operators bind tighter than `+`.
-const OPERATORS: [&[&str]; 3] = [&["+", "-"], &["|", "^", "&"], &["*", "/", "%", "<<", ">>"]];
-
-impl Parser<'_> {
-    fn take(&mut self, token: &str) -> bool {
-        self.rest.trim_start().strip_prefix(token).inspect(|rest| self.rest = rest).is_some()
+    pub fn value(&self, name: &str, offset: usize) -> Option<i64> {
+        self.definition(name, offset)?.value
     }
 
-    fn binary(&mut self, level: usize, depth: usize) -> Option<i64> {
-        let Some(operators) = OPERATORS.get(level) else { return self.unary(depth) };
-        let mut left = self.binary(level + 1, depth)?;
-        while let Some(&operator) = operators.iter().find(|operator| self.take(operator)) {
-            let right = self.binary(level + 1, depth)?;
-            left = match operator {
-                "+" => left.wrapping_add(right),
-                "-" => left.wrapping_sub(right),
-                "|" => left | right,
-                "^" => left ^ right,
-                "&" => left & right,
-                "*" => left.wrapping_mul(right),
-                "/" => left.checked_div(right)?,
-                "%" => left.checked_rem(right)?,
-                "<<" => left.checked_shl(right.try_into().ok()?)?,
-                _ => (left as u64).checked_shr(right.try_into().ok()?)? as i64,
-            };
-        }
-        Some(left)
-    }
-
-    fn unary(&mut self, depth: usize) -> Option<i64> {
-        if depth > MAX_NESTING {
-            None
-        } else if self.take("(") {
-            self.binary(0, depth + 1).filter(|_| self.take(")"))
-        } else if self.take("-") {
-            self.unary(depth + 1).map(i64::wrapping_neg)
-        } else if self.take("~") {
-            self.unary(depth + 1).map(|value| !value)
-        } else {
-            let text = self.rest.trim_start();
-            let word;
-            (word, self.rest) = text.split_at(text.find(|c| !is_symbol_char(c)).unwrap_or(text.len()));
-            let (digits, radix) = match word.as_bytes() {
-                [b'0', b'x' | b'X', ..] => (&word[2..], 16),
-                [b'0', b'b' | b'B', ..] => (&word[2..], 2),
-                [b'0', ..] => (word, 8),
-                [b'1'..=b'9', ..] => (word, 10),
-                _ => return self.symbols.definition(word, self.offset)?.value,
-            };
-            u64::from_str_radix(digits, radix).ok().map(|value| value as i64)
-        }
+    pub fn evaluate(&self, text: &str, offset: usize) -> Option<i64> {
+        expression::evaluate(text, &|name| self.value(name, offset))
     }
 }
 
@@ -137,12 +147,31 @@ impl Parser<'_> {
 mod tests {
     use super::*;
 
+    /// The values of `a` at each `HERE`.
+    fn values(text: &str) -> Vec<Option<i64>> {
+        let source = |text: &str| Arc::new(Source::new("k.s", text));
+        let includes = [("five.inc".to_owned(), source(".set a, 4\n.set a, a+1\n"))];
+        let symbols = Symbols::new(&source(text), &includes);
+        text.match_indices("HERE").map(|(at, _)| symbols.value("a", at)).collect()
+    }
+
     #[test]
     fn a_value_is_the_one_in_force_or_absent() {
-        let text = ".set a, 2 // c\nb = a*4+1\n.set a, 010\nHERE\n.set a, UNDEF\n.if x\n.set b, 0\n.endif\n.macro m\n.set c, 1\n.endm\n.set c, 2\n";
-        let symbols = Symbols::new(text);
-        assert_eq!(symbols.evaluate("a + b", text.find("HERE").unwrap()), Some(17));
-        assert_eq!(symbols.evaluate("1 + 2 & 2 << 1", 0), Some(1));
-        assert_eq!(["a", "b", "c"].map(|name| symbols.evaluate(name, text.len())), [None; 3]);
+        for (text, wanted) in [
+            (
+                "HERE\n.set b, 010 // c\na = b*4+1\nHERE\n.set b, 0\nHERE\n.set a, UNDEF\nHERE",
+                &[None, Some(33), Some(33), None][..],
+            ),
+            ("a = 1 + 2 & 2 << 1\nHERE\n.if x\n.set a, 0\n.endif\nHERE", &[Some(1), None]),
+            (".macro m\n.set a, 1\n.endm\n.set a, 2\nm\nHERE", &[None]),
+            (".macro m n\n\\n = 1\n.endm\na = 2\nHERE\nm a\nHERE\na = 3\nHERE", &[Some(2), None, Some(3)]),
+            ("a = 1\n.rept 2\nHERE\na = a + 1\n.endr\nHERE", &[None, None]),
+            ("a = 1\n.irp n, a\n.set \\n, 2\n.endr\nHERE", &[None]),
+            (".macro m\nHERE\n.endm\na = 1\nm", &[Some(1)]),
+            ("a = 1\n.macro m\nHERE\n.endm\na = 2\nm", &[None]),
+            ("a = 1\nHERE\n.include \"five.inc\"\nHERE\n.include \"lost.inc\"\nHERE", &[Some(1), Some(5), None]),
+        ] {
+            assert_eq!(values(text), wanted, "{text}");
+        }
     }
 }

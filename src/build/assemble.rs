@@ -38,6 +38,7 @@ pub(super) fn job(loaded: &Loaded, target: &Target) -> Assembly {
         wave_size: loaded.kernel.wave_size(Some(target)).unwrap_or(target.default_wave_size()),
         code_object_version: stated_version(loaded).unwrap_or(loaded.settings.code_object_version),
         debug_info: loaded.settings.debug_info,
+        is_urgent: false,
     }
 }
 
@@ -50,7 +51,7 @@ pub(super) fn key(loaded: &Loaded, job: &Assembly, toolchain: &Toolchain) -> Opt
     (!loaded.includes.has_computed_name).then(|| Key::of(&inputs))
 }
 
-fn diagnostics(loaded: &Loaded, target: &Target, output: &str, exit: &Exit) -> Vec<Diagnostic> {
+pub(super) fn diagnostics(loaded: &Loaded, target: &Target, output: &str, exit: &Exit) -> Vec<Diagnostic> {
     let mut found =
         rules::assembler::diagnostics(&loaded.kernel, &loaded.includes.sources, target, output, *exit == Exit::Refused);
     if let Exit::Broken(cause) = exit {

@@ -9,7 +9,6 @@ use crate::codeobj::CodeObject;
 use crate::diagnostic::{self, Diagnostic, Location, Severity};
 use crate::isa::Target;
 use crate::rules;
-use crate::text::apply_edits;
 use crate::toolchain::Toolchain;
 
 /// A symbol that a kernel brings into a library.
@@ -27,7 +26,16 @@ pub struct Checked {
     pub diagnostics: Vec<Diagnostic>,
     /// Of a code object that holds this kernel alone, for its first target, if that was asked for.
     pub size: Option<u64>,
+    /// Of its machine code alone.
+    pub code_bytes: Option<u64>,
     pub exports: Vec<Export>,
+}
+
+impl Checked {
+    pub fn without(mut self, known: &[Diagnostic]) -> Self {
+        self.diagnostics.retain(|found| !known.contains(found));
+        self
+    }
 }
 
 impl Builder {
@@ -42,17 +50,12 @@ impl Builder {
         for target in &loaded.targets {
             let table = loaded.settings.dialect.table.as_deref();
             found.extend(rules::stated::check(kernel, table, target, loaded.settings.code_object_version.0));
-            let (examined, size) = match target.successor() {
-                None => self.check_for(loaded, target, measure, observer).await,
-                Some(successor) => {
-                    found.push(rules::target::retired(kernel, target, &successor));
-                    // Both names have the same length, so every place in the copy is the same place in the file.
-                    let text = apply_edits(kernel.text(), &rules::target::retargeting(kernel, target, &successor));
-                    self.check_for(&loaded.with_text(text), &successor, measure, observer).await
-                }
-            };
+            found.extend(target.successor().map(|successor| rules::target::retired(kernel, target, &successor)));
+            let (current, current_target) = loaded.as_checked(target);
+            let (examined, size) = self.check_for(&current, &current_target, measure, observer).await;
             found.extend(examined.diagnostics);
             checked.size = checked.size.or(size);
+            checked.code_bytes = checked.code_bytes.or(examined.code_bytes);
             for (symbol, location) in examined.exports {
                 let mut clash = vec![rules::duplicate_symbol::unfinished(&location)];
                 loaded.apply_policy(&mut clash);
@@ -76,7 +79,7 @@ impl Builder {
         measure: bool,
         observer: &Observer,
     ) -> (Examined, Option<u64>) {
-        let only = |diagnostics: Vec<Diagnostic>| (Examined { diagnostics, exports: Vec::new() }, None);
+        let only = |diagnostics: Vec<Diagnostic>| (Examined { diagnostics, ..Examined::default() }, None);
         let Some(toolchain) = self.toolchains.for_target(target).await else {
             let message = format!("the assembly was not checked: {}", self.toolchains.explain_missing(target).await);
             let location = rules::target::location(&loaded.kernel);

@@ -26,6 +26,7 @@ pub struct Examined {
     pub diagnostics: Vec<Diagnostic>,
     /// The symbols that no other kernel of its library may define.
     pub exports: Vec<(String, Location)>,
+    pub code_bytes: Option<u64>,
 }
 
 impl Examined {
@@ -47,9 +48,18 @@ fn folder(loaded: &Loaded) -> &Path {
 }
 
 fn run_rules(loaded: &Loaded, target: &Target, decoded: &Decoded) -> (Examined, bool) {
-    let subject = Subject::new(&loaded.kernel, loaded.settings.dialect.table.as_deref(), target, decoded);
-    let examined =
-        Examined { diagnostics: code::check(&subject, &loaded.suppressions), exports: code::exports(&subject) };
+    let subject = Subject::new(
+        &loaded.kernel,
+        &loaded.includes.sources,
+        loaded.settings.dialect.table.as_deref(),
+        target,
+        decoded,
+    );
+    let examined = Examined {
+        diagnostics: code::check(&subject, &loaded.suppressions),
+        exports: code::exports(&subject),
+        code_bytes: Some(decoded.object.code.values().map(|section| section.bytes.len() as u64).sum()),
+    };
     (examined, subject.lacked_lines())
 }
 
@@ -80,7 +90,7 @@ impl Builder {
             Ok(decoded) => decoded,
             Err(cause) => {
                 let diagnostics = [earlier, vec![code::not_decoded(&loaded.kernel, &cause)]].concat();
-                return Examined { diagnostics, exports: Vec::new() };
+                return Examined { diagnostics, ..Examined::default() };
             }
         };
         let (mut examined, lacked_lines);
@@ -98,7 +108,7 @@ impl Builder {
         examined
     }
 
-    async fn decode(
+    pub(super) async fn decode(
         &self,
         loaded: &Loaded,
         target: &Target,
@@ -134,7 +144,7 @@ pub(super) async fn assemble_copy(
 }
 
 /// Absent unless the marked copy gives the very code of `plain`.
-async fn map_lines(
+pub(super) async fn map_lines(
     loaded: &Arc<Loaded>,
     target: &Target,
     toolchain: &Toolchain,

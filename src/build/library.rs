@@ -91,7 +91,7 @@ impl Builder {
         Linked { sizes: Some(sizes), bytes, ..linked }
     }
 
-    fn settings_for(&self, path: &Path) -> Arc<crate::settings::Settings> {
+    pub(super) fn settings_for(&self, path: &Path) -> Arc<crate::settings::Settings> {
         self.resolver.for_path(path).unwrap_or_else(|_| self.settings.clone())
     }
 

@@ -12,7 +12,7 @@ use crate::rules;
 use crate::rules::policy::{self, Suppressions};
 use crate::settings::Settings;
 use crate::store::{self, Includes, Key, describe};
-use crate::text::Source;
+use crate::text::{Source, apply_edits};
 
 #[derive(Debug)]
 pub struct Loaded {
@@ -26,7 +26,10 @@ pub struct Loaded {
     pub is_readable: bool,
     pub includes: Includes,
     pub suppressions: Suppressions,
+    /// Of the text.
     pub hash: Key,
+    /// Of the file, which differs if its bytes are no text. Absent if it cannot be read.
+    pub file_hash: Option<Key>,
 }
 
 impl Loaded {
@@ -46,11 +49,13 @@ impl Loaded {
             |fault| vec![fault],
         );
         policy::apply(&mut diagnostics, &settings.rules, &suppressions);
+        let hash = Key::of_bytes(kernel.text().as_bytes());
         Self {
             diagnostics,
             suppressions,
             includes: Includes::of(&kernel.source, &kernel.scan),
-            hash: Key::of_bytes(kernel.text().as_bytes()),
+            hash,
+            file_hash: Some(hash),
             kernel,
             settings,
             targets,
@@ -61,6 +66,14 @@ impl Loaded {
     /// The same file with other text.
     pub fn with_text(&self, text: String) -> Arc<Self> {
         Arc::new(Self::new(Source::new(self.path(), text), None, self.settings.clone()))
+    }
+
+    /// Itself, or for a retired target a copy for the successor. Both names have the same length, so every place in
+    /// the copy is the same place in the file.
+    pub fn as_checked(self: &Arc<Self>, target: &Target) -> (Arc<Self>, Target) {
+        let Some(successor) = target.successor() else { return (self.clone(), target.clone()) };
+        let edits = rules::target::retargeting(&self.kernel, target, &successor);
+        (self.with_text(apply_edits(self.kernel.text(), &edits)), successor)
     }
 
     pub fn path(&self) -> &Path {
@@ -86,25 +99,36 @@ impl Loaded {
 }
 
 impl Builder {
+    /// The kernel as it would be if `text` were saved.
+    pub fn load_text(&self, path: &Path, text: String) -> Arc<Loaded> {
+        let fault =
+            text.starts_with('\u{feff}').then(|| rules::file::decode(path, text.clone().into_bytes()).1).flatten();
+        Arc::new(Loaded::new(Source::new(path, text), fault, self.settings_for(path)))
+    }
+
     /// Never fails: what is wrong with the file is among its diagnostics.
     pub async fn load(self: &Arc<Self>, path: &Path) -> Arc<Loaded> {
         let (builder, path) = (self.clone(), path.to_owned());
         blocking(move || {
-            let (source, fault) = match store::read(&path) {
+            let read = store::read(&path);
+            let is_read = read.is_ok();
+            let (source, fault) = match read {
                 Ok(bytes) => rules::file::decode(&path, bytes),
                 Err(error) => {
                     let cause = format!("cannot read the file: {}", describe(&error));
                     (Source::new(&path, ""), Some(rules::file::unreadable(&path, cause)))
                 }
             };
-            Arc::new(match builder.resolver.for_path(&path) {
+            let raw_hash = fault.as_ref().and_then(|_| store::read(&path).ok()).map(|bytes| Key::of_bytes(&bytes));
+            let loaded = match builder.resolver.for_path(&path) {
                 Ok(settings) => Loaded::new(source, fault, settings),
                 Err(error) => Loaded::new(
                     source,
                     Some(rules::file::unreadable(&path, format!("{error:#}"))),
                     builder.settings.clone(),
                 ),
-            })
+            };
+            Arc::new(Loaded { file_hash: raw_hash.or(loaded.file_hash).filter(|_| is_read), ..loaded })
         })
         .await
     }

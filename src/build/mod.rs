@@ -3,6 +3,7 @@
 mod assemble;
 mod check;
 mod examine;
+mod insight;
 mod library;
 mod load;
 mod report;

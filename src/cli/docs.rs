@@ -5,7 +5,7 @@ use clap::CommandFactory;
 use super::Arguments;
 use crate::report::wrapped;
 use crate::rules;
-use crate::tui::keymap::GROUPS;
+use crate::tui::keymap::{GROUPS, Keymap};
 
 const MARK: &str = "<!-- The rest is generated: UPDATE_DOCS=1 cargo test docs -->\n";
 
@@ -37,8 +37,13 @@ fn the_rules_page_is_current() {
 fn the_keys_are_current() {
     let mut page = "\n| Keys | Command | Does |\n|---|---|---|\n".to_owned();
     for binding in GROUPS.iter().flat_map(|(_, bindings)| *bindings) {
-        let keys = binding.shown_keys().join("` `").replace('|', "\\|");
-        page += &format!("| `{keys}` | `{}` | {} |\n", binding.name, binding.meaning);
+        let keys = Keymap::default()
+            .keys_of(binding.action)
+            .iter()
+            .map(|keys| format!("`{keys}` "))
+            .collect::<String>()
+            .replace('|', "\\|");
+        page += &format!("| {keys}| `{}` | {} |\n", binding.name, binding.meaning);
     }
     assert_current("workbench.md", &page);
 }

@@ -6,8 +6,8 @@ use serde_json::json;
 use super::arguments::{Format, Reading};
 use super::{Status, print, print_json, tell};
 use crate::report::{table, wrapped};
-use crate::tensile::{Allowed, PROBLEM_TYPE, Parameter, SUPPORT_PARAMS, Table};
-use crate::text::{count, did_you_mean, elide, join_or, nearest_name, printable};
+use crate::tensile::{Parameter, Table};
+use crate::text::{count, did_you_mean, elide, nearest_name, printable};
 use crate::workspace::{Workspace, import_table};
 use crate::yaml::flow_text;
 
@@ -99,9 +99,7 @@ async fn show_effective(workspace: &Workspace, kernel: &Path, query: &str, forma
 }
 
 fn look_up(known: &Table, query: &str, format: Format) -> Result<Status> {
-    let sections =
-        [("", &known.parameters), (SUPPORT_PARAMS, &known.support_params), (PROBLEM_TYPE, &known.problem_type)];
-    let all: Vec<(String, &str, &Parameter)> = (sections.into_iter())
+    let all: Vec<(String, &str, &Parameter)> = (known.sections().into_iter())
         .flat_map(|(section, keys)| {
             keys.iter()
                 .map(move |(key, p)| (format!("{section}.{key}").trim_start_matches('.').to_owned(), key.as_str(), p))
@@ -144,8 +142,8 @@ fn look_up(known: &Table, query: &str, format: Format) -> Result<Status> {
         let row = |(name, _, p): &&(String, &str, &Parameter)| {
             vec![
                 name.clone(),
-                elide(&default_of(p), 16).into(),
-                elide(&values_of(known, p), 32).into(),
+                elide(&p.default_text(), 16).into(),
+                elide(&known.values_text(p), 32).into(),
                 p.summary.clone(),
             ]
         };
@@ -154,36 +152,7 @@ fn look_up(known: &Table, query: &str, format: Format) -> Result<Status> {
     Ok(Status::of(!found.is_empty()))
 }
 
-fn default_of(parameter: &Parameter) -> String {
-    match (&parameter.default, &parameter.default_from) {
-        _ if parameter.required => "required".into(),
-        (Some(value), _) => flow_text(value),
-        (_, Some(key)) => format!("as {key}"),
-        _ => "-".into(),
-    }
-}
-
-fn values_of(known: &Table, parameter: &Parameter) -> String {
-    match parameter.allowed.as_ref().or(parameter.advised.as_ref()).map(Allowed::parts) {
-        Some(parts) => join_or(parts),
-        None if parameter.types.iter().any(|name| name.starts_with("datatype")) => {
-            join_or(known.data_types.iter().map(|t| format!("{} ({}, {} bits)", t.char, t.name, t.bits)))
-        }
-        None => format!("any {}", join_or(&parameter.types)).trim_end().to_owned(),
-    }
-}
-
 fn in_full(known: &Table, name: &str, parameter: &Parameter) -> String {
-    let is_advice = parameter.allowed.is_none() && parameter.advised.is_some();
-    let values =
-        values_of(known, parameter) + if is_advice { " (Tensile does not check this for custom kernels)" } else { "" };
-    let fields = [
-        ("", parameter.summary.clone()),
-        ("values   ", values),
-        ("type     ", join_or(&parameter.types)),
-        ("default  ", default_of(parameter)),
-    ];
-    let lines =
-        fields.iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| wrapped(&format!("  {label}"), text));
+    let lines = known.facts_of(parameter).into_iter().map(|(label, text)| wrapped(&format!("  {label}"), &text));
     format!("{name}\n{}", lines.collect::<String>())
 }

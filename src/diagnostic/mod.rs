@@ -170,6 +170,11 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Notes do not count.
+    pub fn status(self) -> Option<Severity> {
+        (self.errors > 0).then_some(Severity::Error).or((self.warnings > 0).then_some(Severity::Warning))
+    }
+
     pub fn of<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Self {
         let mut tally = Self::default();
         for diagnostic in diagnostics {

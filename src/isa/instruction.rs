@@ -27,6 +27,27 @@ pub enum Class {
     Invalid,
 }
 
+impl Class {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Salu => "SALU",
+            Self::ScalarMemory => "scalar memory",
+            Self::Valu => "VALU",
+            Self::Transcendental => "transcendental",
+            Self::Matrix => "matrix",
+            Self::Lds => "LDS",
+            Self::VectorMemory => "vector memory",
+            Self::Flat => "flat memory",
+            Self::Export => "export",
+            Self::Branch => "branch",
+            Self::Wait => "wait",
+            Self::Nop => "nop",
+            Self::Other => "control",
+            Self::Invalid => "invalid",
+        }
+    }
+}
+
 /// Where execution goes next. Distances are in bytes from the end of the instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Control {
@@ -159,10 +180,14 @@ impl Instruction {
         Self { text: text.to_owned(), ..instruction }
     }
 
+    /// A name without the suffix of its encoding.
+    pub fn mnemonic_of(name: &str) -> &str {
+        ["_dpp", "_sdwa", "_e32", "_e64"].iter().fold(name, |name, suffix| name.trim_end_matches(suffix))
+    }
+
     fn single(text: &str, family: Family, wave_size: u32) -> Self {
         let (full_name, rest) = text.split_once(' ').unwrap_or((text, ""));
-        let mnemonic =
-            ["_dpp", "_sdwa", "_e32", "_e64"].iter().fold(full_name, |name, suffix| name.trim_end_matches(suffix));
+        let mnemonic = Self::mnemonic_of(full_name);
         let (operands, modifiers) = operand::split(rest);
         let mut instruction = Self {
             text: String::new(),

@@ -5,12 +5,14 @@ mod effects;
 pub mod hazards;
 mod instruction;
 mod matrix;
+mod opcodes;
 mod operand;
 mod register;
 mod target;
 
 pub use counters::{Counter, Returns};
 pub use instruction::{Class, Control, Instruction};
+pub use opcodes::{PROBE_SIZE, opcode_probes};
 pub use operand::Operand;
 pub use register::{File, RegisterSet, Registers};
 pub use target::{Family, Target};

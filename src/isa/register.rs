@@ -184,6 +184,24 @@ impl RegisterSet {
         self.0[..usize::from(VECTOR_BASE / 64)].iter().any(|&word| word != 0)
     }
 
+    /// As few runs as there can be.
+    pub fn runs(&self) -> Vec<Registers> {
+        let mut runs: Vec<Registers> = Vec::new();
+        for one in (0..END).map(|first| Registers { first, count: 1 }).filter(|&one| self.overlaps(one)) {
+            let joins = |run: &&mut Registers| {
+                let longer = Registers { count: run.count + 1, ..**run };
+                run.first + run.count == one.first
+                    && run.file() == one.file()
+                    && (one.file() != File::Special || NAMED.iter().any(|(_, named)| *named == longer))
+            };
+            match runs.last_mut().filter(joins) {
+                Some(run) => run.count += 1,
+                None => runs.push(one),
+            }
+        }
+        runs
+    }
+
     pub fn len(&self) -> u32 {
         self.0.iter().map(|word| word.count_ones()).sum()
     }

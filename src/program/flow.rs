@@ -370,11 +370,9 @@ fn routine_at(program: &Program, start: usize) -> Routine {
         routine.may_wait |= !instruction.waits.is_empty() || !instruction.counts.is_empty();
         match instruction.control {
             Control::Next => pending.push(index + 1),
-            Control::Branch { distance, is_conditional } => {
+            Control::Branch { is_conditional, .. } => {
                 pending.extend(is_conditional.then_some(index + 1));
-                pending.extend(
-                    program.offset(index + 1).checked_add_signed(distance).and_then(|offset| program.at(offset)?.ok()),
-                );
+                pending.extend(program.direct_target(index));
             }
             Control::JumpTo(_) => routine.returns.push(index),
             Control::End => {}

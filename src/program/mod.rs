@@ -3,6 +3,7 @@
 mod early_uses;
 mod facts;
 mod flow;
+mod labels;
 mod listing;
 mod pending;
 mod source_map;
@@ -12,11 +13,13 @@ use std::collections::BTreeMap;
 
 pub use early_uses::{Conflict, early_uses};
 pub use flow::{Fault, Flow, Routine};
+pub use labels::Labels;
 pub use listing::Listing;
+pub use pending::{Load, Pending};
 pub use source_map::{Origin, SourceMap};
 
 use crate::codeobj::{CodeObject, Descriptor, Entry, Place, Section};
-use crate::isa::{Family, Instruction};
+use crate::isa::{Control, Family, Instruction};
 
 /// An object with its code decoded.
 pub struct Decoded {
@@ -92,6 +95,12 @@ impl Program {
             .checked_sub(1)
             .filter(|&index| index < self.len())?;
         Some(if self.offset(index) == offset { Ok(index) } else { Err(index) })
+    }
+
+    /// The instruction that a branch or a call with a distance goes to.
+    pub fn direct_target(&self, index: usize) -> Option<usize> {
+        let (Control::Branch { distance, .. } | Control::Call { distance }) = self[index].control else { return None };
+        self.at(self.offset(index + 1).checked_add_signed(distance)?)?.ok().filter(|_| !self.is_unresolved(index))
     }
 
     pub fn encoding(&self, index: usize) -> &[u8] {

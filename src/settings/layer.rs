@@ -35,6 +35,8 @@ pub struct Layer {
     /// Patterns of kernel names, by the name of their code object.
     pub code_objects: Option<BTreeMap<String, Vec<String>>>,
     pub rules: Option<Levels>,
+    /// The workbench's keys, by the name of their command.
+    pub keys: Option<BTreeMap<String, Vec<String>>>,
 }
 
 /// As opposed to a built-in or imported table's name.
@@ -51,6 +53,9 @@ impl Layer {
     /// A folder's own file, which may be a stranger's, so it names no program.
     pub fn read_project(path: &Path) -> Result<Self> {
         let layer = Self::read(path)?;
+        if layer.keys.is_some() {
+            bail!("cannot use {}: `keys` belong in your own config.toml, not in a folder's settings", path.display());
+        }
         if layer.toolchain.as_ref().is_some_and(|toolchain| toolchain != "builtin") {
             bail!(
                 "cannot use {}: a folder's settings may not name a program to run; pass --toolchain, set \
@@ -100,6 +105,7 @@ impl Layer {
             theme: self.theme.or(below.theme),
             poll: self.poll.or(below.poll),
             code_objects: self.code_objects.or(below.code_objects),
+            keys: self.keys.or(below.keys),
             rules: Some(below.rules.into_iter().chain(self.rules).flatten().collect()),
         }
     }

@@ -34,6 +34,11 @@ pub fn cache_dir() -> Option<PathBuf> {
     folder("WAVEBENCH_CACHE_DIR", BaseStrategy::cache_dir)
 }
 
+/// For what must outlive the cache.
+pub fn state_dir() -> Option<PathBuf> {
+    folder("WAVEBENCH_STATE_DIR", |folders| folders.state_dir().unwrap_or_else(|| folders.data_dir()))
+}
+
 /// Where `params import` stores the table of this name.
 pub fn table_path(name: &str) -> Option<PathBuf> {
     Some(config_dir()?.join("tables").join(format!("{name}.json")))
@@ -56,6 +61,7 @@ pub struct Settings {
     pub theme: String,
     pub poll: bool,
     pub rules: Levels,
+    pub keys: BTreeMap<String, Vec<String>>,
     exclude: GlobSet,
     code_objects: BTreeMap<String, GlobSet>,
 }
@@ -82,6 +88,7 @@ impl Settings {
             theme: layer.theme.unwrap_or_else(|| "terminal".into()),
             poll: layer.poll.unwrap_or(false),
             rules: layer.rules.unwrap_or_default(),
+            keys: layer.keys.unwrap_or_default(),
             exclude: globs(layer.exclude.unwrap_or_default())?,
             code_objects: code_objects.map(|(name, patterns)| Ok((name, globs(patterns)?))).collect::<Result<_>>()?,
         })

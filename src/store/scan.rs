@@ -20,6 +20,10 @@ pub fn is_kernel(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "s")
 }
 
+pub fn as_listed(path: &Path) -> PathBuf {
+    path.strip_prefix(".").unwrap_or(path).to_owned()
+}
+
 /// Hidden files, and folders that declare themselves caches, as cargo's `target` does.
 fn is_passed_over(entry: &DirEntry) -> bool {
     entry.file_name().as_encoded_bytes().starts_with(b".")
@@ -57,9 +61,7 @@ pub fn find_kernels(roots: &[PathBuf], excludes: impl Fn(&Path) -> bool) -> Foun
     let mut seen = HashSet::new();
     found.kernels.retain(|path| seen.insert((path.canonicalize().unwrap_or_else(|_| path.clone()), name_of(path))));
     for path in &mut found.kernels {
-        if let Ok(shorter) = path.strip_prefix(".") {
-            *path = shorter.to_owned();
-        }
+        *path = as_listed(path);
     }
     found.kernels.sort_by_cached_key(|path| (name_of(path), path.clone()));
     found

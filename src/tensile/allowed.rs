@@ -9,6 +9,7 @@ use crate::yaml::{Node, flow_text};
 
 /// The most values that a message spells out.
 const SHOWN_VALUES: usize = 16;
+const MAX_CHOICES: usize = 1025;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -95,6 +96,13 @@ impl Allowed {
 
     pub fn words(&self) -> impl Iterator<Item = &str> {
         self.values.iter().filter_map(serde_json::Value::as_str)
+    }
+
+    /// The values one by one, with only the start of a long range.
+    pub fn choices(&self) -> Vec<String> {
+        let stepped = |steps: &Steps| (steps.min..=steps.max).step_by(steps.step.get() as usize).take(MAX_CHOICES);
+        let listed = Self { values: self.values.clone(), ..Self::default() }.parts();
+        listed.into_iter().chain(self.ranges.iter().flat_map(stepped).map(|number| number.to_string())).collect()
     }
 
     /// Every part, in full.

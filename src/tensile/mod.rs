@@ -1,6 +1,7 @@
 //! What Tensile accepts in a `custom.config`, and what it derives from it.
 
 mod allowed;
+mod describe;
 mod effective;
 mod geometry;
 mod host;
@@ -9,7 +10,7 @@ mod problem;
 mod table;
 
 pub use allowed::Allowed;
-pub use effective::{Setting, effective_config};
+pub use effective::{Origin, Setting, effective_config};
 pub use geometry::Geometry;
 pub use host::{HostArgument, HostLayout, is_header_name};
 pub use matrix::{MatrixInstruction, Shape};

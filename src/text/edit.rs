@@ -17,6 +17,16 @@ impl Edit {
     pub fn insert(offset: usize, text: impl Into<String>) -> Self {
         Self::replace(Span::at(offset, 0), text)
     }
+
+    pub fn delete(span: Span) -> Self {
+        Self::replace(span, "")
+    }
+
+    /// Where an offset is afterwards.
+    pub fn moved(&self, offset: usize) -> usize {
+        let end = self.span.start + self.text.len();
+        offset.checked_sub(self.span.end).map_or(offset.min(end), |past| end + past)
+    }
 }
 
 /// Splices the edits in and leaves every other byte. An edit that overlaps an earlier one is left out.

@@ -1,11 +1,15 @@
 //! Source text, byte spans, and text made fit for people to read.
 
+mod buffer;
 mod display;
 mod edit;
+mod page;
 mod source;
 mod suggest;
 
+pub use buffer::Buffer;
 pub use display::{byte_size, count, elide, join_or, printable, serialize_path, wrap};
 pub use edit::{Edit, apply_edits};
+pub use page::{Page, Tone};
 pub use source::{Source, Span};
 pub use suggest::{did_you_mean, nearest_name};

@@ -59,6 +59,7 @@ async fn with_objdump(clang: &Clang, job: &Decoding<'_>) -> Result<Listing, Stri
         wave_size: job.wave_size,
         code_object_version: Default::default(),
         debug_info: false,
+        is_urgent: false,
     };
     let (made, object) = (clang.assemble(&wrapping).await, scratch.path().join("code.o"));
     std::fs::write(&object, made.bytes.ok_or_else(|| failure(&made.run.exit, &made.run.output))?)

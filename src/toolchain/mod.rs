@@ -29,6 +29,8 @@ pub struct Assembly {
     pub wave_size: u32,
     pub code_object_version: CodeObjectVersion,
     pub debug_info: bool,
+    /// Somebody is typing. It gets a worker that stays warm when other jobs are cancelled.
+    pub is_urgent: bool,
 }
 
 impl Assembly {

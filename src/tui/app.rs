@@ -1,19 +1,31 @@
 //! The workbench's state.
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::path::{Path, PathBuf};
 
+use crossterm::event::Event;
 use ratatui::layout::Rect;
 
+use super::editor::{Clip, Editor};
+use super::keymap::Keymap;
 use super::layout::{Areas, inner};
-use super::panes::{Code, KernelList, Libraries, Log, Problems, Search};
+use super::overlay::{Dialog, Picker, Sheet};
+use super::panes::{KernelList, Libraries, Log, Problems, Search};
+use crate::assist::{Completion, Question};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::workspace::Document;
-use crate::workspace::live::Command;
+use crate::isa::Target;
+use crate::workspace::Version;
+use crate::workspace::live::{Command, Query, Recovered, Recovery};
 
 pub enum Effect {
     Live(Command),
-    Edit { path: PathBuf, line: usize },
+    Keep(Recovery),
+    /// To the terminal's clipboard.
+    Copy(String),
+    Edit {
+        path: PathBuf,
+        line: usize,
+    },
     Suspend,
     Quit,
 }
@@ -49,6 +61,8 @@ pub enum Prompt {
     Search,
     /// With the index of the chosen command.
     Palette(usize),
+    /// Narrows the picker.
+    Pick,
 }
 
 #[derive(Default)]
@@ -63,9 +77,28 @@ pub struct App {
     pub side_by_side: Option<bool>,
     pub list: KernelList,
     pub libraries: Libraries,
-    pub document: Option<Arc<Document>>,
-    pub config: Code,
-    pub assembly: Code,
+    /// The kernel on the screen.
+    pub editor: Option<Editor>,
+    /// The others that have been edited.
+    pub parked: BTreeMap<PathBuf, Editor>,
+    pub is_typing: bool,
+    pub shows_values: bool,
+    pub clip: Clip,
+    /// With the index of the chosen one, and whether the user chose it.
+    pub completion: Option<(Completion, usize, bool)>,
+    pub mnemonics: HashMap<Target, Vec<String>>,
+    /// Waits until the machine code of this version is known.
+    pub question: Option<(Version, Question, usize)>,
+    pub sheet: Option<Sheet>,
+    pub picker: Picker,
+    pub dialog: Option<Dialog>,
+    pub recovered: VecDeque<Recovered>,
+    pub quits_when_saved: bool,
+    /// Keys for a kernel that is still being read.
+    pub early_events: Vec<Event>,
+    pub last_click: Option<(ratatui::layout::Position, std::time::Instant)>,
+    pub keymap: Keymap,
+    pub effects: Vec<Effect>,
     pub problems: Problems,
     pub log: Log,
     pub search: Search,
@@ -88,8 +121,12 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(title: String, out: PathBuf, destination: Option<Option<usize>>) -> Self {
-        Self { title, out, destination, ..Self::default() }
+    pub fn new(title: String, out: PathBuf, destination: Option<Option<usize>>, keymap: Keymap) -> Self {
+        Self { title, out, destination, keymap, ..Self::default() }
+    }
+
+    pub fn send(&mut self, command: Command) {
+        self.effects.push(Effect::Live(command));
     }
 
     pub fn is_busy(&self) -> bool {
@@ -104,69 +141,129 @@ impl App {
         self.notice = Some((Severity::Error, text.into()));
     }
 
-    pub fn code_mut(&mut self, pane: Pane) -> Option<&mut Code> {
-        match (pane, self.tab) {
-            (Pane::Config, _) => Some(&mut self.config),
-            (Pane::Main, Tab::Assembly) => Some(&mut self.assembly),
-            _ => None,
-        }
+    pub fn editors(&self) -> impl Iterator<Item = &Editor> {
+        self.editor.iter().chain(self.parked.values())
+    }
+
+    pub fn editor_of(&self, path: &Path) -> Option<&Editor> {
+        self.editor.as_ref().filter(|shown| shown.draft.is_of(path)).or_else(|| self.parked.get(path))
+    }
+
+    pub fn editor_of_mut(&mut self, path: &Path) -> Option<&mut Editor> {
+        self.editor.as_mut().filter(|shown| shown.draft.is_of(path)).or_else(|| self.parked.get_mut(path))
+    }
+
+    pub fn is_in_code(&self) -> bool {
+        self.focus == Pane::Config || (self.focus == Pane::Main && self.tab == Tab::Assembly)
+    }
+
+    /// Whether another kernel is selected than the one on the screen.
+    pub fn is_loading(&self) -> bool {
+        self.requested.as_ref() != self.editor.as_ref().map(|shown| &shown.draft.path)
     }
 
     /// The line that the user is at.
     pub fn current_line(&self) -> usize {
-        match self.focus {
-            Pane::Config => self.config.line(),
-            Pane::Problems | Pane::List if let Some(problem) = self.problems.selected() => problem.location.line,
-            _ => self.assembly.line(),
+        match self.problems.selected().filter(|_| matches!(self.focus, Pane::Problems | Pane::List)) {
+            Some(problem) => problem.location.line,
+            None => self.editor.as_ref().map_or(1, Editor::line),
         }
     }
 
-    /// Puts the cursor of the pane that holds `line` on it, and returns that pane.
-    pub fn show_line(&mut self, line: usize) -> Pane {
-        let pane = if self.config.holds(line) { Pane::Config } else { Pane::Main };
-        if pane == Pane::Main {
+    /// Gives the focus to the pane that has the cursor.
+    pub fn focus_cursor(&mut self) {
+        self.focus = self.editor.as_ref().map_or(self.focus, Editor::pane);
+        if self.focus == Pane::Main {
             self.tab = Tab::Assembly;
         }
-        self.code_mut(pane).into_iter().for_each(|code| code.go_to(line));
-        pane
     }
 
-    /// Brings all that follows from the last changes up to date. It runs once before each frame.
-    pub fn settle(&mut self) -> Vec<Effect> {
+    pub fn go_to(&mut self, line: usize, column: usize) {
+        self.editor.iter_mut().for_each(|editor| editor.go_to_line(line, column));
+        self.focus_cursor();
+    }
+
+    /// As [`Self::go_to`], with a way back.
+    pub fn jump_to(&mut self, line: usize, column: usize) {
+        self.editor.iter_mut().for_each(|editor| editor.jumps.push(editor.cursor()));
+        self.go_to(line, column);
+    }
+
+    /// Puts an editor on the screen. The one that was there is kept if it has been edited.
+    pub fn show(&mut self, editor: Option<Editor>) {
+        if let Some(mut old) = std::mem::replace(&mut self.editor, editor).filter(|old| old.draft.has_history()) {
+            old.draft.shed();
+            old.followed = None;
+            self.parked.insert(old.draft.path.clone(), old);
+        }
+        (self.is_typing, self.completion, self.problems_are_stale) = (false, None, true);
+        (self.search.origin, self.search.found) = (None, None);
+    }
+
+    /// Brings all that follows from the last changes up to date. It runs after each event and before each frame.
+    pub fn settle(&mut self) {
         self.list.arrange();
-        let mut effects = Vec::new();
         let selected = self.list.selected().map(|entry| entry.path.clone());
         if selected != self.requested {
-            effects.extend(selected.clone().map(|path| Effect::Live(Command::Open(path))));
-            if selected.is_none() {
-                (self.document, self.config, self.assembly, self.problems_are_stale) =
-                    (None, Code::default(), Code::default(), true);
+            self.requested = selected.clone();
+            self.destination.take_if(|_| selected.is_none());
+            let parked = selected.as_ref().and_then(|path| self.parked.remove(path));
+            if parked.is_some() || selected.is_none() {
+                self.show(parked);
             }
-            self.requested = selected;
+            selected.into_iter().for_each(|path| self.send(Command::Open(path)));
         }
+        if self.focus == Pane::Config && self.editor.as_ref().is_some_and(|editor| editor.config.is_empty()) {
+            self.focus = Pane::Main;
+        }
+        self.is_typing &= self.is_in_code();
+        self.completion.take_if(|_| !self.is_typing);
+        self.settle_files();
+        self.tell_background();
         if std::mem::take(&mut self.problems_are_stale) {
             self.problems.set(self.findings());
         }
-        if self.focus == Pane::Config && self.config.is_empty() {
-            self.focus = Pane::Main;
-        }
-        let areas = Areas::of(self);
+        let (areas, is_in_code) = (Areas::of(self), self.is_in_code());
         self.list.fit(inner(areas.list).height);
-        self.config.fit(inner(areas.config).height);
-        self.assembly.fit(inner(areas.main).height);
+        if let Some(editor) = &mut self.editor {
+            editor.in_config = if is_in_code { self.focus == Pane::Config } else { editor.in_config };
+            editor.fit([areas.config, areas.main].map(inner), self.shows_values);
+        }
         self.problems.fit(inner(areas.problems));
         if self.tab == Tab::Log {
             self.log.fit(inner(areas.main));
         }
-        effects
     }
 
-    /// About the text on the screen, and no other revision of it.
+    /// Hands the text on the screen to whatever has not yet seen it.
+    fn tell_background(&mut self) {
+        let Some(editor) = &mut self.editor else { return };
+        let (draft, version) = (&editor.draft, editor.draft.version());
+        if editor.followed.replace(version) != Some(version) {
+            self.effects.retain(|effect| !matches!(effect, Effect::Live(Command::Follow(_))));
+            self.effects.push(Effect::Live(Command::Follow(draft.snapshot())));
+            self.problems_are_stale = true;
+        }
+        let searched = Some((version, draft.is_studied()));
+        if self.search.is_on() && std::mem::replace(&mut self.search.asked, searched) != searched {
+            self.effects.push(Effect::Live(Command::Search(draft.snapshot(), self.search.query.clone())));
+        }
+        if let Some((asked, question, offset)) =
+            self.question.take_if(|(asked, ..)| *asked != version || draft.is_studied())
+        {
+            self.effects.extend(
+                (asked == version).then(|| Effect::Live(Command::Ask(draft.snapshot(), Query::Ask(question, offset)))),
+            );
+            self.notice = None;
+        }
+    }
+
     fn findings(&self) -> Vec<Diagnostic> {
-        let Some(document) = &self.document else { return Vec::new() };
-        let entry = self.list.get(document.path()).filter(|entry| entry.revision() == Some(document.summary.revision));
-        let mut findings = entry.map_or(&document.summary.diagnostics[..], |entry| entry.diagnostics()).to_vec();
-        for found in self.build_findings.iter().filter(|found| found.location.file == document.path()) {
+        let Some(Editor { draft, .. }) = &self.editor else { return Vec::new() };
+        let mut findings = draft.findings();
+        for found in
+            self.build_findings.iter().filter(|found| draft.is_of(&found.location.file) && !draft.is_modified())
+        {
             findings.retain(|own| own.location != found.location || own.rule != found.rule);
             findings.push(found.clone());
         }

@@ -55,7 +55,7 @@ impl Areas {
 
         let side_by_side = app.side_by_side.unwrap_or(code.width >= ROOM_FOR_TWO);
         let config_share = match app.focus {
-            _ if app.config.is_empty() => 0,
+            _ if app.editor.as_ref().is_none_or(|editor| editor.config.is_empty()) => 0,
             _ if side_by_side => 34,
             Pane::Config => 65,
             Pane::Main => 25,

@@ -21,6 +21,7 @@ pub struct Look {
     pub selected: Style,
     pub current_line: Style,
     pub matched: Style,
+    pub cursor: Style,
 }
 
 fn colour(colour: Colour) -> Color {
@@ -58,6 +59,7 @@ impl Look {
             selected: setting(Theme::selection)
                 .map_or(Style::new().fg(Color::Reset).reversed(), |shade| Style::new().bg(shade)),
             current_line: Style { bg: setting(Theme::current_line), ..Style::new() },
+            cursor: Style::new().reversed().bold(),
             matched: role("warning").reversed(),
             theme,
         }

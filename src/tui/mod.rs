@@ -1,10 +1,17 @@
 //! The workbench. `update` changes the state and returns effects, `view` only reads it, and this file does the I/O.
 
+mod actions;
 mod app;
+mod asking;
+mod editing;
+mod editor;
+mod files;
 mod input;
 pub mod keymap;
 mod layout;
 mod look;
+mod mouse;
+mod overlay;
 mod palette;
 mod panes;
 mod terminal;
@@ -16,7 +23,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use crossterm::event::Event;
 
 use crate::workspace::live::{Command, Live, Update};
@@ -43,7 +50,8 @@ pub fn run(workspace: Workspace, runtime: &Runtime, path: &Path, line: Option<us
     let no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let look = Look::new(&workspace.theme()?, no_colour);
     let title = path.canonicalize()?.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
-    let mut app = App::new(title, workspace.out_folder(), (!path.is_dir()).then_some(line));
+    let keymap = keymap::Keymap::with(&workspace.settings().keys).context("cannot use [keys] of your config.toml")?;
+    let mut app = App::new(title, workspace.out_folder(), (!path.is_dir()).then_some(line), keymap);
 
     let (sender, messages) = mpsc::channel();
     let (signals, updates) = (sender.clone(), sender.clone());
@@ -54,7 +62,7 @@ pub fn run(workspace: Workspace, runtime: &Runtime, path: &Path, line: Option<us
     let read_on =
         terminal::read_input(move |events| _ = sender.send(events.map_or(Message::Signal(HANG_UP), Message::Input)));
     let (width, height) = crossterm::terminal::size()?;
-    let mut effects = app.on_event(Event::Resize(width, height));
+    app.on_event(Event::Resize(width, height));
     let started = Instant::now();
     let mut held_back = Vec::new();
 
@@ -67,20 +75,22 @@ pub fn run(workspace: Workspace, runtime: &Runtime, path: &Path, line: Option<us
         while !has_input && !wait.is_zero() {
             match held_back.pop().map_or_else(|| messages.recv_timeout(wait), Ok) {
                 Ok(Message::Input(events)) => {
-                    effects.extend(events.into_iter().flat_map(|event| app.on_event(event)));
+                    events.into_iter().for_each(|event| app.on_event(event));
                     has_input = true;
                 }
-                Ok(Message::Update(update)) => effects.extend(app.on_update(*update)),
+                Ok(Message::Update(update)) => app.on_update(*update),
                 Ok(Message::Signal(number)) => return Ok(Some(number)),
                 Err(RecvTimeoutError::Timeout) => break,
                 Err(RecvTimeoutError::Disconnected) => return Ok(None),
             }
             wait = frame_due.saturating_duration_since(Instant::now());
         }
-        effects.extend(app.settle());
-        for effect in effects.drain(..) {
+        app.settle();
+        for effect in std::mem::take(&mut app.effects) {
             match effect {
                 Effect::Live(command) => live.send(command),
+                Effect::Keep(order) => live.keep(order),
+                Effect::Copy(text) => terminal::copy(&text)?,
                 Effect::Quit => return Ok(None),
                 Effect::Suspend => screen.while_left(terminal::suspend)?,
                 Effect::Edit { path, line } => {

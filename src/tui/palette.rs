@@ -12,9 +12,15 @@ pub fn fuzzy(query: &str) -> impl FnMut(&str) -> Option<u32> + use<> {
     move |text| pattern.score(Utf32Str::new(text, &mut buffer), &mut matcher)
 }
 
-/// The best first. A number is a line, and matches nothing.
+/// The best first. A line's number, a replacement and vi's ways to quit match nothing.
 pub fn commands(query: &str) -> Vec<&'static Binding> {
-    if query.trim().parse::<usize>().is_ok() {
+    let query = match query {
+        "w" => "save",
+        "wa" => "save-all",
+        "q" => "quit",
+        other => other,
+    };
+    if query.trim().parse::<usize>().is_ok() || query.contains('/') || ["wq", "x", "q!"].contains(&query) {
         return Vec::new();
     }
     let mut score = fuzzy(query);

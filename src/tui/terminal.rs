@@ -64,6 +64,11 @@ impl Drop for Screen {
     }
 }
 
+/// By OSC 52, which also works over SSH.
+pub fn copy(text: &str) -> io::Result<()> {
+    execute!(io::stdout(), crossterm::clipboard::CopyToClipboard::to_clipboard_from(text))
+}
+
 /// Stops the process, as Ctrl-Z does outside raw mode.
 pub fn suspend() {
     let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::TSTP);

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::Summary;
 use crate::build::Loaded;
 use crate::highlight::{ASSEMBLY, Token, YAML};
-use crate::text::{Source, Span};
+use crate::tensile::{Setting, Table, effective_config};
+use crate::text::{Buffer, Source, Span};
 
 /// More YAML than this is shown without colour. Real blocks have 10 KiB.
 const MAX_HIGHLIGHTED_YAML: usize = 512 << 10;
@@ -13,7 +14,8 @@ const MAX_HIGHLIGHTED_YAML: usize = 512 << 10;
 /// An open kernel. All whole-file work is done when it is made, so that showing it costs only the window.
 #[derive(Debug)]
 pub struct Document {
-    loaded: Arc<Loaded>,
+    pub(super) loaded: Arc<Loaded>,
+    pub text: Buffer,
     pub summary: Summary,
     /// The lines of each YAML block.
     pub config_lines: Vec<Range<usize>>,
@@ -25,7 +27,8 @@ pub struct Document {
 }
 
 impl Document {
-    pub(super) fn new(loaded: Arc<Loaded>) -> Self {
+    /// `text` is that of `loaded`, if it is at hand.
+    pub(super) fn new(loaded: Arc<Loaded>, text: Option<Buffer>) -> Self {
         let source = &loaded.kernel.source;
         let mut regions = loaded.kernel.config_regions();
         regions.retain(|region| region.len() > 0);
@@ -37,7 +40,8 @@ impl Document {
         let kernel = &loaded.kernel;
         let config_line = kernel.config_entry().map(|entry| source.line_of(entry.key.span.start));
         let entry_line = kernel.label(&kernel.name).map(|label| source.line_of(label.start));
-        Self { summary: Summary::of(&loaded), config_lines, config_line, entry_line, yaml_tokens, loaded }
+        let text = text.unwrap_or_else(|| Buffer::new(source.text()));
+        Self { text, summary: Summary::of(&loaded), config_lines, config_line, entry_line, yaml_tokens, loaded }
     }
 
     pub fn source(&self) -> &Source {
@@ -48,21 +52,44 @@ impl Document {
         self.loaded.path()
     }
 
-    /// The tokens that touch `visible`, which is a part of one line from its start.
-    pub fn tokens(&self, visible: Span) -> Vec<Token> {
-        let line = self.source().line_of(visible.start);
-        if self.config_lines.iter().any(|lines| lines.contains(&line)) {
-            let first = self.yaml_tokens.partition_point(|token| token.span.end <= visible.start);
-            return self.yaml_tokens[first..]
-                .iter()
-                .take_while(|token| token.span.start < visible.end)
-                .copied()
-                .collect();
+    /// Whether edits of it can be saved without losing a byte.
+    pub fn is_editable(&self) -> bool {
+        self.file_hash() == self.loaded.hash
+    }
+
+    pub fn is_missing(&self) -> bool {
+        self.loaded.file_hash.is_none()
+    }
+
+    /// Of the file's bytes, even if they are no text.
+    pub fn file_hash(&self) -> super::Revision {
+        self.loaded.file_hash.unwrap_or(self.loaded.hash)
+    }
+
+    pub fn table(&self) -> Option<&Table> {
+        self.loaded.settings.dialect.table.as_deref()
+    }
+
+    pub fn effective_config(&self) -> Option<Vec<Setting>> {
+        let (kernel, target) = (&self.loaded.kernel, self.loaded.targets.first());
+        Some(effective_config(&kernel.name, kernel.config()?, self.table()?, target, kernel.wave_size(target)))
+    }
+
+    /// The tokens of `text`, which stands where `line` does here and may have been edited since.
+    pub fn tokens(&self, line: usize, text: &str) -> Vec<Token> {
+        let whole = self.source().line_span(line);
+        if !self.config_lines.iter().any(|lines| lines.contains(&line)) {
+            let is_inside_comment =
+                self.loaded.kernel.scan.block_comment_at(whole.start).is_some_and(|c| c.start < whole.start);
+            let opener = if is_inside_comment { "/* " } else { "" };
+            return shifted(ASSEMBLY.tokens(&format!("{opener}{text}")), opener.len(), 0);
         }
-        let is_inside_comment =
-            self.loaded.kernel.scan.block_comment_at(visible.start).is_some_and(|c| c.start < visible.start);
-        let opener = if is_inside_comment { "/* " } else { "" };
-        shifted(ASSEMBLY.tokens(&format!("{opener}{}", self.source().slice(visible))), opener.len(), visible.start)
+        if self.source().slice(whole) != text {
+            return YAML.tokens(text);
+        }
+        let first = self.yaml_tokens.partition_point(|token| token.span.end <= whole.start);
+        let touching = self.yaml_tokens[first..].iter().take_while(|token| token.span.start < whole.end);
+        shifted(touching.copied().collect(), whole.start, 0)
     }
 }
 

@@ -3,6 +3,7 @@
 mod clashes;
 mod doctor;
 mod document;
+mod draft;
 mod editor;
 mod fixing;
 mod import_table;
@@ -15,10 +16,11 @@ mod summary;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 
 pub use doctor::Diagnosis;
 pub use document::Document;
+pub use draft::{Draft, Insight, Snapshot, Version};
 pub use editor::open_in_editor;
 pub use import_table::import_table;
 pub use mirror::Mirror;
@@ -38,7 +40,7 @@ use crate::settings::{self, Resolver};
 pub use crate::settings::{BuildId, CodeObjectVersion, Layer, Settings};
 pub use crate::store::Key as Revision;
 use crate::store::{self, Cache, Found, Key, describe};
-use crate::tensile::{Setting, effective_config};
+use crate::tensile::Setting;
 use crate::text::join_or;
 pub use crate::toolchain::{WORKER_ARGUMENT, serve_as_worker};
 
@@ -139,14 +141,11 @@ impl Workspace {
     }
 
     pub async fn effective_config(&self, path: &Path) -> Result<Vec<Setting>> {
-        let loaded = self.builder.load(path).await;
-        let kernel = &loaded.kernel;
-        let (Some(config), Some(table)) = (kernel.config(), &loaded.settings.dialect.table) else {
-            let cause = loaded.diagnostics.first().map_or("the dialect is plain", |found| &found.message);
-            bail!("{} has no config: {cause}", path.display());
-        };
-        let target = loaded.targets.first();
-        Ok(effective_config(&kernel.name, config, table, target, kernel.wave_size(target)))
+        let document = Document::new(self.builder.load(path).await, None);
+        document.effective_config().with_context(|| {
+            let cause = document.summary.diagnostics.first().map_or("the dialect is plain", |found| &found.message);
+            format!("{} has no config: {cause}", path.display())
+        })
     }
 
     /// Where the workbench builds. Unless told, it leaves the user's folders alone.

@@ -13,7 +13,11 @@ pub struct Runtime(Option<tokio::runtime::Runtime>);
 
 impl Runtime {
     pub fn start() -> io::Result<Self> {
-        tokio::runtime::Builder::new_multi_thread().enable_all().build().map(|runtime| Self(Some(runtime)))
+        let runtime = Self(Some(tokio::runtime::Builder::new_multi_thread().enable_all().build()?));
+        // Once caught, a limit on file size fails the write and no longer ends the process.
+        let caught =
+            runtime.handle().block_on(async { signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw())) });
+        caught.map(|_| runtime)
     }
 
     pub(super) fn handle(&self) -> &tokio::runtime::Handle {

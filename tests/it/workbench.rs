@@ -3,8 +3,8 @@ use rustix::process::Signal;
 use crate::project::{DEMO, Project, eventually, is_running, kernel, line_of};
 use crate::terminal::Terminal;
 
-const SMALL: (u16, u16) = (80, 24);
-const LARGE: (u16, u16) = (200, 60);
+pub const SMALL: (u16, u16) = (80, 24);
+pub const LARGE: (u16, u16) = (200, 60);
 
 fn with_bad_value(name: &str) -> String {
     kernel(name).replace("  WavefrontSize", "  StaggerU: 5\n  WavefrontSize")
@@ -131,7 +131,7 @@ fn a_build_that_hangs_leaves_the_screen_alive_and_can_be_cancelled() {
     project.write("hang", "");
     terminal.press("B").sees("assembling 0/1");
     eventually("the tool runs", || project.path("pid").exists());
-    terminal.press("?").sees("next pane").press("?x").sees("gfx942 library +cancelled");
+    terminal.press("?").sees("next pane").press("?X").sees("gfx942 library +cancelled");
     eventually("its child is gone", || !is_running(&project.path("pid")));
 }
 
@@ -171,7 +171,7 @@ fn any_size_and_any_file_can_be_shown() {
     terminal.sees("the file is empty").press("j\rgg").sees("␛");
     for (columns, rows) in [(1, 1), (2, 50), (50, 2), (51, 12), (119, 13)] {
         terminal.resize(columns, rows);
-        terminal.press("\t\t\t\tll?jx:z\x03/a\rLL||zz");
+        terminal.press("\t\t\t\tll?jx:z\x03/a\rLL||zzgexvjgcuiv_m\x03u");
     }
     terminal.resize(180, 50);
     terminal.press("JJ").sees("▶✓ k").press("q").ends_with(0);

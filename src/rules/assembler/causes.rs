@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{RULE, far_branch, metadata};
-use crate::asm::{Symbols, blank_comments, is_symbol_char};
+use crate::asm::{Include, Symbols, blank_comments, is_symbol_char};
 use crate::diagnostic::{Diagnostic, Location};
 use crate::isa::{Counter, Target};
 use crate::kernel::Kernel;
@@ -18,6 +18,7 @@ static REGISTERS: LazyLock<Regex> =
 
 pub struct Causes<'a> {
     kernel: &'a Kernel,
+    includes: &'a [Include],
     target: &'a Target,
     symbols: OnceCell<Symbols>,
     labels: OnceCell<Vec<String>>,
@@ -26,12 +27,12 @@ pub struct Causes<'a> {
 }
 
 impl<'a> Causes<'a> {
-    pub fn new(kernel: &'a Kernel, target: &'a Target) -> Self {
-        Self { kernel, target, symbols: OnceCell::new(), labels: OnceCell::new(), seen: HashMap::new() }
+    pub fn new(kernel: &'a Kernel, includes: &'a [Include], target: &'a Target) -> Self {
+        Self { kernel, includes, target, symbols: OnceCell::new(), labels: OnceCell::new(), seen: HashMap::new() }
     }
 
     fn symbols(&self) -> &Symbols {
-        self.symbols.get_or_init(|| Symbols::new(self.kernel.text()))
+        self.symbols.get_or_init(|| Symbols::new(&self.kernel.source, self.includes))
     }
 
     /// Adds `diagnostic` to `found`, unless it repeats a cause. `text` is LLVM's message and `line` the code that it shows.
@@ -118,26 +119,27 @@ impl<'a> Causes<'a> {
             next += 1;
             let Some(definition) = symbols.definition(name, at) else {
                 let is_set = symbols.names().any(|known| known == name);
-                if !is_set && self.kernel.directives(".include").next().is_none() && self.kernel.label(name).is_none() {
+                if !is_set && !symbols.is_incomplete() && self.kernel.label(name).is_none() {
                     return Some(format!(": {name} is never set{}", did_you_mean(nearest_name(name, symbols.names()))));
                 }
-                if let Some(later) = symbols.first_definition(name).filter(|_| next == 1) {
-                    return Some(format!(
-                        ": {name} is not set until line {}",
-                        self.kernel.source.line_of(later.span.start)
-                    ));
+                if let Some(later) = symbols.definitions(name).first().filter(|first| {
+                    next == 1 && first.from > at && !symbols.is_unsteady(name) && !symbols.is_incomplete()
+                }) {
+                    return Some(format!(": {name} is not set until line {}", self.kernel.source.line_of(later.from)));
                 }
                 continue;
             };
-            let expression = self.kernel.source.slice(definition.span);
+            let expression = definition.source.slice(definition.span);
             if expression == "UNDEF" {
-                let place = Location::new(&self.kernel.source, definition.span);
+                let place = Location::new(&definition.source, definition.span);
                 let cause = format!(": {name} was set to UNDEF on line {}", place.line);
                 diagnostic.related(place, "retired here");
                 return Some(cause);
             }
             names.extend(
-                names_in(expression).filter(|_| definition.value.is_none()).map(|name| (name, definition.span.start)),
+                names_in(expression)
+                    .filter(|_| definition.value.is_none())
+                    .map(|name| (name, definition.from.saturating_sub(1))),
             );
         }
         None

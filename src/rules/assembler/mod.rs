@@ -4,10 +4,8 @@ mod causes;
 pub mod far_branch;
 mod metadata;
 
-use std::sync::Arc;
-
 use crate::asm::messages::{self, MAIN_FILE, Message, Origin, Place};
-use crate::asm::{blank_comments, is_symbol_char};
+use crate::asm::{Include, blank_comments, first_word};
 use crate::diagnostic::{Diagnostic, Location, Rule, Severity};
 use crate::isa::Target;
 use crate::kernel::{Kernel, Metadata};
@@ -25,9 +23,6 @@ the block's start, is shown on the file's line.",
 
 const MAX_MESSAGES: usize = 200;
 
-/// An included file, under the name that `.include` gives it.
-pub type Include = (String, Arc<Source>);
-
 pub fn diagnostics(
     kernel: &Kernel,
     includes: &[Include],
@@ -38,7 +33,7 @@ pub fn diagnostics(
     let files = Files { kernel, includes };
     let messages = messages::from_assembler(output);
     let mut found: Vec<Diagnostic> = Vec::new();
-    let mut causes = causes::Causes::new(kernel, target);
+    let mut causes = causes::Causes::new(kernel, includes, target);
     let mut seen = std::collections::HashSet::new();
     for (index, message) in messages.iter().enumerate() {
         let is_yaml = |message: &Message| message.place.as_ref().is_some_and(|place| place.origin == Origin::Metadata);
@@ -163,10 +158,6 @@ impl Files<'_> {
         })?;
         Some(Location::line(source, opener.line + 1 + (inner.line - 1).checked_rem(length)?))
     }
-}
-
-fn first_word(text: &str) -> &str {
-    text.trim_start().split(|c| !is_symbol_char(c)).next().unwrap_or_default()
 }
 
 /// The operand or word at a byte column.

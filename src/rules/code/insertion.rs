@@ -25,11 +25,8 @@ impl<'a> Insertion<'a> {
         let mut pinned = Vec::new();
         for index in 0..program.len() {
             match program[index].control {
-                Control::Branch { distance, .. } | Control::Call { distance } if !names_its_target(code, index) => {
-                    let target = program
-                        .offset(index + 1)
-                        .checked_add_signed(distance)
-                        .and_then(|offset| program.at(offset)?.ok());
+                Control::Branch { .. } | Control::Call { .. } if !names_its_target(code, index) => {
+                    let target = program.direct_target(index);
                     pinned.push(target.map_or(0..=usize::MAX, |target| index.min(target)..=index.max(target)));
                 }
                 // The label's distance counts from the add, and the address from the s_getpc before it.

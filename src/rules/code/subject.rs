@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::ops::Deref;
 
 use super::reports::WRITTEN_HERE;
-use crate::asm::{Symbols, blank_comments, plain_words};
+use crate::asm::{Include, Symbols, blank_comments, plain_words};
 use crate::codeobj::{CodeObject, Descriptor, Entry, KernelMetadata, Place};
 use crate::diagnostic::{Diagnostic, Location, Rule};
 use crate::isa::{Family, Target};
@@ -23,13 +23,20 @@ pub struct Subject<'a> {
     pub target: &'a Target,
     pub family: Family,
     pub object: &'a CodeObject,
+    includes: &'a [Include],
     decoded: &'a Decoded,
     symbols: OnceCell<Symbols>,
     lacked_lines: Cell<bool>,
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(kernel: &'a Kernel, table: Option<&'a Table>, target: &'a Target, decoded: &'a Decoded) -> Self {
+    pub fn new(
+        kernel: &'a Kernel,
+        includes: &'a [Include],
+        table: Option<&'a Table>,
+        target: &'a Target,
+        decoded: &'a Decoded,
+    ) -> Self {
         let (family, object) = (target.family(), &decoded.object);
         Self {
             kernel,
@@ -37,6 +44,7 @@ impl<'a> Subject<'a> {
             target,
             family,
             object,
+            includes,
             decoded,
             symbols: OnceCell::new(),
             lacked_lines: Cell::new(false),
@@ -53,7 +61,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn symbols(&self) -> &Symbols {
-        self.symbols.get_or_init(|| Symbols::new(self.kernel.text()))
+        self.symbols.get_or_init(|| Symbols::new(&self.kernel.source, self.includes))
     }
 
     /// The label of this name, or else its first mention.

@@ -52,7 +52,7 @@ fn retired_use<'a>(subject: &'a Subject<'_>, undefined: &str) -> Option<(&'a str
     let (kernel, symbols) = (subject.kernel, subject.symbols());
     let first_use = |name: &'a str| {
         let is_retired = |span: &Span| {
-            symbols.definition(name, span.start).is_some_and(|found| kernel.source.slice(found.span) == undefined)
+            symbols.definition(name, span.start).is_some_and(|found| found.source.slice(found.span) == undefined)
         };
         let is_assignment =
             |span: &Span| kernel.source.line(kernel.source.line_of(span.start)).trim_start().starts_with(".set");

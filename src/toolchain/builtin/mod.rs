@@ -74,7 +74,7 @@ pub async fn open(cache: &Cache) -> Result<Toolchain, String> {
     let report: String = match cache.get(key) {
         Some((known, _)) => known,
         None => {
-            let (exit, report, _) = pool.ask(&Request::Describe, &[]).await;
+            let (exit, report, _) = pool.ask(&Request::Describe, &[], false).await;
             if exit != Exit::Success || processors_in(&report).is_empty() {
                 let cause = report.lines().next().unwrap_or("it knows no AMD GPU");
                 return Err(format!("cannot use {}: {cause}", pool.library.display()));

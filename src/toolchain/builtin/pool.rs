@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -25,7 +25,8 @@ const OUTPUT_LIMIT: u64 = 4 << 20;
 
 pub struct Pool {
     pub library: PathBuf,
-    idle: Mutex<Vec<Worker>>,
+    /// The ordinary ones, and those kept for urgent jobs.
+    idle: [Mutex<Vec<Worker>>; 2],
 }
 
 struct Worker {
@@ -72,18 +73,22 @@ impl Worker {
 
 impl Pool {
     pub fn new(library: PathBuf) -> Self {
-        Self { library, idle: Mutex::default() }
+        Self { library, idle: Default::default() }
     }
 
-    fn take_idle(&self) -> Option<Worker> {
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+    fn idle(&self, is_urgent: bool) -> MutexGuard<'_, Vec<Worker>> {
+        self.idle[usize::from(is_urgent)].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn take_idle(&self, is_urgent: bool) -> Option<Worker> {
+        let mut idle = self.idle(is_urgent);
         idle.retain_mut(|worker| matches!(worker.process.0.try_wait(), Ok(None)));
         idle.pop()
     }
 
     /// How it ended, what the worker printed, and the answer's body. A cancelled request kills its worker.
-    pub(super) async fn ask(&self, request: &Request, body: &[u8]) -> (Exit, String, Vec<u8>) {
-        let mut worker = match self.take_idle().map_or_else(|| Worker::start(&self.library), Ok) {
+    pub(super) async fn ask(&self, request: &Request, body: &[u8], is_urgent: bool) -> (Exit, String, Vec<u8>) {
+        let mut worker = match self.take_idle(is_urgent).map_or_else(|| Worker::start(&self.library), Ok) {
             Ok(worker) => worker,
             Err(error) => {
                 return (
@@ -96,7 +101,7 @@ impl Pool {
         let exit = match tokio::time::timeout(TIME_LIMIT, worker.exchange(&frame::encode(request, body))).await {
             Ok(Ok((succeeded, body))) => {
                 let printed = worker.take_printed().unwrap_or_default();
-                self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+                self.idle(is_urgent).push(worker);
                 return (if succeeded { Exit::Success } else { Exit::Refused }, printed, body);
             }
             Ok(Err(_)) => match worker.process.0.wait().await.map(Exit::of) {
@@ -111,7 +116,7 @@ impl Pool {
     pub async fn disassemble(&self, job: &Decoding<'_>) -> Result<Listing, String> {
         let (processor, boundaries) = (job.target.processor().to_owned(), job.boundaries.clone());
         let (exit, printed, answer) =
-            self.ask(&Request::Disassemble { processor, features: job.features(), boundaries }, job.code).await;
+            self.ask(&Request::Disassemble { processor, features: job.features(), boundaries }, job.code, false).await;
         let (listing, sequence) =
             frame::decode::<Listing>(&answer).ok_or_else(|| decoding::failure(&exit, &printed))?;
         Ok(Listing { sequence: sequence.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(), ..listing })
@@ -139,13 +144,13 @@ impl Pool {
 
         let started = Instant::now();
         // The file's own text goes first even for debug info, so that messages have its line numbers.
-        let (mut exit, mut output, mut object) = self.ask(&request, job.source.text().as_bytes()).await;
+        let (mut exit, mut output, mut object) = self.ask(&request, job.source.text().as_bytes(), job.is_urgent).await;
         if job.debug_info
             && exit == Exit::Success
             && let Some(marked) = with_line_table(job.source.text(), &path.to_string_lossy())
         {
             let printed;
-            (exit, printed, object) = self.ask(&request, marked.as_bytes()).await;
+            (exit, printed, object) = self.ask(&request, marked.as_bytes(), false).await;
             if exit != Exit::Success {
                 (exit, output) = (Exit::Broken("it cannot add debug info to this file; use a clang".into()), printed);
             }

@@ -1,40 +1,33 @@
 use std::ops::Range;
 
 use super::Scroll;
-use crate::workspace::Document;
+use crate::text::{Buffer, Span};
 
-const MAX_LEFT: usize = 4096;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Selecting {
+    /// Up to the cursor, while Shift or the mouse button is held.
+    Held,
+    /// With the character under the cursor.
+    Characters,
+    Lines,
+}
 
 /// A view of some of a file's lines, which keep their numbers.
 #[derive(Clone, Debug, Default)]
 pub struct Code {
-    lines: Vec<Range<usize>>,
+    pub lines: Vec<Range<usize>>,
     pub scroll: Scroll,
     /// Columns scrolled away.
     pub left: usize,
+    /// An offset in the file.
+    pub cursor: usize,
+    /// The selection's other end.
+    pub anchor: Option<(usize, Selecting)>,
+    /// The column that moves up and down keep to.
+    pub goal: Option<usize>,
 }
 
 impl Code {
-    /// The config and the assembly, each at its most interesting line.
-    pub fn split(document: &Document) -> (Self, Self) {
-        let edges = document.config_lines.iter().flat_map(|lines| [lines.start, lines.end]);
-        let edges: Vec<usize> = std::iter::once(1).chain(edges).chain([document.summary.lines + 1]).collect();
-        let starting_at = |lines: Vec<Range<usize>>, line: Option<usize>| {
-            let mut code = Self { lines, ..Self::default() };
-            code.scroll.cursor = line.map_or(0, |line| code.row_of(line));
-            code.scroll.top = code.scroll.cursor;
-            code
-        };
-        let assembly = edges.chunks(2).map(|pair| pair[0]..pair[1]).collect();
-        (starting_at(document.config_lines.clone(), document.config_line), starting_at(assembly, document.entry_line))
-    }
-
-    pub fn keep_place_of(&mut self, earlier: &Self) {
-        if !earlier.is_empty() {
-            (self.scroll, self.left) = (earlier.scroll, earlier.left);
-        }
-    }
-
     pub fn rows(&self) -> usize {
         self.lines.iter().map(Range::len).sum()
     }
@@ -51,44 +44,47 @@ impl Code {
         self.lines.iter().cloned().flatten().nth(row)
     }
 
-    fn row_of(&self, line: usize) -> usize {
-        self.lines.iter().map(|lines| line.min(lines.end).saturating_sub(lines.start)).sum()
+    /// For a line that it does not hold, the nearest.
+    pub fn row_of(&self, line: usize) -> usize {
+        let above: usize = self.lines.iter().map(|lines| line.min(lines.end).saturating_sub(lines.start)).sum();
+        above.min(self.rows().saturating_sub(1))
     }
 
-    /// The cursor's.
-    pub fn line(&self) -> usize {
-        self.line_at(self.scroll.cursor).unwrap_or(1)
+    /// The parts of `span` that it shows. What lies between them is the other pane's, and is left alone.
+    pub fn parts_of(&self, span: Span, text: &Buffer) -> Vec<Span> {
+        let part = |lines: &Range<usize>| {
+            (text.line_start(lines.start).max(span.start), text.line_start(lines.end).min(span.end))
+        };
+        self.lines
+            .iter()
+            .map(part)
+            .filter(|(start, end)| start < end)
+            .map(|(start, end)| Span::new(start, end))
+            .collect()
     }
 
-    pub fn go_to(&mut self, line: usize) {
-        self.scroll.jump_to(self.row_of(line).min(self.rows().saturating_sub(1)));
-        self.left = 0;
+    pub fn selection(&self, text: &Buffer) -> Option<Span> {
+        let (anchor, kind) = self.anchor?;
+        let (start, end) = (anchor.min(self.cursor), anchor.max(self.cursor));
+        let span = match kind {
+            Selecting::Held => Span::new(start, end),
+            Selecting::Characters => Span::new(start, text.after(end)),
+            Selecting::Lines => Span::new(text.line_start(text.line_of(start)), text.line_start(text.line_of(end) + 1)),
+        };
+        (span.len() > 0).then_some(span)
     }
 
-    pub fn move_by(&mut self, rows: isize) {
-        if rows.unsigned_abs() > 1 {
-            self.scroll.top = self.scroll.top.saturating_add_signed(rows).min(self.rows());
-        }
-        self.scroll.cursor = self.scroll.cursor.saturating_add_signed(rows).min(self.rows().saturating_sub(1));
+    /// The lines that the selection touches, or the cursor's.
+    pub fn touched_lines(&self, text: &Buffer) -> Vec<usize> {
+        let span = self.selection(text).unwrap_or(Span::at(self.cursor, 1));
+        (text.line_of(span.start)..=text.line_of(span.end - 1)).filter(|&line| self.holds(line)).collect()
     }
 
-    /// Moves the window, and the cursor only as far as it must.
-    pub fn scroll_by(&mut self, rows: isize) {
+    /// Moves the window, and returns the row that the cursor has to go to.
+    pub fn scroll_by(&mut self, rows: isize) -> usize {
         let (total, scroll) = (self.rows(), &mut self.scroll);
         scroll.top = scroll.top.saturating_add_signed(rows).min(total.saturating_sub(scroll.height));
         let last = (scroll.top + scroll.height).saturating_sub(scroll.margin() + 1);
-        scroll.cursor = scroll.cursor.max(scroll.top + scroll.margin()).min(last);
-    }
-
-    pub fn pan(&mut self, columns: isize) {
-        self.left = self.left.saturating_add_signed(columns).min(MAX_LEFT);
-    }
-
-    pub fn click(&mut self, row_in_window: usize) {
-        self.scroll.cursor = self.scroll.top + row_in_window;
-    }
-
-    pub fn fit(&mut self, height: u16) {
-        self.scroll.fit(self.rows(), height);
+        scroll.cursor.max(scroll.top + scroll.margin()).min(last)
     }
 }

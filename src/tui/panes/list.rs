@@ -42,10 +42,8 @@ impl Entry {
         Tally { errors: tally.errors.max(self.failed_build.into()), ..tally }
     }
 
-    /// Notes do not count.
     pub fn status(&self) -> Option<Severity> {
-        let tally = self.tally();
-        (tally.errors > 0).then_some(Severity::Error).or((tally.warnings > 0).then_some(Severity::Warning))
+        self.tally().status()
     }
 }
 
@@ -115,6 +113,13 @@ impl KernelList {
         self.entries = Some(kernels.into_iter().map(entry).collect());
         self.is_arranged = false;
         self.arrange();
+    }
+
+    pub fn select(&mut self, path: &Path) {
+        if !self.shown().any(|entry| entry.path == path) {
+            self.filter.clear();
+        }
+        (self.selected, self.is_arranged) = (Some(path.to_owned()), false);
     }
 
     pub fn follow_rename(&mut self, from: &Path, to: PathBuf) {

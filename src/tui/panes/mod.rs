@@ -7,7 +7,7 @@ mod log;
 mod problems;
 mod search;
 
-pub use code::Code;
+pub use code::{Code, Selecting};
 pub use libraries::{Libraries, LibraryState};
 pub use list::{Entry, KernelList, Order};
 pub use log::{Kind as LogKind, Log};
@@ -45,7 +45,7 @@ impl Scroll {
     }
 
     /// Centres a row that is out of sight.
-    fn jump_to(&mut self, row: usize) {
+    pub fn jump_to(&mut self, row: usize) {
         if !(self.top..self.top + self.height).contains(&row) {
             self.top = row.saturating_sub(self.height / 2);
         }

@@ -1,11 +1,13 @@
-use regex::{Regex, RegexBuilder};
+use crate::workspace::Version;
+use crate::workspace::live::Matches;
 
 #[derive(Default)]
 pub struct Search {
     pub query: String,
-    pub pattern: Option<Regex>,
-    /// The lines that match, once the background has found them.
-    pub lines: Option<Vec<usize>>,
+    /// Once the background has found them.
+    pub found: Option<(Version, Matches)>,
+    /// The text that was last searched, and whether its words were decoded by then.
+    pub asked: Option<(Version, bool)>,
     /// Where the search began. While there is one, each result moves the cursor to the first match from there.
     pub origin: Option<usize>,
 }
@@ -15,28 +17,26 @@ impl Search {
         *self = Self { origin: Some(line), ..Self::default() };
     }
 
-    /// Plain text. Letter case counts only if it has a capital.
     pub fn set_query(&mut self, query: &str) {
-        let pattern =
-            RegexBuilder::new(&regex::escape(query)).case_insensitive(!query.contains(char::is_uppercase)).build();
-        (self.query, self.pattern) = (query.to_owned(), pattern.ok().filter(|_| !query.is_empty()));
+        (self.query, self.asked) = (query.to_owned(), None);
+        self.found.take_if(|_| query.is_empty());
     }
 
-    /// Takes a result in, and returns the line to go to.
-    pub fn found(&mut self, pattern: &str, lines: Vec<usize>) -> Option<usize> {
-        self.pattern.as_ref().filter(|current| current.as_str() == pattern)?;
-        self.lines = Some(lines);
-        let origin = self.origin?;
-        Some(self.next(origin - 1, true).unwrap_or(origin))
+    pub fn is_on(&self) -> bool {
+        !self.query.is_empty()
     }
 
-    /// Goes round at the ends.
-    pub fn next(&self, from: usize, forwards: bool) -> Option<usize> {
-        let lines = self.lines.as_ref()?;
+    pub fn matches(&self) -> Option<&Matches> {
+        self.found.as_ref().map(|(_, matches)| matches)
+    }
+
+    /// Goes round at the ends. `now` says where a line that was found has moved to.
+    pub fn next(&self, from: usize, forwards: bool, now: impl Fn(Version, usize) -> usize) -> Option<usize> {
+        let (version, Matches { lines, .. }) = self.found.as_ref()?;
         let found = match forwards {
-            true => lines.get(lines.partition_point(|&line| line <= from)).or(lines.first()),
-            false => lines[..lines.partition_point(|&line| line < from)].last().or(lines.last()),
+            true => lines.get(lines.partition_point(|&line| now(*version, line) <= from)).or(lines.first()),
+            false => lines[..lines.partition_point(|&line| now(*version, line) < from)].last().or(lines.last()),
         };
-        found.copied()
+        found.map(|&line| now(*version, line))
     }
 }

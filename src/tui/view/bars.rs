@@ -8,7 +8,7 @@ use super::{View, foreign};
 use crate::diagnostic::Severity;
 use crate::text::count;
 use crate::tui::app::{Pane, Prompt, Tab};
-use crate::tui::keymap::{Action, first_key};
+use crate::tui::keymap::{Action, Editing};
 
 fn width(pieces: &[Span<'_>]) -> usize {
     pieces.iter().map(Span::width).sum()
@@ -26,6 +26,8 @@ impl View<'_> {
                 (look.severity(severity), entries.iter().filter(|e| e.status() == Some(severity)).count());
             left.extend((number > 0).then(|| Span::styled(format!("  {mark} {number}"), style)));
         }
+        let unsaved = app.unsaved().count();
+        left.extend((unsaved > 0).then(|| Span::styled(format!("  ● {unsaved} unsaved"), look.accent)));
         if let Some(done) = app.list.progress() {
             let (mark, style) = look.spinner(app.spinner);
             left.push(Span::styled(format!("  {mark} checked {done}"), style));
@@ -51,10 +53,15 @@ impl View<'_> {
     /// Returns where the cursor goes while something is being typed.
     pub(super) fn footer(&mut self, area: Rect) -> Option<Position> {
         let (app, look) = (self.app, self.look);
-        let matches = app.search.lines.as_ref().filter(|_| app.search.pattern.is_some()).map(|lines| {
+        let matches = app.search.matches().map(|found| {
+            let (lines, kind) = (&found.lines, if found.is_plain { "" } else { " (regex)" });
             let which =
                 lines.binary_search(&app.current_line()).map(|index| format!("{} of ", index + 1)).unwrap_or_default();
-            foreign(&format!(" {}: {which}{} ", app.search.query, count(lines.len(), "line")), 40, look.faint)
+            foreign(
+                &format!(" {}{kind}: {which}{} ", crate::text::elide(&found.query, 20), count(lines.len(), "line")),
+                56,
+                look.faint,
+            )
         });
         let right: Vec<Span<'_>> = matches.into_iter().chain([app.pending_keys.clone().into()]).collect();
         let room = usize::from(area.width).saturating_sub(width(&right));
@@ -63,6 +70,7 @@ impl View<'_> {
                 Prompt::Filter => " filter /",
                 Prompt::Search => " search /",
                 Prompt::Palette(_) => " :",
+                Prompt::Pick => " narrow /",
             };
             let left = vec![Span::styled(label, look.accent), foreign(typed, usize::MAX, Style::new())];
             let end = width(&left).min(room.saturating_sub(1));
@@ -84,8 +92,30 @@ impl View<'_> {
     /// What can be done now. When the row is too short, the least needed go.
     fn hints(&self, room: usize) -> Vec<Span<'static>> {
         let app = self.app;
-        let (in_list, has_kernel) = (app.focus == Pane::List, app.document.is_some());
+        let (in_list, has_kernel) = (app.focus == Pane::List, app.editor.is_some());
+        let (in_code, has_selection) = (has_kernel && app.is_in_code(), app.has_selection());
+        let is_modified = app.editor.as_ref().is_some_and(|editor| editor.draft.is_modified());
+        if app.is_typing {
+            let keys = format!(
+                " esc stop  {} save  {} complete",
+                app.keymap.first_key(Action::Save),
+                app.keymap.first_key(Action::Edit(Editing::Complete))
+            );
+            return vec![
+                Span::styled(" TYPING ", self.look.accent.bold().reversed()),
+                Span::styled(keys, self.look.faint),
+            ];
+        }
+        let fix = app
+            .problem_to_fix()
+            .and_then(|found| found.fix.as_ref())
+            .map(|fix| format!("fix: {}", crate::text::elide(&fix.title, 30)));
         let possible = [
+            (Action::Edit(Editing::Copy), "copy", has_selection),
+            (Action::Edit(Editing::Cut), "cut", has_selection),
+            (Action::Edit(Editing::Comment), "comment", has_selection),
+            (Action::Save, "save", is_modified),
+            (Action::Edit(Editing::Fix), fix.as_deref().unwrap_or_default(), fix.is_some()),
             (Action::Cancel, "cancel", app.libraries.is_building()),
             (Action::Find, if in_list { "filter" } else { "search" }, true),
             (
@@ -93,11 +123,15 @@ impl View<'_> {
                 if in_list { "open" } else { "go there" },
                 has_kernel && (in_list || app.focus == Pane::Problems),
             ),
+            (Action::Edit(Editing::Insert), "edit", has_kernel),
+            (Action::Explain, "explain", in_code),
             (Action::Back, "back", !in_list),
-            (Action::NextMatch, "next match", app.search.pattern.is_some()),
+            (Action::NextMatch, "next match", app.search.is_on()),
             (Action::Build, "build", has_kernel),
             (Action::BuildAll, "build all", has_kernel),
             (Action::NextProblem, "next problem", !app.problems.list.is_empty()),
+            (Action::Definition, "definition", in_code),
+            (Action::Outline, "outline", in_code),
             (Action::Editor, "editor", has_kernel),
             (Action::Sort, "sort", in_list),
             (Action::Log, if app.tab == Tab::Log { "assembly" } else { "log" }, true),
@@ -108,8 +142,8 @@ impl View<'_> {
         ];
         let hint = |(action, label, _): (Action, &str, bool)| {
             [
-                Span::styled(format!(" {}", first_key(action)), self.look.accent),
-                Span::styled(format!(" {label} "), self.look.faint),
+                Span::styled(format!(" {}", app.keymap.first_key(action)), self.look.accent),
+                foreign(&format!(" {label} "), usize::MAX, self.look.faint),
             ]
         };
         let mut hints: Vec<_> = possible.into_iter().filter(|&(_, _, is_possible)| is_possible).map(hint).collect();

@@ -1,87 +1,142 @@
-//! Lines of the open kernel, with their tokens, matches and problems.
+//! Lines of the open kernel, with their tokens, matches, problems and what their words decode to.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
 use ratatui::text::Span as Piece;
-use unicode_width::UnicodeWidthChar;
 
 use super::{View, foreign};
+use crate::highlight::{ASSEMBLY, Token};
 use crate::text::{Span, printable};
+use crate::tui::editor::Editor;
+use crate::tui::editor::columns::cells;
 use crate::tui::panes::Code;
-use crate::workspace::Document;
 
-const TAB_STOP: usize = 8;
 /// A message is shown beside its line only if this many columns are free.
 const ROOM_FOR_MESSAGE: usize = 16;
+/// A line is drawn without colour from here on.
+const MAX_COLOURED_BYTES: usize = 2048;
+/// Decoded instructions start at a multiple of this, so that they line up.
+const DECODED_STOP: usize = 4;
+
+type Layers = Vec<(Span, Style)>;
+
+fn width_of(pieces: &[Piece<'_>]) -> usize {
+    pieces.iter().map(Piece::width).sum()
+}
+
+/// Where a pane's cursor is on the screen, if it is in view.
+pub fn cursor_position(editor: &Editor, area: Rect, shows_values: bool) -> Option<Position> {
+    let code = editor.code();
+    let x = editor.gutter() + editor.cursor_column(code, shows_values).checked_sub(code.left)?;
+    let y = code.scroll.cursor.checked_sub(code.scroll.top)?;
+    Some(Position::new(area.x.checked_add(x.try_into().ok()?)?, area.y.checked_add(y.try_into().ok()?)?))
+        .filter(|at| area.contains(*at))
+}
 
 impl View<'_> {
-    pub(super) fn code(&mut self, area: Rect, code: &Code, is_focused: bool) {
-        let Some(document) = &self.app.document else { return };
-        let digits = document.summary.lines.to_string().len();
+    pub(super) fn code(&mut self, area: Rect, in_config: bool, is_focused: bool) {
+        let Some(editor) = &self.app.editor else { return };
+        let (code, digits) = (if in_config { &editor.config } else { &editor.assembly }, editor.gutter() - 2);
         for row in 0..usize::from(area.height) {
             let Some(line) = code.line_at(code.scroll.top + row) else { break };
             let is_current = code.scroll.top + row == code.scroll.cursor;
             let gravest = self.app.problems.on_line(line).next();
             let (mark, mark_style) = gravest.map_or((" ", Style::new()), |found| self.look.severity(found.severity));
-            let number_style = match (is_current, is_focused) {
-                (true, true) => self.look.accent.bold().reversed(),
-                (true, false) => Style::new().bold(),
-                _ => self.look.faint,
-            };
-            let mut pieces = vec![
+            let number_style = if is_current { self.look.accent.bold() } else { self.look.faint };
+            let gutter = vec![
                 Piece::styled(mark, mark_style.bold()),
                 Piece::styled(format!("{line:>digits$}"), number_style),
                 " ".into(),
             ];
             let width = usize::from(area.width).saturating_sub(digits + 2);
-            let text = self.text(document, line, code.left, width);
-            let free = width.saturating_sub(text.iter().map(Piece::width).sum::<usize>() + 2);
-            pieces.extend(text);
+            let mut pieces = self.line(editor, code, line, width, is_focused);
+            let free = width.saturating_sub(width_of(&pieces) + 1);
             if let Some(found) = gravest.filter(|_| free >= ROOM_FOR_MESSAGE) {
-                pieces.extend(["  ".into(), foreign(&format!("{mark} {}", found.message), free, mark_style)]);
+                pieces.extend([" ".into(), foreign(&format!("{mark} {}", found.message), free, mark_style)]);
             }
-            let drawn = self.row(area, row, pieces, Vec::new());
             if is_current && is_focused {
-                self.buffer.set_style(drawn, self.look.current_line);
+                self.buffer.set_style(area.rows().nth(row).unwrap_or_default(), self.look.current_line);
             }
+            self.row(area, row, [gutter, pieces].concat(), Vec::new());
         }
     }
 
-    /// The columns `left..left + width` of a line.
-    fn text(&self, document: &Document, line: usize, left: usize, width: usize) -> Vec<Piece<'static>> {
-        let source = document.source();
-        let whole = source.line_span(line);
+    fn coloured(&self, tokens: Vec<Token>) -> Layers {
+        tokens.iter().map(|token| (token.span, self.look.scope(token.scope))).collect()
+    }
+
+    fn matches_in(&self, text: &str) -> Layers {
+        let found = self.app.search.matches().into_iter().flat_map(|matches| matches.pattern.find_iter(text));
+        found.map(|found| (Span::at(found.start(), found.len()), self.look.matched)).collect()
+    }
+
+    /// Assembly that is not of the file.
+    pub(super) fn assembly(&self, text: &str, width: usize) -> Vec<Piece<'static>> {
+        let layers = [
+            self.coloured(ASSEMBLY.tokens(&text[..text.floor_char_boundary(MAX_COLOURED_BYTES)])),
+            self.matches_in(text),
+        ];
+        self.pieces(text, &[], &layers.concat(), 0, width)
+    }
+
+    fn line(&self, editor: &Editor, code: &Code, line: usize, width: usize, is_focused: bool) -> Vec<Piece<'static>> {
+        let (draft, whole) = (&editor.draft, editor.text().line_span(line));
         // A character has at most four bytes, so this covers the window however long the line is.
-        let visible =
-            Span::new(whole.start, source.text().floor_char_boundary(whole.end.min(whole.start + 4 * (left + width))));
-        let text = source.slice(visible);
+        let text = editor.text().slice(Span::new(whole.start, whole.end.min(whole.start + 4 * (code.left + width))));
+        let start = &text[..text.floor_char_boundary(MAX_COLOURED_BYTES)];
+        let mut layers = self.coloured(draft.tokens(line, start));
+        for found in self.app.problems.on_line(line).collect::<Vec<_>>().into_iter().rev() {
+            let byte = |column: usize| text.char_indices().nth(column - 1).map_or(text.len(), |(at, _)| at);
+            let marked = Span::new(byte(found.location.column), byte(found.location.column + found.location.width()));
+            layers.push((marked, self.look.severity(found.severity).1.underlined()));
+        }
+        layers.extend(self.matches_in(start));
+        let within =
+            |span: Span| Span::new(span.start.saturating_sub(whole.start), span.end.saturating_sub(whole.start));
+        layers.extend(code.selection(editor.text()).map(|span| (within(span), self.look.selected)));
+        if is_focused && !self.app.is_typing && self.app.prompt.is_none() {
+            layers.push((within(Span::at(code.cursor, 1)), self.look.cursor));
+        }
+        let mut pieces =
+            self.pieces(&text, &editor.asides(line, start, self.app.shows_values), &layers, code.left, width);
+        if let Some(decoded) = draft.decoded(line, start) {
+            let used = width_of(&pieces);
+            let column = (used + 1).next_multiple_of(DECODED_STOP);
+            pieces.push(Piece::styled(format!("{:>1$}", "│ ", column - used + 2), self.look.faint));
+            pieces.extend(self.assembly(&decoded, width.saturating_sub(column + 2)));
+        }
+        pieces
+    }
 
-        let mut layers: Vec<(Span, Style)> =
-            document.tokens(visible).iter().map(|token| (token.span, self.look.scope(token.scope))).collect();
-        let worst_last = self.app.problems.on_line(line).collect::<Vec<_>>().into_iter().rev();
-        layers.extend(worst_last.map(|found| (found.location.span, self.look.severity(found.severity).1.underlined())));
-        let matches = self.app.search.pattern.iter().flat_map(|pattern| pattern.find_iter(text));
-        layers.extend(matches.map(|found| (Span::at(visible.start + found.start(), found.len()), self.look.matched)));
-
+    /// The columns `left..left + width` of a line.
+    fn pieces(
+        &self,
+        text: &str,
+        asides: &[(usize, String)],
+        layers: &Layers,
+        left: usize,
+        width: usize,
+    ) -> Vec<Piece<'static>> {
         let mut pieces: Vec<Piece<'static>> = Vec::new();
-        let mut column = 0;
-        for (at, c) in text.char_indices() {
-            let columns = if c == '\t' { TAB_STOP - column % TAB_STOP } else { c.width().unwrap_or(1) };
-            let shown = (column + columns).min(left + width).saturating_sub(column.max(left));
-            column += columns;
-            if column <= left {
-                continue;
-            }
-            let covering = layers.iter().filter(|(span, _)| span.contains(visible.start + at));
-            let style = covering.fold(Style::new(), |style, (_, layer)| style.patch(*layer));
-            let glyph =
-                if c == '\t' || shown < columns { " ".repeat(shown) } else { printable(&c.to_string()).into_owned() };
+        for cell in cells(text, asides)
+            .take_while(|cell| cell.column < left + width)
+            .filter(|cell| cell.column + cell.width > left)
+        {
+            let shown = (cell.column + cell.width).min(left + width) - cell.column.max(left);
+            let covering = layers.iter().filter(|(span, _)| span.contains(cell.byte));
+            let style = if cell.is_aside {
+                self.look.faint.italic()
+            } else {
+                covering.fold(Style::new(), |style, (_, layer)| style.patch(*layer))
+            };
+            let glyph = if cell.glyph == '\t' || shown < cell.width {
+                " ".repeat(shown)
+            } else {
+                printable(&cell.glyph.to_string()).into_owned()
+            };
             match pieces.last_mut().filter(|last| last.style == style) {
                 Some(last) => last.content.to_mut().push_str(&glyph),
                 None => pieces.push(Piece::styled(glyph, style)),
-            }
-            if column >= left + width {
-                break;
             }
         }
         pieces

@@ -5,7 +5,7 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::{View, foreign};
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Severity, Tally};
 use crate::text::{byte_size, count};
 use crate::tui::app::Pane;
 use crate::tui::panes::{Entry, LibraryState, Order};
@@ -45,17 +45,23 @@ impl View<'_> {
         let name_width = usize::from(inside.width).saturating_sub(3 + 1 + target_width + SIZE_WIDTH + 1);
         for (row, entry) in list.shown().skip(list.scroll.top).take(inside.height.into()).enumerate() {
             let is_selected = list.scroll.top + row == list.scroll.cursor;
-            let (mark, mark_style) = self.status(entry);
+            let draft = self.app.editor_of(&entry.path).map(|editor| &editor.draft).filter(|draft| draft.is_modified());
+            let tally = draft.map_or_else(|| entry.tally(), |draft| Tally::of(&draft.findings()));
+            let (mark, mark_style) = self.status(entry, tally, draft.is_some());
             let left = vec![
                 Span::styled(if is_selected { "▶" } else { " " }, self.look.accent),
-                Span::styled(format!("{mark} "), mark_style),
+                Span::styled(mark, mark_style),
+                Span::styled(if draft.is_some() { "●" } else { " " }, self.look.accent),
                 foreign(
                     &entry.short_name.fitted(name_width),
                     name_width,
                     if is_selected { Style::new().bold() } else { Style::new() },
                 ),
             ];
-            let (size, size_style) = match (entry.tally().errors, entry.size()) {
+            let (size, size_style) = match (
+                tally.errors,
+                draft.map_or(entry.size(), |draft| draft.checked().and_then(|checked| checked.size)),
+            ) {
                 (errors @ 1.., _) => (count(errors, "error"), mark_style),
                 (_, Some(bytes)) => (byte_size(bytes), Style::new()),
                 _ => (if entry.checked.is_some() { "-" } else { "" }.to_owned(), self.look.faint),
@@ -72,11 +78,11 @@ impl View<'_> {
         }
     }
 
-    fn status(&self, entry: &Entry) -> (&'static str, Style) {
-        match entry.status() {
+    fn status(&self, entry: &Entry, tally: Tally, is_draft: bool) -> (&'static str, Style) {
+        match tally.status() {
             _ if entry.is_checking => self.look.spinner(self.app.spinner),
             Some(severity) => self.look.severity(severity),
-            None if entry.checked.is_some() => ("✓", self.look.success),
+            None if is_draft || entry.checked.is_some() => ("✓", self.look.success),
             None => ("·", self.look.faint),
         }
     }

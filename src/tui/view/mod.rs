@@ -5,6 +5,7 @@ mod code;
 mod list;
 mod overlays;
 mod results;
+mod sheets;
 
 use ratatui::Frame;
 use ratatui::buffer::Buffer;
@@ -14,11 +15,14 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Widget};
 
 pub use overlays::help_overflow;
+pub use sheets::{buttons, sheet_area};
 
 use super::app::{App, Pane, Tab};
+use super::editor::Editor;
 use super::layout::{Areas, inner};
 use super::look::Look;
-use crate::text::{elide, printable};
+use crate::asm::word_at;
+use crate::text::{byte_size, elide, printable};
 
 struct View<'a> {
     app: &'a App,
@@ -42,8 +46,12 @@ pub fn draw(app: &App, look: &Look, frame: &mut Frame<'_>) {
     view.problems(areas.problems);
     let cursor = view.footer(areas.footer);
     view.palette(areas.footer);
+    view.picker(areas.footer);
+    view.completions();
     view.help();
-    if let Some(position) = cursor {
+    view.sheets();
+    let typing = || sheets::cursor_of(app).filter(|_| app.is_typing);
+    if let Some(position) = cursor.or_else(typing).filter(|_| app.dialog.is_none()) {
         frame.set_cursor_position(position);
     }
 }
@@ -66,7 +74,7 @@ fn foreign(text: &str, width: usize, style: Style) -> Span<'static> {
 impl View<'_> {
     fn title(&self, text: &str, is_focused: bool) -> Span<'static> {
         Span::styled(
-            format!(" {text} "),
+            format!(" {} ", printable(text)),
             if is_focused { self.look.accent.bold() } else { Style::new().bold().patch(self.look.text) },
         )
     }
@@ -108,7 +116,32 @@ impl View<'_> {
     fn config(&mut self, area: Rect) {
         let title = self.title("Config", self.app.focus == Pane::Config);
         let inside = self.frame(area, Some(Pane::Config), vec![title], "");
-        self.code(inside, &self.app.config, self.app.focus == Pane::Config);
+        self.code(inside, true, self.app.focus == Pane::Config);
+    }
+
+    /// The value at the cursor, the name, the size and the line.
+    fn status_of(&self, editor: &Editor, width: u16) -> String {
+        let (draft, text) = (&editor.draft, editor.text());
+        let line = text.line_of(editor.assembly.cursor);
+        let written = text.line(line);
+        let word = &written[word_at(&written, editor.assembly.cursor - text.line_start(line)).range()];
+        let value = draft
+            .value_of(word, line)
+            .filter(|_| !written.trim_start().starts_with(".set"))
+            .map(|value| format!("{word} = {value}  "));
+        let size = draft.code_bytes().map(|(bytes, growth)| {
+            format!(
+                "code {}{}  ",
+                byte_size(bytes),
+                growth.map(|growth| format!(" ({growth:+} B)")).unwrap_or_default()
+            )
+        });
+        let unsaved = if draft.is_modified() { "● " } else { "" };
+        let (value, place) =
+            (value.unwrap_or_default(), format!("  {}{line}/{}", size.unwrap_or_default(), text.line_count()));
+        let room = usize::from(width).saturating_sub(value.len() + place.len() + 8);
+        let name = self.app.list.get(&draft.path).map(|entry| entry.short_name.fitted(room)).unwrap_or_default();
+        format!("{value}{unsaved}{name}{place}")
     }
 
     fn main(&mut self, area: Rect) {
@@ -119,18 +152,15 @@ impl View<'_> {
         };
         let mut tabs: Vec<Span<'_>> = Tab::ALL.into_iter().flat_map(tab).collect();
         tabs.pop();
-        let place = match &app.document {
-            Some(document) if app.tab == Tab::Assembly && !app.assembly.is_empty() => {
-                let place = format!("{}/{}", app.assembly.line(), document.summary.lines);
-                let room = usize::from(area.width).saturating_sub(place.len() + 8);
-                let name = app.list.get(document.path()).map(|entry| entry.short_name.fitted(room)).unwrap_or_default();
-                format!("{name}  {place}")
-            }
-            _ => String::new(),
-        };
+        let place = app
+            .editor
+            .as_ref()
+            .filter(|_| app.tab == Tab::Assembly)
+            .map(|editor| self.status_of(editor, area.width))
+            .unwrap_or_default();
         let inside = self.frame(area, Some(Pane::Main), tabs, &place);
         match app.tab {
-            Tab::Assembly => self.code(inside, &app.assembly, is_focused),
+            Tab::Assembly => self.code(inside, false, is_focused),
             Tab::Log => self.log(inside),
         }
     }

@@ -10,10 +10,10 @@ use crate::tui::app::Prompt;
 use crate::tui::keymap::{Binding, GROUPS};
 use crate::tui::palette;
 
-const COLUMN_WIDTH: u16 = 56;
+const COLUMN_WIDTH: u16 = 58;
 const KEYS_WIDTH: usize = 17;
 const PALETTE_ROWS: usize = 10;
-const LEGEND: &str = "✓ clean  ! warning  ✗ error  i note  · waiting";
+const LEGEND: &str = "✓ clean  ! warning  ✗ error  i note  ● unsaved  · waiting";
 
 #[derive(Clone)]
 enum HelpRow {
@@ -43,10 +43,15 @@ pub fn help_overflow(screen: Rect) -> usize {
 }
 
 impl View<'_> {
-    fn overlay(&mut self, area: Rect, title: &str, corner: &str) -> Rect {
+    pub(super) fn overlay(&mut self, area: Rect, title: &str, corner: &str) -> Rect {
         Clear.render(area, self.buffer);
         self.buffer.set_style(area, self.look.text);
-        self.frame(area, Some(self.app.focus), vec![self.title(title, true)], corner)
+        self.frame(
+            area,
+            Some(self.app.focus),
+            Vec::from_iter((!title.is_empty()).then(|| self.title(title, true))),
+            corner,
+        )
     }
 
     pub(super) fn help(&mut self) {
@@ -62,10 +67,7 @@ impl View<'_> {
                     HelpRow::Heading(heading) => vec![Span::styled(format!(" {heading}"), Style::new().bold())],
                     HelpRow::Key(binding) => {
                         vec![
-                            Span::styled(
-                                format!("  {:<KEYS_WIDTH$}", binding.shown_keys().join(" ")),
-                                self.look.accent,
-                            ),
+                            Span::styled(format!("  {:<KEYS_WIDTH$} ", self.keys_of(binding)), self.look.accent),
                             binding.meaning.into(),
                         ]
                     }
@@ -87,17 +89,18 @@ impl View<'_> {
             "Commands",
             "a number goes to that line",
         );
-        let top = (chosen + 1).saturating_sub(inside.height.into());
-        for (row, binding) in commands.iter().skip(top).enumerate() {
-            let is_chosen = top + row == *chosen;
-            let cursor = Span::styled(if is_chosen { "▶" } else { " " }, self.look.accent);
-            let left =
-                vec![cursor, format!("{:<18}", binding.name).into(), Span::styled(binding.meaning, self.look.faint)];
-            let drawn =
-                self.row(inside, row, left, vec![Span::styled(binding.shown_keys().join(" ") + " ", self.look.accent)]);
-            if is_chosen {
-                self.buffer.set_style(drawn, self.look.selected);
-            }
-        }
+        self.choices(inside, *chosen, commands.len(), |view, index| {
+            let binding = commands[index];
+            let keys = view.app.keymap.keys_of(binding.action).join(" ") + " ";
+            [
+                vec![format!("{:<18}", binding.name).into(), Span::styled(binding.meaning, view.look.faint)],
+                vec![Span::styled(keys, view.look.accent)],
+            ]
+        });
+    }
+
+    fn keys_of(&self, binding: &Binding) -> String {
+        let keys = self.app.keymap.keys_of(binding.action);
+        if keys.is_empty() { format!(":{}", binding.name) } else { keys.join(" ") }
     }
 }

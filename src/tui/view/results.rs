@@ -18,9 +18,8 @@ impl View<'_> {
             title.push(Span::styled(format!("{} ", Tally::of(&problems.list)), self.look.faint));
         }
         let inside = self.frame(area, Some(Pane::Problems), title, problems.selected().map_or("", |found| &found.rule));
-        if let Some(document) = app.document.as_ref().filter(|_| problems.list.is_empty()) {
-            let is_checked = app.list.get(document.path()).is_some_and(|entry| entry.checked.is_some());
-            self.placeholder(inside, if is_checked { "None." } else { "Checking…" });
+        if let Some(editor) = app.editor.as_ref().filter(|_| problems.list.is_empty()) {
+            self.placeholder(inside, if editor.draft.is_checked() { "None." } else { "Checking…" });
         }
         let width = usize::from(inside.width).saturating_sub(Problems::INDENT);
         for (row, part) in problems.rows(inside.width).iter().skip(problems.top).take(inside.height.into()).enumerate()

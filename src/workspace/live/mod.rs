@@ -1,5 +1,8 @@
 //! A workspace that keeps itself up to date: it follows the disk, checks what changed and builds on request.
 
+mod drafts;
+mod keeper;
+mod queries;
 mod session;
 mod survey;
 
@@ -8,7 +11,15 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
-use super::{BuildReport, Checked, Document, Event, Runtime, ShortName, Summary, Workspace};
+pub use keeper::{Order as Recovery, Recovered};
+pub use queries::{Matches, Query, Reply, pattern_of};
+
+use super::{
+    BuildReport, Checked, Document, Event, Insight, Revision, Runtime, ShortName, Snapshot, Summary, Version, Workspace,
+};
+use crate::isa::Target;
+pub use crate::store::SaveError;
+use keeper::Keeper;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -24,8 +35,14 @@ pub enum Command {
     /// Replaces the build that is running. The same build runs again whenever one of its files changes.
     Build(Scope),
     CancelBuild,
-    /// Finds the lines of the open kernel that match.
-    Search(Arc<Document>, regex::Regex),
+    /// Finds the lines that match.
+    Search(Snapshot, String),
+    /// Finds out all about a draft, in place of the one before.
+    Follow(Snapshot),
+    Ask(Snapshot, Query),
+    /// Typing is about to start.
+    Prepare(Arc<Document>, Target),
+    Save(Snapshot),
     /// Looks at the disk now.
     Refresh,
 }
@@ -43,10 +60,12 @@ pub enum Update {
     Checking(PathBuf),
     Checked(PathBuf, Checked),
     Opened(Arc<Document>),
-    Found {
-        pattern: String,
-        lines: Vec<usize>,
-    },
+    Found(Version, Matches),
+    Insight(PathBuf, Version, Insight),
+    Replied(PathBuf, Version, Reply),
+    Mnemonics(Target, Vec<String>),
+    Saved(PathBuf, Version, Result<Revision, SaveError>),
+    Recovered(Recovered),
     Toolchain(String),
     BuildStarted(Scope),
     Progress(Event),
@@ -57,14 +76,19 @@ pub enum Update {
 
 pub type Listener = Arc<dyn Fn(Update) + Send + Sync>;
 
-pub struct Live(mpsc::UnboundedSender<session::Message>);
+pub struct Live(mpsc::UnboundedSender<session::Message>, Keeper);
 
 impl Live {
     /// Returns at once. Updates come from other threads, and never one about a text that has since been replaced.
     pub fn start(workspace: Workspace, runtime: &Runtime, listener: Listener) -> Self {
         let (sender, messages) = mpsc::unbounded_channel();
-        runtime.handle().spawn(session::run(workspace, listener, sender.clone(), messages));
-        Self(sender)
+        runtime.handle().spawn(session::run(workspace, listener.clone(), sender.clone(), messages));
+        Self(sender, Keeper::start(listener))
+    }
+
+    /// Is carried out even if the workbench ends now.
+    pub fn keep(&self, order: Recovery) {
+        self.1.order(order);
     }
 
     pub fn send(&self, command: Command) {

@@ -10,12 +10,12 @@ use tokio::task::AbortHandle;
 use tokio::time::{Instant, timeout_at};
 
 use super::survey::{Inputs, Seen, Survey, survey};
-use super::{Command, Listener, Scope, Update};
+use super::{Command, Listener, Scope, Update, keeper, queries};
 use crate::build::{Observer, Request};
 use crate::jobs::blocking;
 use crate::store::{Stamp, Watch};
 use crate::workspace::clashes::Results;
-use crate::workspace::{Checked, Document, Summary, Workspace};
+use crate::workspace::{Checked, Document, Snapshot, Summary, Workspace};
 
 /// An editor's save is several events, and a file that is being written is not yet worth reading.
 const SETTLING_TIME: Duration = Duration::from_millis(40);
@@ -38,31 +38,36 @@ pub enum Report {
 
 /// At most one job runs for each of these. Starting another cancels it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Slot {
+pub(super) enum Slot {
     Survey,
     Open,
     Search,
+    Recover,
+    Glance,
+    Study,
+    Query,
+    Prepare,
     Build,
     Kernel(PathBuf),
 }
 
 /// A job's way back to the session.
 #[derive(Clone)]
-struct Reporter(u64, UnboundedSender<Message>);
+pub(super) struct Reporter(u64, UnboundedSender<Message>);
 
 impl Reporter {
     fn send(&self, report: Report) {
         let _ = self.1.send(Message::Report(self.0, report.into()));
     }
 
-    fn tell(&self, update: Update) {
+    pub(super) fn tell(&self, update: Update) {
         self.send(Report::Tell(update));
     }
 }
 
-struct Session {
+pub(super) struct Session {
     workspace: Workspace,
-    listener: Listener,
+    pub(super) listener: Listener,
     sender: UnboundedSender<Message>,
     jobs: HashMap<Slot, (u64, AbortHandle)>,
     jobs_started: u64,
@@ -73,9 +78,10 @@ struct Session {
     /// Every config is validated before the first assembler runs, so that the list fills quickly.
     unread: VecDeque<PathBuf>,
     unchecked: VecDeque<PathBuf>,
-    open: Option<PathBuf>,
+    pub(super) open: Option<PathBuf>,
     standing_build: Option<Scope>,
     results: Results,
+    pub(super) next_glance: Option<Snapshot>,
 }
 
 pub async fn run(
@@ -98,6 +104,7 @@ pub async fn run(
         open: None,
         standing_build: None,
         results: Results::default(),
+        next_glance: None,
     };
     if !session.workspace.settings().poll {
         match Watch::new(move || _ = sender.send(Message::DiskChanged)) {
@@ -106,24 +113,28 @@ pub async fn run(
         }
     }
     session.start_survey();
+    session.start(Slot::Recover, |workspace, reporter| async move {
+        keeper::recovered(&workspace).await.into_iter().for_each(|update| reporter.tell(update));
+    });
     loop {
         let message = match session.next_survey.filter(|_| !session.jobs.contains_key(&Slot::Survey)) {
             Some(due) => timeout_at(due, messages.recv()).await,
             None => Ok(messages.recv().await),
         };
         match message {
-            Ok(Some(Message::Command(command))) => session.obey(command),
+            Ok(Some(Message::Command(command))) => session.obey(command).await,
             Ok(Some(Message::DiskChanged)) => session.survey_within(SETTLING_TIME),
             Ok(Some(Message::Report(number, report))) => session.hear(number, *report),
             Ok(None) => return,
             Err(_) => session.start_survey(),
         }
+        session.start_waiting_draft();
         session.start_waiting_kernels();
     }
 }
 
 impl Session {
-    fn start<Job: Future<Output = ()> + Send + 'static>(
+    pub(super) fn start<Job: Future<Output = ()> + Send + 'static>(
         &mut self,
         slot: Slot,
         job: impl FnOnce(Workspace, Reporter) -> Job,
@@ -139,11 +150,15 @@ impl Session {
         self.jobs.insert(slot, (self.jobs_started, task.abort_handle()));
     }
 
-    fn cancel(&mut self, slot: &Slot) -> bool {
+    pub(super) fn cancel(&mut self, slot: &Slot) -> bool {
         self.jobs.remove(slot).map(|(_, task)| task.abort()).is_some()
     }
 
-    fn obey(&mut self, command: Command) {
+    pub(super) fn is_running(&self, slot: &Slot) -> bool {
+        self.jobs.contains_key(slot)
+    }
+
+    async fn obey(&mut self, command: Command) {
         match command {
             Command::Open(path) => self.open(path),
             Command::Build(scope) => self.build(scope),
@@ -153,15 +168,17 @@ impl Session {
                     (self.listener)(Update::BuildEnded(None));
                 }
             }
-            Command::Search(document, pattern) => self.start(Slot::Search, |_, reporter| {
+            Command::Search(snapshot, query) => self.start(Slot::Search, |_, reporter| {
                 blocking(move || {
-                    let source = document.source();
-                    let mut lines: Vec<usize> =
-                        pattern.find_iter(source.text()).map(|found| source.line_of(found.start())).collect();
-                    lines.dedup();
-                    reporter.tell(Update::Found { pattern: pattern.as_str().to_owned(), lines });
+                    queries::search(&snapshot, query)
+                        .into_iter()
+                        .for_each(|found| reporter.tell(Update::Found(snapshot.version, found)))
                 })
             }),
+            Command::Follow(snapshot) => self.follow(snapshot),
+            Command::Ask(snapshot, query) => self.ask(snapshot, query),
+            Command::Prepare(document, target) => self.prepare(document, target),
+            Command::Save(snapshot) => self.save(snapshot).await,
             Command::Refresh => self.survey_within(Duration::ZERO),
         }
     }
@@ -193,7 +210,7 @@ impl Session {
         changed.into_iter().for_each(|(path, checked)| (self.listener)(Update::Checked(path, checked)));
     }
 
-    fn survey_within(&mut self, wait: Duration) {
+    pub(super) fn survey_within(&mut self, wait: Duration) {
         let due = Instant::now() + wait;
         self.next_survey = Some(self.next_survey.map_or(due, |planned| planned.min(due)));
     }
@@ -259,12 +276,11 @@ impl Session {
         troubles.into_iter().filter(|_| is_first).for_each(|trouble| (self.listener)(Update::Trouble(trouble)));
     }
 
-    fn open(&mut self, path: PathBuf) {
+    pub(super) fn open(&mut self, path: PathBuf) {
         self.open = Some(path.clone());
-        self.cancel(&Slot::Search);
         self.start(Slot::Open, |workspace, reporter| async move {
             let loaded = workspace.builder.load(&path).await;
-            reporter.tell(Update::Opened(Arc::new(blocking(move || Document::new(loaded)).await)));
+            reporter.tell(Update::Opened(Arc::new(blocking(move || Document::new(loaded, None)).await)));
         });
     }
 

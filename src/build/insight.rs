@@ -1,0 +1,92 @@
+//! What the tools can tell an editor: a quick verdict, the decoded code, and a target's instructions.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::examine::map_lines;
+use super::{Builder, Loaded, assemble, unobserved};
+use crate::asm::excerpt;
+use crate::diagnostic::{Diagnostic, Location};
+use crate::isa::{Instruction, PROBE_SIZE, Target, opcode_probes};
+use crate::jobs::blocking;
+use crate::program::Decoded;
+use crate::store::Key;
+use crate::text::Source;
+use crate::toolchain::{Assembly, Decoding, Toolchain};
+
+impl Builder {
+    async fn checking_tools(&self, target: Option<&Target>) -> Option<(Target, Arc<Toolchain>)> {
+        let target = target?.successor().or(target.cloned())?;
+        Some((target.clone(), self.toolchains.for_target(&target).await?))
+    }
+
+    /// What the assembler says of some lines, without the code around them. A whole run may say otherwise.
+    pub async fn verdict_on(&self, loaded: &Arc<Loaded>, lines: Vec<Range<usize>>) -> Vec<Diagnostic> {
+        let tools = self.checking_tools(loaded.targets.first().filter(|_| loaded.is_readable)).await;
+        let Some((target, toolchain)) = tools else { return Vec::new() };
+        let (snapshot, wanted, job_target) = (loaded.clone(), lines.clone(), target.clone());
+        let job = blocking(move || {
+            let text = excerpt(snapshot.kernel.text(), &snapshot.includes.sources, &wanted);
+            let source = Arc::new(Source::new(snapshot.path(), text));
+            Assembly { source, debug_info: false, is_urgent: true, ..assemble::job(&snapshot, &job_target) }
+        });
+        let (run, loaded) = (toolchain.assemble(&job.await).await.run, loaded.clone());
+        blocking(move || {
+            let is_wanted =
+                |at: &Location| at.file == loaded.path() && lines.iter().any(|lines| lines.contains(&at.line));
+            let mut found = assemble::diagnostics(&loaded, &target, &run.output, &crate::jobs::Exit::Success);
+            found.retain(|one| is_wanted(&one.location) || one.related.iter().any(|inner| is_wanted(&inner.location)));
+            found
+        })
+        .await
+    }
+
+    /// Its code for its first target, with lines where they can be had. The error says why there is none.
+    pub async fn decode_kernel(&self, loaded: &Arc<Loaded>) -> Result<Decoded, String> {
+        let first_error = |found: &[Diagnostic]| {
+            found
+                .iter()
+                .find(|one| one.is_error())
+                .map_or_else(String::new, |one| format!("line {}: {}", one.location.line, one.message))
+        };
+        if !loaded.is_readable {
+            return Err(first_error(&loaded.diagnostics));
+        }
+        let (loaded, target) = loaded.as_checked(loaded.targets.first().ok_or("it names no target; pass --arch")?);
+        let Some(toolchain) = self.toolchains.for_target(&target).await else {
+            return Err(self.toolchains.explain_missing(&target).await);
+        };
+        let assembled = self.assemble(&loaded, &target, &toolchain, &unobserved()).await;
+        let object =
+            assembled.object.ok_or_else(|| format!("it does not assemble: {}", first_error(&assembled.diagnostics)))?;
+        let decoded = self.decode(&loaded, &target, &toolchain, &object).await?;
+        Ok(Decoded { lines: map_lines(&loaded, &target, &toolchain, &decoded.object).await, ..decoded })
+    }
+
+    /// Sorted. Empty without a disassembler for the target.
+    pub async fn mnemonics(&self, target: &Target) -> Vec<String> {
+        let Some((target, toolchain)) = self.checking_tools(Some(target)).await else { return Vec::new() };
+        let disassembler = self.toolchains.disassembler(&target, &toolchain).await;
+        let key = Key::of(&("mnemonics", &target, &disassembler.identity));
+        if let Some((known, _)) = self.cache.get(key) {
+            return known;
+        }
+        let (code, wave_size) = (opcode_probes(), target.default_wave_size());
+        let boundaries = (0..code.len() as u64).step_by(PROBE_SIZE).collect();
+        let Ok(listing) =
+            disassembler.disassemble(&Decoding { code: &code, boundaries, target: &target, wave_size }).await
+        else {
+            return Vec::new();
+        };
+        let names: BTreeSet<&str> = listing
+            .distinct
+            .iter()
+            .filter_map(|(text, _)| text.split_whitespace().next())
+            .map(Instruction::mnemonic_of)
+            .collect();
+        let names: Vec<String> = names.into_iter().map(str::to_owned).collect();
+        self.cache.put(key, &names, &[]);
+        names
+    }
+}

@@ -1,0 +1,59 @@
+//! Text that is shown as it is: an explanation, a table, a difference.
+
+use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
+
+/// Unchanged lines around each change.
+const CONTEXT: u32 = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Heading,
+    /// Wrapped to the width.
+    Prose,
+    Plain,
+    Faint,
+    Assembly,
+    Added,
+    Removed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Page {
+    pub title: String,
+    pub lines: Vec<(Tone, String)>,
+}
+
+impl Page {
+    pub fn new(title: impl Into<String>) -> Self {
+        Self { title: title.into(), lines: Vec::new() }
+    }
+
+    pub fn add(&mut self, tone: Tone, text: impl Into<String>) {
+        self.lines.push((tone, text.into()));
+    }
+
+    /// Adds the lines that differ, as `diff -u` shows them. Returns how many they are.
+    pub fn add_difference(&mut self, old: &str, new: &str) -> usize {
+        let input = InternedInput::new(old, new);
+        let mut diff = Diff::compute(Algorithm::Histogram, &input);
+        diff.postprocess_lines(&input);
+        let hunks: Vec<Hunk> = diff.hunks().collect();
+        let lines = |tone: Tone, mark: char, is_new: bool, range: std::ops::Range<u32>| {
+            let tokens = if is_new { &input.after } else { &input.before };
+            let shown = tokens.iter().take(range.end as usize).skip(range.start as usize);
+            shown.map(|&token| (tone, format!("{mark}{}", input.interner[token].trim_end()))).collect::<Vec<_>>()
+        };
+        for near in hunks.chunk_by(|a, b| b.before.start - a.before.end <= 2 * CONTEXT) {
+            self.add(Tone::Heading, format!("line {}", near[0].after.start + 1));
+            let mut from = near[0].before.start.saturating_sub(CONTEXT);
+            for hunk in near {
+                self.lines.extend(lines(Tone::Faint, ' ', false, from..hunk.before.start));
+                self.lines.extend(lines(Tone::Removed, '-', false, hunk.before.clone()));
+                self.lines.extend(lines(Tone::Added, '+', true, hunk.after.clone()));
+                from = hunk.before.end;
+            }
+            self.lines.extend(lines(Tone::Faint, ' ', false, from..from + CONTEXT));
+        }
+        (diff.count_additions() + diff.count_removals()) as usize
+    }
+}

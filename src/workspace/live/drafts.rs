@@ -1,0 +1,99 @@
+//! The session's work on unsaved text: first what takes milliseconds, and the rest once the typing pauses.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::session::{Session, Slot};
+use super::{Query, Update, queries};
+use crate::assist::{Index, MachineCode};
+use crate::build::Observer;
+use crate::isa::Target;
+use crate::jobs::blocking;
+use crate::store::{self, Key};
+use crate::workspace::{Document, Insight, Snapshot};
+
+const PAUSE: Duration = Duration::from_millis(120);
+/// More edited lines than this are no quicker than the whole run.
+const MAX_VERDICT_LINES: usize = 2000;
+
+impl Session {
+    pub(super) fn follow(&mut self, snapshot: Snapshot) {
+        self.cancel(&Slot::Study);
+        self.next_glance = Some(snapshot);
+    }
+
+    /// A glance is never cancelled, which would cost its warm worker. The newest text waits for it.
+    pub(super) fn start_waiting_draft(&mut self) {
+        if self.is_running(&Slot::Glance) {
+            return;
+        }
+        let Some(snapshot) = self.next_glance.take() else { return };
+        // A text that is as it was opened is checked with the folder.
+        let (path, version, needs_check) = (snapshot.path.clone(), snapshot.version, snapshot.is_touched);
+        let told = move |insight: Insight| Update::Insight(path.clone(), version, insight);
+        let (glanced, glance) = tokio::sync::oneshot::channel::<Arc<Document>>();
+        let tell = told.clone();
+        self.start(Slot::Glance, |workspace, reporter| async move {
+            let (builder, Snapshot { path, text, edited, document, .. }) = (workspace.builder.clone(), snapshot);
+            let read = move || Arc::new(Document::new(builder.load_text(&path, text.text()), Some(text)));
+            let document = blocking(move || document.unwrap_or_else(read)).await;
+            reporter.tell(tell(Insight::Read(document.clone())));
+            let in_config = |line: &usize| document.config_lines.iter().any(|lines| lines.contains(line));
+            let lines =
+                edited.iter().cloned().flatten().take(MAX_VERDICT_LINES + 1).filter(|line| !in_config(line)).count();
+            let verdict = match lines {
+                1..=MAX_VERDICT_LINES => workspace.builder.verdict_on(&document.loaded, edited).await,
+                _ => Vec::new(),
+            };
+            reporter.tell(tell(Insight::Verdict(verdict)));
+            let _ = glanced.send(document);
+        });
+        self.start(Slot::Study, |workspace, reporter| async move {
+            let Ok(document) = glance.await else { return };
+            tokio::time::sleep(PAUSE).await;
+            let (builder, loaded, indexed) = (&workspace.builder, &document.loaded, document.loaded.clone());
+            let index = blocking(move || Index::new(&indexed.kernel.source, &indexed.includes.sources)).await;
+            reporter.tell(told(Insight::Indexed(index.into())));
+            if needs_check {
+                let log = reporter.clone();
+                let observer: Observer = Arc::new(move |event| log.tell(Update::Progress(event)));
+                let checked = builder.check(loaded, true, &observer).await;
+                reporter.tell(told(Insight::Checked(checked.without(&loaded.diagnostics))));
+            }
+            let decoded = builder.decode_kernel(loaded).await;
+            let code = blocking(move || decoded.ok().and_then(MachineCode::new).map(Arc::new)).await;
+            reporter.tell(told(Insight::Decoded(code)));
+        });
+    }
+
+    pub(super) fn ask(&mut self, snapshot: Snapshot, query: Query) {
+        self.start(Slot::Query, |workspace, reporter| {
+            blocking(move || {
+                let (path, version) = (snapshot.path.clone(), snapshot.version);
+                reporter.tell(Update::Replied(path, version, queries::reply(&workspace.builder, snapshot, query)));
+            })
+        });
+    }
+
+    /// Makes the first keystroke as quick as the others.
+    pub(super) fn prepare(&mut self, document: Arc<Document>, target: Target) {
+        self.start(Slot::Prepare, |workspace, reporter| async move {
+            workspace.builder.verdict_on(&document.loaded, Vec::new()).await;
+            let mnemonics = workspace.builder.mnemonics(&target).await;
+            reporter.tell(Update::Mnemonics(target, mnemonics));
+        });
+    }
+
+    /// The session waits for it, so that it never reports our own write as another's.
+    pub(super) async fn save(&mut self, snapshot: Snapshot) {
+        let (path, version) = (snapshot.path.clone(), snapshot.version);
+        let was_opening = self.cancel(&Slot::Open);
+        let saved = blocking(move || {
+            let text = snapshot.text.text();
+            store::save(&snapshot.path, Some(snapshot.base), text.as_bytes()).map(|()| Key::of_bytes(text.as_bytes()))
+        });
+        (self.listener)(Update::Saved(path, version, saved.await));
+        self.open.clone().filter(|_| was_opening).into_iter().for_each(|open| self.open(open));
+        self.survey_within(Duration::ZERO);
+    }
+}
