@@ -86,6 +86,8 @@ pub struct App {
     pub clip: Clip,
     /// With the index of the chosen one, and whether the user chose it.
     pub completion: Option<(Completion, usize, bool)>,
+    /// The last key asked for completions, or typed a word that may have some.
+    pub completes: Option<bool>,
     pub mnemonics: HashMap<Target, Vec<String>>,
     /// Waits until the machine code of this version is known.
     pub question: Option<(Version, Question, usize)>,
@@ -200,6 +202,13 @@ impl App {
         (self.search.origin, self.search.found) = (None, None);
     }
 
+    /// Shows the selected kernel at once if it has been edited before.
+    pub fn unpark(&mut self) {
+        if let Some(parked) = self.requested.as_ref().and_then(|path| self.parked.remove(path)) {
+            self.show(Some(parked));
+        }
+    }
+
     /// Brings all that follows from the last changes up to date. It runs after each event and before each frame.
     pub fn settle(&mut self) {
         self.list.arrange();
@@ -207,12 +216,12 @@ impl App {
         if selected != self.requested {
             self.requested = selected.clone();
             self.destination.take_if(|_| selected.is_none());
-            let parked = selected.as_ref().and_then(|path| self.parked.remove(path));
-            if parked.is_some() || selected.is_none() {
-                self.show(parked);
+            match selected {
+                Some(path) => self.send(Command::Open(path)),
+                None => self.show(None),
             }
-            selected.into_iter().for_each(|path| self.send(Command::Open(path)));
         }
+        self.unpark();
         if self.focus == Pane::Config && self.editor.as_ref().is_some_and(|editor| editor.config.is_empty()) {
             self.focus = Pane::Main;
         }
@@ -239,7 +248,8 @@ impl App {
     fn tell_background(&mut self) {
         let Some(editor) = &mut self.editor else { return };
         let (draft, version) = (&editor.draft, editor.draft.version());
-        if editor.followed.replace(version) != Some(version) {
+        // A text that is as it was opened is checked with the folder first, which leaves its object in the cache.
+        if (draft.has_history() || draft.is_checked()) && editor.followed.replace(version) != Some(version) {
             self.effects.retain(|effect| !matches!(effect, Effect::Live(Command::Follow(_))));
             self.effects.push(Effect::Live(Command::Follow(draft.snapshot())));
             self.problems_are_stale = true;

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::app::{App, Effect, Prompt};
 use super::keymap::Action;
 use super::overlay::{Choice, Picker, Sheet};
-use crate::assist::{Answer, Question, effective_config_page};
+use crate::assist::{Answer, Question};
 use crate::diagnostic::Location;
 use crate::text::{Page, Tone};
 use crate::workspace::Version;
@@ -33,9 +33,8 @@ impl App {
     }
 
     pub fn show_effective_config(&mut self) {
-        match self.editor.as_ref().and_then(|editor| editor.draft.document().effective_config()) {
-            Some(settings) => self.sheet = Some(Sheet::new(effective_config_page(&settings), false)),
-            None => self.inform("this kernel has no config"),
+        if let Some(editor) = &self.editor {
+            self.send(Command::Ask(editor.draft.snapshot(), Query::EffectiveConfig));
         }
     }
 
@@ -54,6 +53,7 @@ impl App {
             Reply::Difference(page) => {
                 self.sheet = Some(Sheet::new(Page { title: "Unsaved changes".into(), ..page }, false))
             }
+            Reply::Table(page) => self.sheet = Some(Sheet::new(page, false)),
             Reply::Edits(edits, summary) => {
                 self.change(|editor| editor.apply(&edits));
                 self.inform(summary);

@@ -189,7 +189,15 @@ impl App {
         true
     }
 
+    /// After more names have become known.
+    pub fn complete_again(&mut self) {
+        if let Some(is_asked) = self.completes.filter(|_| self.is_typing && self.completion.is_none()) {
+            self.complete(is_asked);
+        }
+    }
+
     fn complete(&mut self, is_asked: bool) {
+        self.completes = Some(is_asked);
         let Some(editor) = &self.editor else { return };
         let mnemonics = editor.draft.document().summary.target.as_ref().and_then(|target| self.mnemonics.get(target));
         let completion = editor.draft.completion(editor.cursor(), mnemonics.map_or(&[], Vec::as_slice));
@@ -232,6 +240,7 @@ impl App {
     /// Returns whether the key was used. The others do what they are bound to.
     pub fn on_typing_key(&mut self, key: KeyEvent) -> bool {
         let name = key_name(key);
+        self.completes = None;
         if self.on_completion_key(&name) {
             return true;
         }

@@ -50,6 +50,7 @@ impl App {
         if self.requested.as_deref() != Some(document.path()) {
             return;
         }
+        self.unpark();
         match self.editor.as_mut().filter(|shown| shown.draft.is_of(document.path())) {
             None => self.show(Some(Editor::new(document.clone()))),
             Some(editor) if document.summary.revision == editor.draft.base() && editor.draft.has_history() => {

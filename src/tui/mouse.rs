@@ -14,6 +14,7 @@ const DOUBLE_CLICK: Duration = Duration::from_millis(400);
 
 impl App {
     pub fn on_mouse(&mut self, mouse: MouseEvent) {
+        self.completes = None;
         let at = Position::new(mouse.column, mouse.row);
         match mouse.kind {
             MouseEventKind::ScrollUp => self.turn_wheel(at, -WHEEL_ROWS),

@@ -32,6 +32,7 @@ impl App {
                 let Some(editor) = self.editor_of_mut(&path) else { return };
                 editor.draft.take_in(version, insight);
                 editor.follow_cursor();
+                self.complete_again();
                 if moves_panes && is_in_code {
                     self.focus_cursor();
                 }
@@ -39,7 +40,10 @@ impl App {
             }
             Update::Found(version, matches) => self.found(version, matches),
             Update::Replied(path, version, reply) => self.replied(&path, version, reply),
-            Update::Mnemonics(target, mnemonics) => _ = self.mnemonics.insert(target, mnemonics),
+            Update::Mnemonics(target, mnemonics) => {
+                self.mnemonics.insert(target, mnemonics);
+                self.complete_again();
+            }
             Update::Saved(path, version, result) => self.saved(&path, version, result),
             Update::Recovered(recovered) => self.recovered.push_back(recovered),
             Update::Toolchain(label) => self.toolchain = Some(label),

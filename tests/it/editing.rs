@@ -14,7 +14,9 @@ pub fn open_at(text: &str, line: usize) -> (Project, Terminal) {
 
 #[track_caller]
 pub fn holds(project: &Project, terminal: &Terminal, wanted: &str) {
-    let waited = std::panic::catch_unwind(|| eventually("it is saved", || project.read("k.s") == wanted.as_bytes()));
+    let waited = std::panic::catch_unwind(|| {
+        eventually("it is saved", || std::fs::read(project.path("k.s")).is_ok_and(|bytes| bytes == wanted.as_bytes()))
+    });
     assert!(
         waited.is_ok(),
         "{:?}\nis not\n{wanted:?}\n{}",

@@ -27,7 +27,7 @@ pub fn line_of(text: &str, part: &str) -> u64 {
 
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(30);
+    let deadline = Instant::now() + Duration::from_secs(std::env::var("PATIENCE").map_or(30, |_| 6));
     while !holds() {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(10));
@@ -79,9 +79,13 @@ impl Ran {
 impl Project {
     pub fn new() -> Self {
         let mut project = Self { home: tempfile::tempdir().unwrap(), environment: Vec::new() };
-        for (variable, folder) in
-            [("WAVEBENCH_CACHE_DIR", "cache"), ("WAVEBENCH_CONFIG_DIR", "config"), ("PATH", "bin"), ("TMPDIR", "tmp")]
-        {
+        for (variable, folder) in [
+            ("WAVEBENCH_CACHE_DIR", "cache"),
+            ("WAVEBENCH_CONFIG_DIR", "config"),
+            ("WAVEBENCH_STATE_DIR", "state"),
+            ("PATH", "bin"),
+            ("TMPDIR", "tmp"),
+        ] {
             fs::create_dir(project.home(folder)).unwrap();
             project.set(variable, project.home(folder));
         }

@@ -49,8 +49,8 @@ pub struct Snapshot {
     /// Of the file that it was made from.
     pub base: Revision,
     pub is_modified: bool,
-    /// It has been edited, even if that was undone or saved.
-    pub is_touched: bool,
+    /// Whether it assembles, if it has been checked.
+    pub has_code: Option<bool>,
     /// The lines that no whole run has seen.
     pub edited: Vec<Range<usize>>,
     /// Each if it is about this very text.
@@ -195,7 +195,7 @@ impl Draft {
             text: self.text().clone(),
             base: self.base,
             is_modified: self.is_modified(),
-            is_touched: self.has_history(),
+            has_code: self.current(&self.checked).map(|checked| checked.code_bytes.is_some()),
             edited: self.history.trail.edited_since(self.checked.as_ref().map_or(self.oldest, |(version, _)| *version)),
             document: self.is_read().then(|| self.document().clone()),
             index: self.current(&self.index).map(|(index, _)| index.clone()),

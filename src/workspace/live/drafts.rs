@@ -28,8 +28,7 @@ impl Session {
             return;
         }
         let Some(snapshot) = self.next_glance.take() else { return };
-        // A text that is as it was opened is checked with the folder.
-        let (path, version, needs_check) = (snapshot.path.clone(), snapshot.version, snapshot.is_touched);
+        let (path, version, mut has_code) = (snapshot.path.clone(), snapshot.version, snapshot.has_code);
         let told = move |insight: Insight| Update::Insight(path.clone(), version, insight);
         let (glanced, glance) = tokio::sync::oneshot::channel::<Arc<Document>>();
         let tell = told.clone();
@@ -54,14 +53,15 @@ impl Session {
             let (builder, loaded, indexed) = (&workspace.builder, &document.loaded, document.loaded.clone());
             let index = blocking(move || Index::new(&indexed.kernel.source, &indexed.includes.sources)).await;
             reporter.tell(told(Insight::Indexed(index.into())));
-            if needs_check {
+            if has_code.is_none() {
                 let log = reporter.clone();
                 let observer: Observer = Arc::new(move |event| log.tell(Update::Progress(event)));
                 let checked = builder.check(loaded, true, &observer).await;
+                has_code = Some(checked.code_bytes.is_some());
                 reporter.tell(told(Insight::Checked(checked.without(&loaded.diagnostics))));
             }
-            let decoded = builder.decode_kernel(loaded).await;
-            let code = blocking(move || decoded.ok().and_then(MachineCode::new).map(Arc::new)).await;
+            let decoded = if has_code == Some(true) { builder.decode_kernel(loaded).await.ok() } else { None };
+            let code = blocking(move || decoded.and_then(MachineCode::new).map(Arc::new)).await;
             reporter.tell(told(Insight::Decoded(code)));
         });
     }

@@ -2,7 +2,7 @@
 
 use regex::{Regex, RegexBuilder};
 
-use crate::assist::{Answer, Cursor, Index, Question};
+use crate::assist::{Answer, Cursor, Index, Question, effective_config_page};
 use crate::build::Builder;
 use crate::text::{Edit, Page, Source, Span, count};
 use crate::workspace::draft::is_raw;
@@ -17,6 +17,7 @@ pub enum Query {
         replacement: String,
         within: Vec<Span>,
     },
+    EffectiveConfig,
     /// From this text of the file to the draft.
     Difference(std::sync::Arc<Document>),
 }
@@ -27,6 +28,7 @@ pub enum Reply {
     /// From the last place to the first, with what to tell the user.
     Edits(Vec<Edit>, String),
     Difference(Page),
+    Table(Page),
 }
 
 #[derive(Clone, Debug)]
@@ -69,11 +71,18 @@ pub fn search(snapshot: &Snapshot, query: String) -> Option<Matches> {
 }
 
 pub fn reply(builder: &Builder, snapshot: Snapshot, query: Query) -> Reply {
+    let read = || {
+        snapshot.document.clone().unwrap_or_else(|| {
+            Document::new(builder.load_text(&snapshot.path, snapshot.text.text()), Some(snapshot.text.clone())).into()
+        })
+    };
     match query {
+        Query::EffectiveConfig => match read().effective_config() {
+            Some(settings) => Reply::Table(effective_config_page(&settings)),
+            None => Reply::Answer(Answer::Nothing("this kernel has no config".into())),
+        },
         Query::Ask(question, offset) => {
-            let loaded = snapshot
-                .document
-                .map_or_else(|| builder.load_text(&snapshot.path, snapshot.text.text()), |read| read.loaded.clone());
+            let loaded = read().loaded.clone();
             let index =
                 snapshot.index.unwrap_or_else(|| Index::new(&loaded.kernel.source, &loaded.includes.sources).into());
             let (table, code) = (loaded.settings.dialect.table.as_deref(), snapshot.code.as_deref());
