@@ -91,7 +91,7 @@ impl Reader<'_> {
             }
             (_, Some(Some((name, included)))) if self.read.insert(name) => return self.read(included, context),
             (Some(_), _) | (_, Some(_)) => true,
-            (None, None) => self.macros.sets_any_name && self.macros.is_called_by(statement),
+            (None, None) => self.macros.may_set_any_name(statement),
         };
         symbols.upsets.extend((upsets && !context.in_macro).then_some(from));
     }
@@ -165,6 +165,10 @@ mod tests {
             ("a = 1 + 2 & 2 << 1\nHERE\n.if x\n.set a, 0\n.endif\nHERE", &[Some(1), None]),
             (".macro m\n.set a, 1\n.endm\n.set a, 2\nm\nHERE", &[None]),
             (".macro m n\n\\n = 1\n.endm\na = 2\nHERE\nm a\nHERE\na = 3\nHERE", &[Some(2), None, Some(3)]),
+            (
+                ".macro outer n\ninner \\n\n.endm\n.macro inner n\n.set \\n, 1\n.endm\n.macro calm\ns_nop 0\n.endm\na = 2\ncalm\nHERE\nouter a\nHERE",
+                &[Some(2), None],
+            ),
             ("a = 1\n.rept 2\nHERE\na = a + 1\n.endr\nHERE", &[None, None]),
             ("a = 1\n.irp n, a\n.set \\n, 2\n.endr\nHERE", &[None]),
             (".macro m\nHERE\n.endm\na = 1\nm", &[Some(1)]),

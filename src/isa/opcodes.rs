@@ -31,6 +31,12 @@ pub const PROBE_SIZE: usize = 16;
 pub fn opcode_probes() -> Vec<u8> {
     let opcodes =
         FORMATS.into_iter().flat_map(|(mark, place, width)| (0..1 << width).map(move |opcode| mark | opcode << place));
-    let words = opcodes.flat_map(|word| OPERANDS.map(|(low, second)| [word | low, second, 0, 0]));
+    // LLVM 22 crashes on an SGPR where 32 registers are wanted, so gfx9's VOP3 and matrix words get VGPRs.
+    let sources = |word: u32| match word >> 22 {
+        0x34F => 0x0402_0100,
+        0x349 => 0x100,
+        _ => 0,
+    };
+    let words = opcodes.flat_map(|word| OPERANDS.map(|(low, second)| [word | low, second | sources(word), 0, 0]));
     words.flatten().flat_map(u32::to_le_bytes).collect()
 }

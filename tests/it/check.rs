@@ -164,3 +164,10 @@ fn parameters_and_rules_are_looked_up() {
     project.run(&["explain", "yaml-syntax"]).exits(0).says("tabs");
     project.run(&["explain", "yaml-sytnax"]).exits(2).says("did you mean yaml-syntax?");
 }
+
+#[test]
+fn a_word_that_crashes_the_disassembler_is_no_instruction() {
+    let project = Project::new();
+    project.write("k.s", kernel("k").replace("  s_barrier", ".long 0xD3C00000, 0"));
+    project.run(&["check"]).exits(1).says("0xD3C00000").says("is no gfx942 instruction");
+}

@@ -30,7 +30,13 @@ enum Request {
         code_object_version: u8,
     },
     /// The body is the code, and that of the answer a frame of the listing and its sequence.
-    Disassemble { processor: String, features: String, boundaries: Vec<u64> },
+    Disassemble {
+        processor: String,
+        features: String,
+        boundaries: Vec<u64>,
+        /// Offsets of words that LLVM has crashed on. With this list it prints each offset before it decodes there.
+        fatal: Option<Vec<usize>>,
+    },
 }
 
 pub struct Installation {

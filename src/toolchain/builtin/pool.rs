@@ -22,6 +22,7 @@ use crate::store::{describe, frame};
 use crate::toolchain::{Assembly, Decoding, Made, decoding};
 
 const OUTPUT_LIMIT: u64 = 4 << 20;
+const MAX_FATAL_WORDS: usize = 32;
 
 pub struct Pool {
     pub library: PathBuf,
@@ -113,13 +114,26 @@ impl Pool {
         (exit, worker.take_printed().unwrap_or_default(), Vec::new())
     }
 
+    /// Some words that are no instruction crash LLVM. They are found one by one, and left out.
     pub async fn disassemble(&self, job: &Decoding<'_>) -> Result<Listing, String> {
-        let (processor, boundaries) = (job.target.processor().to_owned(), job.boundaries.clone());
-        let (exit, printed, answer) =
-            self.ask(&Request::Disassemble { processor, features: job.features(), boundaries }, job.code, false).await;
-        let (listing, sequence) =
-            frame::decode::<Listing>(&answer).ok_or_else(|| decoding::failure(&exit, &printed))?;
-        Ok(Listing { sequence: sequence.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(), ..listing })
+        let mut fatal: Option<Vec<usize>> = None;
+        loop {
+            let (processor, boundaries) = (job.target.processor().to_owned(), job.boundaries.clone());
+            let request =
+                Request::Disassemble { processor, features: job.features(), boundaries, fatal: fatal.clone() };
+            let (exit, printed, answer) = self.ask(&request, job.code, false).await;
+            if let Some((listing, sequence)) = frame::decode::<Listing>(&answer) {
+                return Ok(Listing {
+                    sequence: sequence.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
+                    ..listing
+                });
+            }
+            match (&mut fatal, printed.lines().rev().find_map(|line| line.parse().ok())) {
+                (None, _) if exit != Exit::out_of_time() => fatal = Some(Vec::new()),
+                (Some(known), Some(at)) if known.len() < MAX_FATAL_WORDS => known.push(at),
+                _ => return Err(decoding::failure(&exit, &printed)),
+            }
+        }
     }
 
     pub async fn assemble(&self, job: &Assembly, label: &str) -> Made {

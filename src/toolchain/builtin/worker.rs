@@ -64,9 +64,17 @@ fn answer(llvm: &Llvm, request: Request, body: &[u8]) -> Result<Option<Vec<u8>>>
             llvm.print_version_and_processors()?;
             Ok(Some(Vec::new()))
         }
-        Request::Disassemble { processor, features, boundaries } => {
+        Request::Disassemble { processor, features, boundaries, fatal } => {
             let disassembler = llvm.disassembler(&processor, &features)?;
-            let listing = Listing::sweep(body, &boundaries, |_, bytes| disassembler.decode(bytes));
+            let listing = Listing::sweep(body, &boundaries, |at, bytes| {
+                if let Some(fatal) = &fatal {
+                    eprintln!("{at}");
+                    if fatal.iter().any(|&known| body.get(known..known + 8) == body.get(at..at + 8)) {
+                        return None;
+                    }
+                }
+                disassembler.decode(bytes)
+            });
             let sequence: Vec<u8> = listing.sequence.iter().flat_map(|which| which.to_le_bytes()).collect();
             Ok(Some(frame::encode(&listing, &sequence)))
         }

@@ -229,3 +229,37 @@ fn clang_and_llvm_objdump_alone_find_the_same() {
     assert!(ours.contains("wait-states"));
     assert_eq!(ours, theirs);
 }
+
+#[test]
+fn completion_knows_every_mnemonic_that_the_compiler_uses() {
+    for target in ALL {
+        let project = project();
+        let files = compiled(&project, SOURCE, target, "-O2");
+        project.write("k.s", &files[0].1);
+        let mut terminal = crate::terminal::Terminal::open(&project, &["k.s", "--dialect", "plain"], (120, 40));
+        terminal.press("os_endp").sees("▶s_endpgm");
+        // The workbench has left the list in its cache.
+        let entries = walkdir::WalkDir::new(project.home("cache"))
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| std::fs::read(entry.path()).ok());
+        let known: Vec<String> = entries
+            .filter_map(|bytes| serde_json::from_slice(bytes.split(|&byte| byte == b'\n').next()?).ok())
+            .next()
+            .unwrap();
+        let words = files
+            .iter()
+            .flat_map(|(_, text)| text.lines())
+            .filter_map(|line| line.strip_prefix('\t')?.split(' ').next());
+        let used = words.filter(|word| word.starts_with(|c: char| c.is_ascii_lowercase()));
+        let missing: std::collections::BTreeSet<&str> = used
+            .filter(|word| {
+                !known.iter().any(|name| {
+                    word.strip_prefix(name)
+                        .is_some_and(|rest| ["", "_e32", "_e64", "_dpp", "_sdwa", "_e64_dpp"].contains(&rest))
+                })
+            })
+            .collect();
+        assert!(missing.is_empty() && known.len() > 900, "{target}: {} known, and not {missing:?}", known.len());
+    }
+}
