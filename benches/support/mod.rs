@@ -86,7 +86,7 @@ impl Terminal {
         let (screen, waited) = self
             .screen
             .1
-            .wait_timeout_while(screen, Duration::from_secs(120), |(text, _)| !holds(text))
+            .wait_timeout_while(screen, Duration::from_secs(40), |(text, _)| !holds(text))
             .expect("no panic");
         assert!(!waited.timed_out(), "gave up waiting:\n{}", screen.0);
         screen.1

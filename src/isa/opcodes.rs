@@ -22,8 +22,9 @@ const FORMATS: [(u32, u32, u32); 18] = [
     (0xF400_0000, 13, 8),  // SMEM
 ];
 
-/// Operands for the first and the second word: zeros, no scalar address in either place, and three VGPRs.
-const OPERANDS: [(u32, u32); 4] = [(0, 0), (0, 0x007C_0000), (0x7C, 0), (0, 0x0402_0100)];
+/// Operands for the first and the second word: zeros, no scalar address in either place, and three VGPRs,
+/// without and with the high halves that matrix instructions select.
+const OPERANDS: [(u32, u32); 5] = [(0, 0), (0, 0x007C_0000), (0x7C, 0), (0, 0x0402_0100), (0x4000, 0x1C02_0100)];
 
 pub const PROBE_SIZE: usize = 16;
 

@@ -36,7 +36,7 @@ fn an_outside_change_under_unsaved_edits_shows_the_difference_and_asks() {
 fn a_save_refuses_a_change_that_was_not_noticed() {
     let project = Project::with(&["j", "k"]);
     let mut terminal = Terminal::open(&project, &[], LARGE);
-    terminal.sees("✓ k").press("j\rix\x03K").sees("▶✓ j");
+    terminal.sees("✓ k").press("j\rix\x03K").sees("●k").sees("▶✓ j");
     project.write("k.s", "theirs\n");
     terminal.press(":save-all\r").sees("changed on disk").sees("-theirs");
     assert_eq!(project.read("k.s"), b"theirs\n");

@@ -174,7 +174,7 @@ fn any_size_and_any_file_can_be_shown() {
         terminal.press("\t\t\t\tll?jx:z\x03/a\rLL||zzgexvjgcuiv_m\x03u");
     }
     terminal.resize(180, 50);
-    terminal.press("JJ").sees("▶✓ k").press("q").ends_with(0);
+    terminal.press("JJJJ").sees("▶✓ k").press("\x03:q!\r").ends_with(0);
 }
 
 #[test]

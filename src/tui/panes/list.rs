@@ -188,7 +188,7 @@ impl KernelList {
             .filter_map(|(index, entry)| match entry.target() {
                 _ if self.filter.is_empty() => Some((0, index)),
                 Some(target) if !entry.name.contains(target.processor()) => {
-                    Some((score(&format!("{} {target}", entry.name))?, index))
+                    Some((score(&format!("{} {target}", entry.name)).or_else(|| score(&entry.name))?, index))
                 }
                 _ => Some((score(&entry.name)?, index)),
             })
