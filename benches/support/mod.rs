@@ -61,7 +61,8 @@ impl Terminal {
             while let Ok(length @ 1..) = output.read(&mut bytes) {
                 let arrived = Instant::now();
                 emulator.process(&bytes[..length]);
-                *shared.0.lock().expect("no panic") = (emulator.screen().contents(), arrived);
+                *shared.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner) =
+                    (emulator.screen().contents(), arrived);
                 shared.1.notify_all();
             }
         });

@@ -61,8 +61,8 @@ impl App {
             }
             Action::BuildAll => self.send(Command::Build(Scope::All)),
             Action::Cancel if self.has_selection() => self.edit(Editing::Copy),
-            Action::Cancel if self.libraries.is_building() => self.send(Command::CancelBuild),
             Action::Cancel if self.is_typing => self.is_typing = false,
+            Action::Cancel if self.libraries.is_building() => self.send(Command::CancelBuild),
             Action::Cancel => {
                 self.inform(format!("no build is running; {} quits", self.keymap.first_key(Action::Quit)))
             }

@@ -230,7 +230,7 @@ impl App {
         self.settle_files();
         self.tell_background();
         if std::mem::take(&mut self.problems_are_stale) {
-            self.problems.set(self.findings());
+            self.problems.set(self.findings(), self.focus == Pane::Problems);
         }
         let (areas, is_in_code) = (Areas::of(self), self.is_in_code());
         self.list.fit(inner(areas.list).height);

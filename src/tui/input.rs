@@ -14,8 +14,9 @@ const PAGE_ROWS: isize = 10;
 
 impl App {
     pub fn on_event(&mut self, event: Event) {
-        let is_waiting =
-            self.destination.is_some() || (self.is_loading() && (self.is_in_code() || !self.early_events.is_empty()));
+        let is_waiting = self.destination.is_some()
+            || !self.list.is_loaded()
+            || (self.is_loading() && (self.is_in_code() || !self.early_events.is_empty()));
         let interrupt = Event::Key(KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL));
         match event {
             Event::Resize(width, height) => self.screen = Rect::new(0, 0, width, height),

@@ -8,7 +8,10 @@ use crate::workspace::{BuildReport, Event, Insight, Outcome};
 impl App {
     pub fn on_update(&mut self, update: Update) {
         match update {
-            Update::Listed(kernels) => self.set_kernels(kernels),
+            Update::Listed(kernels) => {
+                self.set_kernels(kernels);
+                self.replay_early_events();
+            }
             Update::Renamed { from, to } => self.renamed(&from, to),
             Update::Summarized(summary) => {
                 if self.list.get(&summary.file).and_then(|entry| entry.revision()) != Some(summary.revision) {
@@ -24,8 +27,7 @@ impl App {
             }
             Update::Opened(document) => {
                 self.opened(document);
-                self.settle();
-                std::mem::take(&mut self.early_events).into_iter().for_each(|event| self.on_event(event));
+                self.replay_early_events();
             }
             Update::Insight(path, version, insight) => {
                 let (moves_panes, is_in_code) = (matches!(insight, Insight::Read(_)), self.is_in_code());
@@ -60,6 +62,11 @@ impl App {
                 self.complain(text);
             }
         }
+    }
+
+    fn replay_early_events(&mut self) {
+        self.settle();
+        std::mem::take(&mut self.early_events).into_iter().for_each(|event| self.on_event(event));
     }
 
     fn build_ended(&mut self, report: Option<BuildReport>) {

@@ -25,9 +25,16 @@ impl Problems {
     /// Columns before a message: the cursor, the severity, and `line:column`.
     pub const INDENT: usize = 13;
 
-    pub fn set(&mut self, mut list: Vec<Diagnostic>) {
+    /// Unless the user is in this pane, a graver problem takes the selection.
+    pub fn set(&mut self, mut list: Vec<Diagnostic>, is_focused: bool) {
         list.sort_by_key(|found| (std::cmp::Reverse(found.severity), found.location.span.start));
-        self.cursor = self.selected().and_then(|selected| list.iter().position(|found| found == selected)).unwrap_or(0);
+        let is_new_worst =
+            !is_focused && list.first().map(|found| found.severity) > self.list.first().map(|found| found.severity);
+        self.cursor = self
+            .selected()
+            .filter(|_| !is_new_worst)
+            .and_then(|selected| list.iter().position(|found| found == selected))
+            .unwrap_or(0);
         self.list = list;
     }
 
