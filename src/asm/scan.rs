@@ -17,6 +17,9 @@ fn line_comment_start(line: &str) -> Option<usize> {
     let bytes = line.as_bytes();
     let (mut at, mut in_string) = (indent, false);
     while at < bytes.len() {
+        if !in_string {
+            at += memchr::memchr3(b'"', b';', b'/', &bytes[at..])?;
+        }
         match &bytes[at..] {
             [b'\\', ..] if in_string => at += 1,
             [b'"', ..] => in_string = !in_string,
@@ -61,14 +64,16 @@ fn block_comments(text: &str) -> Vec<Span> {
 pub fn blank_comments(text: &str) -> String {
     let mut bytes = text.as_bytes().to_vec();
     let mut blank = |span: Span| {
-        bytes[span.range()].iter_mut().filter(|byte| !matches!(byte, b'\n' | b'\r')).for_each(|byte| *byte = b' ');
+        // Without a branch, so that it takes many bytes at once.
+        bytes[span.range()]
+            .iter_mut()
+            .for_each(|byte| *byte = if matches!(*byte, b'\n' | b'\r') { *byte } else { b' ' });
     };
     let scan = Scan::new(text);
     scan.block_comments.iter().copied().for_each(&mut blank);
     let mut start = 0;
-    for line in text.split_inclusive(['\n', '\r']) {
+    for end in memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).map(|at| at + 1).chain([text.len()]) {
         let code_start = scan.block_comment_at(start).filter(|c| c.start < start).map_or(start, |c| c.end);
-        let end = start + line.len();
         if let Some(at) = text.get(code_start..end).and_then(line_comment_start) {
             blank(Span::new(code_start + at, end));
         }

@@ -73,8 +73,8 @@ const DATA: [&str; 18] = [
 pub const REPEATS: [&str; 4] = [".rept", ".rep", ".irp", ".irpc"];
 
 fn without_labels(mut line: &str) -> &str {
-    let is_label = |text: &str| text.trim().chars().all(|c| is_symbol_char(c) || "\\@()".contains(c));
-    while let Some((_, rest)) = line.split_once(':').filter(|(label, _)| is_label(label)) {
+    let in_label = |c: char| is_symbol_char(c) || "\\@()".contains(c);
+    while let Some(rest) = line.trim_start().trim_start_matches(in_label).trim_start().strip_prefix(':') {
         line = rest;
     }
     line.trim()
@@ -86,7 +86,7 @@ pub fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
         (0_usize, 0_usize, 0_usize, false, 0);
     let mut macros: Vec<&str> = Vec::new();
     text.split_inclusive('\n').enumerate().map(move |(index, line)| {
-        let code = without_labels(line);
+        let code = without_labels(line.trim_ascii_end());
         let word = code.split(|c| !is_symbol_char(c)).next().unwrap_or_default();
         let is_assignment = code[word.len()..].trim_start().starts_with('=');
         let is_code =

@@ -9,7 +9,7 @@ use super::{Builder, Loaded, assemble, unobserved};
 use crate::asm::excerpt;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::isa::{Instruction, PROBE_SIZE, Target, opcode_probes};
-use crate::jobs::blocking;
+use crate::jobs::urgently;
 use crate::program::Decoded;
 use crate::store::Key;
 use crate::text::Source;
@@ -26,13 +26,13 @@ impl Builder {
         let tools = self.checking_tools(loaded.targets.first().filter(|_| loaded.is_readable)).await;
         let Some((target, toolchain)) = tools else { return Vec::new() };
         let (snapshot, wanted, job_target) = (loaded.clone(), lines.clone(), target.clone());
-        let job = blocking(move || {
+        let job = urgently(move || {
             let text = excerpt(snapshot.kernel.text(), &snapshot.includes.sources, &wanted);
             let source = Arc::new(Source::new(snapshot.path(), text));
             Assembly { source, debug_info: false, is_urgent: true, ..assemble::job(&snapshot, &job_target) }
         });
         let (run, loaded) = (toolchain.assemble(&job.await).await.run, loaded.clone());
-        blocking(move || {
+        urgently(move || {
             let is_wanted =
                 |at: &Location| at.file == loaded.path() && lines.iter().any(|lines| lines.contains(&at.line));
             let mut found = assemble::diagnostics(&loaded, &target, &run.output, &crate::jobs::Exit::Success);

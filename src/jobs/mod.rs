@@ -1,16 +1,22 @@
 //! Background work. A job is a future, and dropping it cancels it and kills its processes.
 
+mod priority;
 mod process;
 
 use std::future::Future;
 
 use tokio::task::JoinSet;
 
+pub use priority::{put_keys_first, urgently};
 pub use process::{Exit, Group, Invocation, Run, TIME_LIMIT};
 
 /// Runs whole-file work off the threads that wait for processes.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    finished(tokio::task::spawn_blocking(work).await).await
+    let lowered = || {
+        priority::lower_thread();
+        work()
+    };
+    finished(tokio::task::spawn_blocking(lowered).await).await
 }
 
 /// The result of a task. A task is aborted only when all is shutting down, so then there is none.

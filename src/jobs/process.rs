@@ -22,13 +22,22 @@ pub struct Group(pub Child);
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        Self::spawn_urgent(command).inspect(|group| group.leader().into_iter().for_each(super::priority::lower_group))
+    }
+
+    /// For work that a key is waiting for.
+    pub fn spawn_urgent(command: &mut Command) -> io::Result<Self> {
         command.process_group(0).spawn().map(Self)
+    }
+
+    fn leader(&self) -> Option<Pid> {
+        Pid::from_raw(self.0.id()?.try_into().ok()?)
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
-        if let Some(leader) = self.0.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+        if let Some(leader) = self.leader() {
             let _ = kill_process_group(leader, Signal::KILL);
         }
     }

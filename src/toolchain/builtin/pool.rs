@@ -39,7 +39,7 @@ struct Worker {
 }
 
 impl Worker {
-    fn start(library: &Path) -> io::Result<Self> {
+    fn start(library: &Path, is_urgent: bool) -> io::Result<Self> {
         let printed = tempfile::tempfile()?;
         rustix::fs::fcntl_setfl(&printed, rustix::fs::OFlags::APPEND)?;
         let mut command = Command::new(std::env::current_exe()?);
@@ -49,7 +49,7 @@ impl Worker {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(printed.try_clone()?);
-        let mut process = Group::spawn(&mut command)?;
+        let mut process = if is_urgent { Group::spawn_urgent(&mut command) } else { Group::spawn(&mut command) }?;
         let pipes = process.0.stdin.take().zip(process.0.stdout.take());
         let (requests, answers) = pipes.ok_or_else(|| io::Error::other("the worker has no pipes"))?;
         Ok(Self { process, requests, answers, printed })
@@ -89,7 +89,7 @@ impl Pool {
 
     /// How it ended, what the worker printed, and the answer's body. A cancelled request kills its worker.
     pub(super) async fn ask(&self, request: &Request, body: &[u8], is_urgent: bool) -> (Exit, String, Vec<u8>) {
-        let mut worker = match self.take_idle(is_urgent).map_or_else(|| Worker::start(&self.library), Ok) {
+        let mut worker = match self.take_idle(is_urgent).map_or_else(|| Worker::start(&self.library, is_urgent), Ok) {
             Ok(worker) => worker,
             Err(error) => {
                 return (

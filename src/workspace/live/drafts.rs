@@ -8,7 +8,7 @@ use super::{Query, Update, queries};
 use crate::assist::{Index, MachineCode};
 use crate::build::Observer;
 use crate::isa::Target;
-use crate::jobs::blocking;
+use crate::jobs::{blocking, urgently};
 use crate::store::{self, Key};
 use crate::workspace::{Document, Insight, Snapshot};
 
@@ -35,7 +35,7 @@ impl Session {
         self.start(Slot::Glance, |workspace, reporter| async move {
             let (builder, Snapshot { path, text, edited, document, .. }) = (workspace.builder.clone(), snapshot);
             let read = move || Arc::new(Document::new(builder.load_text(&path, text.text()), Some(text)));
-            let document = blocking(move || document.unwrap_or_else(read)).await;
+            let document = urgently(move || document.unwrap_or_else(read)).await;
             reporter.tell(tell(Insight::Read(document.clone())));
             let in_config = |line: &usize| document.config_lines.iter().any(|lines| lines.contains(line));
             let lines =

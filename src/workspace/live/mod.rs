@@ -81,6 +81,7 @@ pub struct Live(mpsc::UnboundedSender<session::Message>, Keeper);
 impl Live {
     /// Returns at once. Updates come from other threads, and never one about a text that has since been replaced.
     pub fn start(workspace: Workspace, runtime: &Runtime, listener: Listener) -> Self {
+        crate::jobs::put_keys_first();
         let (sender, messages) = mpsc::unbounded_channel();
         runtime.handle().spawn(session::run(workspace, listener.clone(), sender.clone(), messages));
         Self(sender, Keeper::start(listener))
