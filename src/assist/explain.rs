@@ -65,7 +65,7 @@ impl Cursor<'_> {
         let find = |name: &str| sections.iter().find_map(|(_, parameters)| parameters.get_key_value(name));
         let (name, parameter) = find(self.word()).or_else(|| find(key))?;
         let lines = table.facts_of(parameter).into_iter().map(|(label, text)| (Tone::Prose, format!("{label}{text}")));
-        Some(Page { title: name.clone(), lines: lines.collect() })
+        Some(Page { title: name.clone(), lines: lines.collect(), ..Page::default() })
     }
 
     fn add_symbol(&self, page: &mut Page) {
@@ -108,6 +108,7 @@ impl Cursor<'_> {
         Ok(Answer::Page(Page {
             title: format!("Line {} makes {}", self.line(), count(lines.len(), "instruction")),
             lines,
+            ..Page::default()
         }))
     }
 }
@@ -115,8 +116,7 @@ impl Cursor<'_> {
 fn add_instruction(page: &mut Page, code: &MachineCode, index: usize) {
     let (program, instruction) = (code.program(), &code.program()[index]);
     let (encoding, offset) = (program.encoding(index), program.offset(index));
-    let words: Vec<String> =
-        encoding.as_chunks().0.iter().map(|&word| format!("0x{:08X}", u32::from_le_bytes(word))).collect();
+    let words = program.words(index);
     page.add(Tone::Assembly, code.text(index));
     page.add(Tone::Plain, format!("encoding {}: {} bytes at offset {offset:#x}", words.join(" "), encoding.len()));
     if instruction.class == Class::Invalid {

@@ -27,12 +27,12 @@ impl MachineCode {
         let holds_code = |section: &usize| decoded.programs.get(section).is_some_and(|program| program.len() > 0);
         let section = entered.chain(decoded.programs.keys().copied()).find(holds_code)?;
         let mut code = Self { decoded, section, labels: Labels::default(), lines: Vec::new(), by_line: Vec::new() };
-        let (program, map) = (code.program(), code.decoded.lines.as_ref());
-        let line = |index: usize| Some(map?.origin(&program.section.name, program.offset(index))?.outer_line as u32);
-        let labels = Labels::new(&code.decoded.object, section, program, &code.flows());
-        (code.lines, code.labels) = ((0..program.len()).map(|index| line(index).unwrap_or(0)).collect(), labels);
-        code.by_line = (0..code.lines.len() as u32).collect();
-        code.by_line.sort_by_key(|&index| code.lines[index as usize]);
+        code.labels = Labels::new(&code.decoded.object, section, code.program(), &code.flows());
+        let (name, map) = (code.program().section.name.clone(), code.decoded.lines.take());
+        code.set_lines(|offset| {
+            map.as_ref().and_then(|map| map.origin(&name, offset)).map_or(0, |origin| origin.outer_line)
+        });
+        code.decoded.lines = map;
         Some(code)
     }
 
@@ -48,6 +48,13 @@ impl MachineCode {
             .iter()
             .filter(|entry| entry.start.is_some_and(|start| start.section == self.section));
         entries.filter_map(|entry| self.decoded.flow(entry)).collect()
+    }
+
+    /// For code that was assembled elsewhere. `line` gets an offset.
+    pub fn set_lines(&mut self, line: impl Fn(u64) -> usize) {
+        self.lines = (0..self.program().len()).map(|index| line(self.program().offset(index)) as u32).collect();
+        self.by_line = (0..self.lines.len() as u32).collect();
+        self.by_line.sort_by_key(|&index| self.lines[index as usize]);
     }
 
     pub fn line_of(&self, index: usize) -> usize {

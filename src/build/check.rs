@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::examine::{Examined, assemble_copy};
-use super::library::Member;
 use super::{Builder, LibraryId, Loaded, Observer};
 use crate::codeobj::CodeObject;
 use crate::diagnostic::{self, Diagnostic, Location, Severity};
@@ -128,12 +127,7 @@ impl Builder {
         observer: &Observer,
         examined: &mut Examined,
     ) -> Option<u64> {
-        let linking = async {
-            let scratch = super::scratch_folder()?;
-            let member = Member::stage(scratch.path(), 0, loaded, object)?;
-            std::io::Result::Ok(self.link(&[member], toolchain, None, &scratch.path().join("alone.co"), observer).await)
-        };
-        let (sizes, mut found) = match linking.await {
+        let (sizes, mut found) = match self.link_alone(loaded, toolchain, object, observer).await {
             Ok(linked) => (linked.sizes, linked.diagnostics),
             Err(error) => {
                 let message = format!("no scratch file: {error}");

@@ -19,7 +19,7 @@ use crate::text::Source;
 use crate::toolchain::{Assembly, Decoding, Toolchain};
 
 /// Rules change from one build of wavebench to the next, even within a version.
-static OWN_STAMP: LazyLock<Option<Stamp>> = LazyLock::new(|| Stamp::of(&std::env::current_exe().ok()?));
+pub(super) static OWN_STAMP: LazyLock<Option<Stamp>> = LazyLock::new(|| Stamp::of(&std::env::current_exe().ok()?));
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Examined {
@@ -116,13 +116,24 @@ impl Builder {
         object: &[u8],
     ) -> Result<Decoded, String> {
         let object = CodeObject::parse(object).map_err(|error| format!("its object cannot be read: {error:#}"))?;
+        self.decode_object(object, target, toolchain, assemble::job(loaded, target).wave_size).await
+    }
+
+    /// `wave_size` is for code without a descriptor.
+    pub(super) async fn decode_object(
+        &self,
+        object: CodeObject,
+        target: &Target,
+        toolchain: &Arc<Toolchain>,
+        wave_size: u32,
+    ) -> Result<Decoded, String> {
         let disassembler = self.toolchains.disassembler(target, toolchain).await;
         let mut programs = BTreeMap::new();
         for (&index, section) in &object.code {
             let first = object.entries.iter().find(|entry| entry.start.is_some_and(|start| start.section == index));
             let wave_size = match first.filter(|_| target.default_wave_size() == 32) {
                 Some(entry) => entry.descriptor.wave_size(),
-                None => assemble::job(loaded, target).wave_size,
+                None => wave_size,
             };
             let job = Decoding { code: &section.bytes, boundaries: object.labels(index), target, wave_size };
             let (listing, section, family) = (disassembler.disassemble(&job).await?, section.clone(), target.family());

@@ -15,8 +15,15 @@ use crate::store::Key;
 use crate::text::Source;
 use crate::toolchain::{Assembly, Decoding, Toolchain};
 
+pub(super) struct Object {
+    pub loaded: Arc<Loaded>,
+    pub target: Target,
+    pub toolchain: Arc<Toolchain>,
+    pub bytes: Vec<u8>,
+}
+
 impl Builder {
-    async fn checking_tools(&self, target: Option<&Target>) -> Option<(Target, Arc<Toolchain>)> {
+    pub(super) async fn checking_tools(&self, target: Option<&Target>) -> Option<(Target, Arc<Toolchain>)> {
         let target = target?.successor().or(target.cloned())?;
         Some((target.clone(), self.toolchains.for_target(&target).await?))
     }
@@ -42,8 +49,8 @@ impl Builder {
         .await
     }
 
-    /// Its code for its first target, with lines where they can be had. The error says why there is none.
-    pub async fn decode_kernel(&self, loaded: &Arc<Loaded>) -> Result<Decoded, String> {
+    /// The kernel as it is checked for its first target, and its object. The error says why there is none.
+    pub(super) async fn object_of(&self, loaded: &Arc<Loaded>) -> Result<Object, String> {
         let first_error = |found: &[Diagnostic]| {
             found
                 .iter()
@@ -51,16 +58,22 @@ impl Builder {
                 .map_or_else(String::new, |one| format!("line {}: {}", one.location.line, one.message))
         };
         if !loaded.is_readable {
-            return Err(first_error(&loaded.diagnostics));
+            return Err(loaded.diagnostics.first().map(|fault| fault.message.clone()).unwrap_or_default());
         }
         let (loaded, target) = loaded.as_checked(loaded.targets.first().ok_or("it names no target; pass --arch")?);
         let Some(toolchain) = self.toolchains.for_target(&target).await else {
             return Err(self.toolchains.explain_missing(&target).await);
         };
         let assembled = self.assemble(&loaded, &target, &toolchain, &unobserved()).await;
-        let object =
+        let bytes =
             assembled.object.ok_or_else(|| format!("it does not assemble: {}", first_error(&assembled.diagnostics)))?;
-        let decoded = self.decode(&loaded, &target, &toolchain, &object).await?;
+        Ok(Object { loaded, target, toolchain, bytes })
+    }
+
+    /// Its code for its first target, with lines where they can be had.
+    pub async fn decode_kernel(&self, loaded: &Arc<Loaded>) -> Result<Decoded, String> {
+        let Object { loaded, target, toolchain, bytes } = self.object_of(loaded).await?;
+        let decoded = self.decode(&loaded, &target, &toolchain, &bytes).await?;
         Ok(Decoded { lines: map_lines(&loaded, &target, &toolchain, &decoded.object).await, ..decoded })
     }
 

@@ -91,7 +91,19 @@ impl Builder {
         Linked { sizes: Some(sizes), bytes, ..linked }
     }
 
-    pub(super) fn settings_for(&self, path: &Path) -> Arc<crate::settings::Settings> {
+    pub(super) async fn link_alone(
+        self: &Arc<Self>,
+        loaded: &Loaded,
+        toolchain: &Toolchain,
+        object: &[u8],
+        observer: &Observer,
+    ) -> io::Result<Linked> {
+        let scratch = super::scratch_folder()?;
+        let member = Member::stage(scratch.path(), 0, loaded, object)?;
+        Ok(self.link(&[member], toolchain, None, &scratch.path().join("alone.co"), observer).await)
+    }
+
+    pub fn settings_for(&self, path: &Path) -> Arc<crate::settings::Settings> {
         self.resolver.for_path(path).unwrap_or_else(|_| self.settings.clone())
     }
 

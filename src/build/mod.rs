@@ -2,18 +2,21 @@
 
 mod assemble;
 mod check;
+mod embedding;
 mod examine;
 mod insight;
 mod library;
 mod load;
 mod report;
 mod run;
+mod shipped;
 
 use std::sync::Arc;
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 pub use check::{Checked, Export};
+pub use embedding::embed_files;
 pub use load::Loaded;
 pub use report::{BuildReport, Event, LibraryId, LibraryReport, Outcome, Sizes, Stage};
 pub use run::Request;

@@ -95,11 +95,14 @@ pub enum Event {
 pub struct BuildReport {
     pub libraries: Vec<LibraryReport>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The C++ source that was written, or why it was not.
+    pub embedded: Option<Result<PathBuf, String>>,
 }
 
 impl BuildReport {
     pub fn succeeded(&self) -> bool {
         !self.diagnostics.iter().any(Diagnostic::is_error)
+            && !matches!(self.embedded, Some(Err(_)))
             && self.libraries.iter().all(|library| matches!(library.outcome, Outcome::Built { .. }))
     }
 }

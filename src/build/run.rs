@@ -74,6 +74,16 @@ impl Builder {
             report.diagnostics.extend(findings);
         }
         diagnostic::sort(&mut report.diagnostics);
+        let embedding = self.settings.embed.clone();
+        if let Some(file) = embedding
+            .file
+            .clone()
+            .filter(|_| !build.request.alone && !report.libraries.is_empty() && report.succeeded())
+        {
+            let code_objects: Vec<PathBuf> = report.libraries.iter().map(|library| library.path.clone()).collect();
+            let embedded = blocking(move || super::embed_files(&code_objects, &embedding, &file).map(|_| file)).await;
+            report.embedded = Some(embedded.map_err(|error| format!("{error:#}")));
+        }
         Ok(report)
     }
 }

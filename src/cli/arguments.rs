@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::isa::Target;
-use crate::workspace::{BuildId, CodeObjectVersion, Layer};
+use crate::workspace::{BuildId, CodeObjectVersion, Embedding, Layer, Workspace};
 
 /// A terminal workbench for AMD GPU assembly kernels. Without a command it opens the workbench.
 #[derive(Parser)]
@@ -29,6 +29,12 @@ pub enum Command {
     Check(super::check::Arguments),
     /// Assemble, link and bundle kernels into a code object for each target
     Build(super::build::Arguments),
+    /// Write code objects and a master library as Tensile's embedded C++ source
+    Embed(super::embed::Arguments),
+    /// Show what is inside a built file
+    Inspect(super::inspect::Arguments),
+    /// Compare two kernels or libraries, or a kernel with git's HEAD or its last build
+    Diff(super::diff::Arguments),
     /// Look Tensile's parameters up, or import them from a checkout
     Params(super::params::Arguments),
     /// Say what a rule finds and why it matters
@@ -57,7 +63,7 @@ pub struct Reading {
 
 /// How kernels are assembled.
 #[derive(Args)]
-pub struct Assembling {
+struct Assembling {
     /// Try this first: builtin, a clang, or a folder that holds one
     #[arg(long, value_name = "builtin|PATH", env = "WAVEBENCH_TOOLCHAIN")]
     toolchain: Option<String>,
@@ -66,7 +72,7 @@ pub struct Assembling {
     code_object_version: Option<CodeObjectVersion>,
     /// Neither read nor write the cache
     #[arg(long)]
-    pub no_cache: bool,
+    no_cache: bool,
     /// How many tools run at once [default: one for each core]
     #[arg(short, long, value_name = "N", env = "WAVEBENCH_JOBS")]
     jobs: Option<NonZeroUsize>,
@@ -87,6 +93,58 @@ pub struct Output {
     /// Add a line table
     #[arg(short = 'g', long)]
     debug_info: bool,
+    /// End a build of all libraries by embedding them in this C++ file
+    #[arg(long = "embed", value_name = "OUT.cpp")]
+    embedded: Option<PathBuf>,
+    #[command(flatten)]
+    embed: Embed,
+}
+
+#[derive(Args)]
+pub struct Embed {
+    /// The master library to embed before the code objects
+    #[arg(long, value_name = "MASTER")]
+    library: Option<PathBuf>,
+    /// The key under which the program finds the embedded files
+    #[arg(long)]
+    key: Option<String>,
+    /// The master library's C++ type [default: the SolutionLibrary of the namespace]
+    #[arg(long, value_name = "TYPE")]
+    class: Option<String>,
+    /// Tensile (the default), or TensileLite for today's hipBLASLt
+    #[arg(long, value_name = "NAME")]
+    namespace: Option<String>,
+}
+
+impl Embed {
+    pub fn embedding(&self, file: Option<PathBuf>) -> Embedding {
+        Embedding {
+            file,
+            library: self.library.clone(),
+            key: self.key.clone(),
+            class: self.class.clone(),
+            namespace: self.namespace.clone(),
+        }
+    }
+}
+
+/// What every command takes that assembles or decodes.
+#[derive(Args)]
+pub struct Tools {
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    assembling: Assembling,
+}
+
+impl Tools {
+    /// `own` holds the command's other flags.
+    pub async fn open(&self, roots: Vec<PathBuf>, own: Layer) -> anyhow::Result<Workspace> {
+        let layer = own.over(self.reading.layer()).over(self.assembling.layer());
+        let workspace = Workspace::open(roots, layer, !self.assembling.no_cache)?;
+        workspace.verify_toolchain().await?;
+        Ok(workspace)
+    }
 }
 
 impl Reading {
@@ -113,6 +171,7 @@ impl Output {
             compress: self.no_compress.then_some(false),
             build_id: self.build_id.clone(),
             debug_info: self.debug_info.then_some(true),
+            embed: self.embed.embedding(self.embedded.clone()),
             ..Layer::default()
         }
     }

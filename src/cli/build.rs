@@ -7,13 +7,13 @@ use anyhow::{Context, Result};
 use indicatif::{MultiProgress, ProgressBar};
 use serde_json::json;
 
-use super::arguments::{Assembling, Format, Output, Reading};
+use super::arguments::{Format, Output, Tools};
 use super::{Status, kernels_of, none_selected, print, print_json, tell};
 use crate::diagnostic::Tally;
 use crate::report::{self, table};
 use crate::rules;
 use crate::text::{byte_size, count, printable};
-use crate::workspace::{BuildReport, Event, LibraryId, LibraryReport, Outcome, Stage, Workspace};
+use crate::workspace::{BuildReport, Event, LibraryId, LibraryReport, Outcome, Stage};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,14 +28,11 @@ pub struct Arguments {
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]
-    reading: Reading,
-    #[command(flatten)]
-    assembling: Assembling,
+    tools: Tools,
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
-    let layer = arguments.reading.layer().over(arguments.assembling.layer()).over(arguments.output.layer());
-    let workspace = Workspace::open(arguments.paths.clone(), layer, !arguments.assembling.no_cache)?;
+    let workspace = arguments.tools.open(arguments.paths.clone(), arguments.output.layer()).await?;
     let (kernels, status) = kernels_of(&workspace, &arguments.paths)?;
     let out = workspace
         .settings()
@@ -51,9 +48,17 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     match arguments.format {
         Format::Json => {
             let libraries: Vec<_> = built.libraries.iter().map(to_json).collect();
-            print_json(&json!({"libraries": libraries, "diagnostics": report::json(&built.diagnostics)}))?;
+            let embedded = built.embedded.iter().flatten().next().map(|file| file.to_string_lossy());
+            print_json(
+                &json!({"libraries": libraries, "embedded": embedded, "diagnostics": report::json(&built.diagnostics)}),
+            )?;
         }
         Format::Human => print_for_people(&built, started)?,
+    }
+    match &built.embedded {
+        Some(Ok(file)) => tell(&format!("embedded them in {}", file.display())),
+        Some(Err(cause)) => tell(&format!("error: {cause}")),
+        None => {}
     }
     Ok(status.max(Status::of(built.succeeded())))
 }

@@ -5,12 +5,12 @@ use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
-use super::arguments::{Assembling, Reading};
+use super::arguments::Tools;
 use super::{Status, kernels_of, none_selected, print, print_json, tell};
 use crate::diagnostic::{Diagnostic, Tally};
 use crate::report;
 use crate::text::count;
-use crate::workspace::{Mirror, Workspace};
+use crate::workspace::{Mirror, Workspace, is_built};
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum Format {
@@ -28,7 +28,7 @@ enum Format {
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Kernels, or folders to search
+    /// Kernels, built files, or folders to search for kernels
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
@@ -46,9 +46,7 @@ pub struct Arguments {
     #[arg(long, requires = "fix")]
     change_meaning: bool,
     #[command(flatten)]
-    reading: Reading,
-    #[command(flatten)]
-    assembling: Assembling,
+    tools: Tools,
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
@@ -68,10 +66,12 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     if !matches!(arguments.format, Format::Json | Format::Sarif) {
         let fixable =
             diagnostics.iter().filter(|found| found.fix.as_ref().is_some_and(|fix| !fix.changes_meaning)).count();
+        let has_built_file = arguments.paths.iter().any(|path| is_built(path));
+        let noun = if arguments.staged { "staged kernel" } else if has_built_file { "file" } else { "kernel" };
         let offer = if fixable > 0 && !arguments.fix { format!("; --fix mends {fixable}") } else { String::new() };
         tell(&format!(
             "{} checked: {tally}{offer}",
-            count(checked, if arguments.staged { "staged kernel" } else { "kernel" })
+            count(checked, noun)
         ));
     }
     Ok(status.max(Status::of(tally.errors == 0 && !(arguments.strict && tally.warnings > 0))))
@@ -93,28 +93,27 @@ async fn check_index(arguments: &Arguments) -> Result<Checked> {
 }
 
 async fn check(arguments: &Arguments, paths: &[PathBuf]) -> Result<Checked> {
-    let layer = arguments.reading.layer().over(arguments.assembling.layer());
-    let workspace = Workspace::open(paths.to_vec(), layer, !arguments.assembling.no_cache)?;
+    let workspace = arguments.tools.open(paths.to_vec(), Default::default()).await?;
     // A commit without a kernel to check is no wrong use.
     let (kernels, mut status) =
         if arguments.staged { (workspace.catalogue()?.kernels, Status::Clean) } else { kernels_of(&workspace, paths)? };
     if arguments.fix {
-        status = status.max(fix(&workspace, &kernels, arguments.change_meaning).await?);
+        status = status.max(fix(&workspace, &kernels, arguments.change_meaning).await);
     }
     let bar = ProgressBar::new(kernels.len() as u64)
         .with_style(ProgressStyle::with_template("checking {pos}/{len} {bar:30}")?);
     let ticker = bar.clone();
     let by_kernel = workspace.check(&kernels, move || ticker.inc(1)).await;
     bar.finish_and_clear();
-    match by_kernel? {
+    match by_kernel {
         none if none.is_empty() && !arguments.staged => Err(none_selected(&workspace)),
         by_kernel => Ok((by_kernel, status)),
     }
 }
 
-async fn fix(workspace: &Workspace, kernels: &[PathBuf], may_change_meaning: bool) -> Result<Status> {
+async fn fix(workspace: &Workspace, kernels: &[PathBuf], may_change_meaning: bool) -> Status {
     let (mut fixes, mut files, mut status) = (0, 0, Status::Clean);
-    for outcome in workspace.fix(kernels, may_change_meaning).await? {
+    for outcome in workspace.fix(kernels, may_change_meaning).await {
         match outcome {
             Ok(applied) => (fixes, files) = (fixes + applied, files + usize::from(applied > 0)),
             Err(error) => {
@@ -124,5 +123,5 @@ async fn fix(workspace: &Workspace, kernels: &[PathBuf], may_change_meaning: boo
         }
     }
     tell(&format!("fixed {} in {}", count(fixes, "finding"), count(files, "file")));
-    Ok(status)
+    status
 }

@@ -3,8 +3,11 @@
 mod arguments;
 mod build;
 mod check;
+mod diff;
 mod doctor;
+mod embed;
 mod explain;
+mod inspect;
 mod list;
 mod params;
 mod workbench;
@@ -62,6 +65,9 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
             Command::List(arguments) => list::run(arguments).await,
             Command::Check(arguments) => check::run(arguments).await,
             Command::Build(arguments) => build::run(arguments).await,
+            Command::Embed(arguments) => embed::run(&arguments),
+            Command::Inspect(arguments) => inspect::run(arguments).await,
+            Command::Diff(arguments) => diff::run(arguments).await,
             Command::Params(arguments) => params::run(arguments).await,
             Command::Explain(arguments) => explain::run(&arguments),
             Command::Doctor(arguments) => doctor::run(arguments).await,

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::Status;
-use super::arguments::{Assembling, Output, Reading};
+use super::arguments::{Output, Tools};
 use crate::text::{did_you_mean, nearest_name};
 use crate::tui;
-use crate::workspace::{Layer, Runtime, Workspace};
+use crate::workspace::{Layer, Runtime, is_built};
 
 #[derive(clap::Args)]
 #[group(id = "workbench")]
 pub struct Arguments {
-    /// A folder of kernels, or one kernel to open, perhaps at a line
+    /// A folder of kernels, one kernel to open, perhaps at a line, or a built file
     #[arg(value_name = "PATH[:LINE]", default_value = ".")]
     path: PathBuf,
     /// terminal (the default), dark, light, or a .tmTheme file
@@ -22,9 +22,7 @@ pub struct Arguments {
     #[arg(long)]
     poll: bool,
     #[command(flatten)]
-    reading: Reading,
-    #[command(flatten)]
-    assembling: Assembling,
+    tools: Tools,
     #[command(flatten)]
     output: Output,
 }
@@ -56,10 +54,9 @@ pub fn run(arguments: Arguments, runtime: &Runtime) -> Result<Status> {
         );
     }
     let own = Layer { theme: arguments.theme, poll: arguments.poll.then_some(true), ..Layer::default() };
-    let layer = own.over(arguments.reading.layer()).over(arguments.assembling.layer()).over(arguments.output.layer());
-    let workspace = Workspace::open(vec![path.clone()], layer, !arguments.assembling.no_cache)?;
-    let signal = match runtime.run(workspace.verify_toolchain())? {
-        Ok(verified) => verified.and_then(|()| tui::run(workspace, runtime, &path, line))?,
+    let roots = Vec::from_iter((!is_built(&path)).then(|| path.clone()));
+    let signal = match runtime.run(arguments.tools.open(roots, own.over(arguments.output.layer())))? {
+        Ok(workspace) => tui::run(workspace?, runtime, &path, line)?,
         Err(signal) => Some(signal),
     };
     Ok(signal.map_or(Status::Clean, Status::Signal))

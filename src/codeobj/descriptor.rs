@@ -28,9 +28,23 @@ impl Descriptor {
         bytes.first_chunk().copied().map(Self)
     }
 
-    fn bits(&self, word: usize, low: u32, count: u32) -> u32 {
+    pub(super) fn bits(&self, word: usize, low: u32, count: u32) -> u32 {
         let word = u32::from_le_bytes([0, 1, 2, 3].map(|byte| self.0[word + byte]));
         word >> low & (u32::MAX >> (32 - count))
+    }
+
+    /// From the descriptor to the code, once they are linked.
+    pub fn entry_distance(&self) -> i64 {
+        i64::from(self.bits(20, 0, 32)) << 32 | i64::from(self.bits(16, 0, 32))
+    }
+
+    pub fn scratch_bytes(&self) -> u32 {
+        self.bits(4, 0, 32)
+    }
+
+    /// Whether, from gfx10 on, a work-group may spread over two compute units.
+    pub fn uses_work_group_processor(&self) -> bool {
+        self.bits(48, 29, 1) == 1
     }
 
     pub fn lds_bytes(&self) -> u32 {
@@ -47,7 +61,11 @@ impl Descriptor {
 
     /// The step in which VGPRs are counted here.
     pub fn vgpr_granule(&self, family: Family) -> u16 {
-        if family.has_unified_registers() || self.wave_size() == 32 { 8 } else { 4 }
+        match family {
+            Family::Later => 16,
+            _ if family.has_unified_registers() || self.wave_size() == 32 => 8,
+            _ => 4,
+        }
     }
 
     /// With the accumulators, where they share the file.

@@ -1,17 +1,19 @@
-//! An assembled object: its code, symbols, kernels and metadata.
+//! An object, linked or not: its code, symbols, kernels and metadata.
 
 use std::collections::BTreeMap;
 
+use anyhow::Context;
 use object::read::elf::{ElfFile64, SectionHeader};
 use object::{
     LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionKind, SymbolSection,
 };
 
-use super::Descriptor;
 use super::metadata::{KernelMetadata, Metadata};
+use super::{Descriptor, Header};
 
 pub type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
+const MAX_NAME_BYTES: usize = 256 << 20;
 const METADATA_NOTE: u32 = 32;
 const RELATIVE_LOW: u32 = 10;
 const RELATIVE_HIGH: u32 = 11;
@@ -55,10 +57,13 @@ pub struct Entry {
     pub is_exported: bool,
     /// Absent if no label has the kernel's name.
     pub start: Option<Place>,
+    /// Of its code: its symbol's size, or else up to the next kernel, less the linker's padding.
+    pub size: u64,
 }
 
 #[derive(Clone, Debug)]
 pub struct CodeObject {
+    pub header: Header,
     /// The executable ones, by index.
     pub code: BTreeMap<usize, Section>,
     pub symbols: Vec<Symbol>,
@@ -68,14 +73,15 @@ pub struct CodeObject {
     pub metadata: Metadata,
 }
 
-fn place_of<'a>(symbol: &impl ObjectSymbol<'a>) -> Option<Place> {
-    symbol.section_index().map(|section| Place { section: section.0, offset: symbol.address() })
+fn place_of<'a>(elf: &Elf<'_>, symbol: &impl ObjectSymbol<'a>) -> Option<Place> {
+    let section = elf.section_by_index(symbol.section_index()?).ok()?;
+    Some(Place { section: section.index().0, offset: symbol.address().checked_sub(section.address())? })
 }
 
 /// Where a relocation points, without its addend.
 pub fn target_of(elf: &Elf<'_>, relocation: &object::Relocation) -> Option<Place> {
     match relocation.target() {
-        RelocationTarget::Symbol(index) => place_of(&elf.symbol_by_index(index).ok()?),
+        RelocationTarget::Symbol(index) => place_of(elf, &elf.symbol_by_index(index).ok()?),
         _ => None,
     }
 }
@@ -104,8 +110,9 @@ fn relocated<'a>(elf: &Elf<'a>, section: &impl ObjectSection<'a>) -> object::Res
 
 impl CodeObject {
     pub fn parse(bytes: &[u8]) -> anyhow::Result<Self> {
-        let elf = Elf::parse(bytes)?;
+        let elf = Elf::parse(bytes).context("the ELF is damaged or cut off")?;
         let mut object = Self {
+            header: Header::of(&elf)?,
             code: BTreeMap::new(),
             symbols: Vec::new(),
             undefined: Vec::new(),
@@ -127,39 +134,38 @@ impl CodeObject {
             let mut notes = section.elf_section_header().notes(LittleEndian, bytes)?;
             while let Some(note) = notes.as_mut().map(|notes| notes.next()).transpose()?.flatten() {
                 if note.name() == b"AMDGPU" && note.n_type(LittleEndian).0 == METADATA_NOTE {
-                    object.metadata.add(note.desc())?;
+                    object.metadata.add(note.desc()).context("the metadata note is damaged")?;
                 }
             }
         }
         object.undefined.sort();
         object.undefined.dedup();
-        for symbol in elf.symbols().filter(|symbol| symbol.kind() != object::SymbolKind::Section) {
-            let (name, place) = (symbol.name()?, place_of(&symbol));
+        let mut sizes = BTreeMap::new();
+        // A stripped file has only the symbols that the loader needs.
+        let symbols = if elf.symbol_table().is_some() { elf.symbols() } else { elf.dynamic_symbols() };
+        let mut name_bytes = 0;
+        for symbol in symbols.filter(|symbol| symbol.kind() != object::SymbolKind::Section) {
+            let (name, place) = (symbol.name()?, place_of(&elf, &symbol));
+            name_bytes += name.len();
+            anyhow::ensure!(
+                name_bytes <= MAX_NAME_BYTES,
+                "its symbols' names pass the limit of {MAX_NAME_BYTES} bytes"
+            );
+            sizes.extend(place.filter(|_| symbol.size() > 0).map(|place| (place, symbol.size())));
             if let Some((name, place)) = name.strip_suffix(".kd").zip(place) {
                 let section = elf.section_by_index(object::SectionIndex(place.section))?;
-                let entry_field = section.relocations().find(|&(at, _)| at == place.offset + Descriptor::ENTRY_FIELD);
-                // The field counts from the descriptor's start, which the addend makes up for.
-                let start = entry_field.and_then(|(_, relocation)| {
-                    let target = target_of(&elf, &relocation)?;
-                    Some(Place {
-                        offset: target
-                            .offset
-                            .wrapping_add_signed(relocation.addend())
-                            .wrapping_sub(Descriptor::ENTRY_FIELD),
-                        ..target
-                    })
-                });
-                let labelled = || elf.symbol_by_name(name).as_ref().and_then(place_of);
-                object.entries.extend(section.data()?.get(place.offset as usize..).and_then(Descriptor::new).map(
-                    |descriptor| Entry {
+                if let Some(descriptor) = section.data()?.get(place.offset as usize..).and_then(Descriptor::new) {
+                    let labelled = || place_of(&elf, &elf.symbol_by_name(name)?);
+                    object.entries.push(Entry {
                         name: name.to_owned(),
                         descriptor,
                         descriptor_place: place,
                         descriptor_alignment: section.align(),
                         is_exported: symbol.is_global(),
-                        start: start.or_else(labelled),
-                    },
-                ));
+                        start: object.start_of(&elf, &descriptor, place).or_else(labelled),
+                        size: 0,
+                    });
+                }
             }
             object.symbols.push(Symbol {
                 name: name.to_owned(),
@@ -170,7 +176,76 @@ impl CodeObject {
                 is_function: symbol.kind() == object::SymbolKind::Text,
             });
         }
+        object.measure_kernels(&sizes);
         Ok(object)
+    }
+
+    /// Where the descriptor at `place` says that its code starts.
+    fn start_of(&self, elf: &Elf<'_>, descriptor: &Descriptor, place: Place) -> Option<Place> {
+        let section = elf.section_by_index(object::SectionIndex(place.section)).ok()?;
+        if self.header.is_linked {
+            let address = section.address().wrapping_add(place.offset).wrapping_add_signed(descriptor.entry_distance());
+            let within = |(&section, code): (&usize, &Section)| {
+                let offset = address.checked_sub(self.header.section(section)?.address)?;
+                (offset < code.bytes.len() as u64).then_some(Place { section, offset })
+            };
+            return self.code.iter().find_map(within);
+        }
+        let (_, relocation) = section.relocations().find(|&(at, _)| at == place.offset + Descriptor::ENTRY_FIELD)?;
+        let target = target_of(elf, &relocation)?;
+        // The field counts from the descriptor's start, which the addend makes up for.
+        let offset = target.offset.wrapping_add_signed(relocation.addend()).wrapping_sub(Descriptor::ENTRY_FIELD);
+        Some(Place { offset, ..target })
+    }
+
+    fn measure_kernels(&mut self, stated: &BTreeMap<Place, u64>) {
+        let starts: std::collections::BTreeSet<Place> = self.entries.iter().filter_map(|entry| entry.start).collect();
+        let size = |start: Place| {
+            let code = self.code.get(&start.section)?.bytes.get(start.offset as usize..)?;
+            let next = starts.range(start..).nth(1).filter(|next| next.section == start.section);
+            let code = next.and_then(|next| code.get(..(next.offset - start.offset) as usize)).unwrap_or(code);
+            let padding = code.iter().rev().take(255).take_while(|&&byte| byte == 0 && next.is_some()).count() / 4 * 4;
+            Some(stated.get(&start).map_or(code.len() - padding, |&size| code.len().min(size as usize)) as u64)
+        };
+        self.entries.iter_mut().for_each(|entry| entry.size = entry.start.and_then(size).unwrap_or(0));
+    }
+
+    pub fn code_of(&self, entry: &Entry) -> &[u8] {
+        let code = |start: Place| {
+            self.code.get(&start.section)?.bytes.get(start.offset as usize..)?.get(..entry.size as usize)
+        };
+        entry.start.and_then(code).unwrap_or_default()
+    }
+
+    /// As if it held only this kernel, so that work on one kernel of a library does not grow with the library.
+    pub fn alone(&self, entry: &Entry) -> Self {
+        let moved = |place: Place| {
+            let start = entry.start.filter(|start| start.section == place.section)?;
+            Some(Place {
+                offset: place.offset.checked_sub(start.offset).filter(|&offset| offset < entry.size)?,
+                ..place
+            })
+        };
+        let section = |start: Place| {
+            let whole = self.code.get(&start.section)?;
+            let unresolved =
+                whole.unresolved.iter().filter_map(|&offset| Some(moved(Place { offset, ..start })?.offset));
+            let alignment = whole.alignment.min(1 << start.offset.trailing_zeros().min(32));
+            let bytes = self.code_of(entry).to_vec();
+            Some((
+                start.section,
+                Section { name: whole.name.clone(), alignment, bytes, unresolved: unresolved.collect() },
+            ))
+        };
+        let symbol = |symbol: &Symbol| Some(Symbol { place: Some(moved(symbol.place?)?), ..symbol.clone() });
+        Self {
+            header: self.header.clone(),
+            code: entry.start.and_then(section).into_iter().collect(),
+            symbols: self.symbols.iter().filter_map(symbol).collect(),
+            undefined: Vec::new(),
+            entries: vec![Entry { start: entry.start.map(|start| Place { offset: 0, ..start }), ..entry.clone() }],
+            metadata: Metadata { kernels: self.metadata_of(entry).cloned().into_iter().collect() },
+        }
     }
 
     pub fn metadata_of(&self, entry: &Entry) -> Option<&KernelMetadata> {

@@ -1,12 +1,21 @@
 //! The metadata note, from which the runtime learns of kernels and their arguments.
 
+use std::sync::Arc;
+
 use rmpv::Value;
 
-const MAX_DEPTH: usize = 128;
+/// Each level of the data takes two.
+const MAX_DEPTH: usize = 256;
+/// A byte of msgpack can take forty in memory. Tensile's largest master library has 45 MiB.
+const MAX_BYTES: usize = 96 << 20;
+
+pub fn read_msgpack(mut bytes: &[u8]) -> anyhow::Result<Value> {
+    anyhow::ensure!(bytes.len() <= MAX_BYTES, "it passes the limit of {}", crate::text::byte_size(MAX_BYTES as u64));
+    Ok(rmpv::decode::read_value_with_max_depth(&mut bytes, MAX_DEPTH)?)
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Metadata {
-    pub version: Vec<u64>,
     pub kernels: Vec<KernelMetadata>,
 }
 
@@ -21,10 +30,32 @@ pub struct KernelMetadata {
     pub lds_bytes: u64,
 
     pub max_threads: u64,
+    /// All of the note that it stands in.
+    note: Arc<Value>,
 }
 
-#[derive(Clone, Debug)]
+impl KernelMetadata {
+    pub fn own(&self) -> &Value {
+        &self.note["amdhsa.kernels"][self.index]
+    }
+
+    pub fn config(&self) -> Option<&Value> {
+        Some(&self.note["custom.config"]).filter(|config| config.is_map())
+    }
+
+    /// The note without the other kernels.
+    pub fn document(&self) -> Value {
+        let narrowed = |(key, value): &(Value, Value)| match key.as_str() {
+            Some("amdhsa.kernels") => (key.clone(), vec![self.own().clone()].into()),
+            _ => (key.clone(), value.clone()),
+        };
+        Value::Map(self.note.as_map().into_iter().flatten().map(narrowed).collect())
+    }
+}
+
+#[derive(Clone, Debug, serde::Serialize)]
 pub struct Argument {
+    #[serde(skip)]
     pub index: usize,
     pub name: Option<String>,
     pub offset: u64,
@@ -48,8 +79,8 @@ fn items<'a>(map: &'a Value, key: &str) -> impl Iterator<Item = (usize, &'a Valu
 
 impl Metadata {
     /// Adds what one note says.
-    pub fn add(&mut self, mut note: &[u8]) -> Result<(), rmpv::decode::Error> {
-        let root = rmpv::decode::read_value_with_max_depth(&mut note, MAX_DEPTH)?;
+    pub fn add(&mut self, note: &[u8]) -> anyhow::Result<()> {
+        let root = Arc::new(read_msgpack(note)?);
         let text = |map: &Value, key: &str| map[key].as_str().map(str::to_owned);
         let number = |map: &Value, key: &str| map[key].as_u64().unwrap_or(0);
         let argument = |(index, map): (usize, &Value)| Argument {
@@ -59,7 +90,6 @@ impl Metadata {
             size: number(map, ".size"),
             kind: text(map, ".value_kind").unwrap_or_default(),
         };
-        self.version = items(&root, "amdhsa.version").filter_map(|(_, part)| part.as_u64()).collect();
         self.kernels.extend(items(&root, "amdhsa.kernels").map(|(index, map)| KernelMetadata {
             index,
             name: text(map, ".name").unwrap_or_default(),
@@ -69,6 +99,7 @@ impl Metadata {
             lds_bytes: number(map, ".group_segment_fixed_size"),
 
             max_threads: number(map, ".max_flat_workgroup_size"),
+            note: root.clone(),
         }));
         Ok(())
     }

@@ -163,7 +163,9 @@ impl Pair<'_> {
         }
         let names_m0 = second.named_registers().any(|registers| registers == Registers::M0);
         if second.reads.overlaps(Registers::M0) && !names_m0 && !second.is(&["v_movrel", "v_swaprel"]) {
-            self.need(1, Kind::Reads, self.fresh_among([Registers::M0]));
+            // The guides do not list a buffer load, and shipped kernels leave no room before one.
+            let kind = if second.is(&["buffer_load"]) { Kind::Doubtful } else { Kind::Reads };
+            self.need(1, kind, self.fresh_among([Registers::M0]));
         }
     }
 
@@ -196,8 +198,9 @@ impl Pair<'_> {
         self.need(4, Kind::Reads, vcc.filter(|_| second.is(&["v_div_fmas"])));
         self.need(5, Kind::Reads, vcc.filter(|_| names("src_vccz")).or(exec.filter(|_| names("src_execz"))));
         if second.is_dpp {
-            self.need(2, Kind::Reads, read);
-            self.need(2, Kind::Doubtful, written);
+            // Only the first source goes across lanes.
+            self.need(2, Kind::Reads, self.fresh_among(second.source_operands().take(1).filter(|source| source.is_per_lane())));
+            self.need(2, Kind::Doubtful, read.or(written));
             self.need(5, Kind::Reads, exec);
         }
         if second.class == Class::Matrix && family >= Family::Gfx908 {

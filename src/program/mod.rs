@@ -1,5 +1,6 @@
 //! Decoded machine code and its control flow. Rules work on this, whether the code came from text or from words.
 
+mod addresses;
 mod early_uses;
 mod facts;
 mod flow;
@@ -11,6 +12,7 @@ mod values;
 
 use std::collections::BTreeMap;
 
+pub use addresses::Address;
 pub use early_uses::{Conflict, early_uses};
 pub use flow::{Fault, Flow, Routine};
 pub use labels::Labels;
@@ -105,6 +107,13 @@ impl Program {
 
     pub fn encoding(&self, index: usize) -> &[u8] {
         self.section.bytes.get(self.offsets[index] as usize..self.offsets[index + 1] as usize).unwrap_or_default()
+    }
+
+    /// As `.long` takes them: `0xD3D84028, 0x18000108`.
+    pub fn words(&self, index: usize) -> Vec<String> {
+        let word =
+            |bytes: &[u8]| format!("0x{}", bytes.iter().rev().map(|byte| format!("{byte:02X}")).collect::<String>());
+        self.encoding(index).chunks(4).map(word).collect()
     }
 
     /// Whether the linker has yet to fill a field of it in.

@@ -2,12 +2,14 @@
 
 mod annotated;
 mod ci;
+mod page;
 
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 pub use annotated::annotated;
 pub use ci::{github, sarif};
+pub use page::page;
 
 use crate::diagnostic::{Diagnostic, Location};
 use crate::text::{printable, wrap};

@@ -1,6 +1,7 @@
 //! The rules, one file each, and the table of them that every front reads.
 
 pub mod assembler;
+pub mod built;
 pub mod code;
 pub mod config;
 pub mod duplicate_symbol;
@@ -32,6 +33,7 @@ pub fn all() -> Vec<(&'static str, Vec<&'static Rule>)> {
         ("Registers and memory", code::RESOURCE_RULES.to_vec()),
         ("Config against code", code::CONFIG_RULES.to_vec()),
         ("Flow and timing", code::FLOW_RULES.to_vec()),
+        ("Built files", vec![&built::HASH, &built::LABEL, &built::MISSING_KERNEL]),
     ]
 }
 

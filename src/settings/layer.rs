@@ -35,8 +35,34 @@ pub struct Layer {
     /// Patterns of kernel names, by the name of their code object.
     pub code_objects: Option<BTreeMap<String, Vec<String>>>,
     pub rules: Option<Levels>,
+    #[serde(default)]
+    pub embed: Embedding,
     /// The workbench's keys, by the name of their command.
     pub keys: Option<BTreeMap<String, Vec<String>>>,
+}
+
+/// How code objects become a C++ source.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Embedding {
+    /// With this, a build ends by writing it.
+    pub file: Option<PathBuf>,
+    pub library: Option<PathBuf>,
+    pub key: Option<String>,
+    pub class: Option<String>,
+    pub namespace: Option<String>,
+}
+
+impl Embedding {
+    fn over(self, below: Self) -> Self {
+        Self {
+            file: self.file.or(below.file),
+            library: self.library.or(below.library),
+            key: self.key.or(below.key),
+            class: self.class.or(below.class),
+            namespace: self.namespace.or(below.namespace),
+        }
+    }
 }
 
 /// As opposed to a built-in or imported table's name.
@@ -75,6 +101,11 @@ impl Layer {
         let mut layer: Self = toml::from_str(text)?;
         let anchored = |name: String| folder.join(name).to_string_lossy().into_owned();
         layer.out = layer.out.map(|out| folder.join(out));
+        layer.embed.file = layer.embed.file.map(|file| folder.join(file));
+        layer.embed.library = layer.embed.library.map(|file| folder.join(file));
+        if layer.embed.file.as_ref().is_some_and(|file| file.extension() != Some("cpp".as_ref())) {
+            bail!("the `file` of [embed] must end in .cpp");
+        }
         layer.dialect = layer.dialect.map(|name| if names_a_file(&name) { anchored(name) } else { name });
         layer.toolchain = layer.toolchain.map(|name| if name.contains('/') { anchored(name) } else { name });
         layer.theme = layer.theme.map(|name| if name.ends_with(".tmTheme") { anchored(name) } else { name });
@@ -106,6 +137,7 @@ impl Layer {
             poll: self.poll.or(below.poll),
             code_objects: self.code_objects.or(below.code_objects),
             keys: self.keys.or(below.keys),
+            embed: self.embed.over(below.embed),
             rules: Some(below.rules.into_iter().chain(self.rules).flatten().collect()),
         }
     }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use etcetera::BaseStrategy;
 use globset::{Glob, GlobSet};
 
-pub use layer::{BuildId, CodeObjectVersion, Layer, names_a_file};
+pub use layer::{BuildId, CodeObjectVersion, Embedding, Layer, names_a_file};
 
 use crate::isa::Target;
 use crate::rules::policy::Levels;
@@ -61,6 +61,7 @@ pub struct Settings {
     pub theme: String,
     pub poll: bool,
     pub rules: Levels,
+    pub embed: Embedding,
     pub keys: BTreeMap<String, Vec<String>>,
     exclude: GlobSet,
     code_objects: BTreeMap<String, GlobSet>,
@@ -87,6 +88,7 @@ impl Settings {
             jobs: layer.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from),
             theme: layer.theme.unwrap_or_else(|| "terminal".into()),
             poll: layer.poll.unwrap_or(false),
+            embed: layer.embed,
             rules: layer.rules.unwrap_or_default(),
             keys: layer.keys.unwrap_or_default(),
             exclude: globs(layer.exclude.unwrap_or_default())?,

@@ -38,9 +38,26 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
 
 /// Readers see the old file or the new one. A link is written through, and an existing mode is kept.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace_with(path, |file| file.write_all(bytes))
+}
+
+/// As [`write_atomically`], for what is too large to hold.
+pub fn replace_with(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    draft_for(&path, bytes)?.persist(&path)?;
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut draft = draft_for(&path, &[])?;
+    write(draft.as_file_mut())?;
+    draft.persist(&path)?;
     Ok(())
+}
+
+/// The first bytes of a regular file.
+pub fn read_start(path: &Path) -> Vec<u8> {
+    let mut start = Vec::new();
+    let _ = path.is_file().then(|| File::open(path)?.take(64).read_to_end(&mut start));
+    start
 }
 
 /// A hidden file beside `path`, ready to take its place.

@@ -48,13 +48,17 @@ pub fn top_of(folder: &Path) -> Result<PathBuf> {
     Ok(OsStr::from_bytes(ask(folder, &["rev-parse", "--show-toplevel"])?.trim_ascii_end()).into())
 }
 
+fn empty_tree(top: &Path) -> Result<String> {
+    Ok(String::from_utf8(ask(top, &["hash-object", "-t", "tree", "/dev/null"])?)?.trim().to_owned())
+}
+
 enum Entry {
     File(String),
     Link(String),
     Unmerged,
 }
 
-/// The files of the index, by their absolute paths.
+/// The files of the index or of a commit, by their absolute paths.
 pub struct Snapshot {
     pub top: PathBuf,
     entries: BTreeMap<PathBuf, Entry>,
@@ -66,8 +70,12 @@ pub struct Snapshot {
 impl Snapshot {
     /// What a commit would hold now, so without the files of `git add -N`.
     pub fn of_index(top: PathBuf) -> Result<Self> {
-        let nothing = String::from_utf8(ask(&top, &["hash-object", "-t", "tree", "/dev/null"])?)?;
-        let listing = ask(&top, &["diff-index", "--cached", "--ita-invisible-in-index", "-z", nothing.trim()])?;
+        let listing = ask(&top, &["diff-index", "--cached", "--ita-invisible-in-index", "-z", &empty_tree(&top)?])?;
+        Self::new(top, &listing)
+    }
+
+    pub fn of_head(top: PathBuf) -> Result<Self> {
+        let listing = ask(&top, &["diff-tree", "-r", "-z", &empty_tree(&top)?, "HEAD", "--"])?;
         Self::new(top, &listing)
     }
 

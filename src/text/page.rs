@@ -1,5 +1,7 @@
 //! Text that is shown as it is: an explanation, a table, a difference.
 
+use std::collections::BTreeMap;
+
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 
 /// Unchanged lines around each change.
@@ -13,6 +15,7 @@ pub enum Tone {
     Plain,
     Faint,
     Assembly,
+    Yaml,
     Added,
     Removed,
 }
@@ -21,15 +24,32 @@ pub enum Tone {
 pub struct Page {
     pub title: String,
     pub lines: Vec<(Tone, String)>,
+    /// For some of `lines`, the line of the kernel that they are about.
+    pub links: BTreeMap<usize, usize>,
 }
 
 impl Page {
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), lines: Vec::new() }
+        Self { title: title.into(), ..Self::default() }
     }
 
     pub fn add(&mut self, tone: Tone, text: impl Into<String>) {
         self.lines.push((tone, text.into()));
+    }
+
+    pub fn add_linked(&mut self, tone: Tone, text: impl Into<String>, line: Option<usize>) {
+        self.links.extend(line.map(|line| (self.lines.len(), line)));
+        self.add(tone, text);
+    }
+
+    pub fn add_all(&mut self, tone: Tone, text: &str) {
+        self.lines.extend(text.lines().map(|line| (tone, line.to_owned())));
+    }
+
+    /// After a blank line, unless it is the first.
+    pub fn add_heading(&mut self, text: impl Into<String>) {
+        self.lines.extend((!self.lines.is_empty()).then(|| (Tone::Plain, String::new())));
+        self.add(Tone::Heading, text);
     }
 
     /// Adds the lines that differ, as `diff -u` shows them. Returns how many they are.

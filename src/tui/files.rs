@@ -143,7 +143,8 @@ impl App {
             return;
         }
         let title = format!("Unsaved edits in {}", count(unsaved.len(), "kernel"));
-        let page = Page { title, lines: unsaved.into_iter().map(|path| (Tone::Plain, path)).collect() };
+        let page =
+            Page { title, lines: unsaved.into_iter().map(|path| (Tone::Plain, path)).collect(), ..Page::default() };
         self.dialog = Some(Dialog::new(page, [Choice::Later, Choice::SaveAndQuit, Choice::QuitUnsaved]));
     }
 

@@ -57,8 +57,7 @@ async fn settle(builder: &Arc<Builder>, mut loaded: Arc<Loaded>, may_change_mean
 
 impl Workspace {
     /// For each kernel, the number of fixes that were written.
-    pub async fn fix(&self, kernels: &[PathBuf], may_change_meaning: bool) -> Result<Vec<Result<usize>>> {
-        self.verify_toolchain().await?;
+    pub async fn fix(&self, kernels: &[PathBuf], may_change_meaning: bool) -> Vec<Result<usize>> {
         let fix = move |builder: Arc<Builder>, before: Arc<Loaded>| async move {
             let (after, applied) = settle(&builder, before.clone(), may_change_meaning).await;
             let save = move || {
@@ -70,6 +69,6 @@ impl Workspace {
             }
             Ok(applied)
         };
-        Ok(self.for_each(kernels, fix).await)
+        self.for_each(kernels, fix).await
     }
 }

@@ -32,6 +32,14 @@ fn whole(path: &Path) -> Result<PathBuf> {
 impl Mirror {
     /// The kernels that the index holds under `paths`, with what they include and their settings.
     pub fn of_index(paths: &[PathBuf]) -> Result<Self> {
+        Self::new(paths, "index", Snapshot::of_index)
+    }
+
+    pub fn of_head(paths: &[PathBuf]) -> Result<Self> {
+        Self::new(paths, "HEAD", Snapshot::of_head)
+    }
+
+    fn new(paths: &[PathBuf], name: &str, take: fn(PathBuf) -> Result<Snapshot>) -> Result<Self> {
         let scratch = tempfile::Builder::new().prefix("wavebench-").tempdir()?;
         let mut mirror = Self { scratch, copied: HashSet::new(), roots: Vec::new(), given: Vec::new() };
         let mut latest: Option<Snapshot> = None;
@@ -40,12 +48,12 @@ impl Mirror {
             let top = top_of(root.ancestors().find(|above| above.is_dir()).unwrap_or(&root))?;
             let snapshot = match latest.take().filter(|snapshot| snapshot.top == top) {
                 Some(snapshot) => latest.insert(snapshot),
-                None => latest.insert(Snapshot::of_index(top)?),
+                None => latest.insert(take(top)?),
             };
             let is_kernel = |held: &&PathBuf| **held == root || (held.starts_with(&root) && store::is_kernel(held));
             let kernels: Vec<PathBuf> = snapshot.paths().filter(is_kernel).cloned().collect();
             if kernels.is_empty() && !root.is_dir() {
-                bail!("git's index does not hold {}", path.display());
+                bail!("git's {name} does not hold {}", path.display());
             }
             kernels.iter().try_for_each(|kernel| mirror.copy_kernel(snapshot, kernel))?;
             let folders: BTreeSet<&Path> = kernels.iter().flat_map(|kernel| kernel.ancestors().skip(1)).collect();

@@ -1,12 +1,14 @@
 //! The facade: everything that the command line and the screen do, they do through a [`Workspace`].
 
 mod clashes;
+mod comparing;
 mod doctor;
 mod document;
 mod draft;
 mod editor;
 mod fixing;
 mod import_table;
+mod inspecting;
 pub mod live;
 mod mirror;
 mod names;
@@ -18,17 +20,19 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 
+pub use comparing::Baseline;
 pub use doctor::Diagnosis;
 pub use document::Document;
 pub use draft::{Draft, Insight, Snapshot, Version};
 pub use editor::open_in_editor;
 pub use import_table::import_table;
+pub use inspecting::{extract, is_built};
 pub use mirror::Mirror;
 pub use names::ShortName;
 pub use runtime::Runtime;
 pub use summary::Summary;
 
-pub use crate::build::{BuildReport, Checked, Event, LibraryId, LibraryReport, Observer, Outcome, Stage};
+pub use crate::build::{BuildReport, Checked, Event, LibraryId, LibraryReport, Observer, Outcome, Stage, embed_files};
 use clashes::with_clash;
 
 use crate::build::{Builder, Request, unobserved};
@@ -37,7 +41,7 @@ use crate::highlight::{BUILT_IN_THEMES, Theme};
 use crate::jobs::in_parallel;
 pub use crate::jobs::{Exit, Run};
 use crate::settings::{self, Resolver};
-pub use crate::settings::{BuildId, CodeObjectVersion, Layer, Settings};
+pub use crate::settings::{BuildId, CodeObjectVersion, Embedding, Layer, Settings};
 pub use crate::store::Key as Revision;
 use crate::store::{self, Cache, Found, Key, describe};
 use crate::tensile::Setting;
@@ -120,8 +124,7 @@ impl Workspace {
         &self,
         kernels: &[PathBuf],
         on_done: impl Fn() + Clone + Send + 'static,
-    ) -> Result<Vec<Vec<Diagnostic>>> {
-        self.verify_toolchain().await?;
+    ) -> Vec<Vec<Diagnostic>> {
         let check = move |builder: Arc<Builder>, loaded: Arc<crate::build::Loaded>| {
             let on_done = on_done.clone();
             async move {
@@ -130,13 +133,17 @@ impl Workspace {
                 (loaded.path().to_owned(), checked)
             }
         };
-        let all = self.for_each(kernels, check).await;
+        let (built, sources): (Vec<PathBuf>, Vec<PathBuf>) = kernels.iter().cloned().partition(|path| is_built(path));
+        let mut all = self.for_each(&sources, check).await;
+        for path in built {
+            let diagnostics = self.check_built(&path).await;
+            all.push((path, Checked { diagnostics, ..Checked::default() }));
+        }
         let mut clashes = clashes::clashes(all.iter().flat_map(|(_, checked)| &checked.exports));
-        Ok(all.iter().map(|(path, checked)| with_clash(checked, clashes.remove(path.as_path())).diagnostics).collect())
+        all.iter().map(|(path, checked)| with_clash(checked, clashes.remove(path.as_path())).diagnostics).collect()
     }
 
     pub async fn build(&self, kernels: Vec<PathBuf>, out: PathBuf, observer: Observer) -> Result<BuildReport> {
-        self.verify_toolchain().await?;
         self.builder.build(Request { kernels, out, alone: false }, observer).await
     }
 

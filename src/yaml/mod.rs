@@ -1,6 +1,7 @@
 //! YAML as PyYAML's `safe_load` reads it, with the byte span of every node.
 
 mod compose;
+pub mod data;
 mod refusals;
 mod scalar;
 

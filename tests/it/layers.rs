@@ -7,7 +7,7 @@ const OUTSIDE_WORLD: &[&str] = &["settings", "toolchain", "build", "client", "st
 const LAYERS: [&[&str]; 6] = [
     &["text", "diagnostic"],
     &["yaml", "asm", "isa", "codeobj", "embed"],
-    &["kernel", "tensile", "program", "rules", "analysis", "assist", "highlight"],
+    &["kernel", "tensile", "program", "rules", "analysis", "assist", "inspect", "transform", "highlight"],
     OUTSIDE_WORLD,
     &["workspace"],
     FRONTS,

@@ -1,7 +1,7 @@
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Rule, Severity};
-use crate::isa::Class;
+use crate::isa::{Class, Family};
 
 pub static RULE: Rule = Rule {
     name: "invalid-instruction",
@@ -9,15 +9,17 @@ pub static RULE: Rule = Rule {
     summary: "Execution reaches a word that is no instruction of the target.",
     explanation: "The assembler copies `.long` words without reading them. They may be mistyped, be for another processor, have \
 lost their second half, or be data that the code runs into. Words that nothing reaches are not reported, and what \
-follows a bad word is not checked until it is mended.",
+follows a bad word is not checked until it is mended. From gfx1250 on it is a warning, since shipped kernels hold \
+        instructions that are newer than LLVM 22.",
 };
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
     for index in code.flow.reached().filter(|&index| code.program[index].class == Class::Invalid) {
-        let word =
-            |bytes: &[u8]| format!("0x{}", bytes.iter().rev().map(|byte| format!("{byte:02X}")).collect::<String>());
-        let words: Vec<String> = code.program.encoding(index).chunks(4).map(word).collect();
+        let words = code.program.words(index);
         let message = format!("{} is reached and is no {} instruction", words.join(", "), code.target.processor());
-        reports.add_with(Cause::Alike(String::new()), code.finding(&RULE, index, message));
+        let finding = reports.add_with(Cause::Alike(String::new()), code.finding(&RULE, index, message));
+        if code.family == Family::Later {
+            finding.severity(Severity::Warning);
+        }
     }
 }

@@ -21,7 +21,7 @@ mod unset_input;
 mod wait_states;
 mod work_group_size;
 
-pub use not_checked::not_decoded;
+pub use not_checked::{is_not_decoded, not_decoded};
 pub use subject::Subject;
 
 use super::policy::Suppressions;

@@ -22,6 +22,10 @@ pub fn not_decoded(kernel: &Kernel, cause: &str) -> Diagnostic {
     diagnostic
 }
 
+pub fn is_not_decoded(diagnostic: &Diagnostic) -> bool {
+    diagnostic.rule == RULE.name && diagnostic.severity == Severity::Warning
+}
+
 pub fn check_file(subject: &Subject<'_>, reports: &mut Reports) {
     let processor = subject.target.processor();
     let message = match subject.family {

@@ -6,7 +6,7 @@ use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Rule, Severity};
 use crate::isa::hazards::{self, Hazard, Kind};
-use crate::isa::{Class, Family, RegisterSet};
+use crate::isa::{Class, Family, Instruction, RegisterSet};
 use crate::text::count;
 
 pub static RULE: Rule = Rule {
@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 address or a lane select, DPP, transcendental results, the data of a wide store, `m0` and `s_setreg`. Each instruction in \
 between is one wait state, and `s_nop N` is N+1. The numbers differ by target, so code that is right on gfx942 can be one \
 short on gfx950. From gfx11 on only VALU instructions count. It is a warning where LLVM pads and the guide asks \
-for nothing, and where a matrix instruction has to wait for the one before it anyway.",
+for nothing, and where enough time passes anyway, because matrix instructions have to wait for each other.",
 };
 
 #[derive(Clone, Copy)]
@@ -33,18 +33,43 @@ impl Shortfall {
     }
 }
 
+/// The time since a producer in wait states, counting that a matrix instruction has to wait for the one before it.
+#[derive(Clone, Copy)]
+struct Pace {
+    now: u16,
+    matrix_free: u16,
+}
+
+impl Pace {
+    fn after(producer: &Instruction) -> Self {
+        Self { now: 0, matrix_free: producer.matrix.as_ref().map_or(0, |matrix| u16::from(matrix.passes).saturating_sub(1)) }
+    }
+
+    fn issue_of(self, instruction: &Instruction) -> u16 {
+        if instruction.matrix.is_some() { self.now.max(self.matrix_free) } else { self.now }
+    }
+
+    fn past(self, instruction: &Instruction, family: Family) -> Self {
+        let (start, covers) = (self.now.max(self.matrix_free), u16::from(hazards::covers(instruction, family)));
+        match instruction.matrix.as_ref().filter(|_| family < Family::Gfx10) {
+            Some(matrix) => Self { now: start + covers, matrix_free: start + u16::from(matrix.passes) },
+            None => Self { now: self.now + covers, ..self },
+        }
+    }
+}
+
 /// The worst for each instruction that comes too early.
 fn shortfalls(code: &Code<'_>) -> BTreeMap<usize, Shortfall> {
     let (program, family) = (code.program, code.family);
     let reaches: Vec<u8> = program.distinct().iter().map(|instruction| hazards::reach(instruction, family)).collect();
     let mut found: BTreeMap<usize, Shortfall> = BTreeMap::new();
-    let mut ahead: Vec<(usize, u8, RegisterSet)> = Vec::new();
+    let mut ahead: Vec<(usize, u8, RegisterSet, Pace)> = Vec::new();
     let mut joins: Vec<(usize, u8)> = Vec::new();
     for producer in code.flow.reached().filter(|&index| reaches[program.kind(index)] > 0) {
         let (first, reach) = (&program[producer], reaches[program.kind(producer)]);
         joins.clear();
-        ahead.extend(code.flow.successors(producer).map(|next| (next, 0, first.writes)));
-        while let Some((index, present, mut fresh)) = ahead.pop() {
+        ahead.extend(code.flow.successors(producer).map(|next| (next, 0, first.writes, Pace::after(first))));
+        while let Some((index, present, mut fresh, pace)) = ahead.pop() {
             if code.flow.starts_block(index) {
                 if joins.iter().any(|&(seen, then)| seen == index && then <= present) {
                     continue;
@@ -55,14 +80,9 @@ fn shortfalls(code: &Code<'_>) -> BTreeMap<usize, Shortfall> {
             if let Some(mut hazard) =
                 hazards::between(first, second, &fresh, family).filter(|hazard| hazard.needed > present)
             {
-                // It has to wait for the matrix core anyway.
-                let busy_for = (index > producer + 1 && !code.flow.starts_block(index))
-                    .then(|| program[index - 1].matrix.as_ref())
-                    .flatten();
-                if first.matrix.is_none()
-                    && second.matrix.is_some()
-                    && busy_for.is_some_and(|matrix| present + matrix.passes > hazard.needed)
-                {
+                // Between two matrix instructions the guides' numbers already count the first one's passes.
+                let elapsed = if first.matrix.is_some() { pace.now } else { pace.issue_of(second) };
+                if elapsed >= hazard.needed.into() {
                     hazard.kind = Kind::Doubtful;
                 }
                 let shortfall = Shortfall { producer, hazard, present };
@@ -78,7 +98,7 @@ fn shortfalls(code: &Code<'_>) -> BTreeMap<usize, Shortfall> {
             let present = present + hazards::covers(second, family);
             if present < reach && !hazards::ends_wait(first, second, family) {
                 fresh.subtract(&second.writes);
-                ahead.extend(code.flow.successors(index).map(|next| (next, present, fresh)));
+                ahead.extend(code.flow.successors(index).map(|next| (next, present, fresh, pace.past(second, family))));
             }
         }
     }

@@ -17,6 +17,7 @@ const ROOM_FOR_MESSAGE: usize = 16;
 const MAX_COLOURED_BYTES: usize = 2048;
 /// Decoded instructions start at a multiple of this, so that they line up.
 const DECODED_STOP: usize = 4;
+const TWO_WORDS: &str = ".long 0x00000000, 0x00000000";
 
 type Layers = Vec<(Span, Style)>;
 
@@ -101,7 +102,7 @@ impl View<'_> {
             self.pieces(&text, &editor.asides(line, start, self.app.shows_values), &layers, code.left, width);
         if let Some(decoded) = draft.decoded(line, start) {
             let used = width_of(&pieces);
-            let column = (used + 1).next_multiple_of(DECODED_STOP);
+            let column = used.max(TWO_WORDS.len()).next_multiple_of(DECODED_STOP);
             pieces.push(Piece::styled(format!("{:>1$}", "│ ", column - used + 2), self.look.faint));
             pieces.extend(self.assembly(&decoded, width.saturating_sub(column + 2)));
         }

@@ -5,13 +5,12 @@ use std::io;
 use md5::{Digest, Md5};
 use zstd::zstd_safe::CParameter;
 
-const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+use super::{COMPRESSED_MAGIC, MAGIC, METHOD_ZSTD};
+
 const ALIGNMENT: usize = 4096;
-const COMPRESSED_MAGIC: &[u8] = b"CCOB";
 const COMPRESSED_HEADER_SIZE: usize = 24;
 /// LLVM 22 writes version 3, which LLVM 19 cannot read. Both read 2, whose sizes have 32 bits.
 const COMPRESSED_VERSION: u16 = 2;
-const METHOD_ZSTD: u16 = 1;
 const ZSTD_LEVEL: i32 = 3;
 
 /// The bundle of an empty host entry and `code_object`, labelled as LLVM 22 labels them.

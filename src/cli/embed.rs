@@ -1,0 +1,32 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::arguments::{Embed, Format};
+use super::{Status, print_json, tell};
+use crate::text::byte_size;
+use crate::workspace::embed_files;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Code objects, in the order in which they are loaded
+    #[arg(value_name = "CO", required_unless_present = "library")]
+    code_objects: Vec<PathBuf>,
+    /// The C++ file to write
+    #[arg(short, long, value_name = "OUT.cpp")]
+    output: PathBuf,
+    #[command(flatten)]
+    embed: Embed,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let bytes = embed_files(&arguments.code_objects, &arguments.embed.embedding(None), &arguments.output)?;
+    match arguments.format {
+        Format::Json => print_json(&json!({"file": arguments.output.to_string_lossy(), "embedded_bytes": bytes}))?,
+        Format::Human => tell(&format!("embedded {} in {}", byte_size(bytes), arguments.output.display())),
+    }
+    Ok(Status::Clean)
+}

@@ -1,0 +1,16 @@
+//! What is inside built files, as one tree, and how two kernels differ.
+
+mod arguments;
+mod code_difference;
+mod compare;
+mod kernel;
+mod master;
+mod node;
+mod open;
+mod part;
+
+pub use compare::{Comparison, KernelChange, pair_up};
+pub use kernel::{BuiltKernel, Disassembly};
+pub use node::{Node, View};
+pub use open::{Inspection, has_magic, is_master_name};
+pub use part::{Content, Part};

@@ -1,0 +1,116 @@
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+
+use super::BuiltKernel;
+use super::master::Master;
+use crate::codeobj::CodeObject;
+use crate::codeobj::bundle::Compression;
+use crate::embed::Item;
+use crate::text::{byte_size, count};
+
+/// A stretch of a buffer that many parts share.
+#[derive(Clone, Debug)]
+pub struct Bytes {
+    all: Arc<Vec<u8>>,
+    range: Range<usize>,
+}
+
+impl Bytes {
+    pub fn new(all: Arc<Vec<u8>>) -> Self {
+        Self { range: 0..all.len(), all }
+    }
+
+    pub(super) fn within(&self, range: Range<usize>) -> Self {
+        let place = |offset: usize| self.range.start + offset.min(self.len());
+        Self { all: self.all.clone(), range: place(range.start)..place(range.end) }
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.all[self.range.clone()]
+    }
+}
+
+#[derive(Debug)]
+pub enum Content {
+    Embedded,
+    Bundle(Option<Compression>),
+    Object(Arc<CodeObject>),
+    Section,
+    Kernel(BuiltKernel),
+    Master(Master),
+    Data,
+}
+
+#[derive(Debug)]
+pub struct Part {
+    pub name: String,
+    pub bytes: Bytes,
+    pub content: Content,
+    /// The largest first among sections and kernels, and else in the file's order.
+    pub children: Vec<Part>,
+    /// The item of an embedded source that it is, or lies in.
+    pub item: Option<Arc<Item>>,
+}
+
+impl Part {
+    /// Itself and all below it.
+    pub fn all(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(self.children.iter().flat_map(Self::all)).collect()
+    }
+
+    pub fn kernels(&self) -> Vec<&BuiltKernel> {
+        self.all().into_iter().filter_map(Self::kernel).collect()
+    }
+
+    pub fn kernel(&self) -> Option<&BuiltKernel> {
+        if let Content::Kernel(kernel) = &self.content { Some(kernel) } else { None }
+    }
+
+    pub fn size(&self) -> u64 {
+        self.bytes.len() as u64
+    }
+
+    /// Which byte of its item one of its own is. Absent where compression lies between them.
+    pub fn in_item(&self, offset: usize) -> Option<usize> {
+        Arc::ptr_eq(&self.item.as_ref()?.bytes, &self.bytes.all).then_some(self.bytes.range.start + offset)
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match &self.content {
+            Content::Embedded => "embedded source",
+            Content::Bundle(Some(_)) => "compressed bundle",
+            Content::Bundle(None) => "bundle",
+            Content::Object(object) if object.header.is_linked => "code object",
+            Content::Object(_) => "object",
+            Content::Section => "section",
+            Content::Kernel(_) => "kernel",
+            Content::Master(_) => "master library",
+            Content::Data => "data",
+        }
+    }
+
+    /// What there is to say beyond its kind and size.
+    pub fn remark(&self) -> String {
+        match &self.content {
+            Content::Embedded => count(self.children.len(), "item"),
+            Content::Bundle(Some(Compression { version, method, expanded_bytes, .. })) => {
+                let ratio = *expanded_bytes as f64 / self.size() as f64;
+                format!("version {version}, {method}, {ratio:.1}:1 from {}", byte_size(*expanded_bytes))
+            }
+            Content::Object(object) => {
+                let target = object.header.target.as_ref().map_or("an unknown processor".into(), ToString::to_string);
+                format!(
+                    "{target}, version {}, {}",
+                    object.header.code_object_version,
+                    count(object.entries.len(), "kernel")
+                )
+            }
+            Content::Master(master) => master.remark(),
+            _ => String::new(),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+use anstyle::{AnsiColor, Style};
+
+use super::{one_line, wrapped};
+use crate::text::{Page, Tone};
+
+/// With colour codes, which the output stream removes where they are not wanted.
+pub fn page(page: &Page) -> String {
+    let line = |(tone, text): &(Tone, String)| {
+        let style = match tone {
+            Tone::Prose => return wrapped("", &one_line(text)),
+            Tone::Heading => Style::new().bold(),
+            Tone::Faint => Style::new().dimmed(),
+            Tone::Added => AnsiColor::Green.on_default(),
+            Tone::Removed => AnsiColor::Red.on_default(),
+            Tone::Plain | Tone::Assembly | Tone::Yaml => Style::new(),
+        };
+        format!("{style}{}{style:#}\n", one_line(text).trim_end())
+    };
+    page.lines.iter().map(line).collect()
+}
