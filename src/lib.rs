@@ -1,6 +1,7 @@
 //! A terminal workbench for AMD GPU assembly kernels. The interface for other programs is the command line,
 //! with `--format json`; docs/architecture.md maps the modules.
 
+mod analysis;
 mod asm;
 mod assist;
 mod build;
@@ -21,6 +22,7 @@ mod store;
 mod tensile;
 mod text;
 mod toolchain;
+mod transform;
 mod tui;
 mod workspace;
 mod yaml;

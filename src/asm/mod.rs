@@ -15,7 +15,7 @@ pub use excerpt::excerpt;
 pub use line_marks::with_line_table;
 pub use scan::{Directive, Scan, blank_comments, is_symbol_char};
 pub use sites::{Marked, Site, plain_words};
-pub use statements::statements;
+pub use statements::{Statement, statements};
 pub use symbols::Symbols;
 pub use words::{first_word, register_operands, word_at};
 

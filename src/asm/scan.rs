@@ -117,6 +117,10 @@ impl Scan {
         line_comment_start(before).is_none().then(|| blank_comments(before))
     }
 
+    pub fn is_in_code(&self, text: &str, offset: usize) -> bool {
+        self.code_before(text, offset).is_some()
+    }
+
     /// Every place where `symbol` stands as a whole word in code.
     pub fn words<'a>(&'a self, text: &'a str, symbol: &'a str) -> impl Iterator<Item = Span> + 'a {
         self.words_within(text, Span::new(0, text.len()), symbol)
@@ -129,7 +133,7 @@ impl Scan {
                 !symbol.is_empty()
                     && !text[..span.start].ends_with(is_symbol_char)
                     && !text[span.end..].starts_with(is_symbol_char)
-                    && self.code_before(text, span.start).is_some()
+                    && self.is_in_code(text, span.start)
             })
     }
 

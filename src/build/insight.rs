@@ -51,6 +51,10 @@ impl Builder {
 
     /// The kernel as it is checked for its first target, and its object. The error says why there is none.
     pub(super) async fn object_of(&self, loaded: &Arc<Loaded>) -> Result<Object, String> {
+        self.object_for(loaded, loaded.targets.first()).await
+    }
+
+    pub(super) async fn object_for(&self, loaded: &Arc<Loaded>, target: Option<&Target>) -> Result<Object, String> {
         let first_error = |found: &[Diagnostic]| {
             found
                 .iter()
@@ -60,7 +64,7 @@ impl Builder {
         if !loaded.is_readable {
             return Err(loaded.diagnostics.first().map(|fault| fault.message.clone()).unwrap_or_default());
         }
-        let (loaded, target) = loaded.as_checked(loaded.targets.first().ok_or("it names no target; pass --arch")?);
+        let (loaded, target) = loaded.as_checked(target.ok_or("it names no target; pass --arch")?);
         let Some(toolchain) = self.toolchains.for_target(&target).await else {
             return Err(self.toolchains.explain_missing(&target).await);
         };
@@ -72,9 +76,15 @@ impl Builder {
 
     /// Its code for its first target, with lines where they can be had.
     pub async fn decode_kernel(&self, loaded: &Arc<Loaded>) -> Result<Decoded, String> {
-        let Object { loaded, target, toolchain, bytes } = self.object_of(loaded).await?;
-        let decoded = self.decode(&loaded, &target, &toolchain, &bytes).await?;
-        Ok(Decoded { lines: map_lines(&loaded, &target, &toolchain, &decoded.object).await, ..decoded })
+        self.decode_object_of(&self.object_of(loaded).await?).await
+    }
+
+    pub(super) async fn decode_object_of(
+        &self,
+        Object { loaded, target, toolchain, bytes }: &Object,
+    ) -> Result<Decoded, String> {
+        let decoded = self.decode(loaded, target, toolchain, bytes).await?;
+        Ok(Decoded { lines: map_lines(loaded, target, toolchain, &decoded.object).await, ..decoded })
     }
 
     /// Sorted. Empty without a disassembler for the target.

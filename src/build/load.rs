@@ -76,6 +76,24 @@ impl Loaded {
         (self.with_text(apply_edits(self.kernel.text(), &edits)), successor)
     }
 
+    /// A copy that names `target`, and is for that alone.
+    pub fn retargeted(&self, target: &Target) -> Arc<Self> {
+        let copy = Self::new(
+            Source::new(self.path(), crate::transform::retargeted(&self.kernel, target)),
+            None,
+            self.settings.clone(),
+        );
+        Arc::new(Self { targets: vec![copy.kernel.target().map_or(target.clone(), |stated| stated.value)], ..copy })
+    }
+
+    /// Itself, whatever `--arch` selects.
+    pub fn for_own_target(self: &Arc<Self>) -> Arc<Self> {
+        self.kernel
+            .target()
+            .filter(|_| self.is_deselected())
+            .map_or_else(|| self.clone(), |stated| self.retargeted(&stated.value))
+    }
+
     pub fn path(&self) -> &Path {
         self.kernel.source.path()
     }

@@ -1,5 +1,6 @@
 //! From files to findings and code objects: load, assemble, link, bundle.
 
+mod analysing;
 mod assemble;
 mod check;
 mod embedding;
@@ -10,6 +11,7 @@ mod load;
 mod report;
 mod run;
 mod shipped;
+mod transforming;
 
 use std::sync::Arc;
 
@@ -20,6 +22,7 @@ pub use embedding::embed_files;
 pub use load::Loaded;
 pub use report::{BuildReport, Event, LibraryId, LibraryReport, Outcome, Sizes, Stage};
 pub use run::Request;
+pub use transforming::{Transform, Transformed};
 
 use crate::settings::{Resolver, Settings};
 use crate::store::Cache;

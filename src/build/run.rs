@@ -25,6 +25,8 @@ pub struct Request {
     pub out: PathBuf,
     /// Each kernel gets a code object of its own name, and no library is touched.
     pub alone: bool,
+    /// Each kernel is built for all of these, from a copy that names them.
+    pub retarget: Vec<Target>,
 }
 
 /// A kernel in a library.
@@ -96,23 +98,47 @@ impl Build {
     /// Validates a kernel and takes what the cache has. Its text is not kept.
     async fn plan(self: Arc<Self>, path: PathBuf) -> (Vec<(LibraryId, Unit)>, Findings) {
         let loaded = self.builder.load(&path).await;
+        if self.request.retarget.is_empty() || !loaded.is_readable {
+            return self.plan_one(&loaded, Vec::new()).await;
+        }
+        let (mut units, mut findings) = (Vec::new(), Vec::new());
+        for target in &self.request.retarget {
+            let (original, moved) = (loaded.for_own_target(), self.copy_for(&loaded, target));
+            let breaks = if moved.hash == loaded.hash {
+                Vec::new()
+            } else {
+                self.builder.breaks(&original, &moved, target).await
+            };
+            let (more, found) = self.plan_one(&moved, breaks).await;
+            units.extend(more);
+            findings.extend(found);
+        }
+        (units, findings)
+    }
+
+    fn copy_for(&self, loaded: &Arc<Loaded>, target: &Target) -> Arc<Loaded> {
+        if self.request.retarget.is_empty() { loaded.clone() } else { loaded.retargeted(target) }
+    }
+
+    async fn plan_one(&self, loaded: &Loaded, mut findings: Findings) -> (Vec<(LibraryId, Unit)>, Findings) {
         if loaded.is_deselected() {
             return Default::default();
         }
-        let mut findings = loaded.diagnostics.clone();
+        let is_broken = !loaded.is_readable || findings.iter().any(Diagnostic::is_error);
+        findings.extend(loaded.diagnostics.iter().cloned());
         if loaded.targets.is_empty() && loaded.is_readable {
             findings.push_mut(rules::target::missing(&loaded.kernel)).severity(Severity::Error);
         }
         let mut units = Vec::new();
         for target in &loaded.targets {
             let toolchain = self.builder.toolchains.for_target(target).await;
-            for id in self.libraries_of(&loaded, target) {
+            for id in self.libraries_of(loaded, target) {
                 let state = match toolchain
                     .as_ref()
-                    .and_then(|toolchain| self.builder.cached_object(&loaded, target, toolchain))
+                    .and_then(|toolchain| self.builder.cached_object(loaded, target, toolchain))
                 {
-                    _ if !loaded.is_readable => State::Faulty,
-                    Some(assembled) => self.stage(&loaded, assembled, &mut findings),
+                    _ if is_broken => State::Faulty,
+                    Some(assembled) => self.stage(loaded, assembled, &mut findings),
                     None => State::Waiting,
                 };
                 let (name, location) = (loaded.kernel.name.clone(), rules::target::location(&loaded.kernel));
@@ -142,7 +168,7 @@ impl Build {
     }
 
     async fn assemble(&self, unit: &mut Unit, toolchain: &Toolchain) -> Findings {
-        let loaded = self.builder.load(&unit.location.file).await;
+        let loaded = self.copy_for(&self.builder.load(&unit.location.file).await, &unit.target);
         let mut findings = Vec::new();
         unit.state = if loaded.hash == unit.hash {
             self.stage(

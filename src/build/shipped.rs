@@ -28,6 +28,19 @@ fn reaches_out(decoded: &Decoded) -> bool {
         .any(|flow| flow.all_faults().any(|(_, fault)| leaves(fault)))
 }
 
+/// The rules read a kernel's config from its text, so one without a source gets its metadata as that.
+pub(super) fn stand_in(kernel: &BuiltKernel) -> Kernel {
+    Kernel::new(Arc::new(Source::new(format!("{}.s", kernel.name()), kernel.metadata_block())), false)
+}
+
+/// Moves findings from a stand-in to the built file.
+pub(super) fn attribute(found: &mut [Diagnostic], prefix: &str, at: &Location) {
+    for one in found {
+        one.message.insert_str(0, prefix);
+        (one.location, one.related, one.fix) = (at.clone(), Vec::new(), None);
+    }
+}
+
 impl Builder {
     /// A code object of this kernel alone, or its object if that does not link.
     pub async fn code_object_of(self: &Arc<Self>, loaded: &Arc<Loaded>) -> Result<Vec<u8>, String> {
@@ -104,8 +117,7 @@ impl Builder {
         let _slot = self.slot().await;
         let decoded = self.decode_in_reach(&kernel).await;
         blocking(move || {
-            let stand_in =
-                Kernel::new(Arc::new(Source::new(format!("{}.s", kernel.name()), kernel.metadata_block())), false);
+            let stand_in = stand_in(&kernel);
             let table = settings.dialect.table.as_deref().filter(|_| stand_in.config().is_some());
             let mut found = match decoded.as_ref().map(|decoded| (decoded, kernel.target())) {
                 Ok((decoded, Some(target))) => {
@@ -113,10 +125,7 @@ impl Builder {
                 }
                 other => vec![code::not_decoded(&stand_in, other.err().map_or("", String::as_str))],
             };
-            for one in &mut found {
-                (one.message, one.location) = (format!("{}: {}", kernel.name(), one.message), at.clone());
-                (one.related, one.fix) = (Vec::new(), None);
-            }
+            attribute(&mut found, &format!("{}: ", kernel.name()), &at);
             found
         })
         .await

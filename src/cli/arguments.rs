@@ -35,6 +35,16 @@ pub enum Command {
     Inspect(super::inspect::Arguments),
     /// Compare two kernels or libraries, or a kernel with git's HEAD or its last build
     Diff(super::diff::Arguments),
+    /// Show resources, occupancy, loops, register pressure, an estimate of cycles, and hints
+    Analyze(super::analyze::Arguments),
+    /// Turn raw words, or a kernel of a built file, into text with labels
+    Lift(super::transform::Lift),
+    /// Move kernels to another target, and report what breaks
+    Retarget(super::transform::Retarget),
+    /// Rename a kernel's file and its symbols together
+    Rename(super::transform::Rename),
+    /// Make a kernel from a template
+    New(super::transform::New),
     /// Look Tensile's parameters up, or import them from a checkout
     Params(super::params::Arguments),
     /// Say what a rule finds and why it matters

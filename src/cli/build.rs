@@ -24,6 +24,9 @@ pub struct Arguments {
     output: Output,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Build every kernel for the targets of --arch, from a copy that names them
+    #[arg(long, requires = "arch")]
+    retarget: bool,
     /// Show each command and its output
     #[arg(short, long)]
     verbose: bool,
@@ -41,7 +44,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         .context("say where to build: pass --out DIR, or set `out` in wavebench.toml")?;
     let started = Instant::now();
     let progress = Progress { verbose: arguments.verbose, ..Progress::default() };
-    let built = workspace.build(kernels, out, Arc::new(move |event| progress.show(event))).await?;
+    let built = workspace.build(kernels, out, arguments.retarget, Arc::new(move |event| progress.show(event))).await?;
     if built.libraries.is_empty() && built.diagnostics.is_empty() {
         return Err(none_selected(&workspace));
     }

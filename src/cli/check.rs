@@ -10,7 +10,7 @@ use super::{Status, kernels_of, none_selected, print, print_json, tell};
 use crate::diagnostic::{Diagnostic, Tally};
 use crate::report;
 use crate::text::count;
-use crate::workspace::{Mirror, Workspace, is_built};
+use crate::workspace::{Fixes, Mirror, Workspace, is_built};
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum Format {
@@ -67,12 +67,15 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         let fixable =
             diagnostics.iter().filter(|found| found.fix.as_ref().is_some_and(|fix| !fix.changes_meaning)).count();
         let has_built_file = arguments.paths.iter().any(|path| is_built(path));
-        let noun = if arguments.staged { "staged kernel" } else if has_built_file { "file" } else { "kernel" };
+        let noun = if arguments.staged {
+            "staged kernel"
+        } else if has_built_file {
+            "file"
+        } else {
+            "kernel"
+        };
         let offer = if fixable > 0 && !arguments.fix { format!("; --fix mends {fixable}") } else { String::new() };
-        tell(&format!(
-            "{} checked: {tally}{offer}",
-            count(checked, noun)
-        ));
+        tell(&format!("{} checked: {tally}{offer}", count(checked, noun)));
     }
     Ok(status.max(Status::of(tally.errors == 0 && !(arguments.strict && tally.warnings > 0))))
 }
@@ -98,7 +101,8 @@ async fn check(arguments: &Arguments, paths: &[PathBuf]) -> Result<Checked> {
     let (kernels, mut status) =
         if arguments.staged { (workspace.catalogue()?.kernels, Status::Clean) } else { kernels_of(&workspace, paths)? };
     if arguments.fix {
-        status = status.max(fix(&workspace, &kernels, arguments.change_meaning).await);
+        status = status
+            .max(fix(&workspace, &kernels, if arguments.change_meaning { Fixes::All } else { Fixes::Safe }).await);
     }
     let bar = ProgressBar::new(kernels.len() as u64)
         .with_style(ProgressStyle::with_template("checking {pos}/{len} {bar:30}")?);
@@ -111,9 +115,9 @@ async fn check(arguments: &Arguments, paths: &[PathBuf]) -> Result<Checked> {
     }
 }
 
-async fn fix(workspace: &Workspace, kernels: &[PathBuf], may_change_meaning: bool) -> Status {
+pub async fn fix(workspace: &Workspace, kernels: &[PathBuf], which: Fixes) -> Status {
     let (mut fixes, mut files, mut status) = (0, 0, Status::Clean);
-    for outcome in workspace.fix(kernels, may_change_meaning).await {
+    for outcome in workspace.fix(kernels, which).await {
         match outcome {
             Ok(applied) => (fixes, files) = (fixes + applied, files + usize::from(applied > 0)),
             Err(error) => {

@@ -1,5 +1,6 @@
 //! The command line. Results go to stdout and progress to stderr.
 
+mod analyze;
 mod arguments;
 mod build;
 mod check;
@@ -10,9 +11,10 @@ mod explain;
 mod inspect;
 mod list;
 mod params;
+mod transform;
 mod workbench;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -68,6 +70,11 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
             Command::Embed(arguments) => embed::run(&arguments),
             Command::Inspect(arguments) => inspect::run(arguments).await,
             Command::Diff(arguments) => diff::run(arguments).await,
+            Command::Analyze(arguments) => analyze::run(arguments).await,
+            Command::Lift(arguments) => transform::lift(arguments).await,
+            Command::Retarget(arguments) => transform::retarget(arguments).await,
+            Command::Rename(arguments) => transform::rename(arguments).await,
+            Command::New(arguments) => transform::new(arguments).await,
             Command::Params(arguments) => params::run(arguments).await,
             Command::Explain(arguments) => explain::run(&arguments),
             Command::Doctor(arguments) => doctor::run(arguments).await,
@@ -78,7 +85,18 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
 
 /// Writes a result. A reader that has had enough, such as `head`, changes nothing about the exit status.
 fn print(text: &str) -> Result<()> {
-    match anstream::stdout().write_all(text.as_bytes()) {
+    written(anstream::stdout().write_all(text.as_bytes()))
+}
+
+/// Writes a file's text. Into a pipe or a file it goes byte for byte.
+fn print_verbatim(text: &str) -> Result<()> {
+    let shown =
+        if io::stdout().is_terminal() { printable(&text.replace("\r\n", "\n")).into_owned() } else { text.to_owned() };
+    written(io::stdout().write_all(shown.as_bytes()))
+}
+
+fn written(outcome: io::Result<()>) -> Result<()> {
+    match outcome {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => bail!("cannot write the result: {error}"),
         _ => Ok(()),
     }

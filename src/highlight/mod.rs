@@ -1,11 +1,13 @@
 //! Names the tokens of assembly and YAML with TextMate scopes, and says how a theme paints a scope.
 
+mod cpp;
 mod theme;
 
 use std::sync::LazyLock;
 
 use tree_sitter::{Language, Parser, Query, QueryCursor, StreamingIterator};
 
+pub use cpp::cpp_tokens;
 pub use theme::{BUILT_IN_THEMES, Colour, Theme};
 
 use crate::text::Span;

@@ -199,7 +199,11 @@ impl Pair<'_> {
         self.need(5, Kind::Reads, vcc.filter(|_| names("src_vccz")).or(exec.filter(|_| names("src_execz"))));
         if second.is_dpp {
             // Only the first source goes across lanes.
-            self.need(2, Kind::Reads, self.fresh_among(second.source_operands().take(1).filter(|source| source.is_per_lane())));
+            self.need(
+                2,
+                Kind::Reads,
+                self.fresh_among(second.source_operands().take(1).filter(|source| source.is_per_lane())),
+            );
             self.need(2, Kind::Doubtful, read.or(written));
             self.need(5, Kind::Reads, exec);
         }

@@ -5,10 +5,12 @@ mod effects;
 pub mod hazards;
 mod instruction;
 mod matrix;
+pub mod occupancy;
 mod opcodes;
 mod operand;
 mod register;
 mod target;
+mod work;
 
 pub use counters::{Counter, Returns};
 pub use instruction::{Class, Control, Instruction};

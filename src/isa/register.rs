@@ -111,6 +111,13 @@ impl Registers {
         (0..self.count).map(move |offset| self.nth(offset))
     }
 
+    /// The part that can be cut into tuples of `size` that start on a multiple of that, or of 4 for larger ones.
+    pub fn aligned_part(self, size: u16) -> Option<Self> {
+        let skipped = self.index().next_multiple_of(size.min(4)) - self.index();
+        Some(Self { first: self.first + skipped, count: self.count.checked_sub(skipped)? / size * size })
+            .filter(|part| part.count > 0)
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.first < other.first + other.count && other.first < self.first + self.count
     }
@@ -200,6 +207,18 @@ impl RegisterSet {
             }
         }
         runs
+    }
+
+    /// How many SGPRs, VGPRs and accumulators it holds.
+    pub fn counts(&self) -> [u16; 3] {
+        let ones = |words: &[u64]| words.iter().map(|word| word.count_ones() as u16).sum();
+        [ones(&[self.0[0], self.0[1] & ((1 << (SCALARS - 64)) - 1)]), ones(&self.0[4..8]), ones(&self.0[8..])]
+    }
+
+    /// Without its VGPRs and accumulators.
+    pub fn scalars(mut self) -> Self {
+        self.0[usize::from(VECTOR_BASE / 64)..].fill(0);
+        self
     }
 
     pub fn len(&self) -> u32 {

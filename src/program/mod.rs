@@ -1,11 +1,13 @@
 //! Decoded machine code and its control flow. Rules work on this, whether the code came from text or from words.
 
 mod addresses;
+mod blocks;
 mod early_uses;
 mod facts;
 mod flow;
 mod labels;
 mod listing;
+mod liveness;
 mod pending;
 mod source_map;
 mod values;
@@ -13,10 +15,12 @@ mod values;
 use std::collections::BTreeMap;
 
 pub use addresses::Address;
+pub use blocks::{Blocks, Cycle};
 pub use early_uses::{Conflict, early_uses};
 pub use flow::{Fault, Flow, Routine};
 pub use labels::Labels;
 pub use listing::Listing;
+pub use liveness::Liveness;
 pub use pending::{Load, Pending};
 pub use source_map::{Origin, SourceMap};
 

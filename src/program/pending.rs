@@ -98,7 +98,7 @@ impl Load {
         (self.index, self.counter)
     }
 
-    pub(super) fn is_used_by(&self, program: &Program, index: usize) -> bool {
+    pub fn is_used_by(&self, program: &Program, index: usize) -> bool {
         let user = &program[index];
         let is_overwritten = || user.writes.overlaps(self.registers) && !overwrites_in_order(self, user, program);
         (user.reads.overlaps(self.registers) || is_overwritten())
@@ -107,7 +107,7 @@ impl Load {
     }
 
     /// Counts a later instruction, and returns whether the counter can still hold both.
-    pub(super) fn outlasts(&mut self, later: &Instruction, family: Family) -> bool {
+    pub fn outlasts(&mut self, later: &Instruction, family: Family) -> bool {
         self.count +=
             u8::from(self.returns == Returns::InOrder && later.counts.contains(&(self.counter, Returns::InOrder)));
         self.count < self.counter.limit(family)

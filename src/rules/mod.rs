@@ -33,6 +33,7 @@ pub fn all() -> Vec<(&'static str, Vec<&'static Rule>)> {
         ("Registers and memory", code::RESOURCE_RULES.to_vec()),
         ("Config against code", code::CONFIG_RULES.to_vec()),
         ("Flow and timing", code::FLOW_RULES.to_vec()),
+        ("Hints", code::hints::RULES.to_vec()),
         ("Built files", vec![&built::HASH, &built::LABEL, &built::MISSING_KERNEL]),
     ]
 }

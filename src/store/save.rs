@@ -62,3 +62,16 @@ pub fn save(path: &Path, expected: Option<Key>, bytes: &[u8]) -> Result<(), Save
     draft.persist(&path).map_err(|error| error.error)?;
     Ok(())
 }
+
+/// Writes a file that is not there yet.
+pub fn create(path: &Path, bytes: &[u8]) -> Result<(), SaveError> {
+    draft_for(path, bytes)?.persist_noclobber(path).map(drop).map_err(|error| error.error.into())
+}
+
+/// Never over another file.
+pub fn rename(from: &Path, to: &Path) -> Result<(), SaveError> {
+    if from != to && to.symlink_metadata().is_ok() {
+        return Err(SaveError::Failed("a file of that name exists".into()));
+    }
+    Ok(fs::rename(from, to)?)
+}

@@ -15,6 +15,8 @@ pub enum Tone {
     Plain,
     Faint,
     Assembly,
+    /// Assembly after three columns of figures.
+    Numbered,
     Yaml,
     Added,
     Removed,
@@ -35,6 +37,27 @@ impl Page {
 
     pub fn add(&mut self, tone: Tone, text: impl Into<String>) {
         self.lines.push((tone, text.into()));
+    }
+
+    /// In prose, a label before two blanks keeps its column.
+    fn label_and_body(text: &str) -> (&str, &str) {
+        text.split_at(text.len() - text.split_once("  ").map_or(text, |(_, body)| body.trim_start()).len())
+    }
+
+    /// The rows of a line of prose.
+    pub fn prose_rows(text: &str, width: usize) -> Vec<String> {
+        let (label, body) = Self::label_and_body(text);
+        let rows = super::wrap(body, width.saturating_sub(label.len()).max(8)).into_iter().enumerate();
+        rows.map(|(row, line)| format!("{:1$}{line}", if row == 0 { label } else { "" }, label.len())).collect()
+    }
+
+    pub fn wrapped(self, width: usize) -> Self {
+        let mut page = Self::new(self.title);
+        for (index, (tone, text)) in self.lines.into_iter().enumerate() {
+            let rows = if tone == Tone::Prose { Self::prose_rows(&text, width) } else { vec![text] };
+            rows.into_iter().for_each(|row| page.add_linked(tone, row, self.links.get(&index).copied()));
+        }
+        page
     }
 
     pub fn add_linked(&mut self, tone: Tone, text: impl Into<String>, line: Option<usize>) {

@@ -3,8 +3,10 @@
 use super::app::{App, Effect, Pane, Prompt, Tab};
 use super::keymap::{Action, Editing, Motion};
 use super::layout::{Areas, inner};
+use super::tabs::Inspected;
 use crate::assist::Question;
 use crate::diagnostic::{Severity, Tally};
+use crate::workspace::Baseline;
 use crate::workspace::live::{Command, Scope};
 
 impl App {
@@ -18,8 +20,16 @@ impl App {
             Action::Edit(editing) => self.edit(editing),
             Action::NextPane => self.cycle_focus(1),
             Action::PreviousPane => self.cycle_focus(Pane::ALL.len() - 1),
-            Action::Open if self.focus == Pane::List => (self.focus, self.tab) = (Pane::Main, Tab::Assembly),
+            Action::Open if self.focus == Pane::List => {
+                self.show_tab(if self.tab == Tab::Log { Tab::Assembly } else { self.tab })
+            }
             Action::Open if self.focus == Pane::Problems => self.go_to_problem(),
+            Action::Open if self.is_in_tab() => self.open_in_tab(),
+            Action::Definition if self.is_in_tab() && self.tab == Tab::Object => self.follow_branch_in_object(),
+            Action::Find if self.is_in_tab() => self.prompt = Some((Prompt::Locate, String::new())),
+            Action::NextMatch | Action::PreviousMatch if self.is_in_tab() => {
+                self.find_in_tab(action == Action::NextMatch)
+            }
             Action::Open if !self.is_in_code() => {}
             Action::Open if self.focus == Pane::Config => self.ask(Question::Explain),
             Action::Open | Action::Definition => self.ask(Question::Definition),
@@ -67,8 +77,34 @@ impl App {
                 self.inform(format!("no build is running; {} quits", self.keymap.first_key(Action::Quit)))
             }
             Action::Editor => self.open_outside(None),
-            Action::Log => {
-                (self.tab, self.focus) = (if self.tab == Tab::Log { Tab::Assembly } else { Tab::Log }, Pane::Main)
+            Action::Log => self.show_tab(if self.tab == Tab::Log { Tab::Assembly } else { Tab::Log }),
+            Action::Show(Tab::Object)
+                if self.tabs.inspected != Inspected::Kernel && self.editor.is_some() && self.tab == Tab::Object =>
+            {
+                self.inspect(Inspected::Kernel)
+            }
+            Action::Show(tab) => self.show_tab(tab),
+            Action::Library => self.inspect(Inspected::Library),
+            Action::Hex => {
+                self.tabs.object.shows_hex = self.tab != Tab::Object || !self.tabs.object.shows_hex;
+                self.show_tab(Tab::Object);
+            }
+            Action::CompareHead => self.compare(Baseline::Head, None),
+            Action::CompareBuild => self.compare(Baseline::LastBuild, None),
+            Action::Mark => {
+                if let Some(path) = self.requested.clone() {
+                    self.compare(Baseline::File(path), None);
+                    self.focus = Pane::List;
+                    self.inform("marked; select the kernel to compare with it");
+                }
+            }
+            Action::MainLoop => self.go_to_main_loop(),
+            Action::Pressure => self.shows_pressure = !self.shows_pressure,
+            Action::FreeRegisters => self.show_free_registers(),
+            Action::Hints => (self.shows_hints, self.problems_are_stale) = (!self.shows_hints, true),
+            Action::Lift => self.lift(),
+            Action::Inspect | Action::Extract | Action::Retarget | Action::Rename | Action::New => {
+                self.ask_for_argument(action)
             }
             Action::Split => self.side_by_side = Some(!Areas::of(self).is_side_by_side()),
             Action::Zoom => self.zoomed = !self.zoomed,
@@ -84,6 +120,9 @@ impl App {
         if self.is_in_code() {
             return self.editor.iter_mut().for_each(|editor| editor.move_by(motion, page, selects));
         }
+        if self.is_in_tab() && self.tab == Tab::Object && self.move_sideways_in_object(motion) {
+            return;
+        }
         let rows = match motion {
             Motion::Left => return self.focus = Pane::List,
             Motion::Right => return self.act(Action::Open),
@@ -97,7 +136,8 @@ impl App {
                 self.problems.move_by(rows);
                 self.show_problem();
             }
-            _ => self.log.scroll_by(rows),
+            _ if self.tab == Tab::Log => self.log.scroll_by(rows),
+            _ => self.scroll_tab(rows),
         }
     }
 
@@ -111,6 +151,8 @@ impl App {
     fn back(&mut self) {
         if self.editor.as_mut().and_then(|editor| editor.code_mut().anchor.take()).is_some() {
             self.notice = None;
+        } else if self.is_in_tab() && self.tab == Tab::Object && self.tabs.object.in_detail {
+            self.tabs.object.in_detail = false;
         } else if self.search.is_on() {
             self.search = Default::default();
         } else if self.zoomed {

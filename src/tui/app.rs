@@ -7,15 +7,16 @@ use crossterm::event::Event;
 use ratatui::layout::Rect;
 
 use super::editor::{Clip, Editor};
-use super::keymap::Keymap;
+use super::keymap::{Action, Keymap};
 use super::layout::{Areas, inner};
 use super::overlay::{Dialog, Picker, Sheet};
 use super::panes::{KernelList, Libraries, Log, Problems, Search};
+use super::tabs::Tabs;
 use crate::assist::{Completion, Question};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::isa::Target;
-use crate::workspace::Version;
 use crate::workspace::live::{Command, Query, Recovered, Recovery};
+use crate::workspace::{Proposal, Version};
 
 pub enum Effect {
     Live(Command),
@@ -44,21 +45,32 @@ impl Pane {
 }
 
 /// What the main pane shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Tab {
     #[default]
     Assembly,
+    Object,
+    Analysis,
+    Diff,
     Log,
 }
 
 impl Tab {
-    pub const ALL: [(Self, &str); 2] = [(Self::Assembly, "Assembly"), (Self::Log, "Log")];
+    pub const ALL: [(Self, &str); 5] = [
+        (Self::Assembly, "Assembly"),
+        (Self::Object, "Object"),
+        (Self::Analysis, "Analysis"),
+        (Self::Diff, "Diff"),
+        (Self::Log, "Log"),
+    ];
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Prompt {
     Filter,
     Search,
+    /// Searches a tab that is not the text.
+    Locate,
     /// With the index of the chosen command.
     Palette(usize),
     /// Narrows the picker.
@@ -72,6 +84,15 @@ pub struct App {
     pub screen: Rect,
     pub focus: Pane,
     pub tab: Tab,
+    pub tabs: Tabs,
+    pub shows_pressure: bool,
+    pub shows_hints: bool,
+    /// Waits until the open kernel has been analysed.
+    pub deferred: Option<Action>,
+    /// The transform that the dialog shows, with the text that it was made from.
+    pub proposal: Option<(Proposal, Version)>,
+    /// A kernel that was just written, and is opened once it is listed.
+    pub arriving: Option<PathBuf>,
     pub zoomed: bool,
     /// Absent until the user chooses; the width decides.
     pub side_by_side: Option<bool>,
@@ -227,6 +248,11 @@ impl App {
         }
         self.is_typing &= self.is_in_code();
         self.completion.take_if(|_| !self.is_typing);
+        if let Some(action) =
+            self.deferred.take_if(|_| self.editor.as_ref().is_some_and(|editor| editor.draft.is_studied()))
+        {
+            self.act(action);
+        }
         self.settle_files();
         self.tell_background();
         if std::mem::take(&mut self.problems_are_stale) {
@@ -236,8 +262,10 @@ impl App {
         self.list.fit(inner(areas.list).height);
         if let Some(editor) = &mut self.editor {
             editor.in_config = if is_in_code { self.focus == Pane::Config } else { editor.in_config };
+            editor.shows_pressure = self.shows_pressure;
             editor.fit([areas.config, areas.main].map(inner), self.shows_values);
         }
+        self.settle_tab();
         self.problems.fit(inner(areas.problems));
         if self.tab == Tab::Log {
             self.log.fit(inner(areas.main));
@@ -277,6 +305,7 @@ impl App {
             findings.retain(|own| own.location != found.location || own.rule != found.rule);
             findings.push(found.clone());
         }
+        findings.extend(draft.hints().iter().filter(|_| self.shows_hints).cloned());
         findings
     }
 }

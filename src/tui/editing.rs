@@ -76,7 +76,12 @@ impl App {
             Editing::Delete => self.change(|editor| editor.delete(Motion::Right)),
             Editing::Undo | Editing::Redo => {
                 match self.editor.as_mut().is_some_and(|editor| editor.travel(editing == Editing::Undo)) {
-                    true => self.focus_cursor(),
+                    true => {
+                        let path =
+                            self.editor.as_ref().and_then(|editor| editor.path_after_travel(editing == Editing::Undo));
+                        path.into_iter().for_each(|path| self.rename_file(path));
+                        self.focus_cursor();
+                    }
                     false => self.inform(if editing == Editing::Undo {
                         "there is nothing to undo"
                     } else {

@@ -31,12 +31,14 @@ impl App {
         kernels.extend(gone.into_iter().map(|path| (path.clone(), ShortName::for_all(&[name_of(&path)]).remove(0))));
         self.destination.take_if(|_| kernels.is_empty());
         self.list.set(kernels);
+        self.select_arrived();
     }
 
     pub fn renamed(&mut self, from: &Path, to: PathBuf) {
         if let Some(editor) = self.editor_of_mut(from) {
             (editor.draft.path, editor.kept) = (to.clone(), None);
             editor.draft.touch();
+            editor.wants_save |= editor.saves_as.take().is_some_and(|wanted| wanted == to);
             self.effects.push(Effect::Keep(Recovery::Forget(from.to_owned())));
         }
         if let Some(editor) = self.parked.remove(from) {
@@ -181,6 +183,7 @@ impl App {
                 self.quits_when_saved = true;
                 self.save(true);
             }
+            (Choice::Apply | Choice::ApplyAndRename | Choice::ApplyBroken, ..) => self.apply_proposal(),
             (Choice::QuitUnsaved, ..) => self.discard_and_quit(),
             _ => {}
         }

@@ -53,7 +53,7 @@ impl App {
         if self.prompt.is_some() {
             return self.on_prompt_key(key);
         }
-        self.search.origin = None;
+        (self.search.origin, self.deferred) = (None, None);
         if self.on_reading_key(&name) || (self.is_typing && self.pending_keys.is_empty() && self.on_typing_key(key)) {
             return;
         }
@@ -162,6 +162,7 @@ impl App {
             Prompt::Filter => self.list.set_filter(typed),
             Prompt::Palette(chosen) => *chosen = 0,
             Prompt::Pick => self.picker.narrow(typed),
+            Prompt::Locate => self.tabs.query = typed.to_lowercase(),
             Prompt::Search => {
                 self.search.set_query(typed);
                 if let Some(line) = self.search.origin.filter(|_| !self.search.is_on()) {
@@ -174,6 +175,7 @@ impl App {
     fn accept_prompt(&mut self) {
         match self.prompt.take() {
             Some((Prompt::Palette(chosen), typed)) => self.run_command(&typed, chosen),
+            Some((Prompt::Locate, _)) => self.find_in_tab(true),
             Some((Prompt::Pick, _)) => std::mem::take(&mut self.picker)
                 .place()
                 .into_iter()
@@ -192,7 +194,7 @@ impl App {
 
     fn run_command(&mut self, typed: &str, chosen: usize) {
         match typed.split_whitespace().collect::<Vec<_>>().as_slice() {
-            _ if self.replace(typed) => {}
+            _ if self.replace(typed) || self.run_with_arguments(typed) => {}
             [line] if let Ok(line) = line.parse() => self.jump_to(line, 1),
             ["uses", name] => self.ask(Question::Uses(Some((*name).to_owned()))),
             ["wq" | "x"] => {

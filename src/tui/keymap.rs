@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::app::Tab;
 use crate::text::{did_you_mean, nearest_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +88,22 @@ pub enum Action {
     Help,
     Suspend,
     Quit,
+    Show(Tab),
+    Library,
+    Inspect,
+    Hex,
+    Extract,
+    CompareHead,
+    CompareBuild,
+    Mark,
+    MainLoop,
+    Pressure,
+    FreeRegisters,
+    Hints,
+    Lift,
+    Retarget,
+    Rename,
+    New,
 }
 
 pub struct Binding {
@@ -102,7 +119,7 @@ const fn bind(action: Action, name: &'static str, keys: &'static [&'static str],
     Binding { action, name, keys, meaning }
 }
 
-pub const GROUPS: [(&str, &[Binding]); 6] = [
+pub const GROUPS: [(&str, &[Binding]); 8] = [
     (
         "Move",
         &[
@@ -152,6 +169,19 @@ pub const GROUPS: [(&str, &[Binding]); 6] = [
         ],
     ),
     (
+        "Tune",
+        &[
+            bind(Action::MainLoop, "main-loop", &["M"], "to the main loop"),
+            bind(Action::Pressure, "pressure", &["g p"], "show the live registers of each line"),
+            bind(Action::FreeRegisters, "free-registers", &["g f"], "list the registers that are free"),
+            bind(Action::Hints, "hints", &["g i"], "show hints among the problems"),
+            bind(Action::Lift, "lift", &["g t"], "turn raw words into text with labels"),
+            bind(Action::Retarget, "retarget", &[], "move to a target: :retarget GFX"),
+            bind(Action::Rename, "rename", &[], "file and symbols: :rename NAME"),
+            bind(Action::New, "new", &[], "from a template: :new NAME [GFX]"),
+        ],
+    ),
+    (
         "Edit",
         &[
             bind(Action::Edit(Editing::Insert), "insert", &["i"], "start typing; Esc stops"),
@@ -194,9 +224,25 @@ pub const GROUPS: [(&str, &[Binding]); 6] = [
         ],
     ),
     (
+        "Tabs",
+        &[
+            bind(Action::Show(Tab::Assembly), "assembly", &["1"], "the assembly"),
+            bind(Action::Show(Tab::Object), "object", &["2"], "inside the kernel's code object"),
+            bind(Action::Show(Tab::Analysis), "analysis", &["3"], "occupancy, loops, pressure, hints"),
+            bind(Action::Show(Tab::Diff), "diff", &["4"], "compare; :diff OLD [NEW] takes files"),
+            bind(Action::Log, "log", &["L", "5"], "show or hide the log"),
+            bind(Action::Library, "library", &["g l"], "inside the library that was built"),
+            bind(Action::Inspect, "inspect", &[], "inside any file: :inspect FILE"),
+            bind(Action::Hex, "hex", &["H"], "the selected part as bytes, or back"),
+            bind(Action::Extract, "extract", &[], "write the part out: :extract DIR"),
+            bind(Action::CompareHead, "diff-head", &["g h"], "compare with git's HEAD"),
+            bind(Action::CompareBuild, "diff-build", &["g b"], "compare with the last build"),
+            bind(Action::Mark, "mark", &["m"], "compare other kernels with this one"),
+        ],
+    ),
+    (
         "Screen",
         &[
-            bind(Action::Log, "log", &["L"], "show or hide the log"),
             bind(Action::Split, "split", &["|"], "panes side by side, or stacked"),
             bind(Action::Zoom, "zoom", &["z"], "give this pane the whole screen"),
             bind(Action::Palette, "commands", &[":"], "commands; :120 goes to line 120"),

@@ -14,7 +14,9 @@ mod mouse;
 mod overlay;
 mod palette;
 mod panes;
+mod tabs;
 mod terminal;
+mod transforming;
 mod update;
 mod view;
 
@@ -52,6 +54,10 @@ pub fn run(workspace: Workspace, runtime: &Runtime, path: &Path, line: Option<us
     let title = path.canonicalize()?.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
     let keymap = keymap::Keymap::with(&workspace.settings().keys).context("cannot use [keys] of your config.toml")?;
     let mut app = App::new(title, workspace.out_folder(), (!path.is_dir()).then_some(line), keymap);
+    if crate::workspace::is_built(path) {
+        app.inspect(tabs::Inspected::File(path.to_owned()));
+        app.zoomed = true;
+    }
 
     let (sender, messages) = mpsc::channel();
     let (signals, updates) = (sender.clone(), sender.clone());

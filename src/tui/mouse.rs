@@ -40,6 +40,7 @@ impl App {
             (Some(Pane::List), _) => self.list.move_by(rows.signum()),
             (Some(Pane::Problems), _) => self.problems.move_by(rows.signum()),
             (Some(Pane::Main), _) if self.tab == Tab::Log => self.log.scroll_by(rows),
+            (Some(Pane::Main), _) if self.tab != Tab::Assembly => self.scroll_tab(rows),
             (Some(pane), Some(editor)) => {
                 let was_in_config = std::mem::replace(&mut editor.in_config, pane == Pane::Config);
                 let row = editor.code_mut().scroll_by(rows);
@@ -77,13 +78,14 @@ impl App {
         let row = usize::from(at.y.saturating_sub(inner(area).y));
         (self.focus, self.prompt, self.notice, self.completion) = (pane, None, None, None);
         match pane {
-            Pane::Main if at.y == area.y => self.tab = view::tab_at(at.x - area.x).unwrap_or(self.tab),
+            Pane::Main if at.y == area.y => self.show_tab(view::tab_at(at.x - area.x).unwrap_or(self.tab)),
             _ if !inner(area).contains(at) => {}
             Pane::List => self.list.select_row(self.list.scroll.top + row),
             Pane::Problems => {
                 self.problems.click(row, inner(area).width);
                 self.show_problem();
             }
+            _ if self.is_in_tab() => self.click_in_tab(at, inner(area)),
             _ if self.is_in_code() => {
                 let is_second = earlier.is_some_and(|(there, then)| there == at && then.elapsed() < DOUBLE_CLICK);
                 if let Some(editor) = &mut self.editor {

@@ -4,7 +4,7 @@ use ratatui::layout::{Constraint, Rect};
 
 use super::palette::fuzzy;
 use crate::assist::Place;
-use crate::text::{Page, Tone, wrap};
+use crate::text::{Page, Tone};
 
 const MAX_WIDTH: u16 = 124;
 
@@ -22,19 +22,15 @@ impl Sheet {
         Self { page, top: 0, is_at_cursor, about: None }
     }
 
-    /// With the prose wrapped. A label before two blanks keeps its column.
+    /// With the prose wrapped.
     pub fn rows(&self, width: u16) -> impl Iterator<Item = (Tone, std::borrow::Cow<'_, str>)> {
         self.page.lines.iter().flat_map(move |(tone, text)| {
             if *tone != Tone::Prose {
                 return vec![(*tone, text.into())];
             }
-            let body = text.split_once("  ").map_or(text.as_str(), |(_, body)| body.trim_start());
-            let label = &text[..text.len() - body.len()];
-            let lines = wrap(body, usize::from(width).saturating_sub(label.len() + 4).max(8)).into_iter().enumerate();
-            lines
-                .map(|(row, line)| {
-                    (*tone, format!("{:1$}{line}", if row == 0 { label } else { "" }, label.len()).into())
-                })
+            Page::prose_rows(text, usize::from(width).saturating_sub(4))
+                .into_iter()
+                .map(|row| (*tone, row.into()))
                 .collect()
         })
     }
@@ -104,6 +100,9 @@ pub enum Choice {
     Discard,
     SaveAndQuit,
     QuitUnsaved,
+    Apply,
+    ApplyAndRename,
+    ApplyBroken,
 }
 
 impl Choice {
@@ -116,6 +115,9 @@ impl Choice {
             Self::Discard => ('d', "discard"),
             Self::SaveAndQuit => ('s', "save all and quit"),
             Self::QuitUnsaved => ('d', "discard and quit"),
+            Self::Apply => ('a', "apply"),
+            Self::ApplyAndRename => ('a', "apply, rename the file and save"),
+            Self::ApplyBroken => ('f', "apply it with these errors"),
         }
     }
 }
@@ -123,7 +125,7 @@ impl Choice {
 pub struct Dialog {
     pub sheet: Sheet,
     /// The first loses nothing.
-    pub choices: [Choice; 3],
+    pub choices: Vec<Choice>,
     pub chosen: usize,
 }
 
@@ -131,7 +133,7 @@ impl Dialog {
     /// The rows under the text.
     pub const BUTTON_ROWS: u16 = 2;
 
-    pub fn new(page: Page, choices: [Choice; 3]) -> Self {
-        Self { sheet: Sheet::new(page, false), choices, chosen: 0 }
+    pub fn new(page: Page, choices: impl Into<Vec<Choice>>) -> Self {
+        Self { sheet: Sheet::new(page, false), choices: choices.into(), chosen: 0 }
     }
 }

@@ -20,6 +20,11 @@ pub fn commands(query: &str) -> Vec<&'static Binding> {
         "q" => "quit",
         other => other,
     };
+    if let Some(binding) = query.split_once(' ').and_then(|(name, _)| {
+        bindings().find(|binding| binding.name == name && binding.meaning.contains(&format!(":{name} ")))
+    }) {
+        return vec![binding];
+    }
     if query.trim().parse::<usize>().is_ok() || query.contains('/') || ["wq", "x", "q!"].contains(&query) {
         return Vec::new();
     }

@@ -1,6 +1,6 @@
 //! What results from the background do to the state.
 
-use super::app::App;
+use super::app::{App, Tab};
 use crate::text::count;
 use crate::workspace::live::Update;
 use crate::workspace::{BuildReport, Event, Insight, Outcome};
@@ -47,6 +47,7 @@ impl App {
                 self.complete_again();
             }
             Update::Saved(path, version, result) => self.saved(&path, version, result),
+            Update::Delivered(kind, ticket, delivery) => self.delivered(kind, ticket, delivery),
             Update::Recovered(recovered) => self.recovered.push_back(recovered),
             Update::Toolchain(label) => self.toolchain = Some(label),
             Update::BuildStarted(scope) => self.libraries.start(&scope),
@@ -72,6 +73,7 @@ impl App {
     fn build_ended(&mut self, report: Option<BuildReport>) {
         self.libraries.end();
         let Some(report) = report else { return self.inform("the build was cancelled; no file was left half written") };
+        [Tab::Object, Tab::Diff].into_iter().for_each(|tab| self.tabs.forget(tab));
         let failed = report.libraries.iter().filter(|library| matches!(library.outcome, Outcome::Failed(_))).count();
         let first_error = report.diagnostics.iter().find(|found| found.is_error());
         match (report.libraries.as_slice(), first_error) {
@@ -89,6 +91,11 @@ impl App {
             (several, _) => {
                 self.inform(format!("built {} in {}", count(several.len(), "code object"), self.out.display()))
             }
+        }
+        match (&report.embedded, &mut self.notice) {
+            (Some(Ok(file)), Some((_, notice))) => *notice = format!("built and embedded in {}", file.display()),
+            (Some(Err(cause)), _) => self.complain(format!("built, but not embedded: {cause}")),
+            _ => {}
         }
         if self.unsaved().next().is_some()
             && let Some((_, notice)) = &mut self.notice

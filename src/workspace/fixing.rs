@@ -30,22 +30,40 @@ fn compatible(diagnostics: &[Diagnostic], may_change_meaning: bool) -> Vec<&Fix>
     taken
 }
 
+/// Which fixes are applied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fixes {
+    Safe,
+    /// Also those after which the kernel may mean something else.
+    All,
+    Hints,
+}
+
+async fn findings(builder: &Arc<Builder>, loaded: &Arc<Loaded>, which: Fixes) -> Vec<Diagnostic> {
+    let mut found = builder.check(loaded, false, &unobserved()).await.diagnostics;
+    if which == Fixes::Hints {
+        found.iter_mut().for_each(|one| one.fix = None);
+        found.extend(builder.analyse(loaded).await.into_iter().flatten().flat_map(|analysis| analysis.hints));
+    }
+    found
+}
+
 /// The fixed kernel, and how many fixes that took.
-async fn settle(builder: &Arc<Builder>, mut loaded: Arc<Loaded>, may_change_meaning: bool) -> (Arc<Loaded>, usize) {
+async fn settle(builder: &Arc<Builder>, mut loaded: Arc<Loaded>, which: Fixes) -> (Arc<Loaded>, usize) {
     let is_broken = |found: &[Diagnostic]| {
         found
             .iter()
             .any(|one| one.is_error() && (one.rule == rules::assembler::RULE.name || rules::config::is_about_yaml(one)))
     };
-    let (mut found, mut applied) = (builder.check(&loaded, false, &unobserved()).await.diagnostics, 0);
+    let (mut found, mut applied) = (findings(builder, &loaded, which).await, 0);
     for _ in 0..MAX_ROUNDS {
-        let fixes = compatible(&found, may_change_meaning);
+        let fixes = compatible(&found, which == Fixes::All);
         if fixes.is_empty() || !loaded.is_readable {
             break;
         }
         let edits: Vec<Edit> = fixes.iter().flat_map(|fix| fix.edits.clone()).collect();
         let next = loaded.with_text(apply_edits(loaded.kernel.text(), &edits));
-        let now = builder.check(&next, false, &unobserved()).await.diagnostics;
+        let now = findings(builder, &next, which).await;
         if is_broken(&now) && !is_broken(&found) {
             break;
         }
@@ -57,9 +75,9 @@ async fn settle(builder: &Arc<Builder>, mut loaded: Arc<Loaded>, may_change_mean
 
 impl Workspace {
     /// For each kernel, the number of fixes that were written.
-    pub async fn fix(&self, kernels: &[PathBuf], may_change_meaning: bool) -> Vec<Result<usize>> {
+    pub async fn fix(&self, kernels: &[PathBuf], which: Fixes) -> Vec<Result<usize>> {
         let fix = move |builder: Arc<Builder>, before: Arc<Loaded>| async move {
-            let (after, applied) = settle(&builder, before.clone(), may_change_meaning).await;
+            let (after, applied) = settle(&builder, before.clone(), which).await;
             let save = move || {
                 let saved = store::save(before.path(), Some(before.hash), after.kernel.text().as_bytes());
                 saved.with_context(|| format!("{} was not fixed", before.path().display()))

@@ -1,5 +1,6 @@
 //! The facade: everything that the command line and the screen do, they do through a [`Workspace`].
 
+mod analysing;
 mod clashes;
 mod comparing;
 mod doctor;
@@ -14,6 +15,7 @@ mod mirror;
 mod names;
 mod runtime;
 mod summary;
+mod transforming;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -25,14 +27,18 @@ pub use doctor::Diagnosis;
 pub use document::Document;
 pub use draft::{Draft, Insight, Snapshot, Version};
 pub use editor::open_in_editor;
+pub use fixing::Fixes;
 pub use import_table::import_table;
 pub use inspecting::{extract, is_built};
 pub use mirror::Mirror;
 pub use names::ShortName;
 pub use runtime::Runtime;
 pub use summary::Summary;
+pub use transforming::{Proposal, is_folder};
 
-pub use crate::build::{BuildReport, Checked, Event, LibraryId, LibraryReport, Observer, Outcome, Stage, embed_files};
+pub use crate::build::{
+    BuildReport, Checked, Event, LibraryId, LibraryReport, Observer, Outcome, Stage, Transform, embed_files,
+};
 use clashes::with_clash;
 
 use crate::build::{Builder, Request, unobserved};
@@ -143,8 +149,16 @@ impl Workspace {
         all.iter().map(|(path, checked)| with_clash(checked, clashes.remove(path.as_path())).diagnostics).collect()
     }
 
-    pub async fn build(&self, kernels: Vec<PathBuf>, out: PathBuf, observer: Observer) -> Result<BuildReport> {
-        self.builder.build(Request { kernels, out, alone: false }, observer).await
+    /// With `retargets`, every kernel is built for the targets of `--arch`.
+    pub async fn build(
+        &self,
+        kernels: Vec<PathBuf>,
+        out: PathBuf,
+        retargets: bool,
+        observer: Observer,
+    ) -> Result<BuildReport> {
+        let retarget = if retargets { self.settings().arch.clone() } else { Vec::new() };
+        self.builder.build(Request { kernels, out, alone: false, retarget }, observer).await
     }
 
     pub async fn effective_config(&self, path: &Path) -> Result<Vec<Setting>> {

@@ -2,6 +2,7 @@
 
 use super::Code;
 use crate::asm::is_symbol_char;
+use crate::diagnostic::Diagnostic;
 use crate::isa::Control;
 use crate::text::{Edit, Span};
 
@@ -61,6 +62,17 @@ impl<'a> Insertion<'a> {
             start,
             instructions.iter().map(|text| format!("{indent}{text}{}", source.line_ending())).collect::<String>(),
         )])
+    }
+
+    /// Gives a finding its fix or, if there can be none in raw words, the way to one.
+    pub fn offer(&self, finding: &mut Diagnostic, title: String, edits: Option<Vec<Edit>>) {
+        match (edits, &mut finding.help) {
+            (Some(edits), _) => _ = finding.fix(title, edits),
+            (None, Some(help)) if finding.location.excerpt.contains(".long") => {
+                *help += "; a word added here could break a branch, so `lift` the kernel to get a fix";
+            }
+            (None, _) => {}
+        }
     }
 
     /// Gives a new value to the number after `prefix` in the instruction that always runs just before this one.

@@ -84,9 +84,8 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
                 .amend_previous(index, &counter.text_before_count(code.family), |old| (count < old).then_some(count)),
             _ => None,
         };
-        if let Some(edits) = tightened.or_else(|| insertion.before(index, &waits)) {
-            finding.fix(format!("Wait with {}", waits.join(", ")), edits);
-        }
+        let edits = tightened.or_else(|| insertion.before(index, &waits));
+        insertion.offer(finding, format!("Wait with {}", waits.join(", ")), edits);
     }
 }
 

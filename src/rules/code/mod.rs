@@ -3,6 +3,7 @@
 mod argument_layout;
 mod branch_target;
 mod entry_alignment;
+pub mod hints;
 mod host_arguments;
 mod insertion;
 mod invalid_instruction;
@@ -21,14 +22,14 @@ mod unset_input;
 mod wait_states;
 mod work_group_size;
 
+pub use invalid_instruction::RULE as INVALID_INSTRUCTION;
 pub use not_checked::{is_not_decoded, not_decoded};
-pub use subject::Subject;
+pub use subject::{Code, Subject};
 
 use super::policy::Suppressions;
 use crate::codeobj::Place;
 use crate::diagnostic::{Diagnostic, Location, Rule};
 use reports::Reports;
-use subject::Code;
 
 pub static NAME_RULES: &[&Rule] = &[&kernel_name::RULE, &undefined_symbol::RULE, &entry_alignment::RULE];
 pub static RESOURCE_RULES: &[&Rule] =

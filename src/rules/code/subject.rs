@@ -202,7 +202,10 @@ impl<'a> Code<'a> {
         let mut diagnostic = Diagnostic::new(rule, self.locate(index), message);
         let text = &self.program[index].text;
         match self.origin(index) {
-            None => diagnostic.message += &format!(" (at {}{}{text})", self.place(index), if text.is_empty() { "" } else { ": " }),
+            None => {
+                diagnostic.message +=
+                    &format!(" (at {}{}{text})", self.place(index), if text.is_empty() { "" } else { ": " })
+            }
             Some(origin) if origin.line != origin.outer_line || origin.source.path() != self.kernel.source.path() => {
                 diagnostic.related(statement(origin.source, origin.line), WRITTEN_HERE);
             }

@@ -42,7 +42,10 @@ struct Pace {
 
 impl Pace {
     fn after(producer: &Instruction) -> Self {
-        Self { now: 0, matrix_free: producer.matrix.as_ref().map_or(0, |matrix| u16::from(matrix.passes).saturating_sub(1)) }
+        Self {
+            now: 0,
+            matrix_free: producer.matrix.as_ref().map_or(0, |matrix| u16::from(matrix.passes).saturating_sub(1)),
+        }
     }
 
     fn issue_of(self, instruction: &Instruction) -> u16 {
@@ -149,15 +152,11 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         };
         let lengthened = insertion
             .amend_previous(index, "s_nop ", |old| old.checked_add(missing).filter(|&new| new < 8 && !counts_valu));
-        if let Some(edits) = lengthened.or_else(|| insertion.before(index, &padding)) {
-            finding.fix(
-                if counts_valu {
-                    format!("Insert {}", padding.join(", "))
-                } else {
-                    format!("Add {}", count(missing.into(), "wait state"))
-                },
-                edits,
-            );
-        }
+        let title = if counts_valu {
+            format!("Insert {}", padding.join(", "))
+        } else {
+            format!("Add {}", count(missing.into(), "wait state"))
+        };
+        insertion.offer(finding, title, lengthened.or_else(|| insertion.before(index, &padding)));
     }
 }

@@ -4,6 +4,7 @@ mod changes;
 pub mod columns;
 mod motion;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
@@ -18,6 +19,7 @@ use columns::{Asides, column_of};
 
 /// Columns that stay visible beyond the cursor.
 const SIDE_MARGIN: usize = 4;
+pub const PRESSURE_WIDTH: usize = 12;
 
 pub struct Editor {
     pub draft: Draft,
@@ -25,6 +27,7 @@ pub struct Editor {
     pub assembly: Code,
     /// Which of the two has the cursor that keys act on.
     pub in_config: bool,
+    pub shows_pressure: bool,
     /// Offsets to go back to.
     pub jumps: Vec<usize>,
     /// The next edit is undone together with the last.
@@ -34,6 +37,10 @@ pub struct Editor {
     /// The file has changed under unsaved edits, and the user has yet to choose.
     pub has_conflict: bool,
     pub wants_save: bool,
+    /// The name that the file is being given, under which it is then saved.
+    pub saves_as: Option<PathBuf>,
+    /// The steps that also renamed the file, by their depth, with its old and new path.
+    pub renames: Vec<(usize, [PathBuf; 2])>,
     /// What is being written, if it has been read.
     pub saving: Option<Option<Arc<Document>>>,
     /// The last version that the background was given, and whether it was modified.
@@ -50,11 +57,14 @@ impl Editor {
             assembly: at(document.entry_line),
             draft: Draft::new(document.clone()),
             in_config: false,
+            shows_pressure: false,
             jumps: Vec::new(),
             joins: false,
             on_disk: document,
             has_conflict: false,
             wants_save: false,
+            saves_as: None,
+            renames: Vec::new(),
             saving: None,
             followed: None,
             kept: None,
@@ -152,10 +162,22 @@ impl Editor {
 
     fn apply_joined(&mut self, edits: &[Edit]) {
         if !edits.is_empty() {
+            self.forget_undone_renames();
             self.draft.apply(edits, std::mem::replace(&mut self.joins, true));
             self.move_places(edits);
             self.follow_cursor();
         }
+    }
+
+    fn forget_undone_renames(&mut self) {
+        self.renames.retain(|(depth, _)| *depth <= self.draft.depth());
+    }
+
+    /// The path that the file had on this side of the step that was just undone or redone, if that renamed it.
+    pub fn path_after_travel(&self, backwards: bool) -> Option<PathBuf> {
+        let (_, paths) =
+            self.renames.iter().find(|(depth, _)| *depth == self.draft.depth() + usize::from(backwards))?;
+        Some(paths[usize::from(!backwards)].clone())
     }
 
     pub fn end_step(&mut self) {
@@ -175,6 +197,7 @@ impl Editor {
     /// Puts other text in place of all, as a step that can be undone. The cursors keep their lines.
     pub fn replace_all(&mut self, text: String) {
         let lines = [&self.config, &self.assembly].map(|code| self.text().line_of(code.cursor));
+        self.forget_undone_renames();
         self.draft.apply(&[Edit::replace(Span::new(0, self.text().len()), text)], false);
         self.jumps.clear();
         self.keep_lines(lines);
@@ -192,6 +215,7 @@ impl Editor {
     /// Takes what the file holds now. If anything was ever edited, this too can be undone.
     pub fn reload(&mut self, document: Arc<Document>) {
         let lines = [&self.config, &self.assembly].map(|code| self.text().line_of(code.cursor));
+        self.forget_undone_renames();
         self.draft.reload(document.clone());
         (self.on_disk, self.has_conflict) = (document, false);
         self.jumps.clear();
@@ -208,9 +232,13 @@ impl Editor {
         registers.into_iter().map(|(end, registers)| (end, format!("={registers}"))).collect()
     }
 
-    /// The columns of line numbers and marks.
-    pub fn gutter(&self) -> usize {
-        self.text().line_count().to_string().len() + 2
+    /// The columns of line numbers, marks and register pressure.
+    pub fn gutter(&self, in_config: bool) -> usize {
+        self.digits() + 2 + if self.shows_pressure && !in_config { PRESSURE_WIDTH } else { 0 }
+    }
+
+    pub fn digits(&self) -> usize {
+        self.text().line_count().to_string().len()
     }
 
     /// Of a pane's cursor, before any is scrolled away.
@@ -223,9 +251,11 @@ impl Editor {
     /// Brings each cursor into its window.
     pub fn fit(&mut self, areas: [Rect; 2], shows_values: bool) {
         self.divide();
-        let (columns, gutter) =
-            ([&self.config, &self.assembly].map(|code| self.cursor_column(code, shows_values)), self.gutter());
-        for ((code, area), column) in [&mut self.config, &mut self.assembly].into_iter().zip(areas).zip(columns) {
+        let columns = [(&self.config, true), (&self.assembly, false)]
+            .map(|(code, in_config)| (self.cursor_column(code, shows_values), self.gutter(in_config)));
+        for ((code, area), (column, gutter)) in
+            [&mut self.config, &mut self.assembly].into_iter().zip(areas).zip(columns)
+        {
             code.scroll.fit(code.rows(), area.height);
             let width = usize::from(area.width).saturating_sub(gutter).max(1);
             let lowest = (column + SIDE_MARGIN.min(width / 4) + 1).saturating_sub(width);

@@ -82,8 +82,11 @@ impl Editor {
         let row = code.scroll.top.saturating_add_signed(row).min(code.rows().saturating_sub(1));
         let Some(line) = code.line_at(row) else { return };
         let (text, start) = (self.text().line(line), self.text().line_start(line));
-        let byte =
-            byte_at(&text, &self.asides(line, &text, shows_values), code.left + column.saturating_sub(self.gutter()));
+        let byte = byte_at(
+            &text,
+            &self.asides(line, &text, shows_values),
+            code.left + column.saturating_sub(self.gutter(self.in_config)),
+        );
         self.code_mut().anchor.take_if(|_| !selects);
         self.start_move(selects);
         let (code, word) = (self.code_mut(), word_at(&text, byte));

@@ -123,6 +123,11 @@ impl KernelList {
     }
 
     pub fn follow_rename(&mut self, from: &Path, to: PathBuf) {
+        // The row is there under its new name at once, so that the selection has something to stay on.
+        if let (Some(entries), Some(index)) = (&mut self.entries, self.index_of.remove(from)) {
+            (entries[index].path, entries[index].name) = (to.clone(), crate::kernel::name_of(&to));
+            self.index_of.insert(to.clone(), index);
+        }
         if self.selected.as_deref() == Some(from) {
             self.selected = Some(to);
         }

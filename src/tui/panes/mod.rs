@@ -4,14 +4,18 @@ mod code;
 mod libraries;
 mod list;
 mod log;
+mod object;
 mod problems;
+mod reader;
 mod search;
 
 pub use code::{Code, Selecting};
 pub use libraries::{Libraries, LibraryState};
 pub use list::{Entry, KernelList, Order};
 pub use log::{Kind as LogKind, Log};
+pub use object::{Detail, HEX_ROW, ObjectTab};
 pub use problems::Problems;
+pub use reader::Reader;
 pub use search::Search;
 
 /// A cursor on rows, of which a window shows some.
@@ -42,6 +46,18 @@ impl Scroll {
                 .min(self.cursor.saturating_sub(self.margin()))
                 .min(rows.saturating_sub(self.height));
         }
+    }
+
+    pub fn move_by(&mut self, rows: isize) {
+        self.cursor = self.cursor.saturating_add_signed(rows);
+    }
+
+    /// To the next of `rows` that matches, going round at the ends.
+    pub fn find(&mut self, rows: usize, forwards: bool, matches: impl Fn(usize) -> bool) -> bool {
+        let found = (1..=rows)
+            .map(|step| (self.cursor + if forwards { step } else { rows - step }) % rows)
+            .find(|&row| matches(row));
+        found.map(|row| self.jump_to(row)).is_some()
     }
 
     /// Centres a row that is out of sight.

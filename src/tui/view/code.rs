@@ -6,9 +6,9 @@ use ratatui::text::Span as Piece;
 
 use super::{View, foreign};
 use crate::highlight::{ASSEMBLY, Token};
-use crate::text::{Span, printable};
-use crate::tui::editor::Editor;
+use crate::text::{Span, Tone, bar, printable};
 use crate::tui::editor::columns::cells;
+use crate::tui::editor::{Editor, PRESSURE_WIDTH};
 use crate::tui::panes::Code;
 
 /// A message is shown beside its line only if this many columns are free.
@@ -19,6 +19,9 @@ const MAX_COLOURED_BYTES: usize = 2048;
 const DECODED_STOP: usize = 4;
 const TWO_WORDS: &str = ".long 0x00000000, 0x00000000";
 
+/// The scope of a token that is drawn as the cursor.
+pub const SELECTED: &str = "wavebench.selected";
+
 type Layers = Vec<(Span, Style)>;
 
 fn width_of(pieces: &[Piece<'_>]) -> usize {
@@ -28,7 +31,7 @@ fn width_of(pieces: &[Piece<'_>]) -> usize {
 /// Where a pane's cursor is on the screen, if it is in view.
 pub fn cursor_position(editor: &Editor, area: Rect, shows_values: bool) -> Option<Position> {
     let code = editor.code();
-    let x = editor.gutter() + editor.cursor_column(code, shows_values).checked_sub(code.left)?;
+    let x = editor.gutter(editor.in_config) + editor.cursor_column(code, shows_values).checked_sub(code.left)?;
     let y = code.scroll.cursor.checked_sub(code.scroll.top)?;
     Some(Position::new(area.x.checked_add(x.try_into().ok()?)?, area.y.checked_add(y.try_into().ok()?)?))
         .filter(|at| area.contains(*at))
@@ -37,19 +40,22 @@ pub fn cursor_position(editor: &Editor, area: Rect, shows_values: bool) -> Optio
 impl View<'_> {
     pub(super) fn code(&mut self, area: Rect, in_config: bool, is_focused: bool) {
         let Some(editor) = &self.app.editor else { return };
-        let (code, digits) = (if in_config { &editor.config } else { &editor.assembly }, editor.gutter() - 2);
+        let (code, digits) = (if in_config { &editor.config } else { &editor.assembly }, editor.digits());
         for row in 0..usize::from(area.height) {
             let Some(line) = code.line_at(code.scroll.top + row) else { break };
             let is_current = code.scroll.top + row == code.scroll.cursor;
             let gravest = self.app.problems.on_line(line).next();
             let (mark, mark_style) = gravest.map_or((" ", Style::new()), |found| self.look.severity(found.severity));
             let number_style = if is_current { self.look.accent.bold() } else { self.look.faint };
-            let gutter = vec![
+            let mut gutter = vec![
                 Piece::styled(mark, mark_style.bold()),
                 Piece::styled(format!("{line:>digits$}"), number_style),
                 " ".into(),
             ];
-            let width = usize::from(area.width).saturating_sub(digits + 2);
+            if editor.shows_pressure && !in_config {
+                gutter.extend(self.pressure(editor, line));
+            }
+            let width = usize::from(area.width).saturating_sub(editor.gutter(in_config));
             let mut pieces = self.line(editor, code, line, width, is_focused);
             let free = width.saturating_sub(width_of(&pieces) + 1);
             if let Some(found) = gravest.filter(|_| free >= ROOM_FOR_MESSAGE) {
@@ -62,8 +68,23 @@ impl View<'_> {
         }
     }
 
+    /// The live VGPRs as a figure and a bar, and the live SGPRs.
+    fn pressure(&self, editor: &Editor, line: usize) -> Vec<Piece<'static>> {
+        let known = editor.draft.analysis().and_then(|(version, analysis, _)| {
+            let pressure = analysis.pressure.as_ref()?;
+            Some((pressure.on_line(editor.draft.line_then(version, line))?, pressure.declared[1].count))
+        });
+        let Some(([scalars, vectors, _], declared)) = known else { return vec![" ".repeat(PRESSURE_WIDTH).into()] };
+        self.toned(
+            Tone::Faint,
+            &format!("{vectors:>3}{}{scalars:>3}s ", bar(vectors.into(), declared.into(), 4)),
+            PRESSURE_WIDTH,
+        )
+    }
+
     fn coloured(&self, tokens: Vec<Token>) -> Layers {
-        tokens.iter().map(|token| (token.span, self.look.scope(token.scope))).collect()
+        let style = |scope: &str| if scope == SELECTED { self.look.cursor } else { self.look.scope(scope) };
+        tokens.iter().map(|token| (token.span, style(token.scope))).collect()
     }
 
     fn matches_in(&self, text: &str) -> Layers {
@@ -73,11 +94,11 @@ impl View<'_> {
 
     /// Assembly that is not of the file.
     pub(super) fn assembly(&self, text: &str, width: usize) -> Vec<Piece<'static>> {
-        let layers = [
-            self.coloured(ASSEMBLY.tokens(&text[..text.floor_char_boundary(MAX_COLOURED_BYTES)])),
-            self.matches_in(text),
-        ];
-        self.pieces(text, &[], &layers.concat(), 0, width)
+        self.highlighted(text, ASSEMBLY.tokens(&text[..text.floor_char_boundary(MAX_COLOURED_BYTES)]), width)
+    }
+
+    pub(super) fn highlighted(&self, text: &str, tokens: Vec<Token>, width: usize) -> Vec<Piece<'static>> {
+        self.pieces(text, &[], &[self.coloured(tokens), self.matches_in(text)].concat(), 0, width)
     }
 
     fn line(&self, editor: &Editor, code: &Code, line: usize, width: usize, is_focused: bool) -> Vec<Piece<'static>> {

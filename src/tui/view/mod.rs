@@ -3,7 +3,9 @@
 mod bars;
 mod code;
 mod list;
+mod object;
 mod overlays;
+mod pages;
 mod results;
 mod sheets;
 
@@ -42,6 +44,7 @@ pub fn draw(app: &App, look: &Look, frame: &mut Frame<'_>) {
     view.list(areas.list);
     view.libraries(areas.libraries);
     view.config(areas.config);
+    view.resources(areas.resources);
     view.main(areas.main);
     view.problems(areas.problems);
     let cursor = view.footer(areas.footer);
@@ -152,15 +155,17 @@ impl View<'_> {
         };
         let mut tabs: Vec<Span<'_>> = Tab::ALL.into_iter().flat_map(tab).collect();
         tabs.pop();
-        let place = app
-            .editor
-            .as_ref()
-            .filter(|_| app.tab == Tab::Assembly)
-            .map(|editor| self.status_of(editor, area.width))
-            .unwrap_or_default();
+        let place = match (app.tab, &app.editor, app.tabs.object.part()) {
+            (Tab::Assembly, Some(editor), _) => self.status_of(editor, area.width),
+            (Tab::Object, _, Some(part)) => [part.kind(), &part.remark()].join(": ").trim_end_matches(": ").to_owned(),
+            _ => String::new(),
+        };
         let inside = self.frame(area, Some(Pane::Main), tabs, &place);
         match app.tab {
             Tab::Assembly => self.code(inside, false, is_focused),
+            Tab::Object => self.object(inside, is_focused),
+            Tab::Analysis => self.reader(inside, &app.tabs.analysis, is_focused),
+            Tab::Diff => self.reader(inside, &app.tabs.diff, is_focused),
             Tab::Log => self.log(inside),
         }
     }

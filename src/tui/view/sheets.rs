@@ -6,8 +6,6 @@ use ratatui::text::Span;
 
 use super::code::cursor_position;
 use super::{View, foreign};
-use crate::diagnostic::Severity;
-use crate::text::Tone;
 use crate::tui::app::{App, Prompt};
 use crate::tui::layout::{Areas, inner};
 use crate::tui::overlay::{Choice, Dialog, Sheet};
@@ -43,7 +41,7 @@ pub fn buttons(dialog: &Dialog, screen: Rect) -> Vec<(Rect, Choice)> {
         x += area.width + 1;
         (area.intersection(inside), choice)
     };
-    dialog.choices.map(button).into()
+    dialog.choices.iter().copied().map(button).collect()
 }
 
 impl View<'_> {
@@ -54,15 +52,7 @@ impl View<'_> {
         let inside = self.overlay(area, &sheet.page.title, if rows.len() > room { "↓ for more" } else { corner });
         let width = usize::from(inside.width).saturating_sub(1);
         for (row, (tone, text)) in rows.iter().take(room).enumerate() {
-            let style = match tone {
-                Tone::Heading => Style::new().bold(),
-                Tone::Faint => self.look.faint,
-                Tone::Added => self.look.success,
-                Tone::Removed => self.look.severity(Severity::Error).1,
-                _ => Style::new(),
-            };
-            let pieces =
-                if *tone == Tone::Assembly { self.assembly(text, width) } else { vec![foreign(text, width, style)] };
+            let pieces = self.toned(*tone, text, width);
             self.row(inside, row, [vec![" ".into()], pieces].concat(), Vec::new());
         }
     }

@@ -28,6 +28,10 @@ impl History {
         self.undo.is_empty() && self.redo.is_empty()
     }
 
+    pub fn depth(&self) -> usize {
+        self.undo.len()
+    }
+
     fn run(&mut self, edits: &[Edit]) -> Step {
         self.version = Version::next();
         let mut changes = Vec::new();

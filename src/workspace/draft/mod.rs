@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{Checked, Document, Revision};
+use crate::analysis::{Analysis, Figures};
 use crate::asm::plain_words;
 use crate::assist::{self, Completion, Index, MachineCode};
 use crate::diagnostic::Diagnostic;
@@ -37,6 +38,7 @@ pub enum Insight {
     Indexed(Arc<Index>),
     /// Without what the document itself has.
     Checked(Checked),
+    Analysed(Arc<Analysis>),
     Decoded(Option<Arc<MachineCode>>),
 }
 
@@ -86,6 +88,8 @@ pub struct Draft {
     /// The last version for which all has come in.
     studied: Option<Version>,
     saved_code_bytes: Option<u64>,
+    analysis: Known<Arc<Analysis>>,
+    saved_figures: Option<Figures>,
 }
 
 impl Draft {
@@ -104,6 +108,8 @@ impl Draft {
             code: None,
             studied: None,
             saved_code_bytes: None,
+            analysis: None,
+            saved_figures: None,
         }
     }
 
@@ -163,12 +169,15 @@ impl Draft {
     /// The file now holds `base`, which is the text of `version` if that is given.
     pub fn set_base(&mut self, base: Revision, version: Option<Version>) {
         (self.base, self.saved) = (base, version);
-        self.note_saved_size();
+        self.note_saved_figures();
     }
 
-    fn note_saved_size(&mut self) {
+    fn note_saved_figures(&mut self) {
         if let Some((_, checked)) = self.checked.as_ref().filter(|(version, _)| Some(*version) == self.saved) {
             self.saved_code_bytes = checked.code_bytes;
+        }
+        if let Some((_, analysis)) = self.analysis.as_ref().filter(|(version, _)| Some(*version) == self.saved) {
+            self.saved_figures = Some(analysis.figures());
         }
     }
 
@@ -220,7 +229,11 @@ impl Draft {
             Insight::Indexed(_) => {}
             Insight::Checked(checked) => {
                 keep_newer(&mut self.checked, version, checked);
-                self.note_saved_size();
+                self.note_saved_figures();
+            }
+            Insight::Analysed(analysis) => {
+                keep_newer(&mut self.analysis, version, analysis);
+                self.note_saved_figures();
             }
             Insight::Decoded(code) => {
                 self.studied = Some(version);
@@ -230,6 +243,7 @@ impl Draft {
                     && self.is_checked()
                     && self.is_read()
                 {
+                    self.analysis.take_if(|(analysed, _)| *analysed != version);
                     self.oldest = version;
                     self.history.trail.0.clear();
                 }
@@ -247,7 +261,7 @@ impl Draft {
 
     /// For a draft that is no longer shown.
     pub fn shed(&mut self) {
-        (self.index, self.code, self.studied) = (None, None, None);
+        (self.index, self.code, self.analysis, self.studied) = (None, None, None, None);
     }
 
     /// Where a line of an earlier version is now.
@@ -286,6 +300,27 @@ impl Draft {
             }
         }
         all
+    }
+
+    /// The newest, with its version and, while there are unsaved edits, the figures of the saved text.
+    pub fn analysis(&self) -> Option<(Version, &Analysis, Option<&Figures>)> {
+        let (version, analysis) = self.analysis.as_ref()?;
+        Some((*version, analysis, self.saved_figures.as_ref().filter(|_| self.is_modified())))
+    }
+
+    /// Only while they are about the present text.
+    pub fn hints(&self) -> &[Diagnostic] {
+        self.current(&self.analysis).map_or(&[], |analysis| &analysis.hints)
+    }
+
+    /// Where a line was in an earlier version.
+    pub fn line_then(&self, then: Version, line: usize) -> usize {
+        self.history.trail.line_then(then, line).line
+    }
+
+    /// How many steps can be undone.
+    pub fn depth(&self) -> usize {
+        self.history.depth()
     }
 
     pub fn checked(&self) -> Option<&Checked> {

@@ -61,7 +61,14 @@ impl Session {
                 reporter.tell(told(Insight::Checked(checked.without(&loaded.diagnostics))));
             }
             let decoded = if has_code == Some(true) { builder.decode_kernel(loaded).await.ok() } else { None };
-            let code = blocking(move || decoded.and_then(MachineCode::new).map(Arc::new)).await;
+            let (code, loaded) =
+                (blocking(move || decoded.and_then(MachineCode::new).map(Arc::new)).await, loaded.clone());
+            let analysed = code.clone();
+            let analyse = move || loaded.analyse(loaded.targets.first()?, &analysed?.decoded).into_iter().next();
+            blocking(analyse)
+                .await
+                .into_iter()
+                .for_each(|analysis| reporter.tell(told(Insight::Analysed(analysis.into()))));
             reporter.tell(told(Insight::Decoded(code)));
         });
     }

@@ -1,6 +1,7 @@
 //! A workspace that keeps itself up to date: it follows the disk, checks what changed and builds on request.
 
 mod drafts;
+mod errands;
 mod keeper;
 mod queries;
 mod session;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
+pub use errands::{Delivery, Errand, Kind as ErrandKind};
 pub use keeper::{Order as Recovery, Recovered};
 pub use queries::{Matches, Query, Reply, pattern_of};
 
@@ -43,6 +45,12 @@ pub enum Command {
     /// Typing is about to start.
     Prepare(Arc<Document>, Target),
     Save(Snapshot),
+    /// Its number comes back with the result.
+    Run(u64, Errand),
+    Rename {
+        from: PathBuf,
+        to: PathBuf,
+    },
     /// Looks at the disk now.
     Refresh,
 }
@@ -65,6 +73,7 @@ pub enum Update {
     Replied(PathBuf, Version, Reply),
     Mnemonics(Target, Vec<String>),
     Saved(PathBuf, Version, Result<Revision, SaveError>),
+    Delivered(ErrandKind, u64, Result<Delivery, String>),
     Recovered(Recovered),
     Toolchain(String),
     BuildStarted(Scope),

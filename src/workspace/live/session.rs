@@ -49,6 +49,7 @@ pub(super) enum Slot {
     Prepare,
     Build,
     Kernel(PathBuf),
+    Errand(super::ErrandKind),
 }
 
 /// A job's way back to the session.
@@ -158,6 +159,22 @@ impl Session {
         self.jobs.contains_key(slot)
     }
 
+    pub(super) fn kernels(&self) -> &[PathBuf] {
+        self.seen.as_ref().map_or(&[], |seen| &seen.kernels)
+    }
+
+    /// After a rename of our own, which the next survey is not to report again.
+    pub(super) fn follow_rename(&mut self, from: PathBuf, to: PathBuf) {
+        self.workspace
+            .roots
+            .iter_mut()
+            .filter(|root| crate::store::as_listed(root) == from)
+            .for_each(|root| root.clone_from(&to));
+        self.seen.iter_mut().for_each(|seen| _ = seen.inputs.remove(&from));
+        (self.listener)(Update::Renamed { from, to });
+        self.start_survey();
+    }
+
     async fn obey(&mut self, command: Command) {
         match command {
             Command::Open(path) => self.open(path),
@@ -179,6 +196,8 @@ impl Session {
             Command::Ask(snapshot, query) => self.ask(snapshot, query),
             Command::Prepare(document, target) => self.prepare(document, target),
             Command::Save(snapshot) => self.save(snapshot).await,
+            Command::Run(ticket, errand) => self.run_errand(ticket, errand),
+            Command::Rename { from, to } => self.rename(from, to),
             Command::Refresh => self.survey_within(Duration::ZERO),
         }
     }
@@ -291,7 +310,8 @@ impl Session {
             (Scope::All, Some(seen)) => seen.kernels.clone(),
             (Scope::All, None) => return,
         };
-        let request = Request { kernels, out: self.workspace.out_folder(), alone: scope != Scope::All };
+        let request =
+            Request { kernels, out: self.workspace.out_folder(), alone: scope != Scope::All, retarget: Vec::new() };
         (self.listener)(Update::BuildStarted(scope));
         self.start(Slot::Build, |workspace, reporter| async move {
             let progress = reporter.clone();

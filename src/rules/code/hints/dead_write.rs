@@ -1,0 +1,25 @@
+use crate::diagnostic::{Rule, Severity};
+use crate::isa::Class;
+use crate::program::Liveness;
+use crate::rules::code::reports::Cause;
+use crate::rules::code::{Code, Reports};
+
+pub static RULE: Rule = Rule {
+    name: "dead-write",
+    severity: Severity::Note,
+    summary: "Nothing reads what an instruction computes.",
+    explanation: "On every path its result is overwritten or the kernel ends first. The instruction may still serve as a wait \
+        state, so check again after removing it.",
+};
+
+pub fn check(code: &Code<'_>, liveness: &Liveness, reports: &mut Reports) {
+    for index in code.flow.reached().filter(|&index| liveness.is_dead[index]) {
+        let instruction = &code.program[index];
+        if let Some(result) =
+            instruction.written_operands().next().filter(|_| instruction.class == Class::Salu || instruction.is_valu())
+        {
+            let message = format!("nothing reads what this {} writes to {result}", instruction.mnemonic);
+            reports.add_with(Cause::Alike(instruction.mnemonic.clone()), code.finding(&RULE, index, message));
+        }
+    }
+}
