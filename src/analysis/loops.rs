@@ -61,6 +61,15 @@ pub struct Loop {
     pub estimate: Option<Estimate>,
 }
 
+/// The line of the label that a loop's closing branch names, where its author takes it to begin.
+fn label_line(code: &Code<'_>, first: usize, last: usize) -> Option<usize> {
+    let text = code.text_of(last).filter(|_| code.program.direct_target(last) == Some(first))?;
+    let (source, end) = (&code.kernel.source, Spot::of(code, first).line?);
+    let label = format!("{}:", text.split_whitespace().last()?);
+    let start = first.checked_sub(1).and_then(|before| Spot::of(code, before).line).unwrap_or(1);
+    (start..=end).rev().find(|&line| source.line(line).trim_start().starts_with(&label))
+}
+
 fn describe(code: &Code<'_>, blocks: &Blocks, cycle: &Cycle, depth: usize, machine: Option<&Machine>) -> Loop {
     let (program, lanes) = (code.program, code.descriptor.wave_size());
     let all: Vec<usize> = cycle.blocks.iter().flat_map(|&block| blocks.ranges[block].clone()).collect();
@@ -72,9 +81,10 @@ fn describe(code: &Code<'_>, blocks: &Blocks, cycle: &Cycle, depth: usize, machi
             trip.iter().map(|&index| &program[index]).filter(|instruction| Unit::of(instruction.class) == unit);
         accesses.map(|access| access.bytes_per_lane() * u64::from(lanes)).sum()
     };
+    let first = Spot::of(code, all[0]);
     let calls = trip.iter().any(|&index| program[index].is(&["s_swappc", "s_call"]));
     Loop {
-        first: Spot::of(code, all[0]),
+        first: Spot { line: label_line(code, all[0], all[all.len() - 1]).or(first.line), ..first },
         last: Spot::of(code, all[all.len() - 1]),
         depth,
         is_main: false,

@@ -83,7 +83,7 @@ impl Analysis {
         let savings =
             self.occupancy.steps.iter().filter_map(|step| Some(step.amount(step.to_gain?))).collect::<Vec<_>>();
         (!savings.is_empty() && savings.len() == self.occupancy.limited_by.len())
-            .then(|| format!("more with {} less", savings.join(" and ")))
+            .then(|| format!("for more, save {}", savings.join(", ")))
     }
 
     /// For the Resources pane, the most telling first.
@@ -137,7 +137,7 @@ impl Analysis {
         );
         page.add_heading(format!("Occupancy: {}", self.waves_text(before)));
         for step in occupancy.steps.iter().filter(|step| step.to_gain.is_some() || step.to_spare.is_some()) {
-            let gain = step.to_gain.map(|less| format!("; {} less would allow more", step.amount(less)));
+            let gain = step.to_gain.map(|less| format!("; saving {} would allow more", step.amount(less)));
             let spare = step.to_spare.map(|more| format!("; {} to spare", step.amount(more)));
             page.add(
                 Tone::Plain,

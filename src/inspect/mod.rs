@@ -14,3 +14,6 @@ pub use kernel::{BuiltKernel, Disassembly};
 pub use node::{Node, View};
 pub use open::{Inspection, has_magic, is_master_name};
 pub use part::{Content, Part};
+
+#[cfg(test)]
+mod tests;

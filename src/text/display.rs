@@ -51,11 +51,11 @@ pub fn byte_size(bytes: u64) -> String {
     format!("{value:.decimals$} {unit}")
 }
 
-/// `████▌░░░`, with something to see for any part that is not 0.
+/// `━━━━╸···`, with something to see for any part that is not 0.
 pub fn bar(part: u64, whole: u64, width: usize) -> String {
-    let eighths = (u128::from(part.min(whole)) * 8 * width as u128).div_ceil(whole.max(1).into()) as usize;
-    let full = std::iter::repeat_n('█', eighths / 8).chain(" ▏▎▍▌▋▊▉".chars().nth(eighths % 8).filter(|&c| c != ' '));
-    full.chain(std::iter::repeat('░')).take(width).collect()
+    let halves = (u128::from(part.min(whole)) * 2 * width as u128).div_ceil(whole.max(1).into()) as usize;
+    let full = std::iter::repeat_n('━', halves / 2).chain(std::iter::repeat_n('╸', halves % 2));
+    full.chain(std::iter::repeat('·')).take(width).collect()
 }
 
 /// `1 kernel`, `80 kernels`, `2 libraries`.

@@ -48,11 +48,11 @@ impl Tabs {
 impl App {
     pub fn run_errand(&mut self, errand: Errand) {
         let ticket = *self.tabs.tickets.entry(errand.kind()).and_modify(|ticket| *ticket += 1).or_default();
-        self.send(Command::Run(ticket, errand));
+        self.send(Command::Run(ticket, errand.into()));
     }
 
     pub fn show_tab(&mut self, tab: Tab) {
-        if tab == Tab::Object && self.tab == Tab::Assembly && self.tabs.inspected == Inspected::Kernel {
+        if tab == Tab::Object && self.tab != tab && self.tabs.inspected == Inspected::Kernel {
             self.tabs.object.wanted_line =
                 self.editor.as_ref().filter(|_| self.focus == Pane::Main).map(|editor| editor.line());
         }
@@ -162,7 +162,7 @@ impl App {
         match (delivery, kind) {
             _ if self.tabs.tickets.get(&kind) != Some(&ticket) => {}
             (Ok(Delivery::Inspection(inspection, names)), _) => self.tabs.object.set(inspection, names),
-            (Ok(Delivery::Disassembly(disassembly)), _) => self.tabs.object.code = Some(disassembly),
+            (Ok(Delivery::Disassembly(disassembly)), _) => self.tabs.object.code = Some(*disassembly),
             (Ok(Delivery::Comparison(page)), _) => self.tabs.diff.set(page),
             (Ok(Delivery::Proposal(proposed)), _) => self.proposed(*proposed),
             (Ok(Delivery::Kernel(path)), _) => {

@@ -79,7 +79,7 @@ pub fn suspend() {
 pub fn read_input(deliver: impl Fn(io::Result<Vec<Event>>) + Send + 'static) -> impl Fn() {
     let read_all = || {
         let mut events = vec![event::read()?];
-        while events.len() < 1024 && event::poll(Duration::ZERO)? {
+        while events.len() < 1024 && event::poll(Duration::from_micros(100))? {
             events.push(event::read()?);
         }
         Ok(events)

@@ -38,7 +38,7 @@ fn imports_go_down_and_only_the_outside_world_does_io() {
                 "{path:?} goes round the workspace to {used}"
             );
         }
-        let is_test = entry.file_name().to_str().unwrap().starts_with("against_");
+        let is_test = entry.file_name().to_str().unwrap().starts_with("against_") || entry.file_name() == "tests.rs";
         assert!(is_test || layer_of(module) >= layer_of("store") || !io.is_match(&text), "{path:?} does I/O");
         files += 1;
     }

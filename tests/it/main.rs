@@ -1,16 +1,23 @@
 //! Tests of the real binary. One program, so that they are linked once.
 
+mod analyze;
 mod build;
 mod check;
 mod code;
+mod diff;
 mod editing;
 #[cfg(feature = "external-tests")]
 mod external;
+#[cfg(feature = "external-tests")]
+mod external_tools;
 mod gate;
+mod inspect;
 mod knowing;
 mod layers;
 mod nothing_lost;
 mod project;
 mod settings;
+mod tabs;
 mod terminal;
+mod transform;
 mod workbench;

@@ -162,6 +162,14 @@ impl Project {
         self.run(&[&["build", "--out", "out", "--format", "json"], more].concat())
     }
 
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
+    pub fn json(&self, arguments: &[&str]) -> Ran {
+        self.run(&[arguments, &["--format", "json"]].concat())
+    }
+
     pub fn library(&self, target: &str) -> Vec<u8> {
         self.read(&format!("out/{target}/TensileLibrary_{target}.co"))
     }

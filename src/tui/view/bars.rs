@@ -20,7 +20,9 @@ impl View<'_> {
         let entries = app.list.entries();
         let mut left =
             vec![Span::styled(" wavebench  ", look.accent.bold()), foreign(&app.title, 24, Style::new().bold())];
-        left.push(Span::styled(format!("  {}", count(entries.len(), "kernel")), look.faint));
+        left.extend(
+            (!entries.is_empty()).then(|| Span::styled(format!("  {}", count(entries.len(), "kernel")), look.faint)),
+        );
         for severity in [Severity::Error, Severity::Warning] {
             let ((mark, style), number) =
                 (look.severity(severity), entries.iter().filter(|e| e.status() == Some(severity)).count());

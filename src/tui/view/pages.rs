@@ -33,8 +33,8 @@ impl View<'_> {
             Tone::Plain | Tone::Prose => Style::new(),
         };
         let of_char = |c: &char| match c {
-            '░' | '│' | '·' => self.look.border,
-            '▁'..='▏' => self.look.accent,
+            '│' | '·' => self.look.border,
+            '▁'..='█' | '━' | '╸' => self.look.accent,
             _ => style,
         };
         let chars: Vec<char> = foreign(text, width, style).content.chars().collect();

@@ -59,7 +59,7 @@ impl Errand {
 pub enum Delivery {
     /// With the short forms of its kernels' names.
     Inspection(Arc<Inspection>, HashMap<String, ShortName>),
-    Disassembly(Disassembly),
+    Disassembly(Box<Disassembly>),
     Comparison(Page),
     /// With its preview, and the text that it was made from.
     Proposal(Box<(Proposal, Page, Snapshot)>),
@@ -110,7 +110,7 @@ async fn run(workspace: &Workspace, errand: Errand, kernels: &[PathBuf]) -> Resu
                 _ => None,
             };
             Delivery::Disassembly(
-                workspace.builder.disassemble(&kernel, source.as_ref()).await.map_err(|cause| anyhow!(cause))?,
+                workspace.builder.disassemble(&kernel, source.as_ref()).await.map_err(|cause| anyhow!(cause))?.into(),
             )
         }
         Errand::CompareDraft(baseline, snapshot) => {

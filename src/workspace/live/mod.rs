@@ -46,7 +46,7 @@ pub enum Command {
     Prepare(Arc<Document>, Target),
     Save(Snapshot),
     /// Its number comes back with the result.
-    Run(u64, Errand),
+    Run(u64, Box<Errand>),
     Rename {
         from: PathBuf,
         to: PathBuf,

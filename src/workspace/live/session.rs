@@ -196,7 +196,7 @@ impl Session {
             Command::Ask(snapshot, query) => self.ask(snapshot, query),
             Command::Prepare(document, target) => self.prepare(document, target),
             Command::Save(snapshot) => self.save(snapshot).await,
-            Command::Run(ticket, errand) => self.run_errand(ticket, errand),
+            Command::Run(ticket, errand) => self.run_errand(ticket, *errand),
             Command::Rename { from, to } => self.rename(from, to),
             Command::Refresh => self.survey_within(Duration::ZERO),
         }

@@ -1,0 +1,86 @@
+//! Damaged files. `WAVEBENCH_FUZZ_CASES` makes the run longer, and `WAVEBENCH_FUZZ_SEED` another.
+
+use std::path::Path;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::{Inspection, Node};
+use crate::codeobj::bundle;
+
+/// A code object that `wavebench build --no-compress` made of tests/fixtures/kernel.s.
+const OBJECT: &[u8] = include_bytes!("../../tests/fixtures/kernel.co");
+const MASTER: &[u8] = b"\x82\xa9solutions\x91\x81\xa4name\xa1k\xa7library\x81\xa4type\xa6Single";
+
+fn samples() -> Vec<(&'static str, Vec<u8>)> {
+    let compressed = bundle::compressed("gfx942", OBJECT).unwrap();
+    let mut embedded = Vec::new();
+    crate::embed::write(
+        &mut embedded,
+        &Default::default(),
+        Some(("m.dat", MASTER)),
+        &[("a.co".into(), compressed.clone())],
+    )
+    .unwrap();
+    let plain = bundle::expand(&compressed, u64::MAX).unwrap().1;
+    vec![
+        ("a.co", OBJECT.to_vec()),
+        ("a.co", compressed),
+        ("a.co", plain),
+        ("a.cpp", embedded),
+        ("a.dat", MASTER.to_vec()),
+    ]
+}
+
+fn visit(node: Node<'_>) {
+    node.page();
+    (0..node.child_count()).filter_map(|index| node.child(index)).for_each(visit);
+}
+
+fn number(variable: &str) -> Option<u32> {
+    std::env::var(variable).ok()?.parse().ok()
+}
+
+#[test]
+fn every_cut_off_file_is_refused() {
+    for (name, bytes) in samples() {
+        assert!(Inspection::new(Path::new(name), bytes.clone()).is_ok());
+        let end = bytes.trim_ascii_end().len() - if name == "a.cpp" { " // namespace Tensile".len() } else { 0 };
+        for length in (0..end).step_by(7) {
+            assert!(Inspection::new(Path::new(name), bytes[..length].to_vec()).is_err(), "{name} at {length}");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(number("WAVEBENCH_FUZZ_SEED").unwrap_or(1).into()),
+        failure_persistence: None,
+        ..ProptestConfig::with_cases(number("WAVEBENCH_FUZZ_CASES").unwrap_or(1500))
+    })]
+
+    #[test]
+    fn a_damaged_file_opens_or_says_why_not(
+        sample in 0..5_usize,
+        changes in prop::collection::vec((any::<prop::sample::Index>(), any::<bool>(), prop_oneof![Just(0xff), Just(0), any::<u8>()], 1..9_usize), 1..5),
+    ) {
+        static SAMPLES: std::sync::LazyLock<Vec<(&str, Vec<u8>)>> = std::sync::LazyLock::new(samples);
+        let (name, mut bytes) = SAMPLES[sample].clone();
+        for (place, is_in_header, value, length) in changes {
+            let at = place.index(if is_in_header { bytes.len().min(200) } else { bytes.len() });
+            bytes[at..].iter_mut().take(length).for_each(|byte| *byte = value);
+        }
+        match Inspection::new(Path::new(name), bytes) {
+            Err(error) => prop_assert!(error.to_string().len() > 10),
+            Ok(inspection) => {
+                visit(Node::Part(&inspection.root));
+                for kernel in inspection.root.kernels() {
+                    prop_assert_eq!(&kernel.to_json()["name"], kernel.name());
+                    let alone = kernel.object.alone(kernel.entry());
+                    prop_assert_eq!(alone.code_of(&alone.entries[0]), kernel.code());
+                    kernel.metadata_block();
+                }
+            }
+        }
+    }
+}
