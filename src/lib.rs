@@ -6,6 +6,7 @@ mod asm;
 mod assist;
 mod build;
 mod cli;
+mod client;
 mod codeobj;
 mod diagnostic;
 mod embed;

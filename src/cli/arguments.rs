@@ -45,6 +45,8 @@ pub enum Command {
     Rename(super::transform::Rename),
     /// Make a kernel from a template
     New(super::transform::New),
+    /// Build Tensile's client, and run a kernel with it
+    Client(Box<super::client::Arguments>),
     /// Look Tensile's parameters up, or import them from a checkout
     Params(super::params::Arguments),
     /// Say what a rule finds and why it matters

@@ -4,6 +4,7 @@ mod analyze;
 mod arguments;
 mod build;
 mod check;
+mod client;
 mod diff;
 mod doctor;
 mod embed;
@@ -22,7 +23,7 @@ use anyhow::{Result, bail};
 use clap::Parser;
 
 use crate::text::printable;
-use crate::workspace::{Runtime, WORKER_ARGUMENT, Workspace, serve_as_worker};
+use crate::workspace::{GUARD_ARGUMENT, Runtime, WORKER_ARGUMENT, Workspace, serve_as_guard, serve_as_worker};
 use arguments::{Arguments, Command};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +46,10 @@ pub fn run() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     let outcome = match words.as_slice() {
         [_, first, library] if first == WORKER_ARGUMENT => serve_as_worker(Path::new(library)).map(|()| Status::Clean),
+        [_, only] if only == GUARD_ARGUMENT => {
+            serve_as_guard();
+            Ok(Status::Clean)
+        }
         _ => dispatch(Arguments::parse_from(words)),
     };
     let status = outcome.unwrap_or_else(|error| {
@@ -75,6 +80,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
             Command::Retarget(arguments) => transform::retarget(arguments).await,
             Command::Rename(arguments) => transform::rename(arguments).await,
             Command::New(arguments) => transform::new(arguments).await,
+            Command::Client(arguments) => client::run(*arguments).await,
             Command::Params(arguments) => params::run(arguments).await,
             Command::Explain(arguments) => explain::run(&arguments),
             Command::Doctor(arguments) => doctor::run(arguments).await,

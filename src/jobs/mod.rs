@@ -1,5 +1,6 @@
 //! Background work. A job is a future, and dropping it cancels it and kills its processes.
 
+mod guard;
 mod priority;
 mod process;
 
@@ -7,8 +8,15 @@ use std::future::Future;
 
 use tokio::task::JoinSet;
 
+pub use guard::{GUARD_ARGUMENT, serve_as_guard};
 pub use priority::{put_keys_first, urgently};
 pub use process::{Exit, Group, Invocation, Run, TIME_LIMIT};
+
+/// On Linux it can still be run after an upgrade has replaced its file.
+pub fn own_program() -> std::io::Result<std::path::PathBuf> {
+    let path = std::env::current_exe()?;
+    Ok(if path.exists() { path } else { "/proc/self/exe".into() })
+}
 
 /// Runs whole-file work off the threads that wait for processes.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

@@ -6,9 +6,10 @@ use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
 
+use super::guard::{self, Order};
 use crate::store::describe;
 
 /// For one run of a tool. The slowest real kernel assembles in under a second.
@@ -18,7 +19,10 @@ const OUTPUT_LIMIT: u64 = 4 << 20;
 
 /// A child in a process group of its own, all of which dies when this is dropped.
 /// Tokio's `kill_on_drop` would miss what a compiler driver or a launcher has started.
-pub struct Group(pub Child);
+pub struct Group {
+    pub child: Child,
+    is_left_to_guard: bool,
+}
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
@@ -27,17 +31,17 @@ impl Group {
 
     /// For work that a key is waiting for.
     pub fn spawn_urgent(command: &mut Command) -> io::Result<Self> {
-        command.process_group(0).spawn().map(Self)
+        command.process_group(0).spawn().map(|child| Self { child, is_left_to_guard: false })
     }
 
     fn leader(&self) -> Option<Pid> {
-        Pid::from_raw(self.0.id()?.try_into().ok()?)
+        Pid::from_raw(self.child.id()?.try_into().ok()?)
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
-        if let Some(leader) = self.leader() {
+        if let Some(leader) = self.leader().filter(|_| !self.is_left_to_guard) {
             let _ = kill_process_group(leader, Signal::KILL);
         }
     }
@@ -139,28 +143,77 @@ impl Invocation {
 
     pub async fn run(&self) -> Run {
         let started = Instant::now();
-        let program = Path::new(&self.words[0]).display();
         let (exit, output) = match tokio::time::timeout(self.time_limit, self.wait()).await {
             Ok(Ok(ended)) => ended,
-            Ok(Err(error)) => (Exit::Broken(format!("cannot run {program}: {}", describe(&error))), String::new()),
+            Ok(Err(error)) => (self.not_started(&error), String::new()),
             Err(_) => (Exit::out_of_time(), String::new()),
         };
         Run { command: self.shown(), output, exit, took: started.elapsed() }
     }
 
-    async fn wait(&self) -> io::Result<(Exit, String)> {
+    fn start(&self) -> io::Result<Guarded> {
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }
-        let mut group = Group::spawn(&mut command)?;
-        let (stdout, stderr) = tokio::try_join!(
-            read_limited(group.0.stdout.take(), self.output_limit),
-            read_limited(group.0.stderr.take(), OUTPUT_LIMIT)
-        )?;
-        Ok((Exit::of(group.0.wait().await?), stdout + &stderr))
+        let group = Group::spawn(&mut command)?;
+        let leader = group.leader().inspect(|&leader| guard::tell(Order::Watch, leader));
+        Ok(Guarded { group, leader, is_polite: false })
     }
+
+    async fn wait(&self) -> io::Result<(Exit, String)> {
+        let mut tool = self.start()?;
+        let (stdout, stderr) = (tool.group.child.stdout.take(), tool.group.child.stderr.take());
+        let (stdout, stderr) =
+            tokio::try_join!(read_limited(stdout, self.output_limit), read_limited(stderr, OUTPUT_LIMIT))?;
+        Ok((Exit::of(tool.group.child.wait().await?), stdout + &stderr))
+    }
+
+    /// For a long job: no limits, and each line as it is printed. If cancelled it gets SIGTERM before SIGKILL.
+    pub async fn stream(&self, on_line: &(dyn Fn(&str) + Sync)) -> Exit {
+        let streaming = async {
+            let mut tool = self.start()?;
+            tool.is_polite = true;
+            tokio::try_join!(
+                read_lines(tool.group.child.stdout.take(), on_line),
+                read_lines(tool.group.child.stderr.take(), on_line)
+            )?;
+            tool.group.child.wait().await
+        };
+        streaming.await.map_or_else(|error| self.not_started(&error), Exit::of)
+    }
+
+    fn not_started(&self, error: &io::Error) -> Exit {
+        Exit::Broken(format!("cannot run {}: {}", Path::new(&self.words[0]).display(), describe(error)))
+    }
+}
+
+/// A tool that the guard knows of. A worker needs none, since it ends when its pipe does.
+struct Guarded {
+    group: Group,
+    leader: Option<Pid>,
+    is_polite: bool,
+}
+
+impl Drop for Guarded {
+    fn drop(&mut self) {
+        let is_left_to_guard = self.is_polite && self.group.leader().is_some();
+        self.group.is_left_to_guard = is_left_to_guard;
+        self.leader
+            .into_iter()
+            .for_each(|leader| guard::tell(if is_left_to_guard { Order::End } else { Order::Forget }, leader));
+    }
+}
+
+async fn read_lines(stream: Option<impl AsyncRead + Unpin>, on_line: &(dyn Fn(&str) + Sync)) -> io::Result<()> {
+    const LINE_LIMIT: u64 = 1 << 16;
+    let (Some(mut stream), mut line) = (stream.map(BufReader::new), Vec::new()) else { return Ok(()) };
+    while (&mut stream).take(LINE_LIMIT).read_until(b'\n', &mut line).await? > 0 {
+        on_line(String::from_utf8_lossy(&line).trim_end());
+        line.clear();
+    }
+    Ok(())
 }
 
 async fn read_limited(stream: Option<impl AsyncRead + Unpin>, limit: u64) -> io::Result<String> {

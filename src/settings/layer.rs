@@ -37,6 +37,8 @@ pub struct Layer {
     pub rules: Option<Levels>,
     #[serde(default)]
     pub embed: Embedding,
+    #[serde(default)]
+    pub client: super::Client,
     /// The workbench's keys, by the name of their command.
     pub keys: Option<BTreeMap<String, Vec<String>>>,
 }
@@ -82,6 +84,12 @@ impl Layer {
         if layer.keys.is_some() {
             bail!("cannot use {}: `keys` belong in your own config.toml, not in a folder's settings", path.display());
         }
+        if !layer.client.has_only_sizes() {
+            bail!(
+                "cannot use {}: a folder's [client] may hold only `sizes`; the rest belongs in your own config.toml",
+                path.display()
+            );
+        }
         if layer.toolchain.as_ref().is_some_and(|toolchain| toolchain != "builtin") {
             bail!(
                 "cannot use {}: a folder's settings may not name a program to run; pass --toolchain, set \
@@ -101,6 +109,7 @@ impl Layer {
         let mut layer: Self = toml::from_str(text)?;
         let anchored = |name: String| folder.join(name).to_string_lossy().into_owned();
         layer.out = layer.out.map(|out| folder.join(out));
+        layer.client.anchor(folder);
         layer.embed.file = layer.embed.file.map(|file| folder.join(file));
         layer.embed.library = layer.embed.library.map(|file| folder.join(file));
         if layer.embed.file.as_ref().is_some_and(|file| file.extension() != Some("cpp".as_ref())) {
@@ -138,6 +147,7 @@ impl Layer {
             code_objects: self.code_objects.or(below.code_objects),
             keys: self.keys.or(below.keys),
             embed: self.embed.over(below.embed),
+            client: self.client.over(below.client),
             rules: Some(below.rules.into_iter().chain(self.rules).flatten().collect()),
         }
     }

@@ -1,5 +1,6 @@
 //! Settings: flags, then the environment, then `wavebench.toml`, then the user's config folder.
 
+mod client;
 mod layer;
 
 use std::collections::{BTreeMap, HashMap};
@@ -10,6 +11,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use etcetera::BaseStrategy;
 use globset::{Glob, GlobSet};
 
+pub use client::{Client, Size};
 pub use layer::{BuildId, CodeObjectVersion, Embedding, Layer, names_a_file};
 
 use crate::isa::Target;
@@ -62,6 +64,7 @@ pub struct Settings {
     pub poll: bool,
     pub rules: Levels,
     pub embed: Embedding,
+    pub client: Client,
     pub keys: BTreeMap<String, Vec<String>>,
     exclude: GlobSet,
     code_objects: BTreeMap<String, GlobSet>,
@@ -89,6 +92,7 @@ impl Settings {
             theme: layer.theme.unwrap_or_else(|| "terminal".into()),
             poll: layer.poll.unwrap_or(false),
             embed: layer.embed,
+            client: layer.client,
             rules: layer.rules.unwrap_or_default(),
             keys: layer.keys.unwrap_or_default(),
             exclude: globs(layer.exclude.unwrap_or_default())?,

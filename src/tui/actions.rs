@@ -73,6 +73,10 @@ impl App {
             Action::Cancel if self.has_selection() => self.edit(Editing::Copy),
             Action::Cancel if self.is_typing => self.is_typing = false,
             Action::Cancel if self.libraries.is_building() => self.send(Command::CancelBuild),
+            Action::Cancel if self.client_job.is_some() => self.cancel_client(),
+            Action::BuildClient => self.build_client(),
+            Action::Run => self.run_kernel(&[]),
+            Action::Results => self.show_results(),
             Action::Cancel => {
                 self.inform(format!("no build is running; {} quits", self.keymap.first_key(Action::Quit)))
             }

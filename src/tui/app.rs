@@ -132,6 +132,8 @@ pub struct App {
     pub pending_keys: String,
     /// Shown in place of the key hints until the next key.
     pub notice: Option<(Severity, String)>,
+    /// What the client's job is doing, while there is one.
+    pub client_job: Option<&'static str>,
     pub toolchain: Option<String>,
     pub spinner: usize,
     /// The kernel that was last asked for.
@@ -153,7 +155,7 @@ impl App {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.libraries.is_building() || self.list.progress().is_some()
+        self.libraries.is_building() || self.client_job.is_some() || self.list.progress().is_some()
     }
 
     pub fn inform(&mut self, text: impl Into<String>) {

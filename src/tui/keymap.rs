@@ -104,6 +104,9 @@ pub enum Action {
     Retarget,
     Rename,
     New,
+    BuildClient,
+    Run,
+    Results,
 }
 
 pub struct Binding {
@@ -219,7 +222,10 @@ pub const GROUPS: [(&str, &[Binding]); 8] = [
             bind(Action::Edit(Editing::Revert), "revert", &[], "go back to the saved text"),
             bind(Action::Build, "build", &["b"], "build this kernel alone"),
             bind(Action::BuildAll, "build-all", &["B"], "build every library"),
-            bind(Action::Cancel, "cancel", &["X", "ctrl-c"], "cancel the build"),
+            bind(Action::BuildClient, "client", &[], "build Tensile's client"),
+            bind(Action::Run, "run", &["g x"], "on the GPU; :run M,N,BATCH,K sets sizes"),
+            bind(Action::Results, "results", &["g s"], "show the last run"),
+            bind(Action::Cancel, "cancel", &["X", "ctrl-c"], "cancel the build or the run"),
             bind(Action::Editor, "editor", &["e"], "open $EDITOR at this line"),
         ],
     ),

@@ -3,6 +3,7 @@
 mod actions;
 mod app;
 mod asking;
+mod client;
 mod editing;
 mod editor;
 mod files;

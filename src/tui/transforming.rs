@@ -28,6 +28,7 @@ impl App {
             ["inspect", file] => self.inspect(Inspected::File(file.into())),
             ["diff", old] => self.compare(Baseline::File(old.into()), None),
             ["diff", old, new] => self.compare(Baseline::File(old.into()), Some(new.into())),
+            ["run", sizes @ ..] => self.run_kernel(sizes),
             ["extract", folder] => self.extract(folder.into()),
             ["rename", name] => self.propose(Transform::Rename((*name).to_owned())),
             ["retarget", to] => {

@@ -58,6 +58,9 @@ impl App {
             }
             Update::Progress(Event::Ran(run)) => self.log.add_run(&run),
             Update::BuildEnded(report) => self.build_ended(report),
+            Update::ClientLine(line) => self.log.add_line(&line),
+            Update::ClientEnded(outcome) => self.client_ended(outcome),
+            Update::Measured { kernel, results, is_new } => self.measured(&kernel, *results, is_new),
             Update::Trouble(text) => {
                 self.log.add_trouble(&text);
                 self.complain(text);

@@ -3,11 +3,14 @@
 mod analyze;
 mod build;
 mod check;
+mod client;
 mod code;
 mod diff;
 mod editing;
 #[cfg(feature = "external-tests")]
 mod external;
+#[cfg(feature = "external-tests")]
+mod external_cmake;
 #[cfg(feature = "external-tests")]
 mod external_tools;
 mod gate;

@@ -42,7 +42,7 @@ impl Worker {
     fn start(library: &Path, is_urgent: bool) -> io::Result<Self> {
         let printed = tempfile::tempfile()?;
         rustix::fs::fcntl_setfl(&printed, rustix::fs::OFlags::APPEND)?;
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = Command::new(crate::jobs::own_program()?);
         command
             .arg(WORKER_ARGUMENT)
             .arg(library)
@@ -50,7 +50,7 @@ impl Worker {
             .stdout(Stdio::piped())
             .stderr(printed.try_clone()?);
         let mut process = if is_urgent { Group::spawn_urgent(&mut command) } else { Group::spawn(&mut command) }?;
-        let pipes = process.0.stdin.take().zip(process.0.stdout.take());
+        let pipes = process.child.stdin.take().zip(process.child.stdout.take());
         let (requests, answers) = pipes.ok_or_else(|| io::Error::other("the worker has no pipes"))?;
         Ok(Self { process, requests, answers, printed })
     }
@@ -83,7 +83,7 @@ impl Pool {
 
     fn take_idle(&self, is_urgent: bool) -> Option<Worker> {
         let mut idle = self.idle(is_urgent);
-        idle.retain_mut(|worker| matches!(worker.process.0.try_wait(), Ok(None)));
+        idle.retain_mut(|worker| matches!(worker.process.child.try_wait(), Ok(None)));
         idle.pop()
     }
 
@@ -105,7 +105,7 @@ impl Pool {
                 self.idle(is_urgent).push(worker);
                 return (if succeeded { Exit::Success } else { Exit::Refused }, printed, body);
             }
-            Ok(Err(_)) => match worker.process.0.wait().await.map(Exit::of) {
+            Ok(Err(_)) => match worker.process.child.wait().await.map(Exit::of) {
                 Ok(broken @ Exit::Broken(_)) => broken,
                 _ => Exit::Refused,
             },

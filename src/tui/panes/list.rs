@@ -6,7 +6,7 @@ use super::Scroll;
 use crate::diagnostic::{Diagnostic, Severity, Tally};
 use crate::isa::Target;
 use crate::tui::palette::fuzzy;
-use crate::workspace::{Checked, Revision, ShortName, Summary};
+use crate::workspace::{Checked, Results, Revision, ShortName, Summary};
 
 pub struct Entry {
     pub path: PathBuf,
@@ -15,6 +15,7 @@ pub struct Entry {
     pub summary: Option<Summary>,
     pub checked: Option<Checked>,
     pub is_checking: bool,
+    pub results: Option<Results>,
     /// The last build found an error in it.
     failed_build: bool,
 }
@@ -40,6 +41,13 @@ impl Entry {
     pub fn tally(&self) -> Tally {
         let tally = Tally::of(self.diagnostics());
         Tally { errors: tally.errors.max(self.failed_build.into()), ..tally }
+    }
+
+    /// The last run's headline, in brackets if another text was run, and whether it failed.
+    pub fn last_run(&self) -> Option<(String, bool)> {
+        let record = &self.results.as_ref()?.record;
+        let is_current = self.revision().is_some_and(|revision| revision.hex() == record.source_hash);
+        Some((if is_current { record.headline() } else { format!("({})", record.headline()) }, record.has_failed()))
     }
 
     pub fn status(&self) -> Option<Severity> {
@@ -107,7 +115,16 @@ impl KernelList {
             Some(known) => Entry { short_name, ..known },
             None => {
                 let name = crate::kernel::name_of(&path);
-                Entry { path, name, short_name, summary: None, checked: None, is_checking: false, failed_build: false }
+                Entry {
+                    path,
+                    name,
+                    short_name,
+                    summary: None,
+                    checked: None,
+                    is_checking: false,
+                    results: None,
+                    failed_build: false,
+                }
             }
         };
         self.entries = Some(kernels.into_iter().map(entry).collect());
@@ -153,6 +170,10 @@ impl KernelList {
 
     pub fn checked(&mut self, path: &Path, checked: Checked) {
         self.change(path, |entry| (entry.checked, entry.is_checking) = (Some(checked), false));
+    }
+
+    pub fn measured(&mut self, path: &Path, results: Results) {
+        self.change(path, |entry| entry.results = Some(results));
     }
 
     pub fn mark_failed(&mut self, errors: &[Diagnostic]) {

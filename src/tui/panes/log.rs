@@ -2,7 +2,7 @@ use std::collections::VecDeque;
 
 use ratatui::layout::Rect;
 
-use crate::text::printable;
+use crate::text::{Page, Tone, printable};
 use crate::workspace::{Exit, LibraryReport, Outcome, Run};
 
 /// Older lines are dropped beyond this.
@@ -64,6 +64,16 @@ impl Log {
             }
             Outcome::Failed(reason) => self.add_trouble(&format!("{path} was not written: {reason}")),
         }
+    }
+
+    pub fn add_line(&mut self, line: &str) {
+        self.add(if line.starts_with("$ ") { Kind::Command } else { Kind::Output }, line);
+    }
+
+    pub fn add_page(&mut self, page: &Page) {
+        page.lines
+            .iter()
+            .for_each(|(tone, text)| self.add(if *tone == Tone::Removed { Kind::Trouble } else { Kind::Output }, text));
     }
 
     pub fn add_trouble(&mut self, text: &str) {

@@ -34,6 +34,10 @@ impl View<'_> {
             let (mark, style) = look.spinner(app.spinner);
             left.push(Span::styled(format!("  {mark} checked {done}"), style));
         }
+        if let Some(doing) = app.client_job {
+            let (mark, style) = look.spinner(app.spinner);
+            left.push(Span::styled(format!("  {mark} {doing}"), style));
+        }
         let mut right = vec![foreign(
             &app.toolchain.as_ref().map(|label| format!("  {label} ")).unwrap_or_default(),
             30,
@@ -118,7 +122,7 @@ impl View<'_> {
             (Action::Edit(Editing::Comment), "comment", has_selection),
             (Action::Save, "save", is_modified),
             (Action::Edit(Editing::Fix), fix.as_deref().unwrap_or_default(), fix.is_some()),
-            (Action::Cancel, "cancel", app.libraries.is_building()),
+            (Action::Cancel, "cancel", app.libraries.is_building() || app.client_job.is_some()),
             (Action::Find, if in_list { "filter" } else { "search" }, true),
             (
                 Action::Open,

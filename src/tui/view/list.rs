@@ -42,7 +42,9 @@ impl View<'_> {
         }
         let target_width =
             list.entries().iter().filter_map(Entry::target).map(|target| target.processor().len()).max().unwrap_or(6);
-        let name_width = usize::from(inside.width).saturating_sub(3 + 1 + target_width + SIZE_WIDTH + 1);
+        let runs = list.shown().skip(list.scroll.top).take(inside.height.into()).filter_map(Entry::last_run);
+        let run_width = runs.map(|(text, _)| text.len() + 1).max().unwrap_or(0);
+        let name_width = usize::from(inside.width).saturating_sub(3 + 1 + run_width + target_width + SIZE_WIDTH + 1);
         for (row, entry) in list.shown().skip(list.scroll.top).take(inside.height.into()).enumerate() {
             let is_selected = list.scroll.top + row == list.scroll.cursor;
             let draft = self.app.editor_of(&entry.path).map(|editor| &editor.draft).filter(|draft| draft.is_modified());
@@ -67,7 +69,12 @@ impl View<'_> {
                 _ => (if entry.checked.is_some() { "-" } else { "" }.to_owned(), self.look.faint),
             };
             let target = entry.target().map_or("", |target| target.processor());
+            let (run, has_failed) = entry.last_run().unwrap_or_default();
             let right = vec![
+                Span::styled(
+                    format!("{run:run_width$}"),
+                    if has_failed { self.look.severity(Severity::Error).1 } else { self.look.success },
+                ),
                 Span::styled(format!("{target:<target_width$} "), self.look.faint),
                 Span::styled(format!("{size:>SIZE_WIDTH$}"), size_style),
             ];

@@ -1,5 +1,6 @@
 //! A workspace that keeps itself up to date: it follows the disk, checks what changed and builds on request.
 
+mod client;
 mod drafts;
 mod errands;
 mod keeper;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
+pub use client::ClientJob;
 pub use errands::{Delivery, Errand, Kind as ErrandKind};
 pub use keeper::{Order as Recovery, Recovered};
 pub use queries::{Matches, Query, Reply, pattern_of};
@@ -37,6 +39,8 @@ pub enum Command {
     /// Replaces the build that is running. The same build runs again whenever one of its files changes.
     Build(Scope),
     CancelBuild,
+    Client(ClientJob),
+    CancelClient,
     /// Finds the lines that match.
     Search(Snapshot, String),
     /// Finds out all about a draft, in place of the one before.
@@ -80,6 +84,14 @@ pub enum Update {
     Progress(Event),
     /// Without a report it was cancelled, or could not start.
     BuildEnded(Option<BuildReport>),
+    ClientLine(String),
+    ClientEnded(Result<String, String>),
+    /// The last run of a kernel, which may be from long ago.
+    Measured {
+        kernel: PathBuf,
+        results: Box<super::Results>,
+        is_new: bool,
+    },
     Trouble(String),
 }
 

@@ -48,6 +48,7 @@ pub(super) enum Slot {
     Query,
     Prepare,
     Build,
+    Client,
     Kernel(PathBuf),
     Errand(super::ErrandKind),
 }
@@ -198,6 +199,8 @@ impl Session {
             Command::Save(snapshot) => self.save(snapshot).await,
             Command::Run(ticket, errand) => self.run_errand(ticket, *errand),
             Command::Rename { from, to } => self.rename(from, to),
+            Command::Client(job) => self.start_client(job),
+            Command::CancelClient => _ = self.cancel(&Slot::Client),
             Command::Refresh => self.survey_within(Duration::ZERO),
         }
     }
@@ -358,6 +361,9 @@ impl Session {
             reporter.tell(Update::Summarized(Summary::of(&loaded)));
             if check {
                 reporter.tell(Update::Checking(path.clone()));
+                if let Ok(results) = crate::workspace::results_of(&path) {
+                    reporter.tell(Update::Measured { kernel: path.clone(), results: results.into(), is_new: false });
+                }
                 if let Some(target) = loaded.targets.first()
                     && let Some(toolchain) =
                         builder.toolchains.for_target(&target.successor().unwrap_or(target.clone())).await
