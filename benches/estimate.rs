@@ -5,9 +5,10 @@ mod support;
 
 use std::path::Path;
 
-use support::{Sample, json, llvm, output};
+use support::{Sample, json, llvm};
 
-/// The estimate, the bound, and llvm-mca's figure. Absent without a main loop of matrix instructions.
+/// The estimate, the bound, and llvm-mca's figure. Absent without a main loop of matrix instructions, or if llvm-mca
+/// crashes on it.
 fn cycles(sample: &Sample, kernel: &Path) -> Option<[f64; 3]> {
     let analysis = json(sample.wavebench().args(["analyze", "--timeline"]).arg(kernel));
     let main_loop = analysis["kernels"][0]["loops"].as_array()?.iter().find(|one| one["is_main"] == true)?;
@@ -26,7 +27,7 @@ fn cycles(sample: &Sample, kernel: &Path) -> Option<[f64; 3]> {
             "-iterations",
             trips,
         ]);
-        let report = String::from_utf8(output(mca.arg(&file))).ok()?;
+        let report = String::from_utf8(mca.arg(&file).output().expect("llvm-mca is installed").stdout).ok()?;
         report.lines().find_map(|line| line.strip_prefix("Total Cycles:")?.trim().parse::<f64>().ok())
     };
     // On gfx9, llvm-mca counts issue slots of four cycles.

@@ -38,6 +38,7 @@ pub(super) fn job(loaded: &Loaded, target: &Target) -> Assembly {
         wave_size: loaded.kernel.wave_size(Some(target)).unwrap_or(target.default_wave_size()),
         code_object_version: stated_version(loaded).unwrap_or(loaded.settings.code_object_version),
         debug_info: loaded.settings.debug_info,
+        time_limit: loaded.settings.time_limit,
         is_urgent: false,
     }
 }
@@ -69,7 +70,7 @@ pub(super) fn diagnostics(loaded: &Loaded, target: &Target, output: &str, exit: 
 }
 
 impl Builder {
-    pub(super) fn cached_object(&self, loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Option<Assembled> {
+    fn cached_object(&self, loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Option<Assembled> {
         let (output, object) = self.cache.get::<String>(key(loaded, &job(loaded, target), toolchain)?)?;
         Some(Assembled { object: Some(object), diagnostics: diagnostics(loaded, target, &output, &Exit::Success) })
     }

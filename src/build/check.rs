@@ -1,9 +1,12 @@
 //! Everything that can be said of one kernel alone.
 
+use std::path::Path;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::examine::{Examined, assemble_copy};
-use super::{Builder, LibraryId, Loaded, Observer};
+use super::{Builder, LibraryId, Loaded, Observer, unobserved};
 use crate::codeobj::CodeObject;
 use crate::diagnostic::{self, Diagnostic, Location, Severity};
 use crate::isa::Target;
@@ -11,7 +14,7 @@ use crate::rules;
 use crate::toolchain::Toolchain;
 
 /// A symbol that a kernel brings into a library.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Export {
     pub library: LibraryId,
     pub symbol: String,
@@ -20,7 +23,7 @@ pub struct Export {
     pub location: Location,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Checked {
     pub diagnostics: Vec<Diagnostic>,
     /// Of a code object that holds this kernel alone, for its first target, if that was asked for.
@@ -28,6 +31,8 @@ pub struct Checked {
     /// Of its machine code alone.
     pub code_bytes: Option<u64>,
     pub exports: Vec<Export>,
+    /// A tool failed, which it may not do again.
+    pub is_unfinished: bool,
 }
 
 impl Checked {
@@ -38,6 +43,20 @@ impl Checked {
 }
 
 impl Builder {
+    /// Absent if `--arch` leaves it out.
+    pub async fn check_file(self: &Arc<Self>, path: &Path) -> Option<Checked> {
+        if let Some(known) = self.recall("check", path).await {
+            return known;
+        }
+        let loaded = self.load(path).await;
+        let checked = Some(self.check(&loaded, false, &unobserved()).await).filter(|_| !loaded.is_deselected());
+        if checked.as_ref().is_none_or(|checked| !checked.is_unfinished) && loaded.includes.are_unchanged() {
+            let targets = loaded.targets.iter().map(|target| target.successor().unwrap_or(target.clone())).collect();
+            self.remember("check", &loaded, targets, &checked).await;
+        }
+        checked
+    }
+
     /// With `measure` it is also linked, which gives its size.
     pub async fn check(self: &Arc<Self>, loaded: &Arc<Loaded>, measure: bool, observer: &Observer) -> Checked {
         let mut checked = Checked { diagnostics: loaded.diagnostics.clone(), ..Checked::default() };
@@ -53,6 +72,7 @@ impl Builder {
             let (current, current_target) = loaded.as_checked(target);
             let (examined, size) = self.check_for(&current, &current_target, measure, observer).await;
             found.extend(examined.diagnostics);
+            checked.is_unfinished |= examined.code_bytes.is_none();
             checked.size = checked.size.or(size);
             checked.code_bytes = checked.code_bytes.or(examined.code_bytes);
             for (symbol, location) in examined.exports {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
+use tokio::sync::oneshot;
 
 use super::{Builder, Loaded, assemble};
 use crate::asm::Marked;
@@ -47,20 +48,19 @@ fn folder(loaded: &Loaded) -> &Path {
     loaded.path().parent().unwrap_or(Path::new(""))
 }
 
-fn run_rules(loaded: &Loaded, target: &Target, decoded: &Decoded) -> (Examined, bool) {
-    let subject = Subject::new(
-        &loaded.kernel,
-        &loaded.includes.sources,
-        loaded.settings.dialect.table.as_deref(),
-        target,
-        decoded,
-    );
-    let examined = Examined {
+fn run_rules(
+    loaded: &Loaded,
+    target: &Target,
+    decoded: &Decoded,
+    lines: impl FnOnce() -> Option<SourceMap> + 'static,
+) -> Examined {
+    let table = loaded.settings.dialect.table.as_deref();
+    let subject = Subject::new(&loaded.kernel, &loaded.includes.sources, table, target, decoded).with_late_lines(lines);
+    Examined {
         diagnostics: code::check(&subject, &loaded.suppressions),
         exports: code::exports(&subject),
         code_bytes: Some(decoded.object.code.values().map(|section| section.bytes.len() as u64).sum()),
-    };
-    (examined, subject.lacked_lines())
+    }
 }
 
 impl Builder {
@@ -82,23 +82,23 @@ impl Builder {
         earlier: Vec<Diagnostic>,
     ) -> Examined {
         let _slot = self.slot().await;
-        let run = |decoded: Decoded| {
-            let (loaded, target) = (loaded.clone(), target.clone());
-            blocking(move || (run_rules(&loaded, &target, &decoded), decoded))
-        };
-        let mut decoded = match self.decode(loaded, target, toolchain, object).await {
-            Ok(decoded) => decoded,
+        let decoded = match self.decode(loaded, target, toolchain, object).await {
+            Ok(decoded) => Arc::new(decoded),
             Err(cause) => {
                 let diagnostics = [earlier, vec![code::not_decoded(&loaded.kernel, &cause)]].concat();
                 return Examined { diagnostics, ..Examined::default() };
             }
         };
-        let (mut examined, lacked_lines);
-        ((examined, lacked_lines), decoded) = run(decoded).await;
         // Lines cost a second run of the assembler, which a clean kernel is spared.
-        if lacked_lines && let Some(lines) = map_lines(loaded, target, toolchain, &decoded.object).await {
-            ((examined, _), _) = run(Decoded { lines: Some(lines), ..decoded }).await;
-        }
+        let ((ask, asked), (answer, answered)) = (oneshot::channel(), oneshot::channel());
+        let lines = move || ask.send(()).ok().and_then(|()| answered.blocking_recv().ok()?);
+        let shared = (loaded.clone(), target.clone(), decoded.clone());
+        let (mut examined, ()) =
+            tokio::join!(blocking(move || run_rules(&shared.0, &shared.1, &shared.2, lines)), async {
+                if asked.await.is_ok() {
+                    let _ = answer.send(map_lines(loaded, target, toolchain, &decoded.object).await);
+                }
+            });
         examined.diagnostics.extend(earlier);
         if let Some(key) = key(loaded, target, toolchain).filter(|_| loaded.includes.are_unchanged()) {
             let mut stored = examined.clone();

@@ -24,11 +24,11 @@ pub struct Member {
 
 impl Member {
     /// `number` tells it from the other objects in `scratch`.
-    pub fn stage(scratch: &Path, number: usize, loaded: &Loaded, object: &[u8]) -> io::Result<Self> {
-        let name = loaded.kernel.name.clone();
+    pub fn stage(scratch: &Path, number: usize, source: &Path, object: &[u8]) -> io::Result<Self> {
+        let name = crate::kernel::name_of(source);
         let path = scratch.join(format!("{number}-{}.o", &name[..name.floor_char_boundary(200)]));
         std::fs::write(&path, object)?;
-        Ok(Self { name, source: loaded.path().to_owned(), object: path, hash: Key::of_bytes(object) })
+        Ok(Self { name, source: source.to_owned(), object: path, hash: Key::of_bytes(object) })
     }
 }
 
@@ -99,7 +99,7 @@ impl Builder {
         observer: &Observer,
     ) -> io::Result<Linked> {
         let scratch = super::scratch_folder()?;
-        let member = Member::stage(scratch.path(), 0, loaded, object)?;
+        let member = Member::stage(scratch.path(), 0, loaded.path(), object)?;
         Ok(self.link(&[member], toolchain, None, &scratch.path().join("alone.co"), observer).await)
     }
 

@@ -137,7 +137,7 @@ impl Builder {
                     (Source::new(&path, ""), Some(rules::file::unreadable(&path, cause)))
                 }
             };
-            let raw_hash = fault.as_ref().and_then(|_| store::read(&path).ok()).map(|bytes| Key::of_bytes(&bytes));
+            let raw_hash = fault.as_ref().and_then(|_| store::hash(&path));
             let loaded = match builder.resolver.for_path(&path) {
                 Ok(settings) => Loaded::new(source, fault, settings),
                 Err(error) => Loaded::new(

@@ -8,6 +8,7 @@ mod examine;
 mod insight;
 mod library;
 mod load;
+mod recall;
 mod report;
 mod run;
 mod shipped;

@@ -9,7 +9,7 @@ use crate::isa::Target;
 use crate::jobs::Run;
 
 /// One output file: `<target>/<name>.co`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct LibraryId {
     /// Without features.
     pub target: Target,

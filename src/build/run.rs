@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 
-use super::assemble::Assembled;
+use super::assemble::{self, Assembled};
 use super::library::Member;
 use super::{BuildReport, Builder, Event, LibraryId, LibraryReport, Loaded, Observer, Outcome, Stage};
 use crate::diagnostic::{self, Diagnostic, Location, Severity};
 use crate::isa::Target;
-use crate::jobs::{blocking, in_parallel};
+use crate::jobs::{blocking, in_parallel, longest_first};
 use crate::rules;
 use crate::store::{self, Key, describe};
 use crate::text::count;
@@ -30,6 +31,7 @@ pub struct Request {
 }
 
 /// A kernel in a library.
+#[derive(Serialize, Deserialize)]
 struct Unit {
     name: String,
     target: Target,
@@ -37,16 +39,23 @@ struct Unit {
     location: Location,
     /// Of the text that was validated.
     hash: Key,
+    /// Where the cache would have its object. Absent if the config has an error, which makes it of no use.
+    object: Option<Key>,
+    is_broken: bool,
+    #[serde(skip)]
     state: State,
 }
 
+#[derive(Default)]
 enum State {
+    #[default]
     Waiting,
     Assembled(Member),
     Faulty,
 }
 
 type Findings = Vec<Diagnostic>;
+type Plan = (Vec<(LibraryId, Unit)>, Findings);
 
 struct Build {
     builder: Arc<Builder>,
@@ -96,9 +105,39 @@ impl Build {
     }
 
     /// Validates a kernel and takes what the cache has. Its text is not kept.
-    async fn plan(self: Arc<Self>, path: PathBuf) -> (Vec<(LibraryId, Unit)>, Findings) {
-        let loaded = self.builder.load(&path).await;
-        if self.request.retarget.is_empty() || !loaded.is_readable {
+    async fn plan(self: Arc<Self>, path: PathBuf) -> Plan {
+        let (mut units, findings) = if self.request.retarget.is_empty() {
+            self.plan_as_it_is(&path).await
+        } else {
+            self.plan_copies(&path).await
+        };
+        for (_, unit) in &mut units {
+            // An object that came with messages takes the long way, which places them.
+            let cached = || self.builder.cache.get::<String>(unit.object?).filter(|(output, _)| output.is_empty());
+            let staged = |(_, object): (String, Vec<u8>)| self.member(&unit.location.file, &object).ok();
+            unit.state = if unit.is_broken {
+                State::Faulty
+            } else {
+                cached().and_then(staged).map_or(State::Waiting, State::Assembled)
+            };
+        }
+        (units, findings)
+    }
+
+    async fn plan_as_it_is(&self, path: &Path) -> Plan {
+        let purpose = if self.request.alone { "build alone" } else { "build" };
+        if let Some(known) = self.builder.recall(purpose, path).await {
+            return known;
+        }
+        let loaded = self.builder.load(path).await;
+        let plan = self.plan_one(&loaded, Vec::new()).await;
+        self.builder.remember(purpose, &loaded, loaded.targets.clone(), &plan).await;
+        plan
+    }
+
+    async fn plan_copies(&self, path: &Path) -> Plan {
+        let loaded = self.builder.load(path).await;
+        if !loaded.is_readable {
             return self.plan_one(&loaded, Vec::new()).await;
         }
         let (mut units, mut findings) = (Vec::new(), Vec::new());
@@ -120,7 +159,7 @@ impl Build {
         if self.request.retarget.is_empty() { loaded.clone() } else { loaded.retargeted(target) }
     }
 
-    async fn plan_one(&self, loaded: &Loaded, mut findings: Findings) -> (Vec<(LibraryId, Unit)>, Findings) {
+    async fn plan_one(&self, loaded: &Loaded, mut findings: Findings) -> Plan {
         if loaded.is_deselected() {
             return Default::default();
         }
@@ -132,17 +171,13 @@ impl Build {
         let mut units = Vec::new();
         for target in &loaded.targets {
             let toolchain = self.builder.toolchains.for_target(target).await;
+            let object = toolchain
+                .filter(|_| !loaded.diagnostics.iter().any(Diagnostic::is_error))
+                .and_then(|toolchain| assemble::key(loaded, &assemble::job(loaded, target), &toolchain));
             for id in self.libraries_of(loaded, target) {
-                let state = match toolchain
-                    .as_ref()
-                    .and_then(|toolchain| self.builder.cached_object(loaded, target, toolchain))
-                {
-                    _ if is_broken => State::Faulty,
-                    Some(assembled) => self.stage(loaded, assembled, &mut findings),
-                    None => State::Waiting,
-                };
                 let (name, location) = (loaded.kernel.name.clone(), rules::target::location(&loaded.kernel));
-                units.push((id, Unit { name, target: target.clone(), location, hash: loaded.hash, state }));
+                let (target, hash, state) = (target.clone(), loaded.hash, State::Waiting);
+                units.push((id, Unit { name, target, location, hash, object, is_broken, state }));
             }
         }
         (units, findings)
@@ -152,19 +187,20 @@ impl Build {
         self.scratch_files.fetch_add(1, Ordering::Relaxed)
     }
 
+    fn member(&self, source: &Path, object: &[u8]) -> std::io::Result<Member> {
+        Member::stage(self.scratch.path(), self.scratch_number(), source, object)
+    }
+
     fn stage(&self, loaded: &Loaded, assembled: Assembled, findings: &mut Findings) -> State {
         findings.extend(assembled.diagnostics);
         let Some(object) = assembled.object.filter(|_| !loaded.diagnostics.iter().any(Diagnostic::is_error)) else {
             return State::Faulty;
         };
-        Member::stage(self.scratch.path(), self.scratch_number(), loaded, &object).map(State::Assembled).unwrap_or_else(
-            |error| {
-                let message =
-                    format!("cannot write its object to {}: {}", self.scratch.path().display(), describe(&error));
-                findings.push(Diagnostic::new(&rules::linker::RULE, Location::file(loaded.path()), message));
-                State::Faulty
-            },
-        )
+        self.member(loaded.path(), &object).map(State::Assembled).unwrap_or_else(|error| {
+            let message = format!("cannot write its object to {}: {}", self.scratch.path().display(), describe(&error));
+            findings.push(Diagnostic::new(&rules::linker::RULE, Location::file(loaded.path()), message));
+            State::Faulty
+        })
     }
 
     async fn assemble(&self, unit: &mut Unit, toolchain: &Toolchain) -> Findings {
@@ -233,7 +269,7 @@ impl Build {
         (self.observer)(Event::Stage(id.clone(), Stage::Assembling { done: done.load(Ordering::Relaxed), total }));
         let assembling = units.into_iter().map(|mut unit| {
             let (build, id, toolchain, done) = (self.clone(), id.clone(), toolchain.clone(), done.clone());
-            async move {
+            (store::size_of(&unit.location.file), async move {
                 let mut findings = Vec::new();
                 if let State::Waiting = unit.state {
                     findings = build.assemble(&mut unit, &toolchain).await;
@@ -243,11 +279,11 @@ impl Build {
                     ));
                 }
                 (unit.state, findings)
-            }
+            })
         });
         let mut members = Vec::new();
         // One more than can run, so that the next file is read while the assemblers work.
-        for (state, found) in in_parallel(self.builder.settings.jobs.saturating_add(1), assembling.collect()).await {
+        for (state, found) in longest_first(self.builder.settings.jobs.saturating_add(1), assembling.collect()).await {
             findings.extend(found);
             if let State::Assembled(member) = state {
                 members.push(member);

@@ -1,4 +1,4 @@
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -88,6 +88,9 @@ struct Assembling {
     /// How many tools run at once [default: one for each core]
     #[arg(short, long, value_name = "N", env = "WAVEBENCH_JOBS")]
     jobs: Option<NonZeroUsize>,
+    /// CPU time for assembling one kernel, plus a second for each MiB of it [default: 10]
+    #[arg(long, value_name = "SECONDS")]
+    time_limit: Option<NonZeroU32>,
 }
 
 /// What is written.
@@ -171,6 +174,7 @@ impl Assembling {
             toolchain: self.toolchain.clone(),
             code_object_version: self.code_object_version,
             jobs: self.jobs,
+            time_limit: self.time_limit,
             ..Layer::default()
         }
     }

@@ -105,7 +105,7 @@ pub fn between(first: &Instruction, second: &Instruction, fresh: &RegisterSet, f
         {
             pair.after_matrix(matrix)
         }
-        (_, None) if is_dependent || first.writes.has_scalars() => pair.after_valu(),
+        (_, None) if is_dependent || fresh.overlaps(Registers::EXEC) => pair.after_valu(),
         _ => {}
     }
     pair.worst

@@ -94,6 +94,8 @@ pub struct Instruction {
     pub waits: Vec<(Counter, u8)>,
 }
 
+/// Inlined, so that each prefix is compared as a constant.
+#[inline(always)]
 pub(super) fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| text.starts_with(prefix))
 }
@@ -233,6 +235,7 @@ impl Instruction {
         }
     }
 
+    #[inline(always)]
     pub fn is(&self, prefixes: &[&str]) -> bool {
         starts_with_any(&self.mnemonic, prefixes)
     }

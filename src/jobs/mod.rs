@@ -1,6 +1,7 @@
 //! Background work. A job is a future, and dropping it cancels it and kills its processes.
 
 mod guard;
+mod limits;
 mod priority;
 mod process;
 
@@ -9,8 +10,9 @@ use std::future::Future;
 use tokio::task::JoinSet;
 
 pub use guard::{GUARD_ARGUMENT, serve_as_guard};
+pub use limits::Limits;
 pub use priority::{put_keys_first, urgently};
-pub use process::{Exit, Group, Invocation, Run, TIME_LIMIT};
+pub use process::{Exit, Group, Invocation, Run};
 
 /// On Linux it can still be run after an upgrade has replaced its file.
 pub fn own_program() -> std::io::Result<std::path::PathBuf> {
@@ -41,12 +43,22 @@ pub async fn in_parallel<T: Send + 'static>(
     limit: usize,
     jobs: Vec<impl Future<Output = T> + Send + 'static>,
 ) -> Vec<T> {
-    let mut waiting = jobs.into_iter().enumerate();
+    longest_first(limit, jobs.into_iter().map(|job| (0, job)).collect()).await
+}
+
+/// As [`in_parallel`], for jobs with a guess at their length. A long one that came last would leave cores idle.
+pub async fn longest_first<T: Send + 'static>(
+    limit: usize,
+    jobs: Vec<(u64, impl Future<Output = T> + Send + 'static)>,
+) -> Vec<T> {
+    let mut jobs: Vec<_> = jobs.into_iter().enumerate().collect();
+    jobs.sort_by_key(|&(_, (length, _))| std::cmp::Reverse(length));
+    let mut waiting = jobs.into_iter();
     let mut running = JoinSet::new();
     let mut results = Vec::new();
     loop {
         while running.len() < limit
-            && let Some((index, job)) = waiting.next()
+            && let Some((index, (_, job))) = waiting.next()
         {
             running.spawn(async move { (index, job.await) });
         }

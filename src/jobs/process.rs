@@ -9,11 +9,12 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
 
+use super::Limits;
 use super::guard::{self, Order};
 use crate::store::describe;
 
-/// For one run of a tool. The slowest real kernel assembles in under a second.
-pub const TIME_LIMIT: Duration = Duration::from_secs(60);
+/// For one run of a tool that has no [`Limits`].
+const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// Of each of a tool's two streams.
 const OUTPUT_LIMIT: u64 = 4 << 20;
 
@@ -59,14 +60,18 @@ pub enum Exit {
 impl Exit {
     pub fn of(status: ExitStatus) -> Self {
         match status.signal() {
-            Some(signal) => Self::Broken(format!("it was stopped by signal {signal}")),
+            Some(signal) => Self::by_signal(signal),
             None if status.success() => Self::Success,
             None => Self::Refused,
         }
     }
 
-    pub fn out_of_time() -> Self {
-        Self::Broken(format!("it was stopped at the time limit of {} s", TIME_LIMIT.as_secs()))
+    pub(super) fn by_signal(number: i32) -> Self {
+        Self::Broken(format!("it was stopped by signal {number}"))
+    }
+
+    pub fn out_of_time(limit: Duration) -> Self {
+        Self::Broken(format!("it was stopped at the time limit of {} s", limit.as_secs()))
     }
 }
 
@@ -86,6 +91,7 @@ pub struct Invocation {
     folder: Option<PathBuf>,
     time_limit: Duration,
     output_limit: u64,
+    limits: Option<Limits>,
 }
 
 impl Invocation {
@@ -95,6 +101,7 @@ impl Invocation {
             folder: None,
             time_limit: TIME_LIMIT,
             output_limit: OUTPUT_LIMIT,
+            limits: None,
         }
     }
 
@@ -110,11 +117,17 @@ impl Invocation {
     /// Puts a launcher such as `ccache` in front.
     pub fn launched_by(mut self, launcher: &[OsString]) -> Self {
         self.words.splice(..0, launcher.iter().cloned());
+        // It may start a server, such as sccache's, which would inherit them.
+        self.limits.take_if(|_| !launcher.is_empty());
         self
     }
 
     pub fn in_folder(self, folder: &Path) -> Self {
         Self { folder: Some(folder.to_owned()), ..self }
+    }
+
+    pub fn limited_to(self, limits: Limits) -> Self {
+        Self { time_limit: limits.waiting_time(), limits: Some(limits), ..self }
     }
 
     /// For what the user started by name, and can interrupt.
@@ -146,8 +159,9 @@ impl Invocation {
         let (exit, output) = match tokio::time::timeout(self.time_limit, self.wait()).await {
             Ok(Ok(ended)) => ended,
             Ok(Err(error)) => (self.not_started(&error), String::new()),
-            Err(_) => (Exit::out_of_time(), String::new()),
+            Err(_) => (Exit::out_of_time(self.time_limit), String::new()),
         };
+        let exit = self.limits.map_or(exit.clone(), |limits| limits.explain(exit, &output));
         Run { command: self.shown(), output, exit, took: started.elapsed() }
     }
 
@@ -156,6 +170,13 @@ impl Invocation {
         command.args(&self.words[1..]).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
+        }
+        if let Some(limits) = self.limits {
+            // SAFETY: `impose` neither allocates nor takes a lock.
+            #[expect(unsafe_code, reason = "the boundary with the OS")]
+            unsafe {
+                command.pre_exec(move || limits.impose());
+            }
         }
         let group = Group::spawn(&mut command)?;
         let leader = group.leader().inspect(|&leader| guard::tell(Order::Watch, leader));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -30,6 +30,9 @@ pub struct Layer {
     pub build_id: Option<BuildId>,
     pub debug_info: Option<bool>,
     pub jobs: Option<NonZeroUsize>,
+    pub time_limit: Option<NonZeroU32>,
+    /// In MiB.
+    pub cache_limit: Option<u32>,
     pub theme: Option<String>,
     pub poll: Option<bool>,
     /// Patterns of kernel names, by the name of their code object.
@@ -81,8 +84,8 @@ impl Layer {
     /// A folder's own file, which may be a stranger's, so it names no program.
     pub fn read_project(path: &Path) -> Result<Self> {
         let layer = Self::read(path)?;
-        if layer.keys.is_some() {
-            bail!("cannot use {}: `keys` belong in your own config.toml, not in a folder's settings", path.display());
+        if let Some(key) = layer.keys.as_ref().map(|_| "keys").or(layer.cache_limit.map(|_| "cache-limit")) {
+            bail!("cannot use {}: put `{key}` in your own config.toml, not in a folder's settings", path.display());
         }
         if !layer.client.has_only_sizes() {
             bail!(
@@ -142,6 +145,8 @@ impl Layer {
             build_id: self.build_id.or(below.build_id),
             debug_info: self.debug_info.or(below.debug_info),
             jobs: self.jobs.or(below.jobs),
+            time_limit: self.time_limit.or(below.time_limit),
+            cache_limit: self.cache_limit.or(below.cache_limit),
             theme: self.theme.or(below.theme),
             poll: self.poll.or(below.poll),
             code_objects: self.code_objects.or(below.code_objects),

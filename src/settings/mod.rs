@@ -15,12 +15,14 @@ pub use client::{Client, Size};
 pub use layer::{BuildId, CodeObjectVersion, Embedding, Layer, names_a_file};
 
 use crate::isa::Target;
+use crate::jobs::Limits;
 use crate::rules::policy::Levels;
 use crate::store::{Key, folder_of};
 use crate::tensile::{BUILT_IN_DIALECTS, Dialect, Table};
 use crate::text::join_or;
 
 pub const PROJECT_FILE: &str = "wavebench.toml";
+const CACHE_MEBIBYTES: u32 = 1024;
 
 fn folder(variable: &str, standard: fn(&etcetera::base_strategy::Xdg) -> PathBuf) -> Option<PathBuf> {
     let named =
@@ -51,6 +53,8 @@ pub fn table_path(name: &str) -> Option<PathBuf> {
 pub struct Settings {
     /// The `wavebench.toml` in force.
     pub file: Option<PathBuf>,
+    /// Changes whenever anything here does.
+    pub identity: Key,
     pub dialect: Dialect,
     pub arch: Vec<Target>,
     pub toolchain: Option<String>,
@@ -60,6 +64,9 @@ pub struct Settings {
     pub build_id: BuildId,
     pub debug_info: bool,
     pub jobs: usize,
+    pub time_limit: u32,
+    /// In bytes.
+    pub cache_limit: u64,
     pub theme: String,
     pub poll: bool,
     pub rules: Levels,
@@ -77,10 +84,13 @@ impl Settings {
                 patterns.iter().map(|p| Glob::new(p.trim_end_matches('/'))).collect::<Result<Vec<_>, _>>()?,
             )?)
         };
+        let dialect = load_dialect(layer.dialect.as_deref().unwrap_or(BUILT_IN_DIALECTS[0]))?;
+        let identity = Key::of(&(format!("{layer:?}"), &dialect.identity));
         let code_objects = layer.code_objects.unwrap_or_default().into_iter();
         Ok(Self {
             file,
-            dialect: load_dialect(layer.dialect.as_deref().unwrap_or(BUILT_IN_DIALECTS[0]))?,
+            identity,
+            dialect,
             arch: layer.arch.unwrap_or_default(),
             toolchain: layer.toolchain,
             out: layer.out,
@@ -89,6 +99,8 @@ impl Settings {
             build_id: layer.build_id.unwrap_or_default(),
             debug_info: layer.debug_info.unwrap_or(false),
             jobs: layer.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from),
+            time_limit: layer.time_limit.map_or(Limits::DEFAULT_SECONDS, u32::from),
+            cache_limit: u64::from(layer.cache_limit.unwrap_or(CACHE_MEBIBYTES)) << 20,
             theme: layer.theme.unwrap_or_else(|| "terminal".into()),
             poll: layer.poll.unwrap_or(false),
             embed: layer.embed,

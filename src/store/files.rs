@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::Key;
 use crate::text::byte_size;
 
 /// The largest real kernel has 3.6 MB.
@@ -21,8 +22,20 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Reads a regular file. A pipe or a device would never end.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let (mut file, size) = open(path)?;
+    let mut bytes = Vec::with_capacity(size + 1);
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Of what [`read`] would give, without holding it.
+pub fn hash(path: &Path) -> Option<Key> {
+    Key::of_stream(open(path).ok()?.0).ok()
+}
+
+/// A regular file and its size. A pipe or a device would never end.
+fn open(path: &Path) -> io::Result<(io::Take<File>, usize)> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -31,9 +44,7 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
         let (size, limit) = (byte_size(metadata.len()), byte_size(MAX_FILE_SIZE));
         return Err(io::Error::other(format!("it has {size}, and the limit is {limit}")));
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    File::open(path)?.take(MAX_FILE_SIZE).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    Ok((File::open(path)?.take(MAX_FILE_SIZE), metadata.len() as usize))
 }
 
 /// Readers see the old file or the new one. A link is written through, and an existing mode is kept.
@@ -51,6 +62,10 @@ pub fn replace_with(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>
     write(draft.as_file_mut())?;
     draft.persist(&path)?;
     Ok(())
+}
+
+pub fn size_of(path: &Path) -> u64 {
+    path.metadata().map_or(0, |metadata| metadata.len())
 }
 
 /// The first bytes of a regular file.

@@ -58,6 +58,6 @@ impl Includes {
 
     /// Whether the files are still what they were.
     pub fn are_unchanged(&self) -> bool {
-        self.files.iter().all(|(path, hash)| read(path).ok().as_deref().map(Key::of_bytes) == *hash)
+        self.files.iter().all(|(path, hash)| super::hash(path) == *hash)
     }
 }

@@ -11,7 +11,7 @@ mod scan;
 mod watch;
 
 pub use cache::{Cache, Key};
-pub use files::{Stamp, describe, folder_of, read, read_start, replace_with, write_atomically};
+pub use files::{Stamp, describe, folder_of, hash, read, read_start, replace_with, size_of, write_atomically};
 pub use includes::Includes;
 pub use save::{SaveError, create, rename, save};
 pub use scan::{Found, as_listed, find_kernels, is_kernel};

@@ -124,7 +124,8 @@ impl Clang {
             .arg(format!("-mcpu={}", job.target))
             .arg(if job.wave_size == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" })
             .args([source, Path::new("-o"), object]);
-        let mut run = invocation.launched_by(&self.launcher).in_folder(job.folder()).run().await;
+        let mut run =
+            invocation.limited_to(job.limits()).launched_by(&self.launcher).in_folder(job.folder()).run().await;
         run.output = run.output.replace(&*source.to_string_lossy(), MAIN_FILE);
         Made::from_file(run, object)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Assembler, Assembly, Toolchain, clang::Clang};
 use crate::isa::Target;
-use crate::jobs::{Exit, Invocation, Run};
+use crate::jobs::{Exit, Invocation, Limits, Run};
 use crate::program::Listing;
 use crate::store::describe;
 use crate::text::Source;
@@ -59,6 +59,7 @@ async fn with_objdump(clang: &Clang, job: &Decoding<'_>) -> Result<Listing, Stri
         wave_size: job.wave_size,
         code_object_version: Default::default(),
         debug_info: false,
+        time_limit: Limits::DEFAULT_SECONDS,
         is_urgent: false,
     };
     let (made, object) = (clang.assemble(&wrapping).await, scratch.path().join("code.o"));

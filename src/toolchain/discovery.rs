@@ -75,7 +75,7 @@ impl Toolchains {
     pub async fn open<'a>(&self, candidate: &'a Candidate) -> &'a Result<Arc<Toolchain>, String> {
         let opening = || async {
             // A named program may be a script, whose own stamp says nothing of the clang that it runs.
-            let cache = if candidate.origin == Origin::Named { &Cache::new(None) } else { &self.cache };
+            let cache = if candidate.origin == Origin::Named { &Cache::default() } else { &self.cache };
             match &candidate.program {
                 Some(program) => {
                     clang::open(program, cache, builtin::find().await.ok().map(|found| found.linker)).await

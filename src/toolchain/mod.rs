@@ -16,7 +16,7 @@ pub use discovery::{Origin, Toolchains, advice};
 
 use crate::codeobj::bundle;
 use crate::isa::Target;
-use crate::jobs::{Exit, Invocation, Run, blocking};
+use crate::jobs::{Exit, Invocation, Limits, Run, blocking};
 use crate::settings::{BuildId, CodeObjectVersion};
 use crate::store::describe;
 use crate::text::Source;
@@ -29,11 +29,17 @@ pub struct Assembly {
     pub wave_size: u32,
     pub code_object_version: CodeObjectVersion,
     pub debug_info: bool,
+    /// In seconds of CPU time, before what a large file gets more.
+    pub time_limit: u32,
     /// Somebody is typing. It gets a worker that stays warm when other jobs are cancelled.
     pub is_urgent: bool,
 }
 
 impl Assembly {
+    fn limits(&self) -> Limits {
+        Limits::new(self.time_limit, self.source.text().len())
+    }
+
     fn folder(&self) -> &Path {
         crate::store::folder_of(self.source.path())
     }

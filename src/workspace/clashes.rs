@@ -1,6 +1,6 @@
 //! What can be found only by comparing kernels.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::build::{Checked, Export, LibraryId};
@@ -38,22 +38,34 @@ pub fn with_clash(checked: &Checked, clash: Option<Diagnostic>) -> Checked {
     whole
 }
 
+fn symbols_of(checked: &Checked) -> impl Iterator<Item = (LibraryId, String)> {
+    checked.exports.iter().map(|export| (export.library.clone(), export.symbol.clone()))
+}
+
 /// The results for a folder whose kernels change one at a time.
 #[derive(Default)]
 pub struct Results {
     alone: HashMap<PathBuf, Checked>,
     clashes: HashMap<PathBuf, Diagnostic>,
+    /// All that the kernels export, so that one which shares nothing need not be compared with the rest.
+    symbols: HashSet<(LibraryId, String)>,
 }
 
 impl Results {
     /// Returns the results that are now different, this kernel's among them.
     pub fn insert(&mut self, path: PathBuf, checked: Checked) -> Vec<(PathBuf, Checked)> {
-        self.alone.insert(path.clone(), checked);
-        self.compare(Some(&path))
+        let before = self.symbols.len();
+        self.symbols.extend(symbols_of(&checked));
+        let is_apart = self.symbols.len() == before + checked.exports.len();
+        match self.alone.insert(path.clone(), checked.clone()) {
+            None if is_apart => vec![(path, checked)],
+            _ => self.compare(Some(&path)),
+        }
     }
 
     pub fn retain(&mut self, still_holds: impl Fn(&Path) -> bool) -> Vec<(PathBuf, Checked)> {
         self.alone.retain(|path, _| still_holds(path));
+        self.symbols = self.alone.values().flat_map(symbols_of).collect();
         self.compare(None)
     }
 

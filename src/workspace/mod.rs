@@ -44,11 +44,11 @@ pub use crate::build::{
 };
 use clashes::with_clash;
 
-use crate::build::{Builder, Request, unobserved};
+use crate::build::{Builder, Request};
 use crate::diagnostic::Diagnostic;
 use crate::highlight::{BUILT_IN_THEMES, Theme};
-use crate::jobs::in_parallel;
 pub use crate::jobs::{Exit, GUARD_ARGUMENT, Run, serve_as_guard};
+use crate::jobs::{in_parallel, longest_first};
 use crate::settings::{self, Resolver};
 pub use crate::settings::{BuildId, Client, CodeObjectVersion, Embedding, Layer, Settings, Size};
 pub use crate::store::Key as Revision;
@@ -76,7 +76,7 @@ impl Workspace {
         let resolver = Resolver::new(given)?;
         let first = roots.iter().find(|root| root.exists()).map_or(Path::new("."), PathBuf::as_path);
         let settings = resolver.for_path(first)?;
-        let cache = Cache::new(settings::cache_dir().filter(|_| use_cache));
+        let cache = Cache::new(settings::cache_dir().filter(|_| use_cache), settings.cache_limit);
         Ok(Self { builder: Arc::new(Builder::new(resolver, settings, cache)?), roots })
     }
 
@@ -134,16 +134,18 @@ impl Workspace {
         kernels: &[PathBuf],
         on_done: impl Fn() + Clone + Send + 'static,
     ) -> Vec<Vec<Diagnostic>> {
-        let check = move |builder: Arc<Builder>, loaded: Arc<crate::build::Loaded>| {
-            let on_done = on_done.clone();
-            async move {
-                let checked = builder.check(&loaded, false, &unobserved()).await;
+        let check = |path: PathBuf| {
+            let (builder, on_done) = (self.builder.clone(), on_done.clone());
+            let job = |path: PathBuf| async move {
+                let checked = builder.check_file(&path).await;
                 on_done();
-                (loaded.path().to_owned(), checked)
-            }
+                Some((path, checked?))
+            };
+            (store::size_of(&path), job(path))
         };
         let (built, sources): (Vec<PathBuf>, Vec<PathBuf>) = kernels.iter().cloned().partition(|path| is_built(path));
-        let mut all = self.for_each(&sources, check).await;
+        let checking = longest_first(self.settings().jobs.saturating_add(1), sources.into_iter().map(check).collect());
+        let mut all: Vec<(PathBuf, Checked)> = checking.await.into_iter().flatten().collect();
         for path in built {
             let diagnostics = self.check_built(&path).await;
             all.push((path, Checked { diagnostics, ..Checked::default() }));

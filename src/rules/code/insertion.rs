@@ -8,10 +8,9 @@ use crate::text::{Edit, Span};
 
 /// Whether an instruction's text takes its distance from a label.
 pub fn names_its_target(code: &Code<'_>, index: usize) -> bool {
-    let is_label =
-        |word: &str| word.starts_with(".L") || code.object.symbol(word).is_some_and(|symbol| symbol.place.is_some());
-    code.text_of(index)
-        .is_some_and(|text| text.rsplit(':').next().unwrap_or_default().split(|c| !is_symbol_char(c)).any(is_label))
+    code.text_of(index).is_some_and(|text| {
+        text.rsplit(':').next().unwrap_or_default().split(|c| !is_symbol_char(c)).any(|word| code.is_label(word))
+    })
 }
 
 pub struct Insertion<'a> {

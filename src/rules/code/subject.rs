@@ -1,6 +1,7 @@
 //! What the rules look at, and where in the text each part of it stands.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{LazyCell, OnceCell};
+use std::collections::HashSet;
 use std::ops::Deref;
 
 use super::reports::WRITTEN_HERE;
@@ -9,8 +10,7 @@ use crate::codeobj::{CodeObject, Descriptor, Entry, KernelMetadata, Place};
 use crate::diagnostic::{Diagnostic, Location, Rule};
 use crate::isa::{Family, Target};
 use crate::kernel::Kernel;
-use crate::program::{Decoded, Flow, Origin, Program};
-
+use crate::program::{Decoded, Flow, Origin, Program, SourceMap};
 use crate::tensile::Table;
 use crate::text::{Source, Span};
 use crate::yaml::Node;
@@ -26,7 +26,8 @@ pub struct Subject<'a> {
     includes: &'a [Include],
     decoded: &'a Decoded,
     symbols: OnceCell<Symbols>,
-    lacked_lines: Cell<bool>,
+    late_lines: Option<LazyCell<Option<SourceMap>, Box<dyn FnOnce() -> Option<SourceMap>>>>,
+    labels: OnceCell<HashSet<String>>,
 }
 
 impl<'a> Subject<'a> {
@@ -47,13 +48,14 @@ impl<'a> Subject<'a> {
             includes,
             decoded,
             symbols: OnceCell::new(),
-            lacked_lines: Cell::new(false),
+            late_lines: None,
+            labels: OnceCell::new(),
         }
     }
 
-    /// Whether a finding is about an instruction whose line was not known.
-    pub fn lacked_lines(&self) -> bool {
-        self.lacked_lines.get()
+    /// For code without lines. They are asked for only when a finding needs one.
+    pub fn with_late_lines(self, lines: impl FnOnce() -> Option<SourceMap> + 'static) -> Self {
+        Self { late_lines: Some(LazyCell::new(Box::new(lines))), ..self }
     }
 
     pub fn at(&self, span: Span) -> Location {
@@ -62,6 +64,12 @@ impl<'a> Subject<'a> {
 
     pub fn symbols(&self) -> &Symbols {
         self.symbols.get_or_init(|| Symbols::new(&self.kernel.source, self.includes))
+    }
+
+    pub fn is_label(&self, name: &str) -> bool {
+        let placed = self.object.symbols.iter().filter(|symbol| symbol.place.is_some());
+        name.starts_with(".L")
+            || self.labels.get_or_init(|| placed.map(|symbol| symbol.name.clone()).collect()).contains(name)
     }
 
     /// The label of this name, or else its first mention.
@@ -171,8 +179,7 @@ impl<'a> Code<'a> {
     }
 
     pub fn origin(&self, index: usize) -> Option<Origin<'a>> {
-        let lines = self.subject.decoded.lines.as_ref();
-        self.lacked_lines.set(lines.is_none());
+        let lines = self.subject.decoded.lines.as_ref().or_else(|| self.subject.late_lines.as_ref()?.as_ref());
         lines?.origin(&self.program.section.name, self.program.offset(index))
     }
 

@@ -67,42 +67,50 @@ fn shortfalls(code: &Code<'_>) -> BTreeMap<usize, Shortfall> {
     let reaches: Vec<u8> = program.distinct().iter().map(|instruction| hazards::reach(instruction, family)).collect();
     let mut found: BTreeMap<usize, Shortfall> = BTreeMap::new();
     let mut ahead: Vec<(usize, u8, RegisterSet, Pace)> = Vec::new();
-    let mut joins: Vec<(usize, u8)> = Vec::new();
+    // For each start of a block: the last producer whose search came by, and with how few wait states.
+    let mut joins: Vec<Option<(usize, u8)>> = vec![None; program.len()];
     for producer in code.flow.reached().filter(|&index| reaches[program.kind(index)] > 0) {
         let (first, reach) = (&program[producer], reaches[program.kind(producer)]);
-        joins.clear();
         ahead.extend(code.flow.successors(producer).map(|next| (next, 0, first.writes, Pace::after(first))));
-        while let Some((index, present, mut fresh, pace)) = ahead.pop() {
+        'paths: while let Some((mut index, mut present, mut fresh, mut pace)) = ahead.pop() {
             if code.flow.starts_block(index) {
-                if joins.iter().any(|&(seen, then)| seen == index && then <= present) {
+                if joins[index].is_some_and(|(seen, then)| seen == producer && then <= present) {
                     continue;
                 }
-                joins.push((index, present));
+                joins[index] = Some((producer, present));
             }
-            let second = &program[index];
-            if let Some(mut hazard) =
-                hazards::between(first, second, &fresh, family).filter(|hazard| hazard.needed > present)
-            {
-                // Between two matrix instructions the guides' numbers already count the first one's passes.
-                let elapsed = if first.matrix.is_some() { pace.now } else { pace.issue_of(second) };
-                if elapsed >= hazard.needed.into() {
-                    hazard.kind = Kind::Doubtful;
+            loop {
+                let second = &program[index];
+                if let Some(mut hazard) =
+                    hazards::between(first, second, &fresh, family).filter(|hazard| hazard.needed > present)
+                {
+                    // Between two matrix instructions the guides' numbers already count the first one's passes.
+                    let elapsed = if first.matrix.is_some() { pace.now } else { pace.issue_of(second) };
+                    if elapsed >= hazard.needed.into() {
+                        hazard.kind = Kind::Doubtful;
+                    }
+                    let shortfall = Shortfall { producer, hazard, present };
+                    let worst = found.entry(index).or_insert(shortfall);
+                    if shortfall.rank() >= worst.rank() {
+                        *worst = shortfall;
+                    }
+                    // The nops that this one needs put off those after it too.
+                    if hazard.kind != Kind::Doubtful {
+                        continue 'paths;
+                    }
                 }
-                let shortfall = Shortfall { producer, hazard, present };
-                let worst = found.entry(index).or_insert(shortfall);
-                if shortfall.rank() >= worst.rank() {
-                    *worst = shortfall;
+                present += hazards::covers(second, family);
+                if present >= reach || hazards::ends_wait(first, second, family) {
+                    continue 'paths;
                 }
-                // The nops that this one needs put off those after it too.
-                if hazard.kind != Kind::Doubtful {
-                    continue;
-                }
-            }
-            let present = present + hazards::covers(second, family);
-            if present < reach && !hazards::ends_wait(first, second, family) {
                 fresh.subtract(&second.writes);
-                ahead.extend(code.flow.successors(index).map(|next| (next, present, fresh, pace.past(second, family))));
+                pace = pace.past(second, family);
+                if code.flow.ends_block(index) {
+                    break;
+                }
+                index += 1;
             }
+            ahead.extend(code.flow.successors(index).map(|next| (next, present, fresh, pace)));
         }
     }
     found

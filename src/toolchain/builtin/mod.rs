@@ -12,7 +12,7 @@ pub use pool::Pool;
 pub use worker::{WORKER_ARGUMENT, serve};
 
 use super::{Assembler, Linker, Toolchain, processors_in};
-use crate::jobs::{Exit, Invocation};
+use crate::jobs::{Exit, Invocation, Limits};
 use crate::store::{Cache, Key, Stamp};
 
 const SYSROOT_VARIABLE: &str = "WAVEBENCH_RUST_SYSROOT";
@@ -80,7 +80,8 @@ pub async fn open(cache: &Cache) -> Result<Toolchain, String> {
     let report: String = match cache.get(key) {
         Some((known, _)) => known,
         None => {
-            let (exit, report, _) = pool.ask(&Request::Describe, &[], false).await;
+            let (exit, report, _) =
+                pool.ask(&Request::Describe, &[], Limits::new(Limits::DEFAULT_SECONDS, 0), false).await;
             if exit != Exit::Success || processors_in(&report).is_empty() {
                 let cause = report.lines().next().unwrap_or("it knows no AMD GPU");
                 return Err(format!("cannot use {}: {cause}", pool.library.display()));

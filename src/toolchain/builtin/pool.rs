@@ -16,12 +16,16 @@ use super::llvm::Llvm;
 use super::{Request, WORKER_ARGUMENT};
 use crate::asm::messages::MAIN_FILE;
 use crate::asm::with_line_table;
-use crate::jobs::{Exit, Group, Run, TIME_LIMIT};
+use crate::jobs::{Exit, Group, Limits, Run};
 use crate::program::Listing;
 use crate::store::{describe, frame};
 use crate::toolchain::{Assembly, Decoding, Made, decoding};
 
 const OUTPUT_LIMIT: u64 = 4 << 20;
+/// A worker keeps the memory that it has used, so one that had more input or output than this is ended.
+const HEAVY_BYTES: usize = 16 << 20;
+/// Bytes of text that take as long to assemble as a byte of code to decode.
+const DECODING_WEIGHT: usize = 16;
 const MAX_FATAL_WORDS: usize = 32;
 
 pub struct Pool {
@@ -88,7 +92,13 @@ impl Pool {
     }
 
     /// How it ended, what the worker printed, and the answer's body. A cancelled request kills its worker.
-    pub(super) async fn ask(&self, request: &Request, body: &[u8], is_urgent: bool) -> (Exit, String, Vec<u8>) {
+    pub(super) async fn ask(
+        &self,
+        request: &Request,
+        body: &[u8],
+        limits: Limits,
+        is_urgent: bool,
+    ) -> (Exit, String, Vec<u8>) {
         let mut worker = match self.take_idle(is_urgent).map_or_else(|| Worker::start(&self.library, is_urgent), Ok) {
             Ok(worker) => worker,
             Err(error) => {
@@ -99,29 +109,32 @@ impl Pool {
                 );
             }
         };
-        let exit = match tokio::time::timeout(TIME_LIMIT, worker.exchange(&frame::encode(request, body))).await {
-            Ok(Ok((succeeded, body))) => {
+        let (request, waiting_time) = (frame::encode(&(limits, request), body), limits.waiting_time());
+        let exit = match tokio::time::timeout(waiting_time, worker.exchange(&request)).await {
+            Ok(Ok((succeeded, answer))) => {
                 let printed = worker.take_printed().unwrap_or_default();
-                self.idle(is_urgent).push(worker);
-                return (if succeeded { Exit::Success } else { Exit::Refused }, printed, body);
+                self.idle(is_urgent).extend((body.len() + answer.len() < HEAVY_BYTES).then_some(worker));
+                return (if succeeded { Exit::Success } else { Exit::Refused }, printed, answer);
             }
             Ok(Err(_)) => match worker.process.child.wait().await.map(Exit::of) {
                 Ok(broken @ Exit::Broken(_)) => broken,
                 _ => Exit::Refused,
             },
-            Err(_) => Exit::out_of_time(),
+            Err(_) => Exit::out_of_time(waiting_time),
         };
-        (exit, worker.take_printed().unwrap_or_default(), Vec::new())
+        let printed = worker.take_printed().unwrap_or_default();
+        (limits.explain(exit, &printed), printed, Vec::new())
     }
 
     /// Some words that are no instruction crash LLVM. They are found one by one, and left out.
     pub async fn disassemble(&self, job: &Decoding<'_>) -> Result<Listing, String> {
         let mut fatal: Option<Vec<usize>> = None;
+        let limits = Limits::new(Limits::DEFAULT_SECONDS, DECODING_WEIGHT * job.code.len());
         loop {
             let (processor, boundaries) = (job.target.processor().to_owned(), job.boundaries.clone());
             let request =
                 Request::Disassemble { processor, features: job.features(), boundaries, fatal: fatal.clone() };
-            let (exit, printed, answer) = self.ask(&request, job.code, false).await;
+            let (exit, printed, answer) = self.ask(&request, job.code, limits, false).await;
             if let Some((listing, sequence)) = frame::decode::<Listing>(&answer) {
                 return Ok(Listing {
                     sequence: sequence.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
@@ -129,7 +142,7 @@ impl Pool {
                 });
             }
             match (&mut fatal, printed.lines().rev().find_map(|line| line.parse().ok())) {
-                (None, _) if exit != Exit::out_of_time() => fatal = Some(Vec::new()),
+                (None, _) if exit != Exit::out_of_time(limits.waiting_time()) => fatal = Some(Vec::new()),
                 (Some(known), Some(at)) if known.len() < MAX_FATAL_WORDS => known.push(at),
                 _ => return Err(decoding::failure(&exit, &printed)),
             }
@@ -158,13 +171,14 @@ impl Pool {
 
         let started = Instant::now();
         // The file's own text goes first even for debug info, so that messages have its line numbers.
-        let (mut exit, mut output, mut object) = self.ask(&request, job.source.text().as_bytes(), job.is_urgent).await;
+        let (mut exit, mut output, mut object) =
+            self.ask(&request, job.source.text().as_bytes(), job.limits(), job.is_urgent).await;
         if job.debug_info
             && exit == Exit::Success
             && let Some(marked) = with_line_table(job.source.text(), &path.to_string_lossy())
         {
             let printed;
-            (exit, printed, object) = self.ask(&request, marked.as_bytes(), false).await;
+            (exit, printed, object) = self.ask(&request, marked.as_bytes(), job.limits(), false).await;
             if exit != Exit::Success {
                 (exit, output) = (Exit::Broken("it cannot add debug info to this file; use a clang".into()), printed);
             }

@@ -1,5 +1,6 @@
 //! The worker's side: wavebench started again with a hidden argument.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -9,31 +10,34 @@ use std::path::Path;
 use std::sync::mpsc;
 
 use anyhow::{Context, Result};
-use rustix::process::{Resource, Rlimit, Signal, getpid, getrlimit, kill_process, setrlimit};
+use rustix::process::{Signal, getpid, kill_process};
 
 use super::Request;
 use super::llvm::Llvm;
 use crate::asm::Scan;
 use crate::codeobj::trim;
+use crate::jobs::Limits;
 use crate::program::Listing;
 use crate::store::frame;
 
 pub const WORKER_ARGUMENT: &str = "__llvm-worker";
 
-const LIMITS: [(Resource, u64); 3] = [(Resource::Data, 4 << 30), (Resource::Fsize, 64 << 20), (Resource::Core, 0)];
+/// Of each processor. A few megabytes hold all that hipBLASLt's kernels use.
+const MAX_REMEMBERED: usize = 200_000;
+
+/// By processor and features. Sibling kernels share most encodings, and LLVM takes microseconds for each.
+type Remembered = HashMap<(String, String), HashMap<Vec<u8>, String>>;
 
 pub fn serve(library: &Path) -> Result<()> {
-    for (resource, limit) in LIMITS {
-        let Rlimit { current, maximum } = getrlimit(resource);
-        setrlimit(resource, Rlimit { current: Some(current.map_or(limit, |current| current.min(limit))), maximum })?;
-    }
     // `.print` writes to stdout, where it would garble the answers.
     let mut answers = File::from(io::stdout().as_fd().try_clone_to_owned()?);
     rustix::stdio::dup2_stdout(io::stderr())?;
-    let llvm = Llvm::load(library)?;
+    let (llvm, mut remembered) = (Llvm::load(library)?, Remembered::new());
     for request in requests() {
-        let (request, body) = frame::decode(&request).context("the request is malformed")?;
-        let made = answer(&llvm, request, body)?;
+        let ((limits, request), body) =
+            frame::decode::<(Limits, Request)>(&request).context("the request is malformed")?;
+        limits.impose()?;
+        let made = answer(&llvm, &mut remembered, request, body)?;
         let frame = frame::encode(&made.is_some(), &made.unwrap_or_default());
         answers.write_all(&(frame.len() as u64).to_le_bytes())?;
         answers.write_all(&frame)?;
@@ -58,7 +62,7 @@ fn requests() -> mpsc::Receiver<Vec<u8>> {
     receiver
 }
 
-fn answer(llvm: &Llvm, request: Request, body: &[u8]) -> Result<Option<Vec<u8>>> {
+fn answer(llvm: &Llvm, remembered: &mut Remembered, request: Request, body: &[u8]) -> Result<Option<Vec<u8>>> {
     match request {
         Request::Describe => {
             llvm.print_version_and_processors()?;
@@ -66,14 +70,24 @@ fn answer(llvm: &Llvm, request: Request, body: &[u8]) -> Result<Option<Vec<u8>>>
         }
         Request::Disassemble { processor, features, boundaries, fatal } => {
             let disassembler = llvm.disassembler(&processor, &features)?;
+            let known = remembered.entry((processor, features)).or_default();
             let listing = Listing::sweep(body, &boundaries, |at, bytes| {
+                if let Some(found) =
+                    Listing::SIZES.iter().find_map(|&size| Some((known.get(bytes.get(..size)?)?.clone(), size)))
+                {
+                    return Some(found);
+                }
                 if let Some(fatal) = &fatal {
                     eprintln!("{at}");
                     if fatal.iter().any(|&known| body.get(known..known + 8) == body.get(at..at + 8)) {
                         return None;
                     }
                 }
-                disassembler.decode(bytes)
+                let (text, size) = disassembler.decode(bytes)?;
+                if known.len() < MAX_REMEMBERED {
+                    known.insert(bytes.get(..size)?.to_vec(), text.clone());
+                }
+                Some((text, size))
             });
             let sequence: Vec<u8> = listing.sequence.iter().flat_map(|which| which.to_le_bytes()).collect();
             Ok(Some(frame::encode(&listing, &sequence)))
@@ -84,6 +98,10 @@ fn answer(llvm: &Llvm, request: Request, body: &[u8]) -> Result<Option<Vec<u8>>>
             let text = std::str::from_utf8(body)?;
             let source = [&text[..end_of_input(text)], trim::END_MARK_SOURCE].concat();
             let object = llvm.assemble(source.as_bytes(), &processor, &features, code_object_version)?;
+            if object.as_ref().is_some_and(|object| !Limits::allows_output(object.len())) {
+                // As a tool ends that writes its object to a file.
+                kill_process(getpid(), Signal::XFSZ)?;
+            }
             let alignment = || stated_alignment(text);
             Ok(object.map(|object| trim::to_assembler_output(&object, alignment)).transpose()?)
         }

@@ -1,0 +1,66 @@
+//! What was found for a file, under the hash of its bytes. A file that has not changed is then not parsed at all.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::examine::OWN_STAMP;
+use super::{Builder, Loaded};
+use crate::isa::Target;
+use crate::jobs::blocking;
+use crate::settings::Settings;
+use crate::store::{self, Key};
+
+#[derive(Serialize, Deserialize)]
+struct Record<T> {
+    found: T,
+    includes: Vec<(PathBuf, Option<Key>)>,
+    /// The identity of the toolchain that each target had.
+    toolchains: Vec<(Target, Option<String>)>,
+}
+
+/// Absent for a path that is not text, which a record could not hold.
+fn key(purpose: &str, path: &Path, hash: Key, settings: &Settings) -> Option<Key> {
+    let whole = settings.debug_info.then(|| std::path::absolute(path).unwrap_or_default().display().to_string());
+    Some(Key::of(&(purpose, path.to_str()?, whole, hash, settings.identity, *OWN_STAMP)))
+}
+
+impl Builder {
+    async fn identities(&self, targets: Vec<Target>) -> Vec<(Target, Option<String>)> {
+        let mut all = Vec::new();
+        for target in targets {
+            let identity = self.toolchains.for_target(&target).await.map(|toolchain| toolchain.identity.clone());
+            all.push((target, identity));
+        }
+        all
+    }
+
+    pub(super) async fn recall<T: DeserializeOwned + Send + 'static>(
+        self: &Arc<Self>,
+        purpose: &'static str,
+        path: &Path,
+    ) -> Option<T> {
+        let (builder, path) = self.cache.is_on().then(|| (self.clone(), path.to_owned()))?;
+        let Record { found, toolchains, .. } = blocking(move || {
+            let key = key(purpose, &path, store::hash(&path)?, &*builder.resolver.for_path(&path).ok()?)?;
+            let (record, _) = builder.cache.get::<Record<T>>(key)?;
+            record.includes.iter().all(|(file, hash)| store::hash(file) == *hash).then_some(record)
+        })
+        .await?;
+        (self.identities(toolchains.iter().map(|(target, _)| target.clone()).collect()).await == toolchains)
+            .then_some(found)
+    }
+
+    /// `found` must follow from the file, its includes, its settings and the toolchains of `targets`.
+    pub(super) async fn remember(&self, purpose: &str, loaded: &Loaded, targets: Vec<Target>, found: &impl Serialize) {
+        if loaded.is_readable
+            && !loaded.includes.has_computed_name
+            && let Some(key) = key(purpose, loaded.path(), loaded.hash, &loaded.settings)
+        {
+            let (includes, toolchains) = (loaded.includes.files.clone(), self.identities(targets).await);
+            self.cache.put(key, &Record { found, includes, toolchains }, &[]);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! What one run of an assembler or a disassembler may use. A few lines of macros can ask for anything.
+
+use std::io;
+use std::time::Duration;
+
+use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
+use serde::{Deserialize, Serialize};
+
+use super::Exit;
+use crate::text::byte_size;
+
+/// The largest real object has 0.6 MB.
+const OUTPUT_BYTES: u64 = 64 << 20;
+const LEAST_MEMORY: u64 = 1 << 30;
+const MEMORY_PER_INPUT_BYTE: u64 = 64;
+/// A tool that hangs uses no CPU. A busy machine must not be taken for that.
+const PATIENCE: u32 = 6;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Limits {
+    cpu_seconds: u64,
+    memory: u64,
+}
+
+impl Limits {
+    /// The slowest real kernel takes a sixth of a second for each megabyte.
+    pub const DEFAULT_SECONDS: u32 = 10;
+
+    pub fn new(seconds: u32, input_bytes: usize) -> Self {
+        let input = input_bytes as u64;
+        Self {
+            cpu_seconds: u64::from(seconds) + (input >> 20),
+            memory: LEAST_MEMORY + MEMORY_PER_INPUT_BYTE * (input >> 20 << 20),
+        }
+    }
+
+    pub fn waiting_time(self) -> Duration {
+        PATIENCE * Duration::from_secs(self.cpu_seconds)
+    }
+
+    /// For this process, from now on. It only makes system calls, so it may run between fork and exec.
+    pub fn impose(self) -> io::Result<()> {
+        let used = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime).tv_sec.unsigned_abs() + 1;
+        let limits = [
+            (Resource::Cpu, used + self.cpu_seconds),
+            (Resource::Data, self.memory),
+            (Resource::Fsize, OUTPUT_BYTES),
+            (Resource::Core, 0),
+        ];
+        for (resource, limit) in limits {
+            let maximum = getrlimit(resource).maximum;
+            setrlimit(resource, Rlimit { current: Some(limit.min(maximum.unwrap_or(limit))), maximum })?;
+        }
+        Ok(())
+    }
+
+    /// Names the limit at which a tool ended, if it did.
+    pub fn explain(self, exit: Exit, output: &str) -> Exit {
+        const OUT_OF_MEMORY: [&str; 3] = ["LLVM ERROR: out of memory", "memory allocation of", "'std::bad_alloc'"];
+        let is_by = |signal: Signal| exit == Exit::by_signal(signal.as_raw());
+        match exit {
+            Exit::Success => exit,
+            _ if is_by(Signal::XCPU) => passed(&format!("{} s of CPU time (--time-limit)", self.cpu_seconds)),
+            _ if is_by(Signal::XFSZ) => passed(&format!("{} of output", byte_size(OUTPUT_BYTES))),
+            _ if OUT_OF_MEMORY.iter().any(|words| output.contains(words)) => {
+                passed(&format!("{} of memory", byte_size(self.memory)))
+            }
+            _ => exit,
+        }
+    }
+
+    pub fn allows_output(bytes: usize) -> bool {
+        bytes as u64 <= OUTPUT_BYTES
+    }
+}
+
+fn passed(limit: &str) -> Exit {
+    Exit::Broken(format!("it passed the limit of {limit}; a macro, a .rept or a .fill may expand too far"))
+}
