@@ -9,9 +9,9 @@ use crate::asm::messages;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::jobs::{Exit, Run};
 use crate::rules;
-use crate::store::Key;
+use crate::store::{Key, size_of};
 use crate::text::elide;
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Made, Toolchain};
 
 /// A kernel's object, waiting in a scratch folder so that memory does not grow with the library.
 #[derive(Clone, Debug)]
@@ -69,22 +69,23 @@ impl Builder {
         let enter = |stage: Stage| library.into_iter().for_each(|id| observer(Event::Stage(id.clone(), stage.clone())));
         enter(Stage::Linking);
         let objects: Vec<PathBuf> = members.iter().map(|member| member.object.clone()).collect();
-        let made = toolchain.link(&objects, &settings.build_id, raw).await;
+        let run = toolchain.link(&objects, &settings.build_id, raw).await;
+        // What goes into a bundle is never held whole.
+        let made = if bundled.is_some() { Made { run, bytes: None } } else { Made::from_file(run, raw) };
         let mut linked =
             Linked { diagnostics: self.place_link_messages(members, &made.run).await, ..Linked::default() };
+        let is_linked = made.run.exit == Exit::Success;
         observer(Event::Ran(made.run));
-        let Some(mut bytes) = made.bytes else { return linked };
-        let mut sizes = Sizes { raw: bytes.len() as u64, compressed: None };
+        let (mut sizes, mut bytes) = (Sizes { raw: size_of(raw), compressed: None }, made.bytes);
 
-        if let Some(id) = bundled {
+        if let Some(id) = bundled.filter(|_| is_linked) {
             enter(Stage::Bundling { raw: sizes.raw });
-            drop(bytes);
             let made = toolchain.bundle(raw, &id.target).await;
             linked.diagnostics.extend(made.bytes.is_none().then(|| failure("bundler", &members[0], &made.run)));
             observer(Event::Ran(made.run));
-            let Some(bundle) = made.bytes else { return linked };
-            (sizes.compressed, bytes) = (Some(bundle.len() as u64), bundle);
+            (sizes.compressed, bytes) = (made.bytes.as_ref().map(|bundle| bundle.len() as u64), made.bytes);
         }
+        let Some(bytes) = bytes else { return linked };
         if linked.diagnostics.is_empty() && !settings.build_id.is_random() {
             self.cache.put(key, &sizes, &bytes);
         }

@@ -53,6 +53,10 @@ pub enum Command {
     Explain(super::explain::Arguments),
     /// Show which toolchains were found and what each can build
     Doctor(super::doctor::Arguments),
+    /// Print the completion script for a shell
+    Completions(super::completions::Arguments),
+    /// Print the manual page, for `man -l -`
+    Man,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

@@ -52,7 +52,7 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments) -> Result<Status> {
     let (by_kernel, status) =
         if arguments.staged { check_index(&arguments).await? } else { check(&arguments, &arguments.paths).await? };
-    let (checked, diagnostics) = (by_kernel.len(), by_kernel.concat());
+    let (checked, diagnostics) = (by_kernel.len(), by_kernel.into_iter().flatten().collect::<Vec<_>>());
     let tally = Tally::of(&diagnostics);
     match arguments.format {
         Format::Human => print(&report::annotated(&diagnostics))?,

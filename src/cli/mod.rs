@@ -5,6 +5,7 @@ mod arguments;
 mod build;
 mod check;
 mod client;
+mod completions;
 mod diff;
 mod doctor;
 mod embed;
@@ -22,7 +23,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::Parser;
 
-use crate::text::printable;
+use crate::text::{printable, printable_json};
 use crate::workspace::{GUARD_ARGUMENT, Runtime, WORKER_ARGUMENT, Workspace, serve_as_guard, serve_as_worker};
 use arguments::{Arguments, Command};
 
@@ -50,7 +51,15 @@ pub fn run() -> ExitCode {
             serve_as_guard();
             Ok(Status::Clean)
         }
-        _ => dispatch(Arguments::parse_from(words)),
+        _ => match Arguments::try_parse_from(words) {
+            Ok(arguments) => dispatch(arguments),
+            // It quotes the argument, which may be any file's name.
+            Err(wrong_use) if wrong_use.use_stderr() => {
+                tell(wrong_use.to_string().trim_end());
+                Ok(Status::Failure)
+            }
+            Err(help) => help.exit(),
+        },
     };
     let status = outcome.unwrap_or_else(|error| {
         tell(&format!("error: {error:#}"));
@@ -84,6 +93,8 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
             Command::Params(arguments) => params::run(arguments).await,
             Command::Explain(arguments) => explain::run(&arguments),
             Command::Doctor(arguments) => doctor::run(arguments).await,
+            Command::Completions(arguments) => completions::completions(&arguments),
+            Command::Man => completions::manual(),
         }
     };
     runtime.run(job)?.unwrap_or_else(|signal| Ok(Status::Signal(signal)))
@@ -109,7 +120,7 @@ fn written(outcome: io::Result<()>) -> Result<()> {
 }
 
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    print(&(serde_json::to_string_pretty(value)? + "\n"))
+    print(&(printable_json(&serde_json::to_string_pretty(value)?) + "\n"))
 }
 
 /// Writes a line to stderr.

@@ -20,7 +20,7 @@ const STAMP: &str = "wavebench-configured";
 /// How the client comes about.
 pub enum Construction {
     Prebuilt(PathBuf),
-    Cmake { folder: PathBuf, configure: Invocation, build: Invocation, lock: Option<PathBuf>, layout: Layout },
+    Cmake { folder: PathBuf, configure: Box<Invocation>, build: Box<Invocation>, lock: Option<PathBuf>, layout: Layout },
 }
 
 fn options(layout: Layout, targets: &[Target]) -> BTreeMap<String, String> {
@@ -87,7 +87,13 @@ impl Construction {
             .args([Path::new("-S"), &source, Path::new("-B"), &folder]);
         let build =
             Invocation::new(&cmake).arg("--build").arg(&folder).args(["--parallel", &settings.jobs.to_string()]);
-        Some(Self::Cmake { folder, configure, build, lock: client.lock.clone(), layout })
+        Some(Self::Cmake {
+            folder,
+            configure: configure.into(),
+            build: build.into(),
+            lock: client.lock.clone(),
+            layout,
+        })
     }
 
     pub fn commands(&self) -> Vec<String> {

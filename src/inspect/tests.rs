@@ -13,7 +13,7 @@ const OBJECT: &[u8] = include_bytes!("../../tests/fixtures/kernel.co");
 const MASTER: &[u8] = b"\x82\xa9solutions\x91\x81\xa4name\xa1k\xa7library\x81\xa4type\xa6Single";
 
 fn samples() -> Vec<(&'static str, Vec<u8>)> {
-    let compressed = bundle::compressed("gfx942", OBJECT).unwrap();
+    let compressed = bundle::compressed("gfx942", OBJECT, OBJECT.len()).unwrap();
     let mut embedded = Vec::new();
     crate::embed::write(
         &mut embedded,

@@ -2,6 +2,7 @@
 
 mod guard;
 mod limits;
+mod memory;
 mod priority;
 mod process;
 
@@ -11,6 +12,7 @@ use tokio::task::JoinSet;
 
 pub use guard::{GUARD_ARGUMENT, serve_as_guard};
 pub use limits::Limits;
+pub use memory::give_back_memory;
 pub use priority::{put_keys_first, urgently};
 pub use process::{Exit, Group, Invocation, Run};
 

@@ -1,7 +1,6 @@
 //! What a disassembler makes of a section. Two million real instructions have few distinct encodings.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,7 +24,7 @@ impl Listing {
         mut decode: impl FnMut(usize, &[u8]) -> Option<(String, usize)>,
     ) -> Self {
         let mut listing = Self::default();
-        let mut known: HashMap<&[u8], u32> = HashMap::new();
+        let mut known: HashMap<&[u8], u32> = HashMap::default();
         let mut at = 0;
         for end in boundaries.iter().map(|&end| code.len().min(end as usize)).chain([code.len()]) {
             while at < end {

@@ -1,20 +1,34 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-/// Shows control characters as pictures, so that text from a file cannot drive the terminal.
-/// Tabs and newlines stay.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let picture = |c: char| match c {
+fn picture(c: char) -> Option<char> {
+    match c {
         '\t' | '\n' => None,
         '\0'..='\x1f' => char::from_u32(0x2400 + u32::from(c)),
         '\x7f'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => Some('\u{fffd}'),
         _ => None,
-    };
+    }
+}
+
+/// Shows control characters as pictures, so that text from a file cannot drive the terminal.
+/// Tabs and newlines stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
     if text.chars().any(|c| picture(c).is_some()) {
         text.chars().map(|c| picture(c).unwrap_or(c)).collect()
     } else {
         text.into()
     }
+}
+
+/// The same JSON, with escapes for the control characters that JSON itself lets stand.
+pub fn printable_json(json: &str) -> String {
+    json.chars().fold(String::new(), |mut escaped, c| {
+        match picture(c) {
+            Some(_) => escaped += &format!("\\u{:04x}", u32::from(c)),
+            None => escaped.push(c),
+        }
+        escaped
+    })
 }
 
 /// `text` cut to at most `limit` characters, the last of which is then `…`.

@@ -18,7 +18,7 @@ use crate::codeobj::bundle;
 use crate::isa::Target;
 use crate::jobs::{Exit, Invocation, Limits, Run, blocking};
 use crate::settings::{BuildId, CodeObjectVersion};
-use crate::store::describe;
+use crate::store::{describe, size_of};
 use crate::text::Source;
 
 #[derive(Clone, Debug)]
@@ -52,7 +52,7 @@ pub struct Made {
 }
 
 impl Made {
-    fn from_file(mut run: Run, path: &Path) -> Self {
+    pub fn from_file(mut run: Run, path: &Path) -> Self {
         let bytes = (run.exit == Exit::Success).then(|| std::fs::read(path)).transpose().unwrap_or_else(|error| {
             run.exit = Exit::Broken(format!("it wrote no output: {}", describe(&error)));
             None
@@ -123,7 +123,7 @@ impl Toolchain {
     }
 
     /// `output` is a scratch file.
-    pub async fn link(&self, objects: &[PathBuf], build_id: &BuildId, output: &Path) -> Made {
+    pub async fn link(&self, objects: &[PathBuf], build_id: &BuildId, output: &Path) -> Run {
         let build_id = format!("--build-id={build_id}");
         let linker = match &self.linker {
             Linker::Clang(clang) => {
@@ -143,11 +143,12 @@ impl Toolchain {
                 return Made::broken(
                     &linker.shown(),
                     format!("cannot write {}: {}", response_file.display(), describe(&error)),
-                );
+                )
+                .run;
             }
             linker.arg(format!("@{}", response_file.display()))
         };
-        Made::from_file(linker.arg("-o").arg(output).run().await, output)
+        linker.arg("-o").arg(output).run().await
     }
 
     /// Compresses the code object in the scratch file `linked`.
@@ -159,7 +160,8 @@ impl Toolchain {
         }
         let command = format!("(builtin) bundle and compress {} for {processor}", linked.display());
         let (linked, started) = (linked.to_owned(), Instant::now());
-        match blocking(move || bundle::compressed(&processor, &std::fs::read(linked)?)).await {
+        let compress = move || bundle::compressed(&processor, std::fs::File::open(&linked)?, size_of(&linked) as usize);
+        match blocking(compress).await {
             Ok(bytes) => Made {
                 run: Run { command, output: String::new(), exit: Exit::Success, took: started.elapsed() },
                 bytes: Some(bytes),

@@ -11,6 +11,10 @@ use crate::text::Span;
 const MAX_DEPTH: usize = 64;
 const MAX_NODES: usize = 500_000;
 
+fn too_deep() -> String {
+    format!("the YAML nests deeper than the limit of {MAX_DEPTH} levels")
+}
+
 /// Reads `text`. `place` turns an offset in it into an offset in the file that it was taken from.
 pub fn parse(text: &str, place: &dyn Fn(usize) -> usize) -> Document {
     let text = refusals::without_tight_comments(text);
@@ -135,6 +139,7 @@ impl<'a> Composer<'a> {
         let at = marker.byte_offset().or_else(by_characters).unwrap_or(self.text.len());
         let unclosed = refusals::unclosed_bracket(self.text, &self.verbatim);
         let (at, message) = match (unclosed, error.kind()) {
+            (_, ErrorKind::RecursionLimitExceeded) => (at, too_deep()),
             (Some((open, '[')), _) if open <= at => (open, "this list is not closed: `]` is missing".into()),
             (Some((open, _)), _) if open <= at => (open, "this mapping is not closed: `}` is missing".into()),
             (_, ErrorKind::MappingValueNotAllowed) => {
@@ -189,7 +194,7 @@ impl<'a> Composer<'a> {
     fn count(&mut self, nodes: usize, depth: usize, span: Span) -> Result<(), Problem> {
         self.nodes += nodes;
         if depth > MAX_DEPTH {
-            Err(problem(span, &format!("the YAML nests deeper than the limit of {MAX_DEPTH} levels")))
+            Err(problem(span, &too_deep()))
         } else if self.nodes > MAX_NODES {
             Err(problem(span, &format!("the YAML expands to more than the limit of {MAX_NODES} values")))
         } else {

@@ -137,16 +137,6 @@ fn assembler_errors_land_on_the_line_of_the_file() {
 }
 
 #[test]
-fn escape_sequences_in_a_file_do_not_reach_the_terminal() {
-    let project = Project::new();
-    project.write("k\x1b[2J.s", kernel("k").replace("  s_endpgm", ".error \"\x1b]0;x\x07\""));
-    for arguments in [&["check"][..], &["check", "--format", "concise"], &["list"], &["build", "-v", "--out", "out"]] {
-        let ran = project.run(arguments);
-        assert!(!(ran.stdout + &ran.stderr).contains(['\x1b', '\x07']), "{arguments:?}");
-    }
-}
-
-#[test]
 fn parameters_and_rules_are_looked_up() {
     let project = Project::with(&["k"]);
     project.run(&["params", "staggeru"]).exits(0).says("0, 2, 4, 8, 16, 32 or 64").says("default  32");

@@ -181,3 +181,28 @@ fn a_table_is_imported_from_a_checkout_of_either_layout() {
     }
     project().run(&["params", "import", "."]).exits(2).says("holds no Tensile package");
 }
+
+#[test]
+fn clang_has_the_same_limits() {
+    for (code, cause) in crate::limits::EXPANSIONS {
+        let project = Project::new();
+        project.write("k.s", kernel("k").replace("s_barrier", code));
+        crate::limits::is_refused(&project, cause, &["--toolchain", "/usr/bin/clang-22"]);
+    }
+}
+
+#[test]
+fn bash_completes_with_the_script_and_man_reads_the_page() {
+    let project = Project::new();
+    project.write("script", project.run(&["completions", "bash"]).exits(0).stdout);
+    project.write("wavebench.1", project.run(&["man"]).exits(0).stdout);
+    let printed = |script: &str| {
+        let output = Command::new("bash").args(["-c", script]).current_dir(project.path("")).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let completing = "COMP_WORDS=(wavebench check --sta); COMP_CWORD=2; _wavebench wavebench --sta check";
+    assert_eq!(printed(&format!(". ./script; {completing}; echo $COMPREPLY")), "--staged\n");
+    let page = printed("groff -man -Tascii -P-cbou -ww wavebench.1");
+    assert!(page.contains("WAVEBENCH CLIENT RUN") && page.contains("--no-compress"), "{page}");
+}

@@ -1,6 +1,7 @@
 //! Tests of the real binary. One program, so that they are linked once.
 
 mod analyze;
+mod as_saved;
 mod build;
 mod check;
 mod client;
@@ -17,6 +18,8 @@ mod gate;
 mod inspect;
 mod knowing;
 mod layers;
+mod limits;
+mod mishaps;
 mod nothing_lost;
 mod project;
 mod settings;

@@ -1,9 +1,8 @@
 //! Writes clang's offload bundle, as `clang-offload-bundler --compress --bundle-align=4096` does.
 
-use std::io;
+use std::io::{self, Read, Write};
 
 use md5::{Digest, Md5};
-use zstd::zstd_safe::CParameter;
 
 use super::{COMPRESSED_MAGIC, MAGIC, METHOD_ZSTD};
 
@@ -13,10 +12,10 @@ const COMPRESSED_HEADER_SIZE: usize = 24;
 const COMPRESSED_VERSION: u16 = 2;
 const ZSTD_LEVEL: i32 = 3;
 
-/// The bundle of an empty host entry and `code_object`, labelled as LLVM 22 labels them.
-fn plain(processor: &str, code_object: &[u8]) -> Vec<u8> {
+/// What precedes the code object in a bundle that also has an empty host entry, labelled as LLVM 22 labels them.
+fn header(processor: &str, code_object_size: usize) -> Vec<u8> {
     let device = format!("hipv4-amdgcn-amd-amdhsa--{processor}");
-    let entries = [("host-x86_64-unknown-linux-gnu-", 0), (device.as_str(), code_object.len())];
+    let entries = [("host-x86_64-unknown-linux-gnu-", 0), (device.as_str(), code_object_size)];
     let mut bundle = MAGIC.to_vec();
     bundle.extend((entries.len() as u64).to_le_bytes());
     for (label, size) in entries {
@@ -26,23 +25,30 @@ fn plain(processor: &str, code_object: &[u8]) -> Vec<u8> {
         bundle.extend(label.as_bytes());
     }
     bundle.resize(ALIGNMENT, 0);
-    bundle.extend(code_object);
     bundle
 }
 
-pub fn compressed(processor: &str, code_object: &[u8]) -> io::Result<Vec<u8>> {
-    let plain = plain(processor, code_object);
+/// Reads `code_object`, which has `length` bytes, without holding it.
+pub fn compressed(processor: &str, code_object: impl Read, length: usize) -> io::Result<Vec<u8>> {
     let size = |bytes: usize| u32::try_from(bytes).map_err(|_| io::Error::other("a bundle cannot pass 4 GiB"));
-    let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
+    let (mut plain, plain_size) =
+        (io::Cursor::new(header(processor, length)).chain(code_object), size(ALIGNMENT + length)?);
+    let (mut compressor, mut hash) = (zstd::Encoder::new(Vec::new(), ZSTD_LEVEL)?, Md5::new());
+    compressor.set_pledged_src_size(Some(plain_size.into()))?;
     // Sibling kernels repeat each other megabytes apart.
-    compressor.set_parameter(CParameter::EnableLongDistanceMatching(true))?;
-    let packed = compressor.compress(&plain)?;
+    compressor.long_distance_matching(true)?;
+    let mut chunk = vec![0; 1 << 17];
+    while let read @ 1.. = plain.read(&mut chunk)? {
+        hash.update(&chunk[..read]);
+        compressor.write_all(&chunk[..read])?;
+    }
+    let packed = compressor.finish()?;
     let mut bundle = COMPRESSED_MAGIC.to_vec();
     bundle.extend(COMPRESSED_VERSION.to_le_bytes());
     bundle.extend(METHOD_ZSTD.to_le_bytes());
     bundle.extend(size(COMPRESSED_HEADER_SIZE + packed.len())?.to_le_bytes());
-    bundle.extend(size(plain.len())?.to_le_bytes());
-    bundle.extend(&Md5::digest(&plain)[..8]);
+    bundle.extend(plain_size.to_le_bytes());
+    bundle.extend(&hash.finalize()[..8]);
     bundle.extend(packed);
     Ok(bundle)
 }

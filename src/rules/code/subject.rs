@@ -15,9 +15,10 @@ use crate::tensile::Table;
 use crate::text::{Source, Span};
 use crate::yaml::Node;
 
+type Lazy<T> = LazyCell<T, Box<dyn FnOnce() -> T>>;
+
 pub struct Subject<'a> {
     pub kernel: &'a Kernel,
-
     /// Absent for plain assembly.
     pub table: Option<&'a Table>,
     pub target: &'a Target,
@@ -26,7 +27,7 @@ pub struct Subject<'a> {
     includes: &'a [Include],
     decoded: &'a Decoded,
     symbols: OnceCell<Symbols>,
-    late_lines: Option<LazyCell<Option<SourceMap>, Box<dyn FnOnce() -> Option<SourceMap>>>>,
+    late_lines: Option<Lazy<Option<SourceMap>>>,
     labels: OnceCell<HashSet<String>>,
 }
 

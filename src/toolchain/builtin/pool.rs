@@ -26,6 +26,9 @@ const OUTPUT_LIMIT: u64 = 4 << 20;
 const HEAVY_BYTES: usize = 16 << 20;
 /// Bytes of text that take as long to assemble as a byte of code to decode.
 const DECODING_WEIGHT: usize = 16;
+/// LLVM frees all that one kernel took and asks for it again for the next. Keeping it saves a twelfth of the time.
+const ALLOCATOR: &str =
+    "glibc.malloc.tcache_count=2000:glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x4000000";
 const MAX_FATAL_WORDS: usize = 32;
 
 pub struct Pool {
@@ -50,6 +53,7 @@ impl Worker {
         command
             .arg(WORKER_ARGUMENT)
             .arg(library)
+            .env("GLIBC_TUNABLES", ALLOCATOR)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(printed.try_clone()?);

@@ -1,6 +1,5 @@
 //! The worker's side: wavebench started again with a hidden argument.
 
-use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -10,6 +9,7 @@ use std::path::Path;
 use std::sync::mpsc;
 
 use anyhow::{Context, Result};
+use foldhash::HashMap;
 use rustix::process::{Signal, getpid, kill_process};
 
 use super::Request;
@@ -32,7 +32,7 @@ pub fn serve(library: &Path) -> Result<()> {
     // `.print` writes to stdout, where it would garble the answers.
     let mut answers = File::from(io::stdout().as_fd().try_clone_to_owned()?);
     rustix::stdio::dup2_stdout(io::stderr())?;
-    let (llvm, mut remembered) = (Llvm::load(library)?, Remembered::new());
+    let (llvm, mut remembered) = (Llvm::load(library)?, Remembered::default());
     for request in requests() {
         let ((limits, request), body) =
             frame::decode::<(Limits, Request)>(&request).context("the request is malformed")?;

@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout_at};
 use super::survey::{Inputs, Seen, Survey, survey};
 use super::{Command, Listener, Scope, Update, keeper, queries};
 use crate::build::{Observer, Request};
-use crate::jobs::blocking;
+use crate::jobs::{blocking, give_back_memory};
 use crate::store::{Stamp, Watch};
 use crate::workspace::clashes::Results;
 use crate::workspace::{Checked, Document, Snapshot, Summary, Workspace};
@@ -20,6 +20,8 @@ use crate::workspace::{Checked, Document, Snapshot, Summary, Workspace};
 /// An editor's save is several events, and a file that is being written is not yet worth reading.
 const SETTLING_TIME: Duration = Duration::from_millis(40);
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// After so long without a job, nobody is typing.
+const QUIET_TIME: Duration = Duration::from_secs(2);
 
 pub enum Message {
     Command(Command),
@@ -121,6 +123,7 @@ pub async fn run(
     loop {
         let message = match session.next_survey.filter(|_| !session.jobs.contains_key(&Slot::Survey)) {
             Some(due) => timeout_at(due, messages.recv()).await,
+            None if session.jobs.is_empty() => Ok(rest(&mut messages).await),
             None => Ok(messages.recv().await),
         };
         match message {
@@ -133,6 +136,14 @@ pub async fn run(
         session.start_waiting_draft();
         session.start_waiting_kernels();
     }
+}
+
+async fn rest(messages: &mut UnboundedReceiver<Message>) -> Option<Message> {
+    if let Ok(message) = tokio::time::timeout(QUIET_TIME, messages.recv()).await {
+        return message;
+    }
+    give_back_memory();
+    messages.recv().await
 }
 
 impl Session {
