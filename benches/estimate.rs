@@ -38,7 +38,12 @@ fn cycles(sample: &Sample, kernel: &Path) -> Option<[f64; 3]> {
 fn main() {
     let sample = Sample::of(&support::folder());
     let loops: Vec<[f64; 3]> = sample.kernels.iter().filter_map(|(kernel, _)| cycles(&sample, kernel)).collect();
-    println!("{} main loops in {} kernels for {}", loops.len(), sample.kernels.len(), sample.target);
+    println!(
+        "{} main loops that llvm-mca takes, in {} kernels for {}",
+        loops.len(),
+        sample.kernels.len(),
+        sample.target
+    );
     for (what, above, below) in [("estimate / bound", 0, 1), ("llvm-mca / bound", 2, 1), ("estimate / llvm-mca", 0, 2)]
     {
         let mut ratios: Vec<f64> = loops.iter().map(|cycles| cycles[above] / cycles[below]).collect();

@@ -56,6 +56,8 @@ pub(super) fn diagnostics(loaded: &Loaded, target: &Target, output: &str, exit: 
     let mut found =
         rules::assembler::diagnostics(&loaded.kernel, &loaded.includes.sources, target, output, *exit == Exit::Refused);
     if let Exit::Broken(cause) = exit {
+        // Its last words have no place, and say less.
+        found.retain(|diagnostic| diagnostic.location.span.start > 0);
         let message = format!("the assembler did not finish: {cause}");
         found.push(Diagnostic::new(&rules::assembler::RULE, Location::line(&loaded.kernel.source, 1), message));
     }

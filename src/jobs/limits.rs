@@ -56,7 +56,9 @@ impl Limits {
 
     /// Names the limit at which a tool ended, if it did.
     pub fn explain(self, exit: Exit, output: &str) -> Exit {
-        const OUT_OF_MEMORY: [&str; 3] = ["LLVM ERROR: out of memory", "memory allocation of", "'std::bad_alloc'"];
+        // The last is what a worker says to a bad_alloc.
+        const OUT_OF_MEMORY: [&str; 4] =
+            ["LLVM ERROR: out of memory", "memory allocation of", "'std::bad_alloc'", "catch foreign exceptions"];
         let is_by = |signal: Signal| exit == Exit::by_signal(signal.as_raw());
         match exit {
             Exit::Success => exit,
@@ -64,6 +66,9 @@ impl Limits {
             _ if is_by(Signal::XFSZ) => passed(&format!("{} of output", byte_size(OUTPUT_BYTES))),
             _ if OUT_OF_MEMORY.iter().any(|words| output.contains(words)) => {
                 passed(&format!("{} of memory", byte_size(self.memory)))
+            }
+            _ if output.contains("has overflowed its stack") => {
+                Exit::Broken("it ran out of stack; an expression or a chain of symbols may be too deep".into())
             }
             _ => exit,
         }

@@ -2,7 +2,8 @@
 
 use crate::project::{Project, kernel};
 
-pub const EXPANSIONS: [(&str, &str); 4] = [
+pub const EXPANSIONS: [(&str, &str); 5] = [
+    (".fill 1000000000000, 4, 0", "the limit of 1.0 GiB of memory"),
     (".rept 100000\n.rept 100000\n.endr\n.endr", "a .rept or a .fill may expand too far"),
     (".macro again\nagain\n.endm\nagain", "nested more than 20 levels"),
     (".fill 17000000, 4, 0xBF800000", "the limit of 64.0 MiB of output"),
@@ -36,6 +37,15 @@ fn the_assemblers_time_has_a_limit() {
     project
         .write("k.s", kernel("k").replace("s_barrier", &format!(".macro m0\nv_mov_b32 v0, v0\n.endm\n{doubling}m18")));
     is_refused(&project, "the limit of 1 s of CPU time", &[]);
+}
+
+#[test]
+fn an_expression_that_is_too_deep_is_named_and_stdin_is_empty() {
+    let project = Project::new();
+    project.write("k.s", kernel("k").replace("s_barrier", &format!("s_nop {}", "(".repeat(1_000_000))));
+    is_refused(&project, "may be too deep", &[]);
+    project.write("k.s", kernel("k").replace("s_barrier", ".include \"/dev/stdin\""));
+    project.build(&[]).exits(0);
 }
 
 #[test]

@@ -29,11 +29,13 @@ const MAX_REMEMBERED: usize = 200_000;
 type Remembered = HashMap<(String, String), HashMap<Vec<u8>, String>>;
 
 pub fn serve(library: &Path) -> Result<()> {
-    // `.print` writes to stdout, where it would garble the answers.
+    // `.print` writes to stdout, where it would garble the answers, and an `.include` can read stdin.
     let mut answers = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
     rustix::stdio::dup2_stdout(io::stderr())?;
     let (llvm, mut remembered) = (Llvm::load(library)?, Remembered::default());
-    for request in requests() {
+    for request in requests(input) {
         let ((limits, request), body) =
             frame::decode::<(Limits, Request)>(&request).context("the request is malformed")?;
         limits.impose()?;
@@ -46,12 +48,12 @@ pub fn serve(library: &Path) -> Result<()> {
 }
 
 /// Read on a thread of their own, which ends the worker when the parent is gone, even while LLVM loops.
-fn requests() -> mpsc::Receiver<Vec<u8>> {
-    let read = || -> io::Result<Vec<u8>> {
+fn requests(mut input: File) -> mpsc::Receiver<Vec<u8>> {
+    let mut read = move || -> io::Result<Vec<u8>> {
         let mut length = [0; 8];
-        io::stdin().read_exact(&mut length)?;
+        input.read_exact(&mut length)?;
         let mut request = vec![0; u64::from_le_bytes(length) as usize];
-        io::stdin().read_exact(&mut request)?;
+        input.read_exact(&mut request)?;
         Ok(request)
     };
     let (sender, receiver) = mpsc::channel();
