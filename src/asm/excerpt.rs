@@ -23,7 +23,7 @@ pub fn excerpt(text: &str, includes: &[Include], wanted: &[Range<usize>]) -> Str
             // A retired target is checked as its successor.
             _ if in_metadata || word == ".amdgcn_target" => "",
             _ if is_wanted || macro_depth > 0 || word == ".include" || REPEATS.contains(&word) => statement.whole,
-            _ if !statement.may_emit => statement.whole.trim_end(),
+            _ if !statement.may_emit => statement.whole.trim_ascii_end(),
             _ if (macros.has_effects || is_macro_wanted) && macros.is_called_by(&statement) => statement.whole,
             _ => statement.label_text(),
         };

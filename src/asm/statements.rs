@@ -37,7 +37,7 @@ impl<'a> Statement<'a> {
 
     /// What stands before the code.
     pub fn label_text(&self) -> &'a str {
-        &self.whole[..self.whole.trim_end().len().saturating_sub(self.code.len())]
+        &self.whole[..self.whole.trim_ascii_end().trim_end().len().saturating_sub(self.code.len())]
     }
 
     pub fn labels(&self) -> impl Iterator<Item = &'a str> + use<'a> {

@@ -24,7 +24,10 @@ use anyhow::{Result, bail};
 use clap::Parser;
 
 use crate::text::{printable, printable_json};
-use crate::workspace::{GUARD_ARGUMENT, Runtime, WORKER_ARGUMENT, Workspace, serve_as_guard, serve_as_worker};
+use crate::workspace::{
+    GUARD_ARGUMENT, LIMITED_ARGUMENT, Runtime, WORKER_ARGUMENT, Workspace, serve_as_guard, serve_as_limited,
+    serve_as_worker,
+};
 use arguments::{Arguments, Command};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,6 +53,10 @@ pub fn run() -> ExitCode {
         [_, only] if only == GUARD_ARGUMENT => {
             serve_as_guard();
             Ok(Status::Clean)
+        }
+        [_, first, limits, program, arguments @ ..] if first == LIMITED_ARGUMENT => {
+            tell(&serve_as_limited(limits, program, arguments));
+            Ok(Status::Findings)
         }
         _ => match Arguments::try_parse_from(words) {
             Ok(arguments) => dispatch(arguments),

@@ -1,14 +1,18 @@
 //! What one run of an assembler or a disassembler may use. A few lines of macros can ask for anything.
 
+use std::ffi::{OsStr, OsString};
 use std::io;
+use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 
 use super::Exit;
+use super::process::{NOT_STARTED, not_started};
 use crate::text::byte_size;
 
+pub const LIMITED_ARGUMENT: &str = "__limited";
 /// The largest real object has 0.6 MB.
 const OUTPUT_BYTES: u64 = 64 << 20;
 const LEAST_MEMORY: u64 = 1 << 30;
@@ -38,7 +42,13 @@ impl Limits {
         PATIENCE * Duration::from_secs(self.cpu_seconds)
     }
 
-    /// For this process, from now on. It only makes system calls, so it may run between fork and exec.
+    /// The words before a tool that is to run within these. Setting them between fork and exec would copy the
+    /// workbench's page tables for each run, which holds up its keys.
+    pub(super) fn launcher(self) -> io::Result<Vec<OsString>> {
+        Ok(vec![super::own_program()?.into(), LIMITED_ARGUMENT.into(), serde_json::to_string(&self)?.into()])
+    }
+
+    /// For this process, from now on.
     pub fn impose(self) -> io::Result<()> {
         let used = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime).tv_sec.unsigned_abs() + 1;
         let limits = [
@@ -62,6 +72,7 @@ impl Limits {
         let is_by = |signal: Signal| exit == Exit::by_signal(signal.as_raw());
         match exit {
             Exit::Success => exit,
+            _ if output.starts_with(NOT_STARTED) => Exit::Broken(output.trim_end().to_owned()),
             _ if is_by(Signal::XCPU) => passed(&format!("{} s of CPU time (--time-limit)", self.cpu_seconds)),
             _ if is_by(Signal::XFSZ) => passed(&format!("{} of output", byte_size(OUTPUT_BYTES))),
             _ if OUT_OF_MEMORY.iter().any(|words| output.contains(words)) => {
@@ -77,6 +88,12 @@ impl Limits {
     pub fn allows_output(bytes: usize) -> bool {
         bytes as u64 <= OUTPUT_BYTES
     }
+}
+
+/// Becomes `program`, or returns why it cannot.
+pub fn serve_as_limited(limits: &OsStr, program: &OsStr, arguments: &[OsString]) -> String {
+    let imposed = serde_json::from_slice(limits.as_encoded_bytes()).map_err(io::Error::from).and_then(Limits::impose);
+    not_started(program, &imposed.err().unwrap_or_else(|| std::process::Command::new(program).args(arguments).exec()))
 }
 
 fn passed(limit: &str) -> Exit {

@@ -11,7 +11,7 @@ use std::future::Future;
 use tokio::task::JoinSet;
 
 pub use guard::{GUARD_ARGUMENT, serve_as_guard};
-pub use limits::Limits;
+pub use limits::{LIMITED_ARGUMENT, Limits, serve_as_limited};
 pub use memory::give_back_memory;
 pub use priority::{put_keys_first, urgently};
 pub use process::{Exit, Group, Invocation, Run};

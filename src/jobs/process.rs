@@ -13,6 +13,7 @@ use super::Limits;
 use super::guard::{self, Order};
 use crate::store::describe;
 
+pub(super) const NOT_STARTED: &str = "cannot run";
 /// For one run of a tool that has no [`Limits`].
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// Of each of a tool's two streams.
@@ -158,7 +159,7 @@ impl Invocation {
         let started = Instant::now();
         let (exit, output) = match tokio::time::timeout(self.time_limit, self.wait()).await {
             Ok(Ok(ended)) => ended,
-            Ok(Err(error)) => (self.not_started(&error), String::new()),
+            Ok(Err(error)) => (Exit::Broken(not_started(&self.words[0], &error)), String::new()),
             Err(_) => (Exit::out_of_time(self.time_limit), String::new()),
         };
         let exit = self.limits.map_or(exit.clone(), |limits| limits.explain(exit, &output));
@@ -166,17 +167,11 @@ impl Invocation {
     }
 
     fn start(&self) -> io::Result<Guarded> {
-        let mut command = Command::new(&self.words[0]);
-        command.args(&self.words[1..]).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let words = [self.limits.map(Limits::launcher).transpose()?.unwrap_or_default(), self.words.clone()].concat();
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
-        }
-        if let Some(limits) = self.limits {
-            // SAFETY: `impose` neither allocates nor takes a lock.
-            #[expect(unsafe_code, reason = "the boundary with the OS")]
-            unsafe {
-                command.pre_exec(move || limits.impose());
-            }
         }
         let group = Group::spawn(&mut command)?;
         let leader = group.leader().inspect(|&leader| guard::tell(Order::Watch, leader));
@@ -202,12 +197,12 @@ impl Invocation {
             )?;
             tool.group.child.wait().await
         };
-        streaming.await.map_or_else(|error| self.not_started(&error), Exit::of)
+        streaming.await.map_or_else(|error| Exit::Broken(not_started(&self.words[0], &error)), Exit::of)
     }
+}
 
-    fn not_started(&self, error: &io::Error) -> Exit {
-        Exit::Broken(format!("cannot run {}: {}", Path::new(&self.words[0]).display(), describe(error)))
-    }
+pub(super) fn not_started(program: &OsStr, error: &io::Error) -> String {
+    format!("{NOT_STARTED} {}: {}", Path::new(program).display(), describe(error))
 }
 
 /// A tool that the guard knows of. A worker needs none, since it ends when its pipe does.

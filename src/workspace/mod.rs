@@ -47,7 +47,7 @@ use clashes::with_clash;
 use crate::build::{Builder, Request};
 use crate::diagnostic::Diagnostic;
 use crate::highlight::{BUILT_IN_THEMES, Theme};
-pub use crate::jobs::{Exit, GUARD_ARGUMENT, Run, serve_as_guard};
+pub use crate::jobs::{Exit, GUARD_ARGUMENT, LIMITED_ARGUMENT, Run, serve_as_guard, serve_as_limited};
 use crate::jobs::{in_parallel, longest_first};
 use crate::settings::{self, Resolver};
 pub use crate::settings::{BuildId, Client, CodeObjectVersion, Embedding, Layer, Settings, Size};
