@@ -136,6 +136,10 @@ impl Analysis {
             ),
         );
         page.add_heading(format!("Occupancy: {}", self.waves_text(before)));
+        if let Some(fewer) = occupancy.waves_with_lds_blocks {
+            let block = self.target.lds_block();
+            page.add(Tone::Plain, format!("that is LLVM's figure; with LDS in blocks of {block} B, only {fewer} fit"));
+        }
         for step in occupancy.steps.iter().filter(|step| step.to_gain.is_some() || step.to_spare.is_some()) {
             let gain = step.to_gain.map(|less| format!("; saving {} would allow more", step.amount(less)));
             let spare = step.to_spare.map(|more| format!("; {} to spare", step.amount(more)));

@@ -110,6 +110,8 @@ pub struct Step {
 pub struct Occupancy {
     pub waves_per_simd: Option<u32>,
     pub max_waves_per_simd: Option<u32>,
+    /// Where rounding LDS up to whole blocks, which LLVM's figure does not, gives fewer.
+    pub waves_with_lds_blocks: Option<u32>,
     pub limited_by: Vec<Limit>,
     pub steps: Vec<Step>,
     /// What the same demand gets on related processors.
@@ -127,12 +129,14 @@ impl Occupancy {
                     .1
             };
             // The most that allows so many waves. Fewer are allowed as the amount grows.
+            let block = if resource == Limit::Lds { target.lds_block() } else { 1 };
             let most_for = |wanted: u32| {
                 let bits = (0..20).rev().map(|bit| 1 << bit);
                 (allows(0) >= wanted).then(|| {
                     bits.fold(0, |known, bit| {
                         if known + bit <= highest && allows(known + bit) >= wanted { known + bit } else { known }
-                    })
+                    }) / block
+                        * block
                 })
             };
             let to_gain = most_for(waves + 1).filter(|&amount| amount < now).map(|amount| now - amount);
@@ -160,6 +164,19 @@ impl Occupancy {
         };
         let (limited_by, elsewhere) =
             (binding.map(|(limit, _)| limit).collect(), related.iter().filter_map(on).collect());
-        Self { waves_per_simd: Some(waves), max_waves_per_simd: Some(most), limited_by, steps, elsewhere }
+        let rounded = Demand {
+            lds_bytes: demand.lds_bytes.saturating_add(target.lds_block() - 1) / target.lds_block()
+                * target.lds_block(),
+            ..*demand
+        };
+        let waves_with_lds_blocks = Some(capacity.waves(&rounded)).filter(|&fewer| fewer < waves);
+        Self {
+            waves_per_simd: Some(waves),
+            waves_with_lds_blocks,
+            max_waves_per_simd: Some(most),
+            limited_by,
+            steps,
+            elsewhere,
+        }
     }
 }

@@ -14,7 +14,7 @@ use crate::inspect::BuiltKernel;
 use crate::isa::{Class, Target};
 use crate::jobs::blocking;
 use crate::program::Decoded;
-use crate::text::{Source, count};
+use crate::text::{Edit, Source, count};
 use crate::toolchain::Assembly;
 use crate::transform;
 
@@ -40,6 +40,8 @@ pub struct Transformed {
     pub warnings: Vec<String>,
     /// Findings that the kernel did not have before.
     pub breaks: Vec<Diagnostic>,
+    /// In order, where they move lines, so that a cursor can follow.
+    pub edits: Vec<Edit>,
 }
 
 fn code_of(object: &[u8]) -> Option<Vec<Vec<u8>>> {
@@ -126,6 +128,7 @@ impl Builder {
                         summary,
                         warnings: lifted.warnings,
                         breaks: Vec::new(),
+                        edits: lifted.edits,
                     });
                 }
                 Ok(_) => cause = "as text it assembles to other code".into(),
@@ -224,12 +227,14 @@ impl Builder {
             true => (moved.kernel.text().to_owned(), loaded.kernel.name.clone()),
             false => (transform::renamed(&moved.kernel, &name)?, name),
         };
+        let floats = self.decode_kernel(loaded).await.ok().and_then(|code| transform::changed_floats(&code, &from, to));
         Ok(Transformed {
             text,
             name,
             summary: format!("{} is now {to}", from.processor()),
-            warnings: Vec::new(),
+            warnings: floats.into_iter().collect(),
             breaks,
+            edits: Vec::new(),
         })
     }
 }

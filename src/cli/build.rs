@@ -136,9 +136,9 @@ fn print_for_people(built: &BuildReport, started: Instant) -> Result<()> {
         started.elapsed().as_secs_f64()
     );
     if let Tally { warnings: warnings @ 1.., .. } = Tally::of(&others) {
-        summary += &format!("; `wavebench check` shows {} about the configs", count(warnings, "warning"));
+        summary += &format!("; {} about the configs", count(warnings, "warning"));
     }
-    tell(&summary);
+    tell(&format!("{summary}; the machine code is not checked until `wavebench check`"));
     Ok(())
 }
 

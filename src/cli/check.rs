@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
@@ -50,10 +51,17 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
-    let (by_kernel, status) =
-        if arguments.staged { check_index(&arguments).await? } else { check(&arguments, &arguments.paths).await? };
+    let ((by_kernel, status), untouched) = match arguments.staged {
+        true => check_index(&arguments).await?,
+        false => (check(&arguments, &arguments.paths).await?, HashSet::new()),
+    };
     let (checked, diagnostics) = (by_kernel.len(), by_kernel.into_iter().flatten().collect::<Vec<_>>());
     let tally = Tally::of(&diagnostics);
+    // In a hook, the old warnings of other kernels would bury a new one.
+    let is_for_people = matches!(arguments.format, Format::Human | Format::Concise);
+    let is_old = |found: &Diagnostic| !found.is_error() && untouched.contains(&found.location.file);
+    let (hidden, diagnostics): (Vec<_>, Vec<_>) =
+        diagnostics.into_iter().partition(|found| is_for_people && !arguments.strict && is_old(found));
     match arguments.format {
         Format::Human => print(&report::annotated(&diagnostics))?,
         Format::Concise => print(&report::concise(&diagnostics))?,
@@ -75,7 +83,11 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
             "kernel"
         };
         let offer = if fixable > 0 && !arguments.fix { format!("; --fix mends {fixable}") } else { String::new() };
-        tell(&format!("{} checked: {tally}{offer}", count(checked, noun)));
+        let rest = match hidden.len() {
+            0 => String::new(),
+            number => format!("; not shown: {number} in files that this commit leaves alone"),
+        };
+        tell(&format!("{} checked: {tally}{rest}{offer}", count(checked, noun)));
     }
     Ok(status.max(Status::of(tally.errors == 0 && !(arguments.strict && tally.warnings > 0))))
 }
@@ -83,16 +95,17 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
 /// The findings of each kernel, and the least status that the run can end with.
 type Checked = (Vec<Vec<Diagnostic>>, Status);
 
-async fn check_index(arguments: &Arguments) -> Result<Checked> {
+/// Also the files that the commit does not affect.
+async fn check_index(arguments: &Arguments) -> Result<(Checked, HashSet<PathBuf>)> {
     let mirror = Mirror::of_index(&arguments.paths)?;
     if mirror.roots.is_empty() {
-        return Ok((Vec::new(), Status::Clean));
+        return Ok(((Vec::new(), Status::Clean), HashSet::new()));
     }
     let checked = check(arguments, &mirror.roots).await;
     let (mut by_kernel, status) =
         checked.map_err(|error| anyhow!(mirror.without_scratch_folder(&format!("{error:#}"))))?;
     by_kernel.iter_mut().flatten().for_each(|diagnostic| mirror.move_back(diagnostic));
-    Ok((by_kernel, status))
+    Ok(((by_kernel, status), mirror.untouched()))
 }
 
 async fn check(arguments: &Arguments, paths: &[PathBuf]) -> Result<Checked> {
@@ -116,16 +129,22 @@ async fn check(arguments: &Arguments, paths: &[PathBuf]) -> Result<Checked> {
 }
 
 pub async fn fix(workspace: &Workspace, kernels: &[PathBuf], which: Fixes) -> Status {
-    let (mut fixes, mut files, mut status) = (0, 0, Status::Clean);
+    let (mut fixes, mut files, mut status) = (Vec::new(), 0, Status::Clean);
     for outcome in workspace.fix(kernels, which).await {
         match outcome {
-            Ok(applied) => (fixes, files) = (fixes + applied, files + usize::from(applied > 0)),
+            Ok(applied) => {
+                files += usize::from(!applied.is_empty());
+                fixes.extend(applied);
+            }
             Err(error) => {
                 tell(&format!("error: {error:#}"));
                 status = Status::Failure;
             }
         }
     }
-    tell(&format!("fixed {} in {}", count(fixes, "finding"), count(files, "file")));
+    let summary = format!("fixed {} in {}", count(fixes.len(), "finding"), count(files, "file"));
+    fixes.sort();
+    fixes.dedup();
+    tell(&if fixes.is_empty() { summary } else { format!("{summary}: {}", fixes.join(", ")) });
     status
 }

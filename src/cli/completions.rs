@@ -15,7 +15,9 @@ pub struct Arguments {
 
 pub fn completions(arguments: &Arguments) -> Result<Status> {
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut super::Arguments::command(), "wavebench", &mut script);
+    let with_rules = |explain: clap::Command| explain.mut_arg("rule", |rule| rule.value_parser(crate::rules::names()));
+    let mut command = super::Arguments::command().mut_subcommand("explain", with_rules);
+    clap_complete::generate(arguments.shell, &mut command, "wavebench", &mut script);
     print_verbatim(&String::from_utf8(script)?).map(|()| Status::Clean)
 }
 

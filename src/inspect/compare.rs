@@ -124,7 +124,8 @@ impl KernelChange {
                 old: None,
                 new: Some(new),
             }));
-            changes.sort_by_key(|setting| setting.part);
+            // One argument more moves dozens, which would hide the rest.
+            changes.sort_by_key(|setting| (setting.part == "arguments", setting.part));
         }
         let hunks = code.map(|[old, new]| code_difference::hunks(&old, &new)).unwrap_or_default();
         let number = |change: Change| hunks.iter().flatten().filter(|row| row.change == change).count();
@@ -180,8 +181,8 @@ impl Comparison {
     /// With `links_lines`, the new side is the kernel that the page is shown beside.
     pub fn page(&self, links_lines: bool) -> Page {
         let mut page = Page::new("Diff");
-        page.add(Tone::Removed, format!("old  {}", self.old));
-        page.add(Tone::Added, format!("new  {}", self.new));
+        page.add(Tone::Path, format!("old  {}", self.old));
+        page.add(Tone::Path, format!("new  {}", self.new));
         page.lines.extend(self.file_bytes.map(|sizes| (Tone::Plain, format!("file {}", size_change(sizes)))));
         if self.kernels.is_empty() {
             page.add_heading("No difference in config, resources or instructions.");

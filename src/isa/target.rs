@@ -118,6 +118,11 @@ impl Target {
         }
     }
 
+    /// The hardware gives a work-group LDS in blocks of so many bytes.
+    pub fn lds_block(&self) -> u32 {
+        if self.family() == Family::Gfx950 { 1280 } else { 512 }
+    }
+
     /// For gfx940 and gfx941, which LLVM 20 was the last to know, the target that took their place.
     pub fn successor(&self) -> Option<Self> {
         matches!(self.processor.as_str(), "gfx940" | "gfx941")

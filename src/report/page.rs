@@ -12,7 +12,7 @@ pub fn page(page: &Page) -> String {
             Tone::Faint => Style::new().dimmed(),
             Tone::Added => AnsiColor::Green.on_default(),
             Tone::Removed => AnsiColor::Red.on_default(),
-            Tone::Plain | Tone::Assembly | Tone::Numbered | Tone::Yaml => Style::new(),
+            Tone::Plain | Tone::Path | Tone::Assembly | Tone::Numbered | Tone::Yaml => Style::new(),
         };
         format!("{style}{}{style:#}\n", one_line(text).trim_end())
     };

@@ -52,6 +52,7 @@ fn empty_tree(top: &Path) -> Result<String> {
     Ok(String::from_utf8(ask(top, &["hash-object", "-t", "tree", "/dev/null"])?)?.trim().to_owned())
 }
 
+#[derive(PartialEq)]
 enum Entry {
     File(String),
     Link(String),
@@ -104,6 +105,11 @@ impl Snapshot {
 
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.entries.keys()
+    }
+
+    pub fn has_the_same_file(&self, other: &Self, path: &Path) -> bool {
+        let entry = self.entries.get(path);
+        entry == other.entries.get(path) && !matches!(entry, Some(Entry::Link(_)))
     }
 
     fn blob(&mut self, id: &str) -> Result<Vec<u8>> {

@@ -40,6 +40,15 @@ pub fn elide(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
+/// As [`elide`], but most of what stays is from the end.
+pub fn elide_middle(text: &str, limit: usize) -> Cow<'_, str> {
+    let (length, head) = (text.chars().count(), limit / 5);
+    if length <= limit || limit == 0 {
+        return elide(text, limit);
+    }
+    text.chars().take(head).chain(['…']).chain(text.chars().skip(length + head + 1 - limit)).collect()
+}
+
 /// Breaks `text` at spaces into lines of `width` characters. A longer word gets a line to itself.
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
@@ -102,6 +111,12 @@ mod tests {
     #[test]
     fn escape_sequences_become_visible() {
         assert_eq!(printable("a\x1b[2J\u{9b}é\t\r"), "a␛[2J\u{fffd}é\t␍");
+    }
+
+    #[test]
+    fn a_long_path_keeps_its_end() {
+        let shown = [0, 1, 10, 16].map(|limit| elide_middle("old  a/länger_16", limit));
+        assert_eq!(shown, ["", "…", "ol…nger_16", "old  a/länger_16"]);
     }
 
     #[test]

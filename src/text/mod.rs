@@ -8,7 +8,9 @@ mod source;
 mod suggest;
 
 pub use buffer::Buffer;
-pub use display::{bar, byte_size, count, elide, join_or, printable, printable_json, serialize_path, wrap};
+pub use display::{
+    bar, byte_size, count, elide, elide_middle, join_or, printable, printable_json, serialize_path, wrap,
+};
 pub use edit::{Edit, apply_edits};
 pub use page::{Page, Tone};
 pub use source::{Source, Span};

@@ -13,6 +13,8 @@ pub enum Tone {
     /// Wrapped to the width.
     Prose,
     Plain,
+    /// Loses its middle if it is too long, since kernels' names differ at their end.
+    Path,
     Faint,
     Assembly,
     /// Assembly after three columns of figures.

@@ -12,6 +12,7 @@ use crate::text::{Edit, Span, apply_edits, count};
 #[derive(Default)]
 pub struct Lifted {
     pub text: String,
+    pub edits: Vec<Edit>,
     pub instructions: usize,
     pub labels: usize,
     /// Why it may still not be safe to insert a line.
@@ -48,7 +49,8 @@ pub fn lift(kernel: &Kernel, decoded: &Decoded, stubborn: &HashSet<String>) -> R
         lifted.labels += lifter.targets.len() + lifter.origins.len();
         lifted.warnings.append(&mut lifter.warnings);
     }
-    Ok(Lifted { text: apply_edits(kernel.text(), &edits), ..lifted })
+    edits.sort_by_key(|edit| edit.span);
+    Ok(Lifted { text: apply_edits(kernel.text(), &edits), edits, ..lifted })
 }
 
 impl Lifter<'_> {

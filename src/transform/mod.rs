@@ -8,7 +8,7 @@ mod template;
 
 pub use lift::lift;
 pub use rename::renamed;
-pub use retarget::{changed_words, retargeted};
+pub use retarget::{changed_floats, changed_words, retargeted};
 pub use source_of::raw_source_of;
 pub use template::template;
 

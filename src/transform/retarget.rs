@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use super::Lines;
 use crate::diagnostic::{Diagnostic, Location};
-use crate::isa::{Class, Instruction, Target};
+use crate::isa::{Class, Family, Instruction, Target};
 use crate::kernel::Kernel;
 use crate::program::Decoded;
 use crate::rules;
@@ -15,6 +15,19 @@ const MAX_NAMED: usize = 20;
 pub fn retargeted(kernel: &Kernel, to: &Target) -> String {
     let edits = kernel.target().map(|from| rules::target::retargeting(kernel, &from.value, to));
     apply_edits(kernel.text(), &edits.unwrap_or_default())
+}
+
+/// The same opcodes compute in FNUZ on gfx942, and in the OCP formats wherever else they exist.
+pub fn changed_floats(decoded: &Decoded, from: &Target, to: &Target) -> Option<String> {
+    let format = |target: &Target| if target.family() == Family::Gfx942 { "FNUZ" } else { "OCP" };
+    let (old, new) = Some((format(from), format(to))).filter(|(old, new)| old != new)?;
+    let all =
+        decoded.programs.values().flat_map(|program| (0..program.len()).map(move |index| &program[index].mnemonic));
+    let first = all.into_iter().find(|name| name.contains("_fp8") || name.contains("_bf8"))?;
+    Some(format!(
+        "{first} and its like compute in the {old} 8-bit floats on {}, but in the {new} ones on {to}",
+        from.processor()
+    ))
 }
 
 fn means_the_same(old: &Instruction, new: &Instruction) -> bool {

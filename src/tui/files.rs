@@ -146,7 +146,7 @@ impl App {
         }
         let title = format!("Unsaved edits in {}", count(unsaved.len(), "kernel"));
         let page =
-            Page { title, lines: unsaved.into_iter().map(|path| (Tone::Plain, path)).collect(), ..Page::default() };
+            Page { title, lines: unsaved.into_iter().map(|path| (Tone::Path, path)).collect(), ..Page::default() };
         self.dialog = Some(Dialog::new(page, [Choice::Later, Choice::SaveAndQuit, Choice::QuitUnsaved]));
     }
 

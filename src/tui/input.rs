@@ -204,6 +204,7 @@ impl App {
                 }
             }
             ["q!"] => self.discard_and_quit(),
+            ["embed", ..] => self.inform("with --embed OUT.cpp, or [embed] in wavebench.toml, each full build embeds"),
             _ => match palette::commands(typed).get(chosen) {
                 Some(binding) => self.act(binding.action),
                 None => self.complain(format!("there is no command `{typed}`")),

@@ -97,7 +97,11 @@ impl App {
             return self.complain("nothing was applied, since the text changed meanwhile");
         };
         let (from, to) = (editor.draft.path.clone(), proposal.new_path());
+        let cursor = proposal.result.edits.iter().rev().fold(editor.assembly.cursor, |at, edit| edit.moved(at));
         editor.replace_all(proposal.result.text);
+        if !proposal.result.edits.is_empty() {
+            editor.assembly.cursor = editor.text().line_start(editor.text().line_of(cursor.min(editor.text().len())));
+        }
         if let Some(to) = to.filter(|to| *to != from) {
             editor.renames.push((editor.draft.depth(), [from, to.clone()]));
             self.rename_file(to);

@@ -75,9 +75,10 @@ impl Workspace {
         let paths =
             loaded.libraries(target).into_iter().chain(alone).map(|id| self.out_folder().join(id.relative_path()));
         let newest = paths.filter_map(|path| Some((path.metadata().ok()?.modified().ok()?, path))).max();
-        Ok(newest
-            .with_context(|| format!("{} has not been built into {}", loaded.kernel.name, self.out_folder().display()))?
-            .1)
+        let advice = if self.settings().out.is_none() { "; --out names another folder" } else { "" };
+        let missing =
+            || format!("{} has not been built into {}{advice}", loaded.kernel.name, self.out_folder().display());
+        Ok(newest.with_context(missing)?.1)
     }
 
     /// With `only`, just the kernels whose names hold that.

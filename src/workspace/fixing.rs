@@ -17,14 +17,15 @@ use crate::text::{Edit, apply_edits};
 const MAX_ROUNDS: usize = 40;
 
 /// The fixes that can be made together: none touches another.
-fn compatible(diagnostics: &[Diagnostic], may_change_meaning: bool) -> Vec<&Fix> {
+fn compatible(diagnostics: &[Diagnostic], may_change_meaning: bool) -> Vec<(&str, &Fix)> {
     let touches =
         |a: &Edit, b: &Edit| a.span.start == b.span.start || (a.span.start < b.span.end && b.span.start < a.span.end);
-    let mut taken: Vec<&Fix> = Vec::new();
-    for fix in diagnostics.iter().filter_map(|diagnostic| diagnostic.fix.as_ref()) {
-        let is_free = |edit: &Edit| taken.iter().flat_map(|earlier| &earlier.edits).all(|other| !touches(edit, other));
+    let mut taken: Vec<(&str, &Fix)> = Vec::new();
+    for (rule, fix) in diagnostics.iter().filter_map(|found| Some((&*found.rule, found.fix.as_ref()?))) {
+        let is_free =
+            |edit: &Edit| taken.iter().flat_map(|(_, earlier)| &earlier.edits).all(|other| !touches(edit, other));
         if (may_change_meaning || !fix.changes_meaning) && !fix.edits.is_empty() && fix.edits.iter().all(is_free) {
-            taken.push(fix);
+            taken.push((rule, fix));
         }
     }
     taken
@@ -48,41 +49,41 @@ async fn findings(builder: &Arc<Builder>, loaded: &Arc<Loaded>, which: Fixes) ->
     found
 }
 
-/// The fixed kernel, and how many fixes that took.
-async fn settle(builder: &Arc<Builder>, mut loaded: Arc<Loaded>, which: Fixes) -> (Arc<Loaded>, usize) {
+/// The fixed kernel, and the rule of each fix that it took.
+async fn settle(builder: &Arc<Builder>, mut loaded: Arc<Loaded>, which: Fixes) -> (Arc<Loaded>, Vec<String>) {
     let is_broken = |found: &[Diagnostic]| {
         found
             .iter()
             .any(|one| one.is_error() && (one.rule == rules::assembler::RULE.name || rules::config::is_about_yaml(one)))
     };
-    let (mut found, mut applied) = (findings(builder, &loaded, which).await, 0);
+    let (mut found, mut applied) = (findings(builder, &loaded, which).await, Vec::new());
     for _ in 0..MAX_ROUNDS {
         let fixes = compatible(&found, which == Fixes::All);
         if fixes.is_empty() || !loaded.is_readable {
             break;
         }
-        let edits: Vec<Edit> = fixes.iter().flat_map(|fix| fix.edits.clone()).collect();
+        let edits: Vec<Edit> = fixes.iter().flat_map(|(_, fix)| fix.edits.clone()).collect();
         let next = loaded.with_text(apply_edits(loaded.kernel.text(), &edits));
         let now = findings(builder, &next, which).await;
         if is_broken(&now) && !is_broken(&found) {
             break;
         }
-        applied += fixes.len();
+        applied.extend(fixes.iter().map(|&(rule, _)| rule.to_owned()));
         (loaded, found) = (next, now);
     }
     (loaded, applied)
 }
 
 impl Workspace {
-    /// For each kernel, the number of fixes that were written.
-    pub async fn fix(&self, kernels: &[PathBuf], which: Fixes) -> Vec<Result<usize>> {
+    /// For each kernel, the rule of each fix that was written.
+    pub async fn fix(&self, kernels: &[PathBuf], which: Fixes) -> Vec<Result<Vec<String>>> {
         let fix = move |builder: Arc<Builder>, before: Arc<Loaded>| async move {
             let (after, applied) = settle(&builder, before.clone(), which).await;
             let save = move || {
                 let saved = store::save(before.path(), Some(before.hash), after.kernel.text().as_bytes());
                 saved.with_context(|| format!("{} was not fixed", before.path().display()))
             };
-            if applied > 0 {
+            if !applied.is_empty() {
                 blocking(save).await?;
             }
             Ok(applied)

@@ -15,7 +15,10 @@ use crate::text::Source;
 /// Each file lies at its absolute path below the scratch folder, so that relative names keep their meaning.
 pub struct Mirror {
     scratch: tempfile::TempDir,
+    /// The included files.
     copied: HashSet<PathBuf>,
+    /// Of the last path's repository.
+    snapshot: Option<Snapshot>,
     /// The copies of the paths that were given, if git holds a kernel there.
     pub roots: Vec<PathBuf>,
     /// Each path as it was given, with its absolute form.
@@ -41,7 +44,7 @@ impl Mirror {
 
     fn new(paths: &[PathBuf], name: &str, take: fn(PathBuf) -> Result<Snapshot>) -> Result<Self> {
         let scratch = tempfile::Builder::new().prefix("wavebench-").tempdir()?;
-        let mut mirror = Self { scratch, copied: HashSet::new(), roots: Vec::new(), given: Vec::new() };
+        let mut mirror = Self { scratch, copied: HashSet::new(), snapshot: None, roots: Vec::new(), given: Vec::new() };
         let mut latest: Option<Snapshot> = None;
         for path in paths {
             let root = whole(path)?;
@@ -61,7 +64,7 @@ impl Mirror {
             mirror.roots.extend((!kernels.is_empty()).then(|| mirror.place_of(&root)));
             mirror.given.push((path.clone(), root));
         }
-        Ok(mirror)
+        Ok(Self { snapshot: latest, ..mirror })
     }
 
     fn place_of(&self, path: &Path) -> PathBuf {
@@ -118,6 +121,21 @@ impl Mirror {
         };
         let shown: PathBuf = self.given.iter().find_map(as_given).unwrap_or(original.clone());
         shown.strip_prefix(".").map_or(shown.clone(), Path::to_owned)
+    }
+
+    /// The files, by their shown names, that are as in HEAD. None is if settings or an included file have changed.
+    pub fn untouched(&self) -> HashSet<PathBuf> {
+        let Some((index, head)) =
+            self.snapshot.as_ref().and_then(|own| Some((own, Snapshot::of_head(own.top.clone()).ok()?)))
+        else {
+            return HashSet::new();
+        };
+        let (same, changed): (Vec<&PathBuf>, Vec<&PathBuf>) = index
+            .paths()
+            .filter(|path| self.place_of(path).exists())
+            .partition(|path| index.has_the_same_file(&head, path));
+        let affects_others = changed.iter().any(|&path| !store::is_kernel(path) || self.copied.contains(path));
+        same.into_iter().filter(|_| !affects_others).map(|path| self.shown(&self.place_of(path))).collect()
     }
 
     pub fn without_scratch_folder(&self, text: &str) -> String {

@@ -135,3 +135,14 @@ fn a_built_file_is_analysed_and_a_broken_kernel_does_not_stop_the_others() {
         ran.json()["kernels"][1]["occupancy"]["waves_per_simd"]
     );
 }
+
+#[test]
+fn advice_about_lds_counts_in_the_hardwares_blocks() {
+    let occupancy = |target: &str| {
+        let body = ".amdhsa_group_segment_fixed_size 32768\n.max_flat_workgroup_size: 256\n.amdhsa_next_free_vgpr 64\ns_endpgm";
+        analysed(target, body, &[]).1["occupancy"].take()
+    };
+    assert_eq!(occupancy("gfx942")["steps"][2]["to_gain"], 32768 - 42 * 512);
+    let gfx950 = occupancy("gfx950");
+    assert_eq!((&gfx950["waves_per_simd"], &gfx950["waves_with_lds_blocks"]), (&json!(5), &json!(4)));
+}

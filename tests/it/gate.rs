@@ -121,6 +121,27 @@ mod external {
     }
 
     #[test]
+    fn a_hook_shows_the_warnings_of_what_is_committed_and_every_error() {
+        let project = repository();
+        let git = |arguments: &[&str]| tool(&project, "git", arguments);
+        let warned = |name: &str| kernel(name).replace("s_barrier", "v_bfe_u32 v1, v0, 20, 10");
+        let shown = |flags: &[&str]| {
+            git(&["add", "."]);
+            let printed = project.run(&[&["check", "--staged", "--format", "concise"], flags].concat()).stdout;
+            ["old.s", "bad.s", "new.s"].map(|name| printed.contains(name))
+        };
+        project.write("old.s", warned("old"));
+        project.write("bad.s", without_wait("bad"));
+        assert_eq!(shown(&[]), [true, true, false]);
+        git(&["commit", "-m", "m"]);
+        project.write("new.s", warned("new"));
+        assert_eq!((shown(&[]), shown(&["--strict"])), ([false, true, true], [true; 3]));
+        assert!(project.check(&["--staged"]).each("diagnostics", "file").contains(&"old.s".into()));
+        project.write("wavebench.toml", "");
+        assert_eq!(shown(&[]), [true; 3]);
+    }
+
+    #[test]
     fn a_hook_stops_a_faulty_commit_under_the_staged_settings() {
         let project = repository();
         let hook = project.script("pre-commit", &format!("exec '{}' check --staged", crate::project::WAVEBENCH));

@@ -16,7 +16,9 @@ pub const EXPANSIONS: [(&str, &str); 5] = [
 #[track_caller]
 pub fn is_refused(project: &Project, cause: &str, flags: &[&str]) {
     project.write("other.s", kernel("other").replace("gfx942", "gfx950"));
-    let built = project.build(&[&["--time-limit", "1"], flags].concat()).exits(1).says(cause);
+    // On a busy machine the time would run out before the other limits are reached.
+    let seconds = if cause.contains("iB of") { "60" } else { "1" };
+    let built = project.build(&[&["--time-limit", seconds], flags].concat()).exits(1).says(cause);
     assert!(built.each("libraries", "raw_bytes").last().unwrap().is_u64());
 }
 

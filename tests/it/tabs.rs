@@ -90,3 +90,12 @@ fn a_new_kernel_is_made_and_opened() {
     let mut terminal = Terminal::open(&project, &[], LARGE);
     terminal.sees("There is no .s file").press(":new first gfx1100\r").sees("✓ first +gfx1100").sees("waves/SIMD");
 }
+
+#[test]
+fn the_cursor_stays_on_its_instruction_through_a_lift() {
+    let words = ".long 0xBF800000, 0xBF800001, 0xBF800002\n.long 0xBF8A0000";
+    let text = kernel("k").replace("  s_barrier", words);
+    let (_project, mut terminal) = open_at(&text, line_of(&text, "0xBF8A0000") as usize);
+    terminal.press("gt").sees("the code is identical").press("a").sees("undoes it");
+    terminal.sees(&format!(" {}/", line_of(&text, "0xBF8A0000") + 2));
+}

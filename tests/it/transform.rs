@@ -107,6 +107,8 @@ fn retarget_moves_a_kernel_or_names_the_words_that_break() {
     project.run(&["retarget", "k.s", "--to", "gfx90a"]).exits(1).says("0x7E007080 is `v_mov_b64");
     project.build(&["--retarget", "--arch", "gfx90a"]).exits(1).says("0x7E007080");
     assert_eq!(project.text("k.s"), words);
+    project.write("k.s", raw("gfx942", "v_cvt_f32_fp8 v1, v0\ns_endpgm"));
+    project.run(&["retarget", "k.s", "--to", "gfx950"]).exits(0).says("FNUZ 8-bit floats on gfx942, but in the OCP");
 }
 
 #[test]

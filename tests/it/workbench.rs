@@ -172,6 +172,7 @@ fn any_size_and_any_file_can_be_shown() {
     for (columns, rows) in [(1, 1), (2, 50), (50, 2), (51, 12), (119, 13)] {
         terminal.resize(columns, rows);
         terminal.press("\t\t\t\tll?jx:z\x03/a\rLL||zzgexvjgcuiv_m\x03u");
+        terminal.press("2jlH\tG3jG4G1gpgi");
     }
     terminal.resize(180, 50);
     terminal.press("JJJJ").sees("▶✓ k").press("\x03:q!\r").ends_with(0);

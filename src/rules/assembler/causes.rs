@@ -104,7 +104,14 @@ impl<'a> Causes<'a> {
             };
             self.kernel.text().lines().filter(in_code).filter_map(label).collect()
         });
-        nearest_name(name, labels.iter().map(String::as_str)).filter(|nearest| *nearest != name)
+        // `L_1094` is no slip for `L_2494`: its line has been deleted.
+        let series = |label: &str| {
+            let stem = label.trim_end_matches(|c: char| c.is_ascii_hexdigit());
+            (stem.ends_with('_') || label[stem.len()..].contains(|c: char| c.is_ascii_digit())).then(|| stem.to_owned())
+        };
+        let own = series(name);
+        let others = labels.iter().map(String::as_str).filter(|label| own.is_none() || series(label) != own);
+        nearest_name(name, others).filter(|nearest| *nearest != name)
     }
 
     /// A name in a register's index that has been retired, or is never set.

@@ -1,6 +1,6 @@
 use super::reports::Cause;
 use super::{Code, Reports};
-use crate::diagnostic::{Rule, Severity};
+use crate::diagnostic::{Diagnostic, Rule, Severity};
 use crate::isa::{Family, File, RegisterSet, Registers};
 use crate::text::Edit;
 
@@ -46,6 +46,23 @@ impl Budget {
     }
 }
 
+/// Where VGPRs and accumulators share a file, room for one may take new values for two directives.
+fn offer_room(code: &Code<'_>, finding: &mut Diagnostic, vgpr_end: u16, accumulator_end: Option<u16>) -> Option<()> {
+    let old_offset = code.descriptor.accum_offset(code.family)?;
+    let (old_total, offset) = (code.declared(VGPRS)?, old_offset.max(vgpr_end.next_multiple_of(4)));
+    let total = old_total.max(accumulator_end.map_or(vgpr_end, |end| offset + end));
+    let mut changes = vec![(ACCUM_OFFSET, old_offset, offset), (VGPRS, old_total, total)];
+    changes.retain(|(_, old, new)| old != new);
+    let words: Vec<String> = changes.iter().map(|(name, _, new)| format!("{name} {new}")).collect();
+    finding.help(format!("{} would make room", words.join(" and ")));
+    let edit = |&(name, _, new): &(&str, u16, u16)| {
+        let span = code.directive(name).span;
+        code.kernel.source.slice(span).parse::<u16>().is_ok().then(|| Edit::replace(span, new.to_string()))
+    };
+    finding.fix_changing_meaning(format!("Declare {total}"), changes.iter().map(edit).collect::<Option<_>>()?);
+    Some(())
+}
+
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
     let (descriptor, family) = (code.descriptor, code.family);
     if family == Family::Later {
@@ -56,16 +73,17 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         code.kinds.iter().flat_map(named).filter(move |(_, registers)| registers.file() == file)
     };
     let highest = |file: File| used(file).reduce(|best, next| if next.1.end() > best.1.end() { next } else { best });
+    let ends = [File::Vector, File::Accumulator].map(|file| highest(file).map(|(_, registers)| registers.end()));
+    let make_room = |finding: &mut Diagnostic| offer_room(code, finding, ends[0].unwrap_or(0), ends[1]);
     let mut report = |(index, registers): (usize, Registers), budget: &Budget, end: u16, remark: &str| {
         let (severity, verdict) = budget.verdict(end)?;
         let (place, message) =
             (code.directive(budget.directive), format!("{registers} is used{remark}, but {verdict}"));
         let finding =
             reports.add_with(Cause::Same(message.clone()), code.finding(&RULE, index, message)).severity(severity);
-        if code.kernel.source.slice(place.span).parse::<u16>().is_ok()
-            && remark.is_empty()
-            && descriptor.accum_offset(family).is_none_or(|_| registers.file() == File::Scalar)
-        {
+        if descriptor.accum_offset(family).is_some() && registers.file() != File::Scalar {
+            make_room(finding);
+        } else if code.kernel.source.slice(place.span).parse::<u16>().is_ok() {
             finding.fix_changing_meaning(format!("Declare {end}"), vec![Edit::replace(place.span, end.to_string())]);
         }
         finding.related(place, format!("{end} are needed"));
@@ -126,5 +144,6 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         finding
             .severity(if clash.is_some() { Severity::Error } else { Severity::Warning })
             .related(code.directive(ACCUM_OFFSET), "the accumulators start here");
+        make_room(finding);
     }
 }

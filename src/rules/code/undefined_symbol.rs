@@ -19,8 +19,13 @@ pub fn check(subject: &Subject<'_>, reports: &mut Reports) {
             words.iter().any(|word| line.starts_with(word))
         };
         let declarations = [".glob", ".extern", ".hidden", ".protected", ".type"];
+        // Not the `v` of `v[0:1]`, the `offset` of `offset:4`, or a word of the YAML.
+        let is_symbol = |span: &Span| {
+            !kernel.text()[span.end..].starts_with(['[', ':', '('])
+                && !kernel.metadata.iter().any(|block| block.body.contains(span.start))
+        };
         let (declared, uses): (Vec<Span>, Vec<Span>) =
-            kernel.words(name).partition(|span| starts_with(span, &declarations));
+            kernel.words(name).filter(is_symbol).partition(|span| starts_with(span, &declarations));
         let used = uses.iter().find(|span| !starts_with(span, &[".set", ".equ"]));
         let at = subject.at(used.or(uses.first()).or(declared.first()).copied().unwrap_or_default());
         if !declared.is_empty() {

@@ -180,3 +180,15 @@ fn fixes_bring_a_2024_config_to_todays_form() {
     assert_eq!(fixed(&file(old).replace('\n', "\r\n")), file(new).replace('\n', "\r\n"));
     assert_eq!(findings("tensilelite", &file(new)), []);
 }
+
+#[test]
+fn gfx950_has_no_fnuz_floats() {
+    let on_gfx950 =
+        |name: &str| file(&format!("ProblemType: {{DataType: {name}, DestDataType: s}}")).replace("gfx942", "gfx950");
+    expect(
+        "tensilelite",
+        &on_gfx950("f8n"),
+        ("changed-data-type", Warning, "f8n", "gfx950 does not have; its own is f8"),
+    );
+    assert!(findings("tensilelite", &on_gfx950("f8")).is_empty());
+}

@@ -47,6 +47,10 @@ struct Worker {
 
 impl Worker {
     fn start(library: &Path, is_urgent: bool) -> io::Result<Self> {
+        // In memory, so that a full disk loses no message.
+        #[cfg(target_os = "linux")]
+        let printed = File::from(rustix::fs::memfd_create("printed", rustix::fs::MemfdFlags::CLOEXEC)?);
+        #[cfg(not(target_os = "linux"))]
         let printed = tempfile::tempfile()?;
         rustix::fs::fcntl_setfl(&printed, rustix::fs::OFlags::APPEND)?;
         let mut command = Command::new(crate::jobs::own_program()?);

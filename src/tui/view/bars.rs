@@ -89,6 +89,8 @@ impl View<'_> {
                 let (mark, style) = look.severity(*severity);
                 vec![foreign(&format!(" {mark} {text}"), room, style)]
             }
+            // A dialog has keys of its own.
+            None if app.dialog.is_some() => Vec::new(),
             None => self.hints(room),
         };
         self.row(area, 0, left, right);

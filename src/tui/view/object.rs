@@ -72,6 +72,7 @@ impl View<'_> {
                     let name = object
                         .short_names
                         .get(part.name.trim_end_matches(".co"))
+                        .filter(|_| object.short_names.len() > 1)
                         .map_or_else(|| part.name.clone(), |short| short.fitted(room));
                     (name, self.toned(Tone::Plain, &size, usize::MAX))
                 }

@@ -7,7 +7,7 @@ use ratatui::text::Span;
 use super::{View, foreign};
 use crate::diagnostic::Severity;
 use crate::highlight::YAML;
-use crate::text::Tone;
+use crate::text::{Tone, elide_middle};
 use crate::tui::panes::Reader;
 
 /// The columns of figures before a [`Tone::Numbered`] line's assembly.
@@ -26,6 +26,7 @@ impl View<'_> {
                 ]
                 .concat();
             }
+            Tone::Path => return vec![foreign(&elide_middle(text, width), width, Style::new())],
             Tone::Heading => Style::new().bold(),
             Tone::Faint => self.look.faint,
             Tone::Added => self.look.success,

@@ -96,3 +96,35 @@ fn a_symbol_in_two_kernels_of_one_library_is_an_error() {
     project.write("wavebench.toml", "[code-objects]\nother = ['b']");
     project.check(&[]).exits(0);
 }
+
+#[test]
+fn a_fix_makes_room_for_one_more_register_beside_the_accumulators() {
+    let cases = [
+        ("v_accvgpr_write_b32 a63, 0\nv_accvgpr_write_b32 a0, 0\nv_mov_b32 v64, 0", 68, 132),
+        ("v_accvgpr_write_b32 a64, 0", 64, 129),
+        ("v_mov_b32 v200, 0", 204, 201),
+    ];
+    for (body, offset, total) in cases {
+        let project = Project::new();
+        project.write("k.s", super::wrapped("k", "gfx942", &format!("{body}\ns_endpgm")));
+        project.check(&["--dialect", "plain", "--fix"]).exits(1).says("would make room");
+        project
+            .check(&["--dialect", "plain", "--fix", "--change-meaning", "--strict"])
+            .exits(0)
+            .says("1 file: register-count");
+        assert!(project.text("k.s").contains(&format!("accum_offset {offset}\n.amdhsa_next_free_vgpr {total}\n")));
+    }
+}
+
+#[test]
+fn an_undefined_name_is_found_where_it_is_a_symbol_and_no_numbered_label_is_guessed() {
+    let project = Project::new();
+    let text = super::wrapped("k", "gfx942", "v_lshlrev_b64 v[2:3], 1, v[2:3]\nv_mov_b32 v1, v\ns_endpgm");
+    project.write("k.s", &text);
+    let found = project.check(&["--dialect", "plain"]).exits(1).says("v is never defined");
+    assert_eq!(found.each("diagnostics", "line"), [crate::project::line_of(&text, "v1, v")]);
+    for (missing, has_fix) in [("L_1094", false), ("M_1294", true)] {
+        project.write("k.s", super::wrapped("k", "gfx942", &format!("L_1294:\ns_cbranch_scc1 {missing}\ns_endpgm")));
+        assert_eq!(project.check(&["--dialect", "plain"]).exits(1).each("diagnostics", "fix")[0].is_object(), has_fix);
+    }
+}
