@@ -1,7 +1,7 @@
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::embed::{self, Style};
 use crate::settings::Embedding;
@@ -12,6 +12,9 @@ pub fn embed_files(code_objects: &[PathBuf], embedding: &Embedding, file: &Path)
     let Embedding { key, class, namespace, library, .. } = embedding.clone();
     let style = Style { key, class, namespace };
     style.verify().map_err(|cause| anyhow!(cause))?;
+    if let Some(source) = code_objects.iter().map(PathBuf::as_path).chain([file]).find(|path| store::is_kernel(path)) {
+        bail!("{} is a kernel's source; `embed` turns built files into a .cpp", source.display());
+    }
     let read = |path: &PathBuf| {
         let bytes =
             store::read(path).map_err(|error| anyhow!("cannot read {}: {}", path.display(), describe(&error)))?;

@@ -162,9 +162,11 @@ impl Builder {
             if code_of(&before.bytes) != code_of(&after.bytes) {
                 return Err("with that name it assembles to other code".into());
             }
-            if CodeObject::parse(&after.bytes)
-                .is_ok_and(|object| !object.entries.is_empty() && object.entries.iter().all(|entry| entry.name != name))
-            {
+            let has_kernel = |object: &Object, name: Option<&str>| {
+                let entries = CodeObject::parse(&object.bytes).map(|object| object.entries).unwrap_or_default();
+                entries.iter().any(|entry| entry.start.is_some() && name.is_none_or(|name| entry.name == name))
+            };
+            if has_kernel(&before, None) && !has_kernel(&after, Some(name)) {
                 return Err("its kernel gets its name in a macro or an included file".into());
             }
         }

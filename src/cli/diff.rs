@@ -39,5 +39,5 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         Format::Json => print_json(&comparison)?,
         Format::Human => print(&report::page(&comparison.page(false)))?,
     }
-    Ok(Status::of(comparison.kernels.is_empty()))
+    Ok(Status::of(comparison.is_same()))
 }

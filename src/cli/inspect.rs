@@ -42,6 +42,10 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         .into_iter()
         .filter(|part| part.kernel().is_some() && part.name.contains(wanted.unwrap_or("")))
         .collect();
+    let is_selected = |kernel: &BuiltKernel| {
+        kernel.target().is_none_or(|target| !workspace.settings().targets_for(Some(target.clone())).is_empty())
+    };
+    parts.retain(|part| part.kernel().is_some_and(is_selected));
     parts.sort_by_key(|part| &part.name);
     ensure!(wanted.is_none() || !parts.is_empty(), "no kernel has {} in its name", wanted.unwrap_or_default());
     let kernels: Vec<&BuiltKernel> = parts.iter().filter_map(|part| part.kernel()).collect();

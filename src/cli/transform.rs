@@ -31,6 +31,9 @@ pub struct Lift {
     /// The file or folder to write [default: stdout]
     #[arg(short, long, value_name = "OUT.s")]
     output: Option<PathBuf>,
+    /// Replace a file in the output folder
+    #[arg(long, requires = "output")]
+    overwrite: bool,
     /// Change the kernel's own file
     #[arg(short, long, conflicts_with = "output")]
     in_place: bool,
@@ -52,6 +55,9 @@ pub struct Retarget {
     /// The file or folder to write [default: change each kernel in place]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// Replace a file in the output folder
+    #[arg(long, requires = "output")]
+    overwrite: bool,
     /// Leave a name that holds the old target as it is
     #[arg(long)]
     keep_name: bool,
@@ -89,7 +95,7 @@ pub struct New {
 enum Destination<'a> {
     InPlace,
     Stdout,
-    Path(&'a Path),
+    Path { output: &'a Path, may_overwrite: bool },
 }
 
 struct Job<'a> {
@@ -113,7 +119,7 @@ impl Job<'_> {
                 print_verbatim(if is_for_people { &proposal.result.text } else { "" }).map(|()| None)?
             }
             Destination::InPlace => Some(proposal.write_in_place()?),
-            Destination::Path(output) => Some(proposal.write_to(output)?),
+            Destination::Path { output, may_overwrite } => Some(proposal.write_to(output, may_overwrite)?),
         })
     }
 
@@ -164,7 +170,7 @@ impl Job<'_> {
             kernels = workspace.list(&kernels).await.into_iter().map(|summary| summary.file).collect();
         }
         let takes_several = match self.destination {
-            Destination::Path(output) => is_folder(output),
+            Destination::Path { output, .. } => is_folder(output),
             Destination::InPlace => !matches!(self.transform, Transform::Rename(_)),
             Destination::Stdout => false,
         };
@@ -190,14 +196,20 @@ impl Job<'_> {
 
 pub async fn lift(arguments: Lift) -> Result<Status> {
     let otherwise = if arguments.in_place { Destination::InPlace } else { Destination::Stdout };
-    let destination = arguments.output.as_deref().map_or(otherwise, Destination::Path);
+    let destination = arguments
+        .output
+        .as_deref()
+        .map_or(otherwise, |output| Destination::Path { output, may_overwrite: arguments.overwrite });
     let job = Job { transform: Transform::Lift, destination, wanted: arguments.kernel.as_deref(), is_forced: false };
     job.run(std::slice::from_ref(&arguments.path), &arguments.shared).await
 }
 
 pub async fn retarget(arguments: Retarget) -> Result<Status> {
     let transform = Transform::Retarget { to: arguments.to, keeps_name: arguments.keep_name };
-    let destination = arguments.output.as_deref().map_or(Destination::InPlace, Destination::Path);
+    let destination = arguments
+        .output
+        .as_deref()
+        .map_or(Destination::InPlace, |output| Destination::Path { output, may_overwrite: arguments.overwrite });
     Job { transform, destination, wanted: None, is_forced: arguments.force }
         .run(&arguments.paths, &arguments.shared)
         .await

@@ -71,6 +71,8 @@ pub struct CodeObject {
     pub undefined: Vec<String>,
     pub entries: Vec<Entry>,
     pub metadata: Metadata,
+    /// Of the functions and data that belong to no kernel. Absent if there are none.
+    pub rest: Option<blake3::Hash>,
 }
 
 fn place_of<'a>(elf: &Elf<'_>, symbol: &impl ObjectSymbol<'a>) -> Option<Place> {
@@ -118,12 +120,16 @@ impl CodeObject {
             undefined: Vec::new(),
             entries: Vec::new(),
             metadata: Metadata::default(),
+            rest: None,
         };
         for section in elf.sections() {
             if section.kind() == SectionKind::Text {
                 object.code.insert(section.index().0, relocated(&elf, &section)?);
             }
-            for (_, relocation) in section.relocations() {
+            // The linker lets debug info name what is not defined.
+            for (_, relocation) in
+                section.relocations().filter(|_| !section.name().is_ok_and(|name| name.starts_with(".debug")))
+            {
                 if let RelocationTarget::Symbol(index) = relocation.target()
                     && let Some(symbol) =
                         Some(elf.symbol_by_index(index)?).filter(|symbol| symbol.is_undefined() && !symbol.is_weak())
@@ -177,6 +183,7 @@ impl CodeObject {
             });
         }
         object.measure_kernels(&sizes);
+        object.rest = super::rest::hash(&elf, &object);
         Ok(object)
     }
 
@@ -245,6 +252,7 @@ impl CodeObject {
             undefined: Vec::new(),
             entries: vec![Entry { start: entry.start.map(|start| Place { offset: 0, ..start }), ..entry.clone() }],
             metadata: Metadata { kernels: self.metadata_of(entry).cloned().into_iter().collect() },
+            rest: None,
         }
     }
 

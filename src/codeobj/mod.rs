@@ -7,6 +7,7 @@ mod elf;
 mod header;
 mod line_rows;
 mod metadata;
+mod rest;
 pub mod trim;
 
 pub use descriptor::Descriptor;

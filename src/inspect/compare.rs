@@ -17,6 +17,8 @@ pub struct Comparison {
     /// Of the two files, if both are built ones.
     pub file_bytes: Option<[u64; 2]>,
     pub unchanged: usize,
+    /// In functions or data that belong to no kernel.
+    pub differs_outside_kernels: bool,
     pub kernels: Vec<KernelChange>,
 }
 
@@ -146,7 +148,9 @@ impl KernelChange {
     }
 
     fn add_to(&self, page: &mut Page, links_lines: bool) {
-        page.add_heading(format!("{} {}", self.status, self.name));
+        let is_unnamed = |target: &&Target| !self.name.contains(target.processor());
+        let target = self.target.as_ref().filter(is_unnamed).map(|target| format!(" ({target})")).unwrap_or_default();
+        page.add_heading(format!("{} {}{target}", self.status, self.name));
         page.add(Tone::Plain, format!("{:12}  {}", "code", size_change(self.code_bytes)));
         for Setting { part, key, old, new } in &self.changes {
             let [old, new] = [old, new].map(|value| value.as_deref().unwrap_or("absent"));
@@ -178,13 +182,20 @@ fn size_change([old, new]: [u64; 2]) -> String {
 }
 
 impl Comparison {
+    pub fn is_same(&self) -> bool {
+        self.kernels.is_empty() && !self.differs_outside_kernels
+    }
+
     /// With `links_lines`, the new side is the kernel that the page is shown beside.
     pub fn page(&self, links_lines: bool) -> Page {
         let mut page = Page::new("Diff");
         page.add(Tone::Path, format!("old  {}", self.old));
         page.add(Tone::Path, format!("new  {}", self.new));
         page.lines.extend(self.file_bytes.map(|sizes| (Tone::Plain, format!("file {}", size_change(sizes)))));
-        if self.kernels.is_empty() {
+        if self.differs_outside_kernels {
+            page.add_heading("Functions or data outside the kernels differ.");
+        }
+        if self.is_same() {
             page.add_heading("No difference in config, resources or instructions.");
         } else if self.kernels.len() + self.unchanged > 1 {
             page.add(

@@ -135,8 +135,8 @@ impl Lifter<'_> {
                 }
                 Ok((address, None)) if self.is_reached(address.origin) => {
                     return Err(format!(
-                        "the address that is worked out from line {} on is of no instruction of the kernel",
-                        self.line_of(address.origin)
+                        "the s_getpc_b64 at offset {:#x} leads to a function or to data outside the kernel's code",
+                        program.offset(address.origin)
                     ));
                 }
                 Err(origin) if self.is_raw(origin) && self.is_reached(origin) => {

@@ -23,7 +23,7 @@ impl App {
         gone.retain(|path| kernels.iter().all(|(listed, _)| listed != path));
         if let Some(path) = gone.first() {
             self.complain(format!(
-                "{} was deleted; {} writes it again",
+                "{} was deleted or excluded; {} saves your edits",
                 path.display(),
                 self.keymap.first_key(Action::Save)
             ));
@@ -35,6 +35,12 @@ impl App {
     }
 
     pub fn renamed(&mut self, from: &Path, to: PathBuf) {
+        // A path has one editor. Moved over another's, these edits stay under their old name.
+        let is_shown = self.editor.as_ref().is_some_and(|shown| shown.draft.is_of(&to));
+        if self.editor_of(from).is_some() && (is_shown || self.unsaved().any(|other| other.draft.is_of(&to))) {
+            return;
+        }
+        self.parked.retain(|path, other| *path != to || other.draft.is_modified());
         if let Some(editor) = self.editor_of_mut(from) {
             (editor.draft.path, editor.kept) = (to.clone(), None);
             editor.draft.touch();
@@ -106,12 +112,14 @@ impl App {
     }
 
     pub fn save(&mut self, all: bool) {
-        if self.editor.as_ref().is_some_and(|shown| shown.has_conflict && shown.draft.is_modified()) {
-            return self.ask_about_conflict();
-        }
-        let others = self.parked.values_mut().filter(|_| all);
-        let modified = self.editor.iter_mut().chain(others).filter(|editor| editor.draft.is_modified());
-        if modified.map(|editor| editor.wants_save = true).count() == 0 {
+        let has_conflict = self.editor.as_ref().is_some_and(|shown| shown.has_conflict && shown.draft.is_modified());
+        let (shown, others) =
+            (self.editor.iter_mut().filter(|_| !has_conflict), self.parked.values_mut().filter(|_| all));
+        let modified = shown.chain(others).filter(|editor| editor.draft.is_modified());
+        let saved = modified.map(|editor| editor.wants_save = true).count();
+        if has_conflict {
+            self.ask_about_conflict();
+        } else if saved == 0 {
             self.inform("there is nothing to save");
         }
     }

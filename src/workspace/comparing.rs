@@ -1,5 +1,6 @@
 //! Finds the two sides of a comparison.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -119,6 +120,10 @@ impl Workspace {
         if is_mixed && library.kernels.len() > 1 {
             library.kernels.retain(|kernel| source.kernels.iter().any(|own| own.name() == kernel.name()));
         }
+        let rest =
+            |side: &Side| -> HashSet<_> { side.kernels.iter().filter_map(|kernel| kernel.object.rest).collect() };
+        // A library's rest is that of all its sources.
+        let differs_outside_kernels = !is_mixed && rest(&old) != rest(&new);
         let (sources, file_bytes) = ([old.source, new.source], old.file_bytes.zip(new.file_bytes).map(Into::into));
         let jobs = pair_up(old.kernels, new.kernels)
             .into_iter()
@@ -131,6 +136,7 @@ impl Workspace {
             new: new.name,
             file_bytes,
             unchanged,
+            differs_outside_kernels,
             kernels: changes.into_iter().flatten().collect(),
         })
     }

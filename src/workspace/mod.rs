@@ -70,18 +70,28 @@ pub struct Catalogue {
     pub failures: Vec<String>,
 }
 
+/// The path whose settings count for the whole run.
+fn first_of(roots: &[PathBuf]) -> &Path {
+    roots.iter().find(|root| root.exists()).map_or(Path::new("."), PathBuf::as_path)
+}
+
 impl Workspace {
     /// `given` holds the flags and the environment.
     pub fn open(roots: Vec<PathBuf>, given: Layer, use_cache: bool) -> Result<Self> {
         let resolver = Resolver::new(given)?;
-        let first = roots.iter().find(|root| root.exists()).map_or(Path::new("."), PathBuf::as_path);
-        let settings = resolver.for_path(first)?;
+        let settings = resolver.for_path(first_of(&roots))?;
         let cache = Cache::new(settings::cache_dir().filter(|_| use_cache), settings.cache_limit);
         Ok(Self { builder: Arc::new(Builder::new(resolver, settings, cache)?), roots })
     }
 
     pub fn settings(&self) -> &Settings {
         &self.builder.settings
+    }
+
+    fn has_outdated_settings(&self) -> bool {
+        let for_whole_run =
+            |all: &Settings| format!("{:?}", (&all.out, &all.embed, &all.toolchain, all.jobs, &all.theme, all.poll));
+        for_whole_run(&self.builder.settings_for(first_of(&self.roots))) != for_whole_run(self.settings())
     }
 
     fn find(&self, roots: &[PathBuf]) -> Found {

@@ -79,9 +79,15 @@ impl Proposal {
     }
 
     /// `output` is a file, or a folder to put one of the kernel's name in.
-    pub fn write_to(&self, output: &Path) -> Result<PathBuf> {
+    pub fn write_to(&self, output: &Path, may_overwrite: bool) -> Result<PathBuf> {
         let path = if is_folder(output) { output.join(format!("{}.s", self.result.name)) } else { output.to_owned() };
         ensure!(!is_built(&path), "{} is a built file, and would be overwritten", path.display());
+        let holds_other_text = || store::read(&path).is_ok_and(|held| held != self.result.text.as_bytes());
+        ensure!(
+            may_overwrite || path == output || !holds_other_text(),
+            "{} exists; --overwrite replaces it",
+            path.display()
+        );
         store::write_atomically(&path, self.result.text.as_bytes())
             .with_context(|| format!("cannot write {}", path.display()))?;
         Ok(path)

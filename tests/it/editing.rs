@@ -126,3 +126,11 @@ fn keys_can_be_rebound_in_the_users_config_only() {
     project.write("wavebench.toml", "[keys]\nsave = ['j']");
     project.run(&["check"]).exits(2).says("your own config.toml");
 }
+
+#[test]
+fn a_replacement_with_an_unknown_group_changes_nothing() {
+    let (project, mut terminal) = open_at("// v0\n", 1);
+    terminal.press(":%s/v(\\d)/v$1_x/\r").sees("no group `1_x`").press(":%s/v(\\d)/$$v${1}_x/\r").sees("in 1 place");
+    terminal.press(SAVE);
+    holds(&project, &terminal, "// $v0_x\n");
+}

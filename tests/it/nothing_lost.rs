@@ -131,3 +131,15 @@ fn a_record_of_format_1_opens_and_discarding_leaves_none() {
         .ends_with(0);
     assert_eq!((kept(&project).len(), project.read("k.s")), (0, kernel("k").into_bytes()));
 }
+
+#[test]
+fn both_texts_stay_when_one_edited_kernel_is_moved_over_another() {
+    let project = Project::with(&["j", "k"]);
+    let mut terminal = Terminal::open(&project, &[], LARGE);
+    terminal.sees("✓ k").press("j\rggi// of k\x03K").sees("▶✓ j").press("ggi// of j\x03").sees("2 unsaved");
+    fs::rename(project.path("k.s"), project.path("j.s")).unwrap();
+    terminal.sees("changed on disk").press("n:save-all\r").sees("changed on disk");
+    holds(&project, &terminal, &format!("// of k{}", kernel("k")));
+    terminal.press("o").loses("unsaved");
+    assert_eq!(project.text("j.s"), format!("// of j{}", kernel("j")));
+}

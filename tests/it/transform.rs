@@ -138,3 +138,60 @@ fn every_template_is_clean_and_builds() {
     project.run(&["new", "gemm_gfx942", "--arch", "gfx90a"]).exits(2).says("exists");
     project.run(&["new", "other"]).exits(2).says("--arch");
 }
+
+#[test]
+fn no_fix_is_inserted_into_a_jump_table_or_a_clause() {
+    let (load, entries) =
+        ("global_load_dword v1, v0, s[0:1]", "table:\nv_mov_b32 v2, v1\ns_branch end\nend:\ns_endpgm");
+    let jump = "s_getpc_b64 s[4:5]\nfrom:\ns_add_u32 s4, s4, table-from\ns_addc_u32 s5, s5, 0\ns_add_u32 s4, s4, s2\ns_setpc_b64 s[4:5]";
+    let clause = "s_load_b64 s[4:5], s[0:1], 0\ns_clause 1\nglobal_load_b32 v1, v0, s[0:1]\nglobal_load_b32 v2, v0, s[4:5]\ns_endpgm";
+    for (target, body) in
+        [("gfx942", format!("{load}\ns_cbranch_scc1 table\n{jump}\n{entries}")), ("gfx1100", clause.to_owned())]
+    {
+        let project = plain();
+        project.write("k.s", wrapped("k", target, &body));
+        project.run(&["check", "--fix"]).exits(1).says("missing-wait").says("fixed 0");
+    }
+}
+
+#[test]
+fn no_source_is_overwritten_under_a_name_that_nobody_gave() {
+    let project = Project::with(&["a"]);
+    project.build(&[]).exits(0);
+    let lift = |more: &[&str]| project.run(&[&["lift", LIBRARY, "-o", "new"], more].concat());
+    lift(&[]).exits(0);
+    lift(&[]).exits(0);
+    project.write("new/a.s", "edited");
+    lift(&[]).exits(2).says("--overwrite");
+    project.run(&["embed", LIBRARY, "-o", "new/a.s"]).exits(2).says("is a kernel's source");
+    project.run(&["embed", "a.s", "-o", "e.cpp"]).exits(2).says("is a kernel's source");
+    assert_eq!(project.text("new/a.s"), "edited");
+    lift(&["--overwrite"]).exits(0);
+    assert_ne!(project.text("new/a.s"), "edited");
+}
+
+#[test]
+fn rename_refuses_a_label_that_it_cannot_reach() {
+    let project = Project::new();
+    project.write("old.s", kernel("old").replace("\nold:", "\n.include \"label.inc\""));
+    project.write("label.inc", "old:\n");
+    project.run(&["rename", "old.s", "fresh"]).exits(1).says("an included file");
+}
+
+#[test]
+fn diff_sees_a_change_outside_the_kernels() {
+    let project = Project::new();
+    for (name, value) in [("a/k.s", "1, 0, 2"), ("b/k.s", "1, 2, 0")] {
+        project.write(name, format!("{}\n.rodata\ntable: .long {value}\n", kernel("k")));
+    }
+    project.run(&["diff", "a/k.s", "b/k.s"]).exits(1).says("outside the kernels");
+    project.run(&["diff", "a/k.s", "a/k.s"]).exits(0);
+}
+
+#[test]
+fn a_symbol_that_only_debug_info_names_is_no_error() {
+    let project = Project::new();
+    project.write("k.s", format!("{}\n.section .debug_addr,\"\",@progbits\n.quad gone\n", kernel("k")));
+    project.check(&["--strict"]).exits(0);
+    project.build(&[]).exits(0);
+}

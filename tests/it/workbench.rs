@@ -53,6 +53,8 @@ fn added_renamed_and_deleted_files_show_without_a_key() {
         terminal.loses("second").sees("2 kernels");
         project.write("new/wavebench.toml", "dialect = \"plain\"");
         terminal.sees("✓ third");
+        project.write("wavebench.toml", "out = 'elsewhere'");
+        terminal.sees("restart to use the new out");
     }
 }
 

@@ -4,6 +4,7 @@ use super::Code;
 use crate::asm::is_symbol_char;
 use crate::diagnostic::Diagnostic;
 use crate::isa::Control;
+use crate::program::Fault;
 use crate::text::{Edit, Span};
 
 /// Whether an instruction's text takes its distance from a label.
@@ -15,7 +16,7 @@ pub fn names_its_target(code: &Code<'_>, index: usize) -> bool {
 
 pub struct Insertion<'a> {
     code: &'a Code<'a>,
-    /// Instructions before which nothing may be added, because a fixed distance spans them.
+    /// Instructions before which nothing may be added, because a fixed distance or a clause spans them.
     pinned: Vec<std::ops::RangeInclusive<usize>>,
 }
 
@@ -34,9 +35,18 @@ impl<'a> Insertion<'a> {
                     let add = (index + 1..program.len()).take(3).find(|&next| names_its_target(code, next));
                     pinned.push(add.map_or(0..=usize::MAX, |add| index + 1..=add + 1));
                 }
+                // The next so many instructions must all be of one kind.
+                _ if program[index].is(&["s_clause"]) => {
+                    let last = program[index].operands.first().and_then(|length| length.integer()).unwrap_or(63) & 63;
+                    pinned.push(index + 1..=index + 1 + last as usize);
+                }
                 _ => {}
             }
         }
+        // It may jump into a table, whose entries have a fixed size.
+        let is_computed_jump =
+            |(index, fault): (usize, Fault)| fault == Fault::UnknownTarget && program[index].is(&["s_setpc"]);
+        pinned.extend(code.flow.all_faults().any(is_computed_jump).then_some(0..=usize::MAX));
         pinned.extend(code.flow.entries.get(1).map(|&preloaded| 0..=preloaded));
         Self { code, pinned }
     }

@@ -125,6 +125,10 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
                     _ => continue,
                 }
             }
+            (File::Special, _) if matches!(code.family, Family::Gfx10 | Family::Gfx11) => (
+                format!("{read} holds work-group ids only from gfx12 on; here the hardware fills {}", list(&|_| true)),
+                ".amdhsa_kernel",
+            ),
             _ => continue,
         };
         reports

@@ -70,6 +70,18 @@ pub fn search(snapshot: &Snapshot, query: String) -> Option<Matches> {
     Some(other.filter(|other| !other.lines.is_empty()).unwrap_or(plain))
 }
 
+/// The regex crate would put nothing in its place.
+fn unknown_group<'a>(pattern: &Regex, replacement: &'a str) -> Option<&'a str> {
+    let references = Regex::new(r"\$\$|\$\{([^}]*)\}|\$([0-9A-Za-z_]+)").ok()?;
+    let is_known = |name: &str| {
+        name.parse().is_ok_and(|number: usize| number < pattern.captures_len())
+            || pattern.capture_names().any(|own| own == Some(name))
+    };
+    let mut names =
+        references.captures_iter(replacement).filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()));
+    names.find(|name| !is_known(name))
+}
+
 pub fn reply(builder: &Builder, snapshot: Snapshot, query: Query) -> Reply {
     let read = || {
         snapshot.document.clone().unwrap_or_else(|| {
@@ -89,6 +101,11 @@ pub fn reply(builder: &Builder, snapshot: Snapshot, query: Query) -> Reply {
             Reply::Answer(Cursor { kernel: &loaded.kernel, table, index: &index, code, offset }.answer(&question))
         }
         Query::Replace { pattern, replacement, within } => {
+            if let Some(name) = unknown_group(&pattern, &replacement) {
+                let advice =
+                    format!("there is no group `{name}`; write ${{1}}x for a group before a letter, and $$ for a $");
+                return Reply::Edits(Vec::new(), advice);
+            }
             let replacement = replacement.replace("\\n", snapshot.text.line_ending()).replace("\\t", "\t");
             let (source, mut edits) = (Source::new("", snapshot.text.text()), Vec::new());
             // Line by line, so that `\s*` takes no line ending.
@@ -105,7 +122,7 @@ pub fn reply(builder: &Builder, snapshot: Snapshot, query: Query) -> Reply {
             }
             edits.reverse();
             let summary = if edits.is_empty() {
-                "nothing matches".into()
+                "nothing matches within a line".into()
             } else {
                 format!("replaced in {}", count(edits.len(), "place"))
             };

@@ -262,7 +262,12 @@ impl Session {
     }
 
     fn take_in(&mut self, survey: Survey) {
-        let Survey { kernels, names, changed, renamed, settings_files, folders, troubles } = survey;
+        let Survey { kernels, names, changed, renamed, settings_files, folders, troubles, needs_restart } = survey;
+        if needs_restart {
+            (self.listener)(Update::Trouble(
+                "restart to use the new out, embed, toolchain, jobs, theme or poll".into(),
+            ));
+        }
         let is_first = self.seen.is_none();
         let mut inputs = self.seen.take().map(|seen| seen.inputs).unwrap_or_default();
         for (from, to) in renamed {

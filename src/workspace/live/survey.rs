@@ -27,6 +27,8 @@ pub struct Survey {
     pub settings_files: Inputs,
     pub folders: Vec<PathBuf>,
     pub troubles: Vec<String>,
+    /// A setting has changed that is read only at the start.
+    pub needs_restart: bool,
 }
 
 fn have_changed(inputs: &Inputs) -> bool {
@@ -80,6 +82,7 @@ pub fn survey(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
         settings_files: settings_files.into_iter().map(|path| (path.clone(), Stamp::of(&path))).collect(),
         folders: folders.into_iter().collect(),
         troubles: found.unreadable.iter().map(|(path, cause)| crate::workspace::cannot_open(path, cause)).collect(),
+        needs_restart: settings_changed && workspace.has_outdated_settings(),
         changed,
         kernels,
     }

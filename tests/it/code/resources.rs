@@ -22,6 +22,7 @@ fn registers_and_inputs() {
         ),
         (BEFORE_GFX12, "s_mov_b32 s8, s2\ns_mov_b32 s8, s3 // <- warning unset-input: s3 is read before\ns_endpgm"),
         (&["gfx1201"], "s_mov_b32 s8, ttmp9\ns_mov_b32 s8, ttmp7 // <- warning unset-input: Y and Z\ns_endpgm"),
+        (&["gfx1100"], "s_mov_b32 s8, ttmp9 // <- warning unset-input: only from gfx12 on\ns_endpgm"),
         (ALL, "v_bfe_u32 v1, v0, 20, 10 // <- warning unset-input: Z work-item id\ns_endpgm"),
         (ALL, ".amdhsa_system_vgpr_workitem_id 2\nv_bfe_u32 v1, v0, 20, 10\ns_endpgm"),
         (&["gfx906"], "v_mov_b32 v3, v1 // <- warning unset-input: Y work-item id\ns_endpgm"),
