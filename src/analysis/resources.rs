@@ -128,15 +128,15 @@ impl Occupancy {
                     [resource as usize]
                     .1
             };
-            // The most that allows so many waves. Fewer are allowed as the amount grows.
             let block = if resource == Limit::Lds { target.lds_block() } else { 1 };
+            // The most that allows so many waves. Fewer are allowed as the amount grows.
             let most_for = |wanted: u32| {
                 let bits = (0..20).rev().map(|bit| 1 << bit);
                 (allows(0) >= wanted).then(|| {
-                    bits.fold(0, |known, bit| {
+                    let most = bits.fold(0, |known, bit| {
                         if known + bit <= highest && allows(known + bit) >= wanted { known + bit } else { known }
-                    }) / block
-                        * block
+                    });
+                    most - most % block
                 })
             };
             let to_gain = most_for(waves + 1).filter(|&amount| amount < now).map(|amount| now - amount);
@@ -164,11 +164,8 @@ impl Occupancy {
         };
         let (limited_by, elsewhere) =
             (binding.map(|(limit, _)| limit).collect(), related.iter().filter_map(on).collect());
-        let rounded = Demand {
-            lds_bytes: demand.lds_bytes.saturating_add(target.lds_block() - 1) / target.lds_block()
-                * target.lds_block(),
-            ..*demand
-        };
+        let lds_bytes = demand.lds_bytes.checked_next_multiple_of(target.lds_block()).unwrap_or(u32::MAX);
+        let rounded = Demand { lds_bytes, ..*demand };
         let waves_with_lds_blocks = Some(capacity.waves(&rounded)).filter(|&fewer| fewer < waves);
         Self {
             waves_per_simd: Some(waves),

@@ -1,5 +1,7 @@
 //! One kernel to one object, through the cache.
 
+use std::path::Path;
+
 use super::{Builder, Event, Loaded, Observer};
 use crate::asm::Scan;
 use crate::asm::messages::MAIN_FILE;
@@ -43,10 +45,13 @@ pub(super) fn job(loaded: &Loaded, target: &Target) -> Assembly {
     }
 }
 
+pub(super) fn path_in_debug_info(path: &Path, has_debug_info: bool) -> Option<String> {
+    has_debug_info.then(|| std::path::absolute(path).unwrap_or_default().display().to_string())
+}
+
 /// Absent if we cannot tell all that the object depends on.
 pub(super) fn key(loaded: &Loaded, job: &Assembly, toolchain: &Toolchain) -> Option<Key> {
-    let named_in_debug_info =
-        job.debug_info.then(|| std::path::absolute(loaded.path()).unwrap_or_default().display().to_string());
+    let named_in_debug_info = path_in_debug_info(loaded.path(), job.debug_info);
     let flags = (&job.target, job.wave_size, job.code_object_version.0, named_in_debug_info);
     let inputs = ("object", loaded.hash, loaded.includes.hashes(), flags, &toolchain.identity);
     (!loaded.includes.has_computed_name).then(|| Key::of(&inputs))

@@ -51,7 +51,7 @@ impl Builder {
         let loaded = self.load(path).await;
         let checked = Some(self.check(&loaded, false, &unobserved()).await).filter(|_| !loaded.is_deselected());
         if checked.as_ref().is_none_or(|checked| !checked.is_unfinished) && loaded.includes.are_unchanged() {
-            let targets = loaded.targets.iter().map(|target| target.successor().unwrap_or(target.clone())).collect();
+            let targets = loaded.targets.iter().map(Target::as_checked).collect();
             self.remember("check", &loaded, targets, &checked).await;
         }
         checked

@@ -98,6 +98,11 @@ impl Loaded {
         self.kernel.source.path()
     }
 
+    /// Why its text is not the file's, if it is not.
+    pub fn fault(&self) -> Option<&str> {
+        self.diagnostics.first().filter(|_| !self.is_readable).map(|fault| fault.message.as_str())
+    }
+
     pub fn apply_policy(&self, diagnostics: &mut Vec<Diagnostic>) {
         policy::apply(diagnostics, &self.settings.rules, &self.suppressions);
     }

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::examine::OWN_STAMP;
-use super::{Builder, Loaded};
+use super::{Builder, Loaded, assemble};
 use crate::isa::Target;
 use crate::jobs::blocking;
 use crate::settings::Settings;
@@ -23,7 +23,7 @@ struct Record<T> {
 
 /// Absent for a path that is not text, which a record could not hold.
 fn key(purpose: &str, path: &Path, hash: Key, settings: &Settings) -> Option<Key> {
-    let whole = settings.debug_info.then(|| std::path::absolute(path).unwrap_or_default().display().to_string());
+    let whole = assemble::path_in_debug_info(path, settings.debug_info);
     Some(Key::of(&(purpose, path.to_str()?, whole, hash, settings.identity, *OWN_STAMP)))
 }
 
@@ -46,7 +46,7 @@ impl Builder {
         let Record { found, toolchains, .. } = blocking(move || {
             let key = key(purpose, &path, store::hash(&path)?, &*builder.resolver.for_path(&path).ok()?)?;
             let (record, _) = builder.cache.get::<Record<T>>(key)?;
-            record.includes.iter().all(|(file, hash)| store::hash(file) == *hash).then_some(record)
+            store::are_unchanged(&record.includes).then_some(record)
         })
         .await?;
         (self.identities(toolchains.iter().map(|(target, _)| target.clone()).collect()).await == toolchains)

@@ -146,7 +146,7 @@ impl Build {
             let breaks = if moved.hash == loaded.hash {
                 Vec::new()
             } else {
-                self.builder.breaks(&original, &moved, target).await
+                self.builder.breaks(&original, &moved, target).await.0
             };
             let (more, found) = self.plan_one(&moved, breaks).await;
             units.extend(more);

@@ -55,8 +55,8 @@ impl Builder {
         loaded: &Arc<Loaded>,
         transform: &Transform,
     ) -> Result<Transformed, String> {
-        if let Some(fault) = loaded.diagnostics.first().filter(|_| !loaded.is_readable) {
-            return Err(fault.message.clone());
+        if let Some(fault) = loaded.fault() {
+            return Err(fault.to_owned());
         }
         match transform {
             Transform::Lift => self.lift(loaded).await,
@@ -178,16 +178,20 @@ impl Builder {
         })
     }
 
-    /// What is found in `moved` and not in `loaded`, which is the same kernel for another target.
+    /// What is found in `moved` and not in `loaded`, which is the same kernel for another target. The second is a
+    /// warning about 8-bit floats.
     pub(super) async fn breaks(
         self: &Arc<Self>,
         loaded: &Arc<Loaded>,
         moved: &Arc<Loaded>,
         to: &Target,
-    ) -> Vec<Diagnostic> {
-        let mut words = Vec::new();
-        if let (Ok(old), Some((target, toolchain))) =
-            (self.decode_kernel(loaded).await, self.checking_tools(Some(to)).await)
+    ) -> (Vec<Diagnostic>, Option<String>) {
+        let (old, mut words) = (self.decode_kernel(loaded).await.ok(), Vec::new());
+        let floats = old
+            .as_ref()
+            .zip(loaded.kernel.target())
+            .and_then(|(old, from)| transform::changed_floats(old, &from.value, to));
+        if let (Some(old), Some((target, toolchain))) = (old, self.checking_tools(Some(to)).await)
             && let Ok(new) =
                 self.decode_object(old.object.clone(), &target, &toolchain, target.default_wave_size()).await
         {
@@ -195,7 +199,7 @@ impl Builder {
             words = blocking(move || transform::changed_words(&loaded.kernel, &old, &new, &target)).await;
         }
         if !words.is_empty() {
-            return words;
+            return (words, floats);
         }
         let (before, mut after) = (
             self.check(loaded, false, &unobserved()).await.diagnostics,
@@ -206,7 +210,7 @@ impl Builder {
                 (&then.rule, then.location.line) == (&now.rule, now.location.line) && then.severity >= now.severity
             })
         });
-        after
+        (after, floats)
     }
 
     async fn retarget(
@@ -223,13 +227,12 @@ impl Builder {
             return Err(self.toolchains.explain_missing(to).await);
         }
         let moved = loaded.with_text(transform::retargeted(&loaded.kernel, to));
-        let (breaks, name) =
+        let ((breaks, floats), name) =
             (self.breaks(loaded, &moved, to).await, loaded.kernel.name.replace(from.processor(), to.processor()));
         let (text, name) = match keeps_name || name == loaded.kernel.name {
             true => (moved.kernel.text().to_owned(), loaded.kernel.name.clone()),
             false => (transform::renamed(&moved.kernel, &name)?, name),
         };
-        let floats = self.decode_kernel(loaded).await.ok().and_then(|code| transform::changed_floats(&code, &from, to));
         Ok(Transformed {
             text,
             name,

@@ -37,15 +37,9 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     let workspace = arguments.tools.open(vec![arguments.file.clone()], Layer::default()).await?;
     let inspection = workspace.inspect(&arguments.file).await?;
     let (root, wanted) = (&inspection.root, arguments.kernel.as_deref());
-    let mut parts: Vec<&Part> = root
-        .all()
-        .into_iter()
-        .filter(|part| part.kernel().is_some() && part.name.contains(wanted.unwrap_or("")))
-        .collect();
-    let is_selected = |kernel: &BuiltKernel| {
-        kernel.target().is_none_or(|target| !workspace.settings().targets_for(Some(target.clone())).is_empty())
-    };
-    parts.retain(|part| part.kernel().is_some_and(is_selected));
+    let is_selected = |kernel: &BuiltKernel| kernel.target().is_none_or(|target| workspace.settings().selects(target));
+    let mut parts = root.all();
+    parts.retain(|part| part.kernel().is_some_and(is_selected) && part.name.contains(wanted.unwrap_or("")));
     parts.sort_by_key(|part| &part.name);
     ensure!(wanted.is_none() || !parts.is_empty(), "no kernel has {} in its name", wanted.unwrap_or_default());
     let kernels: Vec<&BuiltKernel> = parts.iter().filter_map(|part| part.kernel()).collect();

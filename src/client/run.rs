@@ -52,8 +52,8 @@ fn tensile_command(settings: &Settings, python: &Path, package: &Path, folder: &
 impl Plan {
     pub async fn new(settings: &Settings, loaded: Arc<Loaded>, sizes: &[Size]) -> Result<Self> {
         let (client, mut missing) = (&settings.client, super::Missing::new());
-        if let Some(fault) = loaded.diagnostics.first().filter(|_| !loaded.is_readable) {
-            bail!("{}: {}", loaded.path().display(), fault.message);
+        if let Some(fault) = loaded.fault() {
+            bail!("{}: {fault}", loaded.path().display());
         }
         let benchmark = benchmark::benchmark_of(
             &loaded.kernel,

@@ -127,9 +127,8 @@ impl CodeObject {
                 object.code.insert(section.index().0, relocated(&elf, &section)?);
             }
             // The linker lets debug info name what is not defined.
-            for (_, relocation) in
-                section.relocations().filter(|_| !section.name().is_ok_and(|name| name.starts_with(".debug")))
-            {
+            let is_debug_info = section.name().is_ok_and(|name| name.starts_with(".debug"));
+            for (_, relocation) in section.relocations().take_while(|_| !is_debug_info) {
                 if let RelocationTarget::Symbol(index) = relocation.target()
                     && let Some(symbol) =
                         Some(elf.symbol_by_index(index)?).filter(|symbol| symbol.is_undefined() && !symbol.is_weak())

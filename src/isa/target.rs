@@ -123,6 +123,11 @@ impl Target {
         if self.family() == Family::Gfx950 { 1280 } else { 512 }
     }
 
+    /// Itself, or the successor that it is checked as.
+    pub fn as_checked(&self) -> Self {
+        self.successor().unwrap_or_else(|| self.clone())
+    }
+
     /// For gfx940 and gfx941, which LLVM 20 was the last to know, the target that took their place.
     pub fn successor(&self) -> Option<Self> {
         matches!(self.processor.as_str(), "gfx940" | "gfx941")

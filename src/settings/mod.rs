@@ -128,13 +128,15 @@ impl Settings {
         self.code_objects.iter().filter(|(_, globs)| globs.is_match(kernel)).map(|(name, _)| name.as_str()).collect()
     }
 
+    pub fn selects(&self, target: &Target) -> bool {
+        self.arch.is_empty() || self.arch.iter().any(|wanted| wanted.processor() == target.processor())
+    }
+
     /// `arch` supplies a target that the file leaves out, and otherwise selects.
     pub fn targets_for(&self, stated: Option<Target>) -> Vec<Target> {
         match stated {
             None => self.arch.clone(),
-            Some(target) if self.arch.is_empty() || self.arch.iter().any(|a| a.processor() == target.processor()) => {
-                vec![target]
-            }
+            Some(target) if self.selects(&target) => vec![target],
             Some(_) => Vec::new(),
         }
     }

@@ -58,6 +58,10 @@ impl Includes {
 
     /// Whether the files are still what they were.
     pub fn are_unchanged(&self) -> bool {
-        self.files.iter().all(|(path, hash)| super::hash(path) == *hash)
+        are_unchanged(&self.files)
     }
+}
+
+pub fn are_unchanged(files: &[(PathBuf, Option<Key>)]) -> bool {
+    files.iter().all(|(path, hash)| super::hash(path) == *hash)
 }

@@ -4,7 +4,7 @@ use super::Lines;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::isa::{Class, Family, Instruction, Target};
 use crate::kernel::Kernel;
-use crate::program::Decoded;
+use crate::program::{Decoded, Program};
 use crate::rules;
 use crate::text::{apply_edits, count};
 
@@ -21,9 +21,8 @@ pub fn retargeted(kernel: &Kernel, to: &Target) -> String {
 pub fn changed_floats(decoded: &Decoded, from: &Target, to: &Target) -> Option<String> {
     let format = |target: &Target| if target.family() == Family::Gfx942 { "FNUZ" } else { "OCP" };
     let (old, new) = Some((format(from), format(to))).filter(|(old, new)| old != new)?;
-    let all =
-        decoded.programs.values().flat_map(|program| (0..program.len()).map(move |index| &program[index].mnemonic));
-    let first = all.into_iter().find(|name| name.contains("_fp8") || name.contains("_bf8"))?;
+    let mut names = decoded.programs.values().flat_map(Program::distinct).map(|instruction| &instruction.mnemonic);
+    let first = names.find(|name| name.contains("_fp8") || name.contains("_bf8"))?;
     Some(format!(
         "{first} and its like compute in the {old} 8-bit floats on {}, but in the {new} ones on {to}",
         from.processor()

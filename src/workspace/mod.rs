@@ -146,12 +146,11 @@ impl Workspace {
     ) -> Vec<Vec<Diagnostic>> {
         let check = |path: PathBuf| {
             let (builder, on_done) = (self.builder.clone(), on_done.clone());
-            let job = |path: PathBuf| async move {
+            (store::size_of(&path), async move {
                 let checked = builder.check_file(&path).await;
                 on_done();
                 Some((path, checked?))
-            };
-            (store::size_of(&path), job(path))
+            })
         };
         let (built, sources): (Vec<PathBuf>, Vec<PathBuf>) = kernels.iter().cloned().partition(|path| is_built(path));
         let checking = longest_first(self.settings().jobs.saturating_add(1), sources.into_iter().map(check).collect());

@@ -73,8 +73,10 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         code.kinds.iter().flat_map(named).filter(move |(_, registers)| registers.file() == file)
     };
     let highest = |file: File| used(file).reduce(|best, next| if next.1.end() > best.1.end() { next } else { best });
-    let ends = [File::Vector, File::Accumulator].map(|file| highest(file).map(|(_, registers)| registers.end()));
-    let make_room = |finding: &mut Diagnostic| offer_room(code, finding, ends[0].unwrap_or(0), ends[1]);
+    let [last_vgpr, last_accumulator, last_sgpr] = [File::Vector, File::Accumulator, File::Scalar].map(highest);
+    let [vgpr_end, accumulator_end] =
+        [last_vgpr, last_accumulator].map(|last| last.map(|(_, registers)| registers.end()));
+    let make_room = |finding: &mut Diagnostic| offer_room(code, finding, vgpr_end.unwrap_or(0), accumulator_end);
     let mut report = |(index, registers): (usize, Registers), budget: &Budget, end: u16, remark: &str| {
         let (severity, verdict) = budget.verdict(end)?;
         let (place, message) =
@@ -92,7 +94,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
 
     let vgprs = Budget::new(code, VGPRS, "VGPRs", descriptor.vgprs(family));
     let accum_offset = descriptor.accum_offset(family);
-    if let Some(last) = highest(File::Accumulator) {
+    if let Some(last) = last_accumulator {
         let remark = accum_offset
             .map(|offset| format!(" and ends at register {} after accum_offset {offset}", offset + last.1.end()))
             .unwrap_or_default();
@@ -106,8 +108,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     };
     let clash =
         used(File::Vector).find(|&(_, registers)| under(registers).is_some_and(|under| accumulators.overlaps(under)));
-    let last = highest(File::Vector);
-    let verdict = last
+    let verdict = last_vgpr
         .filter(|last| clash.is_none() || last.1.end() > vgprs.allocated)
         .and_then(|last| report(last, &vgprs, last.1.end(), ""));
 
@@ -115,7 +116,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         Budget::new(code, SGPRS, "SGPRs", descriptor.sgprs(family).map_or(106, |count| count.next_multiple_of(16)));
     let inputs = descriptor.initial_sgprs(family);
     let inputs_end = inputs.iter().map(|(registers, _)| registers.end()).max().unwrap_or(0);
-    let is_reported = highest(File::Scalar)
+    let is_reported = last_sgpr
         .filter(|last| last.1.end() >= inputs_end)
         .and_then(|last| report(last, &sgprs, last.1.end(), ""))
         .is_some();
@@ -130,13 +131,13 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             descriptor.preload().1
         );
         reports.add(&RULE, code.directive(SGPRS), message).severity(severity);
-    } else if let Some(last) = highest(File::Scalar).filter(|last| last.1.end() < inputs_end)
+    } else if let Some(last) = last_sgpr.filter(|last| last.1.end() < inputs_end)
         && let Some((severity, verdict)) = sgprs.verdict(last.1.end())
     {
         reports.add(&RULE, code.locate(last.0), format!("{} is used, but {verdict}", last.1)).severity(severity);
     }
 
-    if let Some((index, registers)) = clash.or(last.filter(|_| verdict.is_none()))
+    if let Some((index, registers)) = clash.or(last_vgpr.filter(|_| verdict.is_none()))
         && let Some((under, offset)) = under(registers).zip(accum_offset)
     {
         let message = format!("{registers} lies at or past accum_offset {offset} and overlaps {under}");

@@ -381,8 +381,7 @@ impl Session {
                     reporter.tell(Update::Measured { kernel: path.clone(), results: results.into(), is_new: false });
                 }
                 if let Some(target) = loaded.targets.first()
-                    && let Some(toolchain) =
-                        builder.toolchains.for_target(&target.successor().unwrap_or(target.clone())).await
+                    && let Some(toolchain) = builder.toolchains.for_target(&target.as_checked()).await
                 {
                     reporter.tell(Update::Toolchain(toolchain.label.clone()));
                 }
