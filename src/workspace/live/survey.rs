@@ -35,7 +35,17 @@ fn have_changed(inputs: &Inputs) -> bool {
     inputs.iter().any(|(path, stamp)| Stamp::of(path) != *stamp)
 }
 
+/// A file that is renamed during a look is under neither name, so one that has vanished calls for a second look.
 pub fn survey(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
+    let first = look(workspace, seen);
+    let renamed = first.renamed.iter().map(|(from, _)| from);
+    let accounted_for: HashSet<&PathBuf> = first.kernels.iter().chain(renamed).collect();
+    let has_vanished = seen.iter().flat_map(|seen| &seen.kernels).any(|path| !accounted_for.contains(path))
+        || first.changed.iter().any(|(_, stamp)| stamp.is_none());
+    if has_vanished { look(workspace, seen) } else { first }
+}
+
+fn look(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
     let settings_changed = seen.is_some_and(|seen| have_changed(&seen.settings_files));
     if settings_changed {
         workspace.builder.resolver.forget();
@@ -85,5 +95,36 @@ pub fn survey(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
         needs_restart: settings_changed && workspace.has_outdated_settings(),
         changed,
         kernels,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rename_in_the_middle_of_a_survey_is_still_a_rename() {
+        let folder = tempfile::tempdir().unwrap();
+        let workspace = Workspace::open(vec![folder.path().to_owned()], Default::default(), false).unwrap();
+        let name = |number: u32| folder.path().join(format!("{number}.s"));
+        std::fs::write(name(0), "").unwrap();
+        for number in 0..1000 {
+            let (from, to) = (name(number), name(number + 1));
+            let inputs = [(from.clone(), vec![(from.clone(), Stamp::of(&from))])].into();
+            let mut seen = Seen { kernels: vec![from.clone()], inputs, settings_files: Vec::new() };
+            let new_list = std::thread::scope(|scope| {
+                scope.spawn(|| std::fs::rename(&from, &to).unwrap());
+                loop {
+                    let found = survey(&workspace, Some(&seen));
+                    if found.names.is_some() {
+                        break found;
+                    }
+                    // As the session does. A rename can first show as a new stamp under the old name.
+                    seen.inputs
+                        .extend(found.changed.into_iter().map(|(path, stamp)| (path.clone(), vec![(path, stamp)])));
+                }
+            });
+            assert_eq!(new_list.renamed, [(from, to)]);
+        }
     }
 }
