@@ -7,6 +7,7 @@ mod embedding;
 mod examine;
 mod insight;
 mod library;
+mod lift;
 mod load;
 mod recall;
 mod report;

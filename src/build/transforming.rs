@@ -1,25 +1,15 @@
 //! Makes a transform, and has the assembler and the rules judge what comes out.
 
-use std::collections::HashSet;
-use std::path::Path;
 use std::sync::Arc;
 
-use super::examine::assemble_copy;
 use super::insight::Object;
-use super::{Builder, Loaded, assemble, unobserved};
-use crate::asm::messages;
+use super::{Builder, Loaded, unobserved};
 use crate::codeobj::CodeObject;
 use crate::diagnostic::Diagnostic;
-use crate::inspect::BuiltKernel;
-use crate::isa::{Class, Target};
+use crate::isa::Target;
 use crate::jobs::blocking;
-use crate::program::Decoded;
-use crate::text::{Edit, Source, count};
-use crate::toolchain::Assembly;
+use crate::text::Edit;
 use crate::transform;
-
-/// More than any instruction takes.
-const PROBE_SLOT: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Transform {
@@ -44,7 +34,7 @@ pub struct Transformed {
     pub edits: Vec<Edit>,
 }
 
-fn code_of(object: &[u8]) -> Option<Vec<Vec<u8>>> {
+pub(super) fn code_of(object: &[u8]) -> Option<Vec<Vec<u8>>> {
     Some(CodeObject::parse(object).ok()?.code.into_values().map(|section| section.bytes).collect())
 }
 
@@ -63,93 +53,6 @@ impl Builder {
             Transform::Retarget { to, keeps_name } => self.retarget(loaded, to, *keeps_name).await,
             Transform::Rename(name) => self.rename(loaded, name).await,
         }
-    }
-
-    /// The instructions whose text LLVM refuses, or assembles to other words.
-    async fn stubborn(&self, Object { loaded, target, toolchain, .. }: &Object, decoded: &Decoded) -> HashSet<String> {
-        let all = decoded
-            .programs
-            .values()
-            .flat_map(|program| (0..program.len()).map(move |index| (&program[index], program.encoding(index))));
-        let mut seen = HashSet::new();
-        let mut tried: Vec<(&str, &[u8])> = all
-            .filter(|(one, words)| one.class != Class::Invalid && seen.insert(*words))
-            .map(|(one, words)| (one.text.as_str(), words))
-            .collect();
-        let probe = |tried: &[(&str, &[u8])]| {
-            tried.iter().map(|(text, _)| format!("{text}\n.balign {PROBE_SLOT}\n")).collect::<String>()
-        };
-        let job = Assembly {
-            source: Arc::new(Source::new(loaded.path(), probe(&tried))),
-            debug_info: false,
-            ..assemble::job(loaded, target)
-        };
-        let refused = messages::from_assembler(&toolchain.assemble(&job).await.run.output)
-            .into_iter()
-            .filter_map(|message| message.place);
-        let mut stubborn: HashSet<String> =
-            refused.filter_map(|place| Some(tried.get(place.line / 2)?.0.to_owned())).collect();
-        tried.retain(|(text, _)| !stubborn.contains(*text));
-        let code = assemble_copy(loaded, target, toolchain, probe(&tried))
-            .await
-            .and_then(|object| code_of(&object))
-            .unwrap_or_default()
-            .concat();
-        stubborn.extend(
-            tried
-                .iter()
-                .zip(code.chunks(PROBE_SLOT))
-                .filter(|((_, words), made)| !made.starts_with(words))
-                .map(|((text, _), _)| (*text).to_owned()),
-        );
-        stubborn
-    }
-
-    async fn lift(&self, loaded: &Arc<Loaded>) -> Result<Transformed, String> {
-        let object = self.object_of(loaded).await?;
-        let decoded = Arc::new(self.decode_object_of(&object).await?);
-        let (mut stubborn, mut cause) = (HashSet::new(), String::new());
-        for is_second_try in [false, true] {
-            if is_second_try {
-                stubborn = self.stubborn(&object, &decoded).await;
-            }
-            let (own, decoded, stubborn) = (loaded.clone(), decoded.clone(), stubborn.clone());
-            let lifted = blocking(move || transform::lift(&own.kernel, &decoded, &stubborn)).await?;
-            match self.object_of(&loaded.with_text(lifted.text.clone())).await {
-                Ok(made) if code_of(&made.bytes) == code_of(&object.bytes) => {
-                    let summary = format!(
-                        "{} and {}; the code is identical",
-                        count(lifted.instructions, "instruction"),
-                        count(lifted.labels, "label")
-                    );
-                    return Ok(Transformed {
-                        text: lifted.text,
-                        name: loaded.kernel.name.clone(),
-                        summary,
-                        warnings: lifted.warnings,
-                        breaks: Vec::new(),
-                        edits: lifted.edits,
-                    });
-                }
-                Ok(_) => cause = "as text it assembles to other code".into(),
-                Err(error) => cause = format!("as text {error}"),
-            }
-        }
-        Err(cause)
-    }
-
-    /// A complete source for a kernel of a code object. `near` is a path whose settings count.
-    pub async fn lift_built(&self, kernel: &BuiltKernel, near: &Path) -> Result<Transformed, String> {
-        let raw = Source::new(near.with_file_name(format!("{}.s", kernel.name())), transform::raw_source_of(kernel)?);
-        let raw = Arc::new(Loaded::new(raw, None, self.settings_for(near)));
-        let mut lifted = self.lift(&raw).await?;
-        let made = self.kernels_of(&raw).await?;
-        let (own, theirs) = (made.first().map(BuiltKernel::directives).unwrap_or_default(), kernel.directives());
-        let differing = theirs.iter().filter(|directive| !own.contains(directive));
-        lifted.warnings.extend(differing.map(|(name, value)| {
-            format!("the original's descriptor has {name} {value}, which this file does not give")
-        }));
-        Ok(lifted)
     }
 
     async fn rename(&self, loaded: &Arc<Loaded>, name: &str) -> Result<Transformed, String> {

@@ -1,0 +1,110 @@
+//! Lifts a kernel's words to text, and has the assembler confirm that the code is the same.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::examine::assemble_copy;
+use super::insight::Object;
+use super::transforming::code_of;
+use super::{Builder, Loaded, Transformed, assemble};
+use crate::asm::messages;
+use crate::inspect::BuiltKernel;
+use crate::isa::Class;
+use crate::jobs::blocking;
+use crate::program::Decoded;
+use crate::text::{Source, count};
+use crate::toolchain::Assembly;
+use crate::transform;
+
+/// More than any instruction takes.
+const PROBE_SLOT: usize = 32;
+
+impl Builder {
+    /// The instructions whose text LLVM refuses, or assembles to other words.
+    async fn stubborn(&self, Object { loaded, target, toolchain, .. }: &Object, decoded: &Decoded) -> HashSet<String> {
+        let all = decoded
+            .programs
+            .values()
+            .flat_map(|program| (0..program.len()).map(move |index| (&program[index], program.encoding(index))));
+        let mut seen = HashSet::new();
+        let mut tried: Vec<(&str, &[u8])> = all
+            .filter(|(one, words)| one.class != Class::Invalid && seen.insert(*words))
+            .map(|(one, words)| (one.text.as_str(), words))
+            .collect();
+        let probe = |tried: &[(&str, &[u8])]| {
+            tried.iter().map(|(text, _)| format!("{text}\n.balign {PROBE_SLOT}\n")).collect::<String>()
+        };
+        let job = Assembly {
+            source: Arc::new(Source::new(loaded.path(), probe(&tried))),
+            debug_info: false,
+            ..assemble::job(loaded, target)
+        };
+        let refused = messages::from_assembler(&toolchain.assemble(&job).await.run.output)
+            .into_iter()
+            .filter_map(|message| message.place);
+        let mut stubborn: HashSet<String> =
+            refused.filter_map(|place| Some(tried.get(place.line / 2)?.0.to_owned())).collect();
+        tried.retain(|(text, _)| !stubborn.contains(*text));
+        let code = assemble_copy(loaded, target, toolchain, probe(&tried))
+            .await
+            .and_then(|object| code_of(&object))
+            .unwrap_or_default()
+            .concat();
+        stubborn.extend(
+            tried
+                .iter()
+                .zip(code.chunks(PROBE_SLOT))
+                .filter(|((_, words), made)| !made.starts_with(words))
+                .map(|((text, _), _)| (*text).to_owned()),
+        );
+        stubborn
+    }
+
+    pub(super) async fn lift(&self, loaded: &Arc<Loaded>) -> Result<Transformed, String> {
+        let object = self.object_of(loaded).await?;
+        let decoded = Arc::new(self.decode_object_of(&object).await?);
+        let (mut stubborn, mut cause) = (HashSet::new(), String::new());
+        for is_second_try in [false, true] {
+            if is_second_try {
+                stubborn = self.stubborn(&object, &decoded).await;
+            }
+            let (own, decoded, stubborn) = (loaded.clone(), decoded.clone(), stubborn.clone());
+            let lifted = blocking(move || transform::lift(&own.kernel, &decoded, &stubborn)).await?;
+            match self.object_of(&loaded.with_text(lifted.text.clone())).await {
+                Ok(made) if code_of(&made.bytes) == code_of(&object.bytes) => {
+                    let summary = format!(
+                        "{} and {}; the code is identical",
+                        count(lifted.instructions, "instruction"),
+                        count(lifted.labels, "label")
+                    );
+                    return Ok(Transformed {
+                        text: lifted.text,
+                        name: loaded.kernel.name.clone(),
+                        summary,
+                        warnings: lifted.warnings,
+                        breaks: Vec::new(),
+                        edits: lifted.edits,
+                    });
+                }
+                Ok(_) => cause = "as text it assembles to other code".into(),
+                Err(error) => cause = format!("as text {error}"),
+            }
+        }
+        Err(cause)
+    }
+
+    /// A complete source for a kernel of a code object. `near` is a path whose settings count.
+    pub async fn lift_built(&self, kernel: &BuiltKernel, near: &Path) -> Result<Transformed, String> {
+        let raw = Source::new(near.with_file_name(format!("{}.s", kernel.name())), transform::raw_source_of(kernel)?);
+        let raw = Arc::new(Loaded::new(raw, None, self.settings_for(near)));
+        let mut lifted = self.lift(&raw).await?;
+        let made = self.kernels_of(&raw).await?;
+        let (own, theirs) = (made.first().map(BuiltKernel::directives).unwrap_or_default(), kernel.directives());
+        let differing = theirs.iter().filter(|directive| !own.contains(directive));
+        lifted.warnings.extend(differing.map(|(name, value)| {
+            format!("the original's descriptor has {name} {value}, which this file does not give")
+        }));
+        Ok(lifted)
+    }
+}
