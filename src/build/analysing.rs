@@ -25,7 +25,7 @@ impl Loaded {
 impl Builder {
     /// Each of its kernels for each of its targets.
     pub async fn analyse(&self, loaded: &Arc<Loaded>) -> Result<Vec<Analysis>, String> {
-        let (_slot, mut all) = (self.slot().await, Vec::new());
+        let mut all = Vec::new();
         for index in 0..loaded.targets.len().max(1) {
             let (decoded, loaded) = (
                 self.decode_object_of(&self.object_for(loaded, loaded.targets.get(index)).await?).await?,
@@ -37,7 +37,7 @@ impl Builder {
     }
 
     pub async fn analyse_built(self: Arc<Self>, kernel: BuiltKernel, at: Location) -> Result<Vec<Analysis>, String> {
-        let (_slot, settings) = (self.slot().await, self.settings_for(&at.file));
+        let settings = self.settings_for(&at.file);
         let decoded = self.decode_in_reach(&kernel).await.map_err(|cause| format!("{}: {cause}", kernel.name()))?;
         blocking(move || {
             let (stand_in, target) = (stand_in(&kernel), kernel.target().ok_or("its processor is not known")?);

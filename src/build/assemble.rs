@@ -93,10 +93,7 @@ impl Builder {
             return assembled;
         }
         let job = job(loaded, target);
-        let Made { mut run, bytes: object } = {
-            let _slot = self.slot().await;
-            toolchain.assemble(&job).await
-        };
+        let Made { mut run, bytes: object } = toolchain.assemble(&job).await;
         if let (Some(key), Some(object)) = (key(loaded, &job, toolchain), &object)
             && loaded.includes.are_unchanged()
         {

@@ -130,7 +130,6 @@ impl Builder {
         found: &mut [Diagnostic],
     ) {
         if let Some(probe) = rules::assembler::far_branch::probe(&loaded.kernel, found) {
-            let _slot = self.slot().await;
             if let Some(Ok(object)) =
                 assemble_copy(loaded, target, toolchain, probe).await.as_deref().map(CodeObject::parse)
             {

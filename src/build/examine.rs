@@ -81,7 +81,6 @@ impl Builder {
         object: &[u8],
         earlier: Vec<Diagnostic>,
     ) -> Examined {
-        let _slot = self.slot().await;
         let decoded = match self.decode(loaded, target, toolchain, object).await {
             Ok(decoded) => Arc::new(decoded),
             Err(cause) => {

@@ -65,7 +65,6 @@ impl Builder {
             return Linked { sizes: Some(sizes), bytes, was_cached: true, diagnostics: Vec::new() };
         }
 
-        let _slot = self.slot().await;
         let enter = |stage: Stage| library.into_iter().for_each(|id| observer(Event::Stage(id.clone(), stage.clone())));
         enter(Stage::Linking);
         let objects: Vec<PathBuf> = members.iter().map(|member| member.object.clone()).collect();

@@ -17,8 +17,6 @@ mod transforming;
 
 use std::sync::Arc;
 
-use tokio::sync::{Semaphore, SemaphorePermit};
-
 pub use check::{Checked, Export};
 pub use embedding::embed_files;
 pub use load::Loaded;
@@ -44,23 +42,16 @@ pub struct Builder {
     pub settings: Arc<Settings>,
     pub toolchains: Toolchains,
     cache: Cache,
-    /// One for each job that may run at once.
-    slots: Semaphore,
 }
 
 impl Builder {
     pub fn new(resolver: Resolver, settings: Arc<Settings>, cache: Cache) -> anyhow::Result<Self> {
         Ok(Self {
             resolver,
-            toolchains: Toolchains::new(settings.toolchain.as_deref(), cache.clone())?,
+            toolchains: Toolchains::new(settings.toolchain.as_deref(), cache.clone(), settings.jobs)?,
             cache,
-            slots: Semaphore::new(settings.jobs.min(Semaphore::MAX_PERMITS)),
             settings,
         })
-    }
-
-    async fn slot(&self) -> Option<SemaphorePermit<'_>> {
-        self.slots.acquire().await.ok()
     }
 }
 

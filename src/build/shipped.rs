@@ -114,7 +114,6 @@ impl Builder {
         at: Location,
         settings: Arc<Settings>,
     ) -> Vec<Diagnostic> {
-        let _slot = self.slot().await;
         let decoded = self.decode_in_reach(&kernel).await;
         blocking(move || {
             let stand_in = stand_in(&kernel);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Assembler, Assembly, Linker, Made, Toolchain, processors_in};
+use super::{Assembler, Assembly, Linker, Made, Slots, Toolchain, processors_in};
 use crate::asm::messages::MAIN_FILE;
 use crate::isa::Target;
 use crate::jobs::{Exit, Invocation};
@@ -41,7 +41,12 @@ async fn probe(program: &Path) -> Result<Probe, String> {
 }
 
 /// `spare_linker` is for a clang that was installed without lld.
-pub async fn open(program: &Path, cache: &Cache, spare_linker: Option<PathBuf>) -> Result<Toolchain, String> {
+pub(super) async fn open(
+    program: &Path,
+    cache: &Cache,
+    spare_linker: Option<PathBuf>,
+    slots: Slots,
+) -> Result<Toolchain, String> {
     let key = Key::of(&("clang", program.to_string_lossy(), Stamp::of(program)));
     let probe = match cache.get::<Probe>(key) {
         Some((known, _)) => known,
@@ -76,6 +81,7 @@ pub async fn open(program: &Path, cache: &Cache, spare_linker: Option<PathBuf>) 
         }),
         linker,
         bundler,
+        slots,
     })
 }
 

@@ -28,8 +28,8 @@ impl Decoding<'_> {
 impl Toolchain {
     pub async fn disassemble(&self, job: &Decoding<'_>) -> Result<Listing, String> {
         match &self.assembler {
-            Assembler::Builtin(pool) => pool.disassemble(job).await,
-            Assembler::Clang(clang) => with_objdump(clang, job).await,
+            Assembler::Builtin(pool) => self.slots.run(pool.disassemble(job)).await,
+            Assembler::Clang(clang) => self.slots.run(with_objdump(clang, job)).await,
         }
     }
 }

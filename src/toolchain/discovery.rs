@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow};
 use serde::Serialize;
 use tokio::sync::OnceCell;
 
-use super::{Toolchain, builtin, clang};
+use super::{Slots, Toolchain, builtin, clang};
 use crate::isa::Target;
 use crate::store::Cache;
 
@@ -50,6 +50,7 @@ pub struct Toolchains {
     /// Found by listing every folder of PATH, which is slow and seldom needed.
     others: OnceCell<Vec<Candidate>>,
     cache: Cache,
+    slots: Slots,
 }
 
 impl Candidate {
@@ -60,7 +61,7 @@ impl Candidate {
 
 impl Toolchains {
     /// `named` is `builtin`, a clang, or a folder that holds one. It is an error if that is not there.
-    pub fn new(named: Option<&str>, cache: Cache) -> Result<Self> {
+    pub fn new(named: Option<&str>, cache: Cache, jobs: usize) -> Result<Self> {
         let rocm = find_in(&rocm_folders(), &ROCM_NAMES).or_else(|| find_in(&path_folders(), &ROCM_NAMES[..2]));
         let rocm = rocm.map(|program| Candidate::new(Origin::Rocm, Some(program)));
         let builtin = Some(Candidate::new(Origin::Builtin, None));
@@ -69,7 +70,12 @@ impl Toolchains {
             Some("builtin") => [Some(Candidate::new(Origin::Named, None)), rocm, None],
             Some(name) => [Some(Candidate::new(Origin::Named, Some(find_named(name)?))), rocm, builtin],
         };
-        Ok(Self { preferred: preferred.into_iter().flatten().collect(), others: OnceCell::new(), cache })
+        Ok(Self {
+            preferred: preferred.into_iter().flatten().collect(),
+            others: OnceCell::new(),
+            cache,
+            slots: Slots::new(jobs),
+        })
     }
 
     pub async fn open<'a>(&self, candidate: &'a Candidate) -> &'a Result<Arc<Toolchain>, String> {
@@ -78,9 +84,10 @@ impl Toolchains {
             let cache = if candidate.origin == Origin::Named { &Cache::default() } else { &self.cache };
             match &candidate.program {
                 Some(program) => {
-                    clang::open(program, cache, builtin::find().await.ok().map(|found| found.linker)).await
+                    let spare_linker = builtin::find().await.ok().map(|found| found.linker);
+                    clang::open(program, cache, spare_linker, self.slots.clone()).await
                 }
-                None => builtin::open(&self.cache).await,
+                None => builtin::open(&self.cache, self.slots.clone()).await,
             }
             .map(Arc::new)
         };

@@ -4,6 +4,7 @@ mod builtin;
 mod clang;
 mod decoding;
 mod discovery;
+mod slots;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ use crate::jobs::{Exit, Invocation, Limits, Run, blocking};
 use crate::settings::{BuildId, CodeObjectVersion};
 use crate::store::{describe, size_of};
 use crate::text::Source;
+use slots::Slots;
 
 #[derive(Clone, Debug)]
 pub struct Assembly {
@@ -31,7 +33,7 @@ pub struct Assembly {
     pub debug_info: bool,
     /// In seconds of CPU time, before what a large file gets more.
     pub time_limit: u32,
-    /// Somebody is typing. It gets a worker that stays warm when other jobs are cancelled.
+    /// Somebody is typing. It waits for no slot, and gets a worker that stays warm when other jobs are cancelled.
     pub is_urgent: bool,
 }
 
@@ -76,6 +78,15 @@ enum Assembler {
     Clang(clang::Clang),
 }
 
+impl Assembler {
+    async fn assemble(&self, job: &Assembly, label: &str) -> Made {
+        match self {
+            Self::Builtin(pool) => pool.assemble(job, label).await,
+            Self::Clang(clang) => clang.assemble(job).await,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 enum Linker {
     /// The clang driver, which runs `ld.lld`.
@@ -93,6 +104,7 @@ pub struct Toolchain {
     linker: Linker,
     /// Without one, our own writer bundles.
     bundler: Option<PathBuf>,
+    slots: Slots,
 }
 
 /// A linker's command line longer than this goes into a response file. Every system allows more.
@@ -116,10 +128,11 @@ impl Toolchain {
 
     /// In the output, the kernel's own file is called [`crate::asm::messages::MAIN_FILE`].
     pub async fn assemble(&self, job: &Assembly) -> Made {
-        match &self.assembler {
-            Assembler::Builtin(pool) => pool.assemble(job, &self.label).await,
-            Assembler::Clang(clang) => clang.assemble(job).await,
+        let assembling = self.assembler.assemble(job, &self.label);
+        if job.is_urgent {
+            return assembling.await;
         }
+        self.slots.run(assembling).await
     }
 
     /// `output` is a scratch file.
@@ -148,7 +161,7 @@ impl Toolchain {
             }
             linker.arg(format!("@{}", response_file.display()))
         };
-        linker.arg("-o").arg(output).run().await
+        self.slots.run(linker.arg("-o").arg(output).run()).await
     }
 
     /// Compresses the code object in the scratch file `linked`.
@@ -156,12 +169,13 @@ impl Toolchain {
         let processor = target.processor().to_owned();
         if let Some(bundler) = &self.bundler {
             let output = linked.with_extension("bundle");
-            return Made::from_file(clang::bundling(bundler, &processor, linked, &output).run().await, &output);
+            let bundling = clang::bundling(bundler, &processor, linked, &output);
+            return Made::from_file(self.slots.run(bundling.run()).await, &output);
         }
         let command = format!("(builtin) bundle and compress {} for {processor}", linked.display());
         let (linked, started) = (linked.to_owned(), Instant::now());
         let compress = move || bundle::compressed(&processor, std::fs::File::open(&linked)?, size_of(&linked) as usize);
-        match blocking(compress).await {
+        match self.slots.run(blocking(compress)).await {
             Ok(bytes) => Made {
                 run: Run { command, output: String::new(), exit: Exit::Success, took: started.elapsed() },
                 bytes: Some(bytes),

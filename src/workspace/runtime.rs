@@ -8,12 +8,18 @@ use tokio::signal::unix::{SignalKind, signal};
 const ENDING_SIGNALS: [SignalKind; 4] =
     [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup(), SignalKind::quit()];
 
+/// The rules keep their thread while they wait for line numbers, which take another thread. With a limit, enough
+/// jobs would all wait for each other. `--jobs` already bounds the threads that are started.
+const UNLIMITED_THREADS: usize = usize::MAX / 2;
+
 /// Dropping it cancels every job, which kills their processes and removes their scratch files.
 pub struct Runtime(Option<tokio::runtime::Runtime>);
 
 impl Runtime {
     pub fn start() -> io::Result<Self> {
-        let runtime = Self(Some(tokio::runtime::Builder::new_multi_thread().enable_all().build()?));
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        builder.enable_all().max_blocking_threads(UNLIMITED_THREADS);
+        let runtime = Self(Some(builder.build()?));
         // Once caught, a limit on file size fails the write and no longer ends the process.
         let caught =
             runtime.handle().block_on(async { signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw())) });

@@ -8,6 +8,7 @@ mod client;
 mod code;
 mod diff;
 mod editing;
+mod every_command;
 #[cfg(feature = "external-tests")]
 mod external;
 #[cfg(feature = "external-tests")]

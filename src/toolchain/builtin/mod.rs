@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use pool::Pool;
 pub use worker::{WORKER_ARGUMENT, serve};
 
-use super::{Assembler, Linker, Toolchain, processors_in};
+use super::{Assembler, Linker, Slots, Toolchain, processors_in};
 use crate::jobs::{Exit, Invocation, Limits};
 use crate::store::{Cache, Key, Stamp};
 
@@ -73,7 +73,7 @@ pub async fn find() -> Result<Installation, String> {
     }
 }
 
-pub async fn open(cache: &Cache) -> Result<Toolchain, String> {
+pub(super) async fn open(cache: &Cache, slots: Slots) -> Result<Toolchain, String> {
     let Installation { library, linker } = find().await?;
     let key = Key::of(&("builtin", Stamp::of(&library), Stamp::of(&linker)));
     let pool = Pool::new(library);
@@ -97,5 +97,6 @@ pub async fn open(cache: &Cache) -> Result<Toolchain, String> {
         assembler: Assembler::Builtin(pool),
         linker: Linker::RustLld(linker),
         bundler: None,
+        slots,
     })
 }
