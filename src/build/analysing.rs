@@ -27,10 +27,9 @@ impl Builder {
     pub async fn analyse(&self, loaded: &Arc<Loaded>) -> Result<Vec<Analysis>, String> {
         let mut all = Vec::new();
         for index in 0..loaded.targets.len().max(1) {
-            let (decoded, loaded) = (
-                self.decode_object_of(&self.object_for(loaded, loaded.targets.get(index)).await?).await?,
-                loaded.clone(),
-            );
+            let object = self.object_for(loaded, loaded.targets.get(index)).await?;
+            let decoded = self.decode_object_of(&object).await?;
+            let loaded = loaded.with_includes(object.loaded.includes.clone());
             all.extend(blocking(move || loaded.analyse(&loaded.targets[index], &decoded)).await);
         }
         if all.is_empty() { Err("it has no kernel with a descriptor and code".into()) } else { Ok(all) }

@@ -1,19 +1,35 @@
 //! One kernel to one object, through the cache.
 
 use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 use super::{Builder, Event, Loaded, Observer};
 use crate::asm::Scan;
 use crate::asm::messages::MAIN_FILE;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::isa::Target;
-use crate::jobs::Exit;
+use crate::jobs::{Exit, blocking};
 use crate::rules;
 use crate::settings::CodeObjectVersion;
-use crate::store::Key;
-use crate::toolchain::{Assembly, Made, Toolchain};
+use crate::store::{Dependency, Includes, Key, OpenedFile};
+use crate::toolchain::{Assembly, Toolchain};
+
+/// The assembler runs again when an included file has changed under it. This many runs are enough for a file that
+/// is being saved, and end the chase after one that never rests.
+const MAX_RUNS: usize = 16;
+
+/// What the cache holds beside an object.
+#[derive(Serialize, Deserialize)]
+pub(super) struct CachedRun {
+    pub output: String,
+    pub dependencies: Vec<Dependency>,
+}
 
 pub struct Assembled {
+    /// The kernel, with the includes that the assembler read.
+    pub loaded: Arc<Loaded>,
     /// Absent after errors.
     pub object: Option<Vec<u8>>,
     pub diagnostics: Vec<Diagnostic>,
@@ -49,12 +65,26 @@ pub(super) fn path_in_debug_info(path: &Path, has_debug_info: bool) -> Option<St
     has_debug_info.then(|| std::path::absolute(path).unwrap_or_default().display().to_string())
 }
 
-/// Absent if we cannot tell all that the object depends on.
-pub(super) fn key(loaded: &Loaded, job: &Assembly, toolchain: &Toolchain) -> Option<Key> {
-    let named_in_debug_info = path_in_debug_info(loaded.path(), job.debug_info);
-    let flags = (&job.target, job.wave_size, job.code_object_version.0, named_in_debug_info);
-    let inputs = ("object", loaded.hash, loaded.includes.hashes(), flags, &toolchain.identity);
-    (!loaded.includes.has_computed_name).then(|| Key::of(&inputs))
+/// The included files are not part of the key, since only the assembler can name them. The entry lists them.
+pub(super) fn key(loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Key {
+    let settings = &loaded.settings;
+    let named_in_debug_info = path_in_debug_info(loaded.path(), settings.debug_info);
+    let wave_size = loaded.kernel.wave_size(Some(target));
+    let flags = (target, wave_size, settings.code_object_version.0, named_in_debug_info);
+    Key::of(&("object", loaded.hash, flags, &toolchain.identity))
+}
+
+/// The kernel with the files that a run of the assembler opened, if that could be seen.
+async fn with_opened_files(loaded: Arc<Loaded>, opened: Option<Vec<OpenedFile>>) -> Arc<Loaded> {
+    blocking(move || {
+        let folder = &loaded.include_folder;
+        let includes = match opened {
+            Some(opened) => Includes::as_opened(folder, &opened),
+            None => Includes::as_unseen(folder, &loaded.kernel.source, &loaded.kernel.scan),
+        };
+        loaded.with_includes(includes)
+    })
+    .await
 }
 
 pub(super) fn diagnostics(loaded: &Loaded, target: &Target, output: &str, exit: &Exit) -> Vec<Diagnostic> {
@@ -78,13 +108,15 @@ pub(super) fn diagnostics(loaded: &Loaded, target: &Target, output: &str, exit: 
 
 impl Builder {
     fn cached_object(&self, loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Option<Assembled> {
-        let (output, object) = self.cache.get::<String>(key(loaded, &job(loaded, target), toolchain)?)?;
-        Some(Assembled { object: Some(object), diagnostics: diagnostics(loaded, target, &output, &Exit::Success) })
+        let (run, object) = self.cache.get::<CachedRun>(key(loaded, target, toolchain))?;
+        let loaded = loaded.with_includes(Includes::as_cached(&loaded.include_folder, &run.dependencies)?);
+        let diagnostics = diagnostics(&loaded, target, &run.output, &Exit::Success);
+        Some(Assembled { loaded, object: Some(object), diagnostics })
     }
 
     pub(super) async fn assemble(
         &self,
-        loaded: &Loaded,
+        loaded: &Arc<Loaded>,
         target: &Target,
         toolchain: &Toolchain,
         observer: &Observer,
@@ -92,16 +124,29 @@ impl Builder {
         if let Some(assembled) = self.cached_object(loaded, target, toolchain) {
             return assembled;
         }
-        let job = job(loaded, target);
-        let Made { mut run, bytes: object } = toolchain.assemble(&job).await;
-        if let (Some(key), Some(object)) = (key(loaded, &job, toolchain), &object)
-            && loaded.includes.are_unchanged()
+        let mut loaded = loaded.clone();
+        let mut runs = 0;
+        let mut made = loop {
+            let assembly = job(&loaded, target);
+            let mut made = toolchain.assemble(&assembly).await;
+            runs += 1;
+            loaded = with_opened_files(loaded, made.opened.take()).await;
+            // An included file can state the code-object version.
+            let had_right_version = job(&loaded, target).code_object_version == assembly.code_object_version;
+            if (had_right_version && !loaded.includes.is_outdated) || runs == MAX_RUNS {
+                break made;
+            }
+        };
+
+        if let Some(object) = &made.bytes
+            && let Some(dependencies) = loaded.includes.dependencies()
         {
-            self.cache.put(key, &run.output, object);
+            let run = CachedRun { output: made.run.output.clone(), dependencies: dependencies.to_vec() };
+            self.cache.put(key(&loaded, target, toolchain), &run, object);
         }
-        let diagnostics = diagnostics(loaded, target, &run.output, &run.exit);
-        run.output = run.output.replace(MAIN_FILE, &loaded.path().to_string_lossy());
-        observer(Event::Ran(run));
-        Assembled { object, diagnostics }
+        let diagnostics = diagnostics(&loaded, target, &made.run.output, &made.run.exit);
+        made.run.output = made.run.output.replace(MAIN_FILE, &loaded.path().to_string_lossy());
+        observer(Event::Ran(made.run));
+        Assembled { loaded, object: made.bytes, diagnostics }
     }
 }

@@ -1,16 +1,18 @@
 //! Everything that can be said of one kernel alone.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::assemble::Assembled;
 use super::examine::{Examined, assemble_copy};
 use super::{Builder, LibraryId, Loaded, Observer, unobserved};
 use crate::codeobj::CodeObject;
 use crate::diagnostic::{self, Diagnostic, Location, Severity};
 use crate::isa::Target;
 use crate::rules;
+use crate::store::{Dependency, Includes, Stamp};
 use crate::toolchain::Toolchain;
 
 /// A symbol that a kernel brings into a library.
@@ -33,9 +35,31 @@ pub struct Checked {
     pub exports: Vec<Export>,
     /// A tool failed, which it may not do again.
     pub is_unfinished: bool,
+    /// The files that the assembler asked for, as they were then.
+    #[serde(skip)]
+    pub included: Vec<(PathBuf, Option<Stamp>)>,
+    /// What the findings depend on beside the kernel. Absent if that is not known.
+    #[serde(skip)]
+    pub dependencies: Option<Vec<Dependency>>,
+}
+
+/// What is found for one of a kernel's targets.
+#[derive(Default)]
+struct TargetCheck {
+    examined: Examined,
+    size: Option<u64>,
+    includes: Includes,
 }
 
 impl Checked {
+    fn add_includes(&mut self, includes: &Includes) {
+        self.included.extend_from_slice(&includes.stamps);
+        match (&mut self.dependencies, includes.dependencies()) {
+            (Some(known), Some(more)) => known.extend_from_slice(more),
+            _ => self.dependencies = None,
+        }
+    }
+
     pub fn without(mut self, known: &[Diagnostic]) -> Self {
         self.diagnostics.retain(|found| !known.contains(found));
         self
@@ -49,29 +73,43 @@ impl Builder {
             return known;
         }
         let loaded = self.load(path).await;
-        let checked = Some(self.check(&loaded, false, &unobserved()).await).filter(|_| !loaded.is_deselected());
-        if checked.as_ref().is_none_or(|checked| !checked.is_unfinished) && loaded.includes.are_unchanged() {
-            let targets = loaded.targets.iter().map(Target::as_checked).collect();
-            self.remember("check", &loaded, targets, &checked).await;
+        if loaded.is_deselected() {
+            self.remember("check", &loaded, Vec::new(), &[], &None::<Checked>).await;
+            return None;
         }
-        checked
+        let checked = self.check(&loaded, false, &unobserved()).await;
+        if !checked.is_unfinished
+            && let Some(dependencies) = &checked.dependencies
+        {
+            let targets = loaded.targets.iter().map(Target::as_checked).collect();
+            self.remember("check", &loaded, targets, dependencies, &Some(&checked)).await;
+        }
+        Some(checked)
     }
 
     /// With `measure` it is also linked, which gives its size.
     pub async fn check(self: &Arc<Self>, loaded: &Arc<Loaded>, measure: bool, observer: &Observer) -> Checked {
-        let mut checked = Checked { diagnostics: loaded.diagnostics.clone(), ..Checked::default() };
+        let diagnostics = loaded.diagnostics.clone();
+        let mut checked = Checked { diagnostics, dependencies: Some(Vec::new()), ..Checked::default() };
         if !loaded.is_readable || loaded.is_deselected() {
             return checked;
         }
-        let (kernel, found) = (&loaded.kernel, &mut checked.diagnostics);
-        found.extend(loaded.targets.is_empty().then(|| rules::target::missing(kernel)));
+        let kernel = &loaded.kernel;
+        if loaded.targets.is_empty() {
+            checked.diagnostics.push(rules::target::missing(kernel));
+        }
         for target in &loaded.targets {
             let table = loaded.settings.dialect.table.as_deref();
-            found.extend(rules::stated::check(kernel, table, target, loaded.settings.code_object_version.0));
-            found.extend(target.successor().map(|successor| rules::target::retired(kernel, target, &successor)));
+            let version = loaded.settings.code_object_version.0;
+            checked.diagnostics.extend(rules::stated::check(kernel, table, target, version));
+            if let Some(successor) = target.successor() {
+                checked.diagnostics.push(rules::target::retired(kernel, target, &successor));
+            }
             let (current, current_target) = loaded.as_checked(target);
-            let (examined, size) = self.check_for(&current, &current_target, measure, observer).await;
-            found.extend(examined.diagnostics);
+            let TargetCheck { examined, size, includes } =
+                self.check_for(&current, &current_target, measure, observer).await;
+            checked.add_includes(&includes);
+            checked.diagnostics.extend(examined.diagnostics);
             checked.is_unfinished |= examined.code_bytes.is_none();
             checked.size = checked.size.or(size);
             checked.code_bytes = checked.code_bytes.or(examined.code_bytes);
@@ -97,29 +135,32 @@ impl Builder {
         target: &Target,
         measure: bool,
         observer: &Observer,
-    ) -> (Examined, Option<u64>) {
-        let only = |diagnostics: Vec<Diagnostic>| (Examined { diagnostics, ..Examined::default() }, None);
+    ) -> TargetCheck {
         let Some(toolchain) = self.toolchains.for_target(target).await else {
             let message = format!("the assembly was not checked: {}", self.toolchains.explain_missing(target).await);
             let location = rules::target::location(&loaded.kernel);
-            return only(vec![Diagnostic::new(&rules::target::NO_TOOLCHAIN, location, message)]);
+            let diagnostics = vec![Diagnostic::new(&rules::target::NO_TOOLCHAIN, location, message)];
+            return TargetCheck { examined: Examined { diagnostics, ..Examined::default() }, ..TargetCheck::default() };
         };
-        let cached = self.cached_findings(loaded, target, &toolchain);
-        if !measure && let Some(examined) = cached {
-            return (examined, None);
+        if !measure && let Some((examined, includes)) = self.cached_findings(loaded, target, &toolchain) {
+            return TargetCheck { examined, size: None, includes };
         }
-        let mut assembled = self.assemble(loaded, target, &toolchain, observer).await;
-        let Some(object) = assembled.object else {
-            self.measure_far_branches(loaded, target, &toolchain, &mut assembled.diagnostics).await;
-            return only(assembled.diagnostics);
+
+        let Assembled { loaded, object, mut diagnostics } = self.assemble(loaded, target, &toolchain, observer).await;
+        let includes = loaded.includes.clone();
+        let Some(object) = object else {
+            self.measure_far_branches(&loaded, target, &toolchain, &mut diagnostics).await;
+            return TargetCheck { examined: Examined { diagnostics, ..Examined::default() }, size: None, includes };
         };
-        let mut examined = match cached {
-            Some(examined) => examined,
-            None => self.examine(loaded, target, &toolchain, &object, assembled.diagnostics).await,
+        let mut examined = match self.cached_findings(&loaded, target, &toolchain) {
+            Some((examined, _)) => examined,
+            None => self.examine(&loaded, target, &toolchain, &object, diagnostics).await,
         };
-        let size =
-            if measure { self.size_alone(loaded, &toolchain, &object, observer, &mut examined).await } else { None };
-        (examined, size)
+        let mut size = None;
+        if measure {
+            size = self.size_alone(&loaded, &toolchain, &object, observer, &mut examined).await;
+        }
+        TargetCheck { examined, size, includes }
     }
 
     async fn measure_far_branches(

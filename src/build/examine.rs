@@ -15,7 +15,7 @@ use crate::isa::Target;
 use crate::jobs::blocking;
 use crate::program::{Decoded, Program, SourceMap};
 use crate::rules::code::{self, Subject};
-use crate::store::{Key, Stamp};
+use crate::store::{Dependency, Includes, Key, Stamp};
 use crate::text::Source;
 use crate::toolchain::{Assembly, Decoding, Toolchain};
 
@@ -37,10 +37,16 @@ impl Examined {
     }
 }
 
-fn key(loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Option<Key> {
-    let object = assemble::key(loaded, &assemble::job(loaded, target), toolchain)?;
-    let settings = (&loaded.settings.dialect.identity, loaded.settings.code_object_version.0);
-    Some(Key::of(&("findings", object, &loaded.kernel.name, settings, *OWN_STAMP)))
+#[derive(Serialize, Deserialize)]
+struct CachedFindings {
+    examined: Examined,
+    dependencies: Vec<Dependency>,
+}
+
+fn key(loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Key {
+    let object = assemble::key(loaded, target, toolchain);
+    let dialect = &loaded.settings.dialect.identity;
+    Key::of(&("findings", object, loaded.path().file_name(), dialect, *OWN_STAMP))
 }
 
 /// Findings are stored without their folder, so that a copy of the file shares them.
@@ -64,12 +70,19 @@ fn run_rules(
 }
 
 impl Builder {
-    pub(super) fn cached_findings(&self, loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Option<Examined> {
-        let (mut examined, _) = self.cache.get::<Examined>(key(loaded, target, toolchain)?)?;
+    pub(super) fn cached_findings(
+        &self,
+        loaded: &Loaded,
+        target: &Target,
+        toolchain: &Toolchain,
+    ) -> Option<(Examined, Includes)> {
+        let (cached, _) = self.cache.get::<CachedFindings>(key(loaded, target, toolchain))?;
+        let includes = Includes::as_cached(&loaded.include_folder, &cached.dependencies)?;
         let own_name = Path::new(loaded.path().file_name()?).to_string_lossy();
+        let mut examined = cached.examined;
         examined
             .move_files(|file| if file == &*own_name { loaded.path().to_owned() } else { folder(loaded).join(file) });
-        Some(examined)
+        Some((examined, includes))
     }
 
     /// `earlier` is what the assembler said, which is kept with the rest.
@@ -99,10 +112,13 @@ impl Builder {
                 }
             });
         examined.diagnostics.extend(earlier);
-        if let Some(key) = key(loaded, target, toolchain).filter(|_| loaded.includes.are_unchanged()) {
-            let mut stored = examined.clone();
-            stored.move_files(|file| file.strip_prefix(folder(loaded)).unwrap_or(file).to_owned());
-            self.cache.put(key, &stored, &[]);
+        // The run for the lines has read the included files again.
+        if let Some(dependencies) = loaded.includes.dependencies()
+            && loaded.include_folder.still_holds(dependencies)
+        {
+            let mut cached = CachedFindings { examined: examined.clone(), dependencies: dependencies.to_vec() };
+            cached.examined.move_files(|file| file.strip_prefix(folder(loaded)).unwrap_or(file).to_owned());
+            self.cache.put(key(loaded, target, toolchain), &cached, &[]);
         }
         examined
     }

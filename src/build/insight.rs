@@ -71,12 +71,19 @@ impl Builder {
         let assembled = self.assemble(&loaded, &target, &toolchain, &unobserved()).await;
         let bytes =
             assembled.object.ok_or_else(|| format!("it does not assemble: {}", first_error(&assembled.diagnostics)))?;
-        Ok(Object { loaded, target, toolchain, bytes })
+        Ok(Object { loaded: assembled.loaded, target, toolchain, bytes })
     }
 
     /// Its code for its first target, with lines where they can be had.
     pub async fn decode_kernel(&self, loaded: &Arc<Loaded>) -> Result<Decoded, String> {
         self.decode_object_of(&self.object_of(loaded).await?).await
+    }
+
+    /// As [`Self::decode_kernel`], and the kernel with the includes that the assembler read.
+    pub async fn decode_with_includes(&self, loaded: &Arc<Loaded>) -> Result<(Decoded, Arc<Loaded>), String> {
+        let object = self.object_of(loaded).await?;
+        let decoded = self.decode_object_of(&object).await?;
+        Ok((decoded, loaded.with_includes(object.loaded.includes.clone())))
     }
 
     pub(super) async fn decode_object_of(

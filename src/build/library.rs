@@ -70,7 +70,7 @@ impl Builder {
         let objects: Vec<PathBuf> = members.iter().map(|member| member.object.clone()).collect();
         let run = toolchain.link(&objects, &settings.build_id, raw).await;
         // What goes into a bundle is never held whole.
-        let made = if bundled.is_some() { Made { run, bytes: None } } else { Made::from_file(run, raw) };
+        let made = if bundled.is_some() { Made { run, bytes: None, opened: None } } else { Made::from_file(run, raw) };
         let mut linked =
             Linked { diagnostics: self.place_link_messages(members, &made.run).await, ..Linked::default() };
         let is_linked = made.run.exit == Exit::Success;

@@ -11,12 +11,12 @@ use crate::kernel::Kernel;
 use crate::rules;
 use crate::rules::policy::{self, Suppressions};
 use crate::settings::Settings;
-use crate::store::{self, Includes, Key, describe};
+use crate::store::{self, IncludeFolder, Includes, Key, describe};
 use crate::text::{Source, apply_edits};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Loaded {
-    pub kernel: Kernel,
+    pub kernel: Arc<Kernel>,
     pub settings: Arc<Settings>,
     /// What it is built for. Empty if it names no target, or one that `--arch` does not select.
     pub targets: Vec<Target>,
@@ -24,8 +24,10 @@ pub struct Loaded {
     pub diagnostics: Vec<Diagnostic>,
     /// If not, its text is only fit for showing.
     pub is_readable: bool,
+    pub include_folder: IncludeFolder,
+    /// At first only what the text spells out. The assembler's answer is in [`super::assemble::Assembled::loaded`].
     pub includes: Includes,
-    pub suppressions: Suppressions,
+    pub suppressions: Arc<Suppressions>,
     /// Of the text.
     pub hash: Key,
     /// Of the file, which differs if its bytes are no text. Absent if it cannot be read.
@@ -50,13 +52,15 @@ impl Loaded {
         );
         policy::apply(&mut diagnostics, &settings.rules, &suppressions);
         let hash = Key::of_bytes(kernel.text().as_bytes());
+        let include_folder = IncludeFolder::of(kernel.source.path());
         Self {
             diagnostics,
-            suppressions,
-            includes: Includes::of(&kernel.source, &kernel.scan),
+            suppressions: Arc::new(suppressions),
+            includes: Includes::as_spelled(&include_folder, &kernel.source, &kernel.scan),
+            include_folder,
             hash,
             file_hash: Some(hash),
-            kernel,
+            kernel: Arc::new(kernel),
             settings,
             targets,
             is_readable,
@@ -66,6 +70,10 @@ impl Loaded {
     /// The same file with other text.
     pub fn with_text(&self, text: String) -> Arc<Self> {
         Arc::new(Self::new(Source::new(self.path(), text), None, self.settings.clone()))
+    }
+
+    pub fn with_includes(&self, includes: Includes) -> Arc<Self> {
+        Arc::new(Self { includes, ..self.clone() })
     }
 
     /// Itself, or for a retired target a copy for the successor. Both names have the same length, so every place in

@@ -1,6 +1,6 @@
 //! What was found for a file, under the hash of its bytes. A file that has not changed is then not parsed at all.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -11,12 +11,12 @@ use super::{Builder, Loaded, assemble};
 use crate::isa::Target;
 use crate::jobs::blocking;
 use crate::settings::Settings;
-use crate::store::{self, Key};
+use crate::store::{self, Dependency, IncludeFolder, Key};
 
 #[derive(Serialize, Deserialize)]
 struct Record<T> {
     found: T,
-    includes: Vec<(PathBuf, Option<Key>)>,
+    dependencies: Vec<Dependency>,
     /// The identity of the toolchain that each target had.
     toolchains: Vec<(Target, Option<String>)>,
 }
@@ -46,21 +46,28 @@ impl Builder {
         let Record { found, toolchains, .. } = blocking(move || {
             let key = key(purpose, &path, store::hash(&path)?, &*builder.resolver.for_path(&path).ok()?)?;
             let (record, _) = builder.cache.get::<Record<T>>(key)?;
-            store::are_unchanged(&record.includes).then_some(record)
+            IncludeFolder::of(&path).still_holds(&record.dependencies).then_some(record)
         })
         .await?;
         (self.identities(toolchains.iter().map(|(target, _)| target.clone()).collect()).await == toolchains)
             .then_some(found)
     }
 
-    /// `found` must follow from the file, its includes, its settings and the toolchains of `targets`.
-    pub(super) async fn remember(&self, purpose: &str, loaded: &Loaded, targets: Vec<Target>, found: &impl Serialize) {
+    /// `found` must follow from the file, its settings, `dependencies` and the toolchains of `targets`.
+    pub(super) async fn remember(
+        &self,
+        purpose: &str,
+        loaded: &Loaded,
+        targets: Vec<Target>,
+        dependencies: &[Dependency],
+        found: &impl Serialize,
+    ) {
         if loaded.is_readable
-            && !loaded.includes.has_computed_name
             && let Some(key) = key(purpose, loaded.path(), loaded.hash, &loaded.settings)
         {
-            let (includes, toolchains) = (loaded.includes.files.clone(), self.identities(targets).await);
-            self.cache.put(key, &Record { found, includes, toolchains }, &[]);
+            let toolchains = self.identities(targets).await;
+            let record = Record { found, dependencies: dependencies.to_vec(), toolchains };
+            self.cache.put(key, &record, &[]);
         }
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::Diagnostic;
 use crate::isa::Target;
 use crate::jobs::Run;
+use crate::store::Stamp;
 
 /// One output file: `<target>/<name>.co`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -89,6 +90,11 @@ pub enum Event {
     Stage(LibraryId, Stage),
     Finished(LibraryReport),
     Ran(Run),
+    /// The files that the assembler asked for, as they were then.
+    Included {
+        kernel: PathBuf,
+        files: Vec<(PathBuf, Option<Stamp>)>,
+    },
 }
 
 #[derive(Clone, Debug, Default)]

@@ -8,14 +8,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::assemble::{self, Assembled};
+use super::assemble::{self, Assembled, CachedRun};
 use super::library::Member;
 use super::{BuildReport, Builder, Event, LibraryId, LibraryReport, Loaded, Observer, Outcome, Stage};
 use crate::diagnostic::{self, Diagnostic, Location, Severity};
 use crate::isa::Target;
 use crate::jobs::{blocking, in_parallel, longest_first};
 use crate::rules;
-use crate::store::{self, Key, describe};
+use crate::store::{self, IncludeFolder, Includes, Key, describe};
 use crate::text::count;
 use crate::toolchain::Toolchain;
 
@@ -112,16 +112,31 @@ impl Build {
             self.plan_copies(&path).await
         };
         for (_, unit) in &mut units {
-            // An object that came with messages takes the long way, which places them.
-            let cached = || self.builder.cache.get::<String>(unit.object?).filter(|(output, _)| output.is_empty());
-            let staged = |(_, object): (String, Vec<u8>)| self.member(&unit.location.file, &object).ok();
-            unit.state = if unit.is_broken {
-                State::Faulty
-            } else {
-                cached().and_then(staged).map_or(State::Waiting, State::Assembled)
-            };
+            if unit.is_broken {
+                unit.state = State::Faulty;
+            } else if let Some(member) = self.cached_member(unit) {
+                unit.state = State::Assembled(member);
+            }
         }
         (units, findings)
+    }
+
+    fn cached_member(&self, unit: &Unit) -> Option<Member> {
+        let (run, object) = self.builder.cache.get::<CachedRun>(unit.object?)?;
+        // An object that came with messages takes the long way, which places them.
+        if !run.output.is_empty() {
+            return None;
+        }
+        let kernel = &unit.location.file;
+        let includes = Includes::as_cached(&IncludeFolder::of(kernel), &run.dependencies)?;
+        self.report_includes(kernel, &includes);
+        self.member(kernel, &object).ok()
+    }
+
+    fn report_includes(&self, kernel: &Path, includes: &Includes) {
+        if !includes.stamps.is_empty() {
+            (self.observer)(Event::Included { kernel: kernel.to_owned(), files: includes.stamps.clone() });
+        }
     }
 
     async fn plan_as_it_is(&self, path: &Path) -> Plan {
@@ -131,7 +146,7 @@ impl Build {
         }
         let loaded = self.builder.load(path).await;
         let plan = self.plan_one(&loaded, Vec::new()).await;
-        self.builder.remember(purpose, &loaded, loaded.targets.clone(), &plan).await;
+        self.builder.remember(purpose, &loaded, loaded.targets.clone(), &[], &plan).await;
         plan
     }
 
@@ -173,7 +188,7 @@ impl Build {
             let toolchain = self.builder.toolchains.for_target(target).await;
             let object = toolchain
                 .filter(|_| !loaded.diagnostics.iter().any(Diagnostic::is_error))
-                .and_then(|toolchain| assemble::key(loaded, &assemble::job(loaded, target), &toolchain));
+                .map(|toolchain| assemble::key(loaded, target, &toolchain));
             for id in self.libraries_of(loaded, target) {
                 let (name, location) = (loaded.kernel.name.clone(), rules::target::location(&loaded.kernel));
                 let (target, hash, state) = (target.clone(), loaded.hash, State::Waiting);
@@ -191,7 +206,9 @@ impl Build {
         Member::stage(self.scratch.path(), self.scratch_number(), source, object)
     }
 
-    fn stage(&self, loaded: &Loaded, assembled: Assembled, findings: &mut Findings) -> State {
+    fn stage(&self, assembled: Assembled, findings: &mut Findings) -> State {
+        let loaded = assembled.loaded;
+        self.report_includes(loaded.path(), &loaded.includes);
         findings.extend(assembled.diagnostics);
         let Some(object) = assembled.object.filter(|_| !loaded.diagnostics.iter().any(Diagnostic::is_error)) else {
             return State::Faulty;
@@ -207,11 +224,8 @@ impl Build {
         let loaded = self.copy_for(&self.builder.load(&unit.location.file).await, &unit.target);
         let mut findings = Vec::new();
         unit.state = if loaded.hash == unit.hash {
-            self.stage(
-                &loaded,
-                self.builder.assemble(&loaded, &unit.target, toolchain, &self.observer).await,
-                &mut findings,
-            )
+            let assembled = self.builder.assemble(&loaded, &unit.target, toolchain, &self.observer).await;
+            self.stage(assembled, &mut findings)
         } else {
             findings.push(rules::file::unreadable(loaded.path(), "the file changed during the build; build again"));
             State::Faulty

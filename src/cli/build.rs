@@ -97,7 +97,7 @@ impl Progress {
             Event::Ran(run) if self.verbose => {
                 self.bars.suspend(|| tell(format!("$ {}\n{}", run.command, run.output).trim_end()))
             }
-            Event::Ran(_) => {}
+            Event::Ran(_) | Event::Included { .. } => {}
         }
     }
 }

@@ -14,7 +14,7 @@ pub use guard::{GUARD_ARGUMENT, serve_as_guard};
 pub use limits::{LIMITED_ARGUMENT, Limits, serve_as_limited};
 pub use memory::give_back_memory;
 pub use priority::{put_keys_first, urgently};
-pub use process::{Exit, Group, Invocation, Run};
+pub use process::{Exit, Group, Invocation, OUTPUT_LIMIT, Run};
 
 /// On Linux it can still be run after an upgrade has replaced its file.
 pub fn own_program() -> std::io::Result<std::path::PathBuf> {

@@ -17,7 +17,7 @@ pub(super) const NOT_STARTED: &str = "cannot run";
 /// For one run of a tool that has no [`Limits`].
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// Of each of a tool's two streams.
-const OUTPUT_LIMIT: u64 = 4 << 20;
+pub const OUTPUT_LIMIT: u64 = 4 << 20;
 
 /// A child in a process group of its own, all of which dies when this is dropped.
 /// Tokio's `kill_on_drop` would miss what a compiler driver or a launcher has started.
@@ -90,6 +90,7 @@ pub struct Run {
 pub struct Invocation {
     words: Vec<OsString>,
     folder: Option<PathBuf>,
+    environment: Vec<(&'static str, OsString)>,
     time_limit: Duration,
     output_limit: u64,
     limits: Option<Limits>,
@@ -100,6 +101,7 @@ impl Invocation {
         Self {
             words: vec![program.as_ref().to_owned()],
             folder: None,
+            environment: Vec::new(),
             time_limit: TIME_LIMIT,
             output_limit: OUTPUT_LIMIT,
             limits: None,
@@ -125,6 +127,11 @@ impl Invocation {
 
     pub fn in_folder(self, folder: &Path) -> Self {
         Self { folder: Some(folder.to_owned()), ..self }
+    }
+
+    /// For variables that do not change what the tool makes, since the log does not show them.
+    pub fn with_environment(self, environment: Vec<(&'static str, OsString)>) -> Self {
+        Self { environment, ..self }
     }
 
     pub fn limited_to(self, limits: Limits) -> Self {
@@ -170,6 +177,7 @@ impl Invocation {
         let words = [self.limits.map(Limits::launcher).transpose()?.unwrap_or_default(), self.words.clone()].concat();
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.envs(self.environment.iter().cloned());
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }

@@ -106,6 +106,17 @@ impl Stamp {
         (self.inode, self.size, self.modified) == (other.inode, other.size, other.modified)
     }
 
+    /// Reads the six numbers in the order of the fields, with a blank between each two.
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut numbers = text.split(' ');
+        Some(Self {
+            inode: numbers.next()?.parse().ok()?,
+            size: numbers.next()?.parse().ok()?,
+            modified: (numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?),
+            changed: (numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?),
+        })
+    }
+
     pub fn of(path: &Path) -> Option<Self> {
         let metadata = fs::metadata(path).ok()?;
         Some(Self {

@@ -1,67 +1,161 @@
-//! The files that a kernel brings in. Toolchains run in the kernel's folder, so names count from there.
+//! The files that a kernel brings in with `.include` and `.incbin`.
 
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use super::{Key, read};
-use crate::asm::Scan;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::{Key, Stamp};
+use crate::asm::{Include, Scan};
 use crate::text::Source;
+
+/// Where a kernel's includes are looked up. Toolchains run in the kernel's folder, so names count from there.
+#[derive(Clone, Debug)]
+pub struct IncludeFolder {
+    folder: PathBuf,
+}
+
+impl IncludeFolder {
+    pub fn of(kernel: &Path) -> Self {
+        let folder = kernel.parent().unwrap_or(Path::new(""));
+        Self { folder: folder.to_owned() }
+    }
+
+    /// The file that the assembler gets when it asks for `name`.
+    fn locate(&self, name: &OsStr) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    /// Whether each file still holds what it did.
+    pub fn still_holds(&self, dependencies: &[Dependency]) -> bool {
+        dependencies.iter().all(|known| super::hash(&self.locate(&known.name)) == known.hash)
+    }
+}
+
+/// A file that the assembler asked for, and its stamp at that moment if it was there.
+#[derive(Clone, Debug)]
+pub struct OpenedFile {
+    pub name: OsString,
+    pub stamp: Option<Stamp>,
+}
+
+/// What a cached result remembers of an included file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dependency {
+    name: OsString,
+    /// Absent if the file cannot be read.
+    hash: Option<Key>,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Includes {
-    /// Every file named, whether or not it exists, with the hash of its content.
-    pub files: Vec<(PathBuf, Option<Key>)>,
+    dependencies: Vec<Dependency>,
+    /// Every file that was asked for, as it was just before it was read.
+    pub stamps: Vec<(PathBuf, Option<Stamp>)>,
     /// The texts, under the names that `.include` gives them.
-    pub sources: Vec<(String, Arc<Source>)>,
-    /// A name is computed by a macro, so the list may be incomplete.
-    pub has_computed_name: bool,
+    pub sources: Vec<Include>,
+    /// Whether these are known to be all that the assembler read, with the content that it saw.
+    is_complete: bool,
+    /// Whether a file is no longer what the assembler saw.
+    pub is_outdated: bool,
+}
+
+/// Whether there is any way for this text to include a file. A directive that is not spelled out takes a macro's
+/// parameter, which has a backslash unless `.altmacro` is on.
+fn can_include(text: &str) -> bool {
+    static MEANS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i-u)\\|\.include|\.incbin|\.altmacro").expect("it is valid"));
+    MEANS.is_match(text)
+}
+
+/// The names that stand in quotes after `.include` and `.incbin`.
+fn spelled_names(source: &Source, scan: &Scan) -> Vec<OsString> {
+    let mut names = Vec::new();
+    for directive_name in [".include", ".incbin"] {
+        for directive in scan.directives(source.text(), directive_name) {
+            if let Some(name) = source.slice(directive.operands).split('"').nth(1) {
+                names.push(name.into());
+            }
+        }
+    }
+    names
 }
 
 impl Includes {
-    pub fn of(source: &Source, scan: &Scan) -> Self {
-        let folder = source.path().parent().unwrap_or(Path::new(""));
-        let mut includes = Self::default();
-        includes.add(folder, source, scan);
-        let mut next = 0;
-        while let Some((_, included)) = includes.sources.get(next).cloned() {
-            includes.add(folder, &included, &Scan::new(included.text()));
-            next += 1;
+    /// The files that the assembler opened.
+    pub fn as_opened(folder: &IncludeFolder, opened: &[OpenedFile]) -> Self {
+        let mut includes = Self { is_complete: true, ..Self::default() };
+        let mut seen = HashSet::new();
+        for file in opened {
+            if seen.insert(&file.name) {
+                includes.add(folder, &file.name);
+            }
+            let path = folder.locate(&file.name);
+            if path.exists() && !path.is_file() {
+                // A device or a pipe may give something else each time.
+                includes.is_complete = false;
+            } else if Stamp::of(&path) != file.stamp {
+                includes.is_complete = false;
+                includes.is_outdated = true;
+            }
         }
         includes
     }
 
-    fn add(&mut self, folder: &Path, source: &Source, scan: &Scan) {
-        for directive_name in [".include", ".incbin"] {
-            for directive in scan.directives(source.text(), directive_name) {
-                let quoted = source.slice(directive.operands).strip_prefix('"').and_then(|rest| rest.split('"').next());
-                let Some(name) = quoted.filter(|name| !name.contains(['\\', '&'])) else {
-                    self.has_computed_name = true;
-                    continue;
-                };
-                let name = name.trim_start_matches("./");
-                let path = folder.join(name);
-                if self.files.iter().any(|(known, _)| *known == path) {
-                    continue;
-                }
-                let bytes = read(&path).ok();
-                self.files.push((path.clone(), bytes.as_deref().map(Key::of_bytes)));
-                if let Some(bytes) = bytes.filter(|_| directive_name == ".include") {
-                    self.sources.push((name.to_owned(), Arc::new(Source::new(path, String::from_utf8_lossy(&bytes)))));
-                }
+    /// The files of a cached result. Absent if one of them has changed.
+    pub fn as_cached(folder: &IncludeFolder, dependencies: &[Dependency]) -> Option<Self> {
+        let mut includes = Self { is_complete: true, ..Self::default() };
+        for dependency in dependencies {
+            includes.add(folder, &dependency.name);
+        }
+        (includes.dependencies == dependencies).then_some(includes)
+    }
+
+    /// The files whose names the text spells out. This guess helps the editor until the assembler has run, and
+    /// nothing is cached under it.
+    pub fn as_spelled(folder: &IncludeFolder, source: &Source, scan: &Scan) -> Self {
+        let mut includes = Self::default();
+        let mut waiting = spelled_names(source, scan);
+        let mut seen = HashSet::new();
+        while let Some(name) = waiting.pop() {
+            if !seen.insert(name.clone()) {
+                continue;
+            }
+            if let Some(included) = includes.add(folder, &name) {
+                waiting.extend(spelled_names(&included, &Scan::new(included.text())));
             }
         }
+        includes
     }
 
-    pub fn hashes(&self) -> Vec<Option<Key>> {
-        self.files.iter().map(|&(_, hash)| hash).collect()
+    /// For an assembler whose reads cannot be seen.
+    pub fn as_unseen(folder: &IncludeFolder, source: &Source, scan: &Scan) -> Self {
+        Self { is_complete: !can_include(source.text()), ..Self::as_spelled(folder, source, scan) }
     }
 
-    /// Whether the files are still what they were.
-    pub fn are_unchanged(&self) -> bool {
-        are_unchanged(&self.files)
-    }
-}
+    /// Reads a file, and returns it if it is text.
+    fn add(&mut self, folder: &IncludeFolder, name: &OsStr) -> Option<Arc<Source>> {
+        let path = folder.locate(name);
+        self.stamps.push((path.clone(), Stamp::of(&path)));
+        let bytes = super::read(&path).ok();
+        self.dependencies.push(Dependency { name: name.to_owned(), hash: bytes.as_deref().map(Key::of_bytes) });
 
-pub fn are_unchanged(files: &[(PathBuf, Option<Key>)]) -> bool {
-    files.iter().all(|(path, hash)| super::hash(path) == *hash)
+        let bytes = bytes?;
+        let is_binary_data = bytes.contains(&0);
+        if is_binary_data {
+            return None;
+        }
+        let name = name.to_string_lossy().trim_start_matches("./").to_owned();
+        let source = Arc::new(Source::new(folder.folder.join(&name), String::from_utf8_lossy(&bytes)));
+        self.sources.push((name, source.clone()));
+        Some(source)
+    }
+
+    /// What a result must be cached with. Absent if that is not known, and then it is not cached.
+    pub fn dependencies(&self) -> Option<&[Dependency]> {
+        self.is_complete.then_some(&self.dependencies)
+    }
 }

@@ -12,7 +12,7 @@ mod watch;
 
 pub use cache::{Cache, Key};
 pub use files::{Stamp, describe, folder_of, hash, read, read_start, replace_with, size_of, write_atomically};
-pub use includes::{Includes, are_unchanged};
+pub use includes::{Dependency, IncludeFolder, Includes, OpenedFile};
 pub use save::{SaveError, create, rename, save};
 pub use scan::{Found, as_listed, find_kernels, is_kernel};
 pub use watch::Watch;

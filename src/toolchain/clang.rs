@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Assembler, Assembly, Linker, Made, Slots, Toolchain, processors_in};
+use super::{Assembler, Assembly, Linker, Made, Slots, Toolchain, processors_in, trace};
 use crate::asm::messages::MAIN_FILE;
 use crate::isa::Target;
 use crate::jobs::{Exit, Invocation};
@@ -130,10 +130,17 @@ impl Clang {
             .arg(format!("-mcpu={}", job.target))
             .arg(if job.wave_size == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" })
             .args([source, Path::new("-o"), object]);
-        let mut run =
-            invocation.limited_to(job.limits()).launched_by(&self.launcher).in_folder(job.folder()).run().await;
+        let mut invocation = invocation.limited_to(job.limits()).in_folder(job.folder());
+        if self.launcher.is_empty() {
+            invocation = invocation.with_environment(trace::environment(source));
+        } else {
+            // A launcher may answer from its own cache or another machine, so its reads say nothing.
+            invocation = invocation.launched_by(&self.launcher);
+        }
+        let mut run = invocation.run().await;
+        let opened = trace::take_records(&mut run.output);
         run.output = run.output.replace(&*source.to_string_lossy(), MAIN_FILE);
-        Made::from_file(run, object)
+        Made { opened, ..Made::from_file(run, object) }
     }
 }
 

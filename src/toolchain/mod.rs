@@ -5,6 +5,7 @@ mod clang;
 mod decoding;
 mod discovery;
 mod slots;
+mod trace;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -19,7 +20,7 @@ use crate::codeobj::bundle;
 use crate::isa::Target;
 use crate::jobs::{Exit, Invocation, Limits, Run, blocking};
 use crate::settings::{BuildId, CodeObjectVersion};
-use crate::store::{describe, size_of};
+use crate::store::{OpenedFile, describe, size_of};
 use crate::text::Source;
 use slots::Slots;
 
@@ -51,6 +52,8 @@ impl Assembly {
 pub struct Made {
     pub run: Run,
     pub bytes: Option<Vec<u8>>,
+    /// The files that an assembler opened beside the kernel. Absent if they could not be seen.
+    pub opened: Option<Vec<OpenedFile>>,
 }
 
 impl Made {
@@ -59,7 +62,7 @@ impl Made {
             run.exit = Exit::Broken(format!("it wrote no output: {}", describe(&error)));
             None
         });
-        Self { run, bytes }
+        Self { run, bytes, opened: None }
     }
 
     fn broken(command: &str, cause: String) -> Self {
@@ -69,7 +72,7 @@ impl Made {
             exit: Exit::Broken(cause),
             took: Default::default(),
         };
-        Self { run, bytes: None }
+        Self { run, bytes: None, opened: None }
     }
 }
 
@@ -179,6 +182,7 @@ impl Toolchain {
             Ok(bytes) => Made {
                 run: Run { command, output: String::new(), exit: Exit::Success, took: started.elapsed() },
                 bytes: Some(bytes),
+                opened: None,
             },
             Err(error) => Made::broken(&command, describe(&error)),
         }

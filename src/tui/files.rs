@@ -62,7 +62,7 @@ impl App {
         match self.editor.as_mut().filter(|shown| shown.draft.is_of(document.path())) {
             None => self.show(Some(Editor::new(document.clone()))),
             Some(editor) if document.summary.revision == editor.draft.base() && editor.draft.has_history() => {
-                if !document.has_context_of(&editor.on_disk) {
+                if !document.has_settings_of(&editor.on_disk) {
                     editor.draft.touch();
                 }
                 (editor.on_disk, editor.has_conflict) = (document.clone(), false);

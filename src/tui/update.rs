@@ -57,6 +57,12 @@ impl App {
                 self.libraries.finish(library);
             }
             Update::Progress(Event::Ran(run)) => self.log.add_run(&run),
+            Update::Progress(Event::Included { .. }) => {}
+            Update::IncludesChanged(path) => {
+                if let Some(editor) = self.editor_of_mut(&path) {
+                    editor.draft.touch();
+                }
+            }
             Update::BuildEnded(report) => self.build_ended(report),
             Update::ClientLine(line) => self.log.add_line(&line),
             Update::ClientEnded(outcome) => self.client_ended(outcome),

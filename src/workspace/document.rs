@@ -57,10 +57,8 @@ impl Document {
         self.file_hash() == self.loaded.hash
     }
 
-    /// Whether it was read with the same settings and included files.
-    pub fn has_context_of(&self, other: &Self) -> bool {
-        let (own, other) = (&self.loaded, &other.loaded);
-        Arc::ptr_eq(&own.settings, &other.settings) && own.includes.files == other.includes.files
+    pub fn has_settings_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.loaded.settings, &other.loaded.settings)
     }
 
     pub fn is_missing(&self) -> bool {

@@ -91,7 +91,11 @@ impl Mirror {
         // Each round brings in the files that those of the last one name.
         loop {
             let mut named: Vec<PathBuf> =
-                Includes::of(&source, &scan).files.iter().filter_map(|(copy, _)| self.original_of(copy)).collect();
+                Includes::as_spelled(&store::IncludeFolder::of(source.path()), &source, &scan)
+                    .stamps
+                    .iter()
+                    .filter_map(|(copy, _)| self.original_of(copy))
+                    .collect();
             named.retain(|path| self.copied.insert(path.clone()));
             if named.is_empty() {
                 return Ok(());

@@ -16,6 +16,7 @@ mod external_cmake;
 #[cfg(feature = "external-tests")]
 mod external_tools;
 mod gate;
+mod includes;
 mod inspect;
 mod knowing;
 mod layers;

@@ -59,6 +59,7 @@ interface! {
     LLVMTargetMachineEmitToMemoryBuffer(Handle, Handle, c_int, *mut *mut c_char, *mut Handle) -> c_int;
     LLVMGetBufferStart(Handle) -> *const u8;
     LLVMGetBufferSize(Handle) -> usize;
+    LLVMCreateMemoryBufferWithContentsOfFile(Text, *mut Handle, *mut *mut c_char) -> c_int;
     LLVMDisposeMemoryBuffer(Handle);
     LLVMCreateDisasmCPUFeatures(Text, Text, Text, Handle, c_int, Handle, Handle) -> Handle;
     LLVMDisasmInstruction(Handle, *const u8, u64, u64, *mut u8, usize) -> usize;
@@ -174,6 +175,22 @@ impl Llvm {
             bail!("LLVM has no disassembler for {processor}");
         }
         Ok(Disassembler { llvm: self, handle })
+    }
+
+    /// Makes LLVM open a file in the way that it opens an include. It does not matter whether there is one.
+    pub fn try_to_open(&self, name: &str) -> Result<()> {
+        let name = CString::new(name)?;
+        let mut buffer = null_mut();
+        let mut error = null_mut();
+        // SAFETY: the string outlives the call, which sets either the buffer or the message.
+        unsafe {
+            if (self.LLVMCreateMemoryBufferWithContentsOfFile)(name.as_ptr(), &raw mut buffer, &raw mut error) == 0 {
+                (self.LLVMDisposeMemoryBuffer)(buffer);
+            } else {
+                self.take_message(error);
+            }
+        }
+        Ok(())
     }
 
     /// The object, or nothing after errors, which go to stderr.

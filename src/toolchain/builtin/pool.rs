@@ -16,12 +16,11 @@ use super::llvm::Llvm;
 use super::{Request, WORKER_ARGUMENT};
 use crate::asm::messages::MAIN_FILE;
 use crate::asm::with_line_table;
-use crate::jobs::{Exit, Group, Limits, Run};
+use crate::jobs::{Exit, Group, Limits, OUTPUT_LIMIT, Run};
 use crate::program::Listing;
 use crate::store::{describe, frame};
-use crate::toolchain::{Assembly, Decoding, Made, decoding};
+use crate::toolchain::{Assembly, Decoding, Made, decoding, trace};
 
-const OUTPUT_LIMIT: u64 = 4 << 20;
 /// A worker keeps the memory that it has used, so one that had more input or output than this is ended.
 const HEAVY_BYTES: usize = 16 << 20;
 /// Bytes of text that take as long to assemble as a byte of code to decode.
@@ -58,6 +57,7 @@ impl Worker {
             .arg(WORKER_ARGUMENT)
             .arg(library)
             .env("GLIBC_TUNABLES", ALLOCATOR)
+            .envs(trace::environment(Path::new(Llvm::INLINE_NAME)))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(printed.try_clone()?);
@@ -181,12 +181,14 @@ impl Pool {
         // The file's own text goes first even for debug info, so that messages have its line numbers.
         let (mut exit, mut output, mut object) =
             self.ask(&request, job.source.text().as_bytes(), job.limits(), job.is_urgent).await;
+        let mut opened = trace::take_records(&mut output);
         if job.debug_info
             && exit == Exit::Success
             && let Some(marked) = with_line_table(job.source.text(), &path.to_string_lossy())
         {
-            let printed;
+            let mut printed;
             (exit, printed, object) = self.ask(&request, marked.as_bytes(), job.limits(), false).await;
+            opened = trace::take_records(&mut printed);
             if exit != Exit::Success {
                 (exit, output) = (Exit::Broken("it cannot add debug info to this file; use a clang".into()), printed);
             }
@@ -195,6 +197,7 @@ impl Pool {
         Made {
             bytes: (exit == Exit::Success).then_some(object),
             run: Run { command, output, exit, took: started.elapsed() },
+            opened,
         }
     }
 }

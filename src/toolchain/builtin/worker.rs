@@ -99,6 +99,8 @@ fn answer(llvm: &Llvm, remembered: &mut Remembered, request: Request, body: &[u8
             std::env::set_current_dir(OsStr::from_bytes(&folder)).or_else(|_| std::env::set_current_dir("/"))?;
             let text = std::str::from_utf8(body)?;
             let source = [&text[..end_of_input(text)], trim::END_MARK_SOURCE].concat();
+            // The kernel comes from memory. This starts the trace, and proves that the trace sees LLVM's reads.
+            llvm.try_to_open(Llvm::INLINE_NAME)?;
             let object = llvm.assemble(source.as_bytes(), &processor, &features, code_object_version)?;
             if object.as_ref().is_some_and(|object| !Limits::allows_output(object.len())) {
                 // As a tool ends that writes its object to a file.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::session::{Session, Slot};
 use super::{Query, Update, queries};
 use crate::assist::{Index, MachineCode};
-use crate::build::Observer;
+use crate::build::Loaded;
 use crate::isa::Target;
 use crate::jobs::{blocking, urgently};
 use crate::store::{self, Key};
@@ -15,6 +15,11 @@ use crate::workspace::{Document, Insight, Snapshot};
 const PAUSE: Duration = Duration::from_millis(120);
 /// More edited lines than this are no quicker than the whole run.
 const MAX_VERDICT_LINES: usize = 2000;
+
+async fn index(loaded: Arc<Loaded>) -> Insight {
+    let index = blocking(move || Index::new(&loaded.kernel.source, &loaded.includes.sources)).await;
+    Insight::Indexed(index.into())
+}
 
 impl Session {
     pub(super) fn follow(&mut self, snapshot: Snapshot) {
@@ -50,25 +55,32 @@ impl Session {
         self.start(Slot::Study, |workspace, reporter| async move {
             let Ok(document) = glance.await else { return };
             tokio::time::sleep(PAUSE).await;
-            let (builder, loaded, indexed) = (&workspace.builder, &document.loaded, document.loaded.clone());
-            let index = blocking(move || Index::new(&indexed.kernel.source, &indexed.includes.sources)).await;
-            reporter.tell(told(Insight::Indexed(index.into())));
+            let builder = &workspace.builder;
+            let mut loaded = document.loaded.clone();
+            reporter.tell(told(index(loaded.clone()).await));
             if has_code.is_none() {
-                let log = reporter.clone();
-                let observer: Observer = Arc::new(move |event| log.tell(Update::Progress(event)));
-                let checked = builder.check(loaded, true, &observer).await;
+                let checked = builder.check(&loaded, true, &reporter.observer()).await;
                 has_code = Some(checked.code_bytes.is_some());
+                reporter.watch_includes(loaded.path(), checked.included.clone());
                 reporter.tell(told(Insight::Checked(checked.without(&loaded.diagnostics))));
             }
-            let decoded = if has_code == Some(true) { builder.decode_kernel(loaded).await.ok() } else { None };
-            let (code, loaded) =
-                (blocking(move || decoded.and_then(MachineCode::new).map(Arc::new)).await, loaded.clone());
+
+            let mut code = None;
+            if has_code == Some(true)
+                && let Ok((decoded, as_assembled)) = builder.decode_with_includes(&loaded).await
+            {
+                loaded = as_assembled;
+                // The first index knew only the included files that the text spells out.
+                if !loaded.includes.sources.is_empty() {
+                    reporter.tell(told(index(loaded.clone()).await));
+                }
+                code = blocking(move || MachineCode::new(decoded).map(Arc::new)).await;
+            }
             let analysed = code.clone();
             let analyse = move || loaded.analyse(loaded.targets.first()?, &analysed?.decoded).into_iter().next();
-            blocking(analyse)
-                .await
-                .into_iter()
-                .for_each(|analysis| reporter.tell(told(Insight::Analysed(analysis.into()))));
+            if let Some(analysis) = blocking(analyse).await {
+                reporter.tell(told(Insight::Analysed(analysis.into())));
+            }
             reporter.tell(told(Insight::Decoded(code)));
         });
     }

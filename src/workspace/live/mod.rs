@@ -69,6 +69,8 @@ pub enum Update {
     },
     /// The file was read, perhaps again, and its config validated. Earlier results for it no longer hold.
     Summarized(Summary),
+    /// A file that this kernel or its unsaved text includes has changed.
+    IncludesChanged(PathBuf),
     Checking(PathBuf),
     Checked(PathBuf, Checked),
     Opened(Arc<Document>),

@@ -11,9 +11,9 @@ use tokio::time::{Instant, timeout_at};
 
 use super::survey::{Inputs, Seen, Survey, survey};
 use super::{Command, Listener, Scope, Update, keeper, queries};
-use crate::build::{Observer, Request};
+use crate::build::{Event, Observer, Request};
 use crate::jobs::{blocking, give_back_memory};
-use crate::store::{Stamp, Watch};
+use crate::store::Watch;
 use crate::workspace::clashes::Results;
 use crate::workspace::{Checked, Document, Snapshot, Summary, Workspace};
 
@@ -66,6 +66,19 @@ impl Reporter {
 
     pub(super) fn tell(&self, update: Update) {
         self.send(Report::Tell(update));
+    }
+
+    /// Has the session watch the files that a kernel includes.
+    pub(super) fn watch_includes(&self, kernel: &Path, files: Inputs) {
+        self.send(Report::Includes(kernel.to_owned(), files));
+    }
+
+    pub(super) fn observer(&self) -> Observer {
+        let reporter = self.clone();
+        Arc::new(move |event| match event {
+            Event::Included { kernel, files } => reporter.watch_includes(&kernel, files),
+            event => reporter.tell(Update::Progress(event)),
+        })
     }
 }
 
@@ -224,18 +237,29 @@ impl Session {
         match report {
             Report::Tell(update) => (self.listener)(update),
             Report::Surveyed(survey) => self.take_in(survey),
-            Report::Includes(kernel, includes) => {
-                if let Some(inputs) = self.seen.as_mut().and_then(|seen| seen.inputs.get_mut(&kernel)) {
-                    inputs.splice(1.., includes);
-                    // Their folders may need watching.
-                    self.survey_within(SETTLING_TIME);
-                }
-            }
+            Report::Includes(kernel, includes) => self.add_inputs(&kernel, includes),
             Report::Checked(kernel, checked) => {
                 let changed = self.results.insert(kernel, checked);
                 self.tell_results(changed);
             }
             Report::Ended => _ = self.jobs.remove(&slot),
+        }
+    }
+
+    /// A file that is known already keeps its older stamp, so that no change goes unseen.
+    fn add_inputs(&mut self, kernel: &Path, includes: Inputs) {
+        let Some(inputs) = self.seen.as_mut().and_then(|seen| seen.inputs.get_mut(kernel)) else {
+            return;
+        };
+        let known = inputs.len();
+        for (path, stamp) in includes {
+            if inputs.iter().all(|(other, _)| *other != path) {
+                inputs.push((path, stamp));
+            }
+        }
+        if inputs.len() > known {
+            // Their folders may need watching.
+            self.survey_within(SETTLING_TIME);
         }
     }
 
@@ -262,7 +286,17 @@ impl Session {
     }
 
     fn take_in(&mut self, survey: Survey) {
-        let Survey { kernels, names, changed, renamed, settings_files, folders, troubles, needs_restart } = survey;
+        let Survey {
+            kernels,
+            names,
+            changed,
+            with_changed_includes,
+            renamed,
+            settings_files,
+            folders,
+            troubles,
+            needs_restart,
+        } = survey;
         if needs_restart {
             (self.listener)(Update::Trouble(
                 "restart to use the new out, embed, toolchain, jobs, theme or poll".into(),
@@ -285,6 +319,9 @@ impl Session {
         for (path, stamp) in &changed {
             inputs.insert(path.clone(), vec![(path.clone(), *stamp)]);
             self.cancel(&Slot::Kernel(path.clone()));
+        }
+        for path in with_changed_includes {
+            (self.listener)(Update::IncludesChanged(path));
         }
         let is_changed: std::collections::HashSet<&Path> = changed.iter().map(|(path, _)| path.as_path()).collect();
         for queue in [&mut self.unread, &mut self.unchecked] {
@@ -333,9 +370,7 @@ impl Session {
             Request { kernels, out: self.workspace.out_folder(), alone: scope != Scope::All, retarget: Vec::new() };
         (self.listener)(Update::BuildStarted(scope));
         self.start(Slot::Build, |workspace, reporter| async move {
-            let progress = reporter.clone();
-            let built =
-                workspace.builder.build(request, Arc::new(move |event| progress.tell(Update::Progress(event)))).await;
+            let built = workspace.builder.build(request, reporter.observer()).await;
             reporter.tell(Update::BuildEnded(built.as_ref().ok().cloned()));
             if let Err(error) = built {
                 reporter.tell(Update::Trouble(format!("{error:#}")));
@@ -370,10 +405,6 @@ impl Session {
         self.start(Slot::Kernel(path.clone()), |workspace, reporter| async move {
             let builder = &workspace.builder;
             let loaded = builder.load(&path).await;
-            if !loaded.includes.files.is_empty() {
-                let includes = loaded.includes.files.iter().map(|(file, _)| (file.clone(), Stamp::of(file))).collect();
-                reporter.send(Report::Includes(path.clone(), includes));
-            }
             reporter.tell(Update::Summarized(Summary::of(&loaded)));
             if check {
                 reporter.tell(Update::Checking(path.clone()));
@@ -385,9 +416,9 @@ impl Session {
                 {
                     reporter.tell(Update::Toolchain(toolchain.label.clone()));
                 }
-                let log = reporter.clone();
-                let observer: Observer = Arc::new(move |event| log.tell(Update::Progress(event)));
-                reporter.send(Report::Checked(path, builder.check(&loaded, true, &observer).await));
+                let checked = builder.check(&loaded, true, &reporter.observer()).await;
+                reporter.watch_includes(&path, checked.included.clone());
+                reporter.send(Report::Checked(path, checked));
             }
         });
     }

@@ -1,7 +1,7 @@
 //! Compares the disk with what was last seen of it.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::settings::PROJECT_FILE;
 use crate::store::{Stamp, folder_of};
@@ -23,6 +23,8 @@ pub struct Survey {
     pub names: Option<Vec<ShortName>>,
     /// New and changed kernels, with their stamps.
     pub changed: Vec<(PathBuf, Option<Stamp>)>,
+    /// Those of them that include a file that has changed.
+    pub with_changed_includes: Vec<PathBuf>,
     pub renamed: Vec<(PathBuf, PathBuf)>,
     pub settings_files: Inputs,
     pub folders: Vec<PathBuf>,
@@ -31,8 +33,25 @@ pub struct Survey {
     pub needs_restart: bool,
 }
 
-fn have_changed(inputs: &Inputs) -> bool {
+fn have_changed(inputs: &[(PathBuf, Option<Stamp>)]) -> bool {
     inputs.iter().any(|(path, stamp)| Stamp::of(path) != *stamp)
+}
+
+/// The folders that get an event when this file changes, appears or comes to mean another file.
+fn folders_that_see(file: &Path) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    let mut nearest = folder_of(file);
+    while !nearest.is_dir() && nearest != folder_of(nearest) && nearest.parent().is_some() {
+        nearest = folder_of(nearest);
+    }
+    folders.push(nearest.to_owned());
+    for link in file.ancestors().filter(|above| above.is_symlink()) {
+        folders.push(folder_of(link).to_owned());
+    }
+    if let Ok(target) = file.canonicalize() {
+        folders.push(folder_of(&target).to_owned());
+    }
+    folders
 }
 
 /// A file that is renamed during a look is under neither name, so one that has vanished calls for a second look.
@@ -55,8 +74,15 @@ fn look(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
     // A folder that was deleted is not a kernel that cannot be read.
     kernels.retain(|path| path.symlink_metadata().is_ok());
     let inputs_of = |path: &PathBuf| seen?.inputs.get(path);
-    let is_changed = |path: &&PathBuf| settings_changed || inputs_of(path).is_none_or(have_changed);
+    let is_changed = |path: &&PathBuf| settings_changed || inputs_of(path).is_none_or(|inputs| have_changed(inputs));
     let changed: Vec<_> = kernels.iter().filter(is_changed).map(|path| (path.clone(), Stamp::of(path))).collect();
+
+    let mut with_changed_includes = Vec::new();
+    for (path, _) in &changed {
+        if inputs_of(path).is_some_and(|inputs| have_changed(&inputs[1..])) {
+            with_changed_includes.push(path.clone());
+        }
+    }
 
     let present: HashSet<&PathBuf> = kernels.iter().collect();
     let gone = seen.iter().flat_map(|seen| &seen.kernels).filter(|path| !present.contains(path));
@@ -69,21 +95,16 @@ fn look(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
     let mut folders: HashSet<PathBuf> = found.folders.into_iter().collect();
     let mut settings_files: HashSet<PathBuf> = folders.iter().map(|folder| folder.join(PROJECT_FILE)).collect();
     settings_files.extend(workspace.settings().file.clone());
-    let included = seen
-        .iter()
-        .flat_map(|seen| seen.inputs.values())
-        .flat_map(|inputs| inputs.iter().skip(1))
-        .map(|(path, _)| path.clone());
-    let linked = kernels.iter().filter(|path| path.is_symlink()).filter_map(|path| path.canonicalize().ok());
+    let mut files: Vec<&PathBuf> = settings_files.iter().collect();
+    for inputs in seen.iter().flat_map(|seen| seen.inputs.values()) {
+        files.extend(inputs.iter().skip(1).map(|(included, _)| included));
+    }
+    files.extend(kernels.iter().filter(|path| path.is_symlink()));
     // A root's parent sees the root being replaced, as a checkout of another branch may do.
-    let missing_roots = workspace.roots.iter().filter(|root| !root.exists()).cloned();
-    folders.extend(
-        included
-            .chain(linked)
-            .chain(settings_files.iter().cloned())
-            .chain(missing_roots)
-            .map(|path| folder_of(&path).to_owned()),
-    );
+    files.extend(workspace.roots.iter().filter(|root| !root.exists()));
+    for file in files {
+        folders.extend(folders_that_see(file));
+    }
 
     let names = || ShortName::for_all(&kernels.iter().map(|path| crate::kernel::name_of(path)).collect::<Vec<_>>());
     Survey {
@@ -94,6 +115,7 @@ fn look(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
         troubles: found.unreadable.iter().map(|(path, cause)| crate::workspace::cannot_open(path, cause)).collect(),
         needs_restart: settings_changed && workspace.has_outdated_settings(),
         changed,
+        with_changed_includes,
         kernels,
     }
 }
