@@ -16,9 +16,9 @@ use crate::settings::CodeObjectVersion;
 use crate::store::{Dependency, Includes, Key, OpenedFile};
 use crate::toolchain::{Assembly, Toolchain};
 
-/// The assembler runs again when an included file has changed under it. This many runs are enough for a file that
-/// is being saved, and end the chase after one that never rests.
-const MAX_RUNS: usize = 16;
+/// The assembler runs again when an included file has changed or appeared under it. In git's copy each run brings in
+/// one more level of the includes that macros name, and LLVM allows macros 20 levels.
+const MAX_RUNS: usize = 21;
 
 /// What the cache holds beside an object.
 #[derive(Serialize, Deserialize)]
@@ -52,6 +52,7 @@ fn stated_version(loaded: &Loaded) -> Option<CodeObjectVersion> {
 pub(super) fn job(loaded: &Loaded, target: &Target) -> Assembly {
     Assembly {
         source: loaded.kernel.source.clone(),
+        root: loaded.include_folder.root().map(Path::to_owned),
         target: target.clone(),
         wave_size: loaded.kernel.wave_size(Some(target)).unwrap_or(target.default_wave_size()),
         code_object_version: stated_version(loaded).unwrap_or(loaded.settings.code_object_version),

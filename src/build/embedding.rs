@@ -12,7 +12,7 @@ pub fn embed_files(code_objects: &[PathBuf], embedding: &Embedding, file: &Path)
     let Embedding { key, class, namespace, library, .. } = embedding.clone();
     let style = Style { key, class, namespace };
     style.verify().map_err(|cause| anyhow!(cause))?;
-    if let Some(source) = code_objects.iter().map(PathBuf::as_path).chain([file]).find(|path| store::is_kernel(path)) {
+    if let Some(source) = code_objects.iter().map(PathBuf::as_path).chain([file]).find(|path| store::is_source(path)) {
         bail!("{} is a kernel's source; `embed` turns built files into a .cpp", source.display());
     }
     let read = |path: &PathBuf| {

@@ -1,6 +1,6 @@
 //! Reads a kernel and validates its config. No tool runs here.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Builder, LibraryId};
@@ -11,7 +11,7 @@ use crate::kernel::Kernel;
 use crate::rules;
 use crate::rules::policy::{self, Suppressions};
 use crate::settings::Settings;
-use crate::store::{self, IncludeFolder, Includes, Key, describe};
+use crate::store::{self, GitTree, IncludeFolder, Includes, Key, describe};
 use crate::text::{Source, apply_edits};
 
 #[derive(Clone, Debug)]
@@ -37,6 +37,16 @@ pub struct Loaded {
 impl Loaded {
     /// `fault` is why the text is not the file's.
     pub fn new(source: Source, fault: Option<Diagnostic>, settings: Arc<Settings>) -> Self {
+        let include_folder = IncludeFolder::new(source.path(), None);
+        Self::in_folder(source, fault, settings, include_folder)
+    }
+
+    fn in_folder(
+        source: Source,
+        fault: Option<Diagnostic>,
+        settings: Arc<Settings>,
+        include_folder: IncludeFolder,
+    ) -> Self {
         let table = settings.dialect.table.as_deref();
         let kernel = Kernel::new(Arc::new(source), table.is_some_and(|table| table.launch.is_some()));
         let stated = kernel.target().map(|stated| stated.value);
@@ -52,7 +62,6 @@ impl Loaded {
         );
         policy::apply(&mut diagnostics, &settings.rules, &suppressions);
         let hash = Key::of_bytes(kernel.text().as_bytes());
-        let include_folder = IncludeFolder::of(kernel.source.path());
         Self {
             diagnostics,
             suppressions: Arc::new(suppressions),
@@ -69,7 +78,8 @@ impl Loaded {
 
     /// The same file with other text.
     pub fn with_text(&self, text: String) -> Arc<Self> {
-        Arc::new(Self::new(Source::new(self.path(), text), None, self.settings.clone()))
+        let source = Source::new(self.path(), text);
+        Arc::new(Self::in_folder(source, None, self.settings.clone(), self.include_folder.clone()))
     }
 
     pub fn with_includes(&self, includes: Includes) -> Arc<Self> {
@@ -86,11 +96,7 @@ impl Loaded {
 
     /// A copy that names `target`, and is for that alone.
     pub fn retargeted(&self, target: &Target) -> Arc<Self> {
-        let copy = Self::new(
-            Source::new(self.path(), crate::transform::retargeted(&self.kernel, target)),
-            None,
-            self.settings.clone(),
-        );
+        let copy = Arc::unwrap_or_clone(self.with_text(crate::transform::retargeted(&self.kernel, target)));
         Arc::new(Self { targets: vec![copy.kernel.target().map_or(target.clone(), |stated| stated.value)], ..copy })
     }
 
@@ -139,28 +145,51 @@ impl Builder {
 
     /// Never fails: what is wrong with the file is among its diagnostics.
     pub async fn load(self: &Arc<Self>, path: &Path) -> Arc<Loaded> {
-        let (builder, path) = (self.clone(), path.to_owned());
+        let builder = self.clone();
+        let path = path.to_owned();
+        blocking(move || builder.read(&path, builder.resolver.for_path(&path), builder.include_folder(&path))).await
+    }
+
+    /// Loads git's copy of a kernel. Where git holds no settings for it, `settings` count.
+    pub async fn load_from_git(
+        self: &Arc<Self>,
+        tree: Arc<GitTree>,
+        copy: PathBuf,
+        settings: Arc<Settings>,
+    ) -> Arc<Loaded> {
+        let builder = self.clone();
         blocking(move || {
-            let read = store::read(&path);
-            let is_read = read.is_ok();
-            let (source, fault) = match read {
-                Ok(bytes) => rules::file::decode(&path, bytes),
-                Err(error) => {
-                    let cause = format!("cannot read the file: {}", describe(&error));
-                    (Source::new(&path, ""), Some(rules::file::unreadable(&path, cause)))
-                }
-            };
-            let raw_hash = fault.as_ref().and_then(|_| store::hash(&path));
-            let loaded = match builder.resolver.for_path(&path) {
-                Ok(settings) => Loaded::new(source, fault, settings),
-                Err(error) => Loaded::new(
-                    source,
-                    Some(rules::file::unreadable(&path, format!("{error:#}"))),
-                    builder.settings.clone(),
-                ),
-            };
-            Arc::new(Loaded { file_hash: raw_hash.or(loaded.file_hash).filter(|_| is_read), ..loaded })
+            let settings =
+                builder.resolver.for_path(&copy).map(|held| if held.file.is_some() { held } else { settings });
+            builder.read(&copy, settings, IncludeFolder::new(&copy, Some(tree)))
         })
         .await
+    }
+
+    fn read(&self, path: &Path, settings: anyhow::Result<Arc<Settings>>, include_folder: IncludeFolder) -> Arc<Loaded> {
+        let read = store::read(path);
+        let is_read = read.is_ok();
+        let (source, mut fault) = match read {
+            Ok(bytes) => rules::file::decode(path, bytes),
+            Err(error) => {
+                let cause = format!("cannot read the file: {}", describe(&error));
+                (Source::new(path, ""), Some(rules::file::unreadable(path, cause)))
+            }
+        };
+        let is_text = fault.is_none();
+        let settings = match settings {
+            Ok(settings) => settings,
+            Err(error) => {
+                fault = Some(rules::file::unreadable(path, format!("{error:#}")));
+                self.settings.clone()
+            }
+        };
+        let mut loaded = Loaded::in_folder(source, fault, settings, include_folder);
+        if !is_read {
+            loaded.file_hash = None;
+        } else if !is_text {
+            loaded.file_hash = store::hash(path).or(loaded.file_hash);
+        }
+        Arc::new(loaded)
     }
 }

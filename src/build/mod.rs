@@ -15,6 +15,7 @@ mod run;
 mod shipped;
 mod transforming;
 
+use std::path::Path;
 use std::sync::Arc;
 
 pub use check::{Checked, Export};
@@ -25,7 +26,7 @@ pub use run::Request;
 pub use transforming::{Transform, Transformed};
 
 use crate::settings::{Resolver, Settings};
-use crate::store::Cache;
+use crate::store::{Cache, GitTree, IncludeFolder};
 use crate::toolchain::Toolchains;
 
 /// Hears what happens, from any thread.
@@ -42,16 +43,28 @@ pub struct Builder {
     pub settings: Arc<Settings>,
     pub toolchains: Toolchains,
     cache: Cache,
+    /// The checkout that the kernels lie in, if they are git's copies.
+    git_tree: Option<Arc<GitTree>>,
 }
 
 impl Builder {
-    pub fn new(resolver: Resolver, settings: Arc<Settings>, cache: Cache) -> anyhow::Result<Self> {
+    pub fn new(
+        resolver: Resolver,
+        settings: Arc<Settings>,
+        cache: Cache,
+        git_tree: Option<Arc<GitTree>>,
+    ) -> anyhow::Result<Self> {
         Ok(Self {
             resolver,
             toolchains: Toolchains::new(settings.toolchain.as_deref(), cache.clone(), settings.jobs)?,
             cache,
+            git_tree,
             settings,
         })
+    }
+
+    fn include_folder(&self, kernel: &Path) -> IncludeFolder {
+        IncludeFolder::new(kernel, self.git_tree.clone())
     }
 }
 

@@ -11,7 +11,7 @@ use super::{Builder, Loaded, assemble};
 use crate::isa::Target;
 use crate::jobs::blocking;
 use crate::settings::Settings;
-use crate::store::{self, Dependency, IncludeFolder, Key};
+use crate::store::{self, Dependency, Key};
 
 #[derive(Serialize, Deserialize)]
 struct Record<T> {
@@ -46,7 +46,7 @@ impl Builder {
         let Record { found, toolchains, .. } = blocking(move || {
             let key = key(purpose, &path, store::hash(&path)?, &*builder.resolver.for_path(&path).ok()?)?;
             let (record, _) = builder.cache.get::<Record<T>>(key)?;
-            IncludeFolder::of(&path).still_holds(&record.dependencies).then_some(record)
+            builder.include_folder(&path).still_holds(&record.dependencies).then_some(record)
         })
         .await?;
         (self.identities(toolchains.iter().map(|(target, _)| target.clone()).collect()).await == toolchains)

@@ -15,7 +15,7 @@ use crate::diagnostic::{self, Diagnostic, Location, Severity};
 use crate::isa::Target;
 use crate::jobs::{blocking, in_parallel, longest_first};
 use crate::rules;
-use crate::store::{self, IncludeFolder, Includes, Key, describe};
+use crate::store::{self, Includes, Key, describe};
 use crate::text::count;
 use crate::toolchain::Toolchain;
 
@@ -128,7 +128,7 @@ impl Build {
             return None;
         }
         let kernel = &unit.location.file;
-        let includes = Includes::as_cached(&IncludeFolder::of(kernel), &run.dependencies)?;
+        let includes = Includes::as_cached(&self.builder.include_folder(kernel), &run.dependencies)?;
         self.report_includes(kernel, &includes);
         self.member(kernel, &object).ok()
     }

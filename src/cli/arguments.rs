@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::isa::Target;
-use crate::workspace::{BuildId, CodeObjectVersion, Embedding, Layer, Workspace};
+use crate::workspace::{BuildId, CodeObjectVersion, Embedding, Layer, Mirror, Workspace};
 
 /// A terminal workbench for AMD GPU assembly kernels. Without a command it opens the workbench.
 #[derive(Parser)]
@@ -159,10 +159,19 @@ pub struct Tools {
 impl Tools {
     /// `own` holds the command's other flags.
     pub async fn open(&self, roots: Vec<PathBuf>, own: Layer) -> anyhow::Result<Workspace> {
-        let layer = own.over(self.reading.layer()).over(self.assembling.layer());
-        let workspace = Workspace::open(roots, layer, !self.assembling.no_cache)?;
+        let workspace = Workspace::open(roots, own.over(self.layer()), !self.assembling.no_cache)?;
         workspace.verify_toolchain().await?;
         Ok(workspace)
+    }
+
+    pub async fn open_mirror(&self, mirror: &Mirror) -> anyhow::Result<Workspace> {
+        let workspace = Workspace::open_mirror(mirror, self.layer(), !self.assembling.no_cache)?;
+        workspace.verify_toolchain().await?;
+        Ok(workspace)
+    }
+
+    fn layer(&self) -> Layer {
+        self.reading.layer().over(self.assembling.layer())
     }
 }
 

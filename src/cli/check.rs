@@ -51,10 +51,8 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
-    let ((by_kernel, status), untouched) = match arguments.staged {
-        true => check_index(&arguments).await?,
-        false => (check(&arguments, &arguments.paths).await?, HashSet::new()),
-    };
+    let checking = if arguments.staged { check_index(&arguments).await } else { check_files(&arguments).await };
+    let Checked { by_kernel, status, untouched } = checking?;
     let (checked, diagnostics) = (by_kernel.len(), by_kernel.into_iter().flatten().collect::<Vec<_>>());
     let tally = Tally::of(&diagnostics);
     // In a hook, the old warnings of other kernels would bury a new one.
@@ -92,40 +90,66 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     Ok(status.max(Status::of(tally.errors == 0 && !(arguments.strict && tally.warnings > 0))))
 }
 
-/// The findings of each kernel, and the least status that the run can end with.
-type Checked = (Vec<Vec<Diagnostic>>, Status);
-
-/// Also the files that the commit does not affect.
-async fn check_index(arguments: &Arguments) -> Result<(Checked, HashSet<PathBuf>)> {
-    let mirror = Mirror::of_index(&arguments.paths)?;
-    if mirror.roots.is_empty() {
-        return Ok(((Vec::new(), Status::Clean), HashSet::new()));
-    }
-    let checked = check(arguments, &mirror.roots).await;
-    let (mut by_kernel, status) =
-        checked.map_err(|error| anyhow!(mirror.without_scratch_folder(&format!("{error:#}"))))?;
-    by_kernel.iter_mut().flatten().for_each(|diagnostic| mirror.move_back(diagnostic));
-    Ok(((by_kernel, status), mirror.untouched()))
+struct Checked {
+    by_kernel: Vec<Vec<Diagnostic>>,
+    /// The least status that the run can end with.
+    status: Status,
+    /// The files that the commit does not affect.
+    untouched: HashSet<PathBuf>,
 }
 
-async fn check(arguments: &Arguments, paths: &[PathBuf]) -> Result<Checked> {
-    let workspace = arguments.tools.open(paths.to_vec(), Default::default()).await?;
-    // A commit without a kernel to check is no wrong use.
-    let (kernels, mut status) =
-        if arguments.staged { (workspace.catalogue()?.kernels, Status::Clean) } else { kernels_of(&workspace, paths)? };
+async fn check_files(arguments: &Arguments) -> Result<Checked> {
+    let workspace = arguments.tools.open(arguments.paths.clone(), Default::default()).await?;
+    let (kernels, mut status) = kernels_of(&workspace, &arguments.paths)?;
     if arguments.fix {
-        status = status
-            .max(fix(&workspace, &kernels, if arguments.change_meaning { Fixes::All } else { Fixes::Safe }).await);
+        let which = if arguments.change_meaning { Fixes::All } else { Fixes::Safe };
+        status = status.max(fix(&workspace, &kernels, which).await);
     }
-    let bar = ProgressBar::new(kernels.len() as u64)
-        .with_style(ProgressStyle::with_template("checking {pos}/{len} {bar:30}")?);
+    let by_kernel = check_with_progress(&workspace, &kernels).await?;
+    if by_kernel.is_empty() {
+        return Err(none_selected(&workspace));
+    }
+    Ok(Checked { by_kernel, status, untouched: HashSet::new() })
+}
+
+async fn check_index(arguments: &Arguments) -> Result<Checked> {
+    let mirror = Mirror::of_index(&arguments.paths)?;
+    // A commit without a kernel to check is no wrong use.
+    if mirror.roots().is_empty() {
+        return Ok(Checked { by_kernel: Vec::new(), status: Status::Clean, untouched: HashSet::new() });
+    }
+    let checked = check_mirror(arguments, &mirror).await;
+    for note in mirror.notes() {
+        tell(&format!("note: {note}"));
+    }
+    checked.map_err(|error| anyhow!(mirror.without_scratch_folder(&format!("{error:#}"))))
+}
+
+async fn check_mirror(arguments: &Arguments, mirror: &Mirror) -> Result<Checked> {
+    let workspace = arguments.tools.open_mirror(mirror).await?;
+    let catalogue = workspace.catalogue()?;
+    if let Some(note) = &catalogue.note {
+        tell(&format!("note: {}", mirror.without_scratch_folder(note)));
+    }
+    let mut status = Status::Clean;
+    for failure in &catalogue.failures {
+        tell(&format!("error: {}", mirror.without_scratch_folder(failure)));
+        status = Status::Failure;
+    }
+    let mut by_kernel = check_with_progress(&workspace, &catalogue.kernels).await?;
+    for diagnostic in by_kernel.iter_mut().flatten() {
+        mirror.move_back(diagnostic);
+    }
+    Ok(Checked { by_kernel, status, untouched: mirror.untouched(&catalogue.kernels) })
+}
+
+async fn check_with_progress(workspace: &Workspace, kernels: &[PathBuf]) -> Result<Vec<Vec<Diagnostic>>> {
+    let style = ProgressStyle::with_template("checking {pos}/{len} {bar:30}")?;
+    let bar = ProgressBar::new(kernels.len() as u64).with_style(style);
     let ticker = bar.clone();
-    let by_kernel = workspace.check(&kernels, move || ticker.inc(1)).await;
+    let by_kernel = workspace.check(kernels, move || ticker.inc(1)).await;
     bar.finish_and_clear();
-    match by_kernel {
-        none if none.is_empty() && !arguments.staged => Err(none_selected(&workspace)),
-        by_kernel => Ok((by_kernel, status)),
-    }
+    Ok(by_kernel)
 }
 
 pub async fn fix(workspace: &Workspace, kernels: &[PathBuf], which: Fixes) -> Status {

@@ -138,6 +138,9 @@ fn tell(line: &str) {
 /// The kernels to work on, and the least status that the run can now end with.
 fn kernels_of(workspace: &Workspace, paths: &[PathBuf]) -> Result<(Vec<PathBuf>, Status)> {
     let catalogue = workspace.catalogue()?;
+    if let Some(note) = &catalogue.note {
+        tell(&format!("note: {note}"));
+    }
     if catalogue.kernels.is_empty() && catalogue.failures.is_empty() {
         bail!("there is no .s file in {}", crate::text::join_or(paths.iter().map(|path| path.display())));
     }

@@ -216,7 +216,7 @@ pub async fn retarget(arguments: Retarget) -> Result<Status> {
 }
 
 pub async fn rename(arguments: Rename) -> Result<Status> {
-    let transform = Transform::Rename(arguments.name.trim_end_matches(".s").to_owned());
+    let transform = Transform::Rename(arguments.name.trim_end_matches(".s").trim_end_matches(".S").to_owned());
     Job { transform, destination: Destination::InPlace, wanted: None, is_forced: false }
         .run(&[arguments.path], &arguments.shared)
         .await

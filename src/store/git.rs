@@ -1,68 +1,98 @@
 //! What git holds. Only plumbing is run, so that no filter, hook or monitor that a repository names is started.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
-const MAX_LINKS: usize = 40;
 const NO_GIT: &str = "cannot run git";
+/// In a hook these point to the repository that is being committed to.
+const REPOSITORY_VARIABLES: [&str; 6] = [
+    "GIT_DIR",
+    "GIT_COMMON_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+];
 
-/// An absolute path without `.` and `..`, whether or not it exists.
-pub fn normalized(path: &Path) -> PathBuf {
-    let mut whole = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => _ = whole.pop(),
-            other => whole.push(other),
+#[derive(Clone, Copy)]
+struct Repository<'a> {
+    folder: &'a Path,
+    is_submodule: bool,
+}
+
+impl Repository<'_> {
+    fn command(self) -> Command {
+        let mut command = Command::new("git");
+        if self.is_submodule {
+            for variable in REPOSITORY_VARIABLES {
+                command.env_remove(variable);
+            }
         }
+        // In a hook, git's variables count from the folder that it was started in.
+        if self.is_submodule || std::env::var_os("GIT_DIR").is_none() {
+            command.current_dir(self.folder);
+        }
+        command.args(["-c", "core.fsmonitor=false"]).env("GIT_NO_LAZY_FETCH", "1");
+        command
     }
-    whole
-}
 
-fn git(folder: &Path) -> Command {
-    let mut command = Command::new("git");
-    // In a hook, git's variables count from the folder that it was started in.
-    if std::env::var_os("GIT_DIR").is_none() {
-        command.current_dir(folder);
+    fn ask(self, arguments: &[&str]) -> Result<Vec<u8>> {
+        let output = self.command().args(arguments).output().context(NO_GIT)?;
+        if !output.status.success() {
+            let cause = String::from_utf8_lossy(&output.stderr);
+            bail!("git says of {}: {}", self.folder.display(), cause.trim().trim_start_matches("fatal: "));
+        }
+        Ok(output.stdout)
     }
-    command.args(["-c", "core.fsmonitor=false"]).env("GIT_NO_LAZY_FETCH", "1");
-    command
-}
 
-fn ask(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
-    let output = git(folder).args(arguments).output().context(NO_GIT)?;
-    if !output.status.success() {
-        let cause = String::from_utf8_lossy(&output.stderr);
-        bail!("git says of {}: {}", folder.display(), cause.trim().trim_start_matches("fatal: "));
+    fn empty_tree(self) -> Result<String> {
+        let id = self.ask(&["hash-object", "-t", "tree", "/dev/null"])?;
+        Ok(String::from_utf8(id)?.trim().to_owned())
     }
-    Ok(output.stdout)
 }
 
 /// The top of the work tree that `folder` is in.
 pub fn top_of(folder: &Path) -> Result<PathBuf> {
-    Ok(OsStr::from_bytes(ask(folder, &["rev-parse", "--show-toplevel"])?.trim_ascii_end()).into())
+    let repository = Repository { folder, is_submodule: false };
+    let top = repository.ask(&["rev-parse", "--show-toplevel"])?;
+    Ok(OsStr::from_bytes(top.trim_ascii_end()).into())
 }
 
-fn empty_tree(top: &Path) -> Result<String> {
-    Ok(String::from_utf8(ask(top, &["hash-object", "-t", "tree", "/dev/null"])?)?.trim().to_owned())
-}
-
-#[derive(PartialEq)]
-enum Entry {
+/// What git holds at a path. Each has the id of its object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Entry {
     File(String),
     Link(String),
+    Submodule(String),
     Unmerged,
+}
+
+impl Entry {
+    /// Reads the first field of a line of a raw diff.
+    fn parse(field: &[u8]) -> Option<Self> {
+        let words: Vec<&str> = str::from_utf8(field).ok()?.split(' ').collect();
+        match words.as_slice() {
+            [.., "U"] => Some(Self::Unmerged),
+            [_, "120000", _, id, _] => Some(Self::Link((*id).to_owned())),
+            [_, "160000", _, id, _] => Some(Self::Submodule((*id).to_owned())),
+            [_, "100644" | "100755", _, id, _] => Some(Self::File((*id).to_owned())),
+            _ => None,
+        }
+    }
 }
 
 /// The files of the index or of a commit, by their absolute paths.
 pub struct Snapshot {
     pub top: PathBuf,
-    entries: BTreeMap<PathBuf, Entry>,
+    entries: HashMap<PathBuf, Entry>,
+    /// What lies directly in each folder.
+    folders: HashMap<PathBuf, BTreeSet<PathBuf>>,
     reader: Child,
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
@@ -70,85 +100,79 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// What a commit would hold now, so without the files of `git add -N`.
-    pub fn of_index(top: PathBuf) -> Result<Self> {
-        let listing = ask(&top, &["diff-index", "--cached", "--ita-invisible-in-index", "-z", &empty_tree(&top)?])?;
-        Self::new(top, &listing)
+    pub fn of_index(top: &Path) -> Result<Self> {
+        let repository = Repository { folder: top, is_submodule: false };
+        let options = ["diff-index", "--cached", "--ita-invisible-in-index", "--ignore-submodules=none", "-z"];
+        let listing = repository.ask(&[&options[..], &[&repository.empty_tree()?]].concat())?;
+        Self::new(repository, &listing)
     }
 
-    pub fn of_head(top: PathBuf) -> Result<Self> {
-        let listing = ask(&top, &["diff-tree", "-r", "-z", &empty_tree(&top)?, "HEAD", "--"])?;
-        Self::new(top, &listing)
+    pub fn of_head(top: &Path) -> Result<Self> {
+        Self::of_commit(Repository { folder: top, is_submodule: false }, "HEAD")
+    }
+
+    pub fn of_submodule(top: &Path, commit: &str) -> Result<Self> {
+        Self::of_commit(Repository { folder: top, is_submodule: true }, commit)
+    }
+
+    fn of_commit(repository: Repository<'_>, commit: &str) -> Result<Self> {
+        let empty = repository.empty_tree()?;
+        let listing = repository.ask(&["diff-tree", "-r", "--ignore-submodules=none", "-z", &empty, commit, "--"])?;
+        Self::new(repository, &listing)
     }
 
     /// `listing` is a raw diff against the empty tree.
-    fn new(top: PathBuf, listing: &[u8]) -> Result<Self> {
+    fn new(repository: Repository<'_>, listing: &[u8]) -> Result<Self> {
+        let mut command = repository.command();
+        command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut reader = command.spawn().context(NO_GIT)?;
+        let requests = reader.stdin.take().context(NO_GIT)?;
+        let answers = BufReader::new(reader.stdout.take().context(NO_GIT)?);
+        let top = repository.folder.to_owned();
+        let mut snapshot = Self { top, entries: HashMap::new(), folders: HashMap::new(), reader, requests, answers };
+
         let fields: Vec<&[u8]> = listing.split(|&byte| byte == 0).collect();
-        let entry = |[head, path]: &[&[u8]; 2]| {
-            let entry = match str::from_utf8(head).ok()?.split(' ').collect::<Vec<_>>().as_slice() {
-                [.., "U"] => Entry::Unmerged,
-                [_, "120000", _, id, _] => Entry::Link((*id).to_owned()),
-                [_, "100644" | "100755", _, id, _] => Entry::File((*id).to_owned()),
-                _ => return None,
-            };
-            Some((top.join(OsStr::from_bytes(path)), entry))
-        };
-        let entries = fields.as_chunks().0.iter().filter_map(entry).collect();
-        let mut reader = git(&top)
-            .args(["cat-file", "--batch"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .context(NO_GIT)?;
-        let (requests, answers) = reader.stdin.take().zip(reader.stdout.take()).context(NO_GIT)?;
-        Ok(Self { top, entries, reader, requests, answers: BufReader::new(answers) })
+        for [description, name] in fields.as_chunks().0 {
+            if let Some(entry) = Entry::parse(description) {
+                snapshot.insert(snapshot.top.join(OsStr::from_bytes(name)), entry);
+            }
+        }
+        Ok(snapshot)
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.entries.keys()
+    fn insert(&mut self, path: PathBuf, entry: Entry) {
+        let mut child = path.as_path();
+        while child != self.top
+            && let Some(folder) = child.parent()
+        {
+            let is_new = self.folders.entry(folder.to_owned()).or_default().insert(child.to_owned());
+            if !is_new {
+                break;
+            }
+            child = folder;
+        }
+        self.entries.insert(path, entry);
     }
 
-    pub fn has_the_same_file(&self, other: &Self, path: &Path) -> bool {
-        let entry = self.entries.get(path);
-        entry == other.entries.get(path) && !matches!(entry, Some(Entry::Link(_)))
+    pub fn entry(&self, path: &Path) -> Option<&Entry> {
+        self.entries.get(path)
     }
 
-    fn blob(&mut self, id: &str) -> Result<Vec<u8>> {
+    /// Absent unless git holds something below `folder`.
+    pub fn children(&self, folder: &Path) -> Option<&BTreeSet<PathBuf>> {
+        self.folders.get(folder)
+    }
+
+    pub fn blob(&mut self, id: &str) -> Result<Vec<u8>> {
         writeln!(self.requests, "{id}")?;
         let mut head = String::new();
         self.answers.read_line(&mut head)?;
-        let size: usize = head
-            .trim()
-            .rsplit(' ')
-            .next()
-            .and_then(|size| size.parse().ok())
-            .with_context(|| format!("git lacks the object {id}"))?;
+        let last_word = head.trim().rsplit(' ').next().unwrap_or_default();
+        let size: usize = last_word.parse().ok().with_context(|| format!("git lacks the object {id}"))?;
         let mut bytes = vec![0; size + 1];
         self.answers.read_exact(&mut bytes)?;
         bytes.pop();
         Ok(bytes)
-    }
-
-    /// Follows the links that git holds. What lies outside the work tree comes from the disk.
-    pub fn read(&mut self, path: &Path) -> Result<Option<Vec<u8>>> {
-        let mut path = normalized(path);
-        for _ in 0..MAX_LINKS {
-            if !path.starts_with(&self.top) {
-                return Ok(super::read(&path).ok());
-            }
-            match path.ancestors().find_map(|above| self.entries.get_key_value(above)) {
-                Some((held, Entry::File(id))) if *held == path => return self.blob(&id.clone()).map(Some),
-                Some((held, Entry::Link(id))) => {
-                    let (folder, rest, id) =
-                        (super::folder_of(held).to_owned(), path.strip_prefix(held)?.to_owned(), id.clone());
-                    path = normalized(&folder.join(OsStr::from_bytes(&self.blob(&id)?)).join(rest));
-                }
-                Some((_, Entry::Unmerged)) => {
-                    bail!("{} has a merge conflict; resolve it and `git add` it", path.display())
-                }
-                _ => break,
-            }
-        }
-        Ok(None)
     }
 }
 

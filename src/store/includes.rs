@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::{Key, Stamp};
+use super::{GitTree, Key, Stamp};
 use crate::asm::{Include, Scan};
 use crate::text::Source;
 
@@ -16,17 +16,30 @@ use crate::text::Source;
 #[derive(Clone, Debug)]
 pub struct IncludeFolder {
     folder: PathBuf,
+    /// The checkout that the kernel lies in, if it is git's copy.
+    git_tree: Option<Arc<GitTree>>,
 }
 
 impl IncludeFolder {
-    pub fn of(kernel: &Path) -> Self {
+    pub fn new(kernel: &Path, git_tree: Option<Arc<GitTree>>) -> Self {
         let folder = kernel.parent().unwrap_or(Path::new(""));
-        Self { folder: folder.to_owned() }
+        Self { folder: folder.to_owned(), git_tree }
     }
 
-    /// The file that the assembler gets when it asks for `name`.
+    /// The folder that stands for `/`, if that is not `/` itself.
+    pub fn root(&self) -> Option<&Path> {
+        self.git_tree.as_deref().map(GitTree::root)
+    }
+
+    /// The file that the assembler gets when it asks for `name`. Git's copy is written now, if it was not yet.
     fn locate(&self, name: &OsStr) -> PathBuf {
-        self.folder.join(name)
+        let path = self.folder.join(name);
+        let Some(tree) = &self.git_tree else {
+            return path;
+        };
+        let original = tree.original_of(&path).unwrap_or(path);
+        tree.check_out_included(&original);
+        tree.copy_of(&original)
     }
 
     /// Whether each file still holds what it did.

@@ -4,6 +4,8 @@ mod cache;
 mod files;
 pub mod frame;
 pub mod git;
+mod git_tree;
+mod git_view;
 mod includes;
 pub mod recovery;
 mod save;
@@ -12,7 +14,8 @@ mod watch;
 
 pub use cache::{Cache, Key};
 pub use files::{Stamp, describe, folder_of, hash, read, read_start, replace_with, size_of, write_atomically};
+pub use git_tree::GitTree;
 pub use includes::{Dependency, IncludeFolder, Includes, OpenedFile};
 pub use save::{SaveError, create, rename, save};
-pub use scan::{Found, as_listed, find_kernels, is_kernel};
+pub use scan::{Found, as_listed, find_kernels, is_source};
 pub use watch::Watch;

@@ -14,20 +14,45 @@ pub struct Found {
     pub folders: Vec<PathBuf>,
     /// Folders that could not be searched, and why.
     pub unreadable: Vec<(PathBuf, String)>,
+    /// The `.S` files that the search came by, and that were not named.
+    with_capital_s: Vec<PathBuf>,
 }
 
-pub fn is_kernel(path: &Path) -> bool {
+impl Found {
+    /// Says which files look like kernels and were not taken.
+    pub fn note(&self) -> Option<String> {
+        let first = as_listed(self.with_capital_s.first()?);
+        let files = match self.with_capital_s.len() {
+            1 => first.display().to_string(),
+            number => format!("{number} .S files, such as {}", first.display()),
+        };
+        Some(format!("passed over {files}: like Tensile, a search takes only .s files; name a .S file to use it"))
+    }
+}
+
+/// Marks a folder as a cache, as in cargo's `target`.
+pub(super) const CACHE_TAG: &str = "CACHEDIR.TAG";
+
+/// Whether a search takes this file. Tensile loads only those that end in a small `.s`.
+fn is_kernel(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "s")
+}
+
+/// Whether its name says that it is assembly.
+pub fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "s" || extension == "S")
+}
+
+pub(super) fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 pub fn as_listed(path: &Path) -> PathBuf {
     path.strip_prefix(".").unwrap_or(path).to_owned()
 }
 
-/// Hidden files, and folders that declare themselves caches, as cargo's `target` does.
 fn is_passed_over(entry: &DirEntry) -> bool {
-    entry.file_name().as_encoded_bytes().starts_with(b".")
-        || (entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists())
+    is_hidden(entry.path()) || (entry.file_type().is_dir() && entry.path().join(CACHE_TAG).exists())
 }
 
 /// The `.s` files in the folders and their subfolders. A root that is no folder is taken whatever its name.
@@ -43,13 +68,15 @@ pub fn find_kernels(roots: &[PathBuf], excludes: impl Fn(&Path) -> bool) -> Foun
         for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => found.folders.push(entry.into_path()),
-                Ok(entry) => found.kernels.extend(Some(entry.into_path()).filter(|path| is_kernel(path))),
+                Ok(entry) if is_kernel(entry.path()) => found.kernels.push(entry.into_path()),
+                Ok(entry) if is_source(entry.path()) => found.with_capital_s.push(entry.into_path()),
+                Ok(_) => {}
                 Err(error) => match (error.path(), error.io_error()) {
                     // A dangling link is reported when it is read. Emacs leaves hidden ones as locks.
                     (Some(path), Some(_)) if path.is_symlink() => {
-                        found
-                            .kernels
-                            .extend((is_kernel(path) && !name_of(path).starts_with('.')).then(|| path.to_owned()));
+                        if is_kernel(path) && !is_hidden(path) {
+                            found.kernels.push(path.to_owned());
+                        }
                     }
                     (Some(path), Some(cause)) => found.unreadable.push((path.to_owned(), describe(cause))),
                     _ => {}
@@ -59,7 +86,9 @@ pub fn find_kernels(roots: &[PathBuf], excludes: impl Fn(&Path) -> bool) -> Foun
     }
     // One file can be reached twice, through overlapping roots or a linked folder.
     let mut seen = HashSet::new();
-    found.kernels.retain(|path| seen.insert((path.canonicalize().unwrap_or_else(|_| path.clone()), name_of(path))));
+    let identity = |path: &PathBuf| (path.canonicalize().unwrap_or_else(|_| path.clone()), name_of(path));
+    found.kernels.retain(|path| seen.insert(identity(path)));
+    found.with_capital_s.retain(|path| seen.insert(identity(path)));
     for path in &mut found.kernels {
         *path = as_listed(path);
     }

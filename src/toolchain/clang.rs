@@ -131,8 +131,11 @@ impl Clang {
             .arg(if job.wave_size == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" })
             .args([source, Path::new("-o"), object]);
         let mut invocation = invocation.limited_to(job.limits()).in_folder(job.folder());
-        if self.launcher.is_empty() {
-            invocation = invocation.with_environment(trace::environment(source));
+        // Git's copy needs the trace, which supplies its includes. A launcher only saves time.
+        if self.launcher.is_empty() || job.root.is_some() {
+            let mut environment = trace::environment(source);
+            environment.push((trace::ROOT_VARIABLE, job.root.clone().unwrap_or_default().into()));
+            invocation = invocation.with_environment(environment);
         } else {
             // A launcher may answer from its own cache or another machine, so its reads say nothing.
             invocation = invocation.launched_by(&self.launcher);

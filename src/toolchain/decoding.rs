@@ -55,6 +55,7 @@ async fn with_objdump(clang: &Clang, job: &Decoding<'_>) -> Result<Listing, Stri
         pieces.map(|pair| format!("at{0}: .incbin \"code\", {0}, {1}\n", pair[0], pair[1] - pair[0])).collect();
     let wrapping = Assembly {
         source: Arc::new(Source::new(scratch.path().join("code.s"), text)),
+        root: None,
         target: job.target.clone(),
         wave_size: job.wave_size,
         code_object_version: Default::default(),

@@ -28,6 +28,8 @@ use slots::Slots;
 pub struct Assembly {
     /// Includes are looked up in the folder of its path. The text need not be what that file holds.
     pub source: Arc<Source>,
+    /// A folder that stands for `/` when an absolute name is included.
+    pub root: Option<PathBuf>,
     pub target: Target,
     pub wave_size: u32,
     pub code_object_version: CodeObjectVersion,

@@ -12,6 +12,8 @@ use crate::store::{OpenedFile, Stamp};
 
 /// Names the file with whose opening the records start.
 const KERNEL_VARIABLE: &str = "WAVEBENCH_TRACE_KERNEL";
+/// Names a folder that stands for `/` when an absolute name is included.
+pub const ROOT_VARIABLE: &str = "WAVEBENCH_TRACE_ROOT";
 const RECORD: &str = "\x1fwavebench ";
 
 static LIBRARY: LazyLock<Option<PathBuf>> = LazyLock::new(|| publish_library().ok());

@@ -93,14 +93,14 @@ impl Workspace {
         mut new: Side,
         only: Option<&str>,
     ) -> Result<Comparison> {
-        let mut _kept_until_the_end = None;
         let mut old = match (baseline, &new.source) {
             (Baseline::File(path), _) => self.side(path).await?,
             (Baseline::LastBuild, Some(loaded)) => self.side(&self.last_build_of(loaded, true)?).await?,
             (Baseline::Head, Some(loaded)) => {
                 let paths = [loaded.path().to_owned()];
-                let mirror = _kept_until_the_end.insert(blocking(move || Mirror::of_head(&paths)).await?);
-                let committed = self.builder.load(mirror.roots.first().context("git's HEAD does not hold it")?).await;
+                let mirror = blocking(move || Mirror::of_head(&paths)).await?;
+                let copy = mirror.roots().pop().context("git's HEAD does not hold it")?;
+                let committed = self.builder.load_from_git(mirror.tree, copy, loaded.settings.clone()).await;
                 self.source_side(committed, format!("{} in git's HEAD", loaded.path().display())).await?
             }
             (_, None) => bail!("{} is no source; name a second file to compare it with", new.name),

@@ -19,7 +19,7 @@ fn has_extension(path: &Path, known: &[&str]) -> bool {
 /// Whether a file is something that a build made, and no source.
 pub fn is_built(path: &Path) -> bool {
     path.is_file()
-        && !store::is_kernel(path)
+        && !store::is_source(path)
         && (has_extension(path, &["co", "hsaco", "o", "cpp"])
             || is_master_name(path)
             || has_magic(&store::read_start(path)))
@@ -86,7 +86,7 @@ impl Workspace {
     /// A source is assembled and linked first.
     pub async fn inspect(&self, path: &Path) -> Result<Inspection> {
         let opening = async {
-            if store::is_kernel(path) {
+            if store::is_source(path) {
                 return self.inspect_source(&self.builder.load(path).await).await;
             }
             let path = path.to_owned();

@@ -52,7 +52,7 @@ use crate::jobs::{in_parallel, longest_first};
 use crate::settings::{self, Resolver};
 pub use crate::settings::{BuildId, Client, CodeObjectVersion, Embedding, Layer, Settings, Size};
 pub use crate::store::Key as Revision;
-use crate::store::{self, Cache, Found, Key, describe};
+use crate::store::{self, Cache, Found, GitTree, Key, describe};
 use crate::tensile::Setting;
 use crate::text::join_or;
 pub use crate::toolchain::{WORKER_ARGUMENT, serve_as_worker};
@@ -68,6 +68,8 @@ pub struct Catalogue {
     pub kernels: Vec<PathBuf>,
     /// Paths that are missing or cannot be searched. The others are still worked on.
     pub failures: Vec<String>,
+    /// Says which files look like kernels and were not taken.
+    pub note: Option<String>,
 }
 
 /// The path whose settings count for the whole run.
@@ -78,10 +80,19 @@ fn first_of(roots: &[PathBuf]) -> &Path {
 impl Workspace {
     /// `given` holds the flags and the environment.
     pub fn open(roots: Vec<PathBuf>, given: Layer, use_cache: bool) -> Result<Self> {
+        Self::new(roots, None, given, use_cache)
+    }
+
+    /// The kernels as git holds them.
+    pub fn open_mirror(mirror: &Mirror, given: Layer, use_cache: bool) -> Result<Self> {
+        Self::new(mirror.roots(), Some(mirror.tree.clone()), given, use_cache)
+    }
+
+    fn new(roots: Vec<PathBuf>, git_tree: Option<Arc<GitTree>>, given: Layer, use_cache: bool) -> Result<Self> {
         let resolver = Resolver::new(given)?;
         let settings = resolver.for_path(first_of(&roots))?;
         let cache = Cache::new(settings::cache_dir().filter(|_| use_cache), settings.cache_limit);
-        Ok(Self { builder: Arc::new(Builder::new(resolver, settings, cache)?), roots })
+        Ok(Self { builder: Arc::new(Builder::new(resolver, settings, cache, git_tree)?), roots })
     }
 
     pub fn settings(&self) -> &Settings {
@@ -110,7 +121,7 @@ impl Workspace {
         for kernel in &found.kernels {
             self.builder.resolver.for_path(kernel)?;
         }
-        Ok(Catalogue { kernels: found.kernels, failures })
+        Ok(Catalogue { note: found.note(), kernels: found.kernels, failures })
     }
 
     /// Runs `work` on each kernel that `--arch` selects, several at once, keeping none of their text.

@@ -20,7 +20,7 @@ pub struct Results {
 
 /// The last run of a kernel, or what a file of results holds.
 pub fn results_of(path: &Path) -> Result<Results> {
-    let mut files = if store::is_kernel(path) { history_of(path) } else { vec![path.to_owned()] }.into_iter();
+    let mut files = if store::is_source(path) { history_of(path) } else { vec![path.to_owned()] }.into_iter();
     let file = files.next().with_context(|| format!("{} has not been run", path.display()))?;
     Ok(Results { record: Record::read(&file)?, previous: files.next().and_then(|file| Record::read(&file).ok()), file })
 }

@@ -36,11 +36,16 @@ impl Proposal {
     /// The file's path with the kernel's new name.
     pub fn new_path(&self) -> Option<PathBuf> {
         let from = self.from.as_ref()?;
-        Some(if from.kernel.name == self.result.name {
-            from.path().to_owned()
-        } else {
-            from.path().with_file_name(format!("{}.s", self.result.name))
-        })
+        if from.kernel.name == self.result.name {
+            return Some(from.path().to_owned());
+        }
+        Some(from.path().with_file_name(self.file_name()))
+    }
+
+    /// A `.S` file stays one.
+    fn file_name(&self) -> String {
+        let is_capital = self.from.as_ref().is_some_and(|from| from.path().extension() == Some("S".as_ref()));
+        format!("{}.{}", self.result.name, if is_capital { "S" } else { "s" })
     }
 
     pub fn difference(&self) -> Page {
@@ -80,7 +85,7 @@ impl Proposal {
 
     /// `output` is a file, or a folder to put one of the kernel's name in.
     pub fn write_to(&self, output: &Path, may_overwrite: bool) -> Result<PathBuf> {
-        let path = if is_folder(output) { output.join(format!("{}.s", self.result.name)) } else { output.to_owned() };
+        let path = if is_folder(output) { output.join(self.file_name()) } else { output.to_owned() };
         ensure!(!is_built(&path), "{} is a built file, and would be overwritten", path.display());
         let holds_other_text = || store::read(&path).is_ok_and(|held| held != self.result.text.as_bytes());
         ensure!(
@@ -129,7 +134,7 @@ impl Workspace {
 
     /// Writes a new kernel, unless it has errors.
     pub async fn create(&self, path: &Path, target: &Target, is_minimal: bool) -> Result<PathBuf> {
-        let path = if store::is_kernel(path) { path.to_owned() } else { path.with_added_extension("s") };
+        let path = if store::is_source(path) { path.to_owned() } else { path.with_added_extension("s") };
         let text = crate::transform::template(&crate::kernel::name_of(&path), target, is_minimal)
             .map_err(|cause| anyhow!(cause))?;
         let loaded = self.builder.load_text(&path, text.clone()).for_own_target();

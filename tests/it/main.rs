@@ -3,6 +3,7 @@
 mod analyze;
 mod as_saved;
 mod build;
+mod capital_s;
 mod check;
 mod client;
 mod code;
@@ -13,6 +14,8 @@ mod every_command;
 mod external;
 #[cfg(feature = "external-tests")]
 mod external_cmake;
+#[cfg(feature = "external-tests")]
+mod external_staged;
 #[cfg(feature = "external-tests")]
 mod external_tools;
 mod gate;

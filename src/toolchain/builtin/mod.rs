@@ -4,6 +4,7 @@ mod llvm;
 mod pool;
 mod worker;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ enum Request {
     Assemble {
         /// As bytes, since a path need not be UTF-8.
         folder: Vec<u8>,
+        /// What goes before an absolute name that is included.
+        root: OsString,
         processor: String,
         features: String,
         code_object_version: u8,

@@ -175,7 +175,8 @@ impl Pool {
             path.display()
         );
         let folder = path.parent().unwrap_or(&path).to_owned().into_os_string().into_vec();
-        let request = Request::Assemble { folder, processor, features, code_object_version: version };
+        let root = job.root.clone().unwrap_or_default().into_os_string();
+        let request = Request::Assemble { folder, root, processor, features, code_object_version: version };
 
         let started = Instant::now();
         // The file's own text goes first even for debug info, so that messages have its line numbers.

@@ -19,6 +19,7 @@ use crate::codeobj::trim;
 use crate::jobs::Limits;
 use crate::program::Listing;
 use crate::store::frame;
+use crate::toolchain::trace;
 
 pub const WORKER_ARGUMENT: &str = "__llvm-worker";
 
@@ -94,9 +95,14 @@ fn answer(llvm: &Llvm, remembered: &mut Remembered, request: Request, body: &[u8
             let sequence: Vec<u8> = listing.sequence.iter().flat_map(|which| which.to_le_bytes()).collect();
             Ok(Some(frame::encode(&listing, &sequence)))
         }
-        Request::Assemble { folder, processor, features, code_object_version } => {
+        Request::Assemble { folder, root, processor, features, code_object_version } => {
             // The C interface has no include path. If the folder is gone, so are its includes.
             std::env::set_current_dir(OsStr::from_bytes(&folder)).or_else(|_| std::env::set_current_dir("/"))?;
+            // SAFETY: the only other thread waits for requests, and never reads the environment.
+            #[expect(unsafe_code, reason = "the boundary with the OS")]
+            unsafe {
+                std::env::set_var(trace::ROOT_VARIABLE, root);
+            }
             let text = std::str::from_utf8(body)?;
             let source = [&text[..end_of_input(text)], trim::END_MARK_SOURCE].concat();
             // The kernel comes from memory. This starts the trace, and proves that the trace sees LLVM's reads.

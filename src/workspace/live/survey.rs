@@ -70,6 +70,10 @@ fn look(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
         workspace.builder.resolver.forget();
     }
     let found = workspace.find(&workspace.roots);
+    let mut troubles = Vec::from_iter(found.note());
+    for (path, cause) in &found.unreadable {
+        troubles.push(crate::workspace::cannot_open(path, cause));
+    }
     let mut kernels = found.kernels;
     // A folder that was deleted is not a kernel that cannot be read.
     kernels.retain(|path| path.symlink_metadata().is_ok());
@@ -112,7 +116,7 @@ fn look(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
         renamed: gone.filter_map(new_name).collect(),
         settings_files: settings_files.into_iter().map(|path| (path.clone(), Stamp::of(&path))).collect(),
         folders: folders.into_iter().collect(),
-        troubles: found.unreadable.iter().map(|(path, cause)| crate::workspace::cannot_open(path, cause)).collect(),
+        troubles,
         needs_restart: settings_changed && workspace.has_outdated_settings(),
         changed,
         with_changed_includes,
