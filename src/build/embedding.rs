@@ -5,10 +5,11 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::embed::{self, Style};
 use crate::settings::Embedding;
+use crate::store::output::{ChosenBy, check_embedded_path};
 use crate::store::{self, describe};
 
 /// Writes the C++ source `file`, and returns how many bytes went into it.
-pub fn embed_files(code_objects: &[PathBuf], embedding: &Embedding, file: &Path) -> Result<u64> {
+pub fn embed_files(code_objects: &[PathBuf], embedding: &Embedding, file: &Path, chosen_by: ChosenBy) -> Result<u64> {
     let Embedding { key, class, namespace, library, .. } = embedding.clone();
     let style = Style { key, class, namespace };
     style.verify().map_err(|cause| anyhow!(cause))?;
@@ -37,6 +38,7 @@ pub fn embed_files(code_objects: &[PathBuf], embedding: &Embedding, file: &Path)
         )?;
         to.flush()
     };
-    store::replace_with(file, write).with_context(|| format!("cannot write {}", file.display()))?;
+    let written = check_embedded_path(file, chosen_by).and_then(|()| store::replace_with(file, write));
+    written.with_context(|| format!("cannot write {}", file.display()))?;
     Ok(library.iter().chain(&code_objects).map(|(_, bytes)| bytes.len() as u64).sum())
 }

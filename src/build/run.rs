@@ -92,7 +92,9 @@ impl Builder {
             .filter(|_| !build.request.alone && !report.libraries.is_empty() && report.succeeded())
         {
             let code_objects: Vec<PathBuf> = report.libraries.iter().map(|library| library.path.clone()).collect();
-            let embedded = blocking(move || super::embed_files(&code_objects, &embedding, &file).map(|_| file)).await;
+            let chosen_by = self.settings.embed_chosen_by;
+            let embed = move || super::embed_files(&code_objects, &embedding, &file, chosen_by).map(|_| file);
+            let embedded = blocking(embed).await;
             report.embedded = Some(embedded.map_err(|error| format!("{error:#}")));
         }
         Ok(report)
@@ -318,11 +320,16 @@ impl Build {
         let linked = self.builder.link(members, toolchain, Some(id), &raw, &self.observer).await;
         findings.extend(linked.diagnostics);
         let Some(sizes) = linked.sizes else { return Outcome::Failed("the link failed".into()) };
-        let (destination, bytes) = (path.to_owned(), linked.bytes);
-        // An unchanged file keeps its time, so that what depends on it is not built again.
-        let write = move || match std::fs::read(&destination) {
-            Ok(existing) if existing == bytes => Ok(()),
-            _ => store::write_atomically(&destination, &bytes),
+        let destination = path.to_owned();
+        let has_default_name = id.is_default();
+        let chosen_by = self.builder.settings.out_chosen_by;
+        let write = move || {
+            // An unchanged file keeps its time, so that what depends on it is not built again.
+            if store::hash(&destination) == Some(Key::of_bytes(&linked.bytes)) {
+                return Ok(());
+            }
+            store::output::check_library_path(&destination, has_default_name, chosen_by)?;
+            store::write_atomically(&destination, &linked.bytes)
         };
         match blocking(write).await {
             Ok(()) => Outcome::Built { sizes, was_cached: linked.was_cached },

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::arguments::{Embed, Format};
 use super::{Status, print_json, tell};
 use crate::text::byte_size;
-use crate::workspace::embed_files;
+use crate::workspace::{ChosenBy, embed_files};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,7 +23,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let bytes = embed_files(&arguments.code_objects, &arguments.embed.embedding(None), &arguments.output)?;
+    let bytes =
+        embed_files(&arguments.code_objects, &arguments.embed.embedding(None), &arguments.output, ChosenBy::User)?;
     match arguments.format {
         Format::Json => print_json(&json!({"file": arguments.output.to_string_lossy(), "embedded_bytes": bytes}))?,
         Format::Human => tell(&format!("embedded {} in {}", byte_size(bytes), arguments.output.display())),

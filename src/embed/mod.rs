@@ -4,7 +4,7 @@ mod read;
 mod write;
 
 pub use read::{Item, read};
-pub use write::{Style, write};
+pub use write::{Style, is_our_start, write};
 
 const SYMBOL: &str = "TENSILE_EMBED_SYMBOL_NAME";
 const HEADER: &str = "Tensile/EmbeddedData.hpp";

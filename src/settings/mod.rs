@@ -17,6 +17,7 @@ pub use layer::{BuildId, CodeObjectVersion, Embedding, Layer, names_a_file};
 use crate::isa::Target;
 use crate::jobs::Limits;
 use crate::rules::policy::Levels;
+use crate::store::output::ChosenBy;
 use crate::store::{Key, folder_of};
 use crate::tensile::{BUILT_IN_DIALECTS, Dialect, Table};
 use crate::text::join_or;
@@ -59,6 +60,7 @@ pub struct Settings {
     pub arch: Vec<Target>,
     pub toolchain: Option<String>,
     pub out: Option<PathBuf>,
+    pub out_chosen_by: ChosenBy,
     pub compress: bool,
     pub code_object_version: CodeObjectVersion,
     pub build_id: BuildId,
@@ -71,6 +73,7 @@ pub struct Settings {
     pub poll: bool,
     pub rules: Levels,
     pub embed: Embedding,
+    pub embed_chosen_by: ChosenBy,
     pub client: Client,
     pub keys: BTreeMap<String, Vec<String>>,
     exclude: GlobSet,
@@ -78,7 +81,11 @@ pub struct Settings {
 }
 
 impl Settings {
-    fn new(layer: Layer, file: Option<PathBuf>) -> Result<Self> {
+    /// `project` was read from `file`.
+    fn new(given: Layer, project: Layer, user: Layer, file: Option<PathBuf>) -> Result<Self> {
+        let out_chosen_by = chosen_by(&given.out, &project.out);
+        let embed_chosen_by = chosen_by(&given.embed.file, &project.embed.file);
+        let layer = given.over(project).over(user);
         let globs = |patterns: Vec<String>| -> Result<GlobSet> {
             Ok(GlobSet::new(
                 patterns.iter().map(|p| Glob::new(p.trim_end_matches('/'))).collect::<Result<Vec<_>, _>>()?,
@@ -94,6 +101,7 @@ impl Settings {
             arch: layer.arch.unwrap_or_default(),
             toolchain: layer.toolchain,
             out: layer.out,
+            out_chosen_by,
             compress: layer.compress.unwrap_or(true),
             code_object_version: layer.code_object_version.unwrap_or_default(),
             build_id: layer.build_id.unwrap_or_default(),
@@ -104,6 +112,7 @@ impl Settings {
             theme: layer.theme.unwrap_or_else(|| "terminal".into()),
             poll: layer.poll.unwrap_or(false),
             embed: layer.embed,
+            embed_chosen_by,
             client: layer.client,
             rules: layer.rules.unwrap_or_default(),
             keys: layer.keys.unwrap_or_default(),
@@ -140,6 +149,10 @@ impl Settings {
             Some(_) => Vec::new(),
         }
     }
+}
+
+fn chosen_by(given: &Option<PathBuf>, in_project: &Option<PathBuf>) -> ChosenBy {
+    if given.is_none() && in_project.is_some() { ChosenBy::Folder } else { ChosenBy::User }
 }
 
 fn load_dialect(name: &str) -> Result<Dialect> {
@@ -188,7 +201,7 @@ impl Resolver {
             Some(shared) => shared.clone(),
             None => {
                 let project = file.as_deref().map(Layer::read_project).transpose()?.unwrap_or_default();
-                Arc::new(Settings::new(self.given.clone().over(project).over(self.user.clone()), file)?)
+                Arc::new(Settings::new(self.given.clone(), project, self.user.clone(), file)?)
             }
         };
         known.insert(folder.to_owned(), settings.clone());

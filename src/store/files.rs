@@ -58,9 +58,21 @@ pub fn replace_with(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>
     if path.metadata().is_ok_and(|existing| !existing.is_file()) {
         return Err(io::Error::other("it is not a regular file"));
     }
+    check_writable(&path)?;
     let mut draft = draft_for(&path, &[])?;
     write(draft.as_file_mut())?;
     draft.persist(&path)?;
+    Ok(())
+}
+
+/// A rename would replace a file whatever its own mode says, so the mode is looked at first.
+pub(super) fn check_writable(path: &Path) -> io::Result<()> {
+    let Ok(existing) = path.metadata() else {
+        return Ok(());
+    };
+    if existing.permissions().readonly() || rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_err() {
+        return Err(io::Error::other("the file is read-only"));
+    }
     Ok(())
 }
 

@@ -7,6 +7,7 @@ pub mod git;
 mod git_tree;
 mod git_view;
 mod includes;
+pub mod output;
 pub mod recovery;
 mod save;
 mod scan;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use super::files::draft_for;
+use super::files::{check_writable, draft_for};
 use super::{Key, describe, read};
 
 #[derive(Debug)]
@@ -36,11 +36,7 @@ impl From<io::Error> for SaveError {
 pub fn save(path: &Path, expected: Option<Key>, bytes: &[u8]) -> Result<(), SaveError> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let existing = fs::metadata(&path).ok();
-    // A rename would go through whatever the file's own mode says.
-    let is_denied = || rustix::fs::access(&path, rustix::fs::Access::WRITE_OK).is_err();
-    if existing.as_ref().is_some_and(|existing| existing.permissions().readonly() || is_denied()) {
-        return Err(SaveError::Failed("the file is read-only".into()));
-    }
+    check_writable(&path)?;
     let draft = draft_for(&path, bytes)?;
     draft.as_file().sync_all()?;
     if let Some(existing) = existing {

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use crate::jobs::{Exit, Invocation};
 use crate::settings::{names_a_file, table_path};
+use crate::store::output::check_text_path;
 use crate::store::write_atomically;
 use crate::tensile::{BUILT_IN_DIALECTS, Table};
 
@@ -26,6 +27,7 @@ pub async fn import_table(checkout: &Path, dialect: &str, python: &Path) -> Resu
     } else {
         table_path(dialect).context("there is no home folder; use --output")?
     };
+    check_text_path(&path).with_context(|| format!("cannot write {}", path.display()))?;
     let checkout = checkout.canonicalize().with_context(|| format!("cannot open {}", checkout.display()))?;
     let python = std::path::absolute(
         which::which(python).map_err(|_| anyhow!("{} was not found; name a Python with --python", python.display()))?,

@@ -10,6 +10,7 @@ use super::Workspace;
 use crate::diagnostic::Diagnostic;
 use crate::inspect::{BuiltKernel, Content, Disassembly, Inspection, Part, has_magic, is_master_name};
 use crate::jobs::blocking;
+use crate::store::output::check_no_source;
 use crate::store::{self, describe, folder_of};
 
 fn has_extension(path: &Path, known: &[&str]) -> bool {
@@ -76,7 +77,8 @@ pub fn extract(parts: &[&Part], folder: &Path) -> Result<Vec<PathBuf>> {
             part.item.as_ref().is_some_and(|item| item.name == part.name && item.class != "SolutionAdapter");
         let bytes = part.bytes.strip_suffix(&[0]).filter(|_| is_terminated).unwrap_or(&part.bytes);
         let path = written.push_mut(folder.join(&name));
-        store::write_atomically(path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
+        let written_now = check_no_source(path).and_then(|()| store::write_atomically(path, bytes));
+        written_now.with_context(|| format!("cannot write {}", path.display()))?;
         written.extend(extract(&part.children.iter().collect::<Vec<_>>(), &folder.join(name + ".parts"))?);
     }
     Ok(written)

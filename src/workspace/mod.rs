@@ -52,6 +52,7 @@ use crate::jobs::{in_parallel, longest_first};
 use crate::settings::{self, Resolver};
 pub use crate::settings::{BuildId, Client, CodeObjectVersion, Embedding, Layer, Settings, Size};
 pub use crate::store::Key as Revision;
+pub use crate::store::output::ChosenBy;
 use crate::store::{self, Cache, Found, GitTree, Key, describe};
 use crate::tensile::Setting;
 use crate::text::join_or;

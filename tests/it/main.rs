@@ -26,6 +26,7 @@ mod layers;
 mod limits;
 mod mishaps;
 mod nothing_lost;
+mod outputs;
 mod project;
 mod settings;
 mod tabs;
