@@ -17,6 +17,6 @@ pub use cache::{Cache, Key};
 pub use files::{Stamp, describe, folder_of, hash, read, read_start, replace_with, size_of, write_atomically};
 pub use git_tree::GitTree;
 pub use includes::{Dependency, IncludeFolder, Includes, OpenedFile};
-pub use save::{SaveError, create, rename, save};
+pub use save::{SaveError, check_movable, create, save, save_as};
 pub use scan::{Found, as_listed, find_kernels, is_source};
 pub use watch::Watch;

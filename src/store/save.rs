@@ -64,10 +64,38 @@ pub fn create(path: &Path, bytes: &[u8]) -> Result<(), SaveError> {
     draft_for(path, bytes)?.persist_noclobber(path).map(drop).map_err(|error| error.error.into())
 }
 
-/// Never over another file.
-pub fn rename(from: &Path, to: &Path) -> Result<(), SaveError> {
-    if from != to && to.symlink_metadata().is_ok() {
+/// Moves a file whose content has the hash `expected` to a new name, with new content. The new file is whole before
+/// the old one goes, so a kill in between leaves both.
+pub fn save_as(from: &Path, to: &Path, expected: Key, bytes: &[u8]) -> Result<(), SaveError> {
+    check_movable(from)?;
+    if to.symlink_metadata().is_ok() {
         return Err(SaveError::Failed("a file of that name exists".into()));
     }
-    Ok(fs::rename(from, to)?)
+    let Ok(existing) = fs::metadata(from) else {
+        return create(to, bytes);
+    };
+    check_writable(from)?;
+
+    let draft = draft_for(from, bytes)?;
+    // Only root can give a file away. Anybody else comes to own the new file, as with a copy.
+    let _ = std::os::unix::fs::fchown(draft.as_file(), Some(existing.uid()), Some(existing.gid()));
+    draft.as_file().sync_all()?;
+    if Key::of_bytes(&read(from)?) != expected {
+        return Err(SaveError::Changed);
+    }
+    draft.persist_noclobber(to).map_err(|error| error.error)?;
+    if let Err(error) = fs::remove_file(from) {
+        let _ = fs::remove_file(to);
+        return Err(error.into());
+    }
+    Ok(())
+}
+
+/// A link cannot take a new name together with new text, since the file behind it would keep its old name.
+pub fn check_movable(path: &Path) -> Result<(), SaveError> {
+    let Ok(target) = path.read_link() else {
+        return Ok(());
+    };
+    let target = path.with_file_name(target);
+    Err(SaveError::Failed(format!("it is a link; change {} instead, and link to that again", target.display())))
 }

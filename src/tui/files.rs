@@ -44,7 +44,6 @@ impl App {
         if let Some(editor) = self.editor_of_mut(from) {
             (editor.draft.path, editor.kept) = (to.clone(), None);
             editor.draft.touch();
-            editor.wants_save |= editor.saves_as.take().is_some_and(|wanted| wanted == to);
             self.effects.push(Effect::Keep(Recovery::Forget(from.to_owned())));
         }
         if let Some(editor) = self.parked.remove(from) {
@@ -220,7 +219,11 @@ impl App {
             if editor.saving.is_none() && std::mem::take(&mut editor.wants_save) {
                 let snapshot = editor.draft.snapshot();
                 editor.saving = Some(snapshot.document.clone());
-                self.effects.push(Effect::Live(Command::Save(snapshot)));
+                let command = match editor.saves_as.take().filter(|to| *to != snapshot.path) {
+                    Some(to) => Command::SaveAs(snapshot, to),
+                    None => Command::Save(snapshot),
+                };
+                self.effects.push(Effect::Live(command));
             }
         }
         let is_asking_to_quit =

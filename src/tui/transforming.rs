@@ -7,7 +7,7 @@ use super::keymap::Action;
 use super::overlay::{Choice, Dialog};
 use super::tabs::Inspected;
 use crate::text::Page;
-use crate::workspace::live::{Command, Errand};
+use crate::workspace::live::Errand;
 use crate::workspace::{Baseline, Proposal, Snapshot, Transform};
 
 impl App {
@@ -114,12 +114,11 @@ impl App {
         ));
     }
 
-    /// A file must not hold another kernel's name, so the text is saved once it has its own.
+    /// A file must not hold another kernel's name, so the text is saved as the file is renamed.
     pub fn rename_file(&mut self, to: PathBuf) {
         if let Some(editor) = &mut self.editor {
-            editor.saves_as = Some(to.clone());
-            let from = editor.draft.path.clone();
-            self.send(Command::Rename { from, to });
+            editor.saves_as = Some(to);
+            editor.wants_save = true;
         }
     }
 

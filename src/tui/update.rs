@@ -47,6 +47,11 @@ impl App {
                 self.complete_again();
             }
             Update::Saved(path, version, result) => self.saved(&path, version, result),
+            Update::SavedAs { from, to, version, revision } => {
+                self.saved(&from, version, Ok(revision));
+                self.inform(format!("saved {}", to.display()));
+                self.renamed(&from, to);
+            }
             Update::Delivered(kind, ticket, delivery) => self.delivered(kind, ticket, delivery),
             Update::Recovered(recovered) => self.recovered.push_back(recovered),
             Update::Toolchain(label) => self.toolchain = Some(label),

@@ -74,12 +74,13 @@ impl Proposal {
     pub fn write_in_place(&self) -> Result<PathBuf> {
         let (from, path) =
             self.from.as_ref().zip(self.new_path()).context("a built file cannot be changed; pass -o")?;
-        store::rename(from.path(), &path)
-            .with_context(|| format!("cannot rename {} to {}", from.path().display(), path.display()))?;
-        let saved = store::save(&path, Some(from.hash), self.result.text.as_bytes());
-        saved
-            .inspect_err(|_| _ = store::rename(&path, from.path()))
-            .with_context(|| format!("cannot write {}", from.path().display()))?;
+        let bytes = self.result.text.as_bytes();
+        if path == from.path() {
+            store::save(&path, Some(from.hash), bytes).with_context(|| format!("cannot write {}", path.display()))?;
+        } else {
+            store::save_as(from.path(), &path, from.hash, bytes)
+                .with_context(|| format!("cannot rename {} to {}", from.path().display(), path.display()))?;
+        }
         Ok(path)
     }
 

@@ -1,5 +1,6 @@
 //! The session's work on unsaved text: first what takes milliseconds, and the rest once the typing pauses.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use crate::assist::{Index, MachineCode};
 use crate::build::Loaded;
 use crate::isa::Target;
 use crate::jobs::{blocking, urgently};
-use crate::store::{self, Key};
+use crate::store::{self, Key, SaveError};
 use crate::workspace::{Document, Insight, Snapshot};
 
 const PAUSE: Duration = Duration::from_millis(120);
@@ -103,16 +104,33 @@ impl Session {
         });
     }
 
-    /// The session waits for it, so that it never reports our own write as another's.
-    pub(super) async fn save(&mut self, snapshot: Snapshot) {
-        let (path, version) = (snapshot.path.clone(), snapshot.version);
+    /// The session waits for it, so that it never reports our own write as another's, nor a renamed file as gone.
+    pub(super) async fn save(&mut self, snapshot: Snapshot, new_path: Option<PathBuf>) {
+        let path = snapshot.path.clone();
+        let version = snapshot.version;
         let was_opening = self.cancel(&Slot::Open);
-        let saved = blocking(move || {
-            let text = snapshot.text.text();
-            store::save(&snapshot.path, Some(snapshot.base), text.as_bytes()).map(|()| Key::of_bytes(text.as_bytes()))
-        });
-        (self.listener)(Update::Saved(path, version, saved.await));
-        self.open.clone().filter(|_| was_opening).into_iter().for_each(|open| self.open(open));
+        let destination = new_path.clone();
+        let saved = blocking(move || write(&snapshot, destination.as_deref())).await;
+        match (saved, new_path) {
+            (Ok(revision), Some(to)) => {
+                (self.listener)(Update::SavedAs { from: path.clone(), to: to.clone(), version, revision });
+                self.follow_rename(&path, &to);
+            }
+            (saved, _) => (self.listener)(Update::Saved(path, version, saved)),
+        }
+        if was_opening && let Some(open) = self.open.clone() {
+            self.open(open);
+        }
         self.survey_within(Duration::ZERO);
     }
+}
+
+/// Returns the hash of what was written.
+fn write(snapshot: &Snapshot, new_path: Option<&Path>) -> Result<Key, SaveError> {
+    let text = snapshot.text.text();
+    match new_path {
+        Some(to) => store::save_as(&snapshot.path, to, snapshot.base, text.as_bytes())?,
+        None => store::save(&snapshot.path, Some(snapshot.base), text.as_bytes())?,
+    }
+    Ok(Key::of_bytes(text.as_bytes()))
 }

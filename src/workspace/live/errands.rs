@@ -166,12 +166,4 @@ impl Session {
             reporter.tell(Update::Delivered(kind, ticket, delivery.map_err(|error| format!("{error:#}"))));
         });
     }
-
-    /// The session waits for it, so that no survey sees the file as gone.
-    pub(super) fn rename(&mut self, from: PathBuf, to: PathBuf) {
-        match store::rename(&from, &to) {
-            Ok(()) => self.follow_rename(from, to),
-            Err(error) => (self.listener)(Update::Trouble(format!("cannot rename it to {}: {error}", to.display()))),
-        }
-    }
 }

@@ -49,12 +49,10 @@ pub enum Command {
     /// Typing is about to start.
     Prepare(Arc<Document>, Target),
     Save(Snapshot),
+    /// Saves the text and renames its file, as one step.
+    SaveAs(Snapshot, PathBuf),
     /// Its number comes back with the result.
     Run(u64, Box<Errand>),
-    Rename {
-        from: PathBuf,
-        to: PathBuf,
-    },
     /// Looks at the disk now.
     Refresh,
 }
@@ -79,6 +77,7 @@ pub enum Update {
     Replied(PathBuf, Version, Reply),
     Mnemonics(Target, Vec<String>),
     Saved(PathBuf, Version, Result<Revision, SaveError>),
+    SavedAs { from: PathBuf, to: PathBuf, version: Version, revision: Revision },
     Delivered(ErrandKind, u64, Result<Delivery, String>),
     Recovered(Recovered),
     Toolchain(String),

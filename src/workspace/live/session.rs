@@ -189,14 +189,18 @@ impl Session {
     }
 
     /// After a rename of our own, which the next survey is not to report again.
-    pub(super) fn follow_rename(&mut self, from: PathBuf, to: PathBuf) {
-        self.workspace
-            .roots
-            .iter_mut()
-            .filter(|root| crate::store::as_listed(root) == from)
-            .for_each(|root| root.clone_from(&to));
-        self.seen.iter_mut().for_each(|seen| _ = seen.inputs.remove(&from));
-        (self.listener)(Update::Renamed { from, to });
+    pub(super) fn follow_rename(&mut self, from: &Path, to: &Path) {
+        for root in &mut self.workspace.roots {
+            if crate::store::as_listed(root) == from {
+                *root = to.to_owned();
+            }
+        }
+        if let Some(seen) = &mut self.seen {
+            seen.inputs.remove(from);
+        }
+        if self.standing_build == Some(Scope::Kernel(from.to_owned())) {
+            self.standing_build = Some(Scope::Kernel(to.to_owned()));
+        }
         self.start_survey();
     }
 
@@ -220,9 +224,9 @@ impl Session {
             Command::Follow(snapshot) => self.follow(snapshot),
             Command::Ask(snapshot, query) => self.ask(snapshot, query),
             Command::Prepare(document, target) => self.prepare(document, target),
-            Command::Save(snapshot) => self.save(snapshot).await,
+            Command::Save(snapshot) => self.save(snapshot, None).await,
+            Command::SaveAs(snapshot, to) => self.save(snapshot, Some(to)).await,
             Command::Run(ticket, errand) => self.run_errand(ticket, *errand),
-            Command::Rename { from, to } => self.rename(from, to),
             Command::Client(job) => self.start_client(job),
             Command::CancelClient => _ = self.cancel(&Slot::Client),
             Command::Refresh => self.survey_within(Duration::ZERO),
