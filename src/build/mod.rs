@@ -9,6 +9,7 @@ mod insight;
 mod library;
 mod lift;
 mod load;
+mod placement;
 mod recall;
 mod report;
 mod run;

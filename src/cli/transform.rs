@@ -124,7 +124,11 @@ impl Job<'_> {
     }
 
     async fn run_one(&self, workspace: &Workspace, path: &Path, shared: &Shared) -> Result<(Status, Value)> {
-        let proposal = match workspace.propose(path, &self.transform, self.wanted).await? {
+        let output = match self.destination {
+            Destination::Path { output, .. } => Some(output),
+            Destination::InPlace | Destination::Stdout => None,
+        };
+        let proposal = match workspace.propose(path, &self.transform, self.wanted, output).await? {
             Ok(proposal) => proposal,
             Err(cause) => {
                 tell(&format!("error: {} is refused: {cause}", path.display()));

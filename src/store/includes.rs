@@ -167,6 +167,11 @@ impl Includes {
         Some(source)
     }
 
+    /// As the kernel gives them.
+    pub fn names(&self) -> Vec<String> {
+        self.dependencies.iter().map(|file| file.name.to_string_lossy().into_owned()).collect()
+    }
+
     /// What a result must be cached with. Absent if that is not known, and then it is not cached.
     pub fn dependencies(&self) -> Option<&[Dependency]> {
         self.is_complete.then_some(&self.dependencies)

@@ -32,14 +32,35 @@ pub fn verify_name(name: &str) -> Result<(), String> {
     }
 }
 
+/// Where the text names files: after `.include` and `.incbin`, and wherever one of `included` is spelled out.
+fn file_names(kernel: &Kernel, included: &[String]) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for directive in kernel.directives(".include").chain(kernel.directives(".incbin")) {
+        spans.push(directive.operands);
+    }
+    for path in included {
+        // A macro may add the folder. A name without a dot cannot be told from the kernel's own.
+        let file_name = path.rsplit('/').next().unwrap_or(path);
+        if !file_name.contains('.') {
+            continue;
+        }
+        for (at, _) in kernel.text().match_indices(file_name) {
+            spans.push(Span::at(at, file_name.len()));
+        }
+    }
+    spans
+}
+
 /// The text with `name` for the kernel's, also in the symbols that are made from it, such as `NAME.kd`.
-pub fn renamed(kernel: &Kernel, name: &str) -> Result<String, String> {
+/// The files in `included` keep their names.
+pub fn renamed(kernel: &Kernel, name: &str, included: &[String]) -> Result<String, String> {
     verify_name(name)?;
     let (text, old_names) = (kernel.text(), old_names(kernel));
     // An argument or a parameter's value may be spelled like the kernel.
     let arguments = kernel.declared_kernels().iter().filter_map(|entry| entry.get(".args"));
-    let foreign: Vec<Span> =
+    let mut foreign: Vec<Span> =
         arguments.chain(kernel.config().and_then(|config| config.get("ProblemType"))).map(|node| node.span).collect();
+    foreign.extend(file_names(kernel, included));
     let is_own = |span: &Span| !foreign.iter().any(|foreign| foreign.contains(span.start));
     if let Some(taken) = kernel.words(name).find(is_own).filter(|_| !old_names.iter().any(|old| old == name)) {
         return Err(format!("{name} already stands on line {}", kernel.source.line_of(taken.start)));

@@ -34,7 +34,7 @@ pub fn template(name: &str, target: &Target, is_minimal: bool) -> Result<String,
         ),
         None => minimal(target),
     };
-    renamed(&kernel(text), name)
+    renamed(&kernel(text), name, &[])
 }
 
 fn minimal(target: &Target) -> String {

@@ -101,20 +101,32 @@ impl Proposal {
 }
 
 impl Workspace {
-    pub(super) async fn propose_for(&self, loaded: Arc<Loaded>, transform: &Transform) -> Result<Proposal, String> {
-        Ok(Proposal { result: self.builder.transform(&loaded, transform).await?, from: Some(loaded) })
+    pub(super) async fn propose_for(
+        &self,
+        loaded: Arc<Loaded>,
+        transform: &Transform,
+        output: Option<&Path>,
+    ) -> Result<Proposal, String> {
+        let folder = output.map(|output| if is_folder(output) { output } else { store::folder_of(output) });
+        let result = self.builder.transform(&loaded, transform, folder).await?;
+        if output.is_none() && result.name != loaded.kernel.name {
+            store::check_movable(loaded.path()).map_err(|cause| cause.to_string())?;
+        }
+        Ok(Proposal { result, from: Some(loaded) })
     }
 
     /// The inner error is a refusal. Of a built file, the kernel is taken whose name holds `wanted`.
+    /// `output` is the file or folder that it will be written to, if that is not the kernel's own file.
     pub async fn propose(
         &self,
         path: &Path,
         transform: &Transform,
         wanted: Option<&str>,
+        output: Option<&Path>,
     ) -> Result<Result<Proposal, String>> {
         if !(is_built(path) && *transform == Transform::Lift) {
             path.metadata().with_context(|| format!("cannot open {}", path.display()))?;
-            return Ok(self.propose_for(self.builder.load(path).await.for_own_target(), transform).await);
+            return Ok(self.propose_for(self.builder.load(path).await.for_own_target(), transform, output).await);
         }
         let root = self.inspect(path).await?.root;
         let mut kernels = root.kernels();

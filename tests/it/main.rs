@@ -28,6 +28,7 @@ mod mishaps;
 mod nothing_lost;
 mod outputs;
 mod project;
+mod renaming;
 mod settings;
 mod tabs;
 mod terminal;

@@ -127,7 +127,7 @@ async fn run(workspace: &Workspace, errand: Errand, kernels: &[PathBuf]) -> Resu
         }
         Errand::Propose(snapshot, transform) => {
             let proposal = workspace
-                .propose_for(loaded(workspace, &snapshot).await, &transform)
+                .propose_for(loaded(workspace, &snapshot).await, &transform, None)
                 .await
                 .map_err(|cause| anyhow!("refused: {cause}"))?;
             blocking(move || Delivery::Proposal((proposal.clone(), proposal.preview(), snapshot).into())).await

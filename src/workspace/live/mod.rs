@@ -77,7 +77,12 @@ pub enum Update {
     Replied(PathBuf, Version, Reply),
     Mnemonics(Target, Vec<String>),
     Saved(PathBuf, Version, Result<Revision, SaveError>),
-    SavedAs { from: PathBuf, to: PathBuf, version: Version, revision: Revision },
+    SavedAs {
+        from: PathBuf,
+        to: PathBuf,
+        version: Version,
+        revision: Revision,
+    },
     Delivered(ErrandKind, u64, Result<Delivery, String>),
     Recovered(Recovered),
     Toolchain(String),
