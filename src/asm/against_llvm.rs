@@ -73,3 +73,16 @@ fn symbols_have_the_assemblers_values() {
         assert!(reached > 0);
     }
 }
+
+#[test]
+fn directives_have_the_letter_cases_that_the_assembler_takes() {
+    let complaints = |text: &str| String::from_utf8(assemble(text, Path::new(".")).stderr).unwrap();
+    for name in super::letter_case::IN_ANY_CASE {
+        assert!(!complaints(&format!("{}\n", name.to_uppercase())).contains("unknown directive"), "{name}");
+    }
+    for text in [".TEXT", ".SECTION .rodata", ".WEAK a", ".AMDGPU_METADATA", ".macro m\n.ENDM", ".rept 1\n.ENDR"] {
+        assert!(complaints(&format!("{text}\n")).contains("error"), "{text}");
+        let word = super::first_word(text.lines().last().unwrap());
+        assert_eq!(super::keyword(word), word);
+    }
+}

@@ -2,6 +2,7 @@
 
 mod excerpt;
 mod expression;
+mod letter_case;
 mod line_marks;
 mod macros;
 pub mod messages;
@@ -12,10 +13,11 @@ mod symbols;
 mod words;
 
 pub use excerpt::excerpt;
+pub use letter_case::{keyword, mentions_long};
 pub use line_marks::with_line_table;
 pub use scan::{Directive, Scan, blank_comments, is_symbol_char};
 pub use sites::{Marked, Site, plain_words};
-pub use statements::{Statement, statements};
+pub use statements::{REPEATS, Statement, statements};
 pub use symbols::Symbols;
 pub use words::{first_word, register_operands, word_at};
 

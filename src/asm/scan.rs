@@ -1,8 +1,14 @@
 //! Finds comments, directives and symbols by searching, without reading every line: kernels are megabytes.
 
+use std::borrow::Cow;
+
 use memchr::memmem;
 
+use super::letter_case::IN_ANY_CASE;
 use crate::text::Span;
+
+/// So much text is put into lower case at a time. It fits the processor's first cache.
+const CHUNK: usize = 16 << 10;
 
 pub fn is_symbol_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '$')
@@ -39,6 +45,17 @@ fn line_start(text: &str, offset: usize) -> usize {
 
 fn line_end(text: &str, offset: usize) -> usize {
     memchr::memchr2(b'\n', b'\r', &text.as_bytes()[offset..]).map_or(text.len(), |at| offset + at)
+}
+
+/// The offsets at which `needle` stands in `text`. To ignore case, give it in lower case.
+fn occurrences<'a>(text: &'a [u8], needle: &'a str, ignores_case: bool) -> impl Iterator<Item = usize> + 'a {
+    let finder = memmem::Finder::new(needle);
+    (0..text.len()).step_by(CHUNK).flat_map(move |start| {
+        // It reaches into the next chunk just far enough for a match that starts in this one.
+        let chunk = &text[start..text.len().min(start + CHUNK + needle.len().saturating_sub(1))];
+        let chunk = if ignores_case { Cow::Owned(chunk.to_ascii_lowercase()) } else { Cow::Borrowed(chunk) };
+        finder.find_iter(&chunk).map(|at| start + at).collect::<Vec<_>>()
+    })
 }
 
 fn block_comments(text: &str) -> Vec<Span> {
@@ -123,21 +140,19 @@ impl Scan {
 
     /// Every place where `symbol` stands as a whole word in code.
     pub fn words<'a>(&'a self, text: &'a str, symbol: &'a str) -> impl Iterator<Item = Span> + 'a {
-        self.words_within(text, Span::new(0, text.len()), symbol)
+        let found = memmem::find_iter(text.as_bytes(), symbol).map(|at| Span::at(at, symbol.len()));
+        found.filter(move |&span| self.is_word(text, span))
     }
 
-    fn words_within<'a>(&'a self, text: &'a str, part: Span, symbol: &'a str) -> impl Iterator<Item = Span> + 'a {
-        memmem::find_iter(&text.as_bytes()[part.range()], symbol)
-            .map(move |at| Span::at(part.start + at, symbol.len()))
-            .filter(move |span| {
-                !symbol.is_empty()
-                    && !text[..span.start].ends_with(is_symbol_char)
-                    && !text[span.end..].starts_with(is_symbol_char)
-                    && self.is_in_code(text, span.start)
-            })
+    fn is_word(&self, text: &str, span: Span) -> bool {
+        span.len() > 0
+            && !text[..span.start].ends_with(is_symbol_char)
+            && !text[span.end..].starts_with(is_symbol_char)
+            && self.is_in_code(text, span.start)
     }
 
-    /// Every statement that starts with `name`. Conditions and macros are not evaluated.
+    /// Every statement that starts with `name`, in any letter case that LLVM takes.
+    /// Conditions and macros are not evaluated.
     pub fn directives<'a>(&'a self, text: &'a str, name: &'a str) -> impl Iterator<Item = Directive> + 'a {
         self.directives_within(text, Span::new(0, text.len()), name)
     }
@@ -151,7 +166,9 @@ impl Scan {
         let starts_statement = move |name: &Span| {
             self.code_before(text, name.start).is_some_and(|code| code.trim().is_empty() || code.trim().ends_with(':'))
         };
-        self.words_within(text, part, name).filter(starts_statement).map(move |name| {
+        let found = occurrences(&text.as_bytes()[part.range()], name, IN_ANY_CASE.contains(&name));
+        let words = found.map(move |at| Span::at(part.start + at, name.len())).filter(|&span| self.is_word(text, span));
+        words.filter(starts_statement).map(move |name| {
             let rest = blank_comments(&text[name.end..line_end(text, name.end)]);
             let operands = rest.trim_start();
             Directive { name, operands: Span::at(name.end + rest.len() - operands.len(), operands.trim_end().len()) }
@@ -169,6 +186,17 @@ mod tests {
         let scan = Scan::new(text);
         let found: Vec<_> = scan.directives(text, ".set").map(|d| &text[d.operands.range()]).collect();
         assert_eq!(found, ["c", "e", "f"]);
+    }
+
+    #[test]
+    fn a_directive_is_found_once_wherever_a_chunk_ends() {
+        for indent in CHUNK - 10..CHUNK + 2 {
+            let text = format!("{}.InClude x\n.TEXT\n", " ".repeat(indent));
+            let scan = Scan::new(&text);
+            let found: Vec<_> = scan.directives(&text, ".include").map(|found| found.name.start).collect();
+            assert_eq!(found, [indent]);
+            assert_eq!(scan.directives(&text, ".text").count(), 0);
+        }
     }
 
     #[test]

@@ -29,7 +29,10 @@ pub struct Marked {
 
 /// How many words a `.long` line of plain numbers gives.
 pub fn plain_words(code: &str) -> Option<usize> {
-    let numbers = code.trim().strip_prefix(".long").filter(|rest| rest.starts_with([' ', '\t']))?;
+    let (directive, numbers) = code.trim().split_at_checked(".long".len())?;
+    if !directive.eq_ignore_ascii_case(".long") || !numbers.starts_with([' ', '\t']) {
+        return None;
+    }
     let is_number = |word: &str| {
         word.starts_with(|c: char| c.is_ascii_digit()) && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
     };
@@ -74,7 +77,7 @@ impl Marked {
                 |name: &str| !open.contains(&name) && open.len() < MAX_INCLUDE_DEPTH && self.text.len() < MAX_SIZE;
             match includes.iter().find(|(name, _)| Some(name.as_str()) == named && may_open(name)) {
                 Some((name, included)) => {
-                    self.text.extend([statement.whole.split(".include").next().unwrap_or_default(), "\n"]);
+                    self.text.extend([statement.label_text(), "\n"]);
                     open.push(name);
                     self.add(included, includes, open, Some(outer_line), in_macro);
                     open.pop();

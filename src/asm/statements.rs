@@ -1,6 +1,7 @@
 //! The lines of a file, with the blocks that they stand in.
 
 use super::is_symbol_char;
+use super::letter_case::folded;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Statement<'a> {
@@ -10,7 +11,7 @@ pub struct Statement<'a> {
     pub whole: &'a str,
     /// Without its labels.
     pub code: &'a str,
-    /// The mnemonic or directive.
+    /// The mnemonic, macro or directive. A directive that LLVM reads in any letter case is in lower case.
     pub word: &'a str,
     /// Whether it can put bytes into a section, and a directive may stand before it.
     pub may_emit: bool,
@@ -87,7 +88,8 @@ pub fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
     let mut macros: Vec<&str> = Vec::new();
     text.split_inclusive('\n').enumerate().map(move |(index, line)| {
         let code = without_labels(line.trim_ascii_end());
-        let word = code.split(|c| !is_symbol_char(c)).next().unwrap_or_default();
+        let written = code.split(|c| !is_symbol_char(c)).next().unwrap_or_default();
+        let word = if macros.contains(&written) { written } else { folded(written) };
         let is_assignment = code[word.len()..].trim_start().starts_with('=');
         let is_code =
             !word.starts_with('.') || DATA.contains(&word) || REPEATS.contains(&word) || macros.contains(&word);
@@ -107,6 +109,8 @@ pub fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
         offset += line.len();
         match word {
             _ if is_code && !REPEATS.contains(&word) => {}
+            // While LLVM looks for the end of a body, it counts only the definitions in lower case.
+            ".macro" if macro_depth > 0 && written != word => {}
             ".macro" => {
                 macro_depth += 1;
                 // A macro may be named like a directive.

@@ -2,7 +2,7 @@
 
 use super::index::Kind;
 use super::{Answer, Cursor, MachineCode, Place};
-use crate::asm::{blank_comments, first_word};
+use crate::asm::{blank_comments, keyword};
 use crate::diagnostic::Location;
 use crate::isa::Registers;
 use crate::text::{Span, count};
@@ -116,7 +116,7 @@ impl Cursor<'_> {
         if let Some(code) = self.code {
             let unnamed = code.labels.names.iter().filter(|(_, name)| !self.index.names.contains_key(*name));
             let in_words = unnamed.map(|(&index, _)| self.place_of(code, index, code.text(index)));
-            places.extend(in_words.filter(|place| first_word(&place.location.excerpt) == ".long"));
+            places.extend(in_words.filter(|place| keyword(&place.location.excerpt) == ".long"));
         }
         places.sort_by_key(|place| place.location.line);
         if places.is_empty() {

@@ -104,6 +104,17 @@ mod tests {
     }
 
     #[test]
+    fn directives_and_mnemonics_keep_their_scopes_in_upper_case() {
+        let expected = [
+            (".Lx", "entity.name.function.label"),
+            (".LONG", "keyword.control.directive"),
+            (".SET", "keyword.control.directive"),
+            ("S_BRANCH", "keyword.control.flow"),
+        ];
+        assert_eq!(named(&ASSEMBLY, ".Lx: .LONG\n.SET\nS_BRANCH .Lx\n"), expected);
+    }
+
+    #[test]
     fn yaml_keys_differ_from_values() {
         let expected = [("a", "entity.name.tag"), ("b", "entity.name.tag"), ("1", "constant.numeric"), ("h", "string")];
         assert_eq!(named(&YAML, "a: [b: 1, h]\n"), expected);

@@ -20,8 +20,8 @@ pub fn diagnostic(kernel: &Kernel, message: &LinkMessage, others: &[&str]) -> Di
             let symbol = if kernel.words(symbol).next().is_some() { symbol } else { symbol.trim_end_matches(".kd") };
             let uses: Vec<_> = kernel.words(symbol).collect();
             let is_declaration = |start: usize| {
-                let line = kernel.source.line(kernel.source.line_of(start)).trim_start();
-                [".glob", ".hidden", ".protected", ".type", ".weak"].iter().any(|word| line.starts_with(word))
+                let line = kernel.source.line(kernel.source.line_of(start));
+                [".globl", ".global", ".hidden", ".protected", ".type", ".weak"].contains(&crate::asm::keyword(line))
             };
             kernel.label(symbol).or(uses.iter().find(|span| !is_declaration(span.start)).or(uses.first()).copied())
         }

@@ -15,7 +15,7 @@ impl App {
     pub fn ask(&mut self, question: Question) {
         self.focus_cursor();
         let Some(editor) = &self.editor else { return };
-        let is_about_words = editor.text().line(editor.line()).contains(".long");
+        let is_about_words = crate::asm::mentions_long(&editor.text().line(editor.line()));
         let is_about_text = (question == Question::Explain && editor.in_config)
             || (question == Question::Definition && !is_about_words);
         if is_about_text {

@@ -23,6 +23,7 @@ mod includes;
 mod inspect;
 mod knowing;
 mod layers;
+mod letter_case;
 mod limits;
 mod mishaps;
 mod nothing_lost;

@@ -13,10 +13,14 @@
 
 (instruction mnemonic: (symbol) @support.function.instruction)
 ((instruction mnemonic: (symbol) @support.function.instruction.matrix)
- (#match? @support.function.instruction.matrix "^v_(mfma|smfmac|wmma|swmmac)"))
+ (#match? @support.function.instruction.matrix "(?i)^v_(mfma|smfmac|wmma|swmmac)"))
 ((instruction mnemonic: (symbol) @support.function.instruction.memory)
- (#match? @support.function.instruction.memory "^(buffer|tbuffer|global|flat|scratch|ds|image|s_load|s_store|s_buffer)_"))
+ (#match? @support.function.instruction.memory "(?i)^(buffer|tbuffer|global|flat|scratch|ds|image|s_load|s_store|s_buffer)_"))
 ((instruction mnemonic: (symbol) @keyword.other.wait)
- (#match? @keyword.other.wait "^s_(wait|barrier|nop|delay_alu|sleep)"))
+ (#match? @keyword.other.wait "(?i)^s_(wait|barrier|nop|delay_alu|sleep)"))
 ((instruction mnemonic: (symbol) @keyword.control.flow)
- (#match? @keyword.control.flow "^s_(branch|cbranch|setpc|swappc|call|endpgm)"))
+ (#match? @keyword.control.flow "(?i)^s_(branch|cbranch|setpc|swappc|call|endpgm)"))
+
+; The grammar takes a name that starts with `.L` for a local label's, but `.LONG` at the start of a statement is none.
+((instruction mnemonic: (symbol) @keyword.control.directive)
+ (#match? @keyword.control.directive "^[.]"))

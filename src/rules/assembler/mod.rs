@@ -5,7 +5,7 @@ pub mod far_branch;
 mod metadata;
 
 use crate::asm::messages::{self, MAIN_FILE, Message, Origin, Place};
-use crate::asm::{Include, blank_comments, first_word};
+use crate::asm::{Include, REPEATS, blank_comments, first_word, keyword};
 use crate::diagnostic::{Diagnostic, Location, Rule, Severity};
 use crate::isa::Target;
 use crate::kernel::{Kernel, Metadata};
@@ -106,8 +106,7 @@ impl Files<'_> {
         let chain: Vec<&Place> = message.expansions.iter().rev().chain([place]).collect();
         trail.extend(self.locate(chain[0]));
         for pair in chain.windows(2) {
-            let repeats =
-                first_word(&pair[0].text).starts_with(".rep") || first_word(&pair[0].text).starts_with(".irp");
+            let repeats = REPEATS.contains(&keyword(&pair[0].text));
             let inner = if repeats { self.in_repeat(trail.last(), pair[1]) } else { self.in_macro(pair[0], pair[1]) };
             if let Some(inner) = self.locate(pair[1]).or(inner) {
                 // The line inside a repeat block says more than its `.rept`.
@@ -149,8 +148,8 @@ impl Files<'_> {
         let source = self.sources().find(|source| source.path() == opener.file)?;
         let mut depth = 1;
         let length = (opener.line + 1..=source.line_count()).position(|line| {
-            depth += match first_word(source.line(line)) {
-                ".rept" | ".rep" | ".irp" | ".irpc" => 1,
+            depth += match keyword(source.line(line)) {
+                word if REPEATS.contains(&word) => 1,
                 ".endr" => -1,
                 _ => 0,
             };

@@ -77,7 +77,7 @@ impl<'a> Insertion<'a> {
     pub fn offer(&self, finding: &mut Diagnostic, title: String, edits: Option<Vec<Edit>>) {
         match (edits, &mut finding.help) {
             (Some(edits), _) => _ = finding.fix(title, edits),
-            (None, Some(help)) if finding.location.excerpt.contains(".long") => {
+            (None, Some(help)) if crate::asm::mentions_long(&finding.location.excerpt) => {
                 *help += "; a word added here could break a branch, so `lift` the kernel to get a fix";
             }
             (None, _) => {}

@@ -1,4 +1,5 @@
 use super::{Reports, Subject};
+use crate::asm::keyword;
 use crate::diagnostic::{Rule, Severity};
 use crate::text::{Span, did_you_mean, nearest_name};
 
@@ -15,10 +16,10 @@ pub fn check(subject: &Subject<'_>, reports: &mut Reports) {
     let (object, kernel) = (subject.object, subject.kernel);
     for name in object.undefined.iter().filter(|name| object.entries.iter().all(|entry| entry.name != **name)) {
         let starts_with = |span: &Span, words: &[&str]| {
-            let line = kernel.source.line(kernel.source.line_of(span.start)).trim_start();
-            words.iter().any(|word| line.starts_with(word))
+            let line = kernel.source.line(kernel.source.line_of(span.start));
+            words.contains(&keyword(line))
         };
-        let declarations = [".glob", ".extern", ".hidden", ".protected", ".type"];
+        let declarations = [".globl", ".global", ".extern", ".hidden", ".protected", ".type"];
         // Not the `v` of `v[0:1]`, the `offset` of `offset:4`, or a word of the YAML.
         let is_symbol = |span: &Span| {
             !kernel.text()[span.end..].starts_with(['[', ':', '('])
@@ -26,7 +27,7 @@ pub fn check(subject: &Subject<'_>, reports: &mut Reports) {
         };
         let (declared, uses): (Vec<Span>, Vec<Span>) =
             kernel.words(name).filter(is_symbol).partition(|span| starts_with(span, &declarations));
-        let used = uses.iter().find(|span| !starts_with(span, &[".set", ".equ"]));
+        let used = uses.iter().find(|span| !starts_with(span, &[".set", ".equ", ".equiv"]));
         let at = subject.at(used.or(uses.first()).or(declared.first()).copied().unwrap_or_default());
         if !declared.is_empty() {
             reports
@@ -59,8 +60,7 @@ fn retired_use<'a>(subject: &'a Subject<'_>, undefined: &str) -> Option<(&'a str
         let is_retired = |span: &Span| {
             symbols.definition(name, span.start).is_some_and(|found| found.source.slice(found.span) == undefined)
         };
-        let is_assignment =
-            |span: &Span| kernel.source.line(kernel.source.line_of(span.start)).trim_start().starts_with(".set");
+        let is_assignment = |span: &Span| keyword(kernel.source.line(kernel.source.line_of(span.start))) == ".set";
         Some((name, kernel.words(name).find(|span| is_retired(span) && !is_assignment(span))?))
     };
     symbols.names().filter_map(first_use).min_by_key(|&(_, span)| span)

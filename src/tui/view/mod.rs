@@ -130,7 +130,7 @@ impl View<'_> {
         let word = &written[word_at(&written, editor.assembly.cursor - text.line_start(line)).range()];
         let value = draft
             .value_of(word, line)
-            .filter(|_| !written.trim_start().starts_with(".set"))
+            .filter(|_| crate::asm::keyword(&written) != ".set")
             .map(|value| format!("{word} = {value}  "));
         let size = draft.code_bytes().map(|(bytes, growth)| {
             format!(

@@ -381,7 +381,7 @@ impl Draft {
 
 /// Whether a line is a `.long` of plain numbers, perhaps with a label and a comment.
 pub fn is_raw(line: &str) -> bool {
-    line.contains(".long")
+    crate::asm::mentions_long(line)
         && crate::asm::statements(&crate::asm::blank_comments(line))
             .any(|statement| plain_words(statement.code).is_some())
 }
