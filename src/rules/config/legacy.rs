@@ -10,7 +10,8 @@ pub static RULE: Rule = Rule {
     summary: "The config has the form of 2024.",
     explanation: "Today's Tensile needs `WavefrontSize` to benchmark a custom kernel, and a 4-item `MatrixInstruction` \
 with its derived keys to use it in a library-logic file. The fix writes what Tensile's own expansion gives. Tensile of \
-2024 does not know the derived keys.",
+2024 does not know the derived keys. The fix needs `--change-meaning` if it replaces a value that contradicts the \
+expansion, since that value may be the one that was meant.",
 };
 
 pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
@@ -38,15 +39,26 @@ pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
         keys.push((MATRIX_INSTRUCTION, instruction.shape.into()));
         keys.extend(instruction.derived_keys(config, table, target, Some(lanes)));
     }
-    let (mut edits, mut added) = (Vec::new(), String::new());
+    let mut edits = Vec::new();
+    let mut added = String::new();
+    let mut overrules_author = false;
     for (key, value) in keys {
         match config.entry(key) {
             Some(written) if written.value.equals(&value) => {}
-            Some(written) => edits.push(Edit::replace(written.span(), format!("{key}: {}", flow_text(&value)))),
+            Some(written) => {
+                // Beside the long form, the last two are placeholders that Tensile replaces.
+                overrules_author |= ![MATRIX_INSTRUCTION, "ThreadTile", "WorkGroup"].contains(&key);
+                edits.push(Edit::replace(written.span(), format!("{key}: {}", flow_text(&value))));
+            }
             None => added += &format!("{}{indent}{key}: {}", source.line_ending(), flow_text(&value)),
         }
     }
     edits.push(Edit::insert(source.line_span(source.line_of(entry.span().end)).end, added));
-    diagnostic.fix("Move it to today's form", edits);
+    let title = "Move it to today's form";
+    if overrules_author {
+        diagnostic.fix_changing_meaning(title, edits);
+    } else {
+        diagnostic.fix(title, edits);
+    }
     Some(())
 }

@@ -56,14 +56,13 @@ fn check_comment(kernel: &Kernel, comment: Span, findings: &mut Findings<'_>) {
     let follows_blank = text[..comment.start].ends_with([' ', '\t', '\n', '\r']);
     if let Some(&scalar) = scalar.filter(|_| !follows_blank && text[..comment.start].ends_with(':')) {
         let value = &text[scalar.range()];
-        let quoted = serde_json::Value::from(value).to_string();
-        findings
-            .report(
-                &RULE,
-                scalar,
-                format!("the assembler takes `{opener}` for a comment and cuts this value short; quote it"),
-            )
-            .fix("Quote the value", vec![Edit::replace(scalar, quoted)]);
+        let message = format!("the assembler takes `{opener}` for a comment and cuts this value short; quote it");
+        let diagnostic = findings.report(&RULE, scalar, message);
+        // YAML folds the line breaks of a plain value, and quotes would keep them.
+        if !value.contains('\n') {
+            let quoted = serde_json::Value::from(value).to_string();
+            diagnostic.fix("Quote the value", vec![Edit::replace(scalar, quoted)]);
+        }
         return;
     }
     let in_config = kernel.config_entry().is_some_and(|entry| entry.span().contains(comment.start));
@@ -82,8 +81,18 @@ fn check_comment(kernel: &Kernel, comment: Span, findings: &mut Findings<'_>) {
         _ => format!("`{opener}` starts no comment in YAML, so Tensile misreads the block; use `#`"),
     };
     let diagnostic = findings.report(&RULE, comment, message);
-    if opener != "/*" || written.ends_with("*/") {
-        let (replaced, hash) = (if opener == "/*" { 0 } else { opener.len() }, if follows_blank { "#" } else { " #" });
-        diagnostic.fix("Make it a YAML comment", vec![Edit::replace(Span::at(comment.start, replaced), hash)]);
+    // A `#` would also hide whatever follows a block comment on its line.
+    if opener == "/*" && !(written.ends_with("*/") && blank_comments(written).trim().is_empty()) {
+        return;
+    }
+    let replaced = if opener == "/*" { 0 } else { opener.len() };
+    let hash = if follows_blank { "#" } else { " #" };
+    let title = "Make it a YAML comment";
+    let edits = vec![Edit::replace(Span::at(comment.start, replaced), hash)];
+    if is_inside_value && !follows_blank {
+        diagnostic.help(format!("if `{opener}` is part of the value, quote the value instead"));
+        diagnostic.fix_changing_meaning(title, edits);
+    } else {
+        diagnostic.fix(title, edits);
     }
 }

@@ -192,3 +192,21 @@ fn gfx950_has_no_fnuz_floats() {
     );
     assert!(findings("tensilelite", &on_gfx950("f8")).is_empty());
 }
+
+#[test]
+fn a_fix_that_drops_what_the_author_wrote_is_not_safe() {
+    let long_form = "ProblemType: {DataType: h}\nMatrixInstruction: [16, 16, 16, 1, 1, 4, 4, 2, 2]";
+    for (rule, lines, changes_meaning) in [
+        ("legacy-config", format!("{long_form}\nWorkGroup: [16, 16, 1]"), Some(false)),
+        ("legacy-config", format!("{long_form}\nMIWaveTile: [2, 8]"), Some(true)),
+        ("legacy-config", format!("{long_form}\nWavefrontSize: 32"), Some(true)),
+        ("yaml-readers-disagree", "CustomKernelName: a ; b".to_owned(), Some(false)),
+        ("yaml-readers-disagree", "CustomKernelName: a;b".to_owned(), Some(true)),
+        ("yaml-readers-disagree", "CustomKernelName: a /* b */ c /* d */".to_owned(), None),
+        ("yaml-readers-disagree", "CustomKernelName: a://b\n  c".to_owned(), None),
+    ] {
+        let found = findings("tensilelite", &file(&lines));
+        let finding = found.iter().find(|one| one.rule == rule).expect(&lines);
+        assert_eq!(finding.fix.as_ref().map(|fix| fix.changes_meaning), changes_meaning, "{lines}");
+    }
+}
