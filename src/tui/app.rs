@@ -91,6 +91,8 @@ pub struct App {
     pub deferred: Option<Action>,
     /// The transform that the dialog shows, with the text that it was made from.
     pub proposal: Option<(Proposal, Version)>,
+    /// The fix that the dialog shows.
+    pub previewed_fix: Option<super::fixing::ChosenFix>,
     /// A kernel that was just written, and is opened once it is listed.
     pub arriving: Option<PathBuf>,
     pub zoomed: bool,

@@ -95,7 +95,7 @@ impl App {
                 self.start_typing(|_| {});
                 self.complete(true);
             }
-            Editing::Fix => self.apply_fix(),
+            Editing::Fix => self.start_fix(),
             Editing::Revert => self
                 .editor
                 .iter_mut()
@@ -125,33 +125,6 @@ impl App {
     pub fn paste(&mut self, clip: &Clip) {
         self.completion = None;
         self.change(|editor| editor.paste(clip));
-    }
-
-    /// The problem that the fix key is about: one on the cursor's line, and else the selected one.
-    pub fn problem_to_fix(&self) -> Option<&crate::diagnostic::Diagnostic> {
-        let here = self.problems.on_line(self.current_line()).filter(|_| self.is_in_code());
-        here.min_by_key(|found| found.fix.is_none()).or(self.problems.selected())
-    }
-
-    fn apply_fix(&mut self) {
-        let is_checked = self.editor.as_ref().is_some_and(|editor| editor.draft.is_checked());
-        let Some((fix, line)) = self.problem_to_fix().and_then(|found| Some((found.fix.clone()?, found.location.line)))
-        else {
-            return self.inform(if is_checked { "there is no fix here" } else { "the text is still being checked" });
-        };
-        let mut edits = fix.edits;
-        edits.sort_by_key(|edit| edit.span);
-        edits.dedup_by(|next, kept| next.span.start < kept.span.end);
-        edits.reverse();
-        self.change(|editor| {
-            editor.go_to_line(line, 1);
-            editor.apply(&edits);
-        });
-        self.inform(format!(
-            "{}{}",
-            fix.title,
-            if fix.changes_meaning { "; that may change what the kernel means" } else { "" }
-        ));
     }
 
     /// Reads `s/pattern/text/` for the selection or the line, and `%s/pattern/text/` for the file.

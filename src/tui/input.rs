@@ -114,7 +114,7 @@ impl App {
             _ => by_letter.copied(),
         };
         match (choice, name) {
-            (Some(choice), _) => self.choose(choice),
+            (Some(choice), _) => self.answer_dialog(choice),
             (_, "right" | "tab") => *chosen = (*chosen + 1) % choices.len(),
             (_, "left" | "shift-tab") => *chosen = (*chosen + choices.len() - 1) % choices.len(),
             _ => _ = self.scroll_overlay(rows.unwrap_or(0)),

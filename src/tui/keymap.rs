@@ -210,7 +210,7 @@ pub const GROUPS: [(&str, &[Binding]); 8] = [
                 &["ctrl-space", "ctrl-n"],
                 "complete the word; Tab accepts",
             ),
-            bind(Action::Edit(Editing::Fix), "fix", &["a"], "apply the fix for this problem"),
+            bind(Action::Edit(Editing::Fix), "fix", &["a"], "fix the problem on this line"),
         ],
     ),
     (

@@ -7,6 +7,7 @@ mod client;
 mod editing;
 mod editor;
 mod files;
+mod fixing;
 mod input;
 pub mod keymap;
 mod layout;

@@ -68,7 +68,7 @@ impl App {
         let earlier = self.last_click.take();
         if let Some(dialog) = &self.dialog {
             let pressed = view::buttons(dialog, self.screen).into_iter().find(|(area, _)| area.contains(at));
-            return pressed.into_iter().for_each(|(_, choice)| self.choose(choice));
+            return pressed.into_iter().for_each(|(_, choice)| self.answer_dialog(choice));
         }
         if self.help.take().is_some() || self.sheet.take().is_some() {
             return;

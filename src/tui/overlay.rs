@@ -103,6 +103,7 @@ pub enum Choice {
     Apply,
     ApplyAndRename,
     ApplyBroken,
+    ApplyFix,
 }
 
 impl Choice {
@@ -115,7 +116,7 @@ impl Choice {
             Self::Discard => ('d', "discard"),
             Self::SaveAndQuit => ('s', "save all and quit"),
             Self::QuitUnsaved => ('d', "discard and quit"),
-            Self::Apply => ('a', "apply"),
+            Self::Apply | Self::ApplyFix => ('a', "apply"),
             Self::ApplyAndRename => ('a', "apply, rename the file and save"),
             Self::ApplyBroken => ('f', "apply it with these errors"),
         }

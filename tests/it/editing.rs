@@ -34,7 +34,16 @@ fn type_a_bad_value_see_it_flagged_fix_it_and_save_only_those_bytes() {
     terminal.sees("None").press("oStaggerU: 5").sees("50:13 +StaggerU cannot be 5").sees("● 1 unsaved");
     assert_eq!(project.read("k.s"), original.as_bytes());
     assert_eq!(std::fs::read_dir(project.path("")).unwrap().count(), 1);
-    terminal.escape().sees("a fix").press("a").loses("cannot be").press(SAVE).sees("saved k.s").loses("unsaved");
+    terminal
+        .escape()
+        .sees("a fix")
+        .press("a")
+        .sees("may change")
+        .press("a")
+        .loses("cannot be")
+        .press(SAVE)
+        .sees("saved k.s")
+        .loses("unsaved");
     holds(&project, &terminal, &original.replace("Size: 64\r\n", "Size: 64\r\n  StaggerU: 4\r\n"));
     terminal.press("q").ends_with(0);
 }
