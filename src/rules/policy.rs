@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use crate::asm::blank_comments;
 use crate::diagnostic::{Diagnostic, Location, Rule, Severity};
+use crate::kernel::Kernel;
 use crate::text::{Source, Span, did_you_mean, nearest_name};
 
 pub static RULE: Rule = Rule {
@@ -61,8 +63,7 @@ impl Suppressions {
                 fault(format!("write it like `{MARK}(missing-wait)`"));
                 continue;
             };
-            let stands_alone = before.trim_start().starts_with(['/', ';', '#', '*']);
-            let scope = (!is_for_file).then_some(line + usize::from(stands_alone));
+            let scope = (!is_for_file).then_some(line + usize::from(stands_alone(before)));
             for name in names.split(',').map(str::trim) {
                 match refusal(name) {
                     Some(cause) => fault(cause),
@@ -76,6 +77,30 @@ impl Suppressions {
     pub fn allow(&self, rule: &str, line: usize) -> bool {
         self.allowed.iter().any(|(name, scope)| name == rule && scope.is_none_or(|allowed| allowed == line))
     }
+}
+
+/// Whether a comment that has `before` on its line is about the next line.
+fn stands_alone(before: &str) -> bool {
+    before.trim_start().starts_with(['/', ';', '#', '*'])
+}
+
+/// Where a new line goes that is to come before `line`: above a comment that allows something on `line`.
+/// Absent if that comment shares its own line with code.
+pub fn start_above_suppression(kernel: &Kernel, line: usize) -> Option<usize> {
+    let source = &kernel.source;
+    let own_start = source.line_span(line).start;
+    if line == 1 {
+        return Some(own_start);
+    }
+    let above = source.line_span(line - 1);
+    let is_suppression = source.slice(above).split_once(MARK).is_some_and(|(before, _)| stands_alone(before));
+    if !is_suppression {
+        return Some(own_start);
+    }
+    let comment_start = kernel.scan.block_comment_at(above.start).map_or(above.start, |comment| comment.start);
+    let start = source.line_span(source.line_of(comment_start)).start;
+    let has_code = !blank_comments(source.slice(Span::new(start, own_start))).trim().is_empty();
+    (!has_code).then_some(start)
 }
 
 /// `diagnostics` are about the file that `suppressions` come from.
