@@ -70,8 +70,6 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         }
     }
     if !matches!(arguments.format, Format::Json | Format::Sarif) {
-        let fixable =
-            diagnostics.iter().filter(|found| found.fix.as_ref().is_some_and(|fix| !fix.changes_meaning)).count();
         let has_built_file = arguments.paths.iter().any(|path| is_built(path));
         let noun = if arguments.staged {
             "staged kernel"
@@ -80,7 +78,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         } else {
             "kernel"
         };
-        let offer = if fixable > 0 && !arguments.fix { format!("; --fix mends {fixable}") } else { String::new() };
+        let offer = offer_of_fixes(&diagnostics, &arguments);
         let rest = match hidden.len() {
             0 => String::new(),
             number => format!("; not shown: {number} in files that this commit leaves alone"),
@@ -88,6 +86,20 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         tell(&format!("{} checked: {tally}{rest}{offer}", count(checked, noun)));
     }
     Ok(status.max(Status::of(tally.errors == 0 && !(arguments.strict && tally.warnings > 0))))
+}
+
+/// The end of the summary line, which names the flags that would mend more.
+fn offer_of_fixes(diagnostics: &[Diagnostic], arguments: &Arguments) -> String {
+    let fixes = diagnostics.iter().filter_map(|found| found.fix.as_ref());
+    let (unsure, safe): (Vec<_>, Vec<_>) = fixes.partition(|fix| fix.changes_meaning);
+    let mut offer = String::new();
+    if !safe.is_empty() && !arguments.fix {
+        offer += &format!("; --fix mends {}", safe.len());
+    }
+    if !unsure.is_empty() && !arguments.change_meaning {
+        offer += &format!("; {} can be mended only with --fix --change-meaning", unsure.len());
+    }
+    offer
 }
 
 struct Checked {

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod blocks;
+mod earlier_values;
 mod early_uses;
 mod facts;
 mod flow;
@@ -16,6 +17,7 @@ use std::collections::BTreeMap;
 
 pub use addresses::Address;
 pub use blocks::{Blocks, Cycle};
+pub use earlier_values::EarlierValues;
 pub use early_uses::{Conflict, early_uses};
 pub use flow::{Fault, Flow, Routine};
 pub use labels::Labels;

@@ -18,6 +18,7 @@ mod external_cmake;
 mod external_staged;
 #[cfg(feature = "external-tests")]
 mod external_tools;
+mod fixes;
 mod gate;
 mod includes;
 mod inspect;

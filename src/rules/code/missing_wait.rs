@@ -1,13 +1,13 @@
-use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::insertion::Insertion;
+use super::readings::{Doubt, Readings, leave_to_author};
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Rule, Severity};
 use crate::isa::{Class, Counter, Family};
 use crate::program::{Conflict, early_uses};
-use crate::text::count;
+use crate::text::{Edit, count};
 
 pub static RULE: Rule = Rule {
     name: "missing-wait",
@@ -19,7 +19,11 @@ gfx10, return in any order and need a count of 0. A counter saturates, so a load
 `lgkmcnt` on gfx9) is done. Every path is followed, round loops and into calls, unless its own comparisons of a scalar \
 register with constants contradict each other.\n\nIt is a warning where the kernel can work by luck: the use \
         comes 128 cycles or more after a read of LDS, or 1024 after a read of memory that a wait missed by at most 4; or \
-        whether the path can run may depend on what a scalar atomic returned.",
+        whether the path can run may depend on what a scalar atomic returned.\n\nThe fix adds or tightens a wait, which \
+settles that the instruction comes after the load. It is safe unless the other order makes sense too: the load \
+replaces a value that nothing has read; or the register held a value and the loaded one is also read after a later \
+wait; or the instruction overwrites a register that is read after a later wait. Then the two may have been swapped, \
+and the fix needs `--change-meaning`.",
 };
 
 /// Twice what a read of LDS takes when nothing competes with it.
@@ -45,48 +49,83 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     if code.family == Family::Later {
         return;
     }
+    let all = early_uses(&code.flow);
+    if all.is_empty() {
+        return;
+    }
+    let readings = Readings::new(code, &all.iter().map(|conflict| conflict.load).collect());
+    let insertion = Insertion::new(code);
     let mut by_use: BTreeMap<usize, Vec<Conflict>> = BTreeMap::new();
-    early_uses(&code.flow)
-        .into_iter()
-        .for_each(|conflict| by_use.entry(conflict.first_use).or_default().push(conflict));
-    let insertion = LazyCell::new(|| Insertion::new(code));
+    for conflict in all {
+        by_use.entry(conflict.first_use).or_default().push(conflict);
+    }
     for (index, conflicts) in by_use {
-        let (own, later): (Vec<&Conflict>, Vec<&Conflict>) =
-            conflicts.iter().partition(|conflict| conflict.user == index);
+        let own: Vec<&Conflict> = conflicts.iter().filter(|conflict| conflict.user == index).collect();
         let Some(worst) = own.iter().min_by_key(|conflict| (!conflict.is_read, conflict.count)) else { continue };
-        let (needed, enough) = (least_counts(own.iter().copied()), least_counts(conflicts.iter()));
-        let load = &code.program[worst.load];
-        let use_ = if worst.is_read { "read" } else { "overwritten" };
-        let trip = if worst.load >= index { ", on the loop's previous trip" } else { "" };
-        let message = format!(
-            "{} is {use_} while it is still loading, by the {} at {}{trip}; it needs {}",
-            worst.registers,
-            load.mnemonic,
-            code.place(worst.load),
-            Counter::waits_text(&needed, code.family).join(", ")
-        );
+        let needed = least_counts(own.iter().copied());
+        let enough = least_counts(conflicts.iter());
+        let waits = Counter::waits_text(&enough, code.family);
         let excuse = conflicts.iter().map(|conflict| excuse(code, conflict)).reduce(Option::and).flatten();
-        let pattern = format!("{} {} {use_}", load.mnemonic, code.program[index].mnemonic);
-        let finding =
-            reports.add_with(Cause::Alike(pattern), code.finding(&RULE, index, message + excuse.unwrap_or_default()));
+        let other_reading = conflicts.iter().find_map(|conflict| other_reading(code, &readings, conflict));
+
+        // Findings of one pattern share a fix, so a safe one must not be joined with one that is not.
+        let load = &code.program[worst.load].mnemonic;
+        let user = &code.program[index].mnemonic;
+        let pattern = format!("{load} {user} {} {}", worst.is_read, other_reading.is_some());
+        let message = message(code, worst, &needed) + excuse.unwrap_or_default();
+        let finding = reports.add_with(Cause::Alike(pattern), code.finding(&RULE, index, message));
         finding.severity(if excuse.is_some() { Severity::Warning } else { Severity::Error });
         finding.related(code.locate(worst.load), "the load");
-        let waits = Counter::waits_text(&enough, code.family);
         if enough != needed {
-            finding.help(format!(
-                "{} need a wait too; {} here covers all",
-                count(later.len(), "later use"),
-                waits.join(", ")
+            let later = count(conflicts.len() - own.len(), "later use");
+            finding.help(format!("{later} need a wait too; {} here covers all", waits.join(", ")));
+        }
+        let edits = tightened(code, &insertion, index, &enough).or_else(|| insertion.before(index, &waits));
+        insertion.offer(finding, format!("Wait with {}", waits.join(", ")), edits);
+        if let Some(explanation) = other_reading {
+            leave_to_author(finding, explanation);
+        }
+    }
+}
+
+fn message(code: &Code<'_>, conflict: &Conflict, needed: &[(Counter, u8)]) -> String {
+    let how = if conflict.is_read { "read" } else { "overwritten" };
+    let trip = if conflict.load >= conflict.user { ", on the loop's previous trip" } else { "" };
+    format!(
+        "{} is {how} while it is still loading, by the {} at {}{trip}; it needs {}",
+        conflict.registers,
+        code.program[conflict.load].mnemonic,
+        code.place(conflict.load),
+        Counter::waits_text(needed, code.family).join(", ")
+    )
+}
+
+/// Explains both readings, if there are two.
+fn other_reading(code: &Code<'_>, readings: &Readings<'_>, conflict: &Conflict) -> Option<String> {
+    let doubt = readings.doubt_about(conflict)?;
+    let registers = conflict.registers;
+    let load = code.place(conflict.load);
+    let user = code.place(conflict.user);
+    let reason = match doubt {
+        Doubt::UnreadValue => "which nothing has read",
+        Doubt::LaterReader => "and the loaded one is for the code after the next wait",
+        Doubt::LostLoad => {
+            return Some(format!(
+                "if later code is to read what {user} writes to {registers}, wait; \
+                 if it is to read what is loaded, move {user} above the load at {load}"
             ));
         }
-        let tightened = match enough.as_slice() {
-            &[(counter, count)] => insertion
-                .amend_previous(index, &counter.text_before_count(code.family), |old| (count < old).then_some(count)),
-            _ => None,
-        };
-        let edits = tightened.or_else(|| insertion.before(index, &waits));
-        insertion.offer(finding, format!("Wait with {}", waits.join(", ")), edits);
-    }
+    };
+    Some(format!(
+        "if {user} is to read the loaded value, wait; \
+         if it is to read the value that {registers} held before, {reason}, move it above the load at {load}"
+    ))
+}
+
+/// A lower count for the wait that stands just before the instruction.
+fn tightened(code: &Code<'_>, insertion: &Insertion<'_>, index: usize, counts: &[(Counter, u8)]) -> Option<Vec<Edit>> {
+    let &[(counter, count)] = counts else { return None };
+    insertion.amend_previous(index, &counter.text_before_count(code.family), |old| (count < old).then_some(count))
 }
 
 fn least_counts<'a>(conflicts: impl Iterator<Item = &'a Conflict>) -> Vec<(Counter, u8)> {

@@ -13,6 +13,7 @@ mod macro_tile;
 mod matrix_mismatch;
 mod missing_wait;
 mod not_checked;
+mod readings;
 mod register_count;
 mod reports;
 mod runs_off;

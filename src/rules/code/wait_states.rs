@@ -1,7 +1,7 @@
-use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::insertion::Insertion;
+use super::readings::{Readings, leave_to_author};
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Rule, Severity};
@@ -17,7 +17,8 @@ pub static RULE: Rule = Rule {
 address or a lane select, DPP, transcendental results, the data of a wide store, `m0` and `s_setreg`. Each instruction in \
 between is one wait state, and `s_nop N` is N+1. The numbers differ by target, so code that is right on gfx942 can be one \
 short on gfx950. From gfx11 on only VALU instructions count. It is a warning where LLVM pads and the guide asks \
-for nothing, and where enough time passes anyway, because matrix instructions have to wait for each other.",
+for nothing, and where enough time passes anyway, because matrix instructions have to wait for each other.\n\nThe fix adds wait states. It needs \
+`--change-meaning` where the producer replaces a value that nothing has read, which the reader may have meant.",
 };
 
 #[derive(Clone, Copy)]
@@ -120,9 +121,14 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     if code.family == Family::Later {
         return;
     }
-    let insertion = LazyCell::new(|| Insertion::new(code));
+    let shortfalls = shortfalls(code);
+    if shortfalls.is_empty() {
+        return;
+    }
+    let readings = Readings::new(code, &shortfalls.values().map(|shortfall| shortfall.producer).collect());
+    let insertion = Insertion::new(code);
     let counts_valu = code.family >= Family::Gfx10;
-    for (index, Shortfall { producer, hazard, present }) in shortfalls(code) {
+    for (index, Shortfall { producer, hazard, present }) in shortfalls {
         let (first, second) = (&code.program[producer], &code.program[index]);
         let (name, needed, missing) = (&first.mnemonic, hazard.needed, hazard.needed - present);
         let dependency = match (hazard.registers, hazard.kind) {
@@ -144,8 +150,9 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             second.mnemonic,
             code.place(producer)
         );
+        let other_reading = other_reading(code, &readings, producer, index, hazard);
         let finding = reports.add_with(
-            Cause::Alike(format!("{name} {} {needed}", second.mnemonic)),
+            Cause::Alike(format!("{name} {} {needed} {}", second.mnemonic, other_reading.is_some())),
             code.finding(&RULE, index, message),
         );
         finding.related(code.locate(producer), "the producer");
@@ -166,5 +173,27 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             format!("Add {}", count(missing.into(), "wait state"))
         };
         insertion.offer(finding, title, lengthened.or_else(|| insertion.before(index, &padding)));
+        if let Some(explanation) = other_reading {
+            leave_to_author(finding, explanation);
+        }
     }
+}
+
+/// Explains both readings, if there are two.
+fn other_reading(
+    code: &Code<'_>,
+    readings: &Readings<'_>,
+    producer: usize,
+    reader: usize,
+    hazard: Hazard,
+) -> Option<String> {
+    let registers = hazard.registers?;
+    if !code.program[producer].writes.overlaps(registers) || !readings.replaces_unread(producer, reader, registers) {
+        return None;
+    }
+    Some(format!(
+        "if this is to read the new value, add wait states; \
+         if it is to read the value that {registers} held before, which nothing has read, move it above {}",
+        code.place(producer)
+    ))
 }

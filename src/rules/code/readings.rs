@@ -1,0 +1,134 @@
+//! Whether an instruction that comes too early lacks a wait, or stands on the wrong side of the one that it follows.
+//! A wait settles which value is used, so it is a safe fix only where the other value cannot have been meant.
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+
+use super::Code;
+use crate::diagnostic::Diagnostic;
+use crate::isa::{Counter, RegisterSet, Registers};
+use crate::program::{Blocks, Conflict, EarlierValues, Liveness};
+
+/// The search for the next wait gives up after so many instructions, which keeps the cost of a finding constant.
+/// Both readings then stay open.
+const REACH: usize = 4096;
+
+/// Why the author may have meant the two instructions in the other order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// The writer replaces a value that nothing has read.
+    UnreadValue,
+    /// The register held a value before, and the loaded one has a reader of its own after a later wait.
+    LaterReader,
+    /// The early instruction overwrites the register, and what it holds after a later wait is read.
+    LostLoad,
+}
+
+pub struct Readings<'a> {
+    code: &'a Code<'a>,
+    earlier: HashMap<usize, EarlierValues>,
+    liveness: OnceCell<Option<Liveness>>,
+}
+
+impl<'a> Readings<'a> {
+    /// `writers` are the instructions that will be asked about.
+    pub fn new(code: &'a Code<'a>, writers: &HashSet<usize>) -> Self {
+        Self { code, earlier: EarlierValues::at(&code.flow, inputs(code), writers), liveness: OnceCell::new() }
+    }
+
+    /// Whether `reader` takes a register in which `writer` replaces a value that nothing has read.
+    pub fn replaces_unread(&self, writer: usize, reader: usize, registers: Registers) -> bool {
+        let read = among(registers, &self.code.program[reader].reads);
+        self.earlier.get(&writer).is_some_and(|earlier| earlier.unread.intersects(&read))
+    }
+
+    pub fn doubt_about(&self, conflict: &Conflict) -> Option<Doubt> {
+        let user = &self.code.program[conflict.user];
+        if self.replaces_unread(conflict.load, conflict.user, conflict.registers) {
+            return Some(Doubt::UnreadValue);
+        }
+        if !conflict.is_read {
+            let overwritten = among(conflict.registers, &user.writes);
+            return self.is_read_after_wait(conflict, overwritten).then_some(Doubt::LostLoad);
+        }
+        let mut refilled = among(conflict.registers, &user.reads);
+        refilled.intersect(&self.earlier.get(&conflict.load)?.written);
+        // A change in place that came before the load would be lost.
+        refilled.subtract(&user.writes);
+        self.is_read_after_wait(conflict, refilled).then_some(Doubt::LaterReader)
+    }
+
+    /// Whether one of `registers` may be read after the next wait on the load's counter, and before it is refilled.
+    fn is_read_after_wait(&self, conflict: &Conflict, registers: RegisterSet) -> bool {
+        if registers == RegisterSet::default() {
+            return false;
+        }
+        let flow = &self.code.flow;
+        let mut seen = HashSet::new();
+        let mut ahead: Vec<usize> = flow.successors(conflict.user).collect();
+        while let Some(index) = ahead.pop() {
+            if !seen.insert(index) || self.refills(index, &registers) {
+                continue;
+            }
+            if seen.len() > REACH {
+                return true;
+            }
+            if !self.waits_on(index, conflict.counter) {
+                ahead.extend(flow.successors(index));
+            } else if self.is_live(index, &registers) {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn waits_on(&self, index: usize, counter: Counter) -> bool {
+        self.code.program[index].waits.iter().any(|&(awaited, _)| awaited == counter)
+    }
+
+    /// Whether an instruction loads into all of `registers`.
+    fn refills(&self, index: usize, registers: &RegisterSet) -> bool {
+        let instruction = &self.code.program[index];
+        let mut left = *registers;
+        left.subtract(&instruction.writes);
+        !instruction.counts.is_empty() && !instruction.merges && left == RegisterSet::default()
+    }
+
+    /// Where the code cannot be followed, any register may be live.
+    fn is_live(&self, index: usize, registers: &RegisterSet) -> bool {
+        let flow = &self.code.flow;
+        let liveness = self.liveness.get_or_init(|| Liveness::of(flow, &Blocks::of(flow), &inputs(self.code)));
+        liveness.as_ref().is_none_or(|liveness| liveness.before[index].intersects(registers))
+    }
+}
+
+/// Adds both readings to a finding's help, and keeps its fix from being applied unasked.
+pub fn leave_to_author(finding: &mut Diagnostic, readings: String) {
+    finding.help = Some(match finding.help.take() {
+        Some(help) => format!("{readings}; {help}"),
+        None => readings,
+    });
+    if let Some(fix) = &mut finding.fix {
+        fix.changes_meaning = true;
+    }
+}
+
+fn among(registers: Registers, set: &RegisterSet) -> RegisterSet {
+    let mut common = RegisterSet::from_iter([registers]);
+    common.intersect(set);
+    common
+}
+
+/// The registers that hold a value when the code starts. A function's caller may have set any.
+fn inputs(code: &Code<'_>) -> RegisterSet {
+    let start = code.flow.entries.first().map(|&first| code.program.offset(first));
+    if start != code.entry.start.map(|start| start.offset) {
+        return RegisterSet::ALL;
+    }
+    let id_registers = if code.family.packs_work_item_ids() { 1 } else { code.descriptor.work_item_ids() };
+    let mut inputs = RegisterSet::from_iter([Registers::vector(0, id_registers)]);
+    for (registers, _) in code.descriptor.initial_sgprs(code.family) {
+        inputs.insert(registers);
+    }
+    inputs
+}
