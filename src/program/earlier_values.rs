@@ -1,6 +1,6 @@
 //! What the registers held just before an instruction wrote them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use super::Flow;
 use crate::isa::{Instruction, RegisterSet};
@@ -12,22 +12,28 @@ pub struct EarlierValues {
     pub written: RegisterSet,
     /// Those of them that nothing has read since.
     pub unread: RegisterSet,
+    /// Those of `unread` whose value was loaded.
+    pub unread_loads: RegisterSet,
 }
 
 impl EarlierValues {
     /// The state at each of `writers`, once it has read its own sources. `inputs` have a value from the start.
-    pub fn at(flow: &Flow<'_>, inputs: RegisterSet, writers: &HashSet<usize>) -> HashMap<usize, Self> {
+    pub fn at(flow: &Flow<'_>, inputs: RegisterSet, writers: &BTreeSet<usize>) -> HashMap<usize, Self> {
         let program = flow.program;
         let mut found = HashMap::new();
         flow.analyse(
-            &Self { written: inputs, unread: inputs },
+            &Self { written: inputs, unread: inputs, unread_loads: RegisterSet::default() },
             |state, index| {
-                state.read(&program[index]);
-                state.write(&program[index].writes);
+                let instruction = &program[index];
+                state.read(instruction);
+                state.write(&instruction.writes);
+                if !instruction.counts.is_empty() {
+                    state.unread_loads.add(&instruction.writes);
+                }
             },
             |state, routine| state.write(&routine.writes),
             |state, _, _| Some(*state),
-            |state, other| state.written.add(&other.written) | state.unread.add(&other.unread),
+            Self::merge,
             |state, index| {
                 if writers.contains(&index) {
                     let mut state = *state;
@@ -45,10 +51,17 @@ impl EarlierValues {
         if instruction.merges {
             self.unread.subtract(&instruction.writes);
         }
+        self.unread_loads.intersect(&self.unread);
     }
 
     fn write(&mut self, registers: &RegisterSet) {
         self.written.add(registers);
         self.unread.add(registers);
+        self.unread_loads.subtract(registers);
+    }
+
+    /// Returns whether anything was added.
+    fn merge(&mut self, other: &Self) -> bool {
+        self.written.add(&other.written) | self.unread.add(&other.unread) | self.unread_loads.add(&other.unread_loads)
     }
 }

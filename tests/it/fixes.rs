@@ -20,12 +20,18 @@ fn project_of(target: &str, body: &str) -> Project {
 #[test]
 fn a_wait_that_may_hide_a_swap_is_left_to_the_author() {
     let refill = "global_load_dword v4, v0, s[0:1]";
+    let second = "global_load_dword v6, v0, s[0:1] offset:4";
     for body in [
         // The earlier value was loaded, computed or passed in, and nothing has read it.
         format!("{LOAD}\n{WAIT}\n{LOAD} offset:256\n{READ}"),
         format!("v_mov_b32 v4, 1\n{LOAD}\n{READ}"),
         "s_load_dword s2, s[0:1], 0\ns_mov_b32 s4, s2".to_owned(),
         format!("{refill}\nagain:\ns_waitcnt vmcnt(0)\n{refill}\nds_write_b32 v0, v4\ns_cbranch_scc0 again"),
+        // The second store is swapped with its refill, and only the first one's count shows it.
+        format!(
+            "{refill}\n{second}\nagain:\ns_waitcnt vmcnt(1)\nds_write_b32 v0, v4\ns_waitcnt vmcnt(0)\n{second}\n\
+             s_waitcnt vmcnt(0)\n{refill}\nds_write_b32 v0, v6\ns_cbranch_scc0 again"
+        ),
         // The last of its readers has slipped below the refill.
         format!("{LOAD}\n{WAIT}\n{READ}\n{LOAD} offset:256\n{READ}\n{WAIT}\n{READ}"),
         format!("s_load_dwordx2 s[0:1], s[0:1], 0\ns_load_dword s4, s[0:1], 8\n{WAIT}\ns_mov_b32 s5, s0"),
@@ -54,6 +60,10 @@ fn a_deleted_or_weakened_wait_comes_back_where_only_the_loaded_value_makes_sense
         format!("again:\n{LOAD}\n{WAIT}\n{READ}\n{READ}\ns_cbranch_scc0 again"),
         format!("{LOAD}\nagain:\n{WAIT}\n{READ}\n{LOAD}\ns_cbranch_scc0 again"),
         format!("{LOAD}\n{WAIT}\nv_mov_b32 v4, 0\n{READ}"),
+        // The last trip has nothing to prefetch.
+        format!(
+            "{LOAD}\nagain:\n{WAIT}\n{READ}\ns_waitcnt lgkmcnt(2)\ns_cbranch_vccz last\n{LOAD}\nlast:\ns_cbranch_scc0 again"
+        ),
     ] {
         for faulty in [body.replace(&format!("{WAIT}\n"), ""), body.replace("cnt(0)", "cnt(1)")] {
             let project = project_of("gfx942", &faulty);
@@ -103,7 +113,7 @@ fn code_is_inserted_under_a_branch_only_if_that_follows_a_label() {
         ("s_cbranch_scc1 end", 0),
         ("S_CBRANCH_SCC1\t1f", 0),
         (".LONG 0xbf850003", 1),
-        ("s_cbranch_scc1 here+12", 1),
+        ("s_cbranch_scc1 3", 1),
         (".set there, here+12\ns_cbranch_scc1 there", 1),
         (".set .Lskip, 3\ns_cbranch_scc1 .Lskip", 1),
     ] {

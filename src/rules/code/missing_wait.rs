@@ -22,8 +22,9 @@ register with constants contradict each other.\n\nIt is a warning where the kern
         whether the path can run may depend on what a scalar atomic returned.\n\nThe fix adds or tightens a wait, which \
 settles that the instruction comes after the load. It is safe unless the other order makes sense too: the load \
 replaces a value that nothing has read; or the register held a value and the loaded one is also read after a later \
-wait; or the instruction overwrites a register that is read after a later wait. Then the two may have been swapped, \
-and the fix needs `--change-meaning`.",
+wait; or the instruction overwrites a register that is read after a later wait. Then the two may have been swapped. \
+So may one of the loads before it, if that replaces a loaded value that nothing has read, and a wait would hide the \
+only sign of it. In these cases the fix needs `--change-meaning`.",
 };
 
 /// Twice what a read of LDS takes when nothing competes with it.
@@ -53,7 +54,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     if all.is_empty() {
         return;
     }
-    let readings = Readings::new(code, &all.iter().map(|conflict| conflict.load).collect());
+    let readings = Readings::of_loads(code);
     let insertion = Insertion::new(code);
     let mut by_use: BTreeMap<usize, Vec<Conflict>> = BTreeMap::new();
     for conflict in all {
@@ -106,20 +107,25 @@ fn other_reading(code: &Code<'_>, readings: &Readings<'_>, conflict: &Conflict) 
     let registers = conflict.registers;
     let load = code.place(conflict.load);
     let user = code.place(conflict.user);
-    let reason = match doubt {
-        Doubt::UnreadValue => "which nothing has read",
-        Doubt::LaterReader => "and the loaded one is for the code after the next wait",
-        Doubt::LostLoad => {
-            return Some(format!(
-                "if later code is to read what {user} writes to {registers}, wait; \
-                 if it is to read what is loaded, move {user} above the load at {load}"
-            ));
-        }
+    let or_earlier = |reason: &str| {
+        format!(
+            "if {user} is to read the loaded value, wait; \
+             if it is to read the value that {registers} held before, {reason}, move it above the load at {load}"
+        )
     };
-    Some(format!(
-        "if {user} is to read the loaded value, wait; \
-         if it is to read the value that {registers} held before, {reason}, move it above the load at {load}"
-    ))
+    Some(match doubt {
+        Doubt::UnreadValue => or_earlier("which nothing has read"),
+        Doubt::LaterReader => or_earlier("and the loaded one is for the code after the next wait"),
+        Doubt::LostLoad => format!(
+            "if later code is to read what {user} writes to {registers}, wait; \
+             if it is to read what is loaded, move {user} above the load at {load}"
+        ),
+        Doubt::StrayLoad(stray) => format!(
+            "the load at {} replaces a loaded value that nothing has read; if that is meant, wait; \
+             if it has slipped above that value's reader, move it back, which may mend this count too",
+            code.place(stray)
+        ),
+    })
 }
 
 /// A lower count for the wait that stands just before the instruction.

@@ -2,14 +2,14 @@
 //! A wait settles which value is used, so it is a safe fix only where the other value cannot have been meant.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::Code;
 use crate::diagnostic::Diagnostic;
 use crate::isa::{Counter, RegisterSet, Registers};
 use crate::program::{Blocks, Conflict, EarlierValues, Liveness};
 
-/// The search for the next wait gives up after so many instructions, which keeps the cost of a finding constant.
+/// The search for a later reader gives up after so many instructions, which keeps the cost of a finding constant.
 /// Both readings then stay open.
 const REACH: usize = 4096;
 
@@ -22,18 +22,33 @@ pub enum Doubt {
     LaterReader,
     /// The early instruction overwrites the register, and what it holds after a later wait is read.
     LostLoad,
+    /// This earlier load replaces a loaded value that nothing has read. If it was moved, that is what upset the count.
+    StrayLoad(usize),
 }
 
 pub struct Readings<'a> {
     code: &'a Code<'a>,
     earlier: HashMap<usize, EarlierValues>,
+    /// The writers that raise each counter, in order.
+    loads: BTreeMap<Counter, Vec<usize>>,
     liveness: OnceCell<Option<Liveness>>,
 }
 
 impl<'a> Readings<'a> {
     /// `writers` are the instructions that will be asked about.
-    pub fn new(code: &'a Code<'a>, writers: &HashSet<usize>) -> Self {
-        Self { code, earlier: EarlierValues::at(&code.flow, inputs(code), writers), liveness: OnceCell::new() }
+    pub fn new(code: &'a Code<'a>, writers: &BTreeSet<usize>) -> Self {
+        let mut loads: BTreeMap<Counter, Vec<usize>> = BTreeMap::new();
+        for &writer in writers {
+            for &(counter, _) in &code.program[writer].counts {
+                loads.entry(counter).or_default().push(writer);
+            }
+        }
+        Self { code, earlier: EarlierValues::at(&code.flow, inputs(code), writers), loads, liveness: OnceCell::new() }
+    }
+
+    pub fn of_loads(code: &'a Code<'a>) -> Self {
+        let is_load = |&index: &usize| !code.program[index].counts.is_empty() && code.program[index].destinations > 0;
+        Self::new(code, &code.flow.reached().filter(is_load).collect())
     }
 
     /// Whether `reader` takes a register in which `writer` replaces a value that nothing has read.
@@ -43,6 +58,21 @@ impl<'a> Readings<'a> {
     }
 
     pub fn doubt_about(&self, conflict: &Conflict) -> Option<Doubt> {
+        self.doubt_about_order(conflict).or_else(|| self.stray_load(conflict).map(Doubt::StrayLoad))
+    }
+
+    /// Looks among as many loads before the awaited one as its counter can hold.
+    fn stray_load(&self, conflict: &Conflict) -> Option<usize> {
+        let loads = self.loads.get(&conflict.counter)?;
+        let before = &loads[..loads.partition_point(|&load| load < conflict.load)];
+        let mut recent = before.iter().rev().take(conflict.counter.limit(self.code.family).into()).copied();
+        recent.find(|load| {
+            let writes = &self.code.program[*load].writes;
+            self.earlier.get(load).is_some_and(|earlier| earlier.unread_loads.intersects(writes))
+        })
+    }
+
+    fn doubt_about_order(&self, conflict: &Conflict) -> Option<Doubt> {
         let user = &self.code.program[conflict.user];
         if self.replaces_unread(conflict.load, conflict.user, conflict.registers) {
             return Some(Doubt::UnreadValue);
@@ -58,26 +88,28 @@ impl<'a> Readings<'a> {
         self.is_read_after_wait(conflict, refilled).then_some(Doubt::LaterReader)
     }
 
-    /// Whether one of `registers` may be read after the next wait on the load's counter, and before it is refilled.
+    /// Whether another instruction may read one of `registers` after a wait on the load's counter, before a refill.
     fn is_read_after_wait(&self, conflict: &Conflict, registers: RegisterSet) -> bool {
         if registers == RegisterSet::default() {
             return false;
         }
         let flow = &self.code.flow;
         let mut seen = HashSet::new();
-        let mut ahead: Vec<usize> = flow.successors(conflict.user).collect();
-        while let Some(index) = ahead.pop() {
-            if !seen.insert(index) || self.refills(index, &registers) {
+        let mut ahead: Vec<(usize, bool)> = flow.successors(conflict.user).map(|next| (next, false)).collect();
+        while let Some((index, has_waited)) = ahead.pop() {
+            // Where a trip skips the load, the user comes upon the same value again. That is no second reader.
+            if index == conflict.user || !seen.insert((index, has_waited)) {
                 continue;
             }
-            if seen.len() > REACH {
+            let is_read = has_waited && self.code.program[index].reads.intersects(&registers);
+            if is_read || seen.len() > REACH {
                 return true;
             }
-            if !self.waits_on(index, conflict.counter) {
-                ahead.extend(flow.successors(index));
-            } else if self.is_live(index, &registers) {
-                return true;
+            if self.refills(index, &registers) || (has_waited && !self.is_live(index, &registers)) {
+                continue;
             }
+            let has_waited = has_waited || self.waits_on(index, conflict.counter);
+            ahead.extend(flow.successors(index).map(|next| (next, has_waited)));
         }
         false
     }
