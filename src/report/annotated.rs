@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::one_line;
+use super::{one_line, without_log_commands};
 use crate::diagnostic::{Diagnostic, Location, Severity};
 use crate::text::{count, printable};
 
@@ -27,7 +27,7 @@ pub fn annotated(diagnostics: &[Diagnostic]) -> String {
         text += &Renderer::styled().render(&[group(diagnostic, others)]);
         text += "\n\n";
     }
-    text
+    without_log_commands(&text)
 }
 
 fn group(diagnostic: &Diagnostic, others: usize) -> Group<'_> {

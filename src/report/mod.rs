@@ -2,6 +2,7 @@
 
 mod annotated;
 mod ci;
+mod log_commands;
 mod page;
 
 use serde_json::{Value, json};
@@ -9,6 +10,7 @@ use unicode_width::UnicodeWidthStr;
 
 pub use annotated::annotated;
 pub use ci::{github, sarif};
+pub use log_commands::without_log_commands;
 pub use page::page;
 
 use crate::diagnostic::{Diagnostic, Location};
@@ -23,7 +25,7 @@ fn one_line(text: &str) -> String {
 /// `file:line:column: severity: message [rule]`, which editors read as a compiler's.
 pub fn concise(diagnostics: &[Diagnostic]) -> String {
     let line = |d: &Diagnostic| one_line(&format!("{}: {}: {} [{}]", d.location, d.severity, d.message, d.rule)) + "\n";
-    diagnostics.iter().map(line).collect()
+    without_log_commands(&diagnostics.iter().map(line).collect::<String>())
 }
 
 pub fn json(diagnostics: &[Diagnostic]) -> Vec<Value> {
@@ -57,7 +59,7 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> 
         });
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
     };
-    all.iter().map(line).collect()
+    without_log_commands(&all.iter().map(line).collect::<String>())
 }
 
 /// `text` after `label`, with its further lines indented to match.

@@ -1,6 +1,6 @@
 use anstyle::{AnsiColor, Style};
 
-use super::{WRAP_WIDTH, one_line};
+use super::{WRAP_WIDTH, one_line, without_log_commands};
 use crate::text::{Page, Tone};
 
 /// With colour codes, which the output stream removes where they are not wanted.
@@ -16,5 +16,5 @@ pub fn page(page: &Page) -> String {
         };
         format!("{style}{}{style:#}\n", one_line(text).trim_end())
     };
-    page.lines.iter().map(line).collect()
+    without_log_commands(&page.lines.iter().map(line).collect::<String>())
 }

@@ -19,6 +19,7 @@ mod external_staged;
 #[cfg(feature = "external-tests")]
 mod external_tools;
 mod fixes;
+mod forged_output;
 mod gate;
 mod includes;
 mod inspect;
