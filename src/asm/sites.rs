@@ -1,10 +1,11 @@
 //! A copy of a kernel from whose line table we can tell which line made each byte, through macros and includes.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::blank_comments;
 use super::statements::statements;
-use crate::text::Source;
+use crate::text::{Edit, Source, apply_edits};
 
 /// Includes that guard against themselves would otherwise never end.
 const MAX_INCLUDE_DEPTH: usize = 16;
@@ -19,6 +20,8 @@ pub struct Site {
     /// The first of a run of `.long` lines that share this mark. A mark each would double the assembler's work.
     pub starts_run: bool,
     pub is_included: bool,
+    /// Where its statement or its run ends in the marked text.
+    end: usize,
 }
 
 pub struct Marked {
@@ -46,6 +49,13 @@ impl Marked {
         marked
     }
 
+    /// The text with one more word after each of `sites`.
+    pub fn padded_after(&self, sites: &BTreeSet<usize>) -> String {
+        let padded = sites.iter().filter_map(|&site| self.sites.get(site));
+        let edits: Vec<Edit> = padded.map(|site| Edit::insert(site.end, ".long 0\n")).collect();
+        apply_edits(&self.text, &edits)
+    }
+
     fn add<'a>(
         &mut self,
         source: &Arc<Source>,
@@ -68,6 +78,7 @@ impl Marked {
                     outer_line: (!in_macro).then_some(outer_line),
                     starts_run: is_plain,
                     is_included: included_at.is_some(),
+                    end: self.text.len(),
                 });
                 self.text += &format!(".loc 1 {}\n", self.sites.len());
             }
@@ -84,7 +95,12 @@ impl Marked {
                 }
                 // A compiler's own line table gives way to ours.
                 None if matches!(statement.word, ".loc" | ".file") => {}
-                None => self.text.extend([statement.whole, "\n"]),
+                None => {
+                    self.text.extend([statement.whole, "\n"]);
+                    if let (true, Some(site)) = (statement.may_emit, self.sites.last_mut()) {
+                        site.end = self.text.len();
+                    }
+                }
             }
         }
     }

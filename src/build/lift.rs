@@ -1,6 +1,6 @@
 //! Lifts a kernel's words to text, and has the assembler confirm that the code is the same.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,14 +8,15 @@ use super::examine::assemble_copy;
 use super::insight::Object;
 use super::transforming::code_of;
 use super::{Builder, Loaded, Transformed, assemble};
-use crate::asm::messages;
+use crate::asm::{Marked, messages};
+use crate::codeobj::Place;
 use crate::inspect::BuiltKernel;
 use crate::isa::Class;
 use crate::jobs::blocking;
 use crate::program::Decoded;
 use crate::text::{Source, count};
 use crate::toolchain::Assembly;
-use crate::transform;
+use crate::transform::{self, Distances, Layout};
 
 /// More than any instruction takes.
 const PROBE_SLOT: usize = 32;
@@ -61,16 +62,38 @@ impl Builder {
         stubborn
     }
 
+    /// The instructions whose distance follows a label. Absent if the code cannot be moved apart to tell.
+    async fn labelled(&self, object: &Object, decoded: &Arc<Decoded>) -> Option<BTreeSet<Place>> {
+        let Object { loaded, target, toolchain, .. } = object;
+        let own = loaded.clone();
+        let decoded = decoded.clone();
+        let distances = blocking(move || Distances::of(&own.kernel, &decoded)).await;
+        if distances.is_empty() {
+            return Some(BTreeSet::new());
+        }
+        let own = loaded.clone();
+        let marked = blocking(move || Marked::new(&own.kernel.source, &own.includes.sources)).await;
+        let plain = Layout::of(&assemble_copy(loaded, target, toolchain, marked.text.clone()).await?)?;
+        let padded = marked.padded_after(&distances.sites_to_pad(&plain));
+        let spread = Layout::of(&assemble_copy(loaded, target, toolchain, padded).await?)?;
+        distances.that_follow(&plain, &spread)
+    }
+
     pub(super) async fn lift(&self, loaded: &Arc<Loaded>) -> Result<Transformed, String> {
         let object = self.object_of(loaded).await?;
         let decoded = Arc::new(self.decode_object_of(&object).await?);
-        let (mut stubborn, mut cause) = (HashSet::new(), String::new());
+        let labelled = self.labelled(&object, &decoded).await;
+        let mut stubborn = HashSet::new();
+        let mut cause = String::new();
         for is_second_try in [false, true] {
             if is_second_try {
                 stubborn = self.stubborn(&object, &decoded).await;
             }
-            let (own, decoded, stubborn) = (loaded.clone(), decoded.clone(), stubborn.clone());
-            let lifted = blocking(move || transform::lift(&own.kernel, &decoded, &stubborn)).await?;
+            let own = loaded.clone();
+            let decoded = decoded.clone();
+            let stubborn = stubborn.clone();
+            let labelled = labelled.clone();
+            let lifted = blocking(move || transform::lift(&own.kernel, &decoded, &stubborn, labelled.as_ref())).await?;
             match self.object_of(&loaded.with_text(lifted.text.clone())).await {
                 Ok(made) if code_of(&made.bytes) == code_of(&object.bytes) => {
                     let summary = format!(

@@ -1,13 +1,20 @@
 //! Raw words to text, with labels in place of every distance.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::Lines;
-use crate::codeobj::Descriptor;
-use crate::isa::{Class, Control, Operand};
+use super::distances::branch_target;
+use super::{Line, Lines};
+use crate::asm::Symbols;
+use crate::codeobj::{Descriptor, Place};
+use crate::isa::Class;
 use crate::kernel::Kernel;
 use crate::program::{Address, Decoded, Flow, Program};
-use crate::text::{Edit, Span, apply_edits, count};
+use crate::rules::policy::start_above_suppression;
+use crate::text::{Edit, Source, Span, apply_edits, count};
+
+/// A compiler adds the two halves of a symbol's distance to an `s_getpc_b64` within so many instructions.
+const RELOCATION_REACH: usize = 4;
 
 #[derive(Default)]
 pub struct Lifted {
@@ -24,6 +31,8 @@ struct Lifter<'a> {
     section: usize,
     program: &'a Program,
     flows: Vec<Flow<'a>>,
+    labelled: Option<&'a BTreeSet<Place>>,
+    symbols: OnceCell<Symbols>,
     /// The new text of instructions that hold a distance.
     rewritten: HashMap<usize, String>,
     targets: BTreeMap<usize, String>,
@@ -33,17 +42,42 @@ struct Lifter<'a> {
 }
 
 /// The instructions of `stubborn` stay words: LLVM does not assemble their text to the same.
-pub fn lift(kernel: &Kernel, decoded: &Decoded, stubborn: &HashSet<String>) -> Result<Lifted, String> {
+/// `labelled` holds those whose distance follows a label already, if that is known.
+pub fn lift(
+    kernel: &Kernel,
+    decoded: &Decoded,
+    stubborn: &HashSet<String>,
+    labelled: Option<&BTreeSet<Place>>,
+) -> Result<Lifted, String> {
     if decoded.lines.is_none() {
         return Err("it cannot be told which line makes which instruction".into());
     }
-    let (lines, mut edits, mut lifted) = (Lines::new(kernel, decoded), Vec::new(), Lifted::default());
+    let lines = Lines::new(kernel, decoded);
+    let mut edits = Vec::new();
+    let mut lifted = Lifted::default();
+    if labelled.is_none() {
+        lifted.warnings.push(
+            "the code does not assemble alike when it is moved apart, so only plain .long words were searched for \
+             numeric branches; a new line may break another"
+                .to_owned(),
+        );
+    }
     for (&section, program) in &decoded.programs {
         let entries =
             decoded.object.entries.iter().filter(|entry| entry.start.is_some_and(|start| start.section == section));
         let flows = entries.filter_map(|entry| decoded.flow(entry)).collect();
-        let (rewritten, targets, origins, warnings) = Default::default();
-        let mut lifter = Lifter { lines: &lines, section, program, flows, rewritten, targets, origins, warnings };
+        let mut lifter = Lifter {
+            lines: &lines,
+            section,
+            program,
+            flows,
+            labelled,
+            symbols: OnceCell::new(),
+            rewritten: HashMap::new(),
+            targets: BTreeMap::new(),
+            origins: BTreeMap::new(),
+            warnings: Vec::new(),
+        };
         lifter.name_distances()?;
         lifted.instructions += lifter.add_edits(stubborn, &mut edits)?;
         lifted.labels += lifter.targets.len() + lifter.origins.len();
@@ -68,23 +102,50 @@ impl Lifter<'_> {
             .all(|offset| self.lines.is_raw(self.program, offset))
     }
 
-    /// Whether its distance is written as a number, in words or in text that has no label in it.
+    fn place(&self, index: usize) -> Place {
+        Place { section: self.section, offset: self.program.offset(index) }
+    }
+
+    /// Whether its distance would stay as it is if a line were added.
     fn is_numeric(&self, index: usize) -> bool {
-        let Some(origin) = self
-            .lines
-            .decoded
-            .lines
-            .as_ref()
-            .and_then(|map| map.origin(&self.program.section.name, self.program.offset(index)))
-        else {
+        if self.program.is_unresolved(index) {
             return false;
+        }
+        self.is_raw(index) || self.labelled.is_some_and(|labelled| !labelled.contains(&self.place(index)))
+    }
+
+    fn starts_line(&self, index: usize) -> bool {
+        let Some(before) = self.program.offset(index).checked_sub(1) else { return true };
+        self.lines.at(self.program, before).is_some_and(|(line, _)| line != self.line_of(index))
+    }
+
+    /// The line that makes this instruction and nothing else, outside any macro, repeat block or include.
+    fn own_line(&self, index: usize) -> Option<Line> {
+        let (number, line) = self.lines.at(self.program, self.program.offset(index))?;
+        let (last_number, _) = self.lines.at(self.program, self.program.offset(index + 1) - 1)?;
+        let ends_line = index + 1 == self.program.len() || self.starts_line(index + 1);
+        if self.starts_line(index) && ends_line && last_number == number { line } else { None }
+    }
+
+    fn can_rewrite(&self, index: usize) -> bool {
+        self.is_raw(index) || self.own_line(index).is_some()
+    }
+
+    fn can_label(&self, index: usize) -> bool {
+        let starts_statement = self.starts_line(index) && self.lines.is_assembled_once(self.line_of(index));
+        self.is_raw(index) || starts_statement || self.existing_label(index).is_some()
+    }
+
+    /// A symbol that is set to a sum, such as `start+8`, does not count.
+    fn existing_label(&self, index: usize) -> Option<&str> {
+        let is_set = |name: &str| {
+            let symbols = self.symbols.get_or_init(|| Symbols::new(&self.lines.kernel.source, &[]));
+            !symbols.definitions(name).is_empty() || symbols.is_unsteady(name)
         };
-        let code = crate::asm::blank_comments(origin.source.line(origin.line));
-        let operands =
-            code.rsplit(": ").next().unwrap_or_default().trim().split_once([' ', '\t']).unwrap_or_default().1;
-        operands
-            .split(',')
-            .all(|operand| operand.contains('[') || !matches!(Operand::parse(operand.trim()), Operand::Named(_)))
+        let mut here =
+            self.lines.decoded.object.symbols.iter().filter(|symbol| symbol.place == Some(self.place(index)));
+        let label = here.find(|symbol| !symbol.is_global && !symbol.name.is_empty() && !is_set(&symbol.name))?;
+        Some(&label.name)
     }
 
     fn new_name(&self, prefix: &str, index: usize) -> String {
@@ -97,58 +158,89 @@ impl Lifter<'_> {
     }
 
     fn label(&mut self, index: usize) -> String {
-        let place = Some(crate::codeobj::Place { section: self.section, offset: self.program.offset(index) });
-        let symbols = &self.lines.decoded.object.symbols;
-        match symbols.iter().find(|symbol| symbol.place == place && !symbol.is_global && !symbol.name.is_empty()) {
-            Some(symbol) => symbol.name.clone(),
-            None => {
-                let name = self.new_name("L", index);
-                self.targets.entry(index).or_insert(name).clone()
-            }
+        if let Some(name) = self.existing_label(index) {
+            return name.to_owned();
         }
+        let name = self.new_name("L", index);
+        self.targets.entry(index).or_insert(name).clone()
     }
 
     fn name_distances(&mut self) -> Result<(), String> {
-        let program = self.program;
-        let is_branch =
-            |&index: &usize| matches!(program[index].control, Control::Branch { .. } | Control::Call { .. });
-        for index in (0..program.len()).filter(is_branch).filter(|&index| self.is_numeric(index)).collect::<Vec<_>>() {
-            match (program.direct_target(index), program[index].text.rsplit_once(' ')) {
-                (Some(target), Some((start, _))) => {
-                    let text = format!("{start} {}", self.label(target));
-                    self.rewritten.insert(index, text);
-                }
-                _ if self.is_reached(index) => {
-                    return Err(format!("the branch on line {} lands on no instruction", self.line_of(index)));
-                }
-                _ => {}
+        for index in 0..self.program.len() {
+            if branch_target(self.program, index).is_some() && self.is_numeric(index) {
+                self.name_branch(index)?;
             }
         }
-        for address in Address::all(program) {
-            match address.map(|address| (address, address.target_index(program))) {
-                Ok((address, _)) if !self.is_numeric(address.holder) => {}
-                Ok((address, Some(target))) => {
-                    let (origin, target) = (self.new_name("PC", address.origin), self.label(target));
-                    self.rewritten
-                        .insert(address.holder, address.text_with(program, &address.expression(&origin, &target)));
-                    self.origins.insert(address.origin, origin);
-                }
-                Ok((address, None)) if self.is_reached(address.origin) => {
-                    return Err(format!(
-                        "the s_getpc_b64 at offset {:#x} leads to a function or to data outside the kernel's code",
-                        program.offset(address.origin)
-                    ));
-                }
-                Err(origin) if self.is_raw(origin) && self.is_reached(origin) => {
-                    let line = self.line_of(origin);
-                    self.warnings.push(format!(
-                        "the use of the s_getpc_b64 on line {line} is not understood, so a new line may break it"
-                    ));
-                }
-                _ => {}
+        for address in Address::all(self.program) {
+            match address {
+                Ok(address) if self.is_numeric(address.holder) => self.name_address(address)?,
+                Ok(_) => {}
+                Err(origin) => self.warn_of_unknown_address(origin),
             }
+        }
+        // A repeat block gives the same warning on each trip.
+        self.warnings.dedup();
+        Ok(())
+    }
+
+    fn name_branch(&mut self, index: usize) -> Result<(), String> {
+        let program = self.program;
+        let (Some(target), Some((start, _))) = (program.direct_target(index), program[index].text.rsplit_once(' '))
+        else {
+            if self.is_reached(index) {
+                return Err(format!("the branch on line {} lands on no instruction", self.line_of(index)));
+            }
+            return Ok(());
+        };
+        if self.can_rewrite(index) && self.can_label(target) {
+            let text = format!("{start} {}", self.label(target));
+            self.rewritten.insert(index, text);
+        } else {
+            self.warn_of_number("branch", index, target);
         }
         Ok(())
+    }
+
+    fn name_address(&mut self, address: Address) -> Result<(), String> {
+        let program = self.program;
+        let Some(target) = address.target_index(program) else {
+            if self.is_reached(address.origin) {
+                return Err(format!(
+                    "the s_getpc_b64 at offset {:#x} leads to a function or to data outside the kernel's code",
+                    program.offset(address.origin)
+                ));
+            }
+            return Ok(());
+        };
+        if !self.can_rewrite(address.origin) || !self.can_rewrite(address.holder) || !self.can_label(target) {
+            self.warn_of_number("address", address.holder, target);
+            return Ok(());
+        }
+        let origin = self.new_name("PC", address.origin);
+        let distance = address.expression(&origin, &self.label(target));
+        self.rewritten.insert(address.holder, address.text_with(program, &distance));
+        self.origins.insert(address.origin, origin);
+        Ok(())
+    }
+
+    fn warn_of_number(&mut self, what: &str, holder: usize, target: usize) {
+        self.warnings.push(format!(
+            "the {what} on line {} keeps a number for its distance to line {}, so a new line between them breaks it: \
+             one of them is made by a macro, a repeat block, an include or a line of several words",
+            self.line_of(holder),
+            self.line_of(target)
+        ));
+    }
+
+    fn warn_of_unknown_address(&mut self, origin: usize) {
+        let mut next = (origin + 1..self.program.len()).take(RELOCATION_REACH);
+        let is_left_to_linker = next.any(|index| self.program.is_unresolved(index));
+        if self.is_reached(origin) && !is_left_to_linker {
+            let line = self.line_of(origin);
+            self.warnings.push(format!(
+                "the use of the s_getpc_b64 on line {line} is not understood, so a new line may break it"
+            ));
+        }
     }
 
     /// The nops that fill a preloading kernel's prologue up to its second entry.
@@ -167,87 +259,124 @@ impl Lifter<'_> {
 
     /// Returns how many instructions became text.
     fn add_edits(&mut self, stubborn: &HashSet<String>, edits: &mut Vec<Edit>) -> Result<usize, String> {
-        let (program, source, padding) = (self.program, &self.lines.kernel.source, self.padding());
-        // What takes the place of each raw line's code. The second word of an instruction may have a line of its own.
-        let mut replacements: BTreeMap<usize, (Span, Vec<String>)> = BTreeMap::new();
-        let (mut lifted, mut left, ending) = (0, 0, source.line_ending());
+        let program = self.program;
+        let padding = self.padding();
+        // The second word of an instruction may have a line of its own, which is then left with no parts.
+        let mut replacements: BTreeMap<usize, Replacement> = BTreeMap::new();
+        let mut lifted = 0;
+        let mut left = 0;
         for index in 0..program.len() {
-            let (label, origin, rewritten) =
-                (self.targets.get(&index), self.origins.get(&index), self.rewritten.get(&index));
-            let starts_line = || {
-                index == 0
-                    || self
-                        .lines
-                        .at(program, program.offset(index) - 1)
-                        .is_some_and(|(line, _)| line != self.line_of(index))
+            let Some((number, Some(line @ Line { is_raw: true, .. }))) = self.lines.at(program, program.offset(index))
+            else {
+                self.edit_text(index, edits);
+                continue;
             };
-            match self.lines.at(program, program.offset(index)) {
-                Some((number, Some(line))) if line.is_raw => {
-                    let is_numeric_branch =
-                        matches!(program[index].control, Control::Branch { .. } | Control::Call { .. });
-                    let stays = program[index].class == Class::Invalid
-                        || stubborn.contains(&program[index].text)
-                        || is_numeric_branch;
-                    if !self.is_raw(index) || program.encoding(index).len() < 4 {
-                        return Err(format!(
-                            "the instruction on line {number} is only in part a .long of plain numbers"
-                        ));
-                    }
-                    let text = match (rewritten, padding.iter().find(|range| range.contains(&index))) {
-                        (_, Some(range)) => {
-                            (range.start == index).then(|| ".p2align 8 // preloading firmware enters here".to_owned())
-                        }
-                        (Some(text), _) => Some(text.clone()),
-                        _ if stays => Some(format!(".long {}", program.words(index).join(", "))),
-                        _ => Some(program[index].text.clone()),
-                    };
-                    *(if stays && rewritten.is_none() { &mut left } else { &mut lifted }) += 1;
-                    let parts = &mut replacements.entry(number).or_insert((line.code, Vec::new())).1;
-                    parts.extend(label.map(|label| format!("{label}:")));
-                    parts.extend(
-                        text.map(|text| origin.map_or(format!("  {text}"), |origin| format!("{origin}: {text}"))),
-                    );
-                    for (number, line) in (program.offset(index) + 4..program.offset(index + 1))
-                        .step_by(4)
-                        .filter_map(|offset| self.lines.at(program, offset))
-                    {
-                        line.into_iter()
-                            .for_each(|line| _ = replacements.entry(number).or_insert((line.code, Vec::new())));
-                    }
+            if !self.is_raw(index) || program.encoding(index).len() < 4 {
+                return Err(format!("the instruction on line {number} is only in part a .long of plain numbers"));
+            }
+            let text = self.text_of_words(index, stubborn);
+            if text.is_some() {
+                lifted += 1;
+            } else {
+                left += 1;
+            }
+            let text = text.unwrap_or_else(|| format!(".long {}", program.words(index).join(", ")));
+
+            let parts = &mut replacements.entry(number).or_insert_with(|| Replacement::of(line)).parts;
+            if let Some(label) = self.targets.get(&index) {
+                match self.start_of_suppression(number) {
+                    Some(start) if self.starts_line(index) => edits.push(self.label_line(start, label)),
+                    _ => parts.push(format!("{label}:")),
                 }
-                _ if label.is_none() && origin.is_none() && rewritten.is_none() => {}
-                Some((number, line)) if starts_line() && (line.is_some() || origin.or(rewritten).is_none()) => {
-                    edits.extend(
-                        label.map(|label| Edit::insert(source.line_span(number).start, format!("{label}:{ending}"))),
-                    );
-                    edits.extend(
-                        origin.zip(line).map(|(origin, line)| Edit::insert(line.code.start, format!("{origin}: "))),
-                    );
-                    edits.extend(rewritten.zip(line).map(|(text, line)| Edit::replace(line.code, text)));
+            }
+            match (padding.iter().find(|range| range.contains(&index)), self.origins.get(&index)) {
+                (Some(range), _) if range.start == index => {
+                    parts.push("  .p2align 8 // preloading firmware enters here".to_owned());
                 }
-                _ => {
-                    return Err(format!(
-                        "a branch or its target lies inside the macro, repeat block or include of line {}",
-                        self.line_of(index)
-                    ));
+                (Some(_), _) => {}
+                (None, Some(origin)) => parts.push(format!("{origin}: {text}")),
+                (None, None) => parts.push(format!("  {text}")),
+            }
+            for offset in (program.offset(index) + 4..program.offset(index + 1)).step_by(4) {
+                if let Some((number, Some(line))) = self.lines.at(program, offset) {
+                    replacements.entry(number).or_insert_with(|| Replacement::of(line));
                 }
             }
         }
-        for (number, (code, parts)) in replacements {
-            let (whole, text) = (source.line_span(number), parts.join(ending));
-            let indent =
-                Some(Span::new(whole.start, code.start)).filter(|before| source.slice(*before).trim().is_empty());
-            edits.push(match indent {
-                Some(_) if parts.is_empty() && source.slice(Span::new(code.end, whole.end)).trim().is_empty() => {
-                    Edit::delete(Span::new(whole.start, (whole.end + ending.len()).min(source.text().len())))
-                }
-                Some(indent) => Edit::replace(Span::new(indent.start, code.end), text),
-                None => Edit::replace(code, text.trim_start()),
-            });
+        for (number, replacement) in replacements {
+            edits.push(replacement.edit(&self.lines.kernel.source, number));
         }
-        self.warnings.extend((left > 0).then(|| {
-            format!("{} kept as .long: data, or words that LLVM cannot write as text", count(left, "instruction"))
-        }));
+        if left > 0 {
+            let kept = count(left, "instruction");
+            self.warnings.push(format!("{kept} kept as .long: data, or words that LLVM cannot write as text"));
+        }
         Ok(lifted)
+    }
+
+    /// Absent for an instruction that has to stay words.
+    fn text_of_words(&self, index: usize, stubborn: &HashSet<String>) -> Option<String> {
+        if let Some(text) = self.rewritten.get(&index) {
+            return Some(text.clone());
+        }
+        let instruction = &self.program[index];
+        let stays = instruction.class == Class::Invalid
+            || stubborn.contains(&instruction.text)
+            || branch_target(self.program, index).is_some();
+        (!stays).then(|| instruction.text.clone())
+    }
+
+    /// Gives an instruction that is not in plain words its label and its new distance.
+    fn edit_text(&self, index: usize, edits: &mut Vec<Edit>) {
+        if let Some(label) = self.targets.get(&index) {
+            let number = self.line_of(index);
+            let own_start = self.lines.kernel.source.line_span(number).start;
+            edits.push(self.label_line(self.start_of_suppression(number).unwrap_or(own_start), label));
+        }
+        if let Some(origin) = self.origins.get(&index)
+            && let Some(line) = self.own_line(index)
+        {
+            edits.push(Edit::insert(line.code.start, format!("{origin}: ")));
+        }
+        if let Some(text) = self.rewritten.get(&index)
+            && let Some(line) = self.own_line(index)
+        {
+            edits.push(Edit::replace(line.code, text));
+        }
+    }
+
+    /// Where the comment starts that allows a finding on this line. A label must not come between them.
+    fn start_of_suppression(&self, number: usize) -> Option<usize> {
+        let kernel = self.lines.kernel;
+        start_above_suppression(kernel, number).filter(|&start| start < kernel.source.line_span(number).start)
+    }
+
+    fn label_line(&self, at: usize, label: &str) -> Edit {
+        Edit::insert(at, format!("{label}:{}", self.lines.kernel.source.line_ending()))
+    }
+}
+
+/// The lines that take the place of one line's words.
+struct Replacement {
+    code: Span,
+    parts: Vec<String>,
+}
+
+impl Replacement {
+    fn of(line: Line) -> Self {
+        Self { code: line.code, parts: Vec::new() }
+    }
+
+    fn edit(self, source: &Source, number: usize) -> Edit {
+        let whole = source.line_span(number);
+        let ending = source.line_ending();
+        let text = self.parts.join(ending);
+        let is_blank = |start: usize, end: usize| source.slice(Span::new(start, end)).trim().is_empty();
+        if !is_blank(whole.start, self.code.start) {
+            return Edit::replace(self.code, text.trim_start());
+        }
+        if self.parts.is_empty() && is_blank(self.code.end, whole.end) {
+            return Edit::delete(Span::new(whole.start, (whole.end + ending.len()).min(source.text().len())));
+        }
+        Edit::replace(Span::new(whole.start, self.code.end), text)
     }
 }

@@ -1,11 +1,13 @@
 //! Changes to a whole kernel, as text. The assembler has the last word on each, in `build`.
 
+mod distances;
 mod lift;
 mod rename;
 mod retarget;
 mod source_of;
 mod template;
 
+pub use distances::{Distances, Layout};
 pub use lift::lift;
 pub use rename::renamed;
 pub use retarget::{changed_floats, changed_words, retargeted};
@@ -49,6 +51,11 @@ impl<'a> Lines<'a> {
         let origin = self.decoded.lines.as_ref()?.origin(&program.section.name, offset)?;
         let is_own = origin.line == origin.outer_line && origin.source.path() == self.kernel.source.path();
         Some((origin.outer_line, self.plain.get(origin.outer_line - 1).copied().flatten().filter(|_| is_own)))
+    }
+
+    /// Whether a line stands outside every macro and repeat block.
+    fn is_assembled_once(&self, number: usize) -> bool {
+        number.checked_sub(1).and_then(|index| self.plain.get(index)).is_some_and(Option::is_some)
     }
 
     fn is_raw(&self, program: &Program, offset: u64) -> bool {

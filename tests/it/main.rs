@@ -29,6 +29,7 @@ mod letter_case;
 mod limits;
 mod mishaps;
 mod nothing_lost;
+mod numeric_branches;
 mod outputs;
 mod project;
 mod renaming;
