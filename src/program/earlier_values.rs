@@ -46,10 +46,18 @@ impl EarlierValues {
     }
 
     fn read(&mut self, instruction: &Instruction) {
-        self.unread.subtract(&instruction.reads);
-        // A write of one half keeps the other half, so that value is not lost.
+        let mut reads = instruction.reads;
+        if instruction.merges && !instruction.counts.is_empty() {
+            reads.subtract(&instruction.writes);
+        }
+        self.unread.subtract(&reads);
         if instruction.merges {
-            self.unread.subtract(&instruction.writes);
+            // A write of one half keeps the other. A load is taken to complete only what another load began.
+            let mut kept = instruction.writes;
+            if !instruction.counts.is_empty() {
+                kept.intersect(&self.unread_loads);
+            }
+            self.unread.subtract(&kept);
         }
         self.unread_loads.intersect(&self.unread);
     }

@@ -121,8 +121,8 @@ fn other_reading(code: &Code<'_>, readings: &Readings<'_>, conflict: &Conflict) 
              if it is to read what is loaded, move {user} above the load at {load}"
         ),
         Doubt::StrayLoad(stray) => format!(
-            "the load at {} replaces a loaded value that nothing has read; if that is meant, wait; \
-             if it has slipped above that value's reader, move it back, which may mend this count too",
+            "the load at {} replaces a value that nothing has read; if that is meant, wait; \
+             if it has slipped above that value's reader, move it back, which may mend this too",
             code.place(stray)
         ),
     })

@@ -22,7 +22,7 @@ pub enum Doubt {
     LaterReader,
     /// The early instruction overwrites the register, and what it holds after a later wait is read.
     LostLoad,
-    /// This earlier load replaces a loaded value that nothing has read. If it was moved, that is what upset the count.
+    /// This load replaces a value that nothing has read. If it was moved, that may be all that is wrong.
     StrayLoad(usize),
 }
 
@@ -79,6 +79,10 @@ impl<'a> Readings<'a> {
         }
         if !conflict.is_read {
             let overwritten = among(conflict.registers, &user.writes);
+            // A load that drops an unread value, and whose own is then dropped, looks out of place.
+            if self.earlier.get(&conflict.load)?.unread.intersects(&overwritten) {
+                return Some(Doubt::StrayLoad(conflict.load));
+            }
             return self.is_read_after_wait(conflict, overwritten).then_some(Doubt::LostLoad);
         }
         let mut refilled = among(conflict.registers, &user.reads);
@@ -88,12 +92,15 @@ impl<'a> Readings<'a> {
         self.is_read_after_wait(conflict, refilled).then_some(Doubt::LaterReader)
     }
 
-    /// Whether another instruction may read one of `registers` after a wait on the load's counter, before a refill.
     fn is_read_after_wait(&self, conflict: &Conflict, registers: RegisterSet) -> bool {
-        if registers == RegisterSet::default() {
-            return false;
-        }
+        let mut each = conflict.registers.each().filter(|&register| registers.overlaps(register));
+        each.any(|register| self.has_later_reader(conflict, register))
+    }
+
+    /// Whether another instruction may read the loaded `register` after a wait on the load's counter.
+    fn has_later_reader(&self, conflict: &Conflict, register: Registers) -> bool {
         let flow = &self.code.flow;
+        let load = &self.code.program[conflict.load];
         let mut seen = HashSet::new();
         let mut ahead: Vec<(usize, bool)> = flow.successors(conflict.user).map(|next| (next, false)).collect();
         while let Some((index, has_waited)) = ahead.pop() {
@@ -101,11 +108,17 @@ impl<'a> Readings<'a> {
             if index == conflict.user || !seen.insert((index, has_waited)) {
                 continue;
             }
-            let is_read = has_waited && self.code.program[index].reads.intersects(&registers);
-            if is_read || seen.len() > REACH {
+            let instruction = &self.code.program[index];
+            let is_read = has_waited && instruction.source_operands().any(|source| source.overlaps(register));
+            let accumulates = has_waited && !instruction.merges && instruction.reads.overlaps(register);
+            if is_read || accumulates || seen.len() > REACH {
                 return true;
             }
-            if self.refills(index, &registers) || (has_waited && !self.is_live(index, &registers)) {
+            let replaces =
+                instruction.writes.overlaps(register) && (!instruction.merges || instruction.mnemonic == load.mnemonic);
+            // More writes before the wait may belong with an early overwrite, and so settle nothing.
+            let ends_value = replaces && (conflict.is_read || has_waited || !instruction.counts.is_empty());
+            if ends_value || (has_waited && !self.is_live(index, register)) {
                 continue;
             }
             let has_waited = has_waited || self.waits_on(index, conflict.counter);
@@ -118,19 +131,11 @@ impl<'a> Readings<'a> {
         self.code.program[index].waits.iter().any(|&(awaited, _)| awaited == counter)
     }
 
-    /// Whether an instruction loads into all of `registers`.
-    fn refills(&self, index: usize, registers: &RegisterSet) -> bool {
-        let instruction = &self.code.program[index];
-        let mut left = *registers;
-        left.subtract(&instruction.writes);
-        !instruction.counts.is_empty() && !instruction.merges && left == RegisterSet::default()
-    }
-
     /// Where the code cannot be followed, any register may be live.
-    fn is_live(&self, index: usize, registers: &RegisterSet) -> bool {
+    fn is_live(&self, index: usize, register: Registers) -> bool {
         let flow = &self.code.flow;
         let liveness = self.liveness.get_or_init(|| Liveness::of(flow, &Blocks::of(flow), &inputs(self.code)));
-        liveness.as_ref().is_none_or(|liveness| liveness.before[index].intersects(registers))
+        liveness.as_ref().is_none_or(|liveness| liveness.before[index].overlaps(register))
     }
 }
 
