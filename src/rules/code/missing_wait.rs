@@ -68,11 +68,13 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         let waits = Counter::waits_text(&enough, code.family);
         let excuse = conflicts.iter().map(|conflict| excuse(code, conflict)).reduce(Option::and).flatten();
         let other_reading = conflicts.iter().find_map(|conflict| other_reading(code, &readings, conflict));
+        let edits = tightened(code, &insertion, index, &enough).or_else(|| insertion.before(index, &waits));
 
         // Findings of one pattern share a fix, so a safe one must not be joined with one that is not.
         let load = &code.program[worst.load].mnemonic;
         let user = &code.program[index].mnemonic;
-        let pattern = format!("{load} {user} {} {}", worst.is_read, other_reading.is_some());
+        let has_unsafe_fix = edits.is_some() && other_reading.is_some();
+        let pattern = format!("{load} {user} {} {has_unsafe_fix}", worst.is_read);
         let message = message(code, worst, &needed) + excuse.unwrap_or_default();
         let finding = reports.add_with(Cause::Alike(pattern), code.finding(&RULE, index, message));
         finding.severity(if excuse.is_some() { Severity::Warning } else { Severity::Error });
@@ -81,7 +83,6 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             let later = count(conflicts.len() - own.len(), "later use");
             finding.help(format!("{later} need a wait too; {} here covers all", waits.join(", ")));
         }
-        let edits = tightened(code, &insertion, index, &enough).or_else(|| insertion.before(index, &waits));
         insertion.offer(finding, format!("Wait with {}", waits.join(", ")), edits);
         if let Some(explanation) = other_reading {
             leave_to_author(finding, explanation);
