@@ -1,6 +1,6 @@
 //! An object, linked or not: its code, symbols, kernels and metadata.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Context;
 use object::read::elf::{ElfFile64, SectionHeader};
@@ -10,6 +10,7 @@ use object::{
 
 use super::metadata::{KernelMetadata, Metadata};
 use super::{Descriptor, Header};
+use crate::text::Budget;
 
 pub type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
@@ -112,6 +113,11 @@ fn relocated<'a>(elf: &Elf<'a>, section: &impl ObjectSection<'a>) -> object::Res
 
 impl CodeObject {
     pub fn parse(bytes: &[u8]) -> anyhow::Result<Self> {
+        Self::parse_within(bytes, &mut super::file_budget())
+    }
+
+    /// For one of several objects in a file.
+    pub fn parse_within(bytes: &[u8], budget: &mut Budget) -> anyhow::Result<Self> {
         let elf = Elf::parse(bytes).context("the ELF is damaged or cut off")?;
         let mut object = Self {
             header: Header::of(&elf)?,
@@ -122,8 +128,10 @@ impl CodeObject {
             metadata: Metadata::default(),
             rest: None,
         };
+        let mut undefined = BTreeSet::new();
         for section in elf.sections() {
             if section.kind() == SectionKind::Text {
+                budget.take(section.data()?.len())?;
                 object.code.insert(section.index().0, relocated(&elf, &section)?);
             }
             // The linker lets debug info name what is not defined.
@@ -133,15 +141,20 @@ impl CodeObject {
                     && let Some(symbol) =
                         Some(elf.symbol_by_index(index)?).filter(|symbol| symbol.is_undefined() && !symbol.is_weak())
                 {
-                    object.undefined.push(symbol.name()?.to_owned());
+                    undefined.insert(symbol.index().0);
                 }
             }
             let mut notes = section.elf_section_header().notes(LittleEndian, bytes)?;
             while let Some(note) = notes.as_mut().map(|notes| notes.next()).transpose()?.flatten() {
                 if note.name() == b"AMDGPU" && note.n_type(LittleEndian).0 == METADATA_NOTE {
-                    object.metadata.add(note.desc()).context("the metadata note is damaged")?;
+                    object.metadata.add(note.desc(), budget).context("the metadata note cannot be read")?;
                 }
             }
+        }
+        for index in undefined {
+            let name = elf.symbol_by_index(object::SymbolIndex(index))?.name()?;
+            budget.take(name.len())?;
+            object.undefined.push(name.to_owned());
         }
         object.undefined.sort();
         object.undefined.dedup();
@@ -151,6 +164,7 @@ impl CodeObject {
         let mut name_bytes = 0;
         for symbol in symbols.filter(|symbol| symbol.kind() != object::SymbolKind::Section) {
             let (name, place) = (symbol.name()?, place_of(&elf, &symbol));
+            budget.take(size_of::<Symbol>() + name.len())?;
             name_bytes += name.len();
             anyhow::ensure!(
                 name_bytes <= MAX_NAME_BYTES,
@@ -205,7 +219,7 @@ impl CodeObject {
     }
 
     fn measure_kernels(&mut self, stated: &BTreeMap<Place, u64>) {
-        let starts: std::collections::BTreeSet<Place> = self.entries.iter().filter_map(|entry| entry.start).collect();
+        let starts: BTreeSet<Place> = self.entries.iter().filter_map(|entry| entry.start).collect();
         let size = |start: Place| {
             let code = self.code.get(&start.section)?.bytes.get(start.offset as usize..)?;
             let next = starts.range(start..).nth(1).filter(|next| next.section == start.section);
@@ -270,8 +284,7 @@ impl CodeObject {
             .iter()
             .filter_map(|symbol| symbol.place)
             .chain(self.entries.iter().filter_map(|entry| entry.start));
-        let offsets: std::collections::BTreeSet<u64> =
-            all.filter(|place| place.section == section).map(|place| place.offset).collect();
+        let offsets: BTreeSet<u64> = all.filter(|place| place.section == section).map(|place| place.offset).collect();
         offsets.into_iter().collect()
     }
 }

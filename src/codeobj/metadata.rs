@@ -2,17 +2,14 @@
 
 use std::sync::Arc;
 
+use anyhow::ensure;
 use rmpv::Value;
 
-/// Each level of the data takes two.
-const MAX_DEPTH: usize = 256;
-/// A byte of msgpack can take forty in memory. Tensile's largest master library has 45 MiB.
-const MAX_BYTES: usize = 96 << 20;
+use super::msgpack::{read_msgpack, size_in_memory};
+use crate::text::{Budget, byte_size};
 
-pub fn read_msgpack(mut bytes: &[u8]) -> anyhow::Result<Value> {
-    anyhow::ensure!(bytes.len() <= MAX_BYTES, "it passes the limit of {}", crate::text::byte_size(MAX_BYTES as u64));
-    Ok(rmpv::decode::read_value_with_max_depth(&mut bytes, MAX_DEPTH)?)
-}
+/// What a note may say of one kernel, which is copied to be shown or checked. A real kernel has about 40 KiB.
+const MAX_KERNEL_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Metadata {
@@ -73,34 +70,55 @@ impl Argument {
     }
 }
 
-fn items<'a>(map: &'a Value, key: &str) -> impl Iterator<Item = (usize, &'a Value)> {
-    map[key].as_array().into_iter().flatten().enumerate()
+fn items<'a>(map: &'a Value, key: &str) -> &'a [Value] {
+    map[key].as_array().map_or(&[], Vec::as_slice)
+}
+
+fn text(map: &Value, key: &str) -> Option<String> {
+    map[key].as_str().map(str::to_owned)
+}
+
+fn number(map: &Value, key: &str) -> u64 {
+    map[key].as_u64().unwrap_or(0)
+}
+
+fn arguments_of(kernel: &Value) -> Vec<Argument> {
+    let argument = |(index, map): (usize, &Value)| Argument {
+        index,
+        name: text(map, ".name"),
+        offset: number(map, ".offset"),
+        size: number(map, ".size"),
+        kind: text(map, ".value_kind").unwrap_or_default(),
+    };
+    items(kernel, ".args").iter().enumerate().map(argument).collect()
 }
 
 impl Metadata {
     /// Adds what one note says.
-    pub fn add(&mut self, note: &[u8]) -> anyhow::Result<()> {
-        let root = Arc::new(read_msgpack(note)?);
-        let text = |map: &Value, key: &str| map[key].as_str().map(str::to_owned);
-        let number = |map: &Value, key: &str| map[key].as_u64().unwrap_or(0);
-        let argument = |(index, map): (usize, &Value)| Argument {
-            index,
-            name: text(map, ".name"),
-            offset: number(map, ".offset"),
-            size: number(map, ".size"),
-            kind: text(map, ".value_kind").unwrap_or_default(),
-        };
-        self.kernels.extend(items(&root, "amdhsa.kernels").map(|(index, map)| KernelMetadata {
-            index,
-            name: text(map, ".name").unwrap_or_default(),
-            symbol: text(map, ".symbol").unwrap_or_default(),
-            arguments: items(map, ".args").map(argument).collect(),
-            kernarg_bytes: number(map, ".kernarg_segment_size"),
-            lds_bytes: number(map, ".group_segment_fixed_size"),
-
-            max_threads: number(map, ".max_flat_workgroup_size"),
-            note: root.clone(),
-        }));
+    pub fn add(&mut self, note: &[u8], budget: &mut Budget) -> anyhow::Result<()> {
+        let root = Arc::new(read_msgpack(note, budget)?);
+        let kernels = items(&root, "amdhsa.kernels");
+        let shared_bytes = size_in_memory(&root) - kernels.iter().map(size_in_memory).sum::<usize>();
+        budget.take_block::<KernelMetadata>(kernels.len())?;
+        self.kernels.reserve(kernels.len());
+        for (index, map) in kernels.iter().enumerate() {
+            ensure!(
+                shared_bytes + size_in_memory(map) <= MAX_KERNEL_BYTES,
+                "what it says of one kernel passes the limit of {} of memory",
+                byte_size(MAX_KERNEL_BYTES as u64)
+            );
+            budget.take_block::<Argument>(items(map, ".args").len())?;
+            self.kernels.push(KernelMetadata {
+                index,
+                name: text(map, ".name").unwrap_or_default(),
+                symbol: text(map, ".symbol").unwrap_or_default(),
+                arguments: arguments_of(map),
+                kernarg_bytes: number(map, ".kernarg_segment_size"),
+                lds_bytes: number(map, ".group_segment_fixed_size"),
+                max_threads: number(map, ".max_flat_workgroup_size"),
+                note: root.clone(),
+            });
+        }
         Ok(())
     }
 }

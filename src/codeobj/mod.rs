@@ -7,6 +7,7 @@ mod elf;
 mod header;
 mod line_rows;
 mod metadata;
+mod msgpack;
 mod rest;
 pub mod trim;
 
@@ -14,4 +15,13 @@ pub use descriptor::Descriptor;
 pub use elf::{CodeObject, Entry, Place, Section};
 pub use header::Header;
 pub use line_rows::line_rows;
-pub use metadata::{Argument, KernelMetadata, read_msgpack};
+pub use metadata::{Argument, KernelMetadata};
+pub use msgpack::read_msgpack;
+
+use crate::text::Budget;
+
+/// The memory for all code, notes and master libraries that are read from one file. Tensile's largest master
+/// library has 45 MiB of msgpack, which this admits at twenty bytes of memory for each.
+pub fn file_budget() -> Budget {
+    Budget::new(1 << 30)
+}

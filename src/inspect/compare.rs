@@ -45,13 +45,27 @@ struct Setting {
 
 type Facts = BTreeMap<(&'static str, String), String>;
 
+/// A key is repeated in the path of every value below it. Real paths have up to 60 bytes.
+const MAX_PATH_BYTES: usize = 200;
+
+/// A long path is cut, and gets a hash so that it still differs from every other.
+fn shortened(path: &str) -> String {
+    if path.len() <= MAX_PATH_BYTES {
+        return path.to_owned();
+    }
+    let start = &path[..path.floor_char_boundary(MAX_PATH_BYTES / 2)];
+    format!("{start}…{:.16}", blake3::hash(path.as_bytes()).to_hex())
+}
+
 fn add_leaves(facts: &mut Facts, part: &'static str, key: &str, value: &Value) {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    match value.as_map() {
-        Some(entries) => {
-            entries.iter().for_each(|(inner, value)| add_leaves(facts, part, &format!("{key}.{}", text(inner)), value))
-        }
-        None => _ = facts.insert((part, key.trim_start_matches('.').to_owned()), text(value)),
+    let Some(entries) = value.as_map() else {
+        facts.insert((part, key.trim_start_matches('.').to_owned()), text(value));
+        return;
+    };
+    let path = shortened(key);
+    for (inner, value) in entries {
+        add_leaves(facts, part, &format!("{path}.{}", text(inner)), value);
     }
 }
 

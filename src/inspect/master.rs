@@ -6,7 +6,8 @@ use anyhow::{Context, Result, ensure};
 use rmpv::Value;
 
 use crate::codeobj::read_msgpack;
-use crate::text::count;
+use crate::text::{Budget, OverBudget, count};
+use crate::yaml;
 
 #[derive(Debug)]
 pub struct Master {
@@ -16,11 +17,21 @@ pub struct Master {
     pub missing: Option<Vec<String>>,
 }
 
+/// A file that passes the budget may be sound, so it is not called damaged.
+fn unreadable(error: anyhow::Error, verdict: &'static str) -> anyhow::Error {
+    if error.is::<OverBudget>() { error } else { error.context(verdict) }
+}
+
 impl Master {
-    pub(super) fn read(bytes: &[u8]) -> Result<Self> {
+    pub(super) fn read(bytes: &[u8], budget: &mut Budget) -> Result<Self> {
         let tree = match bytes {
-            [0x80..=0x8f | 0xde | 0xdf, ..] => read_msgpack(bytes).context("its msgpack is damaged or cut off")?,
-            _ => crate::yaml::data::read(bytes.strip_suffix(&[0]).unwrap_or(bytes)).context("it is not YAML")?,
+            [0x80..=0x8f | 0xde | 0xdf, ..] => {
+                read_msgpack(bytes, budget).map_err(|error| unreadable(error, "its msgpack is damaged or cut off"))?
+            }
+            _ => {
+                let text = str::from_utf8(bytes.strip_suffix(&[0]).unwrap_or(bytes)).context("it is not YAML")?;
+                yaml::stream::read(text, budget).map_err(|error| unreadable(error, "it is not YAML"))?
+            }
         };
         ensure!(
             tree["solutions"].is_array() || tree["library"].is_map(),

@@ -9,11 +9,11 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use super::master::Master;
 use super::part::Bytes;
 use super::{BuiltKernel, Content, Part};
-use crate::codeobj::{CodeObject, bundle};
+use crate::codeobj::{CodeObject, bundle, file_budget};
 use crate::diagnostic::{Diagnostic, Location, Rule, Severity};
 use crate::embed::{self, Item};
 use crate::rules::{self, built};
-use crate::text::{Source, Span, count};
+use crate::text::{Budget, Source, Span, count};
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 /// Of all compressed bundles in one file together.
@@ -51,6 +51,7 @@ struct Opener<'a> {
     item: Option<Arc<Item>>,
     findings: Vec<Diagnostic>,
     may_expand: u64,
+    budget: Budget,
 }
 
 impl Opener<'_> {
@@ -69,7 +70,7 @@ impl Opener<'_> {
     fn open(&mut self, name: &str, bytes: Bytes, is_master: bool, depth: usize) -> Result<Part> {
         ensure!(depth <= MAX_DEPTH, "bundles lie within each other more than {MAX_DEPTH} deep");
         let (content, children) = if bytes.starts_with(ELF_MAGIC) {
-            let object = Arc::new(CodeObject::parse(&bytes)?);
+            let object = Arc::new(CodeObject::parse_within(&bytes, &mut self.budget)?);
             (Content::Object(object.clone()), self.sections(&object, &bytes))
         } else if bytes.starts_with(bundle::COMPRESSED_MAGIC) {
             let (compression, plain) = bundle::expand(&bytes, self.may_expand)?;
@@ -81,7 +82,7 @@ impl Opener<'_> {
         } else if bytes.starts_with(bundle::MAGIC) {
             (Content::Bundle(None), self.entries(&bytes, depth)?)
         } else if is_master {
-            (Content::Master(Master::read(&bytes)?), Vec::new())
+            (Content::Master(Master::read(&bytes, &mut self.budget)?), Vec::new())
         } else {
             (Content::Data, Vec::new())
         };
@@ -101,7 +102,7 @@ impl Opener<'_> {
         for (label, place) in bundle::entries(plain)? {
             let bytes = plain.within(place);
             // A host's entry holds the host's own object, if anything.
-            let is_hosts = label.starts_with("host-") && CodeObject::parse(&bytes).is_err();
+            let is_hosts = label.starts_with("host-") && CodeObject::parse_within(&bytes, &mut self.budget).is_err();
             let entry = if is_hosts {
                 self.part(&label, bytes, Content::Data, Vec::new())
             } else {
@@ -163,8 +164,14 @@ impl Opener<'_> {
 impl Inspection {
     pub fn new(path: &Path, bytes: Vec<u8>) -> Result<Self> {
         ensure!(!bytes.is_empty(), "the file is empty");
-        let mut opener =
-            Opener { path, source: None, item: None, findings: Vec::new(), may_expand: MAX_EXPANDED_BYTES };
+        let mut opener = Opener {
+            path,
+            source: None,
+            item: None,
+            findings: Vec::new(),
+            may_expand: MAX_EXPANDED_BYTES,
+            budget: file_budget(),
+        };
         let (name, bytes) = (path.file_name().unwrap_or_default().to_string_lossy(), Bytes::new(bytes.into()));
         let root = match has_magic(&bytes) || is_master_name(path) {
             true => opener.open(&name, bytes, true, 0)?,

@@ -21,6 +21,7 @@ impl Metadata {
 
     pub fn find_all(text: &str, scan: &Scan) -> Vec<Self> {
         let mut blocks: Vec<Self> = Vec::new();
+        let mut allowance = yaml::Allowance::default();
         let mut closers = scan.directives(text, ".end_amdgpu_metadata").map(|directive| directive.name);
         for opener in scan.directives(text, ".amdgpu_metadata").map(|directive| directive.name) {
             if blocks.last().is_some_and(|block| block.body.end > opener.start) {
@@ -30,7 +31,8 @@ impl Metadata {
             let closer = closers.find(|closer| closer.start >= start);
             let end = closer.map_or(text.len(), |closer| text[..closer.start].rfind('\n').map_or(0, |at| at + 1));
             let body = Span::new(start, end.max(start));
-            let document = yaml::parse(&blank_comments(&text[body.range()]), &|offset| start + offset);
+            let document =
+                yaml::parse_within(&blank_comments(&text[body.range()]), &|offset| start + offset, &mut allowance);
             blocks.push(Self { opener, body, closer, document });
         }
         blocks

@@ -1,5 +1,6 @@
 //! Source text, byte spans, and text made fit for people to read.
 
+mod budget;
 mod buffer;
 mod display;
 mod edit;
@@ -7,6 +8,7 @@ mod page;
 mod source;
 mod suggest;
 
+pub use budget::{Budget, OverBudget};
 pub use buffer::Buffer;
 pub use display::{
     bar, byte_size, count, elide, elide_middle, join_or, printable, printable_json, serialize_path, wrap,

@@ -5,11 +5,26 @@ use std::collections::{HashMap, HashSet};
 use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StructureStyle, Tag};
 
 use super::{Document, Entry, Node, Problem, Value, refusals, scalar};
-use crate::text::Span;
+use crate::text::{Budget, Span, byte_size};
 
 /// Real blocks nest 5 deep and hold about 600 nodes.
 const MAX_DEPTH: usize = 64;
 const MAX_NODES: usize = 500_000;
+/// That many nodes take a quarter of this. The rest is for their text and for the copies that anchors keep.
+pub(super) const MAX_BYTES: usize = 128 << 20;
+
+/// How much of the limits is used. The blocks of one file share them.
+pub struct Allowance {
+    nodes: usize,
+    memory: Budget,
+    rereading: Budget,
+}
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Self { nodes: 0, memory: Budget::new(MAX_BYTES), rereading: Budget::new(refusals::MAX_REREAD_BYTES) }
+    }
+}
 
 fn too_deep() -> String {
     format!("the YAML nests deeper than the limit of {MAX_DEPTH} levels")
@@ -17,7 +32,15 @@ fn too_deep() -> String {
 
 /// Reads `text`. `place` turns an offset in it into an offset in the file that it was taken from.
 pub fn parse(text: &str, place: &dyn Fn(usize) -> usize) -> Document {
-    let text = refusals::without_tight_comments(text);
+    parse_within(text, place, &mut Allowance::default())
+}
+
+/// As [`parse`], for one of several blocks.
+pub fn parse_within(text: &str, place: &dyn Fn(usize) -> usize, allowance: &mut Allowance) -> Document {
+    let text = match refusals::without_tight_comments(text, &mut allowance.rereading) {
+        Ok(text) => text,
+        Err(problem) => return Document { problems: vec![problem.placed(place)], ..Document::default() },
+    };
     let mut options = Options::default();
     options.set_emit_comments(false);
     options.emit_anchor_events = true;
@@ -29,7 +52,7 @@ pub fn parse(text: &str, place: &dyn Fn(usize) -> usize) -> Document {
         anchors: HashMap::new(),
         anchor_names: HashSet::new(),
         verbatim: Vec::new(),
-        nodes: 0,
+        allowance,
         last: 0..0,
         flow_depth: 0,
     };
@@ -53,17 +76,24 @@ impl Problem {
     }
 }
 
+/// A node that aliases can copy, with what each copy costs.
+struct Anchored {
+    node: Node,
+    nodes: usize,
+    bytes: usize,
+    height: usize,
+}
+
 struct Composer<'a> {
     text: &'a str,
     events: Parser<'a, granit_parser::StrInput<'a>>,
     place: &'a dyn Fn(usize) -> usize,
     document: Document,
-    /// Each anchored node, with the number of nodes in it and its depth.
-    anchors: HashMap<usize, (Node, usize, usize)>,
+    anchors: HashMap<usize, Anchored>,
     anchor_names: HashSet<String>,
     /// Quoted and block scalars, as offsets in `text`.
     verbatim: Vec<Span>,
-    nodes: usize,
+    allowance: &'a mut Allowance,
     /// The latest event, as offsets in `text`.
     last: std::ops::Range<usize>,
     /// Brackets that are open.
@@ -155,19 +185,23 @@ impl<'a> Composer<'a> {
     }
 
     fn node(&mut self, (event, mut span): Step<'a>, depth: usize) -> Result<Node, Problem> {
-        let before = self.nodes;
+        let nodes_before = self.allowance.nodes;
+        let bytes_before = self.allowance.memory.used();
         self.count(1, depth, span)?;
+        self.count_bytes(size_of::<Node>(), span)?;
         let (value, anchor) = match event {
             Event::Alias { anchor_id, .. } => {
-                let Some(&(_, nodes, height)) = self.anchors.get(&anchor_id) else {
+                let Some(&Anchored { nodes, bytes, height, .. }) = self.anchors.get(&anchor_id) else {
                     return Err(problem(span, "this alias refers to the value that holds it"));
                 };
                 self.count(nodes, depth + height, span)?;
-                (self.anchors[&anchor_id].0.value.clone(), 0)
+                self.count_bytes(bytes, span)?;
+                (self.anchors[&anchor_id].node.value.clone(), 0)
             }
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 // The parser spells a missing value `~`.
                 let text = if span.len() == 0 { "" } else { &value };
+                self.count_bytes(text.len(), span)?;
                 (self.scalar(text, style, tag.as_deref(), span), anchor_id)
             }
             Event::SequenceStart { anchor_id, tag, .. } => {
@@ -186,20 +220,31 @@ impl<'a> Composer<'a> {
         };
         let node = Node { value, span };
         if anchor != 0 {
-            self.anchors.insert(anchor, (node.clone(), self.nodes - before, height(&node)));
+            let nodes = self.allowance.nodes - nodes_before;
+            let bytes = self.allowance.memory.used() - bytes_before;
+            self.count_bytes(bytes, span)?;
+            self.anchors.insert(anchor, Anchored { node: node.clone(), nodes, bytes, height: height(&node) });
         }
         Ok(node)
     }
 
     fn count(&mut self, nodes: usize, depth: usize, span: Span) -> Result<(), Problem> {
-        self.nodes += nodes;
+        self.allowance.nodes += nodes;
         if depth > MAX_DEPTH {
             Err(problem(span, &too_deep()))
-        } else if self.nodes > MAX_NODES {
+        } else if self.allowance.nodes > MAX_NODES {
             Err(problem(span, &format!("the YAML expands to more than the limit of {MAX_NODES} values")))
         } else {
             Ok(())
         }
+    }
+
+    fn count_bytes(&mut self, bytes: usize, span: Span) -> Result<(), Problem> {
+        if self.allowance.memory.take(bytes).is_ok() {
+            return Ok(());
+        }
+        let limit = byte_size(MAX_BYTES as u64);
+        Err(problem(span, &format!("the YAML expands to more than the limit of {limit} of memory")))
     }
 
     /// The next member of a collection, or its end, which a closing bracket adds to `collection`.
@@ -311,7 +356,7 @@ impl<'a> Composer<'a> {
     }
 }
 
-fn standard_name(tag: &Tag) -> Option<&str> {
+pub(super) fn standard_name(tag: &Tag) -> Option<&str> {
     (tag.handle() == "tag:yaml.org,2002:").then(|| tag.suffix())
 }
 

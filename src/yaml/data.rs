@@ -1,4 +1,4 @@
-//! YAML that is only data to us: written out, or read without positions. This is the one place that uses serde_yaml.
+//! YAML that is only data to us: written out, or retyped. This is the one place that uses serde_yaml.
 
 use rmpv::Value;
 
@@ -30,10 +30,6 @@ fn with_quotes(value: &Value) -> Value {
 /// PyYAML reads the same value back, and the assembler finds no comment in it.
 pub fn write(value: &Value) -> String {
     serde_yaml::to_string(&with_quotes(value)).unwrap_or_else(|error| format!("# {error}\n")).replace(QUOTE.1, "\"")
-}
-
-pub fn read(bytes: &[u8]) -> Result<Value, serde_yaml::Error> {
-    serde_yaml::from_slice(bytes)
 }
 
 /// The assembler keeps `True` and `yes` as text. This gives them the meaning that they had for Tensile.

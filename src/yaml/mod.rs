@@ -4,10 +4,11 @@ mod compose;
 pub mod data;
 mod refusals;
 mod scalar;
+pub mod stream;
 
 use std::fmt;
 
-pub use compose::parse;
+pub use compose::{Allowance, parse, parse_within};
 
 use crate::text::Span;
 

@@ -5,10 +5,13 @@ use std::borrow::Cow;
 use granit_parser::{ErrorKind, Parser};
 
 use super::Problem;
-use crate::text::Span;
+use crate::text::{Budget, Span};
+
+/// The text is parsed again for each tight comment. This is enough for one on each of 1,000 lines; real blocks have 300.
+pub const MAX_REREAD_BYTES: usize = 16 << 20;
 
 /// Blanks comments that follow a bracket or quote without a space, which only PyYAML accepts.
-pub fn without_tight_comments(text: &str) -> Cow<'_, str> {
+pub fn without_tight_comments<'a>(text: &'a str, rereading: &mut Budget) -> Result<Cow<'a, str>, Problem> {
     let mut text = Cow::Borrowed(text);
     while ["]#", "}#", "\"#", "'#", ",#", "[#", "{#"].iter().any(|tight| text.contains(tight)) {
         let error = Parser::new_from_str(&text).find_map(Result::err);
@@ -23,10 +26,14 @@ pub fn without_tight_comments(text: &str) -> Cow<'_, str> {
         });
         let Some(at) = in_the_way.and_then(|error| error.marker().byte_offset()) else { break };
         let Some(comment) = text.get(at..).filter(|rest| rest.starts_with('#')) else { break };
+        if rereading.take(at).is_err() {
+            let message = "too many comments have no space before their `#`; put one there".into();
+            return Err(Problem { span: Span::at(at, 1), message });
+        }
         let length = comment.find('\n').unwrap_or(comment.len());
         text.to_mut().replace_range(at..at + length, &" ".repeat(length));
     }
-    text
+    Ok(text)
 }
 
 /// The characters outside comments and outside `verbatim` scalars, which must be in order.
