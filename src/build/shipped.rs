@@ -104,8 +104,7 @@ impl Builder {
             return Ok(alone);
         }
         let whole = self.decode_built(CodeObject::clone(&kernel.object)).await?;
-        let (entries, metadata) = (vec![kernel.entry().clone()], alone.object.metadata);
-        Ok(Decoded { object: CodeObject { entries, metadata, symbols: Vec::new(), ..whole.object }, ..whole })
+        Ok(Decoded { object: whole.object.narrowed_to(kernel.entry()), ..whole })
     }
 
     async fn check_kernel(

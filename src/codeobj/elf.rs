@@ -1,6 +1,7 @@
 //! An object, linked or not: its code, symbols, kernels and metadata.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Context;
 use object::read::elf::{ElfFile64, SectionHeader};
@@ -8,7 +9,8 @@ use object::{
     LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionKind, SymbolSection,
 };
 
-use super::metadata::{KernelMetadata, Metadata};
+use super::lookup::Lookup;
+use super::metadata::Metadata;
 use super::{Descriptor, Header};
 use crate::text::Budget;
 
@@ -74,6 +76,7 @@ pub struct CodeObject {
     pub metadata: Metadata,
     /// Of the functions and data that belong to no kernel. Absent if there are none.
     pub rest: Option<blake3::Hash>,
+    pub(super) lookup: Lookup,
 }
 
 fn place_of<'a>(elf: &Elf<'_>, symbol: &impl ObjectSymbol<'a>) -> Option<Place> {
@@ -111,6 +114,34 @@ fn relocated<'a>(elf: &Elf<'a>, section: &impl ObjectSection<'a>) -> object::Res
     Ok(Section { name: section.name()?.to_owned(), alignment: section.align(), bytes, unresolved })
 }
 
+/// By the place of a descriptor in an object that is not linked: where it says that its code starts.
+fn relocated_starts(elf: &Elf<'_>) -> BTreeMap<Place, Place> {
+    let mut starts = BTreeMap::new();
+    for section in elf.sections() {
+        for (at, relocation) in section.relocations() {
+            let Some(descriptor) = at.checked_sub(Descriptor::ENTRY_FIELD) else { continue };
+            let Some(target) = target_of(elf, &relocation) else { continue };
+            // The field counts from the descriptor's start, which the addend makes up for.
+            let offset = target.offset.wrapping_add_signed(relocation.addend()).wrapping_sub(Descriptor::ENTRY_FIELD);
+            starts
+                .entry(Place { section: section.index().0, offset: descriptor })
+                .or_insert(Place { offset, ..target });
+        }
+    }
+    starts
+}
+
+/// The place of the first symbol of each name, if it has one.
+fn places_by_name<'a>(elf: &Elf<'a>) -> HashMap<&'a str, Option<Place>> {
+    let mut places = HashMap::new();
+    for symbol in elf.symbols() {
+        if let Ok(name) = symbol.name() {
+            places.entry(name).or_insert_with(|| place_of(elf, &symbol));
+        }
+    }
+    places
+}
+
 impl CodeObject {
     pub fn parse(bytes: &[u8]) -> anyhow::Result<Self> {
         Self::parse_within(bytes, &mut super::file_budget())
@@ -127,6 +158,7 @@ impl CodeObject {
             entries: Vec::new(),
             metadata: Metadata::default(),
             rest: None,
+            lookup: Lookup::default(),
         };
         let mut undefined = BTreeSet::new();
         for section in elf.sections() {
@@ -162,6 +194,9 @@ impl CodeObject {
         // A stripped file has only the symbols that the loader needs.
         let symbols = if elf.symbol_table().is_some() { elf.symbols() } else { elf.dynamic_symbols() };
         let mut name_bytes = 0;
+        let relocated_starts = relocated_starts(&elf);
+        let code_by_address = object.code_by_address();
+        let labels = LazyCell::new(|| places_by_name(&elf));
         for symbol in symbols.filter(|symbol| symbol.kind() != object::SymbolKind::Section) {
             let (name, place) = (symbol.name()?, place_of(&elf, &symbol));
             budget.take(size_of::<Symbol>() + name.len())?;
@@ -174,14 +209,19 @@ impl CodeObject {
             if let Some((name, place)) = name.strip_suffix(".kd").zip(place) {
                 let section = elf.section_by_index(object::SectionIndex(place.section))?;
                 if let Some(descriptor) = section.data()?.get(place.offset as usize..).and_then(Descriptor::new) {
-                    let labelled = || place_of(&elf, &elf.symbol_by_name(name)?);
+                    let start = if object.header.is_linked {
+                        let address = section.address().wrapping_add(place.offset);
+                        object.code_at(&code_by_address, address.wrapping_add_signed(descriptor.entry_distance()))
+                    } else {
+                        relocated_starts.get(&place).copied()
+                    };
                     object.entries.push(Entry {
                         name: name.to_owned(),
                         descriptor,
                         descriptor_place: place,
                         descriptor_alignment: section.align(),
                         is_exported: symbol.is_global(),
-                        start: object.start_of(&elf, &descriptor, place).or_else(labelled),
+                        start: start.or_else(|| *labels.get(name)?),
                         size: 0,
                     });
                 }
@@ -200,22 +240,16 @@ impl CodeObject {
         Ok(object)
     }
 
-    /// Where the descriptor at `place` says that its code starts.
-    fn start_of(&self, elf: &Elf<'_>, descriptor: &Descriptor, place: Place) -> Option<Place> {
-        let section = elf.section_by_index(object::SectionIndex(place.section)).ok()?;
-        if self.header.is_linked {
-            let address = section.address().wrapping_add(place.offset).wrapping_add_signed(descriptor.entry_distance());
-            let within = |(&section, code): (&usize, &Section)| {
-                let offset = address.checked_sub(self.header.section(section)?.address)?;
-                (offset < code.bytes.len() as u64).then_some(Place { section, offset })
-            };
-            return self.code.iter().find_map(within);
-        }
-        let (_, relocation) = section.relocations().find(|&(at, _)| at == place.offset + Descriptor::ENTRY_FIELD)?;
-        let target = target_of(elf, &relocation)?;
-        // The field counts from the descriptor's start, which the addend makes up for.
-        let offset = target.offset.wrapping_add_signed(relocation.addend()).wrapping_sub(Descriptor::ENTRY_FIELD);
-        Some(Place { offset, ..target })
+    /// The sections of code that are not empty, by their address.
+    fn code_by_address(&self) -> BTreeMap<u64, usize> {
+        let filled = self.code.iter().filter(|(_, code)| !code.bytes.is_empty());
+        filled.filter_map(|(&section, _)| Some((self.header.section(section)?.address, section))).collect()
+    }
+
+    fn code_at(&self, code_by_address: &BTreeMap<u64, usize>, address: u64) -> Option<Place> {
+        let (start, &section) = code_by_address.range(..=address).next_back()?;
+        let offset = address - start;
+        (offset < self.code[&section].bytes.len() as u64).then_some(Place { section, offset })
     }
 
     fn measure_kernels(&mut self, stated: &BTreeMap<Place, u64>) {
@@ -239,38 +273,58 @@ impl CodeObject {
 
     /// As if it held only this kernel, so that work on one kernel of a library does not grow with the library.
     pub fn alone(&self, entry: &Entry) -> Self {
-        let moved = |place: Place| {
-            let start = entry.start.filter(|start| start.section == place.section)?;
-            Some(Place {
-                offset: place.offset.checked_sub(start.offset).filter(|&offset| offset < entry.size)?,
-                ..place
-            })
-        };
-        let section = |start: Place| {
-            let whole = self.code.get(&start.section)?;
-            let unresolved =
-                whole.unresolved.iter().filter_map(|&offset| Some(moved(Place { offset, ..start })?.offset));
-            let alignment = whole.alignment.min(1 << start.offset.trailing_zeros().min(32));
-            let bytes = self.code_of(entry).to_vec();
-            Some((
-                start.section,
-                Section { name: whole.name.clone(), alignment, bytes, unresolved: unresolved.collect() },
-            ))
-        };
-        let symbol = |symbol: &Symbol| Some(Symbol { place: Some(moved(symbol.place?)?), ..symbol.clone() });
+        let start = entry.start.map(|start| Place { offset: 0, ..start });
+        let mut alone = self.without_code(Entry { start, ..entry.clone() });
+        if let Some(start) = entry.start {
+            alone.symbols = self.symbols_from(start, entry.size);
+            if let Some(section) = self.section_from(start, self.code_of(entry)) {
+                alone.code.insert(start.section, section);
+            }
+        }
+        alone
+    }
+
+    /// As if this were its only kernel, with all of the code still there for it to call.
+    pub fn narrowed_to(self, entry: &Entry) -> Self {
+        let narrowed = self.without_code(entry.clone());
+        Self { code: self.code, undefined: self.undefined, rest: self.rest, ..narrowed }
+    }
+
+    fn without_code(&self, entry: Entry) -> Self {
         Self {
             header: self.header.clone(),
-            code: entry.start.and_then(section).into_iter().collect(),
-            symbols: self.symbols.iter().filter_map(symbol).collect(),
+            code: BTreeMap::new(),
+            symbols: Vec::new(),
             undefined: Vec::new(),
-            entries: vec![Entry { start: entry.start.map(|start| Place { offset: 0, ..start }), ..entry.clone() }],
-            metadata: Metadata { kernels: self.metadata_of(entry).cloned().into_iter().collect() },
+            metadata: Metadata { kernels: self.metadata_of(&entry).cloned().into_iter().collect() },
+            entries: vec![entry],
             rest: None,
+            lookup: Lookup::default(),
         }
     }
 
-    pub fn metadata_of(&self, entry: &Entry) -> Option<&KernelMetadata> {
-        self.metadata.kernels.iter().find(|metadata| metadata.symbol.strip_suffix(".kd") == Some(&entry.name))
+    /// A section of just `bytes`, which stand at `start`.
+    fn section_from(&self, start: Place, bytes: &[u8]) -> Option<Section> {
+        let whole = self.code.get(&start.section)?;
+        let later = &whole.unresolved[whole.unresolved.partition_point(|&offset| offset < start.offset)..];
+        let moved = later.iter().map(|offset| offset - start.offset);
+        Some(Section {
+            name: whole.name.clone(),
+            alignment: whole.alignment.min(1 << start.offset.trailing_zeros().min(32)),
+            bytes: bytes.to_vec(),
+            unresolved: moved.take_while(|&offset| offset < bytes.len() as u64).collect(),
+        })
+    }
+
+    /// The symbols in `size` bytes from `start`, in the table's order and with offsets that count from there.
+    fn symbols_from(&self, start: Place, size: u64) -> Vec<Symbol> {
+        let mut within = self.symbols_within(start.section, start.offset..start.offset.saturating_add(size)).to_vec();
+        within.sort_unstable_by_key(|&(_, index)| index);
+        let moved = |(place, index): (Place, usize)| Symbol {
+            place: Some(Place { offset: place.offset - start.offset, ..place }),
+            ..self.symbols[index].clone()
+        };
+        within.into_iter().map(moved).collect()
     }
 
     pub fn symbol(&self, name: &str) -> Option<&Symbol> {
@@ -279,12 +333,8 @@ impl CodeObject {
 
     /// The sorted offsets in a section at which a label stands or a kernel starts.
     pub fn labels(&self, section: usize) -> Vec<u64> {
-        let all = self
-            .symbols
-            .iter()
-            .filter_map(|symbol| symbol.place)
-            .chain(self.entries.iter().filter_map(|entry| entry.start));
-        let offsets: BTreeSet<u64> = all.filter(|place| place.section == section).map(|place| place.offset).collect();
+        let symbols = self.symbols_within(section, 0..u64::MAX).iter().map(|(place, _)| place);
+        let offsets: BTreeSet<u64> = symbols.chain(self.kernel_starts(section)).map(|place| place.offset).collect();
         offsets.into_iter().collect()
     }
 }

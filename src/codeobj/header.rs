@@ -1,6 +1,7 @@
 //! What an ELF's header and section table say.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use object::{LittleEndian, Object, ObjectKind, ObjectSection};
@@ -21,7 +22,7 @@ pub struct Header {
     pub code_object_version: u8,
     pub is_linked: bool,
     /// In the order of their indices, from 1 on.
-    pub sections: Vec<Placement>,
+    pub sections: Arc<[Placement]>,
 }
 
 #[derive(Clone, Debug)]
@@ -59,7 +60,7 @@ impl Header {
                 in_file: start as usize..(start + size) as usize,
             })
         };
-        let sections: Vec<Placement> = elf.sections().map(placement).collect::<Result<_>>()?;
+        let sections: Arc<[Placement]> = elf.sections().map(placement).collect::<Result<_>>()?;
         ensure!(
             sections.iter().map(|section| section.in_file.len()).sum::<usize>() <= length,
             "the ELF's sections overlap"

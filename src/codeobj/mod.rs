@@ -6,6 +6,7 @@ mod directives;
 mod elf;
 mod header;
 mod line_rows;
+mod lookup;
 mod metadata;
 mod msgpack;
 mod rest;

@@ -93,20 +93,24 @@ fn facts_of(kernel: &BuiltKernel) -> Facts {
 }
 
 /// Two lone kernels are compared whatever their names. Others are paired by name, and then by target.
-pub fn pair_up(old: Vec<BuiltKernel>, mut new: Vec<BuiltKernel>) -> Vec<[Option<BuiltKernel>; 2]> {
-    let are_lone = old.len() == 1 && new.len() == 1;
+pub fn pair_up(mut old: Vec<BuiltKernel>, mut new: Vec<BuiltKernel>) -> Vec<[Option<BuiltKernel>; 2]> {
+    if old.len() == 1 && new.len() == 1 {
+        return vec![[old.pop(), new.pop()]];
+    }
+    let mut unpaired: BTreeMap<String, Vec<BuiltKernel>> = BTreeMap::new();
+    for kernel in new {
+        unpaired.entry(kernel.name().to_owned()).or_default().push(kernel);
+    }
     let mut pairs: Vec<[Option<BuiltKernel>; 2]> = old.into_iter().map(|kernel| [Some(kernel), None]).collect();
     for needs_same_target in [true, false] {
-        for [old, partner] in pairs.iter_mut().filter(|[_, partner]| partner.is_none()) {
-            let fits = |other: &BuiltKernel| {
-                old.as_ref().is_some_and(|old| {
-                    are_lone || (old.name() == other.name() && (!needs_same_target || old.target() == other.target()))
-                })
-            };
-            *partner = new.iter().position(fits).map(|index| new.swap_remove(index));
+        for pair in &mut pairs {
+            let [Some(old), partner @ None] = pair else { continue };
+            let Some(namesakes) = unpaired.get_mut(old.name()) else { continue };
+            let fitting = namesakes.iter().position(|other| !needs_same_target || old.target() == other.target());
+            *partner = fitting.map(|index| namesakes.remove(index));
         }
     }
-    pairs.extend(new.into_iter().map(|kernel| [None, Some(kernel)]));
+    pairs.extend(unpaired.into_values().flatten().map(|kernel| [None, Some(kernel)]));
     pairs.sort_by_cached_key(|pair| pair.iter().flatten().next().map(|kernel| kernel.name().to_owned()));
     pairs
 }

@@ -1,6 +1,7 @@
 //! One `.s` file, split as Tensile and the assembler each split it.
 
 mod metadata;
+mod outline;
 mod statements;
 mod tensile_block;
 
@@ -8,6 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use metadata::Metadata;
+pub use outline::{DescriptorIndex, LabelIndex};
 pub use tensile_block::TensileBlock;
 
 use crate::asm::{Directive, Scan};

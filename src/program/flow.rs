@@ -1,10 +1,12 @@
 //! Which instructions a kernel can reach, and how. Long branches and calls are followed through their registers.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 use std::rc::Rc;
 
-use super::Program;
 use super::values::{Value, Values};
+use super::{Paged, Program};
+use crate::codeobj::Place;
 use crate::isa::{Class, Control, RegisterSet, Registers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +59,9 @@ struct Marks {
 pub struct Flow<'a> {
     pub program: &'a Program,
     pub entries: Vec<usize>,
-    marks: Vec<Marks>,
+    marks: Paged<Marks>,
+    /// The runs of instructions that are reached, in order.
+    runs: Vec<Range<usize>>,
     /// The targets of branches and calls.
     targets: HashMap<usize, Vec<usize>>,
     /// By the index of the call; for several targets, what any of them can do.
@@ -69,21 +73,46 @@ pub struct Flow<'a> {
     pub argument_loads: BTreeMap<usize, i64>,
 }
 
+/// The kernels of a section, but for the one that is being followed.
+pub(super) struct OtherKernels<'a> {
+    /// In order. The kernel's own start may be among them.
+    pub starts: &'a [Place],
+    pub own: u64,
+}
+
+impl OtherKernels<'_> {
+    /// The offset of the last one that starts at or before `offset`.
+    fn last_up_to(&self, offset: u64) -> Option<u64> {
+        let earlier = &self.starts[..self.starts.partition_point(|start| start.offset <= offset)];
+        earlier.iter().rev().map(|start| start.offset).find(|&start| start != self.own)
+    }
+
+    fn one_starts_at(&self, offset: u64) -> bool {
+        self.last_up_to(offset) == Some(offset)
+    }
+}
+
 struct Explorer<'a, 'b> {
     flow: Flow<'a>,
-    other_kernels: &'b [u64],
+    other_kernels: OtherKernels<'b>,
     states: BTreeMap<usize, Values>,
     pending: BTreeSet<usize>,
     routines: HashMap<usize, Rc<Routine>>,
 }
 
 impl<'a> Flow<'a> {
-    /// `entries` are instructions; `other_kernels` are the offsets at which other kernels start.
-    pub fn new(program: &'a Program, entries: Vec<usize>, arguments: Option<Registers>, other_kernels: &[u64]) -> Self {
+    /// `entries` are instructions.
+    pub(super) fn new(
+        program: &'a Program,
+        entries: Vec<usize>,
+        arguments: Option<Registers>,
+        other_kernels: OtherKernels<'_>,
+    ) -> Self {
         let flow = Self {
             program,
             entries: entries.clone(),
-            marks: vec![Marks::default(); program.len()],
+            marks: Paged::default(),
+            runs: Vec::new(),
             targets: HashMap::new(),
             calls: HashMap::new(),
             return_sites: HashMap::new(),
@@ -104,6 +133,13 @@ impl<'a> Flow<'a> {
             explorer.walk(start);
         }
         let mut flow = explorer.flow;
+        for &start in explorer.states.keys() {
+            let end = flow.last_of_block(start) + 1;
+            match flow.runs.last_mut() {
+                Some(run) if run.end == start => run.end = end,
+                _ => flow.runs.push(start..end),
+            }
+        }
         for (&call, routine) in flow.calls.iter().filter(|(call, _)| flow.marks[**call].falls_through) {
             for &exit in &routine.returns {
                 flow.return_sites.entry(exit).or_default().push(call + 1);
@@ -125,6 +161,14 @@ impl<'a> Flow<'a> {
         !self.marks[index].falls_through || self.marks[index + 1].starts_block
     }
 
+    fn last_of_block(&self, start: usize) -> usize {
+        let mut last = start;
+        while !self.ends_block(last) {
+            last += 1;
+        }
+        last
+    }
+
     pub fn all_faults(&self) -> impl Iterator<Item = (usize, Fault)> {
         self.faults.iter().flat_map(|(&index, faults)| faults.iter().map(move |&fault| (index, fault)))
     }
@@ -137,7 +181,8 @@ impl<'a> Flow<'a> {
 
     /// An instruction that can read what the one at `index` leaves in `register`.
     pub fn next_read(&self, index: usize, register: Registers) -> Option<usize> {
-        let (mut seen, mut ahead) = (vec![false; self.marks.len()], self.successors(index).collect::<Vec<_>>());
+        let mut seen = Paged::default();
+        let mut ahead: Vec<usize> = self.successors(index).collect();
         while let Some(next) = ahead.pop() {
             if self.program[next].reads.overlaps(register) {
                 return Some(next);
@@ -150,12 +195,12 @@ impl<'a> Flow<'a> {
     }
 
     pub fn reached(&self) -> impl Iterator<Item = usize> {
-        (0..self.marks.len()).filter(|&index| self.marks[index].is_reached)
+        self.runs.iter().cloned().flatten()
     }
 
     /// The first reachable instance of each distinct encoding.
     pub fn first_of_each_kind(&self) -> Vec<usize> {
-        let mut is_seen = vec![false; self.program.distinct().len()];
+        let mut is_seen = Paged::default();
         self.reached().filter(|&index| !std::mem::replace(&mut is_seen[self.program.kind(index)], true)).collect()
     }
 
@@ -186,14 +231,11 @@ impl<'a> Flow<'a> {
         merge: impl Fn(&mut State, &State) -> bool,
         mut visit: impl FnMut(&State, usize),
     ) {
-        let block = |start: usize| {
-            let length = (start..).position(|index| self.ends_block(index));
-            start..=start + length.unwrap_or(0)
-        };
         let mut states: BTreeMap<usize, State> = self.entries.iter().map(|&entry| (entry, initial.clone())).collect();
         let mut pending: BTreeSet<usize> = self.entries.iter().copied().collect();
         while let Some(start) = pending.pop_first() {
-            let (mut state, last) = (states[&start].clone(), *block(start).end());
+            let mut state = states[&start].clone();
+            let last = self.last_of_block(start);
             (start..=last).for_each(|index| step(&mut state, index));
             let mut pass_on = |next: usize, state: &State| {
                 let is_news = along(state, last, next).is_some_and(|state| match states.get_mut(&next) {
@@ -209,7 +251,7 @@ impl<'a> Flow<'a> {
             }
         }
         for (start, mut state) in states {
-            for index in block(start) {
+            for index in start..=self.last_of_block(start) {
                 visit(&state, index);
                 step(&mut state, index);
             }
@@ -241,12 +283,7 @@ impl Explorer<'_, '_> {
     /// The start of the other kernel, if any, that `offset` lies in.
     fn kernel_at(&self, offset: u64) -> Option<u64> {
         let own = self.flow.entries.first().map(|&entry| self.flow.program.offset(entry));
-        self.other_kernels
-            .iter()
-            .copied()
-            .filter(|&start| start <= offset)
-            .max()
-            .filter(|&other| own.is_none_or(|own| own > offset || own < other))
+        self.other_kernels.last_up_to(offset).filter(|&other| own.is_none_or(|own| own > offset || own < other))
     }
 
     fn walk(&mut self, start: usize) {
@@ -271,7 +308,7 @@ impl Explorer<'_, '_> {
             if !goes_on {
                 return;
             }
-            if index + 1 == program.len() || self.other_kernels.contains(&program.offset(index + 1)) {
+            if index + 1 == program.len() || self.other_kernels.one_starts_at(program.offset(index + 1)) {
                 // A call may be to something that never returns.
                 if !self.flow.calls.contains_key(&index) {
                     self.fault(index, Fault::RunsOff);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Blocks, Flow};
+use super::{Blocks, Flow, Paged};
 use crate::isa::{Instruction, Operand, RegisterSet, Registers};
 
 /// What is known on every path, or for `written` on some.
@@ -45,9 +45,9 @@ impl Lanes {
 
 /// By the index of the instruction.
 pub struct Liveness {
-    pub before: Vec<RegisterSet>,
+    pub before: Paged<RegisterSet>,
     /// Nothing reads what it writes.
-    pub is_dead: Vec<bool>,
+    pub is_dead: Paged<bool>,
 }
 
 impl Liveness {
@@ -61,7 +61,8 @@ impl Liveness {
             return None;
         }
         // A write while some lanes are off keeps their old values.
-        let (mut before, mut replaces) = (vec![RegisterSet::default(); program.len()], vec![false; program.len()]);
+        let mut replaces = Paged::<bool>::default();
+        let mut before = Paged::<RegisterSet>::default();
         flow.analyse(
             &Lanes { whole_masks: [Registers::EXEC].into_iter().collect(), written: *inputs },
             |lanes, index| lanes.step(&program[index]),
@@ -93,7 +94,7 @@ impl Liveness {
             blocks.ranges[block].clone().rev().for_each(|index| step_back(&mut live, index));
             pending.extend(leading_to[block].iter().filter(|&&earlier| at_end[earlier].add(&live)));
         }
-        let mut is_dead = vec![false; program.len()];
+        let mut is_dead = Paged::default();
         for (range, mut live) in blocks.ranges.iter().zip(at_end) {
             for index in range.clone().rev() {
                 is_dead[index] = !live.intersects(&program[index].writes);

@@ -9,6 +9,7 @@ mod flow;
 mod labels;
 mod listing;
 mod liveness;
+mod paged;
 mod pending;
 mod source_map;
 mod values;
@@ -19,10 +20,12 @@ pub use addresses::Address;
 pub use blocks::{Blocks, Cycle};
 pub use earlier_values::EarlierValues;
 pub use early_uses::{Conflict, early_uses};
+use flow::OtherKernels;
 pub use flow::{Fault, Flow, Routine};
 pub use labels::Labels;
 pub use listing::Listing;
 pub use liveness::Liveness;
+pub use paged::Paged;
 pub use pending::{Load, Pending};
 pub use source_map::{Origin, SourceMap};
 
@@ -45,18 +48,17 @@ impl Decoded {
         let preloaded = (entry.descriptor.preload().1 > 0).then_some(start.offset + Descriptor::PRELOAD_SKIP);
         let entries =
             [start.offset].into_iter().chain(preloaded).filter_map(|offset| program.at(offset)?.ok()).collect();
-        Some(Flow::new(program, entries, entry.descriptor.kernarg_pointer(), &self.kernels_beside(start)))
+        Some(Flow::new(program, entries, entry.descriptor.kernarg_pointer(), self.kernels_beside(start)))
     }
 
     /// For code that is called from elsewhere.
     pub fn flow_from(&self, start: Place) -> Option<Flow<'_>> {
         let program = self.programs.get(&start.section)?;
-        Some(Flow::new(program, vec![program.at(start.offset)?.ok()?], None, &self.kernels_beside(start)))
+        Some(Flow::new(program, vec![program.at(start.offset)?.ok()?], None, self.kernels_beside(start)))
     }
 
-    fn kernels_beside(&self, start: Place) -> Vec<u64> {
-        let others = self.object.entries.iter().filter_map(|other| other.start);
-        others.filter(|other| other.section == start.section && *other != start).map(|other| other.offset).collect()
+    fn kernels_beside(&self, start: Place) -> OtherKernels<'_> {
+        OtherKernels { starts: self.object.kernel_starts(start.section), own: start.offset }
     }
 }
 

@@ -1,3 +1,6 @@
+use std::collections::HashSet;
+
+use super::reports::MAX_FINDINGS;
 use super::{Reports, Subject};
 use crate::diagnostic::{Rule, Severity};
 use crate::text::{did_you_mean, elide, join_or, nearest_name};
@@ -15,8 +18,11 @@ pub fn check(subject: &Subject<'_>, reports: &mut Reports) {
     let (object, kernel) = (subject.object, subject.kernel);
     let descriptor =
         |name: &str| subject.descriptor_name(name).map_or_else(|| subject.definition_of(name), |span| subject.at(span));
-    let names_no_descriptor =
-        |symbol: &str| object.entries.iter().all(|entry| symbol.strip_suffix(".kd") != Some(&entry.name));
+    let described: HashSet<&str> = object.entries.iter().map(|entry| entry.name.as_str()).collect();
+    let names_no_descriptor = |symbol: &str| symbol.strip_suffix(".kd").is_none_or(|name| !described.contains(name));
+    let has_stray_metadata = object.metadata.kernels.iter().any(|metadata| names_no_descriptor(&metadata.symbol));
+    // A suggestion compares a name with all others, so there are only as many as can be shown.
+    let mut suggestions = 0..MAX_FINDINGS;
     if object.entries.is_empty() {
         if subject.table.is_some() {
             reports.add(
@@ -35,7 +41,8 @@ pub fn check(subject: &Subject<'_>, reports: &mut Reports) {
                     .symbols
                     .iter()
                     .filter(|symbol| symbol.place.is_some_and(|place| object.code.contains_key(&place.section)));
-                let near = nearest_name(name, labels.map(|symbol| symbol.name.as_str()));
+                let near =
+                    suggestions.next().and_then(|_| nearest_name(name, labels.map(|symbol| symbol.name.as_str())));
                 let message = format!(
                     "no label has the kernel's name, {name}{}",
                     near.map(|near| format!("; the nearest is {near}")).unwrap_or_default()
@@ -60,9 +67,7 @@ pub fn check(subject: &Subject<'_>, reports: &mut Reports) {
             }
             Some(_) => {}
         }
-        if object.metadata_of(entry).is_none()
-            && !object.metadata.kernels.iter().any(|metadata| names_no_descriptor(&metadata.symbol))
-        {
+        if object.metadata_of(entry).is_none() && !has_stray_metadata {
             reports.add(
                 &RULE,
                 descriptor(name),
@@ -76,14 +81,14 @@ pub fn check(subject: &Subject<'_>, reports: &mut Reports) {
         kernel.config().and_then(|config| config.get("CustomKernel")?.get("name")?.as_str()).unwrap_or(&kernel.name);
     let is_unknown =
         subject.table.is_some() && object.metadata.kernels.iter().all(|metadata| metadata.name != launched);
+    let known: Vec<String> = object.entries.iter().map(|entry| format!("{}.kd", entry.name)).collect();
     for (index, metadata) in object.metadata.kernels.iter().enumerate() {
         let (name, symbol) = (&metadata.name, &metadata.symbol);
         if names_no_descriptor(symbol) {
-            let known: Vec<String> = object.entries.iter().map(|entry| format!("{}.kd", entry.name)).collect();
             let advice = if known.len() == 1 {
                 format!("; the file has {}", known[0])
             } else {
-                did_you_mean(nearest_name(symbol, known.iter().map(String::as_str)))
+                did_you_mean(suggestions.next().and_then(|_| nearest_name(symbol, known.iter().map(String::as_str))))
             };
             reports.add(
                 &RULE,

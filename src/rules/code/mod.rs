@@ -23,6 +23,8 @@ mod unset_input;
 mod wait_states;
 mod work_group_size;
 
+use std::collections::BTreeSet;
+
 pub use invalid_instruction::RULE as INVALID_INSTRUCTION;
 pub use not_checked::{is_not_decoded, not_decoded};
 pub use subject::{Code, Subject};
@@ -67,17 +69,20 @@ pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnost
     kernel_name::check(subject, &mut reports);
     undefined_symbol::check(subject, &mut reports);
     not_checked::check_file(subject, &mut reports);
-    let mut uncalled: Vec<Place> =
-        subject.object.symbols.iter().filter(|symbol| symbol.is_function).filter_map(|symbol| symbol.place).collect();
+    let function_symbols = subject.object.symbols.iter().filter(|symbol| symbol.is_function);
+    let functions: Vec<Place> = function_symbols.filter_map(|symbol| symbol.place).collect();
+    let mut uncalled: BTreeSet<Place> = functions.iter().copied().collect();
     for code in subject.object.entries.iter().filter_map(|entry| Code::new(subject, entry)) {
-        FOR_EACH_KERNEL.iter().chain(&FOR_ALL_CODE).for_each(|check| check(&code, &mut reports));
-        let is_reached =
-            |offset: u64| matches!(code.program.at(offset), Some(Ok(index)) if code.flow.is_reached(index));
-        uncalled.retain(|place| {
-            code.entry.start.is_none_or(|start| start.section != place.section) || !is_reached(place.offset)
-        });
+        for check in FOR_EACH_KERNEL.iter().chain(&FOR_ALL_CODE) {
+            check(&code, &mut reports);
+        }
+        let Some(Place { section, .. }) = code.entry.start else { continue };
+        for index in code.flow.reached() {
+            uncalled.remove(&Place { section, offset: code.program.offset(index) });
+        }
     }
-    for code in uncalled.into_iter().filter_map(|start| Code::of_function(subject, start)) {
+    for start in functions.into_iter().filter(|start| uncalled.contains(start)) {
+        let Some(code) = Code::of_function(subject, start) else { continue };
         FOR_ALL_CODE.iter().for_each(|check| check(&code, &mut reports));
     }
     reports.finish(suppressions)

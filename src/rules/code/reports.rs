@@ -9,7 +9,7 @@ use crate::text::count;
 /// So many findings of one pattern are each worth a look. More are a habit of the author's, and one finding.
 const MAX_ALIKE: usize = 3;
 /// Of one rule in one file.
-const MAX_FINDINGS: usize = 50;
+pub const MAX_FINDINGS: usize = 50;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Cause {

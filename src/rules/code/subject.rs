@@ -9,7 +9,7 @@ use crate::asm::{Include, Symbols, blank_comments, plain_words};
 use crate::codeobj::{CodeObject, Descriptor, Entry, KernelMetadata, Place};
 use crate::diagnostic::{Diagnostic, Location, Rule};
 use crate::isa::{Family, Target};
-use crate::kernel::Kernel;
+use crate::kernel::{DescriptorIndex, Kernel, LabelIndex};
 use crate::program::{Decoded, Flow, Origin, Program, SourceMap};
 use crate::tensile::Table;
 use crate::text::{Source, Span};
@@ -29,6 +29,8 @@ pub struct Subject<'a> {
     symbols: OnceCell<Symbols>,
     late_lines: Option<Lazy<Option<SourceMap>>>,
     labels: OnceCell<HashSet<String>>,
+    label_index: OnceCell<LabelIndex>,
+    descriptor_index: OnceCell<DescriptorIndex>,
 }
 
 impl<'a> Subject<'a> {
@@ -51,6 +53,8 @@ impl<'a> Subject<'a> {
             symbols: OnceCell::new(),
             late_lines: None,
             labels: OnceCell::new(),
+            label_index: OnceCell::new(),
+            descriptor_index: OnceCell::new(),
         }
     }
 
@@ -75,16 +79,17 @@ impl<'a> Subject<'a> {
 
     /// The label of this name, or else its first mention.
     pub fn definition_of(&self, name: &str) -> Location {
-        self.at(self.kernel.label(name).or_else(|| self.kernel.words(name).next()).unwrap_or_default())
+        let labels = self.label_index.get_or_init(|| LabelIndex::new(self.kernel));
+        self.at(labels.find(self.kernel, name).or_else(|| self.kernel.words(name).next()).unwrap_or_default())
     }
 
     /// The operand of `.amdhsa_kernel name`.
     pub fn descriptor_name(&self, name: &str) -> Option<Span> {
-        let all: Vec<Span> = self.kernel.directives(".amdhsa_kernel").map(|directive| directive.operands).collect();
-        all.iter()
-            .copied()
-            .find(|&span| self.kernel.source.slice(span).trim_matches('"') == name)
-            .or(all.first().copied().filter(|_| all.len() == 1))
+        self.descriptors().operand(name)
+    }
+
+    fn descriptors(&self) -> &DescriptorIndex {
+        self.descriptor_index.get_or_init(|| DescriptorIndex::new(self.kernel))
     }
 
     /// The kernel's item in `amdhsa.kernels`.
@@ -153,10 +158,8 @@ impl<'a> Code<'a> {
     }
 
     fn directive_span(&self, name: &str) -> Option<Span> {
-        let start = self.descriptor_name(&self.entry.name)?.end;
-        let end =
-            self.kernel.directives(".end_amdhsa_kernel").map(|closer| closer.name.start).find(|&end| end > start)?;
-        let mut inside = self.kernel.scan.directives_within(self.kernel.text(), Span::new(start, end), name);
+        let body = self.descriptors().body(&self.entry.name)?;
+        let mut inside = self.kernel.scan.directives_within(self.kernel.text(), body, name);
         inside.next().filter(|_| inside.next().is_none()).map(|directive| directive.operands)
     }
 
