@@ -4,9 +4,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::facts::Facts;
-use super::pending::{Load, Pending};
+use super::pending::{Load, MAX_COPIED_BYTES, Pending, copy_within};
 use super::{Flow, Routine};
 use crate::isa::{Counter, Instruction, Registers};
+use crate::text::Budget;
+
+/// The instructions that all suspects together may be followed through: so many for each instruction
+/// of the kernel, and as many as for a kernel of `MIN_LENGTH` at least. A suspect of a real
+/// kernel is used or done within a trip of its loop.
+const STEPS_PER_INSTRUCTION: usize = 20;
+const MIN_LENGTH: usize = 50_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Conflict {
@@ -64,23 +71,34 @@ pub fn early_uses(flow: &Flow<'_>) -> Vec<Conflict> {
     let program = flow.program;
     let mut suspects: BTreeMap<(usize, Counter), Load> = BTreeMap::new();
     Pending::follow(flow, |pending, index| {
-        suspects.extend(pending.used_by(program, index).map(|load| (load.key(), Load { count: 0, ..*load })));
+        for load in pending.used_by(program, index) {
+            suspects.insert(load.key(), Load { count: 0, ..*load });
+            // It stands for others, whose paths may run where its own cannot.
+            if pending.is_crowd {
+                flow.loads_are_cut_short.set(true);
+            }
+        }
     });
     if suspects.is_empty() {
         return Vec::new();
     }
     let loads: BTreeSet<usize> = suspects.keys().map(|key| key.0).collect();
-    let (facts, mut proven) = (Facts::before(flow, |index| loads.contains(&index)), Proven::new());
+    let facts = Facts::before(flow, |index| loads.contains(&index));
+    let mut proven = Proven::new();
+    let mut steps_left = STEPS_PER_INSTRUCTION * flow.reached().count().max(MIN_LENGTH);
     for load in suspects.into_values() {
-        facts.get(&load.index).into_iter().for_each(|facts| follow_alone(flow, load, facts, &mut proven));
+        if let Some(facts) = facts.get(&load.index) {
+            follow_alone(flow, load, facts, &mut proven, &mut steps_left);
+        }
     }
     let mut found = Vec::new();
     if !proven.is_empty() {
+        let mut budget = Budget::new(MAX_COPIED_BYTES);
         flow.analyse(
             &Blamed::default(),
             |state, index| state.step(flow, index, &proven),
             |state, routine: &Routine| state.pending.after_call(routine),
-            |state, _, _| Some(state.clone()),
+            |state, _, _| copy_within(state, state.bytes(), &mut budget, flow),
             Blamed::merge,
             |state, index| found.extend(state.conflicts(flow, index, &proven)),
         );
@@ -88,7 +106,7 @@ pub fn early_uses(flow: &Flow<'_>) -> Vec<Conflict> {
     found
 }
 
-fn follow_alone(flow: &Flow<'_>, load: Load, facts: &Facts, proven: &mut Proven) {
+fn follow_alone(flow: &Flow<'_>, load: Load, facts: &Facts, proven: &mut Proven, steps_left: &mut usize) {
     let program = flow.program;
     let mut facts = facts.clone();
     facts.step(&program[load.index]);
@@ -101,6 +119,11 @@ fn follow_alone(flow: &Flow<'_>, load: Load, facts: &Facts, proven: &mut Proven)
     'paths: while let Some((mut index, count)) = ahead.pop_first() {
         let ((mut facts, mut margin), mut load) = (states[&(index, count)].clone(), Load { count, ..load });
         loop {
+            if *steps_left == 0 {
+                flow.loads_are_cut_short.set(true);
+                return;
+            }
+            *steps_left -= 1;
             let instruction: &Instruction = &program[index];
             if load.is_used_by(program, index) {
                 let worst = proven.entry((load.index, load.counter, index)).or_insert((load.count, margin));
@@ -137,6 +160,11 @@ fn follow_alone(flow: &Flow<'_>, load: Load, facts: &Facts, proven: &mut Proven)
 }
 
 impl Blamed {
+    fn bytes(&self) -> usize {
+        // A tree's nodes are about half full.
+        self.pending.bytes() + 2 * self.blame.len() * size_of::<((usize, Counter), (usize, u8))>()
+    }
+
     fn conflicts(&self, flow: &Flow<'_>, user: usize, proven: &Proven) -> Vec<Conflict> {
         let conflict = |load: &Load| {
             let &(count, margin) = proven.get(&(load.index, load.counter, user))?;
@@ -169,22 +197,33 @@ impl Blamed {
             }
         }
         if !self.blame.is_empty() {
-            let is_pending = |key: &(usize, Counter)| self.pending.loads.iter().any(|load| load.key() == *key);
+            let keys = self.pending.keys();
             self.blame.retain(|key, _| {
-                key.0 != index && is_pending(key) && instruction.waits.iter().all(|wait| wait.0 != key.1)
+                key.0 != index
+                    && keys.binary_search(key).is_ok()
+                    && instruction.waits.iter().all(|wait| wait.0 != key.1)
             });
         }
         self.pending.step(flow.program, index);
     }
 
     fn merge(&mut self, other: &Self) -> bool {
+        if self.blame.is_empty() && other.blame.is_empty() {
+            return self.pending.merge(&other.pending);
+        }
         let before = self.blame.clone();
-        let holds = |pending: &Pending, key: &(usize, Counter)| pending.loads.iter().any(|load| load.key() == *key);
+        let own_keys = self.pending.keys();
+        let other_keys = other.pending.keys();
         self.blame.retain(|key, blame| {
-            !holds(&other.pending, key)
+            other_keys.binary_search(key).is_err()
                 || other.blame.get(key).inspect(|theirs| *blame = (*blame).min(**theirs)).is_some()
         });
-        self.blame.extend(other.blame.iter().filter(|(key, _)| !holds(&self.pending, key)));
-        self.pending.merge(&other.pending) || before != self.blame
+        self.blame.extend(other.blame.iter().filter(|(key, _)| own_keys.binary_search(key).is_err()));
+        let has_changed = self.pending.merge(&other.pending);
+        if self.pending.is_crowd {
+            let listed = self.pending.keys();
+            self.blame.retain(|key, _| listed.binary_search(key).is_ok());
+        }
+        has_changed || before != self.blame
     }
 }

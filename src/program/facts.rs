@@ -9,6 +9,8 @@ use crate::isa::{Class, Instruction, Operand, RegisterSet, Registers};
 
 /// A set that has grown this often at one place is being stepped by a loop.
 const MAX_GROWTH: u8 = 20;
+/// A chain of tests that cuts a set into more ranges tells nothing more. Real kernels test for a few values.
+const MAX_RANGES: usize = 64;
 const SPAN: i64 = 1 << 32;
 
 /// 32-bit values, as sorted ranges that do not touch.
@@ -146,7 +148,13 @@ impl Facts {
         let holds = if (taken_if == "1") == (to != from + 1) { if_set.clone() } else { if_set.complement() };
         for term in [(*register, u32::MAX)].iter().chain(self.copies.get(register)) {
             let (set, _) = facts.values.entry(*term).or_insert((holds.clone(), 0));
-            *set = Some(set.and(&holds)).filter(|left| !left.0.is_empty())?;
+            let left = set.and(&holds);
+            if left.0.is_empty() {
+                return None;
+            }
+            if left.0.len() <= MAX_RANGES {
+                *set = left;
+            }
         }
         Some(facts)
     }

@@ -1,5 +1,6 @@
 //! Which instructions a kernel can reach, and how. Long branches and calls are followed through their registers.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::rc::Rc;
@@ -71,6 +72,8 @@ pub struct Flow<'a> {
     faults: BTreeMap<usize, Vec<Fault>>,
     /// Scalar loads from the kernel's arguments, with the offset that each starts at.
     pub argument_loads: BTreeMap<usize, i64>,
+    /// Following the loads met a limit, so some of them were not followed.
+    pub loads_are_cut_short: Cell<bool>,
 }
 
 /// The kernels of a section, but for the one that is being followed.
@@ -118,6 +121,7 @@ impl<'a> Flow<'a> {
             return_sites: HashMap::new(),
             faults: BTreeMap::new(),
             argument_loads: BTreeMap::new(),
+            loads_are_cut_short: Cell::new(false),
         };
         let mut explorer = Explorer {
             flow,
@@ -227,7 +231,7 @@ impl<'a> Flow<'a> {
         initial: &State,
         step: impl Fn(&mut State, usize),
         after_call: impl Fn(&mut State, &Routine),
-        along: impl Fn(&State, usize, usize) -> Option<State>,
+        mut along: impl FnMut(&State, usize, usize) -> Option<State>,
         merge: impl Fn(&mut State, &State) -> bool,
         mut visit: impl FnMut(&State, usize),
     ) {

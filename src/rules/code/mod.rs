@@ -61,8 +61,13 @@ const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 11] = [
     not_checked::check,
 ];
 
-const FOR_ALL_CODE: [fn(&Code<'_>, &mut Reports); 4] =
-    [invalid_instruction::check, branch_target::check, missing_wait::check, wait_states::check];
+const FOR_ALL_CODE: [fn(&Code<'_>, &mut Reports); 5] = [
+    invalid_instruction::check,
+    branch_target::check,
+    missing_wait::check,
+    not_checked::check_loads,
+    wait_states::check,
+];
 
 pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnostic> {
     let mut reports = Reports::default();

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Note,
     summary: "A part of the kernel was not checked.",
     explanation: "wavebench says so where it cannot tell: a jump or a call to an address that it cannot work out, a target whose \
-wait states it does not know, code without a kernel descriptor, or no disassembler. Set this rule to `error` to accept \
+wait states it does not know, code without a kernel descriptor, hundreds of loads pending at once, or no disassembler. Set this rule to `error` to accept \
 only kernels that were checked in full.",
 };
 
@@ -50,5 +50,13 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             code.program[index].mnemonic
         );
         reports.add_with(Cause::Same(String::new()), code.finding(&RULE, index, message));
+    }
+}
+
+/// Comes after the rule that follows the loads.
+pub fn check_loads(code: &Code<'_>, reports: &mut Reports) {
+    if code.flow.loads_are_cut_short.get() {
+        let message = "so many loads are pending at once that not all were checked for a missing wait";
+        reports.add(&RULE, code.definition_of(&code.entry.name), message);
     }
 }

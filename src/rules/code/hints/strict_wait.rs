@@ -52,6 +52,10 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     let (program, family) = (code.program, code.family);
     let loads_into_lds = code.kinds.iter().any(|&index| program[index].is_lds_dma());
     Pending::follow(&code.flow, |pending, index| {
+        // A hint needs every load that may be pending.
+        if pending.is_crowd || code.flow.loads_are_cut_short.get() {
+            return;
+        }
         for &(counter, count) in program[index].waits.iter().filter(|wait| !(loads_into_lds && wait.0 == Counter::Load))
         {
             let own = pending.loads.iter().filter(|load| load.counter == counter);
