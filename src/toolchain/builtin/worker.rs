@@ -134,15 +134,15 @@ fn end_of_input(text: &str) -> usize {
 /// The largest alignment that is asked for in `.text`.
 fn stated_alignment(text: &str) -> u64 {
     let scan = Scan::new(text);
-    let last_before =
-        |name: &'static str, at: usize| scan.directives(text, name).take_while(|found| found.name.start < at).last();
+    let mut switches = Vec::new();
+    for name in [".text", ".section", ".rodata", ".data"] {
+        switches.extend(scan.directives(text, name));
+    }
+    switches.sort_by_key(|switch| switch.name);
     let is_in_text = |at: usize| {
-        let latest = [".text", ".section", ".rodata", ".data"]
-            .into_iter()
-            .filter_map(|name| last_before(name, at))
-            .max_by_key(|found| found.name);
-        latest
-            .is_none_or(|found| [found.name, found.operands].iter().any(|span| text[span.range()].starts_with(".text")))
+        let earlier = &switches[..switches.partition_point(|switch| switch.name.start < at)];
+        let Some(latest) = earlier.last() else { return true };
+        [latest.name, latest.operands].iter().any(|span| text[span.range()].starts_with(".text"))
     };
     let asked = [".p2align", ".align", ".balign"].into_iter().flat_map(|name| {
         scan.directives(text, name).filter(|found| is_in_text(found.name.start)).map(move |found| {
