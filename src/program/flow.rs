@@ -100,6 +100,8 @@ struct Explorer<'a, 'b> {
     other_kernels: OtherKernels<'b>,
     states: BTreeMap<usize, Values>,
     pending: BTreeSet<usize>,
+    /// Branch targets inside a block that had been walked, whose first part has to bring its values there too.
+    splits: Vec<usize>,
     routines: HashMap<usize, Rc<Routine>>,
 }
 
@@ -128,14 +130,13 @@ impl<'a> Flow<'a> {
             other_kernels,
             states: BTreeMap::new(),
             pending: BTreeSet::new(),
+            splits: Vec::new(),
             routines: HashMap::new(),
         };
         let mut initial = Values::default();
         arguments.into_iter().for_each(|pointer| initial.set(pointer, Some(Value::Arguments(0))));
         entries.into_iter().for_each(|entry| explorer.reach(entry, &initial));
-        while let Some(start) = explorer.pending.pop_first() {
-            explorer.walk(start);
-        }
+        explorer.walk_all();
         let mut flow = explorer.flow;
         for &start in explorer.states.keys() {
             let end = flow.last_of_block(start) + 1;
@@ -264,6 +265,20 @@ impl<'a> Flow<'a> {
 }
 
 impl Explorer<'_, '_> {
+    fn walk_all(&mut self) {
+        while !self.pending.is_empty() {
+            while let Some(start) = self.pending.pop_first() {
+                self.walk(start);
+            }
+            // These wait until now, so that a block with many splits is not walked again for each.
+            for split in self.splits.drain(..) {
+                if let Some((&start, _)) = self.states.range(..split).next_back() {
+                    self.pending.insert(start);
+                }
+            }
+        }
+    }
+
     fn reach(&mut self, index: usize, values: &Values) {
         if let Some(known) = self.states.get_mut(&index) {
             if known.merge(values) {
@@ -271,9 +286,8 @@ impl Explorer<'_, '_> {
             }
             return;
         }
-        // This splits a block, whose first part has to bring its values here too.
         if self.flow.marks[index].is_reached {
-            self.pending.extend(self.states.range(..index).next_back().map(|(&start, _)| start));
+            self.splits.push(index);
         }
         self.flow.marks[index].starts_block = true;
         self.states.insert(index, values.clone());
