@@ -7,8 +7,8 @@ use granit_parser::{ErrorKind, Parser};
 use super::Problem;
 use crate::text::{Budget, Span};
 
-/// The text is parsed again for each tight comment. This is enough for one on each of 1,000 lines; real blocks have 300.
-pub const MAX_REREAD_BYTES: usize = 16 << 20;
+/// The text is parsed again for each tight comment. This is enough for one on each of a real block's 300 lines.
+pub const MAX_REREAD_BYTES: usize = 4 << 20;
 
 /// Blanks comments that follow a bracket or quote without a space, which only PyYAML accepts.
 pub fn without_tight_comments<'a>(text: &'a str, rereading: &mut Budget) -> Result<Cow<'a, str>, Problem> {

@@ -15,11 +15,14 @@ mod syntax;
 mod unknown_parameter;
 mod wrong_type;
 
-use crate::diagnostic::{Diagnostic, Findings, Rule};
+use crate::diagnostic::{Diagnostic, Findings, Rule, Severity};
 use crate::isa::Target;
 use crate::kernel::Kernel;
 use crate::tensile::{PROBLEM_TYPE, Parameters, Problem, SUPPORT_PARAMS, Table};
 use crate::yaml::{Entry, Node};
+
+/// Each is compared with every known key and every finding so far. No Tensile has this many parameters.
+const MAX_UNKNOWN_KEYS: usize = 1000;
 
 pub fn rules() -> Vec<&'static Rule> {
     vec![
@@ -110,8 +113,19 @@ fn check_values(context: &Context<'_>, entry: &Entry, findings: &mut Findings<'_
 
 fn check_section(context: &Context<'_>, section: &Section<'_>, findings: &mut Findings<'_>) {
     missing_key::check(section, findings);
+    let mut unknown_keys = 0;
     for entry in section.entry.value.entries() {
         let name = entry.name();
+        if !section.known.contains_key(&name) {
+            unknown_keys += 1;
+            if unknown_keys == MAX_UNKNOWN_KEYS {
+                let message = format!("this is unknown key number {MAX_UNKNOWN_KEYS}; later ones are not reported");
+                findings.report(&unknown_parameter::RULE, entry.key.span, message).severity(Severity::Warning);
+            }
+            if unknown_keys >= MAX_UNKNOWN_KEYS {
+                continue;
+            }
+        }
         // An error on the entry already says why its value was misread.
         if (section.name.is_empty() && context.table.unchecked_keys.contains(&name))
             || findings.has_error_within(entry.span())
