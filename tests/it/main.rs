@@ -21,6 +21,7 @@ mod external_tools;
 mod fixes;
 mod forged_output;
 mod gate;
+mod growth;
 mod includes;
 mod inspect;
 mod knowing;
