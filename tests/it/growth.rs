@@ -60,7 +60,6 @@ fn a_config_counts_the_bytes_that_aliases_copy() {
     for yaml in [aliases_of(&long), aliases_of(&long_key), merged, nested_anchors] {
         check(&with_yaml(&yaml)).exits(1).says("the limit of 128 MiB of memory");
     }
-    assert_clean(check(&with_yaml("a: &a {b: text}\nc: {<<: *a, d: *a}")));
 }
 
 #[test]

@@ -116,6 +116,9 @@ fn check_section(context: &Context<'_>, section: &Section<'_>, findings: &mut Fi
     let mut unknown_keys = 0;
     for entry in section.entry.value.entries() {
         let name = entry.name();
+        if section.name.is_empty() && context.table.unchecked_keys.contains(&name) {
+            continue;
+        }
         if !section.known.contains_key(&name) {
             unknown_keys += 1;
             if unknown_keys == MAX_UNKNOWN_KEYS {
@@ -127,9 +130,7 @@ fn check_section(context: &Context<'_>, section: &Section<'_>, findings: &mut Fi
             }
         }
         // An error on the entry already says why its value was misread.
-        if (section.name.is_empty() && context.table.unchecked_keys.contains(&name))
-            || findings.has_error_within(entry.span())
-        {
+        if findings.has_error_within(entry.span()) {
             continue;
         }
         match section.known.get(&name) {
