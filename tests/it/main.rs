@@ -35,6 +35,7 @@ mod outputs;
 mod project;
 mod renaming;
 mod settings;
+mod snapshots;
 mod tabs;
 mod terminal;
 mod transform;
