@@ -127,12 +127,14 @@ fn written(outcome: io::Result<()>) -> Result<()> {
 }
 
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    print(&(printable_json(&serde_json::to_string_pretty(value)?) + "\n"))
+    let json = printable_json(&serde_json::to_string_pretty(value)?);
+    // CI runners obey `##[` anywhere in a line. JSON has a `#` only inside a string.
+    print(&(json.replace("##", "#\\u0023") + "\n"))
 }
 
 /// Writes a line to stderr.
 fn tell(line: &str) {
-    let _ = writeln!(io::stderr(), "{}", printable(line));
+    let _ = writeln!(io::stderr(), "{}", crate::report::without_log_commands(&printable(line)));
 }
 
 /// The kernels to work on, and the least status that the run can now end with.

@@ -32,3 +32,14 @@ fn each_finding_is_one_annotation() {
     assert_eq!(output.lines().count(), findings);
     assert!(output.lines().all(|line| line.contains(" file=%3A%3Aerror%3A%3Ac%0A")), "{output}");
 }
+
+#[test]
+fn json_and_errors_hold_no_commands() {
+    let project = forging_project();
+    let ran = project.check(&[]);
+    assert!(ran.json().to_string().contains("##[error]"));
+    assert_eq!(commands(&ran.stdout), [""; 0]);
+    project.write("wavebench.toml", r#"dialect = "x\n::warning::forged""#);
+    let ran = project.run(&["check", "--format", "github"]).exits(2).says("forged");
+    assert_eq!(commands(&ran.stderr), [""; 0]);
+}
