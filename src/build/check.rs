@@ -170,12 +170,11 @@ impl Builder {
         toolchain: &Toolchain,
         found: &mut [Diagnostic],
     ) {
-        if let Some(probe) = rules::assembler::far_branch::probe(&loaded.kernel, found) {
-            if let Some(Ok(object)) =
-                assemble_copy(loaded, target, toolchain, probe).await.as_deref().map(CodeObject::parse)
-            {
-                rules::assembler::far_branch::add_distances(found, &object);
-            }
+        if let Some(probe) = rules::assembler::far_branch::probe(&loaded.kernel, found)
+            && let Some(bytes) = assemble_copy(loaded, target, toolchain, probe).await
+            && let Ok(object) = CodeObject::parse(&bytes)
+        {
+            rules::assembler::far_branch::add_distances(found, &object);
         }
     }
 

@@ -73,11 +73,10 @@ pub fn find_kernels(roots: &[PathBuf], excludes: impl Fn(&Path) -> bool) -> Foun
                 Ok(_) => {}
                 Err(error) => match (error.path(), error.io_error()) {
                     // A dangling link is reported when it is read. Emacs leaves hidden ones as locks.
-                    (Some(path), Some(_)) if path.is_symlink() => {
-                        if is_kernel(path) && !is_hidden(path) {
-                            found.kernels.push(path.to_owned());
-                        }
+                    (Some(path), Some(_)) if path.is_symlink() && is_kernel(path) && !is_hidden(path) => {
+                        found.kernels.push(path.to_owned());
                     }
+                    (Some(path), Some(_)) if path.is_symlink() => {}
                     (Some(path), Some(cause)) => found.unreadable.push((path.to_owned(), describe(cause))),
                     _ => {}
                 },
