@@ -3,14 +3,14 @@
 
 mod analysis;
 mod asm;
-mod assist;
-mod build;
 mod cli;
 mod client;
 mod codeobj;
 mod diagnostic;
+mod driver;
 mod embed;
 mod highlight;
+mod ide;
 mod inspect;
 mod isa;
 mod jobs;

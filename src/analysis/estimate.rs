@@ -101,7 +101,9 @@ impl Machine {
     }
 
     fn matrix_cycles(&self, instruction: &Instruction) -> u32 {
-        let Some(matrix) = &instruction.matrix else { return 0 };
+        let Some(matrix) = &instruction.matrix else {
+            return 0;
+        };
         let doublings = match matrix.input.as_str() {
             _ if !self.is_rdna() => 0,
             "f16" | "bf16" => u32::from(self.family == Family::Gfx12),
@@ -115,7 +117,9 @@ impl Machine {
         let is_matrix = instruction.class == Class::Matrix;
         let factors: RegisterSet = instruction.source_operands().take(2).collect();
         // An accumulator goes from one matrix instruction straight into the next.
-        let needed = |by_matrix: bool| if by_matrix && is_matrix { &factors } else { &instruction.reads };
+        let needed = |by_matrix: bool| {
+            if by_matrix && is_matrix { &factors } else { &instruction.reads }
+        };
         let results = state.results.iter().filter(|(written, _, by_matrix)| written.intersects(needed(*by_matrix)));
         let waits = instruction.waits.iter().map(|&(counter, count)| state.drained(counter, count));
         let room =

@@ -89,7 +89,9 @@ impl Pressure {
     }
 
     pub fn add_free(&self, page: &mut Page, line: usize) {
-        let Some(free) = self.free_at(line) else { return page.add(Tone::Faint, "No code follows this line.") };
+        let Some(free) = self.free_at(line) else {
+            return page.add(Tone::Faint, "No code follows this line.");
+        };
         let listed = |runs: &[Registers]| {
             if runs.is_empty() {
                 "none".into()

@@ -120,7 +120,9 @@ pub struct Occupancy {
 
 impl Occupancy {
     pub(super) fn of(target: &Target, demand: &Demand) -> Self {
-        let Some(capacity) = Capacity::of(target, demand) else { return Self::default() };
+        let Some(capacity) = Capacity::of(target, demand) else {
+            return Self::default();
+        };
         let (waves, most) = (capacity.waves(demand), capacity.most_waves());
         let step = |resource: Limit, now: u32, highest: u32| {
             let allows = |amount: u32| {

@@ -24,7 +24,9 @@ impl Parser<'_> {
     }
 
     fn binary(&mut self, level: usize, depth: usize) -> Option<i64> {
-        let Some(operators) = OPERATORS.get(level) else { return self.unary(depth) };
+        let Some(operators) = OPERATORS.get(level) else {
+            return self.unary(depth);
+        };
         let mut left = self.binary(level + 1, depth)?;
         while let Some(&operator) = operators.iter().find(|operator| self.take(operator)) {
             let right = self.binary(level + 1, depth)?;

@@ -75,7 +75,9 @@ pub fn from_assembler(output: &str) -> Vec<Message> {
             included_from.extend(place(&format!("{from}1")));
             continue;
         }
-        let Some((prefix, severity, text)) = heading(line) else { continue };
+        let Some((prefix, severity, text)) = heading(line) else {
+            continue;
+        };
         let mut place = place(prefix).filter(|place| place.line > 0);
         if let (Some(place), [shown, caret, following @ ..]) = (&mut place, rest)
             && caret.contains('^')

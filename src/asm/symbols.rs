@@ -89,7 +89,9 @@ impl Reader<'_> {
                 symbols.definitions.entry(name.to_owned()).or_default().push(definition);
                 self.macros.substitutes_words && statement.repeat_depth > 0
             }
-            (_, Some(Some((name, included)))) if self.read.insert(name) => return self.read(included, context),
+            (_, Some(Some((name, included)))) if self.read.insert(name) => {
+                return self.read(included, context);
+            }
             (Some(_), _) | (_, Some(_)) => true,
             (None, None) => self.macros.may_set_any_name(statement),
         };

@@ -82,7 +82,9 @@ pub fn run() -> ExitCode {
 
 fn dispatch(arguments: Arguments) -> Result<Status> {
     let runtime = Runtime::start()?;
-    let Some(command) = arguments.command else { return workbench::run(arguments.workbench, &runtime) };
+    let Some(command) = arguments.command else {
+        return workbench::run(arguments.workbench, &runtime);
+    };
     let job = async {
         match command {
             Command::List(arguments) => list::run(arguments).await,
@@ -121,7 +123,9 @@ fn print_verbatim(text: &str) -> Result<()> {
 
 fn written(outcome: io::Result<()>) -> Result<()> {
     match outcome {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => bail!("cannot write the result: {error}"),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            bail!("cannot write the result: {error}")
+        }
         _ => Ok(()),
     }
 }

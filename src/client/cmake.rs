@@ -122,7 +122,9 @@ impl Construction {
 
     /// The inner error is a failed build, whose cause is in the log.
     pub async fn carry_out(&self, log: &Log) -> Result<Result<PathBuf, String>> {
-        let Self::Cmake { folder, configure, build, lock, .. } = self else { return Ok(Ok(self.program())) };
+        let Self::Cmake { folder, configure, build, lock, .. } = self else {
+            return Ok(Ok(self.program()));
+        };
         let own_lock = folder.join("wavebench.lock");
         let mut locks = vec![lock::take(&own_lock, log).await?];
         if let Some(shared) = lock.as_ref().filter(|shared| shared.canonicalize().ok() != own_lock.canonicalize().ok())

@@ -39,7 +39,9 @@ pub async fn prebuilt_client(path: &Path, runs_here: bool) -> Result<PathBuf, St
         let run = Invocation::new(&path).arg("--help").run().await;
         match run.exit {
             Exit::Broken(cause) => return Err(refusal(&cause)),
-            Exit::Refused if run.output.contains("error while loading") => return Err(refusal(run.output.trim())),
+            Exit::Refused if run.output.contains("error while loading") => {
+                return Err(refusal(run.output.trim()));
+            }
             _ => {}
         }
     }

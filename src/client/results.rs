@@ -39,7 +39,9 @@ impl Reader {
         let plain = anstream::adapter::strip_str(line).to_string();
         let mut reader =
             csv::ReaderBuilder::new().has_headers(false).trim(csv::Trim::All).from_reader(plain.as_bytes());
-        let Some(Ok(fields)) = reader.records().next() else { return };
+        let Some(Ok(fields)) = reader.records().next() else {
+            return;
+        };
         let has = |name: &str| fields.iter().any(|field| field == name);
         if (has("problem-sizes") && has("validation")) || has("TotalFlops") {
             self.header = fields.iter().map(str::to_owned).collect();

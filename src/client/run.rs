@@ -11,7 +11,7 @@ use super::checkout::{Checkout, copy_package};
 use super::cmake::step;
 use super::results::Reader;
 use super::{Construction, Log, Record, benchmark, machine};
-use crate::build::Loaded;
+use crate::driver::Loaded;
 use crate::jobs::{Invocation, blocking};
 use crate::settings::{Settings, Size, cache_dir};
 use crate::store::Key;

@@ -98,7 +98,9 @@ fn relocated<'a>(elf: &Elf<'a>, section: &impl ObjectSection<'a>) -> object::Res
         let target = target_of(elf, &relocation).filter(|target| target.section == section.index().0);
         let distance =
             target.map(|target| (target.offset as i64).wrapping_add(relocation.addend()).wrapping_sub(at as i64));
-        let RelocationFlags::Elf { r_type } = relocation.flags() else { continue };
+        let RelocationFlags::Elf { r_type } = relocation.flags() else {
+            continue;
+        };
         let field = match (r_type.0, distance) {
             (RELATIVE_LOW, Some(distance)) => distance.to_le_bytes()[..4].to_vec(),
             (RELATIVE_HIGH, Some(distance)) => distance.to_le_bytes()[4..].to_vec(),
@@ -119,8 +121,12 @@ fn relocated_starts(elf: &Elf<'_>) -> BTreeMap<Place, Place> {
     let mut starts = BTreeMap::new();
     for section in elf.sections() {
         for (at, relocation) in section.relocations() {
-            let Some(descriptor) = at.checked_sub(Descriptor::ENTRY_FIELD) else { continue };
-            let Some(target) = target_of(elf, &relocation) else { continue };
+            let Some(descriptor) = at.checked_sub(Descriptor::ENTRY_FIELD) else {
+                continue;
+            };
+            let Some(target) = target_of(elf, &relocation) else {
+                continue;
+            };
             // The field counts from the descriptor's start, which the addend makes up for.
             let offset = target.offset.wrapping_add_signed(relocation.addend()).wrapping_sub(Descriptor::ENTRY_FIELD);
             starts

@@ -8,7 +8,9 @@ const ADDRESS: RelocationFlags = RelocationFlags::Elf { r_type: object::elf::Rel
 /// The rows of an object's DWARF line table, as the name of a section, an offset in it, and a line.
 pub fn line_rows(bytes: &[u8]) -> anyhow::Result<Vec<(String, u64, u64)>> {
     let elf = Elf::parse(bytes)?;
-    let Some(table) = elf.section_by_name(".debug_line") else { return Ok(Vec::new()) };
+    let Some(table) = elf.section_by_name(".debug_line") else {
+        return Ok(Vec::new());
+    };
     // Each sequence of rows starts with an address that is still to be relocated.
     let addresses = table.relocations().filter(|(_, relocation)| relocation.flags() == ADDRESS);
     let mut starts = addresses.filter_map(|(_, relocation)| {

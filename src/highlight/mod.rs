@@ -51,7 +51,9 @@ impl Grammar {
 
     /// In order. This costs about 10 µs a line, so give it a window and not a file.
     pub fn tokens(&'static self, text: &str) -> Vec<Token> {
-        let Some(tree) = self.parse(text) else { return Vec::new() };
+        let Some(tree) = self.parse(text) else {
+            return Vec::new();
+        };
         let mut cursor = QueryCursor::new();
         let mut matches = cursor.matches(&self.query, tree.root_node(), text.as_bytes());
         let mut found = Vec::new();

@@ -65,7 +65,9 @@ impl<'a> Side<'a> {
     fn row(&self, change: Change, index: usize) -> Row {
         let program = self.disassembly.code.program();
         let mut text = match program[index].control {
-            _ if program[index].class == Class::Invalid => format!(".long {}", program.words(index).join(", ")),
+            _ if program[index].class == Class::Invalid => {
+                format!(".long {}", program.words(index).join(", "))
+            }
             Control::JumpTo(_) | Control::CallTo(_) => program[index].text.clone(),
             _ => self.disassembly.code.labels.text(program, index),
         };

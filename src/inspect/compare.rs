@@ -104,8 +104,12 @@ pub fn pair_up(mut old: Vec<BuiltKernel>, mut new: Vec<BuiltKernel>) -> Vec<[Opt
     let mut pairs: Vec<[Option<BuiltKernel>; 2]> = old.into_iter().map(|kernel| [Some(kernel), None]).collect();
     for needs_same_target in [true, false] {
         for pair in &mut pairs {
-            let [Some(old), partner @ None] = pair else { continue };
-            let Some(namesakes) = unpaired.get_mut(old.name()) else { continue };
+            let [Some(old), partner @ None] = pair else {
+                continue;
+            };
+            let Some(namesakes) = unpaired.get_mut(old.name()) else {
+                continue;
+            };
             let fitting = namesakes.iter().position(|other| !needs_same_target || old.target() == other.target());
             *partner = fitting.map(|index| namesakes.remove(index));
         }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rmpv::Value;
 
-use crate::assist::MachineCode;
 use crate::codeobj::{CodeObject, Entry, KernelMetadata};
+use crate::ide::MachineCode;
 use crate::isa::Target;
 use crate::text::Source;
 use crate::yaml::data;
@@ -52,7 +52,9 @@ impl BuiltKernel {
 
     /// Its metadata as a source file states it.
     pub fn metadata_block(&self) -> String {
-        let Some(Value::Map(mut entries)) = self.metadata().map(KernelMetadata::document) else { return String::new() };
+        let Some(Value::Map(mut entries)) = self.metadata().map(KernelMetadata::document) else {
+            return String::new();
+        };
         if let Some(config) = self.config() {
             entries.retain(|(key, _)| key.as_str() != Some(crate::kernel::CONFIG_KEY));
             entries.insert(0, (crate::kernel::CONFIG_KEY.into(), config));

@@ -198,7 +198,9 @@ impl Inspection {
             std::slice::from_mut(&mut self.root)
         };
         for part in parts {
-            let Content::Master(master) = &mut part.content else { continue };
+            let Content::Master(master) = &mut part.content else {
+                continue;
+            };
             master.compare_with(held);
             if let Some([first, others @ ..]) = master.missing.as_deref() {
                 let more =

@@ -88,7 +88,9 @@ pub fn raised_by(instruction: &Instruction, family: Family) -> Vec<(Counter, Ret
         Class::ScalarMemory if !name.contains("prefetch") => vec![(scalar, OutOfOrder)],
         Class::Other if name.starts_with("s_sendmsg") => vec![(scalar, OutOfOrder)],
         Class::Salu if name.starts_with("s_get_barrier_state") => vec![(scalar, OutOfOrder)],
-        Class::Lds if instruction.is(&["lds_", "ds_param_load", "ds_direct_load"]) => vec![(Counter::Export, InOrder)],
+        Class::Lds if instruction.is(&["lds_", "ds_param_load", "ds_direct_load"]) => {
+            vec![(Counter::Export, InOrder)]
+        }
         Class::Lds if instruction.modifier("gds").is_some() => vec![(Counter::Ds, OutOfOrder)],
         Class::Lds => vec![(Counter::Ds, InOrder)],
         Class::VectorMemory if instruction.is(&["buffer_gl0_inv", "buffer_gl1_inv"]) => Vec::new(),

@@ -64,7 +64,9 @@ pub async fn longest_first<T: Send + 'static>(
         {
             running.spawn(async move { (index, job.await) });
         }
-        let Some(joined) = running.join_next().await else { break };
+        let Some(joined) = running.join_next().await else {
+            break;
+        };
         results.push(finished(joined).await);
     }
     results.sort_by_key(|&(index, _)| index);

@@ -232,7 +232,9 @@ impl Drop for Guarded {
 
 async fn read_lines(stream: Option<impl AsyncRead + Unpin>, on_line: &(dyn Fn(&str) + Sync)) -> io::Result<()> {
     const LINE_LIMIT: u64 = 1 << 16;
-    let (Some(mut stream), mut line) = (stream.map(BufReader::new), Vec::new()) else { return Ok(()) };
+    let (Some(mut stream), mut line) = (stream.map(BufReader::new), Vec::new()) else {
+        return Ok(());
+    };
     while (&mut stream).take(LINE_LIMIT).read_until(b'\n', &mut line).await? > 0 {
         on_line(String::from_utf8_lossy(&line).trim_end());
         line.clear();

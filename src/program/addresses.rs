@@ -52,7 +52,9 @@ impl Address {
                 numbers.extend(operand.map(|operand| (index, operand, i64::from(literal))));
             }
             values.step(instruction, program.offset(index + 1) as u32, program.is_unresolved(index));
-            let Value::Code(offsets) = values.get(pair)? else { return None };
+            let Value::Code(offsets) = values.get(pair)? else {
+                return None;
+            };
             let target = i64::from(*offsets.first()? as i32);
             if instruction.writes.overlaps(pair.nth(0)) {
                 let reading = |&(holder, operand, number): &(usize, usize, i64), is_negated: bool| {

@@ -143,7 +143,9 @@ impl Facts {
         let mut facts = self.clone();
         let taken_if =
             flow.program[from].mnemonic.strip_prefix("s_cbranch_scc").filter(|_| flow.targets(from) != [from + 1]);
-        let Some((taken_if, (register, if_set))) = taken_if.zip(self.condition.as_ref()) else { return Some(facts) };
+        let Some((taken_if, (register, if_set))) = taken_if.zip(self.condition.as_ref()) else {
+            return Some(facts);
+        };
         facts.depends_on_other_waves |= self.ticket == Some(*register);
         let holds = if (taken_if == "1") == (to != from + 1) { if_set.clone() } else { if_set.complement() };
         for term in [(*register, u32::MAX)].iter().chain(self.copies.get(register)) {
@@ -163,7 +165,9 @@ impl Facts {
     pub fn merge(&mut self, other: &Self) -> bool {
         let (mut has_grown, before) = (false, self.values.len() + self.copies.len());
         self.values.retain(|term, (set, growth)| {
-            let Some((more, _)) = other.values.get(term) else { return false };
+            let Some((more, _)) = other.values.get(term) else {
+                return false;
+            };
             if more != set {
                 let both = Set::new(set.ranges().chain(more.ranges()));
                 if std::mem::replace(set, both) != *set {

@@ -53,7 +53,9 @@ impl Labels {
         let names = names.collect::<Vec<_>>().join(", ");
         match (instruction.control, instruction.text.rsplit_once(' ')) {
             _ if names.is_empty() => instruction.text.clone(),
-            (Control::Branch { .. } | Control::Call { .. }, Some((start, _))) => format!("{start} {names}"),
+            (Control::Branch { .. } | Control::Call { .. }, Some((start, _))) => {
+                format!("{start} {names}")
+            }
             _ => format!("{} // to {names}", instruction.text),
         }
     }

@@ -109,7 +109,9 @@ impl Program {
 
     /// The instruction that a branch or a call with a distance goes to.
     pub fn direct_target(&self, index: usize) -> Option<usize> {
-        let (Control::Branch { distance, .. } | Control::Call { distance }) = self[index].control else { return None };
+        let (Control::Branch { distance, .. } | Control::Call { distance }) = self[index].control else {
+            return None;
+        };
         self.at(self.offset(index + 1).checked_add_signed(distance)?)?.ok().filter(|_| !self.is_unresolved(index))
     }
 

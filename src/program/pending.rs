@@ -111,7 +111,9 @@ impl Pending {
         }
         self.is_crowd &= !self.loads.is_empty();
         for &(counter, returns) in &instruction.counts {
-            let Some(registers) = instruction.written_operands().next() else { break };
+            let Some(registers) = instruction.written_operands().next() else {
+                break;
+            };
             self.add(Load { index, counter, registers, returns, fills: Fills::of(instruction), count: 0 });
             self.registers.insert(registers);
         }

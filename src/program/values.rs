@@ -90,7 +90,9 @@ impl Values {
     fn result(&self, instruction: &Instruction, end: u32) -> Option<Value> {
         use Value::Constant;
         let source = |index: usize| self.of(instruction.operands.get(instruction.destinations + index)?);
-        let constant = |index: usize| if let Constant(value) = source(index)? { Some(value) } else { None };
+        let constant = |index: usize| {
+            if let Constant(value) = source(index)? { Some(value) } else { None }
+        };
         let name = instruction.mnemonic.as_str();
         match name {
             "s_getpc_b64" => Some(Value::Code([end].into())),

@@ -153,7 +153,9 @@ impl GitTree {
                     }
                     match node {
                         Node::Folder => reached = path,
-                        Node::File if rest.as_os_str().is_empty() => return Ok(Resolved::File(path)),
+                        Node::File if rest.as_os_str().is_empty() => {
+                            return Ok(Resolved::File(path));
+                        }
                         Node::Link(target) if links < MAX_LINKS => {
                             links += 1;
                             rest = target.join(rest);

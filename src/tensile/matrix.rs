@@ -115,7 +115,9 @@ impl MatrixInstruction {
                 keys.push(("WorkGroup", json!([x, waves0 * waves1 * lanes / x, depth])));
             }
         }
-        let (Some(target), Some(lanes)) = (target, lanes) else { return keys };
+        let (Some(target), Some(lanes)) = (target, lanes) else {
+            return keys;
+        };
         let inputs = if matches!(target.family(), Family::Gfx10 | Family::Gfx11) { k } else { m * k * b / lanes };
         keys.push(to_json(("MIInputPerThread", inputs)));
         let Some(problem) = problem else { return keys };

@@ -150,7 +150,9 @@ impl Distance {
             target_shifts.push(shift(before)? + ADDED_BYTES);
         }
 
-        let Some(origin) = self.origin else { return Some(target_shifts.contains(&(holder_shift + change))) };
+        let Some(origin) = self.origin else {
+            return Some(target_shifts.contains(&(holder_shift + change)));
+        };
         // An address counts from its s_getpc_b64 or from its holder, and may be added or subtracted.
         let starts = [shift(origin)?, holder_shift];
         Some(target_shifts.iter().any(|target| starts.iter().any(|start| (target - start).abs() == change.abs())))

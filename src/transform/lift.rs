@@ -115,7 +115,9 @@ impl Lifter<'_> {
     }
 
     fn starts_line(&self, index: usize) -> bool {
-        let Some(before) = self.program.offset(index).checked_sub(1) else { return true };
+        let Some(before) = self.program.offset(index).checked_sub(1) else {
+            return true;
+        };
         self.lines.at(self.program, before).is_some_and(|(line, _)| line != self.line_of(index))
     }
 

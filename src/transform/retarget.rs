@@ -19,7 +19,9 @@ pub fn retargeted(kernel: &Kernel, to: &Target) -> String {
 
 /// The same opcodes compute in FNUZ on gfx942, and in the OCP formats wherever else they exist.
 pub fn changed_floats(decoded: &Decoded, from: &Target, to: &Target) -> Option<String> {
-    let format = |target: &Target| if target.family() == Family::Gfx942 { "FNUZ" } else { "OCP" };
+    let format = |target: &Target| {
+        if target.family() == Family::Gfx942 { "FNUZ" } else { "OCP" }
+    };
     let (old, new) = Some((format(from), format(to))).filter(|(old, new)| old != new)?;
     let mut names = decoded.programs.values().flat_map(Program::distinct).map(|instruction| &instruction.mnemonic);
     let first = names.find(|name| name.contains("_fp8") || name.contains("_bf8"))?;
@@ -47,7 +49,9 @@ pub fn changed_words(kernel: &Kernel, old: &Decoded, new: &Decoded, target: &Tar
         };
         for index in flow.reached().filter(|&index| program[index].class != Class::Invalid) {
             // After a word of another length the second reading is out of step, and that word has been named.
-            let Some(Ok(there)) = other.at(program.offset(index)) else { continue };
+            let Some(Ok(there)) = other.at(program.offset(index)) else {
+                continue;
+            };
             let Some((line, _)) =
                 lines.at(program, program.offset(index)).filter(|_| lines.is_raw(program, program.offset(index)))
             else {

@@ -4,8 +4,8 @@ use super::app::{App, Effect, Pane, Prompt, Tab};
 use super::keymap::{Action, Editing, Motion};
 use super::layout::{Areas, inner};
 use super::tabs::Inspected;
-use crate::assist::Question;
 use crate::diagnostic::{Severity, Tally};
+use crate::ide::Question;
 use crate::workspace::Baseline;
 use crate::workspace::live::{Command, Scope};
 

@@ -12,8 +12,8 @@ use super::layout::{Areas, inner};
 use super::overlay::{Dialog, Picker, Sheet};
 use super::panes::{KernelList, Libraries, Log, Problems, Search};
 use super::tabs::Tabs;
-use crate::assist::{Completion, Question};
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::ide::{Completion, Question};
 use crate::isa::Target;
 use crate::workspace::live::{Command, Query, Recovered, Recovery};
 use crate::workspace::{Proposal, Version};
@@ -278,7 +278,9 @@ impl App {
 
     /// Hands the text on the screen to whatever has not yet seen it.
     fn tell_background(&mut self) {
-        let Some(editor) = &mut self.editor else { return };
+        let Some(editor) = &mut self.editor else {
+            return;
+        };
         let (draft, version) = (&editor.draft, editor.draft.version());
         // A text that is as it was opened is checked with the folder first, which leaves its object in the cache.
         if (draft.has_history() || draft.is_checked()) && editor.followed.replace(version) != Some(version) {
@@ -301,7 +303,9 @@ impl App {
     }
 
     fn findings(&self) -> Vec<Diagnostic> {
-        let Some(Editor { draft, .. }) = &self.editor else { return Vec::new() };
+        let Some(Editor { draft, .. }) = &self.editor else {
+            return Vec::new();
+        };
         let mut findings = draft.findings();
         for found in
             self.build_findings.iter().filter(|found| draft.is_of(&found.location.file) && !draft.is_modified())

@@ -5,8 +5,8 @@ use std::path::Path;
 use super::app::{App, Effect, Prompt};
 use super::keymap::Action;
 use super::overlay::{Choice, Picker, Sheet};
-use crate::assist::{Answer, Question};
 use crate::diagnostic::Location;
+use crate::ide::{Answer, Question};
 use crate::text::{Page, Tone};
 use crate::workspace::Version;
 use crate::workspace::live::{Command, Matches, Query, Reply};
@@ -124,7 +124,9 @@ impl App {
 
     /// To the first match on another line than `from`.
     fn go_to_match(&mut self, from: usize, forwards: bool) -> bool {
-        let Some((editor, matches)) = self.editor.as_mut().zip(self.search.matches()) else { return false };
+        let Some((editor, matches)) = self.editor.as_mut().zip(self.search.matches()) else {
+            return false;
+        };
         let Some(line) = self.search.next(from, forwards, |version, line| editor.draft.line_now(version, line)) else {
             return false;
         };

@@ -25,7 +25,9 @@ impl App {
 
     /// Without sizes, those of the kernel's last run, and else those of its settings.
     pub fn run_kernel(&mut self, sizes: &[&str]) {
-        let Some(entry) = self.list.selected() else { return };
+        let Some(entry) = self.list.selected() else {
+            return;
+        };
         let mut earlier: Vec<Size> = entry
             .results
             .iter()

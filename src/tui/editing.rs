@@ -32,7 +32,9 @@ impl App {
     }
 
     fn start_typing(&mut self, first: impl FnOnce(&mut Editor)) {
-        let Some(editor) = self.writable() else { return };
+        let Some(editor) = self.writable() else {
+            return;
+        };
         editor.end_step();
         first(editor);
         let document = editor.draft.document().clone();
@@ -108,7 +110,9 @@ impl App {
     }
 
     fn copy(&mut self, cuts: bool) {
-        let Some(editor) = (if cuts { self.writable() } else { self.editor.as_mut() }) else { return };
+        let Some(editor) = (if cuts { self.writable() } else { self.editor.as_mut() }) else {
+            return;
+        };
         self.clip = editor.copy(cuts);
         self.focus_cursor();
         let (text, lines) = (self.clip.text.clone(), self.clip.text.lines().count());
@@ -130,7 +134,9 @@ impl App {
     /// Reads `s/pattern/text/` for the selection or the line, and `%s/pattern/text/` for the file.
     /// Returns whether `typed` is such a command.
     pub fn replace(&mut self, typed: &str) -> bool {
-        let Some(rest) = typed.trim_start_matches('%').strip_prefix("s/") else { return false };
+        let Some(rest) = typed.trim_start_matches('%').strip_prefix("s/") else {
+            return false;
+        };
         let parts: Vec<String> = rest
             .replace("\\\\", "\u{1}")
             .replace("\\/", "\0")
@@ -155,7 +161,9 @@ impl App {
             )),
             (Ok(pattern), Some(editor)) => {
                 let within = match editor.selected() {
-                    _ if typed.starts_with('%') => vec![crate::text::Span::new(0, editor.text().len())],
+                    _ if typed.starts_with('%') => {
+                        vec![crate::text::Span::new(0, editor.text().len())]
+                    }
                     none if none.is_empty() => vec![editor.text().line_span(editor.line())],
                     selected => selected,
                 };
@@ -196,7 +204,9 @@ impl App {
 
     /// Returns whether the key was the list's.
     fn on_completion_key(&mut self, name: &str) -> bool {
-        let Some((completion, chosen, is_chosen)) = &mut self.completion else { return false };
+        let Some((completion, chosen, is_chosen)) = &mut self.completion else {
+            return false;
+        };
         let all = completion.choices.len();
         match name {
             "down" | "ctrl-n" => (*chosen, *is_chosen) = ((*chosen + 1) % all, true),

@@ -124,7 +124,9 @@ impl App {
     }
 
     pub fn saved(&mut self, path: &Path, version: Version, result: Result<Revision, SaveError>) {
-        let Some(editor) = self.editor_of_mut(path) else { return };
+        let Some(editor) = self.editor_of_mut(path) else {
+            return;
+        };
         let written = editor.saving.take().flatten();
         editor.wants_save &= result.is_ok();
         match result {

@@ -44,7 +44,9 @@ impl App {
         if !chosen.fix.changes_meaning && !chosen.fix.edits.iter().any(is_far) {
             return self.apply_fix(chosen);
         }
-        let Some(problem) = self.problem_to_fix() else { return };
+        let Some(problem) = self.problem_to_fix() else {
+            return;
+        };
         self.dialog = Some(Dialog::new(preview(problem, &chosen.fix, text), [Choice::Later, Choice::ApplyFix]));
         self.previewed_fix = Some(chosen);
     }
@@ -104,7 +106,9 @@ fn preview(problem: &Diagnostic, fix: &Fix, text: &Buffer) -> Page {
 }
 
 fn add_place(page: &mut Page, edits: &[Edit], text: &Buffer) {
-    let (Some(first), Some(last)) = (edits.first(), edits.last()) else { return };
+    let (Some(first), Some(last)) = (edits.first(), edits.last()) else {
+        return;
+    };
     let line = text.line_of(first.span.start);
     let start = text.line_start(line.saturating_sub(CONTEXT).max(1));
     let last_line = (text.line_of(last.span.end) + CONTEXT).min(text.line_count());

@@ -8,7 +8,7 @@ use super::editor::Clip;
 use super::keymap::{Action, Lookup, key_name};
 use super::overlay::Dialog;
 use super::{palette, view};
-use crate::assist::Question;
+use crate::ide::Question;
 
 const PAGE_ROWS: isize = 10;
 
@@ -70,7 +70,9 @@ impl App {
     }
 
     fn rows_of_key(&self, name: &str) -> Option<isize> {
-        let Lookup::Action(Action::Move(motion)) = self.keymap.look_up(name) else { return None };
+        let Lookup::Action(Action::Move(motion)) = self.keymap.look_up(name) else {
+            return None;
+        };
         motion.rows(PAGE_ROWS)
     }
 
@@ -93,7 +95,9 @@ impl App {
         {
             return true;
         }
-        let Some(sheet) = self.sheet.take() else { return false };
+        let Some(sheet) = self.sheet.take() else {
+            return false;
+        };
         match self.keymap.look_up(name) {
             _ if is_typed => return false,
             Lookup::Action(Action::Editor) => self.open_outside(sheet.about),
@@ -105,7 +109,9 @@ impl App {
 
     fn on_dialog_key(&mut self, name: &str) {
         let (rows, is_typing) = (self.rows_of_key(name), self.is_typing);
-        let Some(Dialog { choices, chosen, .. }) = &mut self.dialog else { return };
+        let Some(Dialog { choices, chosen, .. }) = &mut self.dialog else {
+            return;
+        };
         // A letter that was meant for the text must not decide anything.
         let by_letter = choices.iter().find(|choice| !is_typing && name.chars().eq([choice.key_and_label().0]));
         let choice = match name {
@@ -156,7 +162,9 @@ impl App {
     }
 
     fn edit_prompt(&mut self, edit: impl FnOnce(&mut String)) {
-        let Some((prompt, typed)) = &mut self.prompt else { return };
+        let Some((prompt, typed)) = &mut self.prompt else {
+            return;
+        };
         edit(typed);
         match prompt {
             Prompt::Filter => self.list.set_filter(typed),

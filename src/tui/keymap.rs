@@ -273,8 +273,9 @@ pub fn key_name(key: KeyEvent) -> String {
         KeyCode::F(number) => format!("f{number}"),
         other => format!("{other:?}").to_lowercase(),
     };
-    let held =
-        |modifier: KeyModifiers, prefix: &'static str| if key.modifiers.contains(modifier) { prefix } else { "" };
+    let held = |modifier: KeyModifiers, prefix: &'static str| {
+        if key.modifiers.contains(modifier) { prefix } else { "" }
+    };
     format!("{}{}{name}", held(KeyModifiers::CONTROL, "ctrl-"), held(KeyModifiers::ALT, "alt-"))
 }
 

@@ -3,7 +3,7 @@
 use ratatui::layout::{Constraint, Rect};
 
 use super::palette::fuzzy;
-use crate::assist::Place;
+use crate::ide::Place;
 use crate::text::{Page, Tone};
 
 const MAX_WIDTH: u16 = 124;

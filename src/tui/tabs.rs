@@ -137,7 +137,9 @@ impl App {
     }
 
     fn settle_analysis(&mut self) {
-        let Some(editor) = &self.editor else { return self.tabs.analysis.say("There is no kernel to analyse.") };
+        let Some(editor) = &self.editor else {
+            return self.tabs.analysis.say("There is no kernel to analyse.");
+        };
         let (draft, reader) = (&editor.draft, &mut self.tabs.analysis);
         let Some((version, analysis, before)) = draft.analysis() else {
             reader.say(if draft.is_studied() {
@@ -280,7 +282,9 @@ impl App {
     }
 
     pub fn go_to_main_loop(&mut self) {
-        let Some(draft) = self.editor.as_ref().map(|editor| &editor.draft) else { return };
+        let Some(draft) = self.editor.as_ref().map(|editor| &editor.draft) else {
+            return;
+        };
         match draft.analysis().map(|(version, analysis, _)| {
             (version, analysis.main_loop().and_then(|main| main.first.line.zip(main.last.line)))
         }) {

@@ -92,7 +92,9 @@ impl App {
     }
 
     pub fn apply_proposal(&mut self) {
-        let Some((proposal, version)) = self.proposal.take() else { return };
+        let Some((proposal, version)) = self.proposal.take() else {
+            return;
+        };
         let Some(editor) = self.editor.as_mut().filter(|editor| editor.draft.version() == version) else {
             return self.complain("nothing was applied, since the text changed meanwhile");
         };

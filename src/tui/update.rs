@@ -31,7 +31,9 @@ impl App {
             }
             Update::Insight(path, version, insight) => {
                 let (moves_panes, is_in_code) = (matches!(insight, Insight::Read(_)), self.is_in_code());
-                let Some(editor) = self.editor_of_mut(&path) else { return };
+                let Some(editor) = self.editor_of_mut(&path) else {
+                    return;
+                };
                 editor.draft.take_in(version, insight);
                 editor.follow_cursor();
                 self.complete_again();
@@ -86,7 +88,9 @@ impl App {
 
     fn build_ended(&mut self, report: Option<BuildReport>) {
         self.libraries.end();
-        let Some(report) = report else { return self.inform("the build was cancelled; no file was left half written") };
+        let Some(report) = report else {
+            return self.inform("the build was cancelled; no file was left half written");
+        };
         [Tab::Object, Tab::Diff].into_iter().for_each(|tab| self.tabs.forget(tab));
         let failed = report.libraries.iter().filter(|library| matches!(library.outcome, Outcome::Failed(_))).count();
         let first_error = report.diagnostics.iter().find(|found| found.is_error());

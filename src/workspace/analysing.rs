@@ -5,7 +5,7 @@ use anyhow::{Result, anyhow};
 
 use super::{Workspace, is_built};
 use crate::analysis::Analysis;
-use crate::build::{Builder, Loaded};
+use crate::driver::{Driver, Loaded};
 use crate::jobs::in_parallel;
 
 impl Workspace {
@@ -21,9 +21,9 @@ impl Workspace {
         };
         let (built, sources): (Vec<PathBuf>, Vec<PathBuf>) = paths.iter().cloned().partition(|path| is_built(path));
         let of_source = kept.clone();
-        let analyse = move |builder: Arc<Builder>, loaded: Arc<Loaded>| {
+        let analyse = move |driver: Arc<Driver>, loaded: Arc<Loaded>| {
             let kept = of_source.clone();
-            async move { kept(loaded.path(), builder.analyse(&loaded).await) }
+            async move { kept(loaded.path(), driver.analyse(&loaded).await) }
         };
         let mut results = self.for_each(&sources, analyse).await;
         for path in built {
@@ -31,7 +31,7 @@ impl Workspace {
                 Ok(inspection) => {
                     let job = |part: &crate::inspect::Part| {
                         let (analysing, kept, path) = (
-                            self.builder.clone().analyse_built(part.kernel()?.clone(), inspection.location_of(part)),
+                            self.driver.clone().analyse_built(part.kernel()?.clone(), inspection.location_of(part)),
                             kept.clone(),
                             path.clone(),
                         );

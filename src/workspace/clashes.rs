@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::build::{Checked, Export, LibraryId};
 use crate::diagnostic::{self, Diagnostic};
+use crate::driver::{Checked, Export, LibraryId};
 use crate::kernel::name_of;
 use crate::rules::duplicate_symbol;
 

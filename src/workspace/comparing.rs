@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::{Mirror, Workspace, is_built};
-use crate::build::{Builder, LibraryId, Loaded};
+use crate::driver::{Driver, LibraryId, Loaded};
 use crate::inspect::{BuiltKernel, Comparison, KernelChange, pair_up};
 use crate::jobs::{blocking, in_parallel};
 
@@ -28,15 +28,15 @@ pub(super) struct Side {
 }
 
 async fn compare_pair(
-    builder: Arc<Builder>,
+    driver: Arc<Driver>,
     pair: [Option<BuiltKernel>; 2],
     sources: [Option<Arc<Loaded>>; 2],
 ) -> Result<Option<KernelChange>> {
     let code = match &pair {
         [Some(old), Some(new)] if old.code() != new.code() => {
             let both = tokio::try_join!(
-                builder.disassemble(old, sources[0].as_ref()),
-                builder.disassemble(new, sources[1].as_ref())
+                driver.disassemble(old, sources[0].as_ref()),
+                driver.disassemble(new, sources[1].as_ref())
             );
             Some(both.map_err(|cause| anyhow!("cannot disassemble {}: {cause}", new.name()))?.into())
         }
@@ -48,7 +48,7 @@ async fn compare_pair(
 impl Workspace {
     pub(super) async fn source_side(&self, loaded: Arc<Loaded>, name: String) -> Result<Side> {
         let kernels =
-            self.builder.kernels_of(&loaded).await.map_err(|cause| anyhow!("cannot compare {name}: {cause}"))?;
+            self.driver.kernels_of(&loaded).await.map_err(|cause| anyhow!("cannot compare {name}: {cause}"))?;
         if kernels.is_empty() {
             bail!("cannot compare {name}: it has no .amdhsa_kernel descriptor");
         }
@@ -58,7 +58,7 @@ impl Workspace {
     async fn side(&self, path: &Path) -> Result<Side> {
         let name = path.display().to_string();
         if !is_built(path) {
-            return self.source_side(self.builder.load(path).await, name).await;
+            return self.source_side(self.driver.load(path).await, name).await;
         }
         let root = self.inspect(path).await?.root;
         Ok(Side {
@@ -100,7 +100,7 @@ impl Workspace {
                 let paths = [loaded.path().to_owned()];
                 let mirror = blocking(move || Mirror::of_head(&paths)).await?;
                 let copy = mirror.roots().pop().context("git's HEAD does not hold it")?;
-                let committed = self.builder.load_from_git(mirror.tree, copy, loaded.settings.clone()).await;
+                let committed = self.driver.load_from_git(mirror.tree, copy, loaded.settings.clone()).await;
                 self.source_side(committed, format!("{} in git's HEAD", loaded.path().display())).await?
             }
             (_, None) => bail!("{} is no source; name a second file to compare it with", new.name),
@@ -127,7 +127,7 @@ impl Workspace {
         let (sources, file_bytes) = ([old.source, new.source], old.file_bytes.zip(new.file_bytes).map(Into::into));
         let jobs = pair_up(old.kernels, new.kernels)
             .into_iter()
-            .map(|pair| compare_pair(self.builder.clone(), pair, sources.clone()));
+            .map(|pair| compare_pair(self.driver.clone(), pair, sources.clone()));
         let changes =
             in_parallel(self.settings().jobs, jobs.collect()).await.into_iter().collect::<Result<Vec<_>>>()?;
         let unchanged = changes.iter().filter(|change| change.is_none()).count();

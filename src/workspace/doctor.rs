@@ -35,7 +35,7 @@ pub struct Coverage {
 
 impl Workspace {
     pub async fn diagnose(&self) -> Diagnosis {
-        let toolchains = &self.builder.toolchains;
+        let toolchains = &self.driver.toolchains;
         let mut found = Vec::new();
         let mut hints = Vec::new();
         for candidate in toolchains.candidates().await {

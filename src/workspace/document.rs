@@ -3,7 +3,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Summary;
-use crate::build::Loaded;
+use crate::driver::Loaded;
 use crate::highlight::{ASSEMBLY, Token, YAML};
 use crate::tensile::{Setting, Table, effective_config};
 use crate::text::{Buffer, Source, Span};

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::Workspace;
-use crate::build::{Builder, Loaded, unobserved};
 use crate::diagnostic::{Diagnostic, Fix};
+use crate::driver::{Driver, Loaded, unobserved};
 use crate::jobs::blocking;
 use crate::rules;
 use crate::store;
@@ -40,23 +40,23 @@ pub enum Fixes {
     Hints,
 }
 
-async fn findings(builder: &Arc<Builder>, loaded: &Arc<Loaded>, which: Fixes) -> Vec<Diagnostic> {
-    let mut found = builder.check(loaded, false, &unobserved()).await.diagnostics;
+async fn findings(driver: &Arc<Driver>, loaded: &Arc<Loaded>, which: Fixes) -> Vec<Diagnostic> {
+    let mut found = driver.check(loaded, false, &unobserved()).await.diagnostics;
     if which == Fixes::Hints {
         found.iter_mut().for_each(|one| one.fix = None);
-        found.extend(builder.analyse(loaded).await.into_iter().flatten().flat_map(|analysis| analysis.hints));
+        found.extend(driver.analyse(loaded).await.into_iter().flatten().flat_map(|analysis| analysis.hints));
     }
     found
 }
 
 /// The fixed kernel, and the rule of each fix that it took.
-async fn settle(builder: &Arc<Builder>, mut loaded: Arc<Loaded>, which: Fixes) -> (Arc<Loaded>, Vec<String>) {
+async fn settle(driver: &Arc<Driver>, mut loaded: Arc<Loaded>, which: Fixes) -> (Arc<Loaded>, Vec<String>) {
     let is_broken = |found: &[Diagnostic]| {
         found
             .iter()
             .any(|one| one.is_error() && (one.rule == rules::assembler::RULE.name || rules::config::is_about_yaml(one)))
     };
-    let (mut found, mut applied) = (findings(builder, &loaded, which).await, Vec::new());
+    let (mut found, mut applied) = (findings(driver, &loaded, which).await, Vec::new());
     for _ in 0..MAX_ROUNDS {
         let fixes = compatible(&found, which == Fixes::All);
         if fixes.is_empty() || !loaded.is_readable {
@@ -64,7 +64,7 @@ async fn settle(builder: &Arc<Builder>, mut loaded: Arc<Loaded>, which: Fixes) -
         }
         let edits: Vec<Edit> = fixes.iter().flat_map(|(_, fix)| fix.edits.clone()).collect();
         let next = loaded.with_text(apply_edits(loaded.kernel.text(), &edits));
-        let now = findings(builder, &next, which).await;
+        let now = findings(driver, &next, which).await;
         if is_broken(&now) && !is_broken(&found) {
             break;
         }
@@ -77,8 +77,8 @@ async fn settle(builder: &Arc<Builder>, mut loaded: Arc<Loaded>, which: Fixes) -
 impl Workspace {
     /// For each kernel, the rule of each fix that was written.
     pub async fn fix(&self, kernels: &[PathBuf], which: Fixes) -> Vec<Result<Vec<String>>> {
-        let fix = move |builder: Arc<Builder>, before: Arc<Loaded>| async move {
-            let (after, applied) = settle(&builder, before.clone(), which).await;
+        let fix = move |driver: Arc<Driver>, before: Arc<Loaded>| async move {
+            let (after, applied) = settle(&driver, before.clone(), which).await;
             let save = move || {
                 let saved = store::save(before.path(), Some(before.hash), after.kernel.text().as_bytes());
                 saved.with_context(|| format!("{} was not fixed", before.path().display()))

@@ -89,7 +89,7 @@ impl Workspace {
     pub async fn inspect(&self, path: &Path) -> Result<Inspection> {
         let opening = async {
             if store::is_source(path) {
-                return self.inspect_source(&self.builder.load(path).await).await;
+                return self.inspect_source(&self.driver.load(path).await).await;
             }
             let path = path.to_owned();
             blocking(move || open(&path)).await
@@ -97,14 +97,14 @@ impl Workspace {
         opening.await.with_context(|| format!("cannot inspect {}", path.display()))
     }
 
-    pub(super) async fn inspect_source(&self, loaded: &Arc<crate::build::Loaded>) -> Result<Inspection> {
-        let bytes = self.builder.code_object_of(loaded).await.map_err(|cause| anyhow!(cause))?;
+    pub(super) async fn inspect_source(&self, loaded: &Arc<crate::driver::Loaded>) -> Result<Inspection> {
+        let bytes = self.driver.code_object_of(loaded).await.map_err(|cause| anyhow!(cause))?;
         let path = loaded.path().with_extension("co");
         blocking(move || Inspection::new(&path, bytes)).await
     }
 
     pub async fn disassemble(&self, kernel: &BuiltKernel) -> Result<Disassembly> {
-        self.builder
+        self.driver
             .disassemble(kernel, None)
             .await
             .map_err(|cause| anyhow!("cannot disassemble {}: {cause}", kernel.name()))
@@ -113,7 +113,7 @@ impl Workspace {
     pub(super) async fn check_built(&self, path: &Path) -> Vec<Diagnostic> {
         let file = path.to_owned();
         match blocking(move || open(&file)).await {
-            Ok(inspection) => self.builder.check_built(&inspection).await,
+            Ok(inspection) => self.driver.check_built(&inspection).await,
             Err(error) => vec![crate::rules::file::unreadable(path, format!("{error:#}"))],
         }
     }

@@ -39,13 +39,13 @@ pub use runtime::Runtime;
 pub use summary::Summary;
 pub use transforming::{Proposal, is_folder};
 
-pub use crate::build::{
+pub use crate::driver::{
     BuildReport, Checked, Event, LibraryId, LibraryReport, Observer, Outcome, Stage, Transform, embed_files,
 };
 use clashes::with_clash;
 
-use crate::build::{Builder, Request};
 use crate::diagnostic::Diagnostic;
+use crate::driver::{Driver, Request};
 use crate::highlight::{BUILT_IN_THEMES, Theme};
 pub use crate::jobs::{Exit, GUARD_ARGUMENT, LIMITED_ARGUMENT, Run, serve_as_guard, serve_as_limited};
 use crate::jobs::{in_parallel, longest_first};
@@ -61,7 +61,7 @@ pub use crate::toolchain::{WORKER_ARGUMENT, serve_as_worker};
 #[derive(Clone)]
 pub struct Workspace {
     roots: Vec<PathBuf>,
-    builder: Arc<Builder>,
+    driver: Arc<Driver>,
 }
 
 /// The kernels under the paths that were given.
@@ -93,21 +93,21 @@ impl Workspace {
         let resolver = Resolver::new(given)?;
         let settings = resolver.for_path(first_of(&roots))?;
         let cache = Cache::new(settings::cache_dir().filter(|_| use_cache), settings.cache_limit);
-        Ok(Self { builder: Arc::new(Builder::new(resolver, settings, cache, git_tree)?), roots })
+        Ok(Self { driver: Arc::new(Driver::new(resolver, settings, cache, git_tree)?), roots })
     }
 
     pub fn settings(&self) -> &Settings {
-        &self.builder.settings
+        &self.driver.settings
     }
 
     fn has_outdated_settings(&self) -> bool {
         let for_whole_run =
             |all: &Settings| format!("{:?}", (&all.out, &all.embed, &all.toolchain, all.jobs, &all.theme, all.poll));
-        for_whole_run(&self.builder.settings_for(first_of(&self.roots))) != for_whole_run(self.settings())
+        for_whole_run(&self.driver.settings_for(first_of(&self.roots))) != for_whole_run(self.settings())
     }
 
     fn find(&self, roots: &[PathBuf]) -> Found {
-        let settings_above = |path: &Path| self.builder.resolver.for_path(store::folder_of(path));
+        let settings_above = |path: &Path| self.driver.resolver.for_path(store::folder_of(path));
         store::find_kernels(roots, |path| settings_above(path).is_ok_and(|settings| settings.excludes(path)))
     }
 
@@ -120,7 +120,7 @@ impl Workspace {
         let found = self.find(&roots);
         failures.extend(found.unreadable.iter().map(|(path, cause)| cannot_open(path, cause)));
         for kernel in &found.kernels {
-            self.builder.resolver.for_path(kernel)?;
+            self.driver.resolver.for_path(kernel)?;
         }
         Ok(Catalogue { note: found.note(), kernels: found.kernels, failures })
     }
@@ -129,13 +129,13 @@ impl Workspace {
     async fn for_each<T: Send + 'static, Work: Future<Output = T> + Send>(
         &self,
         kernels: &[PathBuf],
-        work: impl Fn(Arc<Builder>, Arc<crate::build::Loaded>) -> Work + Clone + Send + 'static,
+        work: impl Fn(Arc<Driver>, Arc<crate::driver::Loaded>) -> Work + Clone + Send + 'static,
     ) -> Vec<T> {
         let jobs = kernels.iter().cloned().map(|path| {
-            let (builder, work) = (self.builder.clone(), work.clone());
+            let (driver, work) = (self.driver.clone(), work.clone());
             async move {
-                let loaded = builder.load(&path).await;
-                if loaded.is_deselected() { None } else { Some(work(builder, loaded).await) }
+                let loaded = driver.load(&path).await;
+                if loaded.is_deselected() { None } else { Some(work(driver, loaded).await) }
             }
         });
         in_parallel(self.settings().jobs.saturating_add(1), jobs.collect()).await.into_iter().flatten().collect()
@@ -143,7 +143,7 @@ impl Workspace {
 
     /// Fails if the user named a toolchain that does not work.
     pub async fn verify_toolchain(&self) -> Result<()> {
-        self.builder.toolchains.verify_named().await
+        self.driver.toolchains.verify_named().await
     }
 
     pub async fn list(&self, kernels: &[PathBuf]) -> Vec<Summary> {
@@ -157,9 +157,9 @@ impl Workspace {
         on_done: impl Fn() + Clone + Send + 'static,
     ) -> Vec<Vec<Diagnostic>> {
         let check = |path: PathBuf| {
-            let (builder, on_done) = (self.builder.clone(), on_done.clone());
+            let (driver, on_done) = (self.driver.clone(), on_done.clone());
             (store::size_of(&path), async move {
-                let checked = builder.check_file(&path).await;
+                let checked = driver.check_file(&path).await;
                 on_done();
                 Some((path, checked?))
             })
@@ -184,11 +184,11 @@ impl Workspace {
         observer: Observer,
     ) -> Result<BuildReport> {
         let retarget = if retargets { self.settings().arch.clone() } else { Vec::new() };
-        self.builder.build(Request { kernels, out, alone: false, retarget }, observer).await
+        self.driver.build(Request { kernels, out, alone: false, retarget }, observer).await
     }
 
     pub async fn effective_config(&self, path: &Path) -> Result<Vec<Setting>> {
-        let document = Document::new(self.builder.load(path).await, None);
+        let document = Document::new(self.driver.load(path).await, None);
         document.effective_config().with_context(|| {
             let cause = document.summary.diagnostics.first().map_or("the dialect is plain", |found| &found.message);
             format!("{} has no config: {cause}", path.display())

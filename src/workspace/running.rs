@@ -36,6 +36,6 @@ impl Workspace {
 
     /// Without sizes, those of the kernel's settings.
     pub async fn plan_run(&self, kernel: &Path, sizes: &[Size]) -> Result<Plan> {
-        Plan::new(self.settings(), self.builder.load(kernel).await.for_own_target(), sizes).await
+        Plan::new(self.settings(), self.driver.load(kernel).await.for_own_target(), sizes).await
     }
 }

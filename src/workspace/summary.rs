@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::build::Loaded;
 use crate::diagnostic::Diagnostic;
+use crate::driver::Loaded;
 use crate::isa::Target;
 use crate::store::Key;
 use crate::tensile::{MatrixInstruction, Problem, Shape};

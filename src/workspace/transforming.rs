@@ -6,8 +6,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Workspace, is_built};
-use crate::build::{Loaded, Transform, Transformed, unobserved};
 use crate::diagnostic::Diagnostic;
+use crate::driver::{Loaded, Transform, Transformed, unobserved};
 use crate::isa::Target;
 use crate::store;
 use crate::text::{Page, Tone, count};
@@ -108,7 +108,7 @@ impl Workspace {
         output: Option<&Path>,
     ) -> Result<Proposal, String> {
         let folder = output.map(|output| if is_folder(output) { output } else { store::folder_of(output) });
-        let result = self.builder.transform(&loaded, transform, folder).await?;
+        let result = self.driver.transform(&loaded, transform, folder).await?;
         if output.is_none() && result.name != loaded.kernel.name {
             store::check_movable(loaded.path()).map_err(|cause| cause.to_string())?;
         }
@@ -126,7 +126,7 @@ impl Workspace {
     ) -> Result<Result<Proposal, String>> {
         if !(is_built(path) && *transform == Transform::Lift) {
             path.metadata().with_context(|| format!("cannot open {}", path.display()))?;
-            return Ok(self.propose_for(self.builder.load(path).await.for_own_target(), transform, output).await);
+            return Ok(self.propose_for(self.driver.load(path).await.for_own_target(), transform, output).await);
         }
         let root = self.inspect(path).await?.root;
         let mut kernels = root.kernels();
@@ -142,7 +142,7 @@ impl Workspace {
                 count(kernels.len(), "kernel")
             );
         };
-        Ok(self.builder.lift_built(kernel, path).await.map(|result| Proposal { result, from: None }))
+        Ok(self.driver.lift_built(kernel, path).await.map(|result| Proposal { result, from: None }))
     }
 
     /// Writes a new kernel, unless it has errors.
@@ -150,8 +150,8 @@ impl Workspace {
         let path = if store::is_source(path) { path.to_owned() } else { path.with_added_extension("s") };
         let text = crate::transform::template(&crate::kernel::name_of(&path), target, is_minimal)
             .map_err(|cause| anyhow!(cause))?;
-        let loaded = self.builder.load_text(&path, text.clone()).for_own_target();
-        let found = self.builder.check(&loaded, false, &unobserved()).await.diagnostics;
+        let loaded = self.driver.load_text(&path, text.clone()).for_own_target();
+        let found = self.driver.check(&loaded, false, &unobserved()).await.diagnostics;
         if let Some(fault) =
             found.iter().find(|one| one.is_error() || one.rule == crate::rules::target::NO_TOOLCHAIN.name)
         {

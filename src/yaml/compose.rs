@@ -39,7 +39,9 @@ pub fn parse(text: &str, place: &dyn Fn(usize) -> usize) -> Document {
 pub fn parse_within(text: &str, place: &dyn Fn(usize) -> usize, allowance: &mut Allowance) -> Document {
     let text = match refusals::without_tight_comments(text, &mut allowance.rereading) {
         Ok(text) => text,
-        Err(problem) => return Document { problems: vec![problem.placed(place)], ..Document::default() },
+        Err(problem) => {
+            return Document { problems: vec![problem.placed(place)], ..Document::default() };
+        }
     };
     let mut options = Options::default();
     options.set_emit_comments(false);
@@ -107,7 +109,9 @@ impl<'a> Composer<'a> {
         let mut root = None;
         loop {
             match self.next()? {
-                (Event::StreamEnd { .. }, span) => return Ok(root.unwrap_or(Node { value: Value::Null, span })),
+                (Event::StreamEnd { .. }, span) => {
+                    return Ok(root.unwrap_or(Node { value: Value::Null, span }));
+                }
                 (Event::DocumentStart { .. }, span) if root.is_some() => {
                     return Err(problem(span, "a second YAML document starts here; PyYAML expects one"));
                 }
@@ -121,7 +125,9 @@ impl<'a> Composer<'a> {
         loop {
             let (event, span) = match self.events.next_event() {
                 Some(step) => step.map_err(|error| self.syntax_problem(&error))?,
-                None => return Err(problem(self.placed(self.text.len()..self.text.len()), "the YAML ends early")),
+                None => {
+                    return Err(problem(self.placed(self.text.len()..self.text.len()), "the YAML ends early"));
+                }
             };
             let range = span.byte_range().unwrap_or_default();
             let span = self.placed(range.clone());

@@ -24,8 +24,12 @@ pub fn without_tight_comments<'a>(text: &'a str, rereading: &mut Budget) -> Resu
                 CommentNotSeparated | InvalidTrailingSingleQuotedScalar | InvalidTrailingDoubleQuotedScalar
             )
         });
-        let Some(at) = in_the_way.and_then(|error| error.marker().byte_offset()) else { break };
-        let Some(comment) = text.get(at..).filter(|rest| rest.starts_with('#')) else { break };
+        let Some(at) = in_the_way.and_then(|error| error.marker().byte_offset()) else {
+            break;
+        };
+        let Some(comment) = text.get(at..).filter(|rest| rest.starts_with('#')) else {
+            break;
+        };
         if rereading.take(at).is_err() {
             let message = "too many comments have no space before their `#`; put one there".into();
             return Err(Problem { span: Span::at(at, 1), message });
@@ -86,7 +90,9 @@ pub fn unclosed_bracket(text: &str, verbatim: &[Span]) -> Option<(usize, char)> 
         match c {
             '[' | '{' if !open.is_empty() || matches!(previous, ':' | '-') => open.push((at, c)),
             ']' | '}' => match open.pop() {
-                Some(bracket @ (_, opener)) if (opener == '[') != (c == ']') => return Some(bracket),
+                Some(bracket @ (_, opener)) if (opener == '[') != (c == ']') => {
+                    return Some(bracket);
+                }
                 _ => {}
             },
             _ => {}

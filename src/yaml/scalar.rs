@@ -10,7 +10,9 @@ pub fn resolve(text: &str) -> Result<Value, String> {
         "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Value::Bool(true),
         "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Value::Bool(false),
         ".nan" | ".NaN" | ".NAN" => Value::Float(f64::NAN),
-        "=" | "<<" => return Err(format!("PyYAML cannot read a bare `{text}` as a value; quote it")),
+        "=" | "<<" => {
+            return Err(format!("PyYAML cannot read a bare `{text}` as a value; quote it"));
+        }
         _ => match integer(text).or_else(|| float(text).map(Ok)).or_else(|| date(text)) {
             Some(typed) => return typed,
             None => Value::Str(text.to_owned()),

@@ -3,11 +3,11 @@
 use regex::Regex;
 
 const FRONTS: &[&str] = &["cli", "tui", "report"];
-const OUTSIDE_WORLD: &[&str] = &["settings", "toolchain", "build", "client", "store", "jobs"];
+const OUTSIDE_WORLD: &[&str] = &["settings", "toolchain", "driver", "client", "store", "jobs"];
 const LAYERS: [&[&str]; 6] = [
     &["text", "diagnostic"],
     &["yaml", "asm", "isa", "codeobj", "embed"],
-    &["kernel", "tensile", "program", "rules", "analysis", "assist", "inspect", "transform", "highlight"],
+    &["kernel", "tensile", "program", "rules", "analysis", "ide", "inspect", "transform", "highlight"],
     OUTSIDE_WORLD,
     &["workspace"],
     FRONTS,

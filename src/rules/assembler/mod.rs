@@ -77,7 +77,9 @@ struct Files<'a> {
 
 impl Files<'_> {
     fn source(&self, origin: &Origin) -> Option<&Source> {
-        let Origin::File(name) = origin else { return None };
+        let Origin::File(name) = origin else {
+            return None;
+        };
         let included = || self.includes.iter().find(|(known, _)| known == name.trim_start_matches("./"));
         if name == MAIN_FILE { Some(&self.kernel.source) } else { included().map(|(_, source)| &**source) }
     }

@@ -22,7 +22,9 @@ pub fn argument_location(code: &Code<'_>, metadata: &KernelMetadata, argument: &
 }
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    let Some(metadata) = code.metadata else { return };
+    let Some(metadata) = code.metadata else {
+        return;
+    };
     let (size, at) = (metadata.kernarg_bytes, |argument| argument_location(code, metadata, argument));
     let mut arguments: Vec<&Argument> = metadata.arguments.iter().filter(|argument| argument.size > 0).collect();
     arguments.sort_by_key(|argument| argument.offset);
@@ -60,7 +62,9 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
 fn check_loads(code: &Code<'_>, metadata: &KernelMetadata, reports: &mut Reports) {
     let size = metadata.kernarg_bytes.min(1 << 40) as i64;
     for (&index, &offset) in &code.flow.argument_loads {
-        let Some(loaded) = code.program[index].written_operands().next() else { continue };
+        let Some(loaded) = code.program[index].written_operands().next() else {
+            continue;
+        };
         let is_outside = |word: &u16| !(0..size).contains(&(offset + 4 * i64::from(*word)));
         let outside = (0..loaded.count).filter(is_outside).map(|word| (word, loaded.nth(word)));
         let used = |(word, register): (u16, Registers)| Some((word, register, code.flow.next_read(index, register)?));

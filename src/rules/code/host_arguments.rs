@@ -26,7 +26,9 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     let layouts = HostLayout::candidates(config, table, has_workspace);
     let faults: Option<Vec<_>> =
         layouts.iter().map(|layout| Some((layout.version, mismatch(layout, &declared, metadata)?))).collect();
-    let Some((version, (argument, fault))) = faults.and_then(|faults| faults.into_iter().next()) else { return };
+    let Some((version, (argument, fault))) = faults.and_then(|faults| faults.into_iter().next()) else {
+        return;
+    };
     let at = argument.map_or_else(
         || code.metadata_key(metadata, ".kernarg_segment_size"),
         |argument| argument_location(code, metadata, argument),

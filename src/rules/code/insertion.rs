@@ -25,7 +25,9 @@ fn is_plain_label(code: &Code<'_>, word: &str) -> bool {
 
 /// Whether a branch is written with a bare label. Any other spelling may hide a number.
 pub fn names_its_target(code: &Code<'_>, index: usize) -> bool {
-    let Some(operands) = written_operands(code, index) else { return false };
+    let Some(operands) = written_operands(code, index) else {
+        return false;
+    };
     let target = operands.rsplit([',', ' ', '\t']).next().unwrap_or_default();
     let is_numbered_label = target.strip_suffix(['b', 'f']).is_some_and(|number| number.parse::<u32>().is_ok());
     // A macro makes its labels unique with `\@`.
@@ -35,7 +37,9 @@ pub fn names_its_target(code: &Code<'_>, index: usize) -> bool {
 
 /// Whether an instruction's operands name a label. Where `target` is known, the label must stand there.
 fn names_label(code: &Code<'_>, index: usize, target: Option<u64>) -> bool {
-    let Some(operands) = written_operands(code, index) else { return false };
+    let Some(operands) = written_operands(code, index) else {
+        return false;
+    };
     let mut labels = operands.split(|c| !is_symbol_char(c)).filter(|word| is_plain_label(code, word));
     labels.any(|label| {
         // The object does not keep the labels that start with `.L`.

@@ -20,8 +20,12 @@ static IN_NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?:^|_)MT([0-9]{1,5})x([0-9]{1,5})x").expect("it is valid"));
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    let Some((config, _)) = code.config() else { return };
-    let Some((tile, span)) = Geometry::of(config, code.descriptor.wave_size()).macro_tile else { return };
+    let Some((config, _)) = code.config() else {
+        return;
+    };
+    let Some((tile, span)) = Geometry::of(config, code.descriptor.wave_size()).macro_tile else {
+        return;
+    };
     let says = format!("the config's macro tile is {}x{}", tile[0], tile[1]);
     let constant = |name: &str| code.object.symbol(name)?.constant;
     if let Some((rows, columns)) = constant("MT0").zip(constant("MT1")).filter(|&pair| pair != tile.into()) {

@@ -30,7 +30,9 @@ fn shown([m, n, k, blocks]: Shape) -> String {
 }
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    let Some((config, table)) = code.config().filter(|_| code.flow.is_complete()) else { return };
+    let Some((config, table)) = code.config().filter(|_| code.flow.is_complete()) else {
+        return;
+    };
     let issued: Vec<_> =
         code.kinds.iter().filter_map(|&index| Some((index, code.program[index].matrix.as_ref()?))).collect();
     let problem = Problem::of(config, table);
@@ -52,8 +54,12 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             Some(_) => {}
         }
     }
-    let Some((problem, &(index, first))) = problem.zip(issued.first()).filter(|_| !uses_xf32) else { return };
-    let Some([Some(a), Some(b)]) = problem.operand_chars().map(|chars| chars.map(spellings)) else { return };
+    let Some((problem, &(index, first))) = problem.zip(issued.first()).filter(|_| !uses_xf32) else {
+        return;
+    };
+    let Some([Some(a), Some(b)]) = problem.operand_chars().map(|chars| chars.map(spellings)) else {
+        return;
+    };
     // Tensile swaps the operands in some kernels.
     let takes = |input: &str| {
         [a, b].iter().all(|names| input.split('_').any(|part| names.contains(&part)))

@@ -62,7 +62,9 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     }
     for (index, conflicts) in by_use {
         let own: Vec<&Conflict> = conflicts.iter().filter(|conflict| conflict.user == index).collect();
-        let Some(worst) = own.iter().min_by_key(|conflict| (!conflict.is_read, conflict.count)) else { continue };
+        let Some(worst) = own.iter().min_by_key(|conflict| (!conflict.is_read, conflict.count)) else {
+            continue;
+        };
         let needed = least_counts(own.iter().copied());
         let enough = least_counts(conflicts.iter());
         let waits = Counter::waits_text(&enough, code.family);
@@ -131,7 +133,9 @@ fn other_reading(code: &Code<'_>, readings: &Readings<'_>, conflict: &Conflict) 
 
 /// A lower count for the wait that stands just before the instruction.
 fn tightened(code: &Code<'_>, insertion: &Insertion<'_>, index: usize, counts: &[(Counter, u8)]) -> Option<Vec<Edit>> {
-    let &[(counter, count)] = counts else { return None };
+    let &[(counter, count)] = counts else {
+        return None;
+    };
     insertion.amend_previous(index, &counter.text_before_count(code.family), |old| (count < old).then_some(count))
 }
 

@@ -81,13 +81,17 @@ pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnost
         for check in FOR_EACH_KERNEL.iter().chain(&FOR_ALL_CODE) {
             check(&code, &mut reports);
         }
-        let Some(Place { section, .. }) = code.entry.start else { continue };
+        let Some(Place { section, .. }) = code.entry.start else {
+            continue;
+        };
         for index in code.flow.reached() {
             uncalled.remove(&Place { section, offset: code.program.offset(index) });
         }
     }
     for start in functions.into_iter().filter(|start| uncalled.contains(start)) {
-        let Some(code) = Code::of_function(subject, start) else { continue };
+        let Some(code) = Code::of_function(subject, start) else {
+            continue;
+        };
         FOR_ALL_CODE.iter().for_each(|check| check(&code, &mut reports));
     }
     reports.finish(suppressions)

@@ -36,7 +36,9 @@ pub fn check_file(subject: &Subject<'_>, reports: &mut Reports) {
             format!("the wait states after matrix and accumulator instructions were not checked for {processor}")
         }
         Family::Gfx10 => format!("the hardware faults that compilers work around on {processor} were not checked"),
-        Family::Later => format!("registers, inputs, waits and wait states were not checked for {processor}"),
+        Family::Later => {
+            format!("registers, inputs, waits and wait states were not checked for {processor}")
+        }
         _ => return,
     };
     let at: Location = target::location(subject.kernel);

@@ -85,7 +85,9 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
                 )
             }
             // Compilers save registers that hold nothing, and set up scratch that they do not have.
-            (File::Scalar, _) if instruction.is(&["v_writelane"]) || saves_frame || sets_up_scratch => continue,
+            (File::Scalar, _) if instruction.is(&["v_writelane"]) || saves_frame || sets_up_scratch => {
+                continue;
+            }
             (File::Scalar, _) if !filled.overlaps(read) => {
                 let enabled =
                     if inputs.is_empty() { "no input".to_owned() } else { format!("only {}", list(&|_| true)) };

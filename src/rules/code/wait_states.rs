@@ -133,11 +133,15 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         let (name, needed, missing) = (&first.mnemonic, hazard.needed, hazard.needed - present);
         let dependency = match (hazard.registers, hazard.kind) {
             (None, _) => "uses the same hardware register as".to_owned(),
-            (Some(registers), Kind::OverwritesSource) => format!("overwrites {registers}, a source of"),
+            (Some(registers), Kind::OverwritesSource) => {
+                format!("overwrites {registers}, a source of")
+            }
             (Some(registers), _) if second.reads.overlaps(registers) && hazard.kind != Kind::Overwrites => {
                 format!("reads {registers} from")
             }
-            (Some(registers), _) if first.writes.overlaps(registers) => format!("overwrites {registers}, a result of"),
+            (Some(registers), _) if first.writes.overlaps(registers) => {
+                format!("overwrites {registers}, a result of")
+            }
             (Some(registers), _) => format!("overwrites {registers}, a source of"),
         };
         let wanted = match hazard.kind {
@@ -160,7 +164,9 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             finding.severity(Severity::Warning);
         }
         let padding: Vec<String> = match counts_valu {
-            true if first.class == Class::Transcendental => vec!["s_waitcnt_depctr 0xfff".to_owned()],
+            true if first.class == Class::Transcendental => {
+                vec!["s_waitcnt_depctr 0xfff".to_owned()]
+            }
             true => vec!["v_nop".to_owned(); missing.into()],
             // LLVM never writes a longer nop before gfx90a.
             false => (0..missing).step_by(8).map(|done| format!("s_nop {}", (missing - done).min(8) - 1)).collect(),

@@ -15,7 +15,9 @@ const KEY: &str = ".max_flat_workgroup_size";
 const HARDWARE_LIMIT: u64 = 1024;
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    let Some(metadata) = code.metadata else { return };
+    let Some(metadata) = code.metadata else {
+        return;
+    };
     let (allowed, at) = (metadata.max_threads, code.metadata_key(metadata, KEY));
     if allowed > HARDWARE_LIMIT {
         reports

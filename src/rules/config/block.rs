@@ -75,7 +75,9 @@ fn near_marker(kernel: &Kernel, marker: &str) -> Option<(Span, &'static str)> {
 }
 
 pub fn check_config_key(kernel: &Kernel, findings: &mut Findings<'_>) {
-    let (Some(root), Some(block)) = (&kernel.tensile.document.root, kernel.tensile.blocks.first()) else { return };
+    let (Some(root), Some(block)) = (&kernel.tensile.document.root, kernel.tensile.blocks.first()) else {
+        return;
+    };
     match root.entry(CONFIG_KEY) {
         Some(entry) if entry.value.is_map() => {}
         Some(entry) => {

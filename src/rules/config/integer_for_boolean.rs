@@ -13,7 +13,9 @@ versions check exact types and refuse it. `true` and `false` work in all.",
 };
 
 pub fn check(context: &Context<'_>, parameter: &Parameter, entry: &Entry, findings: &mut Findings<'_>) -> bool {
-    let Some(number @ (0 | 1)) = entry.value.as_int().filter(|_| parameter.types == ["bool"]) else { return false };
+    let Some(number @ (0 | 1)) = entry.value.as_int().filter(|_| parameter.types == ["bool"]) else {
+        return false;
+    };
     if context.table.exact_types {
         let meant = (number == 1).to_string();
         let message = format!("{} is a boolean: write {meant}, since newer Tensile refuses {number}", entry.name());

@@ -17,7 +17,9 @@ pub fn check(context: &Context<'_>, parameter: &Parameter, entry: &Entry, findin
     let spellings = match parameter.types.first().map(String::as_str) {
         Some("datatype") => std::slice::from_ref(&entry.value),
         Some("datatypes") => entry.value.as_list().unwrap_or(std::slice::from_ref(&entry.value)),
-        _ => return report_outside(parameter.allowed.as_ref(), "cannot", entry, findings).is_some(),
+        _ => {
+            return report_outside(parameter.allowed.as_ref(), "cannot", entry, findings).is_some();
+        }
     };
     let table = context.table;
     for spelling in

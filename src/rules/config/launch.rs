@@ -18,7 +18,9 @@ const REQUIRED: [&str; 4] = ["args", "macrotile", "threads", "grid"];
 const OPTIONAL: [&str; 5] = ["name", "generated", "workspaceType", "workspaceSizePerElemC", "workspaceSizePerElemBias"];
 
 pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) {
-    let Some(launch) = &context.table.launch else { return };
+    let Some(launch) = &context.table.launch else {
+        return;
+    };
     let block = context.config.entry("CustomKernel");
     match block {
         Some(block) if block.value.is_map() => check_block(launch, block, findings),
@@ -80,7 +82,9 @@ fn check_block(launch: &Launch, block: &Entry, findings: &mut Findings<'_>) {
     if let Some(workspace) = map.get("workspaceType") {
         check_word(workspace, "workspace type", &launch.workspace_types, Severity::Error, findings);
     }
-    let Some(arguments) = map.get("args") else { return };
+    let Some(arguments) = map.get("args") else {
+        return;
+    };
     let Some(arguments) = arguments.as_list() else {
         findings.report(&RULE, arguments.span, "args must be a list of {type, semantic}");
         return;
@@ -106,7 +110,9 @@ fn is_numbered_name(name: &str) -> bool {
 }
 
 fn check_inference(context: &Context<'_>, launch: &Launch, findings: &mut Findings<'_>) {
-    let Some(declared) = context.kernel.declared_kernels().first() else { return };
+    let Some(declared) = context.kernel.declared_kernels().first() else {
+        return;
+    };
     let Some(arguments) = declared.get(".args").and_then(Node::as_list) else {
         findings.report(&RULE, declared.span, "there is no CustomKernel block, and no .args to infer it from");
         return;

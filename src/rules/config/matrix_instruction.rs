@@ -14,15 +14,21 @@ tiling that Tensile would not generate, are warnings: its benchmark path does no
 
 /// Whether there is an instruction to derive other keys from.
 pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> bool {
-    let Some(node) = context.config.get(MATRIX_INSTRUCTION) else { return false };
+    let Some(node) = context.config.get(MATRIX_INSTRUCTION) else {
+        return false;
+    };
     if findings.has_error_within(node.span) || node.as_ints().is_some_and(|items| items.is_empty() || items == [-1]) {
         return false;
     }
     let Some(instruction) = MatrixInstruction::of(context.config) else {
         let message = match node.as_list().map(<[_]>::len) {
-            Some(4 | 9) => format!("the items of {MATRIX_INSTRUCTION} must be integers from 1 to 4096"),
+            Some(4 | 9) => {
+                format!("the items of {MATRIX_INSTRUCTION} must be integers from 1 to 4096")
+            }
             Some(length) => format!("{MATRIX_INSTRUCTION} has {length} items; it takes 4 (M, N, K, B), 9 or none"),
-            None => format!("{MATRIX_INSTRUCTION} must be a list such as [16, 16, 16, 1], not {node}"),
+            None => {
+                format!("{MATRIX_INSTRUCTION} must be a list such as [16, 16, 16, 1], not {node}")
+            }
         };
         findings.report(&RULE, node.span, message);
         return false;

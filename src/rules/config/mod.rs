@@ -72,7 +72,9 @@ pub fn check(kernel: &Kernel, table: Option<&Table>, target: Option<&Target>) ->
     if block::check_cut_off(kernel, &mut findings) {
         return findings.finish();
     }
-    let Some(table) = table else { return findings.finish() };
+    let Some(table) = table else {
+        return findings.finish();
+    };
     if block::check_markers(kernel, &mut findings) {
         readers_disagree::check(kernel, &mut findings);
         if syntax::check(kernel, &mut findings) {

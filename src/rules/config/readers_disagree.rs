@@ -78,7 +78,9 @@ fn check_comment(kernel: &Kernel, comment: Span, findings: &mut Findings<'_>) {
                 elide(&text[scalar.range()], 60).replace('\n', " ")
             )
         }
-        _ => format!("`{opener}` starts no comment in YAML, so Tensile misreads the block; use `#`"),
+        _ => {
+            format!("`{opener}` starts no comment in YAML, so Tensile misreads the block; use `#`")
+        }
     };
     let diagnostic = findings.report(&RULE, comment, message);
     // A `#` would also hide whatever follows a block comment on its line.

@@ -13,8 +13,12 @@ version 4 and [1, 2] for 5 and 6.",
 /// `library` is absent for plain assembly, which is linked with nothing of Tensile's.
 pub fn check(kernel: &Kernel, library: Option<u8>, findings: &mut Findings<'_>) {
     let directives: Vec<_> = kernel.directives(".amdhsa_code_object_version").collect();
-    let [directive] = directives.as_slice() else { return };
-    let Ok(version) = kernel.source.slice(directive.operands).parse::<u8>() else { return };
+    let [directive] = directives.as_slice() else {
+        return;
+    };
+    let Ok(version) = kernel.source.slice(directive.operands).parse::<u8>() else {
+        return;
+    };
     let written = kernel.metadata_entry("amdhsa.version").map(|entry| &entry.value);
     let minor = i64::from(version.clamp(3, 5) - 3);
     if let Some(library) = library.filter(|&library| library != version) {

@@ -11,7 +11,9 @@ pub static RULE: Rule = Rule {
 
 pub fn check(kernel: &Kernel, findings: &mut Findings<'_>) {
     let stated = kernel.stated_targets();
-    let Some((first, rest)) = stated.split_first() else { return };
+    let Some((first, rest)) = stated.split_first() else {
+        return;
+    };
     // The assembler itself refuses a second directive.
     for other in rest.iter().filter(|other| other.by != first.by) {
         let severity = match other.value.processor() == first.value.processor() {

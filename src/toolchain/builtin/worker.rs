@@ -141,7 +141,9 @@ fn stated_alignment(text: &str) -> u64 {
     switches.sort_by_key(|switch| switch.name);
     let is_in_text = |at: usize| {
         let earlier = &switches[..switches.partition_point(|switch| switch.name.start < at)];
-        let Some(latest) = earlier.last() else { return true };
+        let Some(latest) = earlier.last() else {
+            return true;
+        };
         [latest.name, latest.operands].iter().any(|span| text[span.range()].starts_with(".text"))
     };
     let asked = [".p2align", ".align", ".balign"].into_iter().flat_map(|name| {

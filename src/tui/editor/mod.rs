@@ -186,7 +186,9 @@ impl Editor {
 
     /// Returns whether there was a step to undo or redo.
     pub fn travel(&mut self, backwards: bool) -> bool {
-        let (Some(edits), cursor) = (self.draft.travel(backwards), self.cursor()) else { return false };
+        let (Some(edits), cursor) = (self.draft.travel(backwards), self.cursor()) else {
+            return false;
+        };
         self.move_places(&edits);
         self.divide();
         let is_whole = |edit: &&Edit| edit.span.start == 0 && edit.text.len() == self.text().len();

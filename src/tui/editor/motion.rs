@@ -9,8 +9,9 @@ use crate::tui::panes::Selecting;
 /// The length of the blanks and then the word, or run of punctuation, that `chars` start with.
 fn word_length(chars: impl Iterator<Item = char>) -> usize {
     let (is_word, mut kind) = (|c: char| c.is_alphanumeric() || c == '_', None);
-    let belongs =
-        |&c: &char| if c.is_whitespace() { kind.is_none() } else { *kind.get_or_insert(is_word(c)) == is_word(c) };
+    let belongs = |&c: &char| {
+        if c.is_whitespace() { kind.is_none() } else { *kind.get_or_insert(is_word(c)) == is_word(c) }
+    };
     chars.take_while(belongs).map(char::len_utf8).sum()
 }
 
@@ -50,7 +51,9 @@ impl Editor {
     }
 
     pub fn go_to_row(&mut self, row: usize) {
-        let Some(line) = self.code().line_at(row.min(self.code().rows().saturating_sub(1))) else { return };
+        let Some(line) = self.code().line_at(row.min(self.code().rows().saturating_sub(1))) else {
+            return;
+        };
         let text = self.text();
         let own_column = || column_of(&text.line(self.line()), &[], self.cursor() - text.line_start(self.line()));
         let goal = self.code().goal.unwrap_or_else(own_column);
@@ -80,7 +83,9 @@ impl Editor {
     pub fn click(&mut self, row: isize, column: usize, selects: bool, is_second: bool, shows_values: bool) {
         let code = self.code();
         let row = code.scroll.top.saturating_add_signed(row).min(code.rows().saturating_sub(1));
-        let Some(line) = code.line_at(row) else { return };
+        let Some(line) = code.line_at(row) else {
+            return;
+        };
         let (text, start) = (self.text().line(line), self.text().line_start(line));
         let byte = byte_at(
             &text,

@@ -84,8 +84,9 @@ impl Problems {
     /// Selects the problem after or before a line, going round at the ends. Without a line the selected one stays.
     pub fn step(&mut self, from: Option<usize>, forwards: bool) -> bool {
         if let Some(from) = from {
-            let distance =
-                |line: usize| if forwards { line.wrapping_sub(from + 1) } else { from.wrapping_sub(line + 1) };
+            let distance = |line: usize| {
+                if forwards { line.wrapping_sub(from + 1) } else { from.wrapping_sub(line + 1) }
+            };
             self.cursor =
                 (0..self.list.len()).min_by_key(|&index| distance(self.list[index].location.line)).unwrap_or(0);
         }

@@ -39,10 +39,14 @@ pub fn cursor_position(editor: &Editor, area: Rect, shows_values: bool) -> Optio
 
 impl View<'_> {
     pub(super) fn code(&mut self, area: Rect, in_config: bool, is_focused: bool) {
-        let Some(editor) = &self.app.editor else { return };
+        let Some(editor) = &self.app.editor else {
+            return;
+        };
         let (code, digits) = (if in_config { &editor.config } else { &editor.assembly }, editor.digits());
         for row in 0..usize::from(area.height) {
-            let Some(line) = code.line_at(code.scroll.top + row) else { break };
+            let Some(line) = code.line_at(code.scroll.top + row) else {
+                break;
+            };
             let is_current = code.scroll.top + row == code.scroll.cursor;
             let gravest = self.app.problems.on_line(line).next();
             let (mark, mark_style) = gravest.map_or((" ", Style::new()), |found| self.look.severity(found.severity));
@@ -74,7 +78,9 @@ impl View<'_> {
             let pressure = analysis.pressure.as_ref()?;
             Some((pressure.on_line(editor.draft.line_then(version, line))?, pressure.declared[1].count))
         });
-        let Some(([scalars, vectors, _], declared)) = known else { return vec![" ".repeat(PRESSURE_WIDTH).into()] };
+        let Some(([scalars, vectors, _], declared)) = known else {
+            return vec![" ".repeat(PRESSURE_WIDTH).into()];
+        };
         self.toned(
             Tone::Faint,
             &format!("{vectors:>3}{}{scalars:>3}s ", bar(vectors.into(), declared.into(), 4)),
@@ -83,7 +89,9 @@ impl View<'_> {
     }
 
     fn coloured(&self, tokens: Vec<Token>) -> Layers {
-        let style = |scope: &str| if scope == SELECTED { self.look.cursor } else { self.look.scope(scope) };
+        let style = |scope: &str| {
+            if scope == SELECTED { self.look.cursor } else { self.look.scope(scope) }
+        };
         tokens.iter().map(|token| (token.span, style(token.scope))).collect()
     }
 

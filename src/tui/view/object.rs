@@ -47,7 +47,9 @@ impl View<'_> {
     fn tree(&mut self, area: Rect, object: &ObjectTab, is_focused: bool) {
         for row in 0..usize::from(area.height) {
             let at = object.tree.top + row;
-            let Some((node, path)) = object.node_at(at).zip(object.rows.get(at)) else { break };
+            let Some((node, path)) = object.node_at(at).zip(object.rows.get(at)) else {
+                break;
+            };
             let fold = if node.child_count() == 0 {
                 ' '
             } else if object.is_unfolded(at) {
@@ -106,7 +108,9 @@ impl View<'_> {
     }
 
     fn hex_row(&self, object: &ObjectTab, row: usize) -> Vec<Span<'static>> {
-        let Some(bytes) = object.part().and_then(|part| part.bytes.chunks(HEX_ROW).nth(row)) else { return Vec::new() };
+        let Some(bytes) = object.part().and_then(|part| part.bytes.chunks(HEX_ROW).nth(row)) else {
+            return Vec::new();
+        };
         let (start, selected) = (row * HEX_ROW, Self::selected_bytes(object));
         let mut pieces = vec![Span::styled(format!("{start:06x} "), self.look.faint)];
         for (offset, byte) in (start..).zip(bytes) {

@@ -64,7 +64,9 @@ impl View<'_> {
                 Rect { x: inside.x + index as u16 * COLUMN_WIDTH, width: COLUMN_WIDTH, ..inside }.intersection(inside);
             for (row, content) in column.iter().skip(top).enumerate() {
                 let pieces = match content {
-                    HelpRow::Heading(heading) => vec![Span::styled(format!(" {heading}"), Style::new().bold())],
+                    HelpRow::Heading(heading) => {
+                        vec![Span::styled(format!(" {heading}"), Style::new().bold())]
+                    }
                     HelpRow::Key(binding) => {
                         vec![
                             Span::styled(format!("  {:<KEYS_WIDTH$} ", self.keys_of(binding)), self.look.accent),
@@ -78,7 +80,9 @@ impl View<'_> {
     }
 
     pub(super) fn palette(&mut self, footer: Rect) {
-        let Some((Prompt::Palette(chosen), typed)) = &self.app.prompt else { return };
+        let Some((Prompt::Palette(chosen), typed)) = &self.app.prompt else {
+            return;
+        };
         let commands = palette::commands(typed);
         if commands.is_empty() {
             return;

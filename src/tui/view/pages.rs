@@ -85,7 +85,9 @@ impl View<'_> {
     }
 
     pub(super) fn resources(&mut self, area: Rect) {
-        let Some(editor) = self.app.editor.as_ref().filter(|_| !area.is_empty()) else { return };
+        let Some(editor) = self.app.editor.as_ref().filter(|_| !area.is_empty()) else {
+            return;
+        };
         let (draft, known) = (&editor.draft, editor.draft.analysis());
         let is_outdated = known.is_some_and(|(version, ..)| version != draft.version());
         let inside = self.frame(

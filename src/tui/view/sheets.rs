@@ -26,8 +26,12 @@ fn beside(cursor: Position, screen: Rect, x: u16, width: u16, height: impl Fn(u1
 }
 
 pub fn sheet_area(app: &App) -> Rect {
-    let Some(sheet) = &app.sheet else { return Rect::default() };
-    let Some(cursor) = cursor_of(app).filter(|_| sheet.is_at_cursor) else { return sheet.centred(app.screen, 0) };
+    let Some(sheet) = &app.sheet else {
+        return Rect::default();
+    };
+    let Some(cursor) = cursor_of(app).filter(|_| sheet.is_at_cursor) else {
+        return sheet.centred(app.screen, 0);
+    };
     let pane = Areas::of(app).pane(app.focus);
     let width = pane.width.saturating_sub(2).clamp(72, 130).min(app.screen.width);
     beside(cursor, app.screen, pane.x + 1, width, |most| sheet.height(width, most))
@@ -102,7 +106,9 @@ impl View<'_> {
     }
 
     pub(super) fn picker(&mut self, footer: Rect) {
-        let (picker, Some((Prompt::Pick, _))) = (&self.app.picker, &self.app.prompt) else { return };
+        let (picker, Some((Prompt::Pick, _))) = (&self.app.picker, &self.app.prompt) else {
+            return;
+        };
         let height = (picker.places.len() + 2).min(usize::from(footer.y) * 2 / 3) as u16;
         let area = Rect::new(0, footer.y - height, footer.width.min(130), height);
         let inside = self.overlay(

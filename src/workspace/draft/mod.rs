@@ -11,9 +11,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::{Checked, Document, Revision};
 use crate::analysis::{Analysis, Figures};
 use crate::asm::plain_words;
-use crate::assist::{self, Completion, Index, MachineCode};
 use crate::diagnostic::Diagnostic;
 use crate::highlight::Token;
+use crate::ide::{self, Completion, Index, MachineCode};
 use crate::isa::Registers;
 use crate::text::{Buffer, Edit, Span};
 use history::History;
@@ -364,13 +364,13 @@ impl Draft {
         let before = text.slice(Span::new(text.line_start(line), cursor));
         let Some(block) = self.config_lines().into_iter().find(|lines| lines.contains(&line)) else {
             let (index, offset) = self.index_at(line).unzip();
-            return assist::complete_assembly(index, mnemonics, &before, offset.unwrap_or(0));
+            return ide::complete_assembly(index, mnemonics, &before, offset.unwrap_or(0));
         };
-        let parent = assist::parent_key((block.start..=line).rev().map(|line| text.line(line)));
+        let parent = ide::parent_key((block.start..=line).rev().map(|line| text.line(line)));
         self.document()
             .table()
             .zip(parent)
-            .map(|(table, parent)| assist::complete_config(table, &parent, &before))
+            .map(|(table, parent)| ide::complete_config(table, &parent, &before))
             .unwrap_or_default()
     }
 

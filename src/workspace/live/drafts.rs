@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::session::{Session, Slot};
 use super::{Query, Update, queries};
-use crate::assist::{Index, MachineCode};
-use crate::build::Loaded;
+use crate::driver::Loaded;
+use crate::ide::{Index, MachineCode};
 use crate::isa::Target;
 use crate::jobs::{blocking, urgently};
 use crate::store::{self, Key, SaveError};
@@ -33,21 +33,23 @@ impl Session {
         if self.is_running(&Slot::Glance) {
             return;
         }
-        let Some(snapshot) = self.next_glance.take() else { return };
+        let Some(snapshot) = self.next_glance.take() else {
+            return;
+        };
         let (path, version, mut has_code) = (snapshot.path.clone(), snapshot.version, snapshot.has_code);
         let told = move |insight: Insight| Update::Insight(path.clone(), version, insight);
         let (glanced, glance) = tokio::sync::oneshot::channel::<Arc<Document>>();
         let tell = told.clone();
         self.start(Slot::Glance, |workspace, reporter| async move {
-            let (builder, Snapshot { path, text, edited, document, .. }) = (workspace.builder.clone(), snapshot);
-            let read = move || Arc::new(Document::new(builder.load_text(&path, text.text()), Some(text)));
+            let (driver, Snapshot { path, text, edited, document, .. }) = (workspace.driver.clone(), snapshot);
+            let read = move || Arc::new(Document::new(driver.load_text(&path, text.text()), Some(text)));
             let document = urgently(move || document.unwrap_or_else(read)).await;
             reporter.tell(tell(Insight::Read(document.clone())));
             let in_config = |line: &usize| document.config_lines.iter().any(|lines| lines.contains(line));
             let lines =
                 edited.iter().cloned().flatten().take(MAX_VERDICT_LINES + 1).filter(|line| !in_config(line)).count();
             let verdict = match lines {
-                1..=MAX_VERDICT_LINES => workspace.builder.verdict_on(&document.loaded, edited).await,
+                1..=MAX_VERDICT_LINES => workspace.driver.verdict_on(&document.loaded, edited).await,
                 _ => Vec::new(),
             };
             reporter.tell(tell(Insight::Verdict(verdict)));
@@ -56,11 +58,11 @@ impl Session {
         self.start(Slot::Study, |workspace, reporter| async move {
             let Ok(document) = glance.await else { return };
             tokio::time::sleep(PAUSE).await;
-            let builder = &workspace.builder;
+            let driver = &workspace.driver;
             let mut loaded = document.loaded.clone();
             reporter.tell(told(index(loaded.clone()).await));
             if has_code.is_none() {
-                let checked = builder.check(&loaded, true, &reporter.observer()).await;
+                let checked = driver.check(&loaded, true, &reporter.observer()).await;
                 has_code = Some(checked.code_bytes.is_some());
                 reporter.watch_includes(loaded.path(), checked.included.clone());
                 reporter.tell(told(Insight::Checked(checked.without(&loaded.diagnostics))));
@@ -68,7 +70,7 @@ impl Session {
 
             let mut code = None;
             if has_code == Some(true)
-                && let Ok((decoded, as_assembled)) = builder.decode_with_includes(&loaded).await
+                && let Ok((decoded, as_assembled)) = driver.decode_with_includes(&loaded).await
             {
                 loaded = as_assembled;
                 // The first index knew only the included files that the text spells out.
@@ -90,7 +92,7 @@ impl Session {
         self.start(Slot::Query, |workspace, reporter| {
             blocking(move || {
                 let (path, version) = (snapshot.path.clone(), snapshot.version);
-                reporter.tell(Update::Replied(path, version, queries::reply(&workspace.builder, snapshot, query)));
+                reporter.tell(Update::Replied(path, version, queries::reply(&workspace.driver, snapshot, query)));
             })
         });
     }
@@ -98,8 +100,8 @@ impl Session {
     /// Makes the first keystroke as quick as the others.
     pub(super) fn prepare(&mut self, document: Arc<Document>, target: Target) {
         self.start(Slot::Prepare, |workspace, reporter| async move {
-            workspace.builder.verdict_on(&document.loaded, Vec::new()).await;
-            let mnemonics = workspace.builder.mnemonics(&target).await;
+            workspace.driver.verdict_on(&document.loaded, Vec::new()).await;
+            let mnemonics = workspace.driver.mnemonics(&target).await;
             reporter.tell(Update::Mnemonics(target, mnemonics));
         });
     }

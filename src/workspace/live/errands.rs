@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 
 use super::Update;
 use super::session::{Session, Slot};
-use crate::build::{Loaded, Transform};
+use crate::driver::{Loaded, Transform};
 use crate::inspect::{BuiltKernel, Disassembly, Inspection};
 use crate::isa::Target;
 use crate::jobs::blocking;
@@ -68,8 +68,8 @@ pub enum Delivery {
 }
 
 async fn loaded(workspace: &Workspace, snapshot: &Snapshot) -> Arc<Loaded> {
-    let (builder, Snapshot { path, text, document, .. }) = (workspace.builder.clone(), snapshot.clone());
-    blocking(move || document.map_or_else(|| builder.load_text(&path, text.text()), |document| document.loaded.clone()))
+    let (driver, Snapshot { path, text, document, .. }) = (workspace.driver.clone(), snapshot.clone());
+    blocking(move || document.map_or_else(|| driver.load_text(&path, text.text()), |document| document.loaded.clone()))
         .await
 }
 
@@ -104,13 +104,13 @@ async fn run(workspace: &Workspace, errand: Errand, kernels: &[PathBuf]) -> Resu
         Errand::Disassemble(kernel, open) => {
             let source = match (kernels.iter().find(|path| name_of(path) == kernel.name()), open) {
                 (Some(path), open) if open.as_ref().is_none_or(|open| open.path != *path) => {
-                    Some(workspace.builder.load(path).await)
+                    Some(workspace.driver.load(path).await)
                 }
                 (_, Some(open)) => Some(loaded(workspace, &open).await),
                 _ => None,
             };
             Delivery::Disassembly(
-                workspace.builder.disassemble(&kernel, source.as_ref()).await.map_err(|cause| anyhow!(cause))?.into(),
+                workspace.driver.disassemble(&kernel, source.as_ref()).await.map_err(|cause| anyhow!(cause))?.into(),
             )
         }
         Errand::CompareDraft(baseline, snapshot) => {
@@ -135,7 +135,7 @@ async fn run(workspace: &Workspace, errand: Errand, kernels: &[PathBuf]) -> Resu
         Errand::LiftBuilt(kernel) => {
             let path = beside_kernels(&format!("{}.s", kernel.name()));
             let lifted =
-                workspace.builder.lift_built(&kernel, &path).await.map_err(|cause| anyhow!("refused: {cause}"))?;
+                workspace.driver.lift_built(&kernel, &path).await.map_err(|cause| anyhow!("refused: {cause}"))?;
             store::create(&path, lifted.text.as_bytes())
                 .map_err(|error| anyhow!("cannot write {}: {error}", path.display()))?;
             Delivery::Kernel(path)

@@ -77,7 +77,9 @@ fn serve(orders: &mpsc::Receiver<Order>, listener: &Listener) {
 
 fn write(shelf: &mut Option<Shelf>, path: &Path, snapshot: Option<&Snapshot>) -> io::Result<()> {
     match (&shelf, snapshot) {
-        (Some(shelf), Some(snapshot)) => return shelf.put(path, snapshot.base, &snapshot.text.text()),
+        (Some(shelf), Some(snapshot)) => {
+            return shelf.put(path, snapshot.base, &snapshot.text.text());
+        }
         (Some(shelf), None) => shelf.remove(path),
         (None, Some(_)) => {
             *shelf = Some(Shelf::create(&shelves()?)?);
@@ -116,8 +118,10 @@ pub async fn recovered(workspace: &Workspace) -> Vec<Update> {
             true => Some(root.join(record.kernel.strip_prefix(root.canonicalize().ok()?).ok()?)),
             false => (whole_path(root) == record.kernel).then(|| root.clone()),
         };
-        let Some(path) = workspace.roots.iter().find_map(below) else { continue };
-        let loaded = workspace.builder.load(&crate::store::as_listed(&path)).await;
+        let Some(path) = workspace.roots.iter().find_map(below) else {
+            continue;
+        };
+        let loaded = workspace.driver.load(&crate::store::as_listed(&path)).await;
         let offer = blocking(move || {
             let mut difference = Page::default();
             difference.add_difference(loaded.kernel.text(), &record.text);

@@ -2,8 +2,8 @@
 
 use regex::{Regex, RegexBuilder};
 
-use crate::assist::{Answer, Cursor, Index, Question, effective_config_page};
-use crate::build::Builder;
+use crate::driver::Driver;
+use crate::ide::{Answer, Cursor, Index, Question, effective_config_page};
 use crate::text::{Edit, Page, Source, Span, count};
 use crate::workspace::draft::is_raw;
 use crate::workspace::{Document, Snapshot};
@@ -82,10 +82,10 @@ fn unknown_group<'a>(pattern: &Regex, replacement: &'a str) -> Option<&'a str> {
     names.find(|name| !is_known(name))
 }
 
-pub fn reply(builder: &Builder, snapshot: Snapshot, query: Query) -> Reply {
+pub fn reply(driver: &Driver, snapshot: Snapshot, query: Query) -> Reply {
     let read = || {
         snapshot.document.clone().unwrap_or_else(|| {
-            Document::new(builder.load_text(&snapshot.path, snapshot.text.text()), Some(snapshot.text.clone())).into()
+            Document::new(driver.load_text(&snapshot.path, snapshot.text.text()), Some(snapshot.text.clone())).into()
         })
     };
     match query {

@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::survey::{Inputs, Seen, Survey, survey};
 use super::{Command, Listener, Scope, Update, keeper, queries};
-use crate::build::{Event, Observer, Request};
+use crate::driver::{Event, Observer, Request};
 use crate::jobs::{blocking, give_back_memory};
 use crate::store::Watch;
 use crate::workspace::clashes::Results;
@@ -358,7 +358,7 @@ impl Session {
     pub(super) fn open(&mut self, path: PathBuf) {
         self.open = Some(path.clone());
         self.start(Slot::Open, |workspace, reporter| async move {
-            let loaded = workspace.builder.load(&path).await;
+            let loaded = workspace.driver.load(&path).await;
             reporter.tell(Update::Opened(Arc::new(blocking(move || Document::new(loaded, None)).await)));
         });
     }
@@ -374,7 +374,7 @@ impl Session {
             Request { kernels, out: self.workspace.out_folder(), alone: scope != Scope::All, retarget: Vec::new() };
         (self.listener)(Update::BuildStarted(scope));
         self.start(Slot::Build, |workspace, reporter| async move {
-            let built = workspace.builder.build(request, reporter.observer()).await;
+            let built = workspace.driver.build(request, reporter.observer()).await;
             reporter.tell(Update::BuildEnded(built.as_ref().ok().cloned()));
             if let Err(error) = built {
                 reporter.tell(Update::Trouble(format!("{error:#}")));
@@ -407,8 +407,8 @@ impl Session {
 
     fn start_kernel(&mut self, path: PathBuf, check: bool) {
         self.start(Slot::Kernel(path.clone()), |workspace, reporter| async move {
-            let builder = &workspace.builder;
-            let loaded = builder.load(&path).await;
+            let driver = &workspace.driver;
+            let loaded = driver.load(&path).await;
             reporter.tell(Update::Summarized(Summary::of(&loaded)));
             if check {
                 reporter.tell(Update::Checking(path.clone()));
@@ -416,11 +416,11 @@ impl Session {
                     reporter.tell(Update::Measured { kernel: path.clone(), results: results.into(), is_new: false });
                 }
                 if let Some(target) = loaded.targets.first()
-                    && let Some(toolchain) = builder.toolchains.for_target(&target.as_checked()).await
+                    && let Some(toolchain) = driver.toolchains.for_target(&target.as_checked()).await
                 {
                     reporter.tell(Update::Toolchain(toolchain.label.clone()));
                 }
-                let checked = builder.check(&loaded, true, &reporter.observer()).await;
+                let checked = driver.check(&loaded, true, &reporter.observer()).await;
                 reporter.watch_includes(&path, checked.included.clone());
                 reporter.send(Report::Checked(path, checked));
             }

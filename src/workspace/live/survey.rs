@@ -67,7 +67,7 @@ pub fn survey(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
 fn look(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
     let settings_changed = seen.is_some_and(|seen| have_changed(&seen.settings_files));
     if settings_changed {
-        workspace.builder.resolver.forget();
+        workspace.driver.resolver.forget();
     }
     let found = workspace.find(&workspace.roots);
     let mut troubles = Vec::from_iter(found.note());

@@ -76,10 +76,11 @@ fn nine_in_ten_removed_waits_and_nops_are_caught() {
                 .filter(is_reached)
                 .filter(|&n| is_nop(lines[n]) || (is_wait(lines[n]) && !is_fence(n) && !is_convention(n)))
             {
-                let kept = text
-                    .lines()
-                    .enumerate()
-                    .map(|(other, line)| if other == n { "\n".to_owned() } else { format!("{line}\n") });
+                let kept = text.lines().enumerate().map(
+                    |(other, line)| {
+                        if other == n { "\n".to_owned() } else { format!("{line}\n") }
+                    },
+                );
                 mutants.push((format!("{name}_{}_{}", n + 1, lines[n].split(' ').next().unwrap()), kept.collect()));
             }
         }

@@ -78,7 +78,9 @@ pub fn as_raw(kernels: &[(String, String)]) -> Vec<Option<String>> {
         let section = file.section_by_name(".text").unwrap();
         let at = |label: String| Some((file.symbol_by_name(&label)?.address() - section.address()) as usize);
         let raw = |(n, line): (usize, &str)| {
-            let Some((from, to)) = at(format!("from{n}")).zip(at(format!("to{n}"))) else { return format!("{line}\n") };
+            let Some((from, to)) = at(format!("from{n}")).zip(at(format!("to{n}"))) else {
+                return format!("{line}\n");
+            };
             let words = section.data().unwrap()[from..to]
                 .as_chunks()
                 .0

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::examine::map_lines;
-use super::{Builder, Loaded, assemble, unobserved};
+use super::lint_object::map_lines;
+use super::{Driver, Loaded, assemble, unobserved};
 use crate::asm::excerpt;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::isa::{Instruction, PROBE_SIZE, Target, opcode_probes};
@@ -22,7 +22,7 @@ pub(super) struct Object {
     pub bytes: Vec<u8>,
 }
 
-impl Builder {
+impl Driver {
     pub(super) async fn checking_tools(&self, target: Option<&Target>) -> Option<(Target, Arc<Toolchain>)> {
         let target = target?.successor().or(target.cloned())?;
         Some((target.clone(), self.toolchains.for_target(&target).await?))
@@ -31,7 +31,9 @@ impl Builder {
     /// What the assembler says of some lines, without the code around them. A whole run may say otherwise.
     pub async fn verdict_on(&self, loaded: &Arc<Loaded>, lines: Vec<Range<usize>>) -> Vec<Diagnostic> {
         let tools = self.checking_tools(loaded.targets.first().filter(|_| loaded.is_readable)).await;
-        let Some((target, toolchain)) = tools else { return Vec::new() };
+        let Some((target, toolchain)) = tools else {
+            return Vec::new();
+        };
         let (snapshot, wanted, job_target) = (loaded.clone(), lines.clone(), target.clone());
         let job = urgently(move || {
             let text = excerpt(snapshot.kernel.text(), &snapshot.includes.sources, &wanted);
@@ -96,7 +98,9 @@ impl Builder {
 
     /// Sorted. Empty without a disassembler for the target.
     pub async fn mnemonics(&self, target: &Target) -> Vec<String> {
-        let Some((target, toolchain)) = self.checking_tools(Some(target)).await else { return Vec::new() };
+        let Some((target, toolchain)) = self.checking_tools(Some(target)).await else {
+            return Vec::new();
+        };
         let disassembler = self.toolchains.disassembler(&target, &toolchain).await;
         let key = Key::of(&("mnemonics", &target, &disassembler.identity));
         if let Some((known, _)) = self.cache.get(key) {

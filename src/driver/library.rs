@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Builder, Event, LibraryId, Loaded, Observer, Sizes, Stage};
+use super::{Driver, Event, LibraryId, Loaded, Observer, Sizes, Stage};
 use crate::asm::messages;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::jobs::{Exit, Run};
@@ -41,7 +41,7 @@ pub struct Linked {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-impl Builder {
+impl Driver {
     /// Links `members` in their order into the scratch file `raw`. A `library` is also bundled, if the settings say so.
     pub(super) async fn link(
         self: &Arc<Self>,

@@ -53,7 +53,9 @@ pub fn parent_key(mut lines: impl Iterator<Item = String>) -> Option<String> {
 pub fn complete_config(table: &Table, parent: &str, before: &str) -> Completion {
     let sections = table.sections();
     let section = sections.iter().find(|(name, _)| *name == if parent == CONFIG_KEY { "" } else { parent });
-    let Some((name, parameters)) = section.filter(|_| !before.contains('#')) else { return Completion::default() };
+    let Some((name, parameters)) = section.filter(|_| !before.contains('#')) else {
+        return Completion::default();
+    };
     let Some((key, value)) = before.split_once(": ") else {
         let inner =
             sections.iter().skip(1).filter(|_| name.is_empty()).map(|(name, _)| (format!("{name}:"), String::new()));
@@ -74,7 +76,9 @@ fn values(table: &Table, parameter: &Parameter) -> Vec<(String, String)> {
             .map(|known| (known.char.clone(), format!("{}, {} bits", known.name, known.bits)))
             .collect();
     }
-    let truths = || if parameter.types == ["bool"] { vec!["false".into(), "true".into()] } else { Vec::new() };
+    let truths = || {
+        if parameter.types == ["bool"] { vec!["false".into(), "true".into()] } else { Vec::new() }
+    };
     let default = parameter.default_text();
     let remarked =
         |value: String| (value.clone(), if value == default.trim_matches('"') { "default" } else { "" }.to_owned());

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
-use super::{Builder, Loaded, assemble};
+use super::{Driver, Loaded, assemble};
 use crate::asm::Marked;
 use crate::codeobj::{CodeObject, line_rows};
 use crate::diagnostic::{Diagnostic, Location};
@@ -69,7 +69,7 @@ fn run_rules(
     }
 }
 
-impl Builder {
+impl Driver {
     pub(super) fn cached_findings(
         &self,
         loaded: &Loaded,
@@ -80,8 +80,11 @@ impl Builder {
         let includes = Includes::as_cached(&loaded.include_folder, &cached.dependencies)?;
         let own_name = Path::new(loaded.path().file_name()?).to_string_lossy();
         let mut examined = cached.examined;
-        examined
-            .move_files(|file| if file == &*own_name { loaded.path().to_owned() } else { folder(loaded).join(file) });
+        examined.move_files(
+            |file| {
+                if file == &*own_name { loaded.path().to_owned() } else { folder(loaded).join(file) }
+            },
+        );
         Some((examined, includes))
     }
 

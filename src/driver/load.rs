@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Builder, LibraryId};
+use super::{Driver, LibraryId};
 use crate::diagnostic::Diagnostic;
 use crate::isa::Target;
 use crate::jobs::blocking;
@@ -89,7 +89,9 @@ impl Loaded {
     /// Itself, or for a retired target a copy for the successor. Both names have the same length, so every place in
     /// the copy is the same place in the file.
     pub fn as_checked(self: &Arc<Self>, target: &Target) -> (Arc<Self>, Target) {
-        let Some(successor) = target.successor() else { return (self.clone(), target.clone()) };
+        let Some(successor) = target.successor() else {
+            return (self.clone(), target.clone());
+        };
         let edits = rules::target::retargeting(&self.kernel, target, &successor);
         (self.with_text(apply_edits(self.kernel.text(), &edits)), successor)
     }
@@ -135,7 +137,7 @@ impl Loaded {
     }
 }
 
-impl Builder {
+impl Driver {
     /// The kernel as it would be if `text` were saved.
     pub fn load_text(&self, path: &Path, text: String) -> Arc<Loaded> {
         let fault =
@@ -145,9 +147,9 @@ impl Builder {
 
     /// Never fails: what is wrong with the file is among its diagnostics.
     pub async fn load(self: &Arc<Self>, path: &Path) -> Arc<Loaded> {
-        let builder = self.clone();
+        let driver = self.clone();
         let path = path.to_owned();
-        blocking(move || builder.read(&path, builder.resolver.for_path(&path), builder.include_folder(&path))).await
+        blocking(move || driver.read(&path, driver.resolver.for_path(&path), driver.include_folder(&path))).await
     }
 
     /// Loads git's copy of a kernel. Where git holds no settings for it, `settings` count.
@@ -157,11 +159,11 @@ impl Builder {
         copy: PathBuf,
         settings: Arc<Settings>,
     ) -> Arc<Loaded> {
-        let builder = self.clone();
+        let driver = self.clone();
         blocking(move || {
             let settings =
-                builder.resolver.for_path(&copy).map(|held| if held.file.is_some() { held } else { settings });
-            builder.read(&copy, settings, IncludeFolder::new(&copy, Some(tree)))
+                driver.resolver.for_path(&copy).map(|held| if held.file.is_some() { held } else { settings });
+            driver.read(&copy, settings, IncludeFolder::new(&copy, Some(tree)))
         })
         .await
     }

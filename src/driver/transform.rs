@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::insight::Object;
+use super::editor_support::Object;
 use super::placement::Placement;
-use super::{Builder, Loaded, unobserved};
+use super::{Driver, Loaded, unobserved};
 use crate::codeobj::CodeObject;
 use crate::diagnostic::Diagnostic;
 use crate::isa::Target;
@@ -46,7 +46,7 @@ fn has_kernel(object: &Object, is_meant: impl Fn(&str) -> bool) -> bool {
     entries.iter().any(|entry| entry.start.is_some() && is_meant(&entry.name))
 }
 
-impl Builder {
+impl Driver {
     /// `destination` is the folder that the result will be written to, if that is not the kernel's own.
     /// The error says why it is refused.
     pub async fn transform(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use super::{Builder, Loaded};
+use super::{Driver, Loaded};
 use crate::settings::Settings;
 use crate::store::{describe, folder_of};
 use crate::text::Source;
@@ -25,7 +25,7 @@ impl Placement {
     }
 }
 
-impl Builder {
+impl Driver {
     /// Without a `destination`, the kernel stays in its folder.
     pub(super) fn placement(&self, loaded: &Loaded, destination: Option<&Path>) -> Result<Placement, String> {
         let Some(destination) = destination else {

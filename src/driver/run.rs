@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::assemble::{self, Assembled, CachedRun};
 use super::library::Member;
-use super::{BuildReport, Builder, Event, LibraryId, LibraryReport, Loaded, Observer, Outcome, Stage};
+use super::{BuildReport, Driver, Event, LibraryId, LibraryReport, Loaded, Observer, Outcome, Stage};
 use crate::diagnostic::{self, Diagnostic, Location, Severity};
 use crate::isa::Target;
 use crate::jobs::{blocking, in_parallel, longest_first};
@@ -58,18 +58,18 @@ type Findings = Vec<Diagnostic>;
 type Plan = (Vec<(LibraryId, Unit)>, Findings);
 
 struct Build {
-    builder: Arc<Builder>,
+    driver: Arc<Driver>,
     request: Request,
     observer: Observer,
     scratch: tempfile::TempDir,
     scratch_files: AtomicUsize,
 }
 
-impl Builder {
+impl Driver {
     pub async fn build(self: &Arc<Self>, request: Request, observer: Observer) -> Result<BuildReport> {
         let scratch = super::scratch_folder().context("cannot make a scratch folder")?;
         let build =
-            Arc::new(Build { builder: self.clone(), request, observer, scratch, scratch_files: AtomicUsize::new(0) });
+            Arc::new(Build { driver: self.clone(), request, observer, scratch, scratch_files: AtomicUsize::new(0) });
         let mut report = BuildReport::default();
         let mut libraries: BTreeMap<LibraryId, Vec<Unit>> = BTreeMap::new();
         let planning = build.request.kernels.iter().map(|path| build.clone().plan(path.clone())).collect();
@@ -124,13 +124,13 @@ impl Build {
     }
 
     fn cached_member(&self, unit: &Unit) -> Option<Member> {
-        let (run, object) = self.builder.cache.get::<CachedRun>(unit.object?)?;
+        let (run, object) = self.driver.cache.get::<CachedRun>(unit.object?)?;
         // An object that came with messages takes the long way, which places them.
         if !run.output.is_empty() {
             return None;
         }
         let kernel = &unit.location.file;
-        let includes = Includes::as_cached(&self.builder.include_folder(kernel), &run.dependencies)?;
+        let includes = Includes::as_cached(&self.driver.include_folder(kernel), &run.dependencies)?;
         self.report_includes(kernel, &includes);
         self.member(kernel, &object).ok()
     }
@@ -143,17 +143,17 @@ impl Build {
 
     async fn plan_as_it_is(&self, path: &Path) -> Plan {
         let purpose = if self.request.alone { "build alone" } else { "build" };
-        if let Some(known) = self.builder.recall(purpose, path).await {
+        if let Some(known) = self.driver.recall(purpose, path).await {
             return known;
         }
-        let loaded = self.builder.load(path).await;
+        let loaded = self.driver.load(path).await;
         let plan = self.plan_one(&loaded, Vec::new()).await;
-        self.builder.remember(purpose, &loaded, loaded.targets.clone(), &[], &plan).await;
+        self.driver.remember(purpose, &loaded, loaded.targets.clone(), &[], &plan).await;
         plan
     }
 
     async fn plan_copies(&self, path: &Path) -> Plan {
-        let loaded = self.builder.load(path).await;
+        let loaded = self.driver.load(path).await;
         if !loaded.is_readable {
             return self.plan_one(&loaded, Vec::new()).await;
         }
@@ -163,7 +163,7 @@ impl Build {
             let breaks = if moved.hash == loaded.hash {
                 Vec::new()
             } else {
-                self.builder.breaks(&original, &moved, target).await.0
+                self.driver.breaks(&original, &moved, target).await.0
             };
             let (more, found) = self.plan_one(&moved, breaks).await;
             units.extend(more);
@@ -187,7 +187,7 @@ impl Build {
         }
         let mut units = Vec::new();
         for target in &loaded.targets {
-            let toolchain = self.builder.toolchains.for_target(target).await;
+            let toolchain = self.driver.toolchains.for_target(target).await;
             let object = toolchain
                 .filter(|_| !loaded.diagnostics.iter().any(Diagnostic::is_error))
                 .map(|toolchain| assemble::key(loaded, target, &toolchain));
@@ -223,10 +223,10 @@ impl Build {
     }
 
     async fn assemble(&self, unit: &mut Unit, toolchain: &Toolchain) -> Findings {
-        let loaded = self.copy_for(&self.builder.load(&unit.location.file).await, &unit.target);
+        let loaded = self.copy_for(&self.driver.load(&unit.location.file).await, &unit.target);
         let mut findings = Vec::new();
         unit.state = if loaded.hash == unit.hash {
-            let assembled = self.builder.assemble(&loaded, &unit.target, toolchain, &self.observer).await;
+            let assembled = self.driver.assemble(&loaded, &unit.target, toolchain, &self.observer).await;
             self.stage(assembled, &mut findings)
         } else {
             findings.push(rules::file::unreadable(loaded.path(), "the file changed during the build; build again"));
@@ -238,7 +238,7 @@ impl Build {
     async fn make(self: Arc<Self>, id: LibraryId, units: Vec<Unit>) -> (LibraryReport, Findings) {
         let path = self.request.out.join(id.relative_path());
         let kernels: Vec<String> = units.iter().map(|unit| unit.name.clone()).collect();
-        let toolchain = self.builder.toolchains.for_target(&id.target).await;
+        let toolchain = self.driver.toolchains.for_target(&id.target).await;
         let mut findings = Vec::new();
         let outcome = match &toolchain {
             Some(toolchain) => match self.assemble_all(&id, units, toolchain, &mut findings).await {
@@ -246,7 +246,7 @@ impl Build {
                 Err(faulty) => Outcome::Failed(format!("{} failed", count(faulty, "kernel"))),
             },
             None => {
-                let cause = self.builder.toolchains.explain_missing(&id.target).await;
+                let cause = self.driver.toolchains.explain_missing(&id.target).await;
                 let message =
                     format!("{} cannot be built: {cause}", count(units.len(), &format!("{} kernel", id.target)));
                 findings
@@ -299,7 +299,7 @@ impl Build {
         });
         let mut members = Vec::new();
         // One more than can run, so that the next file is read while the assemblers work.
-        for (state, found) in longest_first(self.builder.settings.jobs.saturating_add(1), assembling.collect()).await {
+        for (state, found) in longest_first(self.driver.settings.jobs.saturating_add(1), assembling.collect()).await {
             findings.extend(found);
             if let State::Assembled(member) = state {
                 members.push(member);
@@ -317,12 +317,14 @@ impl Build {
         findings: &mut Findings,
     ) -> Outcome {
         let raw = self.scratch.path().join(format!("{}-{}.co.raw", self.scratch_number(), id.target));
-        let linked = self.builder.link(members, toolchain, Some(id), &raw, &self.observer).await;
+        let linked = self.driver.link(members, toolchain, Some(id), &raw, &self.observer).await;
         findings.extend(linked.diagnostics);
-        let Some(sizes) = linked.sizes else { return Outcome::Failed("the link failed".into()) };
+        let Some(sizes) = linked.sizes else {
+            return Outcome::Failed("the link failed".into());
+        };
         let destination = path.to_owned();
         let has_default_name = id.is_default();
-        let chosen_by = self.builder.settings.out_chosen_by;
+        let chosen_by = self.driver.settings.out_chosen_by;
         let write = move || {
             // An unchanged file keeps its time, so that what depends on it is not built again.
             if store::hash(&destination) == Some(Key::of_bytes(&linked.bytes)) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Builder, Event, Loaded, Observer};
+use super::{Driver, Event, Loaded, Observer};
 use crate::asm::Scan;
 use crate::asm::messages::MAIN_FILE;
 use crate::diagnostic::{Diagnostic, Location};
@@ -107,7 +107,7 @@ pub(super) fn diagnostics(loaded: &Loaded, target: &Target, output: &str, exit: 
     found
 }
 
-impl Builder {
+impl Driver {
     fn cached_object(&self, loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Option<Assembled> {
         let (run, object) = self.cache.get::<CachedRun>(key(loaded, target, toolchain))?;
         let loaded = loaded.with_includes(Includes::as_cached(&loaded.include_folder, &run.dependencies)?);

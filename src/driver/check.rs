@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::assemble::Assembled;
-use super::examine::{Examined, assemble_copy};
-use super::{Builder, LibraryId, Loaded, Observer, unobserved};
+use super::lint_object::{Examined, assemble_copy};
+use super::{Driver, LibraryId, Loaded, Observer, unobserved};
 use crate::codeobj::CodeObject;
 use crate::diagnostic::{self, Diagnostic, Location, Severity};
 use crate::isa::Target;
@@ -66,7 +66,7 @@ impl Checked {
     }
 }
 
-impl Builder {
+impl Driver {
     /// Absent if `--arch` leaves it out.
     pub async fn check_file(self: &Arc<Self>, path: &Path) -> Option<Checked> {
         if let Some(known) = self.recall("check", path).await {

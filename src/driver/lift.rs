@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::examine::assemble_copy;
-use super::insight::Object;
-use super::transforming::code_of;
-use super::{Builder, Loaded, Transformed, assemble};
+use super::editor_support::Object;
+use super::lint_object::assemble_copy;
+use super::transform::code_of;
+use super::{Driver, Loaded, Transformed, assemble};
 use crate::asm::{Marked, messages};
 use crate::codeobj::Place;
 use crate::inspect::BuiltKernel;
@@ -21,7 +21,7 @@ use crate::transform::{self, Distances, Layout};
 /// More than any instruction takes.
 const PROBE_SLOT: usize = 32;
 
-impl Builder {
+impl Driver {
     /// The instructions whose text LLVM refuses, or assembles to other words.
     async fn stubborn(&self, Object { loaded, target, toolchain, .. }: &Object, decoded: &Decoded) -> HashSet<String> {
         let all = decoded

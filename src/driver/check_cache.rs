@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::examine::OWN_STAMP;
-use super::{Builder, Loaded, assemble};
+use super::lint_object::OWN_STAMP;
+use super::{Driver, Loaded, assemble};
 use crate::isa::Target;
 use crate::jobs::blocking;
 use crate::settings::Settings;
@@ -27,7 +27,7 @@ fn key(purpose: &str, path: &Path, hash: Key, settings: &Settings) -> Option<Key
     Some(Key::of(&(purpose, path.to_str()?, whole, hash, settings.identity, *OWN_STAMP)))
 }
 
-impl Builder {
+impl Driver {
     async fn identities(&self, targets: Vec<Target>) -> Vec<(Target, Option<String>)> {
         let mut all = Vec::new();
         for target in targets {
@@ -42,11 +42,11 @@ impl Builder {
         purpose: &'static str,
         path: &Path,
     ) -> Option<T> {
-        let (builder, path) = self.cache.is_on().then(|| (self.clone(), path.to_owned()))?;
+        let (driver, path) = self.cache.is_on().then(|| (self.clone(), path.to_owned()))?;
         let Record { found, toolchains, .. } = blocking(move || {
-            let key = key(purpose, &path, store::hash(&path)?, &*builder.resolver.for_path(&path).ok()?)?;
-            let (record, _) = builder.cache.get::<Record<T>>(key)?;
-            builder.include_folder(&path).still_holds(&record.dependencies).then_some(record)
+            let key = key(purpose, &path, store::hash(&path)?, &*driver.resolver.for_path(&path).ok()?)?;
+            let (record, _) = driver.cache.get::<Record<T>>(key)?;
+            driver.include_folder(&path).still_holds(&record.dependencies).then_some(record)
         })
         .await?;
         (self.identities(toolchains.iter().map(|(target, _)| target.clone()).collect()).await == toolchains)

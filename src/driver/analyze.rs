@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
-use super::shipped::{attribute, stand_in};
-use super::{Builder, Loaded};
+use super::prebuilt::{attribute, stand_in};
+use super::{Driver, Loaded};
 use crate::analysis::Analysis;
 use crate::diagnostic::Location;
 use crate::inspect::BuiltKernel;
@@ -22,7 +22,7 @@ impl Loaded {
     }
 }
 
-impl Builder {
+impl Driver {
     /// Each of its kernels for each of its targets.
     pub async fn analyse(&self, loaded: &Arc<Loaded>) -> Result<Vec<Analysis>, String> {
         let mut all = Vec::new();

@@ -1,30 +1,30 @@
 //! From files to findings and code objects: load, assemble, link, bundle.
 
-mod analysing;
+mod analyze;
 mod assemble;
 mod check;
-mod embedding;
-mod examine;
-mod insight;
+mod check_cache;
+mod editor_support;
+mod embed;
 mod library;
 mod lift;
+mod lint_object;
 mod load;
 mod placement;
-mod recall;
+mod prebuilt;
 mod report;
 mod run;
-mod shipped;
-mod transforming;
+mod transform;
 
 use std::path::Path;
 use std::sync::Arc;
 
 pub use check::{Checked, Export};
-pub use embedding::embed_files;
+pub use embed::embed_files;
 pub use load::Loaded;
 pub use report::{BuildReport, Event, LibraryId, LibraryReport, Outcome, Sizes, Stage};
 pub use run::Request;
-pub use transforming::{Transform, Transformed};
+pub use transform::{Transform, Transformed};
 
 use crate::settings::{Resolver, Settings};
 use crate::store::{Cache, GitTree, IncludeFolder};
@@ -38,7 +38,7 @@ pub fn unobserved() -> Observer {
 }
 
 /// What all checks and builds of one run of wavebench share.
-pub struct Builder {
+pub struct Driver {
     pub resolver: Resolver,
     /// The settings of the first path given, which decide what is not a matter of one kernel.
     pub settings: Arc<Settings>,
@@ -48,7 +48,7 @@ pub struct Builder {
     git_tree: Option<Arc<GitTree>>,
 }
 
-impl Builder {
+impl Driver {
     pub fn new(
         resolver: Resolver,
         settings: Arc<Settings>,

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::insight::Object;
-use super::{Builder, Loaded, unobserved};
-use crate::assist::MachineCode;
+use super::editor_support::Object;
+use super::{Driver, Loaded, unobserved};
 use crate::codeobj::CodeObject;
 use crate::diagnostic::{Diagnostic, Location};
+use crate::ide::MachineCode;
 use crate::inspect::{BuiltKernel, Disassembly, Inspection};
 use crate::jobs::{blocking, in_parallel};
 use crate::kernel::Kernel;
@@ -41,7 +41,7 @@ pub(super) fn attribute(found: &mut [Diagnostic], prefix: &str, at: &Location) {
     }
 }
 
-impl Builder {
+impl Driver {
     /// A code object of this kernel alone, or its object if that does not link.
     pub async fn code_object_of(self: &Arc<Self>, loaded: &Arc<Loaded>) -> Result<Vec<u8>, String> {
         let Object { loaded, toolchain, bytes, .. } = self.object_of(loaded).await?;
@@ -134,7 +134,7 @@ impl Builder {
         let settings = self.settings_for(&inspection.path);
         let inputs =
             (Key::of_bytes(&inspection.root.bytes), inspection.path.to_string_lossy(), &settings.dialect.identity);
-        let key = Key::of(&("built findings", inputs, *super::examine::OWN_STAMP));
+        let key = Key::of(&("built findings", inputs, *super::lint_object::OWN_STAMP));
         let mut found: Vec<Diagnostic> = match self.cache.get(key) {
             Some((known, _)) => known,
             None => {
