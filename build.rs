@@ -16,7 +16,11 @@ fn main() {
 fn compile_grammar() {
     let grammar = "grammars/amdgpu/src";
     println!("cargo::rerun-if-changed={grammar}");
-    cc::Build::new().include(grammar).file(format!("{grammar}/parser.c")).warnings(false).compile("tree-sitter-amdgpu");
+    cc::Build::new()
+        .include(grammar)
+        .file(format!("{grammar}/parser.c"))
+        .warnings(false)
+        .compile("tree-sitter-amdgpu");
 }
 
 fn compile_trace_library() {
@@ -24,7 +28,13 @@ fn compile_trace_library() {
     println!("cargo::rerun-if-changed={source}");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
     let mut compiler = cc::Build::new().debug(false).get_compiler().to_command();
-    compiler.args(["-shared", "-fPIC", "-nostdlib", "-fno-stack-protector", source]);
+    compiler.args([
+        "-shared",
+        "-fPIC",
+        "-nostdlib",
+        "-fno-stack-protector",
+        source,
+    ]);
     compiler.arg("-o").arg(out.join("trace.so"));
     let status = compiler.status().expect("the C compiler runs");
     assert!(status.success(), "{source} does not compile");
@@ -32,7 +42,13 @@ fn compile_trace_library() {
 
 fn record_sysroot() {
     let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-    let printed = Command::new(rustc).args(["--print", "sysroot"]).output().map(|output| output.stdout);
+    let printed = Command::new(rustc)
+        .args(["--print", "sysroot"])
+        .output()
+        .map(|output| output.stdout);
     let sysroot = String::from_utf8_lossy(&printed.unwrap_or_default()).into_owned();
-    println!("cargo::rustc-env=WAVEBENCH_BUILD_SYSROOT={}", sysroot.trim());
+    println!(
+        "cargo::rustc-env=WAVEBENCH_BUILD_SYSROOT={}",
+        sysroot.trim()
+    );
 }

@@ -30,13 +30,20 @@ fn times(text: &str, commands: &[&[&str]]) -> Vec<Duration> {
     let run = |arguments: &[&str]| {
         let _ = std::fs::remove_dir_all(home.path().join("CACHE"));
         let mut command = support::wavebench(home.path());
-        command.args(arguments).current_dir(home.path()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .args(arguments)
+            .current_dir(home.path())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         support::time(|| {
             let status = command.status().expect("wavebench starts");
             assert!(matches!(status.code(), Some(0 | 1)), "{command:?} failed");
         })
     };
-    commands.iter().map(|arguments| run(arguments).min(run(arguments)).min(run(arguments))).collect()
+    commands
+        .iter()
+        .map(|arguments| run(arguments).min(run(arguments)).min(run(arguments)))
+        .collect()
 }
 
 fn compare(what: &str, size: usize, commands: &[&[&str]], text: impl Fn(usize) -> String) {
@@ -57,20 +64,33 @@ fn compare(what: &str, size: usize, commands: &[&[&str]], text: impl Fn(usize) -
 fn main() {
     let loads = [
         ("conditional loads", "global_load_dword v7, v1, s[4:5]"),
-        ("conditional loads into 32 registers", "global_load_dword {v}, v1, s[4:5]"),
-        ("conditional scalar loads that lack waits", "s_load_dword s9, s[0:1], 0"),
+        (
+            "conditional loads into 32 registers",
+            "global_load_dword {v}, v1, s[4:5]",
+        ),
+        (
+            "conditional scalar loads that lack waits",
+            "s_load_dword s9, s[0:1], 0",
+        ),
     ];
     for (what, load) in loads {
-        compare(what, 12_000, ON_CODE, |count| with_code(&(conditional(load, count) + WAIT)));
+        compare(what, 12_000, ON_CODE, |count| {
+            with_code(&(conditional(load, count) + WAIT))
+        });
     }
     let runs = [
         ("nops", "s_nop 0\n"),
         ("waits", WAIT),
         ("moves", "v_mov_b32 v7, {n}\n"),
-        ("loops", "again{n}:\ns_sub_u32 s8, s8, 1\ns_cbranch_scc1 again{n}\n"),
+        (
+            "loops",
+            "again{n}:\ns_sub_u32 s8, s8, 1\ns_cbranch_scc1 again{n}\n",
+        ),
     ];
     for (what, lines) in runs {
-        compare(what, 20_000, ON_CODE, |count| with_code(&repeated(lines, count)));
+        compare(what, 20_000, ON_CODE, |count| {
+            with_code(&repeated(lines, count))
+        });
     }
     compare("kernels in one file", 500, ON_KERNELS, many_kernels);
 }

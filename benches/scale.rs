@@ -13,8 +13,20 @@ const IDLE_TIME: Duration = Duration::from_secs(5);
 
 /// A figure of /proc's, summed over the files.
 fn figure(files: impl IntoIterator<Item = PathBuf>, name: &str) -> u64 {
-    let texts: String = files.into_iter().flat_map(std::fs::read_to_string).collect();
-    texts.lines().filter_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse::<u64>().ok()).sum()
+    let texts: String = files
+        .into_iter()
+        .flat_map(std::fs::read_to_string)
+        .collect();
+    texts
+        .lines()
+        .filter_map(|line| {
+            line.strip_prefix(name)?
+                .split_whitespace()
+                .next()?
+                .parse::<u64>()
+                .ok()
+        })
+        .sum()
 }
 
 fn megabytes(process: u32, name: &str) -> u64 {
@@ -22,15 +34,26 @@ fn megabytes(process: u32, name: &str) -> u64 {
 }
 
 fn wakeups(process: u32) -> u64 {
-    let threads = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    figure(threads.map(|thread| thread.path().join("status")), "voluntary_ctxt_switches:")
+    let threads = std::fs::read_dir(format!("/proc/{process}/task"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    figure(
+        threads.map(|thread| thread.path().join("status")),
+        "voluntary_ctxt_switches:",
+    )
 }
 
 /// Its time and its most memory, with an empty cache.
 fn measure(sample: &Sample, arguments: &[&str], path: &Path) -> (Duration, u64) {
     let _ = std::fs::remove_dir_all(sample.path("CACHE"));
     let (mut command, started, mut most) = (sample.wavebench(), Instant::now(), 0);
-    command.args(arguments).arg(path).current_dir(sample.home.path()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .args(arguments)
+        .arg(path)
+        .current_dir(sample.home.path())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     let mut child = command.spawn().expect("wavebench starts");
     loop {
         most = most.max(megabytes(child.id(), "VmHWM:"));
@@ -44,8 +67,10 @@ fn measure(sample: &Sample, arguments: &[&str], path: &Path) -> (Duration, u64) 
 
 fn compare(sample: &Sample, what: &str, [small, large]: &[PathBuf; 2]) {
     for arguments in [&["build", "--out", "out"][..], &["check"]] {
-        let ((time, memory), (long_time, more_memory)) =
-            (measure(sample, arguments, small), measure(sample, arguments, large));
+        let ((time, memory), (long_time, more_memory)) = (
+            measure(sample, arguments, small),
+            measure(sample, arguments, large),
+        );
         let growth = long_time.div_duration_f64(time);
         println!(
             "{} of {what}: {time:.1?} and {long_time:.1?} ({growth:.1} times), {memory} and {more_memory} MB",
@@ -58,10 +83,16 @@ fn copies(sample: &Sample, times: usize) -> PathBuf {
     let folder = sample.path(&format!("{times} times"));
     std::fs::create_dir(&folder).expect("a scratch folder");
     for (kernel, _) in &sample.kernels {
-        let (name, text) =
-            (kernel.file_stem().unwrap_or_default().to_string_lossy(), std::fs::read_to_string(kernel).expect("text"));
+        let (name, text) = (
+            kernel.file_stem().unwrap_or_default().to_string_lossy(),
+            std::fs::read_to_string(kernel).expect("text"),
+        );
         for copy in (0..times).map(|number| format!("{name}_{number}")) {
-            std::fs::write(folder.join(format!("{copy}.s")), text.replace(&*name, &copy)).expect("a scratch file");
+            std::fs::write(
+                folder.join(format!("{copy}.s")),
+                text.replace(&*name, &copy),
+            )
+            .expect("a scratch file");
         }
     }
     folder
@@ -70,9 +101,14 @@ fn copies(sample: &Sample, times: usize) -> PathBuf {
 /// A small kernel's loop, again and again.
 fn long_kernel(sample: &Sample, lines: usize) -> PathBuf {
     let text = include_str!("../tests/fixtures/kernel.s");
-    let (start, end) = (text.find("label_Loop:").expect("a loop"), text.find("  s_nop 3").expect("its end"));
+    let (start, end) = (
+        text.find("label_Loop:").expect("a loop"),
+        text.find("  s_nop 3").expect("its end"),
+    );
     let rounds = 0..lines / text[start..end].lines().count();
-    let loops: String = rounds.map(|round| text[start..end].replace("label_Loop", &format!("label_{round}"))).collect();
+    let loops: String = rounds
+        .map(|round| text[start..end].replace("label_Loop", &format!("label_{round}")))
+        .collect();
     let path = sample.path(&format!("{lines} lines/kernel.s"));
     std::fs::create_dir(path.parent().expect("a folder")).expect("a scratch folder");
     std::fs::write(&path, [&text[..start], &loops, &text[end..]].concat()).expect("a scratch file");
@@ -100,7 +136,13 @@ fn idle(sample: &Sample) {
         .map(|(kernel, _)| kernel)
         .max_by_key(|kernel| kernel.metadata().map_or(0, |metadata| metadata.len()));
     let mut terminal = Terminal::open(&sample.folder, &[]);
-    terminal.press(&format!("/^{}$\r\r", largest.and_then(|kernel| kernel.file_stem()).unwrap_or_default().display()));
+    terminal.press(&format!(
+        "/^{}$\r\r",
+        largest
+            .and_then(|kernel| kernel.file_stem())
+            .unwrap_or_default()
+            .display()
+    ));
     terminal.wait(|screen| screen.contains("waves/SIMD") || screen.contains("wave/SIMD"));
     terminal.wait(|screen| !screen.contains(" checked "));
     // Until the threads that did the work have gone.
@@ -108,7 +150,10 @@ fn idle(sample: &Sample) {
     let process = terminal.child.process_id().expect("it runs");
     let before = wakeups(process);
     std::thread::sleep(IDLE_TIME);
-    let (woken, memory) = (wakeups(process).saturating_sub(before), megabytes(process, "VmRSS:"));
+    let (woken, memory) = (
+        wakeups(process).saturating_sub(before),
+        megabytes(process, "VmRSS:"),
+    );
     println!("idle with the largest kernel open: {woken} wake-ups in {IDLE_TIME:?}, {memory} MB");
 }
 
@@ -116,10 +161,18 @@ fn main() {
     let sample = Sample::of(&support::folder());
     first_frame(&support::folder());
     idle(&sample);
-    compare(&sample, "100,000 and 1,000,000 lines", &[100_000, 1_000_000].map(|lines| long_kernel(&sample, lines)));
+    compare(
+        &sample,
+        "100,000 and 1,000,000 lines",
+        &[100_000, 1_000_000].map(|lines| long_kernel(&sample, lines)),
+    );
     let times = 200_usize.div_ceil(sample.kernels.len());
     let folders = [times, 10 * times].map(|times| copies(&sample, times));
     first_frame(&folders[1]);
     let count = times * sample.kernels.len();
-    compare(&sample, &format!("{count} and {} kernels", 10 * count), &folders);
+    compare(
+        &sample,
+        &format!("{count} and {} kernels", 10 * count),
+        &folders,
+    );
 }

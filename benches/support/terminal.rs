@@ -24,35 +24,59 @@ pub struct Terminal {
 impl Terminal {
     pub fn open(folder: &Path, flags: &[&str]) -> Self {
         let pair = native_pty_system()
-            .openpty(PtySize { rows: ROWS, cols: COLUMNS, ..PtySize::default() })
+            .openpty(PtySize {
+                rows: ROWS,
+                cols: COLUMNS,
+                ..PtySize::default()
+            })
             .expect("a terminal");
-        let (home, mut command) = (tempfile::tempdir().expect("a scratch folder"), CommandBuilder::new(WAVEBENCH));
+        let (home, mut command) = (
+            tempfile::tempdir().expect("a scratch folder"),
+            CommandBuilder::new(WAVEBENCH),
+        );
         command.arg(folder);
         command.args(flags);
-        folders_in(home.path()).into_iter().for_each(|(name, folder)| command.env(name, folder));
+        folders_in(home.path())
+            .into_iter()
+            .for_each(|(name, folder)| command.env(name, folder));
         let screen = Arc::new((Mutex::new((String::new(), Instant::now())), Condvar::new()));
-        let (mut output, shared) = (pair.master.try_clone_reader().expect("a reader"), screen.clone());
+        let (mut output, shared) = (
+            pair.master.try_clone_reader().expect("a reader"),
+            screen.clone(),
+        );
         std::thread::spawn(move || {
-            let mut emulator =
-                vt100::Parser::new(ROWS.try_into().expect("rows"), COLUMNS.try_into().expect("columns"), 0);
+            let mut emulator = vt100::Parser::new(
+                ROWS.try_into().expect("rows"),
+                COLUMNS.try_into().expect("columns"),
+                0,
+            );
             let mut bytes = [0; 1 << 16];
             while let Ok(length @ 1..) = output.read(&mut bytes) {
                 let arrived = Instant::now();
                 emulator.process(&bytes[..length]);
-                *shared.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner) =
+                *shared
+                    .0
+                    .lock()
+                    .unwrap_or_else(std::sync::PoisonError::into_inner) =
                     (emulator.screen().contents(), arrived);
                 shared.1.notify_all();
             }
         });
         let child = pair.slave.spawn_command(command).expect("wavebench starts");
-        let terminal =
-            Self { child, keyboard: pair.master.take_writer().expect("a writer"), screen, _kept: (pair.master, home) };
+        let terminal = Self {
+            child,
+            keyboard: pair.master.take_writer().expect("a writer"),
+            screen,
+            _kept: (pair.master, home),
+        };
         terminal.wait(|screen| screen.contains("Kernels"));
         terminal
     }
 
     pub fn press(&mut self, keys: &str) {
-        self.keyboard.write_all(keys.as_bytes()).expect("the terminal is open");
+        self.keyboard
+            .write_all(keys.as_bytes())
+            .expect("the terminal is open");
     }
 
     pub fn shows(&self, text: &str) -> bool {

@@ -75,15 +75,31 @@ impl State {
     fn drained(&self, counter: Counter, count: u8) -> (u32, Cause) {
         let queue = &self.queues[counter as usize];
         let time = queue.iter().rev().nth(count.into()).copied().unwrap_or(0);
-        (time, if counter == Counter::Ds { Cause::Lds } else { Cause::Memory })
+        (
+            time,
+            if counter == Counter::Ds {
+                Cause::Lds
+            } else {
+                Cause::Memory
+            },
+        )
     }
 }
 
 impl Machine {
     pub fn of(target: &Target, demand: &Demand) -> Option<Self> {
-        let (family, sharers) = (target.family(), Capacity::of(target, demand)?.sharers(demand));
-        let lds_bytes_per_cycle = LDS_BYTES_PER_CYCLE * if family == Family::Gfx950 { 2 } else { 1 };
-        Some(Self { family, lanes: demand.wave_size, sharers, lds_bytes_per_cycle })
+        let (family, sharers) = (
+            target.family(),
+            Capacity::of(target, demand)?.sharers(demand),
+        );
+        let lds_bytes_per_cycle =
+            LDS_BYTES_PER_CYCLE * if family == Family::Gfx950 { 2 } else { 1 };
+        Some(Self {
+            family,
+            lanes: demand.wave_size,
+            sharers,
+            lds_bytes_per_cycle,
+        })
     }
 
     fn is_rdna(&self) -> bool {
@@ -118,12 +134,24 @@ impl Machine {
         let factors: RegisterSet = instruction.source_operands().take(2).collect();
         // An accumulator goes from one matrix instruction straight into the next.
         let needed = |by_matrix: bool| {
-            if by_matrix && is_matrix { &factors } else { &instruction.reads }
+            if by_matrix && is_matrix {
+                &factors
+            } else {
+                &instruction.reads
+            }
         };
-        let results = state.results.iter().filter(|(written, _, by_matrix)| written.intersects(needed(*by_matrix)));
-        let waits = instruction.waits.iter().map(|&(counter, count)| state.drained(counter, count));
-        let room =
-            instruction.counts.iter().map(|&(counter, _)| state.drained(counter, counter.limit(self.family) - 1));
+        let results = state
+            .results
+            .iter()
+            .filter(|(written, _, by_matrix)| written.intersects(needed(*by_matrix)));
+        let waits = instruction
+            .waits
+            .iter()
+            .map(|&(counter, count)| state.drained(counter, count));
+        let room = instruction
+            .counts
+            .iter()
+            .map(|&(counter, _)| state.drained(counter, counter.limit(self.family) - 1));
         let unit = is_matrix.then_some((state.matrix_free, Cause::MatrixUnit));
         results
             .map(|&(_, time, _)| (time, Cause::Result))
@@ -143,13 +171,27 @@ impl Machine {
             Class::Matrix => {
                 busy = self.matrix_cycles(instruction);
                 state.matrix_free = start + busy;
-                state.results.push((instruction.writes, start + busy + if self.is_rdna() { 0 } else { 12 }, true));
+                state.results.push((
+                    instruction.writes,
+                    start + busy + if self.is_rdna() { 0 } else { 12 },
+                    true,
+                ));
                 // RDNA's matrix instructions run in the VALU.
-                state.now = if self.is_rdna() { state.matrix_free } else { state.now };
+                state.now = if self.is_rdna() {
+                    state.matrix_free
+                } else {
+                    state.now
+                };
             }
-            Class::Valu if self.is_rdna() => state.results.push((instruction.writes, start + RDNA_VALU_LATENCY, false)),
+            Class::Valu if self.is_rdna() => {
+                state
+                    .results
+                    .push((instruction.writes, start + RDNA_VALU_LATENCY, false))
+            }
             Class::Transcendental if self.is_rdna() => {
-                state.results.push((instruction.writes, start + 2 * RDNA_VALU_LATENCY, false))
+                state
+                    .results
+                    .push((instruction.writes, start + 2 * RDNA_VALU_LATENCY, false))
             }
             _ => {}
         }
@@ -186,13 +228,31 @@ impl Machine {
                     state.now += TAKEN_BRANCH;
                 }
                 if round == WARM_UP {
-                    let (spot, text, unit) =
-                        (Spot::of(code, index), instruction.text.clone(), Unit::of(instruction.class));
-                    timeline.push(Slot { spot, text, unit, cycle, busy, stall, cause: (stall > 0).then_some(cause) });
+                    let (spot, text, unit) = (
+                        Spot::of(code, index),
+                        instruction.text.clone(),
+                        Unit::of(instruction.class),
+                    );
+                    timeline.push(Slot {
+                        spot,
+                        text,
+                        unit,
+                        cycle,
+                        busy,
+                        stall,
+                        cause: (stall > 0).then_some(cause),
+                    });
                 }
             }
         }
-        let matrix_cycles = trip.iter().map(|&index| self.matrix_cycles(&code.program[index])).sum();
-        Estimate { cycles: (state.now - start).max(matrix_cycles).max(1), matrix_cycles, timeline }
+        let matrix_cycles = trip
+            .iter()
+            .map(|&index| self.matrix_cycles(&code.program[index]))
+            .sum();
+        Estimate {
+            cycles: (state.now - start).max(matrix_cycles).max(1),
+            matrix_cycles,
+            timeline,
+        }
     }
 }

@@ -29,13 +29,20 @@ pub struct Spot {
 
 impl Spot {
     fn of(code: &Code<'_>, index: usize) -> Self {
-        Self { line: code.origin(index).map(|origin| origin.outer_line), offset: code.program.offset(index) }
+        Self {
+            line: code.origin(index).map(|origin| origin.outer_line),
+            offset: code.program.offset(index),
+        }
     }
 }
 
 impl std::fmt::Display for Spot {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&self.line.map_or_else(|| format!("{:#x}", self.offset), |line| line.to_string()))
+        f.pad(
+            &self
+                .line
+                .map_or_else(|| format!("{:#x}", self.offset), |line| line.to_string()),
+        )
     }
 }
 
@@ -67,7 +74,11 @@ impl Analysis {
     }
 
     fn of(code: &Code<'_>, suppressions: &Suppressions) -> Self {
-        let (blocks, resources, demand) = (Blocks::of(&code.flow), Resources::of(code), resources::demand_of(code));
+        let (blocks, resources, demand) = (
+            Blocks::of(&code.flow),
+            Resources::of(code),
+            resources::demand_of(code),
+        );
         let liveness = pressure::liveness_of(code, &blocks);
         Self {
             name: code.entry.name.clone(),
@@ -86,6 +97,8 @@ impl Analysis {
 
     /// The innermost one around a line.
     pub fn loop_at(&self, line: usize) -> Option<&Loop> {
-        self.loops.iter().rfind(|one| one.first.line <= Some(line) && Some(line) <= one.last.line)
+        self.loops
+            .iter()
+            .rfind(|one| one.first.line <= Some(line) && Some(line) <= one.last.line)
     }
 }

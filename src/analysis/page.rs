@@ -24,7 +24,11 @@ fn change(now: Option<u32>, before: Option<u32>) -> String {
 }
 
 fn quantity(number: u32, is_bytes: bool) -> String {
-    if is_bytes { byte_size(number.into()) } else { number.to_string() }
+    if is_bytes {
+        byte_size(number.into())
+    } else {
+        number.to_string()
+    }
 }
 
 impl Step {
@@ -46,22 +50,38 @@ impl Analysis {
     pub fn figures(&self) -> Figures {
         let resources = &self.resources;
         Figures {
-            amounts: [Some(resources.vgprs), resources.agprs, Some(resources.sgprs), Some(resources.lds_bytes)],
+            amounts: [
+                Some(resources.vgprs),
+                resources.agprs,
+                Some(resources.sgprs),
+                Some(resources.lds_bytes),
+            ],
             waves: self.occupancy.waves_per_simd,
-            cycles: self.main_loop().and_then(|main| Some(main.estimate.as_ref()?.cycles)),
+            cycles: self
+                .main_loop()
+                .and_then(|main| Some(main.estimate.as_ref()?.cycles)),
         }
     }
 
     /// Each with its name, its used and declared amounts with their changes, and the amount itself.
-    fn amounts(&self, before: Option<&Figures>) -> impl Iterator<Item = (&'static str, String, String, Amount)> {
+    fn amounts(
+        &self,
+        before: Option<&Figures>,
+    ) -> impl Iterator<Item = (&'static str, String, String, Amount)> {
         let amounts = self.figures().amounts.into_iter().zip(NAMES).enumerate();
         amounts.filter_map(move |(index, (amount, name))| {
             let (amount, earlier) = (amount?, before.and_then(|before| before.amounts[index]));
-            let used = amount
-                .used
-                .map(|used| format!("{used}{}", change(Some(used), earlier.and_then(|earlier| earlier.used))));
+            let used = amount.used.map(|used| {
+                format!(
+                    "{used}{}",
+                    change(Some(used), earlier.and_then(|earlier| earlier.used))
+                )
+            });
             let declared = quantity(amount.declared, name == "LDS")
-                + &change(Some(amount.declared), earlier.map(|earlier| earlier.declared));
+                + &change(
+                    Some(amount.declared),
+                    earlier.map(|earlier| earlier.declared),
+                );
             Some((name, used.unwrap_or_default(), declared, amount))
         })
     }
@@ -70,7 +90,12 @@ impl Analysis {
         let Some(waves) = self.occupancy.waves_per_simd else {
             return format!("occupancy is not known for {}", self.target);
         };
-        let limits: Vec<&str> = self.occupancy.limited_by.iter().map(|limit| limit.name()).collect();
+        let limits: Vec<&str> = self
+            .occupancy
+            .limited_by
+            .iter()
+            .map(|limit| limit.name())
+            .collect();
         format!(
             "{}/SIMD{}, by {}",
             count(waves as usize, "wave"),
@@ -80,8 +105,12 @@ impl Analysis {
     }
 
     fn next_step(&self) -> Option<String> {
-        let savings =
-            self.occupancy.steps.iter().filter_map(|step| Some(step.amount(step.to_gain?))).collect::<Vec<_>>();
+        let savings = self
+            .occupancy
+            .steps
+            .iter()
+            .filter_map(|step| Some(step.amount(step.to_gain?)))
+            .collect::<Vec<_>>();
         (!savings.is_empty() && savings.len() == self.occupancy.limited_by.len())
             .then(|| format!("for more, save {}", savings.join(", ")))
     }
@@ -90,41 +119,75 @@ impl Analysis {
     pub fn summary(&self, before: Option<&Figures>, line: usize) -> Page {
         let mut page = Page::default();
         page.add(Tone::Heading, self.waves_text(before));
-        for (name, used, declared, amount) in
-            self.amounts(before).filter(|(name, .., amount)| *name != "AGPR" || amount.declared > 0)
+        for (name, used, declared, amount) in self
+            .amounts(before)
+            .filter(|(name, .., amount)| *name != "AGPR" || amount.declared > 0)
         {
-            let share = bar(amount.declared.into(), amount.available.unwrap_or(0).into(), 6);
+            let share = bar(
+                amount.declared.into(),
+                amount.available.unwrap_or(0).into(),
+                6,
+            );
             page.add(
                 Tone::Plain,
-                format!("{name:4} {share} {used}{}{declared}", if used.is_empty() { "" } else { "/" }),
+                format!(
+                    "{name:4} {share} {used}{}{declared}",
+                    if used.is_empty() { "" } else { "/" }
+                ),
             );
         }
         if let Some(estimate) = self.main_loop().and_then(|main| main.estimate.as_ref()) {
-            let change = change(Some(estimate.cycles), before.and_then(|before| before.cycles));
+            let change = change(
+                Some(estimate.cycles),
+                before.and_then(|before| before.cycles),
+            );
             let busy = if estimate.matrix_cycles > 0 {
                 format!(", matrix {}%", estimate.matrix_percent())
             } else {
                 String::new()
             };
-            page.add(Tone::Plain, format!("loop ≈{} cycles{change}{busy}", estimate.cycles));
+            page.add(
+                Tone::Plain,
+                format!("loop ≈{} cycles{change}{busy}", estimate.cycles),
+            );
         }
-        page.lines.extend(self.next_step().map(|text| (Tone::Faint, text)));
-        if let Some([scalars, vectors, _]) = self.pressure.as_ref().and_then(|pressure| pressure.free_at(line)) {
+        page.lines
+            .extend(self.next_step().map(|text| (Tone::Faint, text)));
+        if let Some([scalars, vectors, _]) = self
+            .pressure
+            .as_ref()
+            .and_then(|pressure| pressure.free_at(line))
+        {
             for runs in [vectors, scalars] {
                 let names: Vec<String> = runs.iter().take(12).map(ToString::to_string).collect();
-                page.lines
-                    .extend((!names.is_empty()).then(|| (Tone::Assembly, format!("/* free */ {}", names.join(" ")))));
+                page.lines.extend(
+                    (!names.is_empty())
+                        .then(|| (Tone::Assembly, format!("/* free */ {}", names.join(" ")))),
+                );
             }
         }
         page
     }
 
     fn add_resources(&self, page: &mut Page, before: Option<&Figures>) {
-        page.add_heading(format!("{:10}{:>9}{:>18}{:>11}", "Resources", "used", "declared", "available"));
+        page.add_heading(format!(
+            "{:10}{:>9}{:>18}{:>11}",
+            "Resources", "used", "declared", "available"
+        ));
         for (name, used, declared, amount) in self.amounts(before) {
-            let available = amount.available.map(|number| quantity(number, name == "LDS")).unwrap_or_default();
-            let share = bar(amount.declared.into(), amount.available.unwrap_or(0).into(), 16);
-            page.add(Tone::Plain, format!("{name:10}{used:>9}{declared:>18}{available:>11}  {share}"));
+            let available = amount
+                .available
+                .map(|number| quantity(number, name == "LDS"))
+                .unwrap_or_default();
+            let share = bar(
+                amount.declared.into(),
+                amount.available.unwrap_or(0).into(),
+                16,
+            );
+            page.add(
+                Tone::Plain,
+                format!("{name:10}{used:>9}{declared:>18}{available:>11}  {share}"),
+            );
         }
         let (resources, occupancy) = (&self.resources, &self.occupancy);
         let [code, scratch] = [resources.code_bytes, resources.scratch_bytes.into()].map(byte_size);
@@ -138,11 +201,22 @@ impl Analysis {
         page.add_heading(format!("Occupancy: {}", self.waves_text(before)));
         if let Some(fewer) = occupancy.waves_with_lds_blocks {
             let block = self.target.lds_block();
-            page.add(Tone::Plain, format!("that is LLVM's figure; with LDS in blocks of {block} B, only {fewer} fit"));
+            page.add(
+                Tone::Plain,
+                format!("that is LLVM's figure; with LDS in blocks of {block} B, only {fewer} fit"),
+            );
         }
-        for step in occupancy.steps.iter().filter(|step| step.to_gain.is_some() || step.to_spare.is_some()) {
-            let gain = step.to_gain.map(|less| format!("; saving {} would allow more", step.amount(less)));
-            let spare = step.to_spare.map(|more| format!("; {} to spare", step.amount(more)));
+        for step in occupancy
+            .steps
+            .iter()
+            .filter(|step| step.to_gain.is_some() || step.to_spare.is_some())
+        {
+            let gain = step
+                .to_gain
+                .map(|less| format!("; saving {} would allow more", step.amount(less)));
+            let spare = step
+                .to_spare
+                .map(|more| format!("; {} to spare", step.amount(more)));
             page.add(
                 Tone::Plain,
                 format!(
@@ -159,28 +233,52 @@ impl Analysis {
             .iter()
             .map(|(target, waves)| format!("; {target} would give {waves}"))
             .collect::<String>();
-        page.lines.extend(
-            occupancy
-                .max_waves_per_simd
-                .map(|most| (Tone::Faint, format!("at most {most} on {}{others}", self.target.processor()))),
-        );
+        page.lines.extend(occupancy.max_waves_per_simd.map(|most| {
+            (
+                Tone::Faint,
+                format!("at most {most} on {}{others}", self.target.processor()),
+            )
+        }));
     }
 
     fn add_loops(&self, page: &mut Page) {
         if self.loops.is_empty() {
             return page.add_heading("There is no loop.");
         }
-        let width = self.loops.iter().map(|one| one.place().len() + one.depth + 2).max().unwrap_or(0).max(7);
-        page.add_heading(format!("{:width$}   all matrix  VALU  SALU   LDS global waits  ≈cycles", "Loops"));
+        let width = self
+            .loops
+            .iter()
+            .map(|one| one.place().len() + one.depth + 2)
+            .max()
+            .unwrap_or(0)
+            .max(7);
+        page.add_heading(format!(
+            "{:width$}   all matrix  VALU  SALU   LDS global waits  ≈cycles",
+            "Loops"
+        ));
         for one in &self.loops {
-            let (place, mix) =
-                (format!("{} {}{}", if one.is_main { '*' } else { ' ' }, " ".repeat(one.depth), one.place()), one.mix);
-            let cycles = one.estimate.as_ref().map_or("-".into(), |estimate| estimate.cycles.to_string());
+            let (place, mix) = (
+                format!(
+                    "{} {}{}",
+                    if one.is_main { '*' } else { ' ' },
+                    " ".repeat(one.depth),
+                    one.place()
+                ),
+                one.mix,
+            );
+            let cycles = one
+                .estimate
+                .as_ref()
+                .map_or("-".into(), |estimate| estimate.cycles.to_string());
             let counts = format!(
                 "{:>6}{:>7}{:>6}{:>6}{:>6}{:>7}{:>6}",
                 one.instructions, mix.matrix, mix.valu, mix.salu, mix.lds, mix.global, mix.waits
             );
-            page.add_linked(Tone::Plain, format!("{place:width$}{counts}{cycles:>9}"), one.first.line);
+            page.add_linked(
+                Tone::Plain,
+                format!("{place:width$}{counts}{cycles:>9}"),
+                one.first.line,
+            );
         }
     }
 
@@ -196,25 +294,49 @@ impl Analysis {
         self.add_resources(&mut page, before);
         self.add_loops(&mut page);
         if let Some(one) = chosen {
-            page.add_heading(format!("{} {}", if one.is_main { "* Main loop" } else { "Loop" }, one.place()));
+            page.add_heading(format!(
+                "{} {}",
+                if one.is_main { "* Main loop" } else { "Loop" },
+                one.place()
+            ));
             let [global, lds] = [one.global_bytes, one.lds_bytes].map(byte_size);
-            page.add(Tone::Plain, format!("a wave's trip: {} FLOPs, {global} of memory, {lds} of LDS", one.flops));
+            page.add(
+                Tone::Plain,
+                format!(
+                    "a wave's trip: {} FLOPs, {global} of memory, {lds} of LDS",
+                    one.flops
+                ),
+            );
             if let Some(estimate) = &one.estimate {
-                let change =
-                    change(Some(estimate.cycles), before.filter(|_| one.is_main).and_then(|before| before.cycles));
-                let (cycles, bound, busy) = (estimate.cycles, estimate.matrix_cycles, estimate.matrix_percent());
+                let change = change(
+                    Some(estimate.cycles),
+                    before
+                        .filter(|_| one.is_main)
+                        .and_then(|before| before.cycles),
+                );
+                let (cycles, bound, busy) = (
+                    estimate.cycles,
+                    estimate.matrix_cycles,
+                    estimate.matrix_percent(),
+                );
                 page.add(
                     Tone::Plain,
                     format!("estimate: {cycles} cycles{change}; the matrix unit is busy for {bound} ({busy}%)"),
                 );
-                page.add(Tone::Faint, "A model of one wave on its SIMD, never compared with a GPU.");
+                page.add(
+                    Tone::Faint,
+                    "A model of one wave on its SIMD, never compared with a GPU.",
+                );
                 estimate.add_summary(&mut page);
             }
         }
         page.add_heading("Register pressure");
         match &self.pressure {
             Some(pressure) => pressure.add_plots(&mut page),
-            None => page.add(Tone::Faint, "Not known: a jump, a register index or the target cannot be followed."),
+            None => page.add(
+                Tone::Faint,
+                "Not known: a jump, a register index or the target cannot be followed.",
+            ),
         }
         if let Some((pressure, line)) = self.pressure.as_ref().zip(line) {
             page.add_heading(format!("Free at line {line}"));

@@ -29,14 +29,21 @@ pub struct Resources {
 
 fn declared_vgprs(code: &Code<'_>) -> u32 {
     let allocated = code.descriptor.vgprs(code.family);
-    code.declared(".amdhsa_next_free_vgpr").unwrap_or(allocated).min(allocated).into()
+    code.declared(".amdhsa_next_free_vgpr")
+        .unwrap_or(allocated)
+        .min(allocated)
+        .into()
 }
 
 pub fn demand_of(code: &Code<'_>) -> Demand {
     let allocated = u32::from(code.descriptor.sgprs(code.family).unwrap_or(0));
-    let stated = code.declared(".amdhsa_next_free_sgpr").map(|declared| u32::from(declared) + RESERVED_SGPRS);
+    let stated = code
+        .declared(".amdhsa_next_free_sgpr")
+        .map(|declared| u32::from(declared) + RESERVED_SGPRS);
     // A compiler's metadata has the count with just the reserved registers that it needs.
-    let counted = code.metadata.and_then(|metadata| metadata.own()[".sgpr_count"].as_u64()?.try_into().ok());
+    let counted = code
+        .metadata
+        .and_then(|metadata| metadata.own()[".sgpr_count"].as_u64()?.try_into().ok());
     let sgprs = [counted.filter(|_| code.kernel.config().is_none()), stated]
         .into_iter()
         .flatten()
@@ -46,7 +53,9 @@ pub fn demand_of(code: &Code<'_>) -> Demand {
         vgprs: declared_vgprs(code),
         sgprs: sgprs.unwrap_or(allocated),
         lds_bytes: code.descriptor.lds_bytes(),
-        threads: code.metadata.map_or(wave_size, |metadata| metadata.max_threads.clamp(1, 1024) as u32),
+        threads: code.metadata.map_or(wave_size, |metadata| {
+            metadata.max_threads.clamp(1, 1024) as u32
+        }),
         wave_size,
         spans_two_units: code.descriptor.uses_work_group_processor(),
     }
@@ -56,7 +65,10 @@ impl Resources {
     pub(super) fn of(code: &Code<'_>) -> Self {
         let (descriptor, demand) = (code.descriptor, demand_of(code));
         let used = |file: File| {
-            let named = code.kinds.iter().flat_map(|&index| code.program[index].named_registers());
+            let named = code
+                .kinds
+                .iter()
+                .flat_map(|&index| code.program[index].named_registers());
             Some(
                 named
                     .filter(|registers| registers.file() == file)
@@ -71,20 +83,32 @@ impl Resources {
             None => (code.family == Family::Gfx908).then_some(demand.vgprs),
         };
         let addressable = code.target.addressable_sgprs() as u32;
-        let allocated = descriptor.sgprs(code.family).map_or(addressable, |count| u32::from(count).min(addressable));
+        let allocated = descriptor
+            .sgprs(code.family)
+            .map_or(addressable, |count| u32::from(count).min(addressable));
         Self {
             vgprs: Amount {
                 used: used(File::Vector),
                 declared: first_accumulator.unwrap_or(demand.vgprs).min(demand.vgprs),
                 available: (code.family != Family::Later).then_some(256),
             },
-            agprs: agprs.map(|declared| Amount { used: used(File::Accumulator), declared, available: Some(256) }),
+            agprs: agprs.map(|declared| Amount {
+                used: used(File::Accumulator),
+                declared,
+                available: Some(256),
+            }),
             sgprs: Amount {
                 used: used(File::Scalar),
-                declared: code.declared(".amdhsa_next_free_sgpr").map_or(allocated, u32::from),
+                declared: code
+                    .declared(".amdhsa_next_free_sgpr")
+                    .map_or(allocated, u32::from),
                 available: Some(addressable),
             },
-            lds_bytes: Amount { used: None, declared: demand.lds_bytes, available: code.target.lds_limit() },
+            lds_bytes: Amount {
+                used: None,
+                declared: demand.lds_bytes,
+                available: code.target.lds_limit(),
+            },
             scratch_bytes: descriptor.scratch_bytes(),
             code_bytes: code.entry.size,
             threads: demand.threads,
@@ -126,35 +150,70 @@ impl Occupancy {
         let (waves, most) = (capacity.waves(demand), capacity.most_waves());
         let step = |resource: Limit, now: u32, highest: u32| {
             let allows = |amount: u32| {
-                capacity.allowed(&Demand { vgprs: amount, sgprs: amount, lds_bytes: amount, ..*demand })
-                    [resource as usize]
+                capacity.allowed(&Demand {
+                    vgprs: amount,
+                    sgprs: amount,
+                    lds_bytes: amount,
+                    ..*demand
+                })[resource as usize]
                     .1
             };
-            let block = if resource == Limit::Lds { target.lds_block() } else { 1 };
+            let block = if resource == Limit::Lds {
+                target.lds_block()
+            } else {
+                1
+            };
             // The most that allows so many waves. Fewer are allowed as the amount grows.
             let most_for = |wanted: u32| {
                 let bits = (0..20).rev().map(|bit| 1 << bit);
                 (allows(0) >= wanted).then(|| {
                     let most = bits.fold(0, |known, bit| {
-                        if known + bit <= highest && allows(known + bit) >= wanted { known + bit } else { known }
+                        if known + bit <= highest && allows(known + bit) >= wanted {
+                            known + bit
+                        } else {
+                            known
+                        }
                     });
                     most - most % block
                 })
             };
-            let to_gain = most_for(waves + 1).filter(|&amount| amount < now).map(|amount| now - amount);
-            let to_spare = most_for(waves).filter(|&amount| amount < highest).map(|amount| amount.saturating_sub(now));
-            Step { resource, allows: allows(now), to_gain, to_spare }
+            let to_gain = most_for(waves + 1)
+                .filter(|&amount| amount < now)
+                .map(|amount| now - amount);
+            let to_spare = most_for(waves)
+                .filter(|&amount| amount < highest)
+                .map(|amount| amount.saturating_sub(now));
+            Step {
+                resource,
+                allows: allows(now),
+                to_gain,
+                to_spare,
+            }
         };
         let is_unified = target.family().has_unified_registers();
         let steps = vec![
-            step(Limit::Vgprs, demand.vgprs, if is_unified { 512 } else { 256 }),
-            step(Limit::Sgprs, demand.sgprs, target.addressable_sgprs() as u32 + RESERVED_SGPRS),
-            step(Limit::Lds, demand.lds_bytes, target.lds_limit().unwrap_or(0)),
+            step(
+                Limit::Vgprs,
+                demand.vgprs,
+                if is_unified { 512 } else { 256 },
+            ),
+            step(
+                Limit::Sgprs,
+                demand.sgprs,
+                target.addressable_sgprs() as u32 + RESERVED_SGPRS,
+            ),
+            step(
+                Limit::Lds,
+                demand.lds_bytes,
+                target.lds_limit().unwrap_or(0),
+            ),
         ];
         let binding = capacity
             .allowed(demand)
             .into_iter()
-            .filter(|&(limit, allowed)| allowed == waves && (waves < most || limit == Limit::Hardware));
+            .filter(|&(limit, allowed)| {
+                allowed == waves && (waves < most || limit == Limit::Hardware)
+            });
         let related: &[&str] = match target.family() {
             _ if is_unified => &["gfx90a", "gfx942", "gfx950"],
             Family::Gfx11 | Family::Gfx12 => &["gfx1100", "gfx1102", "gfx1201"],
@@ -164,10 +223,18 @@ impl Occupancy {
             let other: Target = name.parse().ok().filter(|_| *name != target.processor())?;
             Some((other.clone(), Capacity::of(&other, demand)?.waves(demand)))
         };
-        let (limited_by, elsewhere) =
-            (binding.map(|(limit, _)| limit).collect(), related.iter().filter_map(on).collect());
-        let lds_bytes = demand.lds_bytes.checked_next_multiple_of(target.lds_block()).unwrap_or(u32::MAX);
-        let rounded = Demand { lds_bytes, ..*demand };
+        let (limited_by, elsewhere) = (
+            binding.map(|(limit, _)| limit).collect(),
+            related.iter().filter_map(on).collect(),
+        );
+        let lds_bytes = demand
+            .lds_bytes
+            .checked_next_multiple_of(target.lds_block())
+            .unwrap_or(u32::MAX);
+        let rounded = Demand {
+            lds_bytes,
+            ..*demand
+        };
         let waves_with_lds_blocks = Some(capacity.waves(&rounded)).filter(|&fewer| fewer < waves);
         Self {
             waves_per_simd: Some(waves),

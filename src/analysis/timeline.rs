@@ -23,21 +23,30 @@ impl Estimate {
         let (cycles, mut covered) = (u64::from(self.cycles), [0; COLUMNS as usize]);
         // In sixtieths of a cycle, so that a column has `cycles` of them. What passes the end is the next trip's start.
         for (start, length) in spans {
-            let (start, end) =
-                (u64::from(start) * COLUMNS, (u64::from(start) + u64::from(length).min(cycles)) * COLUMNS);
+            let (start, end) = (
+                u64::from(start) * COLUMNS,
+                (u64::from(start) + u64::from(length).min(cycles)) * COLUMNS,
+            );
             for column in start / cycles..end.div_ceil(cycles) {
-                covered[(column % COLUMNS) as usize] += end.min((column + 1) * cycles) - start.max(column * cycles);
+                covered[(column % COLUMNS) as usize] +=
+                    end.min((column + 1) * cycles) - start.max(column * cycles);
             }
         }
         covered
             .iter()
-            .filter_map(|&part| "·▁▂▃▄▅▆▇█".chars().nth((8 * part).div_ceil(cycles).min(8) as usize))
+            .filter_map(|&part| {
+                "·▁▂▃▄▅▆▇█"
+                    .chars()
+                    .nth((8 * part).div_ceil(cycles).min(8) as usize)
+            })
             .collect()
     }
 
     /// Waiting for a busy matrix unit loses nothing.
     fn stalls(&self) -> impl Iterator<Item = &Slot> {
-        self.timeline.iter().filter(|slot| slot.cause.is_some_and(|cause| cause != Cause::MatrixUnit))
+        self.timeline
+            .iter()
+            .filter(|slot| slot.cause.is_some_and(|cause| cause != Cause::MatrixUnit))
     }
 
     pub(super) fn add_summary(&self, page: &mut Page) {
@@ -48,22 +57,45 @@ impl Estimate {
             ("LDS", Unit::Lds),
             ("global", Unit::Global),
         ];
-        for (name, unit) in lanes.into_iter().filter(|(_, unit)| self.timeline.iter().any(|slot| slot.unit == *unit)) {
-            let spans = self.timeline.iter().filter(|slot| slot.unit == unit).map(|slot| (slot.cycle, slot.busy));
+        for (name, unit) in lanes
+            .into_iter()
+            .filter(|(_, unit)| self.timeline.iter().any(|slot| slot.unit == *unit))
+        {
+            let spans = self
+                .timeline
+                .iter()
+                .filter(|slot| slot.unit == unit)
+                .map(|slot| (slot.cycle, slot.busy));
             page.add(Tone::Plain, format!("{name:7}{}", self.strip(spans)));
         }
         page.add(
             Tone::Plain,
-            format!("stall  {}", self.strip(self.stalls().map(|slot| (slot.cycle - slot.stall, slot.stall)))),
+            format!(
+                "stall  {}",
+                self.strip(
+                    self.stalls()
+                        .map(|slot| (slot.cycle - slot.stall, slot.stall))
+                )
+            ),
         );
-        page.add(Tone::Faint, format!("       0{:>1$}", format!("{} cycles", self.cycles), COLUMNS as usize - 1));
+        page.add(
+            Tone::Faint,
+            format!(
+                "       0{:>1$}",
+                format!("{} cycles", self.cycles),
+                COLUMNS as usize - 1
+            ),
+        );
         let mut worst: Vec<&Slot> = self.stalls().collect();
         worst.sort_by_key(|slot| std::cmp::Reverse(slot.stall));
         for slot in worst.into_iter().take(WORST_STALLS) {
             let cause = slot.cause.map_or("", Cause::name);
             page.add_linked(
                 Tone::Plain,
-                format!("{:>6}  waits {} cycles for {cause}: {}", slot.spot, slot.stall, slot.text),
+                format!(
+                    "{:>6}  waits {} cycles for {cause}: {}",
+                    slot.spot, slot.stall, slot.text
+                ),
                 slot.spot.line,
             );
         }
@@ -72,13 +104,22 @@ impl Estimate {
     pub(super) fn add_slots(&self, page: &mut Page) {
         page.add_heading("     at  cycle  stall  instruction");
         for slot in &self.timeline {
-            let stall = if slot.stall > 0 { slot.stall.to_string() } else { String::new() };
+            let stall = if slot.stall > 0 {
+                slot.stall.to_string()
+            } else {
+                String::new()
+            };
             let cause = slot
                 .cause
                 .filter(|&cause| cause != Cause::MatrixUnit)
                 .map(|cause| format!("  // waits for {}", cause.name()));
-            let text =
-                format!("{:>7} {:>6} {stall:>6}  {}{}", slot.spot, slot.cycle, slot.text, cause.unwrap_or_default());
+            let text = format!(
+                "{:>7} {:>6} {stall:>6}  {}{}",
+                slot.spot,
+                slot.cycle,
+                slot.text,
+                cause.unwrap_or_default()
+            );
             page.add_linked(Tone::Numbered, text, slot.spot.line);
         }
     }

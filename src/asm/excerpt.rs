@@ -14,7 +14,9 @@ pub fn excerpt(text: &str, includes: &[Include], wanted: &[Range<usize>]) -> Str
     }
     let (mut excerpt, mut in_metadata, mut is_macro_wanted) = (String::new(), false, false);
     for statement in statements(&blank_comments(text)) {
-        let Statement { word, macro_depth, .. } = statement;
+        let Statement {
+            word, macro_depth, ..
+        } = statement;
         let is_wanted = wanted.iter().any(|lines| lines.contains(&statement.line));
         macros.note(&statement);
         is_macro_wanted |= is_wanted && macro_depth > 0;
@@ -22,9 +24,13 @@ pub fn excerpt(text: &str, includes: &[Include], wanted: &[Range<usize>]) -> Str
         excerpt += match word {
             // A retired target is checked as its successor.
             _ if in_metadata || word == ".amdgcn_target" => "",
-            _ if is_wanted || macro_depth > 0 || word == ".include" || REPEATS.contains(&word) => statement.whole,
+            _ if is_wanted || macro_depth > 0 || word == ".include" || REPEATS.contains(&word) => {
+                statement.whole
+            }
             _ if !statement.may_emit => statement.whole.trim_ascii_end(),
-            _ if (macros.has_effects || is_macro_wanted) && macros.is_called_by(&statement) => statement.whole,
+            _ if (macros.has_effects || is_macro_wanted) && macros.is_called_by(&statement) => {
+                statement.whole
+            }
             _ => statement.label_text(),
         };
         excerpt.push('\n');

@@ -6,8 +6,13 @@ const MAX_NESTING: usize = 64;
 
 /// Absent unless all of it is understood and every symbol has a value.
 pub fn evaluate(expression: &str, value_of: &dyn Fn(&str) -> Option<i64>) -> Option<i64> {
-    let mut parser = Parser { rest: expression, value_of };
-    parser.binary(0, 0).filter(|_| parser.rest.trim().is_empty())
+    let mut parser = Parser {
+        rest: expression,
+        value_of,
+    };
+    parser
+        .binary(0, 0)
+        .filter(|_| parser.rest.trim().is_empty())
 }
 
 struct Parser<'a> {
@@ -20,7 +25,11 @@ const OPERATORS: [&[&str]; 3] = [&["+", "-"], &["|", "^", "&"], &["*", "/", "%",
 
 impl Parser<'_> {
     fn take(&mut self, token: &str) -> bool {
-        self.rest.trim_start().strip_prefix(token).inspect(|rest| self.rest = rest).is_some()
+        self.rest
+            .trim_start()
+            .strip_prefix(token)
+            .inspect(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn binary(&mut self, level: usize, depth: usize) -> Option<i64> {
@@ -58,7 +67,8 @@ impl Parser<'_> {
         } else {
             let text = self.rest.trim_start();
             let word;
-            (word, self.rest) = text.split_at(text.find(|c| !is_symbol_char(c)).unwrap_or(text.len()));
+            (word, self.rest) =
+                text.split_at(text.find(|c| !is_symbol_char(c)).unwrap_or(text.len()));
             let (digits, radix) = match word.as_bytes() {
                 [b'0', b'x' | b'X', ..] => (&word[2..], 16),
                 [b'0', b'b' | b'B', ..] => (&word[2..], 2),
@@ -66,7 +76,9 @@ impl Parser<'_> {
                 [b'1'..=b'9', ..] => (word, 10),
                 _ => return (self.value_of)(word),
             };
-            u64::from_str_radix(digits, radix).ok().map(|value| value as i64)
+            u64::from_str_radix(digits, radix)
+                .ok()
+                .map(|value| value as i64)
         }
     }
 }

@@ -24,7 +24,11 @@ pub fn folded(word: &str) -> &str {
     if !word.starts_with('.') || !word.bytes().any(|byte| byte.is_ascii_uppercase()) {
         return word;
     }
-    IN_ANY_CASE.iter().copied().find(|name| name.eq_ignore_ascii_case(word)).unwrap_or(word)
+    IN_ANY_CASE
+        .iter()
+        .copied()
+        .find(|name| name.eq_ignore_ascii_case(word))
+        .unwrap_or(word)
 }
 
 /// The directive or other word that `code` starts with, in the spelling to compare it by.
@@ -34,5 +38,7 @@ pub fn keyword(code: &str) -> &str {
 
 /// Whether a line holds `.long` anywhere. It is a quick test to make before a line is parsed.
 pub fn mentions_long(line: &str) -> bool {
-    line.as_bytes().windows(".long".len()).any(|part| part.eq_ignore_ascii_case(b".long"))
+    line.as_bytes()
+        .windows(".long".len())
+        .any(|part| part.eq_ignore_ascii_case(b".long"))
 }

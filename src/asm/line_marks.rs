@@ -32,7 +32,10 @@ pub fn with_line_table(text: &str, file_name: &str) -> Option<String> {
     if Scan::new(text).directives(text, ".loc").next().is_some() {
         return None;
     }
-    let escaped: String = file_name.bytes().map(|byte| format!("\\{byte:03o}")).collect();
+    let escaped: String = file_name
+        .bytes()
+        .map(|byte| format!("\\{byte:03o}"))
+        .collect();
     let mut marked = format!(".file 1 \"{escaped}\"\n.text\n.Lwavebench_start:\n");
     for statement in statements(&blank_comments(text)) {
         if statement.may_emit && statement.macro_depth + statement.repeat_depth == 0 {

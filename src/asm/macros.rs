@@ -31,7 +31,8 @@ pub struct Macros {
 }
 
 fn is_put_together(statement: &Statement<'_>) -> bool {
-    statement.assignment().is_none() && statement.code[statement.word.len()..].starts_with(['\\', '&'])
+    statement.assignment().is_none()
+        && statement.code[statement.word.len()..].starts_with(['\\', '&'])
 }
 
 impl Macros {
@@ -39,12 +40,22 @@ impl Macros {
     pub fn note(&mut self, statement: &Statement<'_>) {
         self.open.truncate(statement.macro_depth);
         self.substitutes_words |= statement.word == ".altmacro";
-        let assigned = statement.assignment().map(|(name, _)| name).filter(|_| statement.macro_depth > 0);
-        let sets_any_name =
-            statement.word == ".include" || assigned.is_some_and(|name| !name.chars().all(is_symbol_char));
+        let assigned = statement
+            .assignment()
+            .map(|(name, _)| name)
+            .filter(|_| statement.macro_depth > 0);
+        let sets_any_name = statement.word == ".include"
+            || assigned.is_some_and(|name| !name.chars().all(is_symbol_char));
         for name in &self.open {
             let body = self.bodies.entry(name.clone()).or_default();
-            body.first_words.insert(if is_put_together(statement) { ANY } else { statement.word }.to_owned());
+            body.first_words.insert(
+                if is_put_together(statement) {
+                    ANY
+                } else {
+                    statement.word
+                }
+                .to_owned(),
+            );
             body.sets_any_name |= sets_any_name;
             self.any_sets_any_name |= sets_any_name;
             self.has_effects |= assigned.is_some()
@@ -69,15 +80,27 @@ impl Macros {
         if self.substitutes_words || !self.any_sets_any_name || !self.is_called_by(statement) {
             return self.substitutes_words && self.has_effects && self.is_called_by(statement);
         }
-        let (mut ahead, mut seen) =
-            (vec![if is_put_together(statement) { ANY } else { statement.word }], HashSet::new());
+        let (mut ahead, mut seen) = (
+            vec![if is_put_together(statement) {
+                ANY
+            } else {
+                statement.word
+            }],
+            HashSet::new(),
+        );
         while let Some(word) = ahead.pop() {
             let body = self.bodies.get(word);
-            if word == ANY || self.has_unknown_name(word) || body.is_some_and(|body| body.sets_any_name) {
+            if word == ANY
+                || self.has_unknown_name(word)
+                || body.is_some_and(|body| body.sets_any_name)
+            {
                 return true;
             }
             ahead.extend(
-                body.filter(|_| seen.insert(word)).into_iter().flat_map(|body| &body.first_words).map(String::as_str),
+                body.filter(|_| seen.insert(word))
+                    .into_iter()
+                    .flat_map(|body| &body.first_words)
+                    .map(String::as_str),
             );
         }
         false

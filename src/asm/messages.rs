@@ -47,7 +47,12 @@ fn origin(name: &str) -> Origin {
 fn place(prefix: &str) -> Option<Place> {
     let (rest, column) = prefix.rsplit_once(':')?;
     let (name, line) = rest.rsplit_once(':')?;
-    Some(Place { origin: origin(name), line: line.parse().ok()?, column: column.parse().ok()?, text: String::new() })
+    Some(Place {
+        origin: origin(name),
+        line: line.parse().ok()?,
+        column: column.parse().ok()?,
+        text: String::new(),
+    })
 }
 
 /// Splits `prefix: error: text`.
@@ -55,11 +60,23 @@ fn heading(line: &str) -> Option<(&str, Severity, &str)> {
     if let Some(text) = line.strip_prefix("LLVM ERROR: ") {
         return Some(("", Severity::Error, text));
     }
-    let kinds = [("error: ", Severity::Error), ("warning: ", Severity::Warning), ("note: ", Severity::Note)];
+    let kinds = [
+        ("error: ", Severity::Error),
+        ("warning: ", Severity::Warning),
+        ("note: ", Severity::Note),
+    ];
     let found = kinds.into_iter().filter_map(|(word, severity)| {
         let (prefix, text) = line.split_once(word)?;
         let prefix = prefix.strip_suffix("fatal ").unwrap_or(prefix);
-        Some((if prefix.is_empty() { prefix } else { prefix.strip_suffix(": ")? }, severity, text))
+        Some((
+            if prefix.is_empty() {
+                prefix
+            } else {
+                prefix.strip_suffix(": ")?
+            },
+            severity,
+            text,
+        ))
     });
     found.min_by_key(|(prefix, ..)| prefix.len())
 }
@@ -93,7 +110,13 @@ pub fn from_assembler(output: &str) -> Vec<Message> {
                     last.included_from = included_from;
                 }
             }
-            _ => messages.push(Message { severity, text: text.into(), place, expansions: Vec::new(), included_from }),
+            _ => messages.push(Message {
+                severity,
+                text: text.into(),
+                place,
+                expansions: Vec::new(),
+                included_from,
+            }),
         }
     }
     messages
@@ -110,7 +133,10 @@ pub struct LinkMessage {
 impl LinkMessage {
     pub fn symbol(&self) -> Option<&str> {
         let quoted = || self.text.split_once("symbol '")?.1.split('\'').next();
-        self.text.split_once("symbol: ").map(|(_, name)| name.trim()).or_else(quoted)
+        self.text
+            .split_once("symbol: ")
+            .map(|(_, name)| name.trim())
+            .or_else(quoted)
     }
 
     pub fn mentions(&self, object: &str) -> bool {
@@ -121,12 +147,20 @@ impl LinkMessage {
 pub fn from_linker(output: &str) -> Vec<LinkMessage> {
     let mut messages: Vec<LinkMessage> = Vec::new();
     for line in output.lines() {
-        match (line.strip_prefix(">>> "), messages.last_mut(), heading(line)) {
+        match (
+            line.strip_prefix(">>> "),
+            messages.last_mut(),
+            heading(line),
+        ) {
             (Some(detail), Some(last), _) => last.details.push(detail.trim().to_owned()),
             // The driver's own line adds nothing to the linker's.
             (_, Some(_), Some((_, _, text))) if text.contains("command failed with exit code") => {}
             (_, _, Some((_, severity, text))) => {
-                messages.push(LinkMessage { severity, text: text.to_owned(), details: Vec::new() });
+                messages.push(LinkMessage {
+                    severity,
+                    text: text.to_owned(),
+                    details: Vec::new(),
+                });
             }
             _ => {}
         }
@@ -144,10 +178,22 @@ mod tests {
                       <instantiation>:2:3: warning: odd\n  bad\n  ^\nm.s:6:2: note: while in macro instantiation\n m 1\n ^\n\
                       <unknown>:0: error: no place\n";
         let messages = from_assembler(output);
-        assert_eq!(messages.iter().map(|m| &m.text).collect::<Vec<_>>(), ["invalid instruction", "odd", "no place"]);
-        assert_eq!(messages[0].place.as_ref().unwrap().origin, Origin::File("a:b.inc".into()));
+        assert_eq!(
+            messages.iter().map(|m| &m.text).collect::<Vec<_>>(),
+            ["invalid instruction", "odd", "no place"]
+        );
+        assert_eq!(
+            messages[0].place.as_ref().unwrap().origin,
+            Origin::File("a:b.inc".into())
+        );
         assert_eq!(messages[0].included_from[0].line, 5);
-        assert_eq!((messages[1].expansions[0].line, messages[1].expansions[0].text.as_str()), (6, " m 1"));
+        assert_eq!(
+            (
+                messages[1].expansions[0].line,
+                messages[1].expansions[0].text.as_str()
+            ),
+            (6, " m 1")
+        );
         assert_eq!(messages[2].place, None);
     }
 

@@ -48,13 +48,27 @@ fn line_end(text: &str, offset: usize) -> usize {
 }
 
 /// The offsets at which `needle` stands in `text`. To ignore case, give it in lower case.
-fn occurrences<'a>(text: &'a [u8], needle: &'a str, ignores_case: bool) -> impl Iterator<Item = usize> + 'a {
+fn occurrences<'a>(
+    text: &'a [u8],
+    needle: &'a str,
+    ignores_case: bool,
+) -> impl Iterator<Item = usize> + 'a {
     let finder = memmem::Finder::new(needle);
     (0..text.len()).step_by(CHUNK).flat_map(move |start| {
         // It reaches into the next chunk just far enough for a match that starts in this one.
-        let chunk = &text[start..text.len().min(start + CHUNK + needle.len().saturating_sub(1))];
-        let chunk = if ignores_case { Cow::Owned(chunk.to_ascii_lowercase()) } else { Cow::Borrowed(chunk) };
-        finder.find_iter(&chunk).map(|at| start + at).collect::<Vec<_>>()
+        let chunk = &text[start
+            ..text
+                .len()
+                .min(start + CHUNK + needle.len().saturating_sub(1))];
+        let chunk = if ignores_case {
+            Cow::Owned(chunk.to_ascii_lowercase())
+        } else {
+            Cow::Borrowed(chunk)
+        };
+        finder
+            .find_iter(&chunk)
+            .map(|at| start + at)
+            .collect::<Vec<_>>()
     })
 }
 
@@ -70,7 +84,9 @@ fn block_comments(text: &str) -> Vec<Span> {
         if line_comment_start(before).is_some() || before.matches('"').count() % 2 == 1 {
             from = line_end(text, open);
         } else {
-            from = closer.find(&text.as_bytes()[open + 2..]).map_or(text.len(), |at| open + at + 4);
+            from = closer
+                .find(&text.as_bytes()[open + 2..])
+                .map_or(text.len(), |at| open + at + 4);
             comments.push(Span::new(open, from));
         }
     }
@@ -82,15 +98,25 @@ pub fn blank_comments(text: &str) -> String {
     let mut bytes = text.as_bytes().to_vec();
     let mut blank = |span: Span| {
         // Without a branch, so that it takes many bytes at once.
-        bytes[span.range()]
-            .iter_mut()
-            .for_each(|byte| *byte = if matches!(*byte, b'\n' | b'\r') { *byte } else { b' ' });
+        bytes[span.range()].iter_mut().for_each(|byte| {
+            *byte = if matches!(*byte, b'\n' | b'\r') {
+                *byte
+            } else {
+                b' '
+            }
+        });
     };
     let scan = Scan::new(text);
     scan.block_comments.iter().copied().for_each(&mut blank);
     let mut start = 0;
-    for end in memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).map(|at| at + 1).chain([text.len()]) {
-        let code_start = scan.block_comment_at(start).filter(|c| c.start < start).map_or(start, |c| c.end);
+    for end in memchr::memchr2_iter(b'\n', b'\r', text.as_bytes())
+        .map(|at| at + 1)
+        .chain([text.len()])
+    {
+        let code_start = scan
+            .block_comment_at(start)
+            .filter(|c| c.start < start)
+            .map_or(start, |c| c.end);
         if let Some(at) = text.get(code_start..end).and_then(line_comment_start) {
             blank(Span::new(code_start + at, end));
         }
@@ -115,12 +141,19 @@ pub struct Scan {
 
 impl Scan {
     pub fn new(text: &str) -> Self {
-        Self { block_comments: block_comments(text) }
+        Self {
+            block_comments: block_comments(text),
+        }
     }
 
     pub fn block_comment_at(&self, offset: usize) -> Option<Span> {
-        let index = self.block_comments.partition_point(|comment| comment.end <= offset);
-        self.block_comments.get(index).copied().filter(|comment| comment.contains(offset))
+        let index = self
+            .block_comments
+            .partition_point(|comment| comment.end <= offset);
+        self.block_comments
+            .get(index)
+            .copied()
+            .filter(|comment| comment.contains(offset))
     }
 
     /// The code on the line of `offset` that precedes it, or nothing if `offset` is in a comment.
@@ -129,9 +162,13 @@ impl Scan {
             return None;
         }
         let start = line_start(text, offset);
-        let start = self.block_comment_at(start).map_or(start, |comment| comment.end);
+        let start = self
+            .block_comment_at(start)
+            .map_or(start, |comment| comment.end);
         let before = &text[start..offset];
-        line_comment_start(before).is_none().then(|| blank_comments(before))
+        line_comment_start(before)
+            .is_none()
+            .then(|| blank_comments(before))
     }
 
     pub fn is_in_code(&self, text: &str, offset: usize) -> bool {
@@ -153,7 +190,11 @@ impl Scan {
 
     /// Every statement that starts with `name`, in any letter case that LLVM takes.
     /// Conditions and macros are not evaluated.
-    pub fn directives<'a>(&'a self, text: &'a str, name: &'a str) -> impl Iterator<Item = Directive> + 'a {
+    pub fn directives<'a>(
+        &'a self,
+        text: &'a str,
+        name: &'a str,
+    ) -> impl Iterator<Item = Directive> + 'a {
         self.directives_within(text, Span::new(0, text.len()), name)
     }
 
@@ -164,14 +205,27 @@ impl Scan {
         name: &'a str,
     ) -> impl Iterator<Item = Directive> + 'a {
         let starts_statement = move |name: &Span| {
-            self.code_before(text, name.start).is_some_and(|code| code.trim().is_empty() || code.trim().ends_with(':'))
+            self.code_before(text, name.start)
+                .is_some_and(|code| code.trim().is_empty() || code.trim().ends_with(':'))
         };
-        let found = occurrences(&text.as_bytes()[part.range()], name, IN_ANY_CASE.contains(&name));
-        let words = found.map(move |at| Span::at(part.start + at, name.len())).filter(|&span| self.is_word(text, span));
+        let found = occurrences(
+            &text.as_bytes()[part.range()],
+            name,
+            IN_ANY_CASE.contains(&name),
+        );
+        let words = found
+            .map(move |at| Span::at(part.start + at, name.len()))
+            .filter(|&span| self.is_word(text, span));
         words.filter(starts_statement).map(move |name| {
             let rest = blank_comments(&text[name.end..line_end(text, name.end)]);
             let operands = rest.trim_start();
-            Directive { name, operands: Span::at(name.end + rest.len() - operands.len(), operands.trim_end().len()) }
+            Directive {
+                name,
+                operands: Span::at(
+                    name.end + rest.len() - operands.len(),
+                    operands.trim_end().len(),
+                ),
+            }
         })
     }
 }
@@ -184,7 +238,10 @@ mod tests {
     fn directives_in_comments_are_not_found() {
         let text = "// .set a\n/* x\n.set b\n*/ .set c // é\n ; .set d\n.set e /* y */\n//* z\nL: .set f\r\n.setx g\n s_nop .set";
         let scan = Scan::new(text);
-        let found: Vec<_> = scan.directives(text, ".set").map(|d| &text[d.operands.range()]).collect();
+        let found: Vec<_> = scan
+            .directives(text, ".set")
+            .map(|d| &text[d.operands.range()])
+            .collect();
         assert_eq!(found, ["c", "e", "f"]);
     }
 
@@ -193,7 +250,10 @@ mod tests {
         for indent in CHUNK - 10..CHUNK + 2 {
             let text = format!("{}.InClude x\n.TEXT\n", " ".repeat(indent));
             let scan = Scan::new(&text);
-            let found: Vec<_> = scan.directives(&text, ".include").map(|found| found.name.start).collect();
+            let found: Vec<_> = scan
+                .directives(&text, ".include")
+                .map(|found| found.name.start)
+                .collect();
             assert_eq!(found, [indent]);
             assert_eq!(scan.directives(&text, ".text").count(), 0);
         }
@@ -202,6 +262,9 @@ mod tests {
     #[test]
     fn blanking_keeps_offsets_and_strings() {
         let text = "a /* é\n; */ b ; c\n.ascii \"x//y/*\" // d\n# e";
-        assert_eq!(blank_comments(text), "a      \n     b    \n.ascii \"x//y/*\"     \n   ");
+        assert_eq!(
+            blank_comments(text),
+            "a      \n     b    \n.ascii \"x//y/*\"     \n   "
+        );
     }
 }

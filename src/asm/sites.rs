@@ -37,14 +37,20 @@ pub fn plain_words(code: &str) -> Option<usize> {
         return None;
     }
     let is_number = |word: &str| {
-        word.starts_with(|c: char| c.is_ascii_digit()) && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        word.starts_with(|c: char| c.is_ascii_digit())
+            && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
     };
-    numbers.split(',').try_fold(0, |count, word| is_number(word.trim()).then_some(count + 1))
+    numbers
+        .split(',')
+        .try_fold(0, |count, word| is_number(word.trim()).then_some(count + 1))
 }
 
 impl Marked {
     pub fn new(source: &Arc<Source>, includes: &[(String, Arc<Source>)]) -> Self {
-        let mut marked = Self { text: ".file 1 \"sites\"\n".to_owned(), sites: Vec::new() };
+        let mut marked = Self {
+            text: ".file 1 \"sites\"\n".to_owned(),
+            sites: Vec::new(),
+        };
         marked.add(source, includes, &mut Vec::new(), None, false);
         marked
     }
@@ -52,7 +58,9 @@ impl Marked {
     /// The text with one more word after each of `sites`.
     pub fn padded_after(&self, sites: &BTreeSet<usize>) -> String {
         let padded = sites.iter().filter_map(|&site| self.sites.get(site));
-        let edits: Vec<Edit> = padded.map(|site| Edit::insert(site.end, ".long 0\n")).collect();
+        let edits: Vec<Edit> = padded
+            .map(|site| Edit::insert(site.end, ".long 0\n"))
+            .collect();
         apply_edits(&self.text, &edits)
     }
 
@@ -65,12 +73,13 @@ impl Marked {
         in_macro: bool,
     ) {
         let mut in_run = false;
-        for statement in
-            statements(&blank_comments(source.text())).filter(|statement| !statement.whole.trim().is_empty())
+        for statement in statements(&blank_comments(source.text()))
+            .filter(|statement| !statement.whole.trim().is_empty())
         {
             let in_macro = in_macro || statement.macro_depth > 0;
             let outer_line = included_at.unwrap_or(statement.line);
-            let is_plain = !in_macro && statement.repeat_depth == 0 && plain_words(statement.whole).is_some();
+            let is_plain =
+                !in_macro && statement.repeat_depth == 0 && plain_words(statement.whole).is_some();
             if statement.may_emit && !(is_plain && in_run) {
                 self.sites.push(Site {
                     source: source.clone(),
@@ -84,9 +93,15 @@ impl Marked {
             }
             in_run = is_plain;
             let named = statement.included();
-            let may_open =
-                |name: &str| !open.contains(&name) && open.len() < MAX_INCLUDE_DEPTH && self.text.len() < MAX_SIZE;
-            match includes.iter().find(|(name, _)| Some(name.as_str()) == named && may_open(name)) {
+            let may_open = |name: &str| {
+                !open.contains(&name)
+                    && open.len() < MAX_INCLUDE_DEPTH
+                    && self.text.len() < MAX_SIZE
+            };
+            match includes
+                .iter()
+                .find(|(name, _)| Some(name.as_str()) == named && may_open(name))
+            {
                 Some((name, included)) => {
                     self.text.extend([statement.label_text(), "\n"]);
                     open.push(name);

@@ -14,7 +14,10 @@ static REGISTERS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn first_word(text: &str) -> &str {
-    text.trim_start().split(|c| !is_symbol_char(c)).next().unwrap_or_default()
+    text.trim_start()
+        .split(|c| !is_symbol_char(c))
+        .next()
+        .unwrap_or_default()
 }
 
 /// The word that touches `at`, which may be empty.
@@ -42,11 +45,17 @@ pub fn register_operands(code: &str, symbols: &Symbols, offset: usize) -> Vec<Re
         let plain = Registers::parse(whole.as_str());
         let computed = || {
             let first = symbols.evaluate(found.get(2)?.as_str(), offset)?;
-            let last = found.get(3).map_or(Some(first), |last| symbols.evaluate(last.as_str(), offset))?;
+            let last = found
+                .get(3)
+                .map_or(Some(first), |last| symbols.evaluate(last.as_str(), offset))?;
             Registers::parse(&format!("{}[{first}:{last}]", &found[1]))
         };
         // `v[010]` is octal.
-        let registers = if found.get(1).is_some() { computed() } else { plain };
+        let registers = if found.get(1).is_some() {
+            computed()
+        } else {
+            plain
+        };
         RegisterOperand {
             span: Span::new(whole.start(), whole.end()),
             registers,

@@ -73,7 +73,12 @@ pub struct Reading {
     #[arg(long, value_name = "NAME", env = "WAVEBENCH_DIALECT")]
     dialect: Option<String>,
     /// The target of files that name none; of the others, only those for it are taken
-    #[arg(long, value_name = "GFX", value_delimiter = ',', env = "WAVEBENCH_ARCH")]
+    #[arg(
+        long,
+        value_name = "GFX",
+        value_delimiter = ',',
+        env = "WAVEBENCH_ARCH"
+    )]
     arch: Option<Vec<Target>>,
 }
 
@@ -177,7 +182,11 @@ impl Tools {
 
 impl Reading {
     pub fn layer(&self) -> Layer {
-        Layer { dialect: self.dialect.clone(), arch: self.arch.clone(), ..Layer::default() }
+        Layer {
+            dialect: self.dialect.clone(),
+            arch: self.arch.clone(),
+            ..Layer::default()
+        }
     }
 }
 

@@ -51,23 +51,35 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
-    let checking = if arguments.staged { check_index(&arguments).await } else { check_files(&arguments).await };
-    let Checked { by_kernel, status, untouched } = checking?;
-    let (checked, diagnostics) = (by_kernel.len(), by_kernel.into_iter().flatten().collect::<Vec<_>>());
+    let checking = if arguments.staged {
+        check_index(&arguments).await
+    } else {
+        check_files(&arguments).await
+    };
+    let Checked {
+        by_kernel,
+        status,
+        untouched,
+    } = checking?;
+    let (checked, diagnostics) = (
+        by_kernel.len(),
+        by_kernel.into_iter().flatten().collect::<Vec<_>>(),
+    );
     let tally = Tally::of(&diagnostics);
     // In a hook, the old warnings of other kernels would bury a new one.
     let is_for_people = matches!(arguments.format, Format::Human | Format::Concise);
     let is_old = |found: &Diagnostic| !found.is_error() && untouched.contains(&found.location.file);
-    let (hidden, diagnostics): (Vec<_>, Vec<_>) =
-        diagnostics.into_iter().partition(|found| is_for_people && !arguments.strict && is_old(found));
+    let (hidden, diagnostics): (Vec<_>, Vec<_>) = diagnostics
+        .into_iter()
+        .partition(|found| is_for_people && !arguments.strict && is_old(found));
     match arguments.format {
         Format::Human => print(&report::annotated(&diagnostics))?,
         Format::Concise => print(&report::concise(&diagnostics))?,
         Format::Github => print(&report::github(&diagnostics))?,
         Format::Sarif => print_json(&report::sarif(&diagnostics))?,
-        Format::Json => {
-            print_json(&json!({"diagnostics": report::json(&diagnostics), "kernels": checked, "summary": tally}))?
-        }
+        Format::Json => print_json(
+            &json!({"diagnostics": report::json(&diagnostics), "kernels": checked, "summary": tally}),
+        )?,
     }
     if !matches!(arguments.format, Format::Json | Format::Sarif) {
         let has_built_file = arguments.paths.iter().any(|path| is_built(path));
@@ -83,9 +95,14 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
             0 => String::new(),
             number => format!("; not shown: {number} in files that this commit leaves alone"),
         };
-        tell(&format!("{} checked: {tally}{rest}{offer}", count(checked, noun)));
+        tell(&format!(
+            "{} checked: {tally}{rest}{offer}",
+            count(checked, noun)
+        ));
     }
-    Ok(status.max(Status::of(tally.errors == 0 && !(arguments.strict && tally.warnings > 0))))
+    Ok(status.max(Status::of(
+        tally.errors == 0 && !(arguments.strict && tally.warnings > 0),
+    )))
 }
 
 /// The end of the summary line, which names the flags that would mend more.
@@ -97,7 +114,10 @@ fn offer_of_fixes(diagnostics: &[Diagnostic], arguments: &Arguments) -> String {
         offer += &format!("; --fix mends {}", safe.len());
     }
     if !unsure.is_empty() && !arguments.change_meaning {
-        offer += &format!("; {} can be mended only with --fix --change-meaning", unsure.len());
+        offer += &format!(
+            "; {} can be mended only with --fix --change-meaning",
+            unsure.len()
+        );
     }
     offer
 }
@@ -111,24 +131,39 @@ struct Checked {
 }
 
 async fn check_files(arguments: &Arguments) -> Result<Checked> {
-    let workspace = arguments.tools.open(arguments.paths.clone(), Default::default()).await?;
+    let workspace = arguments
+        .tools
+        .open(arguments.paths.clone(), Default::default())
+        .await?;
     let (kernels, mut status) = kernels_of(&workspace, &arguments.paths)?;
     if arguments.fix {
-        let which = if arguments.change_meaning { Fixes::All } else { Fixes::Safe };
+        let which = if arguments.change_meaning {
+            Fixes::All
+        } else {
+            Fixes::Safe
+        };
         status = status.max(fix(&workspace, &kernels, which).await);
     }
     let by_kernel = check_with_progress(&workspace, &kernels).await?;
     if by_kernel.is_empty() {
         return Err(none_selected(&workspace));
     }
-    Ok(Checked { by_kernel, status, untouched: HashSet::new() })
+    Ok(Checked {
+        by_kernel,
+        status,
+        untouched: HashSet::new(),
+    })
 }
 
 async fn check_index(arguments: &Arguments) -> Result<Checked> {
     let mirror = Mirror::of_index(&arguments.paths)?;
     // A commit without a kernel to check is no wrong use.
     if mirror.roots().is_empty() {
-        return Ok(Checked { by_kernel: Vec::new(), status: Status::Clean, untouched: HashSet::new() });
+        return Ok(Checked {
+            by_kernel: Vec::new(),
+            status: Status::Clean,
+            untouched: HashSet::new(),
+        });
     }
     let checked = check_mirror(arguments, &mirror).await;
     for note in mirror.notes() {
@@ -145,17 +180,27 @@ async fn check_mirror(arguments: &Arguments, mirror: &Mirror) -> Result<Checked>
     }
     let mut status = Status::Clean;
     for failure in &catalogue.failures {
-        tell(&format!("error: {}", mirror.without_scratch_folder(failure)));
+        tell(&format!(
+            "error: {}",
+            mirror.without_scratch_folder(failure)
+        ));
         status = Status::Failure;
     }
     let mut by_kernel = check_with_progress(&workspace, &catalogue.kernels).await?;
     for diagnostic in by_kernel.iter_mut().flatten() {
         mirror.move_back(diagnostic);
     }
-    Ok(Checked { by_kernel, status, untouched: mirror.untouched(&catalogue.kernels) })
+    Ok(Checked {
+        by_kernel,
+        status,
+        untouched: mirror.untouched(&catalogue.kernels),
+    })
 }
 
-async fn check_with_progress(workspace: &Workspace, kernels: &[PathBuf]) -> Result<Vec<Vec<Diagnostic>>> {
+async fn check_with_progress(
+    workspace: &Workspace,
+    kernels: &[PathBuf],
+) -> Result<Vec<Vec<Diagnostic>>> {
     let style = ProgressStyle::with_template("checking {pos}/{len} {bar:30}")?;
     let bar = ProgressBar::new(kernels.len() as u64).with_style(style);
     let ticker = bar.clone();
@@ -178,9 +223,17 @@ pub async fn fix(workspace: &Workspace, kernels: &[PathBuf], which: Fixes) -> St
             }
         }
     }
-    let summary = format!("fixed {} in {}", count(fixes.len(), "finding"), count(files, "file"));
+    let summary = format!(
+        "fixed {} in {}",
+        count(fixes.len(), "finding"),
+        count(files, "file")
+    );
     fixes.sort();
     fixes.dedup();
-    tell(&if fixes.is_empty() { summary } else { format!("{summary}: {}", fixes.join(", ")) });
+    tell(&if fixes.is_empty() {
+        summary
+    } else {
+        format!("{summary}: {}", fixes.join(", "))
+    });
     status
 }

@@ -89,12 +89,23 @@ struct Building {
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("write it as KEY=VALUE")
+    text.split_once('=')
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .ok_or("write it as KEY=VALUE")
 }
 
 impl Building {
     fn layer(self, rest: Client) -> Layer {
-        let Self { source, build_dir, prebuilt, cxx, cc, define, lock, jobs } = self;
+        let Self {
+            source,
+            build_dir,
+            prebuilt,
+            cxx,
+            cc,
+            define,
+            lock,
+            jobs,
+        } = self;
         Layer {
             client: Client {
                 source,
@@ -127,25 +138,57 @@ fn failed(cause: &str, format: Format) -> Result<Status> {
 pub async fn run(Arguments { command, format }: Arguments) -> Result<Status> {
     match command {
         Command::Build { building, arch } => {
-            let workspace = Workspace::open(Vec::new(), Layer { arch, ..building.layer(Client::default()) }, false)?;
-            match (workspace.build_client(&workspace.settings().arch, &log).await?, format) {
-                (Ok(program), Format::Json) => print_json(&json!({"client": program.to_string_lossy()}))?,
-                (Ok(program), Format::Human) => print(&format!("{}\n", printable(&program.to_string_lossy())))?,
+            let workspace = Workspace::open(
+                Vec::new(),
+                Layer {
+                    arch,
+                    ..building.layer(Client::default())
+                },
+                false,
+            )?;
+            match (
+                workspace
+                    .build_client(&workspace.settings().arch, &log)
+                    .await?,
+                format,
+            ) {
+                (Ok(program), Format::Json) => {
+                    print_json(&json!({"client": program.to_string_lossy()}))?
+                }
+                (Ok(program), Format::Human) => {
+                    print(&format!("{}\n", printable(&program.to_string_lossy())))?
+                }
                 (Err(cause), _) => return failed(&cause, format),
             }
             Ok(Status::Clean)
         }
-        Command::Run { kernel, size, dry_run, launcher, python, work_dir, global, building } => {
-            let running =
-                Client { launcher, python, work_dir, globals: global.into_iter().collect(), ..Client::default() };
-            let plan =
-                Workspace::open(vec![kernel.clone()], building.layer(running), false)?.plan_run(&kernel, &size).await?;
+        Command::Run {
+            kernel,
+            size,
+            dry_run,
+            launcher,
+            python,
+            work_dir,
+            global,
+            building,
+        } => {
+            let running = Client {
+                launcher,
+                python,
+                work_dir,
+                globals: global.into_iter().collect(),
+                ..Client::default()
+            };
+            let plan = Workspace::open(vec![kernel.clone()], building.layer(running), false)?
+                .plan_run(&kernel, &size)
+                .await?;
             if dry_run {
                 return show_plan(&plan, format);
             }
-            plan.carry_out(Arc::new(log))
-                .await?
-                .map_or_else(|cause| failed(&cause, format), |()| show(&results_of(&kernel)?, format))
+            plan.carry_out(Arc::new(log)).await?.map_or_else(
+                |cause| failed(&cause, format),
+                |()| show(&results_of(&kernel)?, format),
+            )
         }
         Command::Results { path } => show(&results_of(&path)?, format),
     }
@@ -153,21 +196,41 @@ pub async fn run(Arguments { command, format }: Arguments) -> Result<Status> {
 
 fn show_plan(plan: &Plan, format: Format) -> Result<Status> {
     if format == Format::Json {
-        let files: Vec<_> =
-            plan.files().iter().map(|(path, what)| json!({"file": path.to_string_lossy(), "holds": what})).collect();
+        let files: Vec<_> = plan
+            .files()
+            .iter()
+            .map(|(path, what)| json!({"file": path.to_string_lossy(), "holds": what}))
+            .collect();
         print_json(
             &json!({"files": files, "benchmark": plan.benchmark, "commands": plan.commands(), "missing": plan.missing}),
         )?;
     } else {
-        let files: String = plan.files().iter().map(|(path, what)| format!("# {}: {what}\n", path.display())).collect();
-        let commands: String = plan.commands().iter().map(|command| format!("# $ {command}\n")).collect();
+        let files: String = plan
+            .files()
+            .iter()
+            .map(|(path, what)| format!("# {}: {what}\n", path.display()))
+            .collect();
+        let commands: String = plan
+            .commands()
+            .iter()
+            .map(|command| format!("# $ {command}\n"))
+            .collect();
         print(&printable(&format!("{files}{}{commands}", plan.benchmark)))?;
-        plan.missing.iter().for_each(|cause| tell(&format!("warning: {cause}")));
+        plan.missing
+            .iter()
+            .for_each(|cause| tell(&format!("warning: {cause}")));
     }
     Ok(Status::Clean)
 }
 
-fn show(Results { file, record, previous }: &Results, format: Format) -> Result<Status> {
+fn show(
+    Results {
+        file,
+        record,
+        previous,
+    }: &Results,
+    format: Format,
+) -> Result<Status> {
     if format == Format::Json {
         let mut fields = json!(record);
         (fields["file"], fields["previous"]) = (json!(file.to_string_lossy()), json!(previous));

@@ -31,10 +31,28 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments) -> Result<Status> {
     let (baseline, new) = match arguments.b {
         Some(new) => (Baseline::File(arguments.a), new),
-        None => (if arguments.built { Baseline::LastBuild } else { Baseline::Head }, arguments.a),
+        None => (
+            if arguments.built {
+                Baseline::LastBuild
+            } else {
+                Baseline::Head
+            },
+            arguments.a,
+        ),
     };
-    let workspace = arguments.tools.open(vec![new.clone()], Layer { out: arguments.out, ..Layer::default() }).await?;
-    let comparison = workspace.compare(&baseline, &new, arguments.kernel.as_deref()).await?;
+    let workspace = arguments
+        .tools
+        .open(
+            vec![new.clone()],
+            Layer {
+                out: arguments.out,
+                ..Layer::default()
+            },
+        )
+        .await?;
+    let comparison = workspace
+        .compare(&baseline, &new, arguments.kernel.as_deref())
+        .await?;
     match arguments.format {
         Format::Json => print_json(&comparison)?,
         Format::Human => print(&report::page(&comparison.page(false)))?,

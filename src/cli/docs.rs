@@ -16,7 +16,10 @@ fn assert_current(page: &str, generated: &str) {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(path, wanted).unwrap();
     } else {
-        assert!(text == wanted, "docs/{page} is out of date; run UPDATE_DOCS=1 cargo test docs");
+        assert!(
+            text == wanted,
+            "docs/{page} is out of date; run UPDATE_DOCS=1 cargo test docs"
+        );
     }
 }
 
@@ -26,8 +29,15 @@ fn the_rules_page_is_current() {
     for (heading, rules) in rules::all() {
         page += &format!("\n## {heading}\n");
         for rule in rules {
-            page += &format!("\n### {}\n\n*{}.* {}\n", rule.name, rule.severity, rule.summary);
-            page.extend(rule.explanation.split("\n\n").map(|paragraph| format!("\n{}", wrapped("", paragraph))));
+            page += &format!(
+                "\n### {}\n\n*{}.* {}\n",
+                rule.name, rule.severity, rule.summary
+            );
+            page.extend(
+                rule.explanation
+                    .split("\n\n")
+                    .map(|paragraph| format!("\n{}", wrapped("", paragraph))),
+            );
         }
     }
     assert_current("rules.md", &page);
@@ -51,11 +61,24 @@ fn the_keys_are_current() {
 #[test]
 fn the_command_reference_is_current() {
     fn describe(command: &clap::Command, page: &mut String) {
-        let mut shown = command.clone().term_width(110).mut_args(|argument| argument.hide_env_values(true));
-        let help: String =
-            shown.render_help().to_string().lines().map(|line| line.trim_end().to_owned() + "\n").collect();
-        *page += &format!("\n## {}\n\n```\n{help}```\n", command.get_bin_name().unwrap_or(command.get_name()));
-        command.get_subcommands().filter(|sub| sub.get_name() != "help").for_each(|sub| describe(sub, page));
+        let mut shown = command
+            .clone()
+            .term_width(110)
+            .mut_args(|argument| argument.hide_env_values(true));
+        let help: String = shown
+            .render_help()
+            .to_string()
+            .lines()
+            .map(|line| line.trim_end().to_owned() + "\n")
+            .collect();
+        *page += &format!(
+            "\n## {}\n\n```\n{help}```\n",
+            command.get_bin_name().unwrap_or(command.get_name())
+        );
+        command
+            .get_subcommands()
+            .filter(|sub| sub.get_name() != "help")
+            .for_each(|sub| describe(sub, page));
     }
     let (mut command, mut page) = (Arguments::command(), String::new());
     command.build();

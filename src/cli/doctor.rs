@@ -16,13 +16,25 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
-    let workspace = Workspace::open(Vec::new(), Layer { toolchain: arguments.toolchain, ..Layer::default() }, false)?;
+    let workspace = Workspace::open(
+        Vec::new(),
+        Layer {
+            toolchain: arguments.toolchain,
+            ..Layer::default()
+        },
+        false,
+    )?;
     let diagnosis = workspace.diagnose().await;
     match arguments.format {
         Format::Json => print_json(&diagnosis)?,
         Format::Human => print(&printable(&describe(&diagnosis)))?,
     }
-    Ok(Status::of(diagnosis.toolchains.iter().any(|toolchain| toolchain.problem.is_none())))
+    Ok(Status::of(
+        diagnosis
+            .toolchains
+            .iter()
+            .any(|toolchain| toolchain.problem.is_none()),
+    ))
 }
 
 fn field(name: &str, value: &str) -> String {
@@ -31,13 +43,19 @@ fn field(name: &str, value: &str) -> String {
 
 fn describe(diagnosis: &Diagnosis) -> String {
     let fields = |map: &serde_json::Map<String, serde_json::Value>| -> String {
-        map.iter().map(|(name, value)| field(name, value.as_str().unwrap_or("none"))).collect()
+        map.iter()
+            .map(|(name, value)| field(name, value.as_str().unwrap_or("none")))
+            .collect()
     };
     let mut text = "Toolchains, in the order in which they are tried\n".to_owned();
     for toolchain in &diagnosis.toolchains {
         text += &format!(
             "\n  {} {} ({})\n",
-            if toolchain.problem.is_none() { '✓' } else { '✗' },
+            if toolchain.problem.is_none() {
+                '✓'
+            } else {
+                '✗'
+            },
             toolchain.name,
             toolchain.origin
         );
@@ -52,9 +70,19 @@ fn describe(diagnosis: &Diagnosis) -> String {
                 .filter(|one| toolchain.targets.contains(&one.target) && is_wanted(&one.toolchain));
             known.map(|one| one.target.to_string()).collect::<Vec<_>>()
         };
-        let (all, used) = (listed(&|_| true), listed(&|chosen| chosen.as_ref() == Some(&toolchain.name)));
+        let (all, used) = (
+            listed(&|_| true),
+            listed(&|chosen| chosen.as_ref() == Some(&toolchain.name)),
+        );
         text += &fields(&toolchain.parts);
-        text += &field("can build", &format!("{} and {} others", all.join(" "), toolchain.targets.len() - all.len()));
+        text += &field(
+            "can build",
+            &format!(
+                "{} and {} others",
+                all.join(" "),
+                toolchain.targets.len() - all.len()
+            ),
+        );
         let used = match used.len() {
             0 => "nothing, unless named with --toolchain".to_owned(),
             number if number == all.len() => "all of them".to_owned(),
@@ -65,7 +93,12 @@ fn describe(diagnosis: &Diagnosis) -> String {
     text += &format!("\nFiles\n{}", fields(&diagnosis.folders));
     if !diagnosis.advice.is_empty() {
         text += "\nMissing\n";
-        text.extend(diagnosis.advice.iter().map(|advice| wrapped("  - ", advice)));
+        text.extend(
+            diagnosis
+                .advice
+                .iter()
+                .map(|advice| wrapped("  - ", advice)),
+        );
     }
     text
 }

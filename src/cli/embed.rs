@@ -23,11 +23,21 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let bytes =
-        embed_files(&arguments.code_objects, &arguments.embed.embedding(None), &arguments.output, ChosenBy::User)?;
+    let bytes = embed_files(
+        &arguments.code_objects,
+        &arguments.embed.embedding(None),
+        &arguments.output,
+        ChosenBy::User,
+    )?;
     match arguments.format {
-        Format::Json => print_json(&json!({"file": arguments.output.to_string_lossy(), "embedded_bytes": bytes}))?,
-        Format::Human => tell(&format!("embedded {} in {}", byte_size(bytes), arguments.output.display())),
+        Format::Json => print_json(
+            &json!({"file": arguments.output.to_string_lossy(), "embedded_bytes": bytes}),
+        )?,
+        Format::Human => tell(&format!(
+            "embedded {} in {}",
+            byte_size(bytes),
+            arguments.output.display()
+        )),
     }
     Ok(Status::Clean)
 }

@@ -34,18 +34,42 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
-    let workspace = arguments.tools.open(vec![arguments.file.clone()], Layer::default()).await?;
+    let workspace = arguments
+        .tools
+        .open(vec![arguments.file.clone()], Layer::default())
+        .await?;
     let inspection = workspace.inspect(&arguments.file).await?;
     let (root, wanted) = (&inspection.root, arguments.kernel.as_deref());
-    let is_selected = |kernel: &BuiltKernel| kernel.target().is_none_or(|target| workspace.settings().selects(target));
+    let is_selected = |kernel: &BuiltKernel| {
+        kernel
+            .target()
+            .is_none_or(|target| workspace.settings().selects(target))
+    };
     let mut parts = root.all();
-    parts.retain(|part| part.kernel().is_some_and(is_selected) && part.name.contains(wanted.unwrap_or("")));
+    parts.retain(|part| {
+        part.kernel().is_some_and(is_selected) && part.name.contains(wanted.unwrap_or(""))
+    });
     parts.sort_by_key(|part| &part.name);
-    ensure!(wanted.is_none() || !parts.is_empty(), "no kernel has {} in its name", wanted.unwrap_or_default());
+    ensure!(
+        wanted.is_none() || !parts.is_empty(),
+        "no kernel has {} in its name",
+        wanted.unwrap_or_default()
+    );
     let kernels: Vec<&BuiltKernel> = parts.iter().filter_map(|part| part.kernel()).collect();
     if let Some(folder) = &arguments.extract {
-        let files = extract(&if wanted.is_some() { parts } else { root.children.iter().collect() }, folder)?;
-        tell(&format!("wrote {} into {}", count(files.len(), "file"), folder.display()));
+        let files = extract(
+            &if wanted.is_some() {
+                parts
+            } else {
+                root.children.iter().collect()
+            },
+            folder,
+        )?;
+        tell(&format!(
+            "wrote {} into {}",
+            count(files.len(), "file"),
+            folder.display()
+        ));
     }
     if arguments.format == Format::Json {
         let mut listed = Vec::new();
@@ -65,7 +89,10 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
             print(&report::page(&page))?;
         }
         let in_full = wanted.is_some() || kernels.len() == 1;
-        for kernel in kernels.into_iter().filter(|_| in_full || arguments.disassemble) {
+        for kernel in kernels
+            .into_iter()
+            .filter(|_| in_full || arguments.disassemble)
+        {
             print_kernel(&workspace, kernel, in_full, arguments.disassemble).await?;
         }
         print(&report::annotated(&inspection.findings))?;
@@ -82,7 +109,8 @@ fn to_json(part: &Part) -> Value {
         Content::Bundle(compression) => fields["compression"] = json!(compression),
         Content::Object(object) => fields["target"] = json!(object.header.target),
         Content::Master(master) => {
-            (fields["kernels"], fields["missing_kernels"]) = (json!(master.kernels), json!(master.missing))
+            (fields["kernels"], fields["missing_kernels"]) =
+                (json!(master.kernels), json!(master.missing))
         }
         _ => {}
     }
@@ -127,21 +155,50 @@ fn add_tree(page: &mut Page, node: Node<'_>, largest: u64, depth: usize, data_le
         }
         Node::Data(..) => {
             page.add(Tone::Faint, format!("{:22}{indent}{}", "", node.label()));
-            shown = if data_levels > 1 && shown <= MASTER_ROWS { shown } else { 0 };
+            shown = if data_levels > 1 && shown <= MASTER_ROWS {
+                shown
+            } else {
+                0
+            };
         }
         Node::View(..) => return,
     }
-    let largest = if let Node::Part(part) = node { part.children.iter().map(Part::size).max().unwrap_or(0) } else { 0 };
+    let largest = if let Node::Part(part) = node {
+        part.children.iter().map(Part::size).max().unwrap_or(0)
+    } else {
+        0
+    };
     for child in (0..shown).filter_map(|index| node.child(index)) {
-        add_tree(page, child, largest, depth + 1, data_levels - usize::from(matches!(node, Node::Data(..))));
+        add_tree(
+            page,
+            child,
+            largest,
+            depth + 1,
+            data_levels - usize::from(matches!(node, Node::Data(..))),
+        );
     }
 }
 
-async fn print_kernel(workspace: &Workspace, kernel: &BuiltKernel, in_full: bool, disassembles: bool) -> Result<()> {
+async fn print_kernel(
+    workspace: &Workspace,
+    kernel: &BuiltKernel,
+    in_full: bool,
+    disassembles: bool,
+) -> Result<()> {
     let mut page = Page::default();
-    let target = kernel.target().map(|target| format!("{target}, ")).unwrap_or_default();
+    let target = kernel
+        .target()
+        .map(|target| format!("{target}, "))
+        .unwrap_or_default();
     page.add(Tone::Plain, "");
-    page.add(Tone::Heading, format!("{} ({target}{})", kernel.name(), byte_size(kernel.entry().size)));
+    page.add(
+        Tone::Heading,
+        format!(
+            "{} ({target}{})",
+            kernel.name(),
+            byte_size(kernel.entry().size)
+        ),
+    );
     for view in View::ALL.into_iter().filter(|_| in_full) {
         page.add_heading(view.name());
         view.add_to(&mut page, kernel);
@@ -151,8 +208,20 @@ async fn print_kernel(workspace: &Workspace, kernel: &BuiltKernel, in_full: bool
         let (program, labels) = (disassembly.code.program(), &disassembly.code.labels);
         page.add_heading("code");
         for index in 0..program.len() {
-            page.lines.extend(labels.names.get(&index).map(|name| (Tone::Heading, format!("{name}:"))));
-            page.add(Tone::Assembly, format!("{}  {}", disassembly.encoding(index), labels.text(program, index)));
+            page.lines.extend(
+                labels
+                    .names
+                    .get(&index)
+                    .map(|name| (Tone::Heading, format!("{name}:"))),
+            );
+            page.add(
+                Tone::Assembly,
+                format!(
+                    "{}  {}",
+                    disassembly.encoding(index),
+                    labels.text(program, index)
+                ),
+            );
         }
     }
     print(&report::page(&page))

@@ -26,9 +26,13 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     let (kernels, status) = kernels_of(&workspace, &arguments.paths)?;
     let summaries = workspace.list(&kernels).await;
     match arguments.format {
-        Format::Json => print_json(&json!({"kernels": summaries.iter().map(to_json).collect::<Vec<_>>()}))?,
+        Format::Json => {
+            print_json(&json!({"kernels": summaries.iter().map(to_json).collect::<Vec<_>>()}))?
+        }
         Format::Human => {
-            let headings = ["TARGET", ">WAVE", "MATRIX", "TILE", ">LINES", ">SOURCE", "CONFIG", "NAME"];
+            let headings = [
+                "TARGET", ">WAVE", "MATRIX", "TILE", ">LINES", ">SOURCE", "CONFIG", "NAME",
+            ];
             print(&table(&headings, summaries.iter().map(row)))?;
         }
     }
@@ -38,22 +42,49 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
 fn to_json(summary: &Summary) -> serde_json::Value {
     let mut fields = json!(summary);
     fields["config"] = json!(Tally::of(&summary.diagnostics));
-    fields["error"] = json!(summary.diagnostics.iter().find(|found| found.is_error()).map(|found| &found.message));
+    fields["error"] = json!(
+        summary
+            .diagnostics
+            .iter()
+            .find(|found| found.is_error())
+            .map(|found| &found.message)
+    );
     fields
 }
 
 fn row(summary: &Summary) -> Vec<String> {
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".into());
-    let unreadable = summary.diagnostics.iter().find(|found| found.rule == crate::rules::file::RULE.name);
-    let tally = Tally { notes: 0, ..Tally::of(&summary.diagnostics) };
+    let unreadable = summary
+        .diagnostics
+        .iter()
+        .find(|found| found.rule == crate::rules::file::RULE.name);
+    let tally = Tally {
+        notes: 0,
+        ..Tally::of(&summary.diagnostics)
+    };
     vec![
         or_dash(summary.target.as_ref().map(ToString::to_string)),
         or_dash(summary.wave_size.map(|lanes| lanes.to_string())),
-        or_dash(summary.matrix_instruction.map(|[m, n, k, _]| format!("{m}x{n}x{k}"))),
-        or_dash(summary.macro_tile.map(|[rows, columns]| format!("{rows}x{columns}"))),
+        or_dash(
+            summary
+                .matrix_instruction
+                .map(|[m, n, k, _]| format!("{m}x{n}x{k}")),
+        ),
+        or_dash(
+            summary
+                .macro_tile
+                .map(|[rows, columns]| format!("{rows}x{columns}")),
+        ),
         summary.lines.to_string(),
         byte_size(summary.bytes as u64),
-        if tally == Tally::default() { "ok".into() } else { tally.to_string() },
-        unreadable.map_or_else(|| summary.name.clone(), |found| format!("{} ({})", summary.name, found.message)),
+        if tally == Tally::default() {
+            "ok".into()
+        } else {
+            tally.to_string()
+        },
+        unreadable.map_or_else(
+            || summary.name.clone(),
+            |found| format!("{} ({})", summary.name, found.message),
+        ),
     ]
 }

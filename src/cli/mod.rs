@@ -25,8 +25,8 @@ use clap::Parser;
 
 use crate::text::{printable, printable_json};
 use crate::workspace::{
-    GUARD_ARGUMENT, LIMITED_ARGUMENT, Runtime, WORKER_ARGUMENT, Workspace, serve_as_guard, serve_as_limited,
-    serve_as_worker,
+    GUARD_ARGUMENT, LIMITED_ARGUMENT, Runtime, WORKER_ARGUMENT, Workspace, serve_as_guard,
+    serve_as_limited, serve_as_worker,
 };
 use arguments::{Arguments, Command};
 
@@ -42,14 +42,20 @@ enum Status {
 
 impl Status {
     fn of(is_clean: bool) -> Self {
-        if is_clean { Self::Clean } else { Self::Findings }
+        if is_clean {
+            Self::Clean
+        } else {
+            Self::Findings
+        }
     }
 }
 
 pub fn run() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     let outcome = match words.as_slice() {
-        [_, first, library] if first == WORKER_ARGUMENT => serve_as_worker(Path::new(library)).map(|()| Status::Clean),
+        [_, first, library] if first == WORKER_ARGUMENT => {
+            serve_as_worker(Path::new(library)).map(|()| Status::Clean)
+        }
         [_, only] if only == GUARD_ARGUMENT => {
             serve_as_guard();
             Ok(Status::Clean)
@@ -106,7 +112,9 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
             Command::Man => completions::manual(),
         }
     };
-    runtime.run(job)?.unwrap_or_else(|signal| Ok(Status::Signal(signal)))
+    runtime
+        .run(job)?
+        .unwrap_or_else(|signal| Ok(Status::Signal(signal)))
 }
 
 /// Writes a result. A reader that has had enough, such as `head`, changes nothing about the exit status.
@@ -116,8 +124,11 @@ fn print(text: &str) -> Result<()> {
 
 /// Writes a file's text. Into a pipe or a file it goes byte for byte.
 fn print_verbatim(text: &str) -> Result<()> {
-    let shown =
-        if io::stdout().is_terminal() { printable(&text.replace("\r\n", "\n")).into_owned() } else { text.to_owned() };
+    let shown = if io::stdout().is_terminal() {
+        printable(&text.replace("\r\n", "\n")).into_owned()
+    } else {
+        text.to_owned()
+    };
     written(io::stdout().write_all(shown.as_bytes()))
 }
 
@@ -138,7 +149,11 @@ fn print_json(value: &impl serde::Serialize) -> Result<()> {
 
 /// Writes a line to stderr.
 fn tell(line: &str) {
-    let _ = writeln!(io::stderr(), "{}", crate::report::without_log_commands(&printable(line)));
+    let _ = writeln!(
+        io::stderr(),
+        "{}",
+        crate::report::without_log_commands(&printable(line))
+    );
 }
 
 /// The kernels to work on, and the least status that the run can now end with.
@@ -148,13 +163,26 @@ fn kernels_of(workspace: &Workspace, paths: &[PathBuf]) -> Result<(Vec<PathBuf>,
         tell(&format!("note: {note}"));
     }
     if catalogue.kernels.is_empty() && catalogue.failures.is_empty() {
-        bail!("there is no .s file in {}", crate::text::join_or(paths.iter().map(|path| path.display())));
+        bail!(
+            "there is no .s file in {}",
+            crate::text::join_or(paths.iter().map(|path| path.display()))
+        );
     }
     if catalogue.kernels.is_empty() {
         bail!(catalogue.failures.join("\nerror: "));
     }
-    catalogue.failures.iter().for_each(|failure| tell(&format!("error: {failure}")));
-    Ok((catalogue.kernels, if catalogue.failures.is_empty() { Status::Clean } else { Status::Failure }))
+    catalogue
+        .failures
+        .iter()
+        .for_each(|failure| tell(&format!("error: {failure}")));
+    Ok((
+        catalogue.kernels,
+        if catalogue.failures.is_empty() {
+            Status::Clean
+        } else {
+            Status::Failure
+        },
+    ))
 }
 
 fn none_selected(workspace: &Workspace) -> anyhow::Error {

@@ -47,21 +47,44 @@ enum Command {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
-    if let Some(Command::Import { checkout, name, output, python, format }) = arguments.command {
+    if let Some(Command::Import {
+        checkout,
+        name,
+        output,
+        python,
+        format,
+    }) = arguments.command
+    {
         let own_name = || {
-            format!("{}-import", crate::kernel::name_of(&checkout.canonicalize().unwrap_or_default()).to_lowercase())
+            format!(
+                "{}-import",
+                crate::kernel::name_of(&checkout.canonicalize().unwrap_or_default()).to_lowercase()
+            )
         };
         let file = output.map(|file| Path::new(".").join(file).to_string_lossy().into_owned());
-        return import(&checkout, &file.or(name).unwrap_or_else(own_name), &python, format).await;
+        return import(
+            &checkout,
+            &file.or(name).unwrap_or_else(own_name),
+            &python,
+            format,
+        )
+        .await;
     }
-    let workspace = Workspace::open(arguments.kernel.iter().cloned().collect(), arguments.reading.layer(), false)?;
+    let workspace = Workspace::open(
+        arguments.kernel.iter().cloned().collect(),
+        arguments.reading.layer(),
+        false,
+    )?;
     let query = arguments.query.unwrap_or_default();
     match &arguments.kernel {
         Some(kernel) => show_effective(&workspace, kernel, &query, arguments.format).await,
         None => {
             let dialect = &workspace.settings().dialect;
             look_up(
-                dialect.table.as_deref().context("the dialect `plain` has no parameters")?,
+                dialect
+                    .table
+                    .as_deref()
+                    .context("the dialect `plain` has no parameters")?,
                 &query,
                 arguments.format,
             )
@@ -71,12 +94,24 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
 
 async fn import(checkout: &Path, dialect: &str, python: &Path, format: Format) -> Result<Status> {
     let imported = import_table(checkout, dialect, python).await?;
-    let (parameters, file) = (imported.table.parameters.len(), imported.path.to_string_lossy());
+    let (parameters, file) = (
+        imported.table.parameters.len(),
+        imported.path.to_string_lossy(),
+    );
     if format == Format::Json {
-        print_json(&json!({"dialect": dialect, "file": file, "parameters": parameters, "gaps": imported.gaps}))?;
+        print_json(
+            &json!({"dialect": dialect, "file": file, "parameters": parameters, "gaps": imported.gaps}),
+        )?;
     } else {
-        imported.gaps.iter().for_each(|gap| tell(&format!("warning: {gap}")));
-        let written = format!("{} {}, written to {file}", count(parameters, "parameter"), imported.table.source);
+        imported
+            .gaps
+            .iter()
+            .for_each(|gap| tell(&format!("warning: {gap}")));
+        let written = format!(
+            "{} {}, written to {file}",
+            count(parameters, "parameter"),
+            imported.table.source
+        );
         print(&printable(&format!(
             "{written}\nUse them with --dialect {dialect}, or `dialect = \"{dialect}\"` in wavebench.toml.\n"
         )))?;
@@ -84,15 +119,24 @@ async fn import(checkout: &Path, dialect: &str, python: &Path, format: Format) -
     Ok(Status::Clean)
 }
 
-async fn show_effective(workspace: &Workspace, kernel: &Path, query: &str, format: Format) -> Result<Status> {
+async fn show_effective(
+    workspace: &Workspace,
+    kernel: &Path,
+    query: &str,
+    format: Format,
+) -> Result<Status> {
     let mut settings = workspace.effective_config(kernel).await?;
     settings.retain(|setting| setting.name.to_lowercase().contains(&query.to_lowercase()));
     if format == Format::Json {
         print_json(&json!({"config": settings}))?;
     } else {
-        let rows = settings
-            .iter()
-            .map(|s| vec![s.name.clone(), format!("{:?}", s.origin).to_lowercase(), flow_text(&s.value)]);
+        let rows = settings.iter().map(|s| {
+            vec![
+                s.name.clone(),
+                format!("{:?}", s.origin).to_lowercase(),
+                flow_text(&s.value),
+            ]
+        });
         print(&table(&["NAME", "FROM", "VALUE"], rows))?;
     }
     Ok(Status::Clean)
@@ -101,20 +145,31 @@ async fn show_effective(workspace: &Workspace, kernel: &Path, query: &str, forma
 fn look_up(known: &Table, query: &str, format: Format) -> Result<Status> {
     let all: Vec<(String, &str, &Parameter)> = (known.sections().into_iter())
         .flat_map(|(section, keys)| {
-            keys.iter()
-                .map(move |(key, p)| (format!("{section}.{key}").trim_start_matches('.').to_owned(), key.as_str(), p))
+            keys.iter().map(move |(key, p)| {
+                (
+                    format!("{section}.{key}")
+                        .trim_start_matches('.')
+                        .to_owned(),
+                    key.as_str(),
+                    p,
+                )
+            })
         })
         .collect();
     let word = query.to_lowercase();
     let mut found: Vec<_> = all
         .iter()
-        .filter(|(name, key, _)| name.eq_ignore_ascii_case(query) || key.eq_ignore_ascii_case(query))
+        .filter(|(name, key, _)| {
+            name.eq_ignore_ascii_case(query) || key.eq_ignore_ascii_case(query)
+        })
         .collect();
     let is_exact = !found.is_empty();
     if !is_exact {
         found = all
             .iter()
-            .filter(|(name, _, p)| name.to_lowercase().contains(&word) || p.summary.to_lowercase().contains(&word))
+            .filter(|(name, _, p)| {
+                name.to_lowercase().contains(&word) || p.summary.to_lowercase().contains(&word)
+            })
             .collect();
     }
     if found.is_empty() {
@@ -136,7 +191,11 @@ fn look_up(known: &Table, query: &str, format: Format) -> Result<Status> {
         print_json(&json!({"parameters": found.iter().map(to_json).collect::<Vec<_>>()}))?;
     } else if is_exact {
         print(&printable(
-            &found.iter().map(|(name, _, parameter)| in_full(known, name, parameter)).collect::<Vec<_>>().join("\n"),
+            &found
+                .iter()
+                .map(|(name, _, parameter)| in_full(known, name, parameter))
+                .collect::<Vec<_>>()
+                .join("\n"),
         ))?;
     } else if !found.is_empty() {
         let row = |(name, _, p): &&(String, &str, &Parameter)| {
@@ -147,12 +206,18 @@ fn look_up(known: &Table, query: &str, format: Format) -> Result<Status> {
                 p.summary.clone(),
             ]
         };
-        print(&table(&["NAME", "DEFAULT", "VALUES", "MEANING"], found.iter().map(row)))?;
+        print(&table(
+            &["NAME", "DEFAULT", "VALUES", "MEANING"],
+            found.iter().map(row),
+        ))?;
     }
     Ok(Status::of(!found.is_empty()))
 }
 
 fn in_full(known: &Table, name: &str, parameter: &Parameter) -> String {
-    let lines = known.facts_of(parameter).into_iter().map(|(label, text)| wrapped(&format!("  {label}"), &text));
+    let lines = known
+        .facts_of(parameter)
+        .into_iter()
+        .map(|(label, text)| wrapped(&format!("  {label}"), &text));
     format!("{name}\n{}", lines.collect::<String>())
 }

@@ -95,7 +95,10 @@ pub struct New {
 enum Destination<'a> {
     InPlace,
     Stdout,
-    Path { output: &'a Path, may_overwrite: bool },
+    Path {
+        output: &'a Path,
+        may_overwrite: bool,
+    },
 }
 
 struct Job<'a> {
@@ -110,36 +113,58 @@ impl Job<'_> {
     fn carry_out(&self, proposal: &Proposal, shared: &Shared) -> Result<Option<PathBuf>> {
         let is_for_people = shared.format == Format::Human;
         Ok(match self.destination {
-            _ if shared.dry_run => {
-                print(&if is_for_people { report::page(&proposal.difference()) } else { String::new() })
-                    .map(|()| None)?
-            }
+            _ if shared.dry_run => print(&if is_for_people {
+                report::page(&proposal.difference())
+            } else {
+                String::new()
+            })
+            .map(|()| None)?,
             _ if proposal.is_refused() && !self.is_forced => None,
-            Destination::Stdout => {
-                print_verbatim(if is_for_people { &proposal.result.text } else { "" }).map(|()| None)?
-            }
+            Destination::Stdout => print_verbatim(if is_for_people {
+                &proposal.result.text
+            } else {
+                ""
+            })
+            .map(|()| None)?,
             Destination::InPlace => Some(proposal.write_in_place()?),
-            Destination::Path { output, may_overwrite } => Some(proposal.write_to(output, may_overwrite)?),
+            Destination::Path {
+                output,
+                may_overwrite,
+            } => Some(proposal.write_to(output, may_overwrite)?),
         })
     }
 
-    async fn run_one(&self, workspace: &Workspace, path: &Path, shared: &Shared) -> Result<(Status, Value)> {
+    async fn run_one(
+        &self,
+        workspace: &Workspace,
+        path: &Path,
+        shared: &Shared,
+    ) -> Result<(Status, Value)> {
         let output = match self.destination {
             Destination::Path { output, .. } => Some(output),
             Destination::InPlace | Destination::Stdout => None,
         };
-        let proposal = match workspace.propose(path, &self.transform, self.wanted, output).await? {
+        let proposal = match workspace
+            .propose(path, &self.transform, self.wanted, output)
+            .await?
+        {
             Ok(proposal) => proposal,
             Err(cause) => {
                 tell(&format!("error: {} is refused: {cause}", path.display()));
-                return Ok((Status::Findings, json!({"file": path.to_string_lossy(), "refused": cause})));
+                return Ok((
+                    Status::Findings,
+                    json!({"file": path.to_string_lossy(), "refused": cause}),
+                ));
             }
         };
         let (result, written) = (&proposal.result, self.carry_out(&proposal, shared)?);
         if shared.format == Format::Human {
             print(&report::annotated(&result.breaks))?;
         }
-        result.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
+        result
+            .warnings
+            .iter()
+            .for_each(|warning| tell(&format!("warning: {warning}")));
         let refusal = (proposal.is_refused() && !self.is_forced)
             .then_some("it would have new errors; --force writes it all the same");
         match (&written, refusal) {
@@ -171,7 +196,12 @@ impl Job<'_> {
         let workspace = shared.tools.open(paths.to_vec(), Layer::default()).await?;
         let ((mut kernels, mut status), mut results) = (kernels_of(&workspace, paths)?, Vec::new());
         if matches!(self.transform, Transform::Retarget { .. }) {
-            kernels = workspace.list(&kernels).await.into_iter().map(|summary| summary.file).collect();
+            kernels = workspace
+                .list(&kernels)
+                .await
+                .into_iter()
+                .map(|summary| summary.file)
+                .collect();
         }
         let takes_several = match self.destination {
             Destination::Path { output, .. } => is_folder(output),
@@ -184,10 +214,15 @@ impl Job<'_> {
             kernels.len()
         );
         for path in &kernels {
-            let (own, fields) = self.run_one(&workspace, path, shared).await.unwrap_or_else(|error| {
-                tell(&format!("error: {error:#}"));
-                (Status::Failure, json!({"file": path.to_string_lossy(), "refused": format!("{error:#}")}))
-            });
+            let (own, fields) = self.run_one(&workspace, path, shared).await.unwrap_or_else(
+                |error| {
+                    tell(&format!("error: {error:#}"));
+                    (
+                        Status::Failure,
+                        json!({"file": path.to_string_lossy(), "refused": format!("{error:#}")}),
+                    )
+                },
+            );
             status = status.max(own);
             results.extend((shared.format == Format::Json).then_some(fields));
         }
@@ -199,38 +234,82 @@ impl Job<'_> {
 }
 
 pub async fn lift(arguments: Lift) -> Result<Status> {
-    let otherwise = if arguments.in_place { Destination::InPlace } else { Destination::Stdout };
+    let otherwise = if arguments.in_place {
+        Destination::InPlace
+    } else {
+        Destination::Stdout
+    };
     let destination = arguments
         .output
         .as_deref()
-        .map_or(otherwise, |output| Destination::Path { output, may_overwrite: arguments.overwrite });
-    let job = Job { transform: Transform::Lift, destination, wanted: arguments.kernel.as_deref(), is_forced: false };
-    job.run(std::slice::from_ref(&arguments.path), &arguments.shared).await
+        .map_or(otherwise, |output| Destination::Path {
+            output,
+            may_overwrite: arguments.overwrite,
+        });
+    let job = Job {
+        transform: Transform::Lift,
+        destination,
+        wanted: arguments.kernel.as_deref(),
+        is_forced: false,
+    };
+    job.run(std::slice::from_ref(&arguments.path), &arguments.shared)
+        .await
 }
 
 pub async fn retarget(arguments: Retarget) -> Result<Status> {
-    let transform = Transform::Retarget { to: arguments.to, keeps_name: arguments.keep_name };
+    let transform = Transform::Retarget {
+        to: arguments.to,
+        keeps_name: arguments.keep_name,
+    };
     let destination = arguments
         .output
         .as_deref()
-        .map_or(Destination::InPlace, |output| Destination::Path { output, may_overwrite: arguments.overwrite });
-    Job { transform, destination, wanted: None, is_forced: arguments.force }
-        .run(&arguments.paths, &arguments.shared)
-        .await
+        .map_or(Destination::InPlace, |output| Destination::Path {
+            output,
+            may_overwrite: arguments.overwrite,
+        });
+    Job {
+        transform,
+        destination,
+        wanted: None,
+        is_forced: arguments.force,
+    }
+    .run(&arguments.paths, &arguments.shared)
+    .await
 }
 
 pub async fn rename(arguments: Rename) -> Result<Status> {
-    let transform = Transform::Rename(arguments.name.trim_end_matches(".s").trim_end_matches(".S").to_owned());
-    Job { transform, destination: Destination::InPlace, wanted: None, is_forced: false }
-        .run(&[arguments.path], &arguments.shared)
-        .await
+    let transform = Transform::Rename(
+        arguments
+            .name
+            .trim_end_matches(".s")
+            .trim_end_matches(".S")
+            .to_owned(),
+    );
+    Job {
+        transform,
+        destination: Destination::InPlace,
+        wanted: None,
+        is_forced: false,
+    }
+    .run(&[arguments.path], &arguments.shared)
+    .await
 }
 
 pub async fn new(arguments: New) -> Result<Status> {
     let folder = arguments.path.parent().map(Path::to_owned);
-    let workspace = arguments.tools.open(Vec::from_iter(folder), Layer::default()).await?;
-    let target = workspace.settings().arch.first().context("say which target it is for, such as --arch gfx942")?;
-    let path = workspace.create(&arguments.path, target, arguments.minimal).await?;
+    let workspace = arguments
+        .tools
+        .open(Vec::from_iter(folder), Layer::default())
+        .await?;
+    let target = workspace
+        .settings()
+        .arch
+        .first()
+        .context("say which target it is for, such as --arch gfx942")?;
+    let path = workspace
+        .create(&arguments.path, target, arguments.minimal)
+        .await?;
     match arguments.format {
         Format::Json => print_json(
             &json!({"kernels": [{"name": name_of(&path), "target": target, "written": path.to_string_lossy()}]}),

@@ -44,7 +44,10 @@ pub fn run(arguments: Arguments, runtime: &Runtime) -> Result<Status> {
     let shown = path.display();
     if let Err(error) = path.metadata() {
         let commands = <super::Arguments as clap::CommandFactory>::command();
-        let command = nearest_name(&path.to_string_lossy(), commands.get_subcommands().map(clap::Command::get_name));
+        let command = nearest_name(
+            &path.to_string_lossy(),
+            commands.get_subcommands().map(clap::Command::get_name),
+        );
         bail!("cannot open {shown}: {error}{}", did_you_mean(command));
     }
     if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
@@ -53,9 +56,17 @@ pub fn run(arguments: Arguments, runtime: &Runtime) -> Result<Status> {
              or `wavebench build {shown} --out DIR`"
         );
     }
-    let own = Layer { theme: arguments.theme, poll: arguments.poll.then_some(true), ..Layer::default() };
+    let own = Layer {
+        theme: arguments.theme,
+        poll: arguments.poll.then_some(true),
+        ..Layer::default()
+    };
     let roots = Vec::from_iter((!is_built(&path)).then(|| path.clone()));
-    let signal = match runtime.run(arguments.tools.open(roots, own.over(arguments.output.layer())))? {
+    let signal = match runtime.run(
+        arguments
+            .tools
+            .open(roots, own.over(arguments.output.layer())),
+    )? {
         Ok(workspace) => tui::run(workspace?, runtime, &path, line)?,
         Err(signal) => Some(signal),
     };

@@ -10,20 +10,39 @@ use crate::yaml::{self, Node};
 
 pub fn benchmark_of(kernel: &Kernel, client: &Client, sizes: &[Size]) -> Result<String> {
     ensure!(!sizes.is_empty(), "give a size, as M,N,BATCH,K");
-    let problem = kernel.config().and_then(|config| config.get(PROBLEM_TYPE)).filter(|problem| problem.is_map());
+    let problem = kernel
+        .config()
+        .and_then(|config| config.get(PROBLEM_TYPE))
+        .filter(|problem| problem.is_map());
     let problem = problem.with_context(|| {
-        format!("{} has no ProblemType in its custom.config, so Tensile cannot benchmark it", kernel.name)
+        format!(
+            "{} has no ProblemType in its custom.config, so Tensile cannot benchmark it",
+            kernel.name
+        )
     })?;
     let is_on = |key: &str| problem.get(key).is_some_and(Node::is_truthy);
     let exact = |&Size([m, n, batch, k]): &Size| {
-        ensure!(is_on("Batched") || batch == 1, "the kernel is not Batched, so its batch must be 1");
-        Ok(if is_on("Batched") { json!({"Exact": [m, n, batch, k]}) } else { json!({"Exact": [m, n, k]}) })
+        ensure!(
+            is_on("Batched") || batch == 1,
+            "the kernel is not Batched, so its batch must be 1"
+        );
+        Ok(if is_on("Batched") {
+            json!({"Exact": [m, n, batch, k]})
+        } else {
+            json!({"Exact": [m, n, k]})
+        })
     };
-    let mut last = vec![json!({"ProblemSizes": sizes.iter().map(exact).collect::<Result<Vec<_>>>()?})];
+    let mut last =
+        vec![json!({"ProblemSizes": sizes.iter().map(exact).collect::<Result<Vec<_>>>()?})];
     if is_on("UseBias") {
-        let listed = problem.get("BiasDataTypeList").and_then(|list| list.as_list()?.first());
-        let bias = listed
-            .or_else(|| ["ComputeDataType", "DestDataType", "DataType"].into_iter().find_map(|key| problem.get(key)));
+        let listed = problem
+            .get("BiasDataTypeList")
+            .and_then(|list| list.as_list()?.first());
+        let bias = listed.or_else(|| {
+            ["ComputeDataType", "DestDataType", "DataType"]
+                .into_iter()
+                .find_map(|key| problem.get(key))
+        });
         last.push(json!({"BiasTypeArgs": [bias.map(Node::to_json)]}));
     }
     if is_on("Activation") {

@@ -40,15 +40,22 @@ impl Checkout {
     pub fn open(named: Option<&Path>) -> Result<Self, String> {
         let named = named
             .ok_or("no Tensile checkout is named: pass --source, or set `source` under [client] in your config.toml")?;
-        let root = named
-            .canonicalize()
-            .map_err(|error| format!("cannot open the checkout {}: {}", named.display(), describe(&error)))?;
+        let root = named.canonicalize().map_err(|error| {
+            format!(
+                "cannot open the checkout {}: {}",
+                named.display(),
+                describe(&error)
+            )
+        })?;
         let is_package = |folder: &PathBuf| {
             folder.join("Tensile.py").is_file()
                 || (folder.ends_with("tensilelite") && folder.join("__main__.py").is_file())
         };
         Ok(Self {
-            package: PACKAGE_PLACES.iter().filter_map(|place| root.join(place).canonicalize().ok()).find(is_package),
+            package: PACKAGE_PLACES
+                .iter()
+                .filter_map(|place| root.join(place).canonicalize().ok())
+                .find(is_package),
             root,
         })
     }
@@ -56,12 +63,18 @@ impl Checkout {
     /// The folder that CMake is given.
     pub fn project(&self) -> Result<(PathBuf, Layout), String> {
         let has_project = |folder: &Path| folder.join("CMakeLists.txt").is_file();
-        let above_package = self.package.iter().flat_map(|package| package.ancestors().take(3));
+        let above_package = self
+            .package
+            .iter()
+            .flat_map(|package| package.ancestors().take(3));
         let with_preset = above_package
             .chain([self.root.as_path()])
             .find(|folder| mentions(&folder.join("CMakePresets.json"), "\"tensilelite\""));
         match (
-            self.package.as_ref().map(|package| package.join("Source")).filter(|source| has_project(source)),
+            self.package
+                .as_ref()
+                .map(|package| package.join("Source"))
+                .filter(|source| has_project(source)),
             with_preset,
         ) {
             (_, Some(folder)) => Ok((folder.to_owned(), Layout::TensileLite { has_preset: true })),
@@ -70,9 +83,10 @@ impl Checkout {
                 Ok((self.root.clone(), Layout::TensileLite { has_preset: false }))
             }
             _ if has_project(&self.root) => Ok((self.root.clone(), Layout::Classic)),
-            _ => {
-                Err(format!("{} is no Tensile checkout: it has no CMakeLists.txt for the client", self.root.display()))
-            }
+            _ => Err(format!(
+                "{} is no Tensile checkout: it has no CMakeLists.txt for the client",
+                self.root.display()
+            )),
         }
     }
 }
@@ -86,7 +100,9 @@ pub fn copy_package(package: &Path, to: &Path) -> io::Result<PathBuf> {
             Some(KERNELS | "Tests" | "__pycache__") => {}
             // Python files are copied, since Tensile resolves links when it looks for its own folder.
             _ if from.is_file() => _ = std::fs::copy(&from, to.join(name))?,
-            _ if name == "bin" || from.join("__init__.py").is_file() => _ = copy_package(&from, &to.join(name))?,
+            _ if name == "bin" || from.join("__init__.py").is_file() => {
+                _ = copy_package(&from, &to.join(name))?
+            }
             _ => std::os::unix::fs::symlink(&from, to.join(name))?,
         }
     }

@@ -18,7 +18,9 @@ pub async fn take(path: &Path, log: &Log) -> Result<File> {
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error),
             // Its last holder may have deleted it, and a lock on that file would exclude nobody.
-            Ok(()) => Ok((path.metadata().ok().map(|now| now.ino()) == Some(file.metadata()?.ino())).then_some(file)),
+            Ok(()) => Ok((path.metadata().ok().map(|now| now.ino())
+                == Some(file.metadata()?.ino()))
+            .then_some(file)),
         }
     };
     let mut has_said_so = false;

@@ -21,6 +21,9 @@ pub type Missing = std::collections::BTreeSet<String>;
 
 /// Names all that is missing at once, so that the user need not find it out one by one.
 pub fn require(missing: &Missing) -> anyhow::Result<()> {
-    anyhow::ensure!(missing.is_empty(), missing.iter().cloned().collect::<Vec<_>>().join("\n"));
+    anyhow::ensure!(
+        missing.is_empty(),
+        missing.iter().cloned().collect::<Vec<_>>().join("\n")
+    );
     Ok(())
 }

@@ -16,15 +16,27 @@ pub struct Measurement {
 impl Measurement {
     /// A kernel that the client refused to run has failed too.
     pub fn has_failed(&self) -> bool {
-        !matches!(self.validation.as_deref(), None | Some("PASSED" | "NO_CHECK"))
+        !matches!(
+            self.validation.as_deref(),
+            None | Some("PASSED" | "NO_CHECK")
+        )
     }
 }
 
-const EXTRA_COLUMNS: [&str; 6] =
-    ["TilesPerCu", "TotalGranularity", "WinnerGFlops", "WinnerTimeUS", "WinnerIdx", "WinnerName"];
+const EXTRA_COLUMNS: [&str; 6] = [
+    "TilesPerCu",
+    "TotalGranularity",
+    "WinnerGFlops",
+    "WinnerTimeUS",
+    "WinnerIdx",
+    "WinnerName",
+];
 
 fn positive(text: Option<&str>) -> Option<f64> {
-    text?.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0)
+    text?
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite() && *number > 0.0)
 }
 
 /// Takes a log or a file line by line, and passes over whatever is no result.
@@ -37,8 +49,10 @@ pub struct Reader {
 impl Reader {
     pub fn read(&mut self, line: &str) {
         let plain = anstream::adapter::strip_str(line).to_string();
-        let mut reader =
-            csv::ReaderBuilder::new().has_headers(false).trim(csv::Trim::All).from_reader(plain.as_bytes());
+        let mut reader = csv::ReaderBuilder::new()
+            .has_headers(false)
+            .trim(csv::Trim::All)
+            .from_reader(plain.as_bytes());
         let Some(Ok(fields)) = reader.records().next() else {
             return;
         };
@@ -48,9 +62,16 @@ impl Reader {
             return;
         }
         let columns = || self.header.iter().map(String::as_str).zip(&fields);
-        let field = |name: &str| columns().find(|(known, _)| *known == name).map(|(_, value)| value);
-        let found: Vec<Measurement> = match (field("problem-sizes"), field("validation"), positive(field("TotalFlops")))
-        {
+        let field = |name: &str| {
+            columns()
+                .find(|(known, _)| *known == name)
+                .map(|(_, value)| value)
+        };
+        let found: Vec<Measurement> = match (
+            field("problem-sizes"),
+            field("validation"),
+            positive(field("TotalFlops")),
+        ) {
             _ if fields.len() != self.header.len() => Vec::new(),
             (Some(size), Some(validation), _) => vec![Measurement {
                 size: size.replace(['(', ')', ' '], ""),
@@ -70,9 +91,17 @@ impl Reader {
                     .filter(|(name, _)| !EXTRA_COLUMNS.contains(name));
                 let measurement = |(name, speed): (&str, &str)| {
                     let gflops = positive(Some(speed));
-                    let (time_us, validation) =
-                        (gflops.map(|gflops| flops / gflops / 1e3), gflops.is_none().then(|| "FAILED".to_owned()));
-                    Measurement { size: size.join(","), solution: name.to_owned(), time_us, gflops, validation }
+                    let (time_us, validation) = (
+                        gflops.map(|gflops| flops / gflops / 1e3),
+                        gflops.is_none().then(|| "FAILED".to_owned()),
+                    );
+                    Measurement {
+                        size: size.join(","),
+                        solution: name.to_owned(),
+                        time_us,
+                        gflops,
+                        validation,
+                    }
                 };
                 solutions.map(measurement).collect()
             }

@@ -79,7 +79,9 @@ impl Descriptor {
     }
 
     pub fn accum_offset(&self, family: Family) -> Option<u16> {
-        family.has_unified_registers().then(|| (self.bits(44, 0, 6) as u16 + 1) * 4)
+        family
+            .has_unified_registers()
+            .then(|| (self.bits(44, 0, 6) as u16 + 1) * 4)
     }
 
     pub fn user_sgprs(&self) -> u16 {
@@ -102,7 +104,10 @@ impl Descriptor {
     }
 
     fn user_sgprs_before(&self, kind: usize) -> u16 {
-        (0..kind).filter(|&earlier| self.bits(56, earlier as u32, 1) == 1).map(|earlier| USER_SGPRS[earlier].1).sum()
+        (0..kind)
+            .filter(|&earlier| self.bits(56, earlier as u32, 1) == 1)
+            .map(|earlier| USER_SGPRS[earlier].1)
+            .sum()
     }
 
     pub fn kernarg_pointer(&self) -> Option<Registers> {
@@ -114,14 +119,23 @@ impl Descriptor {
     pub fn initial_sgprs(&self, family: Family) -> Vec<(Registers, &'static str)> {
         let enabled = (0..USER_SGPRS.len()).filter(|&kind| self.bits(56, kind as u32, 1) == 1);
         let mut inputs: Vec<_> = enabled
-            .map(|kind| (Registers::scalar(self.user_sgprs_before(kind), USER_SGPRS[kind].1), USER_SGPRS[kind].0))
+            .map(|kind| {
+                (
+                    Registers::scalar(self.user_sgprs_before(kind), USER_SGPRS[kind].1),
+                    USER_SGPRS[kind].0,
+                )
+            })
             .collect();
-        let preloaded = Registers::scalar(self.user_sgprs_before(USER_SGPRS.len()), self.preload().1);
+        let preloaded =
+            Registers::scalar(self.user_sgprs_before(USER_SGPRS.len()), self.preload().1);
         inputs.extend((preloaded.count > 0).then_some((preloaded, "preloaded arguments")));
         // Where scratch is architected, its offset does not come in an SGPR.
-        let has_wave_offset =
-            self.bits(52, 0, 1) == 1 && !matches!(family, Family::Gfx942 | Family::Gfx950) && family < Family::Gfx11;
-        let [x, y, z] = self.work_group_ids().map(|is_enabled| is_enabled && family < Family::Gfx12);
+        let has_wave_offset = self.bits(52, 0, 1) == 1
+            && !matches!(family, Family::Gfx942 | Family::Gfx950)
+            && family < Family::Gfx11;
+        let [x, y, z] = self
+            .work_group_ids()
+            .map(|is_enabled| is_enabled && family < Family::Gfx12);
         let system = [
             (x, "workgroup_id_x"),
             (y, "workgroup_id_y"),
@@ -130,7 +144,11 @@ impl Descriptor {
             (has_wave_offset, "private_segment_wavefront_offset"),
         ];
         let system = system.into_iter().filter(|&(is_enabled, _)| is_enabled);
-        inputs.extend(system.zip(self.user_sgprs()..).map(|((_, name), index)| (Registers::scalar(index, 1), name)));
+        inputs.extend(
+            system
+                .zip(self.user_sgprs()..)
+                .map(|((_, name), index)| (Registers::scalar(index, 1), name)),
+        );
         inputs
     }
 }

@@ -33,23 +33,35 @@ pub struct Placement {
 }
 
 fn target_of(flags: u32, code_object_version: u8) -> Option<Target> {
-    let processor = PROCESSORS.split(' ').nth((flags as usize & 0xff).checked_sub(0x20)?)?;
+    let processor = PROCESSORS
+        .split(' ')
+        .nth((flags as usize & 0xff).checked_sub(0x20)?)?;
     // Before version 4 a feature had one bit, which cannot say "any".
     let feature = |(name, low): (&str, u32)| match flags >> low & 3 {
         2 if code_object_version >= 4 => format!(":{name}-"),
         3 if code_object_version >= 4 => format!(":{name}+"),
         _ => String::new(),
     };
-    format!("gfx{processor}{}", [("sramecc", 10), ("xnack", 8)].map(feature).concat()).parse().ok()
+    format!(
+        "gfx{processor}{}",
+        [("sramecc", 10), ("xnack", 8)].map(feature).concat()
+    )
+    .parse()
+    .ok()
 }
 
 impl Header {
     pub(super) fn of(elf: &Elf<'_>) -> Result<Self> {
         let (header, length) = (elf.elf_header(), elf.data().len());
-        ensure!(header.e_machine.get(LittleEndian).0 == AMDGPU, "the ELF is not for an AMD GPU");
+        ensure!(
+            header.e_machine.get(LittleEndian).0 == AMDGPU,
+            "the ELF is not for an AMD GPU"
+        );
         let placement = |section: object::read::elf::ElfSection64<'_, '_, LittleEndian>| {
-            let (name, (start, size)) =
-                (crate::text::elide(section.name()?, 200), section.file_range().unwrap_or_default());
+            let (name, (start, size)) = (
+                crate::text::elide(section.name()?, 200),
+                section.file_range().unwrap_or_default(),
+            );
             ensure!(
                 start.saturating_add(size) <= length as u64,
                 "the section {name} passes the end of the ELF; is it cut off?"
@@ -62,12 +74,21 @@ impl Header {
         };
         let sections: Arc<[Placement]> = elf.sections().map(placement).collect::<Result<_>>()?;
         ensure!(
-            sections.iter().map(|section| section.in_file.len()).sum::<usize>() <= length,
+            sections
+                .iter()
+                .map(|section| section.in_file.len())
+                .sum::<usize>()
+                <= length,
             "the ELF's sections overlap"
         );
         let code_object_version = header.e_ident.abi_version.saturating_add(2);
         let target = target_of(header.e_flags.get(LittleEndian).0, code_object_version);
-        Ok(Self { target, code_object_version, is_linked: elf.kind() != ObjectKind::Relocatable, sections })
+        Ok(Self {
+            target,
+            code_object_version,
+            is_linked: elf.kind() != ObjectKind::Relocatable,
+            sections,
+        })
     }
 
     pub fn section(&self, index: usize) -> Option<&Placement> {

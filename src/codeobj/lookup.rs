@@ -18,7 +18,11 @@ impl CodeObject {
     /// Where the kernels of a section start, in order.
     pub fn kernel_starts(&self, section: usize) -> &[Place] {
         let starts = self.lookup.kernel_starts.get_or_init(|| {
-            let mut starts: Vec<Place> = self.entries.iter().filter_map(|entry| entry.start).collect();
+            let mut starts: Vec<Place> = self
+                .entries
+                .iter()
+                .filter_map(|entry| entry.start)
+                .collect();
             starts.sort_unstable();
             starts.dedup();
             starts
@@ -45,11 +49,14 @@ impl CodeObject {
     pub(super) fn symbols_within(&self, section: usize, offsets: Range<u64>) -> &[(Place, usize)] {
         let placed = self.lookup.symbols_by_place.get_or_init(|| {
             let numbered = self.symbols.iter().enumerate();
-            let mut placed: Vec<_> = numbered.filter_map(|(index, symbol)| Some((symbol.place?, index))).collect();
+            let mut placed: Vec<_> = numbered
+                .filter_map(|(index, symbol)| Some((symbol.place?, index)))
+                .collect();
             placed.sort_unstable();
             placed
         });
-        let before = |offset: u64| placed.partition_point(|&(place, _)| place < Place { section, offset });
+        let before =
+            |offset: u64| placed.partition_point(|&(place, _)| place < Place { section, offset });
         &placed[before(offsets.start)..before(offsets.end)]
     }
 }

@@ -46,7 +46,14 @@ impl KernelMetadata {
             Some("amdhsa.kernels") => (key.clone(), vec![self.own().clone()].into()),
             _ => (key.clone(), value.clone()),
         };
-        Value::Map(self.note.as_map().into_iter().flatten().map(narrowed).collect())
+        Value::Map(
+            self.note
+                .as_map()
+                .into_iter()
+                .flatten()
+                .map(narrowed)
+                .collect(),
+        )
     }
 }
 
@@ -66,7 +73,9 @@ impl Argument {
     }
 
     pub fn label(&self) -> String {
-        self.name.clone().unwrap_or_else(|| format!("argument {}", self.index + 1))
+        self.name
+            .clone()
+            .unwrap_or_else(|| format!("argument {}", self.index + 1))
     }
 }
 
@@ -90,7 +99,11 @@ fn arguments_of(kernel: &Value) -> Vec<Argument> {
         size: number(map, ".size"),
         kind: text(map, ".value_kind").unwrap_or_default(),
     };
-    items(kernel, ".args").iter().enumerate().map(argument).collect()
+    items(kernel, ".args")
+        .iter()
+        .enumerate()
+        .map(argument)
+        .collect()
 }
 
 impl Metadata {
@@ -98,7 +111,8 @@ impl Metadata {
     pub fn add(&mut self, note: &[u8], budget: &mut Budget) -> anyhow::Result<()> {
         let root = Arc::new(read_msgpack(note, budget)?);
         let kernels = items(&root, "amdhsa.kernels");
-        let shared_bytes = size_in_memory(&root) - kernels.iter().map(size_in_memory).sum::<usize>();
+        let shared_bytes =
+            size_in_memory(&root) - kernels.iter().map(size_in_memory).sum::<usize>();
         budget.take_block::<KernelMetadata>(kernels.len())?;
         self.kernels.reserve(kernels.len());
         for (index, map) in kernels.iter().enumerate() {

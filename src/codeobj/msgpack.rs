@@ -11,12 +11,19 @@ const MAX_DEPTH: usize = 128;
 const MAX_BYTES: usize = 96 << 20;
 
 pub fn read_msgpack(mut bytes: &[u8], budget: &mut Budget) -> Result<Value> {
-    ensure!(bytes.len() <= MAX_BYTES, "it passes the limit of {}", byte_size(MAX_BYTES as u64));
+    ensure!(
+        bytes.len() <= MAX_BYTES,
+        "it passes the limit of {}",
+        byte_size(MAX_BYTES as u64)
+    );
     read_value(&mut bytes, 0, budget)
 }
 
 fn read_value(bytes: &mut &[u8], depth: usize, budget: &mut Budget) -> Result<Value> {
-    ensure!(depth <= MAX_DEPTH, "it nests deeper than the limit of {MAX_DEPTH} levels");
+    ensure!(
+        depth <= MAX_DEPTH,
+        "it nests deeper than the limit of {MAX_DEPTH} levels"
+    );
     match bytes.first() {
         Some(0x90..=0x9f | 0xdc | 0xdd) => {
             let length = read_length(bytes)?;
@@ -75,7 +82,10 @@ fn payload_length(scalar: &Value) -> usize {
 pub fn size_in_memory(value: &Value) -> usize {
     let inner = match value {
         Value::Array(items) => items.iter().map(size_in_memory).sum(),
-        Value::Map(entries) => entries.iter().map(|(key, value)| size_in_memory(key) + size_in_memory(value)).sum(),
+        Value::Map(entries) => entries
+            .iter()
+            .map(|(key, value)| size_in_memory(key) + size_in_memory(value))
+            .sum(),
         scalar => payload_length(scalar),
     };
     size_of::<Value>() + inner
@@ -93,8 +103,13 @@ mod tests {
             let written = Value::Array(vec![list, map, Value::F32(1.5), Value::Binary(vec![1, 2])]);
             let mut bytes = Vec::new();
             rmpv::encode::write_value(&mut bytes, &written).unwrap();
-            assert_eq!(read_msgpack(&bytes, &mut Budget::new(usize::MAX)).unwrap(), written);
-            assert!(read_msgpack(&bytes, &mut Budget::new(3 * length * size_of::<Value>())).is_err());
+            assert_eq!(
+                read_msgpack(&bytes, &mut Budget::new(usize::MAX)).unwrap(),
+                written
+            );
+            assert!(
+                read_msgpack(&bytes, &mut Budget::new(3 * length * size_of::<Value>())).is_err()
+            );
         }
     }
 }

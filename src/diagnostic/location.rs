@@ -29,8 +29,12 @@ impl Location {
         let line = source.line_of(span.start);
         let whole = source.line_span(line);
         let start = text.floor_char_boundary(span.start.min(whole.end));
-        let from = text.floor_char_boundary(start.saturating_sub(EXCERPT_REACH)).max(whole.start);
-        let to = text.floor_char_boundary(start + EXCERPT_REACH).min(whole.end);
+        let from = text
+            .floor_char_boundary(start.saturating_sub(EXCERPT_REACH))
+            .max(whole.start);
+        let to = text
+            .floor_char_boundary(start + EXCERPT_REACH)
+            .min(whole.end);
         let end = text.floor_char_boundary(span.end).clamp(start, to);
         Self {
             file: source.path().to_owned(),

@@ -90,7 +90,9 @@ impl Diagnostic {
     /// For a finding that was made on a copy.
     pub fn move_files(&mut self, moved: impl Fn(&Path) -> PathBuf) {
         let related = self.related.iter_mut().map(|related| &mut related.location);
-        related.chain([&mut self.location]).for_each(|location| location.file = moved(&location.file));
+        related
+            .chain([&mut self.location])
+            .for_each(|location| location.file = moved(&location.file));
     }
 
     pub fn severity(&mut self, severity: Severity) -> &mut Self {
@@ -104,17 +106,32 @@ impl Diagnostic {
     }
 
     pub fn related(&mut self, location: Location, message: impl Into<String>) -> &mut Self {
-        self.related.push(Related { location, message: message.into() });
+        self.related.push(Related {
+            location,
+            message: message.into(),
+        });
         self
     }
 
     pub fn fix(&mut self, title: impl Into<String>, edits: Vec<Edit>) -> &mut Self {
-        self.fix = Some(Fix { title: title.into(), edits, changes_meaning: false });
+        self.fix = Some(Fix {
+            title: title.into(),
+            edits,
+            changes_meaning: false,
+        });
         self
     }
 
-    pub fn fix_changing_meaning(&mut self, title: impl Into<String>, edits: Vec<Edit>) -> &mut Self {
-        self.fix = Some(Fix { title: title.into(), edits, changes_meaning: true });
+    pub fn fix_changing_meaning(
+        &mut self,
+        title: impl Into<String>,
+        edits: Vec<Edit>,
+    ) -> &mut Self {
+        self.fix = Some(Fix {
+            title: title.into(),
+            edits,
+            changes_meaning: true,
+        });
         self
     }
 }
@@ -127,19 +144,34 @@ pub struct Findings<'a> {
 
 impl<'a> Findings<'a> {
     pub fn new(source: &'a Source) -> Self {
-        Self { source, list: Vec::new() }
+        Self {
+            source,
+            list: Vec::new(),
+        }
     }
 
-    pub fn report(&mut self, rule: &Rule, span: Span, message: impl Into<String>) -> &mut Diagnostic {
+    pub fn report(
+        &mut self,
+        rule: &Rule,
+        span: Span,
+        message: impl Into<String>,
+    ) -> &mut Diagnostic {
         self.report_at(rule, Location::new(self.source, span), message)
     }
 
-    pub fn report_at(&mut self, rule: &Rule, at: Location, message: impl Into<String>) -> &mut Diagnostic {
+    pub fn report_at(
+        &mut self,
+        rule: &Rule,
+        at: Location,
+        message: impl Into<String>,
+    ) -> &mut Diagnostic {
         self.list.push_mut(Diagnostic::new(rule, at, message))
     }
 
     pub fn has_error_within(&self, span: Span) -> bool {
-        self.list.iter().any(|found| found.is_error() && span.contains(found.location.span.start))
+        self.list
+            .iter()
+            .any(|found| found.is_error() && span.contains(found.location.span.start))
     }
 
     pub fn finish(mut self) -> Vec<Diagnostic> {
@@ -172,7 +204,9 @@ pub struct Tally {
 impl Tally {
     /// Notes do not count.
     pub fn status(self) -> Option<Severity> {
-        (self.errors > 0).then_some(Severity::Error).or((self.warnings > 0).then_some(Severity::Warning))
+        (self.errors > 0)
+            .then_some(Severity::Error)
+            .or((self.warnings > 0).then_some(Severity::Warning))
     }
 
     pub fn of<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Self {
@@ -190,11 +224,19 @@ impl Tally {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts: Vec<String> = [(self.errors, "error"), (self.warnings, "warning"), (self.notes, "note")]
-            .into_iter()
-            .filter(|&(number, _)| number > 0)
-            .map(|(number, noun)| crate::text::count(number, noun))
-            .collect();
-        f.write_str(&if parts.is_empty() { "no problems".into() } else { parts.join(", ") })
+        let parts: Vec<String> = [
+            (self.errors, "error"),
+            (self.warnings, "warning"),
+            (self.notes, "note"),
+        ]
+        .into_iter()
+        .filter(|&(number, _)| number > 0)
+        .map(|(number, noun)| crate::text::count(number, noun))
+        .collect();
+        f.write_str(&if parts.is_empty() {
+            "no problems".into()
+        } else {
+            parts.join(", ")
+        })
     }
 }

@@ -14,10 +14,16 @@ use crate::rules::policy::{self, Suppressions};
 impl Loaded {
     /// `decoded` is its code for `target`.
     pub fn analyse(&self, target: &Target, decoded: &Decoded) -> Vec<Analysis> {
-        let subject =
-            Subject::new(&self.kernel, &self.includes.sources, self.settings.dialect.table.as_deref(), target, decoded);
+        let subject = Subject::new(
+            &self.kernel,
+            &self.includes.sources,
+            self.settings.dialect.table.as_deref(),
+            target,
+            decoded,
+        );
         let mut all = Analysis::all(&subject, &self.suppressions);
-        all.iter_mut().for_each(|analysis| self.apply_policy(&mut analysis.hints));
+        all.iter_mut()
+            .for_each(|analysis| self.apply_policy(&mut analysis.hints));
         all
     }
 }
@@ -32,19 +38,39 @@ impl Driver {
             let loaded = loaded.with_includes(object.loaded.includes.clone());
             all.extend(blocking(move || loaded.analyse(&loaded.targets[index], &decoded)).await);
         }
-        if all.is_empty() { Err("it has no kernel with a descriptor and code".into()) } else { Ok(all) }
+        if all.is_empty() {
+            Err("it has no kernel with a descriptor and code".into())
+        } else {
+            Ok(all)
+        }
     }
 
-    pub async fn analyse_built(self: Arc<Self>, kernel: BuiltKernel, at: Location) -> Result<Vec<Analysis>, String> {
+    pub async fn analyse_built(
+        self: Arc<Self>,
+        kernel: BuiltKernel,
+        at: Location,
+    ) -> Result<Vec<Analysis>, String> {
         let settings = self.settings_for(&at.file);
-        let decoded = self.decode_in_reach(&kernel).await.map_err(|cause| format!("{}: {cause}", kernel.name()))?;
+        let decoded = self
+            .decode_in_reach(&kernel)
+            .await
+            .map_err(|cause| format!("{}: {cause}", kernel.name()))?;
         blocking(move || {
-            let (stand_in, target) = (stand_in(&kernel), kernel.target().ok_or("its processor is not known")?);
-            let mut all =
-                Analysis::all(&Subject::new(&stand_in, &[], None, target, &decoded), &Suppressions::default());
+            let (stand_in, target) = (
+                stand_in(&kernel),
+                kernel.target().ok_or("its processor is not known")?,
+            );
+            let mut all = Analysis::all(
+                &Subject::new(&stand_in, &[], None, target, &decoded),
+                &Suppressions::default(),
+            );
             for analysis in &mut all {
                 attribute(&mut analysis.hints, "", &at);
-                policy::apply(&mut analysis.hints, &settings.rules, &Suppressions::default());
+                policy::apply(
+                    &mut analysis.hints,
+                    &settings.rules,
+                    &Suppressions::default(),
+                );
             }
             Ok(all)
         })

@@ -38,7 +38,10 @@ pub struct Assembled {
 /// In clang a directive beats the flag. The built-in toolchain would let the flag win, so it gets the directive's value.
 fn stated_version(loaded: &Loaded) -> Option<CodeObjectVersion> {
     const NAME: &str = ".amdhsa_code_object_version";
-    let in_kernel = loaded.kernel.directives(NAME).map(|found| loaded.kernel.source.slice(found.operands));
+    let in_kernel = loaded
+        .kernel
+        .directives(NAME)
+        .map(|found| loaded.kernel.source.slice(found.operands));
     let in_includes = loaded.includes.sources.iter().flat_map(|(_, source)| {
         Scan::new(source.text())
             .directives(source.text(), NAME)
@@ -46,7 +49,11 @@ fn stated_version(loaded: &Loaded) -> Option<CodeObjectVersion> {
             .collect::<Vec<_>>()
     });
     let stated: Vec<&str> = in_kernel.chain(in_includes).collect();
-    stated.first().filter(|first| stated.iter().all(|other| other == *first))?.parse().ok()
+    stated
+        .first()
+        .filter(|first| stated.iter().all(|other| other == *first))?
+        .parse()
+        .ok()
 }
 
 pub(super) fn job(loaded: &Loaded, target: &Target) -> Assembly {
@@ -54,7 +61,10 @@ pub(super) fn job(loaded: &Loaded, target: &Target) -> Assembly {
         source: loaded.kernel.source.clone(),
         root: loaded.include_folder.root().map(Path::to_owned),
         target: target.clone(),
-        wave_size: loaded.kernel.wave_size(Some(target)).unwrap_or(target.default_wave_size()),
+        wave_size: loaded
+            .kernel
+            .wave_size(Some(target))
+            .unwrap_or(target.default_wave_size()),
         code_object_version: stated_version(loaded).unwrap_or(loaded.settings.code_object_version),
         debug_info: loaded.settings.debug_info,
         time_limit: loaded.settings.time_limit,
@@ -63,7 +73,12 @@ pub(super) fn job(loaded: &Loaded, target: &Target) -> Assembly {
 }
 
 pub(super) fn path_in_debug_info(path: &Path, has_debug_info: bool) -> Option<String> {
-    has_debug_info.then(|| std::path::absolute(path).unwrap_or_default().display().to_string())
+    has_debug_info.then(|| {
+        std::path::absolute(path)
+            .unwrap_or_default()
+            .display()
+            .to_string()
+    })
 }
 
 /// The included files are not part of the key, since only the assembler can name them. The entry lists them.
@@ -71,7 +86,12 @@ pub(super) fn key(loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Ke
     let settings = &loaded.settings;
     let named_in_debug_info = path_in_debug_info(loaded.path(), settings.debug_info);
     let wave_size = loaded.kernel.wave_size(Some(target));
-    let flags = (target, wave_size, settings.code_object_version.0, named_in_debug_info);
+    let flags = (
+        target,
+        wave_size,
+        settings.code_object_version.0,
+        named_in_debug_info,
+    );
     Key::of(&("object", loaded.hash, flags, &toolchain.identity))
 }
 
@@ -88,31 +108,66 @@ async fn with_opened_files(loaded: Arc<Loaded>, opened: Option<Vec<OpenedFile>>)
     .await
 }
 
-pub(super) fn diagnostics(loaded: &Loaded, target: &Target, output: &str, exit: &Exit) -> Vec<Diagnostic> {
-    let mut found =
-        rules::assembler::diagnostics(&loaded.kernel, &loaded.includes.sources, target, output, *exit == Exit::Refused);
+pub(super) fn diagnostics(
+    loaded: &Loaded,
+    target: &Target,
+    output: &str,
+    exit: &Exit,
+) -> Vec<Diagnostic> {
+    let mut found = rules::assembler::diagnostics(
+        &loaded.kernel,
+        &loaded.includes.sources,
+        target,
+        output,
+        *exit == Exit::Refused,
+    );
     if let Exit::Broken(cause) = exit {
         // Its last words have no place, and say less.
         found.retain(|diagnostic| diagnostic.location.span.start > 0);
         let message = format!("the assembler did not finish: {cause}");
-        found.push(Diagnostic::new(&rules::assembler::RULE, Location::line(&loaded.kernel.source, 1), message));
+        found.push(Diagnostic::new(
+            &rules::assembler::RULE,
+            Location::line(&loaded.kernel.source, 1),
+            message,
+        ));
     }
     // Where we have said what is wrong with the YAML, LLVM's vaguer word on it adds nothing.
     if loaded.diagnostics.iter().any(rules::config::is_about_yaml) {
-        let in_metadata = |at: usize| loaded.kernel.metadata.iter().any(|block| block.lines().range().contains(&at));
+        let in_metadata = |at: usize| {
+            loaded
+                .kernel
+                .metadata
+                .iter()
+                .any(|block| block.lines().range().contains(&at))
+        };
         found.retain(|diagnostic| {
-            !in_metadata(diagnostic.location.span.start) && !diagnostic.message.contains(".end_amdgpu_metadata")
+            !in_metadata(diagnostic.location.span.start)
+                && !diagnostic.message.contains(".end_amdgpu_metadata")
         });
     }
     found
 }
 
 impl Driver {
-    fn cached_object(&self, loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Option<Assembled> {
-        let (run, object) = self.cache.get::<CachedRun>(key(loaded, target, toolchain))?;
-        let loaded = loaded.with_includes(Includes::as_cached(&loaded.include_folder, &run.dependencies)?);
+    fn cached_object(
+        &self,
+        loaded: &Loaded,
+        target: &Target,
+        toolchain: &Toolchain,
+    ) -> Option<Assembled> {
+        let (run, object) = self
+            .cache
+            .get::<CachedRun>(key(loaded, target, toolchain))?;
+        let loaded = loaded.with_includes(Includes::as_cached(
+            &loaded.include_folder,
+            &run.dependencies,
+        )?);
         let diagnostics = diagnostics(&loaded, target, &run.output, &Exit::Success);
-        Some(Assembled { loaded, object: Some(object), diagnostics })
+        Some(Assembled {
+            loaded,
+            object: Some(object),
+            diagnostics,
+        })
     }
 
     pub(super) async fn assemble(
@@ -133,7 +188,8 @@ impl Driver {
             runs += 1;
             loaded = with_opened_files(loaded, made.opened.take()).await;
             // An included file can state the code-object version.
-            let had_right_version = job(&loaded, target).code_object_version == assembly.code_object_version;
+            let had_right_version =
+                job(&loaded, target).code_object_version == assembly.code_object_version;
             if (had_right_version && !loaded.includes.is_outdated) || runs == MAX_RUNS {
                 break made;
             }
@@ -142,12 +198,23 @@ impl Driver {
         if let Some(object) = &made.bytes
             && let Some(dependencies) = loaded.includes.dependencies()
         {
-            let run = CachedRun { output: made.run.output.clone(), dependencies: dependencies.to_vec() };
-            self.cache.put(key(&loaded, target, toolchain), &run, object);
+            let run = CachedRun {
+                output: made.run.output.clone(),
+                dependencies: dependencies.to_vec(),
+            };
+            self.cache
+                .put(key(&loaded, target, toolchain), &run, object);
         }
         let diagnostics = diagnostics(&loaded, target, &made.run.output, &made.run.exit);
-        made.run.output = made.run.output.replace(MAIN_FILE, &loaded.path().to_string_lossy());
+        made.run.output = made
+            .run
+            .output
+            .replace(MAIN_FILE, &loaded.path().to_string_lossy());
         observer(Event::Ran(made.run));
-        Assembled { loaded, object: made.bytes, diagnostics }
+        Assembled {
+            loaded,
+            object: made.bytes,
+            diagnostics,
+        }
     }
 }

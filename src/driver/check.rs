@@ -74,7 +74,8 @@ impl Driver {
         }
         let loaded = self.load(path).await;
         if loaded.is_deselected() {
-            self.remember("check", &loaded, Vec::new(), &[], &None::<Checked>).await;
+            self.remember("check", &loaded, Vec::new(), &[], &None::<Checked>)
+                .await;
             return None;
         }
         let checked = self.check(&loaded, false, &unobserved()).await;
@@ -82,15 +83,25 @@ impl Driver {
             && let Some(dependencies) = &checked.dependencies
         {
             let targets = loaded.targets.iter().map(Target::as_checked).collect();
-            self.remember("check", &loaded, targets, dependencies, &Some(&checked)).await;
+            self.remember("check", &loaded, targets, dependencies, &Some(&checked))
+                .await;
         }
         Some(checked)
     }
 
     /// With `measure` it is also linked, which gives its size.
-    pub async fn check(self: &Arc<Self>, loaded: &Arc<Loaded>, measure: bool, observer: &Observer) -> Checked {
+    pub async fn check(
+        self: &Arc<Self>,
+        loaded: &Arc<Loaded>,
+        measure: bool,
+        observer: &Observer,
+    ) -> Checked {
         let diagnostics = loaded.diagnostics.clone();
-        let mut checked = Checked { diagnostics, dependencies: Some(Vec::new()), ..Checked::default() };
+        let mut checked = Checked {
+            diagnostics,
+            dependencies: Some(Vec::new()),
+            ..Checked::default()
+        };
         if !loaded.is_readable || loaded.is_deselected() {
             return checked;
         }
@@ -101,13 +112,22 @@ impl Driver {
         for target in &loaded.targets {
             let table = loaded.settings.dialect.table.as_deref();
             let version = loaded.settings.code_object_version.0;
-            checked.diagnostics.extend(rules::stated::check(kernel, table, target, version));
+            checked
+                .diagnostics
+                .extend(rules::stated::check(kernel, table, target, version));
             if let Some(successor) = target.successor() {
-                checked.diagnostics.push(rules::target::retired(kernel, target, &successor));
+                checked
+                    .diagnostics
+                    .push(rules::target::retired(kernel, target, &successor));
             }
             let (current, current_target) = loaded.as_checked(target);
-            let TargetCheck { examined, size, includes } =
-                self.check_for(&current, &current_target, measure, observer).await;
+            let TargetCheck {
+                examined,
+                size,
+                includes,
+            } = self
+                .check_for(&current, &current_target, measure, observer)
+                .await;
             checked.add_includes(&includes);
             checked.diagnostics.extend(examined.diagnostics);
             checked.is_unfinished |= examined.code_bytes.is_none();
@@ -116,12 +136,14 @@ impl Driver {
             for (symbol, location) in examined.exports {
                 let mut clash = vec![rules::duplicate_symbol::unfinished(&location)];
                 loaded.apply_policy(&mut clash);
-                checked.exports.extend(loaded.libraries(target).into_iter().map(|library| Export {
-                    library,
-                    symbol: symbol.clone(),
-                    clash: clash.first().cloned(),
-                    location: location.clone(),
-                }));
+                checked
+                    .exports
+                    .extend(loaded.libraries(target).into_iter().map(|library| Export {
+                        library,
+                        symbol: symbol.clone(),
+                        clash: clash.first().cloned(),
+                        location: location.clone(),
+                    }));
             }
         }
         loaded.apply_policy(&mut checked.diagnostics);
@@ -137,30 +159,70 @@ impl Driver {
         observer: &Observer,
     ) -> TargetCheck {
         let Some(toolchain) = self.toolchains.for_target(target).await else {
-            let message = format!("the assembly was not checked: {}", self.toolchains.explain_missing(target).await);
+            let message = format!(
+                "the assembly was not checked: {}",
+                self.toolchains.explain_missing(target).await
+            );
             let location = rules::target::location(&loaded.kernel);
-            let diagnostics = vec![Diagnostic::new(&rules::target::NO_TOOLCHAIN, location, message)];
-            return TargetCheck { examined: Examined { diagnostics, ..Examined::default() }, ..TargetCheck::default() };
+            let diagnostics = vec![Diagnostic::new(
+                &rules::target::NO_TOOLCHAIN,
+                location,
+                message,
+            )];
+            return TargetCheck {
+                examined: Examined {
+                    diagnostics,
+                    ..Examined::default()
+                },
+                ..TargetCheck::default()
+            };
         };
-        if !measure && let Some((examined, includes)) = self.cached_findings(loaded, target, &toolchain) {
-            return TargetCheck { examined, size: None, includes };
+        if !measure
+            && let Some((examined, includes)) = self.cached_findings(loaded, target, &toolchain)
+        {
+            return TargetCheck {
+                examined,
+                size: None,
+                includes,
+            };
         }
 
-        let Assembled { loaded, object, mut diagnostics } = self.assemble(loaded, target, &toolchain, observer).await;
+        let Assembled {
+            loaded,
+            object,
+            mut diagnostics,
+        } = self.assemble(loaded, target, &toolchain, observer).await;
         let includes = loaded.includes.clone();
         let Some(object) = object else {
-            self.measure_far_branches(&loaded, target, &toolchain, &mut diagnostics).await;
-            return TargetCheck { examined: Examined { diagnostics, ..Examined::default() }, size: None, includes };
+            self.measure_far_branches(&loaded, target, &toolchain, &mut diagnostics)
+                .await;
+            return TargetCheck {
+                examined: Examined {
+                    diagnostics,
+                    ..Examined::default()
+                },
+                size: None,
+                includes,
+            };
         };
         let mut examined = match self.cached_findings(&loaded, target, &toolchain) {
             Some((examined, _)) => examined,
-            None => self.examine(&loaded, target, &toolchain, &object, diagnostics).await,
+            None => {
+                self.examine(&loaded, target, &toolchain, &object, diagnostics)
+                    .await
+            }
         };
         let mut size = None;
         if measure {
-            size = self.size_alone(&loaded, &toolchain, &object, observer, &mut examined).await;
+            size = self
+                .size_alone(&loaded, &toolchain, &object, observer, &mut examined)
+                .await;
         }
-        TargetCheck { examined, size, includes }
+        TargetCheck {
+            examined,
+            size,
+            includes,
+        }
     }
 
     async fn measure_far_branches(
@@ -190,12 +252,21 @@ impl Driver {
             Ok(linked) => (linked.sizes, linked.diagnostics),
             Err(error) => {
                 let message = format!("no scratch file: {error}");
-                (None, vec![Diagnostic::new(&rules::linker::RULE, Location::file(loaded.path()), message)])
+                (
+                    None,
+                    vec![Diagnostic::new(
+                        &rules::linker::RULE,
+                        Location::file(loaded.path()),
+                        message,
+                    )],
+                )
             }
         };
         // The rules say the same of an undefined symbol, and better.
         found.retain(|diagnostic| !diagnostic.message.starts_with("undefined "));
-        found.iter_mut().for_each(|diagnostic| diagnostic.severity = diagnostic.severity.min(Severity::Warning));
+        found.iter_mut().for_each(|diagnostic| {
+            diagnostic.severity = diagnostic.severity.min(Severity::Warning)
+        });
         examined.diagnostics.extend(found);
         sizes.map(|sizes| sizes.raw)
     }

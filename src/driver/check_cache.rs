@@ -24,14 +24,25 @@ struct Record<T> {
 /// Absent for a path that is not text, which a record could not hold.
 fn key(purpose: &str, path: &Path, hash: Key, settings: &Settings) -> Option<Key> {
     let whole = assemble::path_in_debug_info(path, settings.debug_info);
-    Some(Key::of(&(purpose, path.to_str()?, whole, hash, settings.identity, *OWN_STAMP)))
+    Some(Key::of(&(
+        purpose,
+        path.to_str()?,
+        whole,
+        hash,
+        settings.identity,
+        *OWN_STAMP,
+    )))
 }
 
 impl Driver {
     async fn identities(&self, targets: Vec<Target>) -> Vec<(Target, Option<String>)> {
         let mut all = Vec::new();
         for target in targets {
-            let identity = self.toolchains.for_target(&target).await.map(|toolchain| toolchain.identity.clone());
+            let identity = self
+                .toolchains
+                .for_target(&target)
+                .await
+                .map(|toolchain| toolchain.identity.clone());
             all.push((target, identity));
         }
         all
@@ -42,14 +53,35 @@ impl Driver {
         purpose: &'static str,
         path: &Path,
     ) -> Option<T> {
-        let (driver, path) = self.cache.is_on().then(|| (self.clone(), path.to_owned()))?;
-        let Record { found, toolchains, .. } = blocking(move || {
-            let key = key(purpose, &path, store::hash(&path)?, &*driver.resolver.for_path(&path).ok()?)?;
+        let (driver, path) = self
+            .cache
+            .is_on()
+            .then(|| (self.clone(), path.to_owned()))?;
+        let Record {
+            found, toolchains, ..
+        } = blocking(move || {
+            let key = key(
+                purpose,
+                &path,
+                store::hash(&path)?,
+                &*driver.resolver.for_path(&path).ok()?,
+            )?;
             let (record, _) = driver.cache.get::<Record<T>>(key)?;
-            driver.include_folder(&path).still_holds(&record.dependencies).then_some(record)
+            driver
+                .include_folder(&path)
+                .still_holds(&record.dependencies)
+                .then_some(record)
         })
         .await?;
-        (self.identities(toolchains.iter().map(|(target, _)| target.clone()).collect()).await == toolchains)
+        (self
+            .identities(
+                toolchains
+                    .iter()
+                    .map(|(target, _)| target.clone())
+                    .collect(),
+            )
+            .await
+            == toolchains)
             .then_some(found)
     }
 
@@ -66,7 +98,11 @@ impl Driver {
             && let Some(key) = key(purpose, loaded.path(), loaded.hash, &loaded.settings)
         {
             let toolchains = self.identities(targets).await;
-            let record = Record { found, dependencies: dependencies.to_vec(), toolchains };
+            let record = Record {
+                found,
+                dependencies: dependencies.to_vec(),
+                toolchains,
+            };
             self.cache.put(key, &record, &[]);
         }
     }

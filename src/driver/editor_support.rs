@@ -23,14 +23,23 @@ pub(super) struct Object {
 }
 
 impl Driver {
-    pub(super) async fn checking_tools(&self, target: Option<&Target>) -> Option<(Target, Arc<Toolchain>)> {
+    pub(super) async fn checking_tools(
+        &self,
+        target: Option<&Target>,
+    ) -> Option<(Target, Arc<Toolchain>)> {
         let target = target?.successor().or(target.cloned())?;
         Some((target.clone(), self.toolchains.for_target(&target).await?))
     }
 
     /// What the assembler says of some lines, without the code around them. A whole run may say otherwise.
-    pub async fn verdict_on(&self, loaded: &Arc<Loaded>, lines: Vec<Range<usize>>) -> Vec<Diagnostic> {
-        let tools = self.checking_tools(loaded.targets.first().filter(|_| loaded.is_readable)).await;
+    pub async fn verdict_on(
+        &self,
+        loaded: &Arc<Loaded>,
+        lines: Vec<Range<usize>>,
+    ) -> Vec<Diagnostic> {
+        let tools = self
+            .checking_tools(loaded.targets.first().filter(|_| loaded.is_readable))
+            .await;
         let Some((target, toolchain)) = tools else {
             return Vec::new();
         };
@@ -38,14 +47,24 @@ impl Driver {
         let job = urgently(move || {
             let text = excerpt(snapshot.kernel.text(), &snapshot.includes.sources, &wanted);
             let source = Arc::new(Source::new(snapshot.path(), text));
-            Assembly { source, debug_info: false, is_urgent: true, ..assemble::job(&snapshot, &job_target) }
+            Assembly {
+                source,
+                debug_info: false,
+                is_urgent: true,
+                ..assemble::job(&snapshot, &job_target)
+            }
         });
         let (run, loaded) = (toolchain.assemble(&job.await).await.run, loaded.clone());
         urgently(move || {
-            let is_wanted =
-                |at: &Location| at.file == loaded.path() && lines.iter().any(|lines| lines.contains(&at.line));
-            let mut found = assemble::diagnostics(&loaded, &target, &run.output, &crate::jobs::Exit::Success);
-            found.retain(|one| is_wanted(&one.location) || one.related.iter().any(|inner| is_wanted(&inner.location)));
+            let is_wanted = |at: &Location| {
+                at.file == loaded.path() && lines.iter().any(|lines| lines.contains(&at.line))
+            };
+            let mut found =
+                assemble::diagnostics(&loaded, &target, &run.output, &crate::jobs::Exit::Success);
+            found.retain(|one| {
+                is_wanted(&one.location)
+                    || one.related.iter().any(|inner| is_wanted(&inner.location))
+            });
             found
         })
         .await
@@ -56,24 +75,45 @@ impl Driver {
         self.object_for(loaded, loaded.targets.first()).await
     }
 
-    pub(super) async fn object_for(&self, loaded: &Arc<Loaded>, target: Option<&Target>) -> Result<Object, String> {
+    pub(super) async fn object_for(
+        &self,
+        loaded: &Arc<Loaded>,
+        target: Option<&Target>,
+    ) -> Result<Object, String> {
         let first_error = |found: &[Diagnostic]| {
             found
                 .iter()
                 .find(|one| one.is_error())
-                .map_or_else(String::new, |one| format!("line {}: {}", one.location.line, one.message))
+                .map_or_else(String::new, |one| {
+                    format!("line {}: {}", one.location.line, one.message)
+                })
         };
         if !loaded.is_readable {
-            return Err(loaded.diagnostics.first().map(|fault| fault.message.clone()).unwrap_or_default());
+            return Err(loaded
+                .diagnostics
+                .first()
+                .map(|fault| fault.message.clone())
+                .unwrap_or_default());
         }
         let (loaded, target) = loaded.as_checked(target.ok_or("it names no target; pass --arch")?);
         let Some(toolchain) = self.toolchains.for_target(&target).await else {
             return Err(self.toolchains.explain_missing(&target).await);
         };
-        let assembled = self.assemble(&loaded, &target, &toolchain, &unobserved()).await;
-        let bytes =
-            assembled.object.ok_or_else(|| format!("it does not assemble: {}", first_error(&assembled.diagnostics)))?;
-        Ok(Object { loaded: assembled.loaded, target, toolchain, bytes })
+        let assembled = self
+            .assemble(&loaded, &target, &toolchain, &unobserved())
+            .await;
+        let bytes = assembled.object.ok_or_else(|| {
+            format!(
+                "it does not assemble: {}",
+                first_error(&assembled.diagnostics)
+            )
+        })?;
+        Ok(Object {
+            loaded: assembled.loaded,
+            target,
+            toolchain,
+            bytes,
+        })
     }
 
     /// Its code for its first target, with lines where they can be had.
@@ -82,18 +122,32 @@ impl Driver {
     }
 
     /// As [`Self::decode_kernel`], and the kernel with the includes that the assembler read.
-    pub async fn decode_with_includes(&self, loaded: &Arc<Loaded>) -> Result<(Decoded, Arc<Loaded>), String> {
+    pub async fn decode_with_includes(
+        &self,
+        loaded: &Arc<Loaded>,
+    ) -> Result<(Decoded, Arc<Loaded>), String> {
         let object = self.object_of(loaded).await?;
         let decoded = self.decode_object_of(&object).await?;
-        Ok((decoded, loaded.with_includes(object.loaded.includes.clone())))
+        Ok((
+            decoded,
+            loaded.with_includes(object.loaded.includes.clone()),
+        ))
     }
 
     pub(super) async fn decode_object_of(
         &self,
-        Object { loaded, target, toolchain, bytes }: &Object,
+        Object {
+            loaded,
+            target,
+            toolchain,
+            bytes,
+        }: &Object,
     ) -> Result<Decoded, String> {
         let decoded = self.decode(loaded, target, toolchain, bytes).await?;
-        Ok(Decoded { lines: map_lines(loaded, target, toolchain, &decoded.object).await, ..decoded })
+        Ok(Decoded {
+            lines: map_lines(loaded, target, toolchain, &decoded.object).await,
+            ..decoded
+        })
     }
 
     /// Sorted. Empty without a disassembler for the target.
@@ -108,8 +162,14 @@ impl Driver {
         }
         let (code, wave_size) = (opcode_probes(), target.default_wave_size());
         let boundaries = (0..code.len() as u64).step_by(PROBE_SIZE).collect();
-        let Ok(listing) =
-            disassembler.disassemble(&Decoding { code: &code, boundaries, target: &target, wave_size }).await
+        let Ok(listing) = disassembler
+            .disassemble(&Decoding {
+                code: &code,
+                boundaries,
+                target: &target,
+                wave_size,
+            })
+            .await
         else {
             return Vec::new();
         };

@@ -23,18 +23,29 @@ const PROBE_SLOT: usize = 32;
 
 impl Driver {
     /// The instructions whose text LLVM refuses, or assembles to other words.
-    async fn stubborn(&self, Object { loaded, target, toolchain, .. }: &Object, decoded: &Decoded) -> HashSet<String> {
-        let all = decoded
-            .programs
-            .values()
-            .flat_map(|program| (0..program.len()).map(move |index| (&program[index], program.encoding(index))));
+    async fn stubborn(
+        &self,
+        Object {
+            loaded,
+            target,
+            toolchain,
+            ..
+        }: &Object,
+        decoded: &Decoded,
+    ) -> HashSet<String> {
+        let all = decoded.programs.values().flat_map(|program| {
+            (0..program.len()).map(move |index| (&program[index], program.encoding(index)))
+        });
         let mut seen = HashSet::new();
         let mut tried: Vec<(&str, &[u8])> = all
             .filter(|(one, words)| one.class != Class::Invalid && seen.insert(*words))
             .map(|(one, words)| (one.text.as_str(), words))
             .collect();
         let probe = |tried: &[(&str, &[u8])]| {
-            tried.iter().map(|(text, _)| format!("{text}\n.balign {PROBE_SLOT}\n")).collect::<String>()
+            tried
+                .iter()
+                .map(|(text, _)| format!("{text}\n.balign {PROBE_SLOT}\n"))
+                .collect::<String>()
         };
         let job = Assembly {
             source: Arc::new(Source::new(loaded.path(), probe(&tried))),
@@ -44,8 +55,9 @@ impl Driver {
         let refused = messages::from_assembler(&toolchain.assemble(&job).await.run.output)
             .into_iter()
             .filter_map(|message| message.place);
-        let mut stubborn: HashSet<String> =
-            refused.filter_map(|place| Some(tried.get(place.line / 2)?.0.to_owned())).collect();
+        let mut stubborn: HashSet<String> = refused
+            .filter_map(|place| Some(tried.get(place.line / 2)?.0.to_owned()))
+            .collect();
         tried.retain(|(text, _)| !stubborn.contains(*text));
         let code = assemble_copy(loaded, target, toolchain, probe(&tried))
             .await
@@ -64,7 +76,12 @@ impl Driver {
 
     /// The instructions whose distance follows a label. Absent if the code cannot be moved apart to tell.
     async fn labelled(&self, object: &Object, decoded: &Arc<Decoded>) -> Option<BTreeSet<Place>> {
-        let Object { loaded, target, toolchain, .. } = object;
+        let Object {
+            loaded,
+            target,
+            toolchain,
+            ..
+        } = object;
         let own = loaded.clone();
         let decoded = decoded.clone();
         let distances = blocking(move || Distances::of(&own.kernel, &decoded)).await;
@@ -73,7 +90,8 @@ impl Driver {
         }
         let own = loaded.clone();
         let marked = blocking(move || Marked::new(&own.kernel.source, &own.includes.sources)).await;
-        let plain = Layout::of(&assemble_copy(loaded, target, toolchain, marked.text.clone()).await?)?;
+        let plain =
+            Layout::of(&assemble_copy(loaded, target, toolchain, marked.text.clone()).await?)?;
         let padded = marked.padded_after(&distances.sites_to_pad(&plain));
         let spread = Layout::of(&assemble_copy(loaded, target, toolchain, padded).await?)?;
         distances.that_follow(&plain, &spread)
@@ -93,7 +111,10 @@ impl Driver {
             let decoded = decoded.clone();
             let stubborn = stubborn.clone();
             let labelled = labelled.clone();
-            let lifted = blocking(move || transform::lift(&own.kernel, &decoded, &stubborn, labelled.as_ref())).await?;
+            let lifted = blocking(move || {
+                transform::lift(&own.kernel, &decoded, &stubborn, labelled.as_ref())
+            })
+            .await?;
             match self.object_of(&loaded.with_text(lifted.text.clone())).await {
                 Ok(made) if code_of(&made.bytes) == code_of(&object.bytes) => {
                     let summary = format!(
@@ -118,12 +139,24 @@ impl Driver {
     }
 
     /// A complete source for a kernel of a code object. `near` is a path whose settings count.
-    pub async fn lift_built(&self, kernel: &BuiltKernel, near: &Path) -> Result<Transformed, String> {
-        let raw = Source::new(near.with_file_name(format!("{}.s", kernel.name())), transform::raw_source_of(kernel)?);
+    pub async fn lift_built(
+        &self,
+        kernel: &BuiltKernel,
+        near: &Path,
+    ) -> Result<Transformed, String> {
+        let raw = Source::new(
+            near.with_file_name(format!("{}.s", kernel.name())),
+            transform::raw_source_of(kernel)?,
+        );
         let raw = Arc::new(Loaded::new(raw, None, self.settings_for(near)));
         let mut lifted = self.lift(&raw).await?;
         let made = self.kernels_of(&raw).await?;
-        let (own, theirs) = (made.first().map(BuiltKernel::directives).unwrap_or_default(), kernel.directives());
+        let (own, theirs) = (
+            made.first()
+                .map(BuiltKernel::directives)
+                .unwrap_or_default(),
+            kernel.directives(),
+        );
         let differing = theirs.iter().filter(|directive| !own.contains(directive));
         lifted.warnings.extend(differing.map(|(name, value)| {
             format!("the original's descriptor has {name} {value}, which this file does not give")

@@ -48,15 +48,21 @@ impl Loaded {
         include_folder: IncludeFolder,
     ) -> Self {
         let table = settings.dialect.table.as_deref();
-        let kernel = Kernel::new(Arc::new(source), table.is_some_and(|table| table.launch.is_some()));
+        let kernel = Kernel::new(
+            Arc::new(source),
+            table.is_some_and(|table| table.launch.is_some()),
+        );
         let stated = kernel.target().map(|stated| stated.value);
         let targets = settings.targets_for(stated.clone());
         let is_readable = fault.is_none();
         let suppressions = Suppressions::of(&kernel.source);
         let mut diagnostics = fault.map_or_else(
             || {
-                [rules::config::check(&kernel, table, stated.as_ref().or(targets.first())), suppressions.faults.clone()]
-                    .concat()
+                [
+                    rules::config::check(&kernel, table, stated.as_ref().or(targets.first())),
+                    suppressions.faults.clone(),
+                ]
+                .concat()
             },
             |fault| vec![fault],
         );
@@ -79,11 +85,19 @@ impl Loaded {
     /// The same file with other text.
     pub fn with_text(&self, text: String) -> Arc<Self> {
         let source = Source::new(self.path(), text);
-        Arc::new(Self::in_folder(source, None, self.settings.clone(), self.include_folder.clone()))
+        Arc::new(Self::in_folder(
+            source,
+            None,
+            self.settings.clone(),
+            self.include_folder.clone(),
+        ))
     }
 
     pub fn with_includes(&self, includes: Includes) -> Arc<Self> {
-        Arc::new(Self { includes, ..self.clone() })
+        Arc::new(Self {
+            includes,
+            ..self.clone()
+        })
     }
 
     /// Itself, or for a retired target a copy for the successor. Both names have the same length, so every place in
@@ -93,13 +107,25 @@ impl Loaded {
             return (self.clone(), target.clone());
         };
         let edits = rules::target::retargeting(&self.kernel, target, &successor);
-        (self.with_text(apply_edits(self.kernel.text(), &edits)), successor)
+        (
+            self.with_text(apply_edits(self.kernel.text(), &edits)),
+            successor,
+        )
     }
 
     /// A copy that names `target`, and is for that alone.
     pub fn retargeted(&self, target: &Target) -> Arc<Self> {
-        let copy = Arc::unwrap_or_clone(self.with_text(crate::transform::retargeted(&self.kernel, target)));
-        Arc::new(Self { targets: vec![copy.kernel.target().map_or(target.clone(), |stated| stated.value)], ..copy })
+        let copy = Arc::unwrap_or_clone(
+            self.with_text(crate::transform::retargeted(&self.kernel, target)),
+        );
+        Arc::new(Self {
+            targets: vec![
+                copy.kernel
+                    .target()
+                    .map_or(target.clone(), |stated| stated.value),
+            ],
+            ..copy
+        })
     }
 
     /// Itself, whatever `--arch` selects.
@@ -116,7 +142,10 @@ impl Loaded {
 
     /// Why its text is not the file's, if it is not.
     pub fn fault(&self) -> Option<&str> {
-        self.diagnostics.first().filter(|_| !self.is_readable).map(|fault| fault.message.as_str())
+        self.diagnostics
+            .first()
+            .filter(|_| !self.is_readable)
+            .map(|fault| fault.message.as_str())
     }
 
     pub fn apply_policy(&self, diagnostics: &mut Vec<Diagnostic>) {
@@ -127,7 +156,10 @@ impl Loaded {
     pub fn libraries(&self, target: &Target) -> Vec<LibraryId> {
         match self.settings.code_objects_of(&self.kernel.name).as_slice() {
             [] => vec![LibraryId::default_for(target)],
-            named => named.iter().map(|name| LibraryId::named(target, name)).collect(),
+            named => named
+                .iter()
+                .map(|name| LibraryId::named(target, name))
+                .collect(),
         }
     }
 
@@ -140,16 +172,29 @@ impl Loaded {
 impl Driver {
     /// The kernel as it would be if `text` were saved.
     pub fn load_text(&self, path: &Path, text: String) -> Arc<Loaded> {
-        let fault =
-            text.starts_with('\u{feff}').then(|| rules::file::decode(path, text.clone().into_bytes()).1).flatten();
-        Arc::new(Loaded::new(Source::new(path, text), fault, self.settings_for(path)))
+        let fault = text
+            .starts_with('\u{feff}')
+            .then(|| rules::file::decode(path, text.clone().into_bytes()).1)
+            .flatten();
+        Arc::new(Loaded::new(
+            Source::new(path, text),
+            fault,
+            self.settings_for(path),
+        ))
     }
 
     /// Never fails: what is wrong with the file is among its diagnostics.
     pub async fn load(self: &Arc<Self>, path: &Path) -> Arc<Loaded> {
         let driver = self.clone();
         let path = path.to_owned();
-        blocking(move || driver.read(&path, driver.resolver.for_path(&path), driver.include_folder(&path))).await
+        blocking(move || {
+            driver.read(
+                &path,
+                driver.resolver.for_path(&path),
+                driver.include_folder(&path),
+            )
+        })
+        .await
     }
 
     /// Loads git's copy of a kernel. Where git holds no settings for it, `settings` count.
@@ -161,21 +206,31 @@ impl Driver {
     ) -> Arc<Loaded> {
         let driver = self.clone();
         blocking(move || {
-            let settings =
-                driver.resolver.for_path(&copy).map(|held| if held.file.is_some() { held } else { settings });
+            let settings = driver
+                .resolver
+                .for_path(&copy)
+                .map(|held| if held.file.is_some() { held } else { settings });
             driver.read(&copy, settings, IncludeFolder::new(&copy, Some(tree)))
         })
         .await
     }
 
-    fn read(&self, path: &Path, settings: anyhow::Result<Arc<Settings>>, include_folder: IncludeFolder) -> Arc<Loaded> {
+    fn read(
+        &self,
+        path: &Path,
+        settings: anyhow::Result<Arc<Settings>>,
+        include_folder: IncludeFolder,
+    ) -> Arc<Loaded> {
         let read = store::read(path);
         let is_read = read.is_ok();
         let (source, mut fault) = match read {
             Ok(bytes) => rules::file::decode(path, bytes),
             Err(error) => {
                 let cause = format!("cannot read the file: {}", describe(&error));
-                (Source::new(path, ""), Some(rules::file::unreadable(path, cause)))
+                (
+                    Source::new(path, ""),
+                    Some(rules::file::unreadable(path, cause)),
+                )
             }
         };
         let is_text = fault.is_none();

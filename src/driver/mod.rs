@@ -57,7 +57,11 @@ impl Driver {
     ) -> anyhow::Result<Self> {
         Ok(Self {
             resolver,
-            toolchains: Toolchains::new(settings.toolchain.as_deref(), cache.clone(), settings.jobs)?,
+            toolchains: Toolchains::new(
+                settings.toolchain.as_deref(),
+                cache.clone(),
+                settings.jobs,
+            )?,
             cache,
             git_tree,
             settings,

@@ -27,10 +27,18 @@ impl Placement {
 
 impl Driver {
     /// Without a `destination`, the kernel stays in its folder.
-    pub(super) fn placement(&self, loaded: &Loaded, destination: Option<&Path>) -> Result<Placement, String> {
+    pub(super) fn placement(
+        &self,
+        loaded: &Loaded,
+        destination: Option<&Path>,
+    ) -> Result<Placement, String> {
         let Some(destination) = destination else {
             let folder = loaded.path().parent().unwrap_or(Path::new("")).to_owned();
-            return Ok(Placement { folder, settings: loaded.settings.clone(), _stand_in: None });
+            return Ok(Placement {
+                folder,
+                settings: loaded.settings.clone(),
+                _stand_in: None,
+            });
         };
 
         let mut existing = destination;
@@ -40,18 +48,39 @@ impl Driver {
             missing_levels += 1;
         }
         let there = self.settings_for(existing);
-        let settings = if there.file.is_some() { there } else { loaded.settings.clone() };
+        let settings = if there.file.is_some() {
+            there
+        } else {
+            loaded.settings.clone()
+        };
         if missing_levels == 0 {
-            return Ok(Placement { folder: destination.to_owned(), settings, _stand_in: None });
+            return Ok(Placement {
+                folder: destination.to_owned(),
+                settings,
+                _stand_in: None,
+            });
         }
 
-        let cannot_write = |error| format!("cannot write in {}: {}", existing.display(), describe(&error));
-        let stand_in = tempfile::Builder::new().prefix(".wavebench-").tempdir_in(existing).map_err(cannot_write)?;
+        let cannot_write = |error| {
+            format!(
+                "cannot write in {}: {}",
+                existing.display(),
+                describe(&error)
+            )
+        };
+        let stand_in = tempfile::Builder::new()
+            .prefix(".wavebench-")
+            .tempdir_in(existing)
+            .map_err(cannot_write)?;
         let mut folder = stand_in.path().to_owned();
         for _ in 1..missing_levels {
             folder.push("inner");
         }
         std::fs::create_dir_all(&folder).map_err(cannot_write)?;
-        Ok(Placement { folder, settings, _stand_in: Some(stand_in) })
+        Ok(Placement {
+            folder,
+            settings,
+            _stand_in: Some(stand_in),
+        })
     }
 }

@@ -30,7 +30,13 @@ fn reaches_out(decoded: &Decoded) -> bool {
 
 /// The rules read a kernel's config from its text, so one without a source gets its metadata as that.
 pub(super) fn stand_in(kernel: &BuiltKernel) -> Kernel {
-    Kernel::new(Arc::new(Source::new(format!("{}.s", kernel.name()), kernel.metadata_block())), false)
+    Kernel::new(
+        Arc::new(Source::new(
+            format!("{}.s", kernel.name()),
+            kernel.metadata_block(),
+        )),
+        false,
+    )
 }
 
 /// Moves findings from a stand-in to the built file.
@@ -44,25 +50,42 @@ pub(super) fn attribute(found: &mut [Diagnostic], prefix: &str, at: &Location) {
 impl Driver {
     /// A code object of this kernel alone, or its object if that does not link.
     pub async fn code_object_of(self: &Arc<Self>, loaded: &Arc<Loaded>) -> Result<Vec<u8>, String> {
-        let Object { loaded, toolchain, bytes, .. } = self.object_of(loaded).await?;
-        let linked = self.link_alone(&loaded, &toolchain, &bytes, &unobserved()).await.ok();
-        Ok(linked.filter(|linked| linked.sizes.is_some()).map_or(bytes, |linked| linked.bytes))
+        let Object {
+            loaded,
+            toolchain,
+            bytes,
+            ..
+        } = self.object_of(loaded).await?;
+        let linked = self
+            .link_alone(&loaded, &toolchain, &bytes, &unobserved())
+            .await
+            .ok();
+        Ok(linked
+            .filter(|linked| linked.sizes.is_some())
+            .map_or(bytes, |linked| linked.bytes))
     }
 
     pub async fn kernels_of(&self, loaded: &Arc<Loaded>) -> Result<Vec<BuiltKernel>, String> {
-        let mut object =
-            CodeObject::parse(&self.object_of(loaded).await?.bytes).map_err(|error| format!("{error:#}"))?;
+        let mut object = CodeObject::parse(&self.object_of(loaded).await?.bytes)
+            .map_err(|error| format!("{error:#}"))?;
         // A retired target was assembled as its successor.
         object.header.target = loaded.targets.first().cloned();
         let object = Arc::new(object);
-        Ok((0..object.entries.len()).map(|index| BuiltKernel::new(object.clone(), index)).collect())
+        Ok((0..object.entries.len())
+            .map(|index| BuiltKernel::new(object.clone(), index))
+            .collect())
     }
 
     pub(super) async fn decode_built(&self, object: CodeObject) -> Result<Decoded, String> {
-        let stated = object.header.target.clone().ok_or("its processor is not known")?;
+        let stated = object
+            .header
+            .target
+            .clone()
+            .ok_or("its processor is not known")?;
         match self.checking_tools(Some(&stated)).await {
             Some((target, toolchain)) => {
-                self.decode_object(object, &target, &toolchain, target.default_wave_size()).await
+                self.decode_object(object, &target, &toolchain, target.default_wave_size())
+                    .await
             }
             None => Err(self.toolchains.explain_missing(&stated).await),
         }
@@ -73,21 +96,36 @@ impl Driver {
     }
 
     /// With the lines of `source`, if that gives the same code.
-    pub async fn disassemble(&self, kernel: &BuiltKernel, source: Option<&Arc<Loaded>>) -> Result<Disassembly, String> {
+    pub async fn disassemble(
+        &self,
+        kernel: &BuiltKernel,
+        source: Option<&Arc<Loaded>>,
+    ) -> Result<Disassembly, String> {
         let (decoded, kernel) = (self.decode_alone(kernel).await?, kernel.clone());
         let own = match source {
-            Some(loaded) => self.decode_kernel(loaded).await.ok().map(|own| (own, loaded.kernel.source.clone())),
+            Some(loaded) => self
+                .decode_kernel(loaded)
+                .await
+                .ok()
+                .map(|own| (own, loaded.kernel.source.clone())),
             None => None,
         };
         blocking(move || {
             let mut code = MachineCode::new(decoded).ok_or("it has no code")?;
             let source = own.and_then(|(own, source)| {
-                let entry = own.object.entries.iter().find(|entry| entry.name == kernel.name())?;
-                let (start, map) =
-                    entry.start.zip(own.lines.as_ref()).filter(|_| own.object.code_of(entry) == kernel.code())?;
+                let entry = own
+                    .object
+                    .entries
+                    .iter()
+                    .find(|entry| entry.name == kernel.name())?;
+                let (start, map) = entry
+                    .start
+                    .zip(own.lines.as_ref())
+                    .filter(|_| own.object.code_of(entry) == kernel.code())?;
                 let section = &own.object.code.get(&start.section)?.name;
                 code.set_lines(|offset| {
-                    map.origin(section, start.offset + offset).map_or(0, |origin| origin.outer_line)
+                    map.origin(section, start.offset + offset)
+                        .map_or(0, |origin| origin.outer_line)
                 });
                 Some(source)
             });
@@ -100,11 +138,20 @@ impl Driver {
     pub async fn decode_in_reach(&self, kernel: &BuiltKernel) -> Result<Decoded, String> {
         let alone = self.decode_alone(kernel).await?;
         let (is_open, alone) = blocking(move || (reaches_out(&alone), alone)).await;
-        if !is_open || kernel.object.code.values().all(|section| section.bytes.len() == kernel.code().len()) {
+        if !is_open
+            || kernel
+                .object
+                .code
+                .values()
+                .all(|section| section.bytes.len() == kernel.code().len())
+        {
             return Ok(alone);
         }
         let whole = self.decode_built(CodeObject::clone(&kernel.object)).await?;
-        Ok(Decoded { object: whole.object.narrowed_to(kernel.entry()), ..whole })
+        Ok(Decoded {
+            object: whole.object.narrowed_to(kernel.entry()),
+            ..whole
+        })
     }
 
     async fn check_kernel(
@@ -116,12 +163,20 @@ impl Driver {
         let decoded = self.decode_in_reach(&kernel).await;
         blocking(move || {
             let stand_in = stand_in(&kernel);
-            let table = settings.dialect.table.as_deref().filter(|_| stand_in.config().is_some());
+            let table = settings
+                .dialect
+                .table
+                .as_deref()
+                .filter(|_| stand_in.config().is_some());
             let mut found = match decoded.as_ref().map(|decoded| (decoded, kernel.target())) {
-                Ok((decoded, Some(target))) => {
-                    code::check(&Subject::new(&stand_in, &[], table, target, decoded), &Suppressions::default())
-                }
-                other => vec![code::not_decoded(&stand_in, other.err().map_or("", String::as_str))],
+                Ok((decoded, Some(target))) => code::check(
+                    &Subject::new(&stand_in, &[], table, target, decoded),
+                    &Suppressions::default(),
+                ),
+                other => vec![code::not_decoded(
+                    &stand_in,
+                    other.err().map_or("", String::as_str),
+                )],
             };
             attribute(&mut found, &format!("{}: ", kernel.name()), &at);
             found
@@ -132,18 +187,21 @@ impl Driver {
     /// The findings about its wrapping and about each of its kernels.
     pub async fn check_built(self: &Arc<Self>, inspection: &Inspection) -> Vec<Diagnostic> {
         let settings = self.settings_for(&inspection.path);
-        let inputs =
-            (Key::of_bytes(&inspection.root.bytes), inspection.path.to_string_lossy(), &settings.dialect.identity);
+        let inputs = (
+            Key::of_bytes(&inspection.root.bytes),
+            inspection.path.to_string_lossy(),
+            &settings.dialect.identity,
+        );
         let key = Key::of(&("built findings", inputs, *super::lint_object::OWN_STAMP));
         let mut found: Vec<Diagnostic> = match self.cache.get(key) {
             Some((known, _)) => known,
             None => {
-                let parts = inspection
-                    .root
-                    .all()
-                    .into_iter()
-                    .filter_map(|part| Some((part.kernel()?.clone(), inspection.location_of(part))));
-                let jobs = parts.map(|(kernel, at)| self.clone().check_kernel(kernel, at, settings.clone())).collect();
+                let parts = inspection.root.all().into_iter().filter_map(|part| {
+                    Some((part.kernel()?.clone(), inspection.location_of(part)))
+                });
+                let jobs = parts
+                    .map(|(kernel, at)| self.clone().check_kernel(kernel, at, settings.clone()))
+                    .collect();
                 let found = in_parallel(self.settings.jobs, jobs).await.concat();
                 if !found.iter().any(code::is_not_decoded) {
                     self.cache.put(key, &found, &[]);

@@ -23,7 +23,10 @@ impl LibraryId {
     }
 
     pub fn named(target: &Target, name: &str) -> Self {
-        Self { target: target.without_features(), name: name.to_owned() }
+        Self {
+            target: target.without_features(),
+            name: name.to_owned(),
+        }
     }
 
     pub fn is_default(&self) -> bool {
@@ -61,7 +64,9 @@ impl std::fmt::Display for Stage {
 impl std::fmt::Display for Sizes {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&crate::text::byte_size(self.raw))?;
-        self.compressed.map_or(Ok(()), |compressed| write!(f, " → {}", crate::text::byte_size(compressed)))
+        self.compressed.map_or(Ok(()), |compressed| {
+            write!(f, " → {}", crate::text::byte_size(compressed))
+        })
     }
 }
 
@@ -109,6 +114,9 @@ impl BuildReport {
     pub fn succeeded(&self) -> bool {
         !self.diagnostics.iter().any(Diagnostic::is_error)
             && !matches!(self.embedded, Some(Err(_)))
-            && self.libraries.iter().all(|library| matches!(library.outcome, Outcome::Built { .. }))
+            && self
+                .libraries
+                .iter()
+                .all(|library| matches!(library.outcome, Outcome::Built { .. }))
     }
 }

@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::assemble::{self, Assembled, CachedRun};
 use super::library::Member;
-use super::{BuildReport, Driver, Event, LibraryId, LibraryReport, Loaded, Observer, Outcome, Stage};
+use super::{
+    BuildReport, Driver, Event, LibraryId, LibraryReport, Loaded, Observer, Outcome, Stage,
+};
 use crate::diagnostic::{self, Diagnostic, Location, Severity};
 use crate::isa::Target;
 use crate::jobs::{blocking, in_parallel, longest_first};
@@ -66,20 +68,37 @@ struct Build {
 }
 
 impl Driver {
-    pub async fn build(self: &Arc<Self>, request: Request, observer: Observer) -> Result<BuildReport> {
+    pub async fn build(
+        self: &Arc<Self>,
+        request: Request,
+        observer: Observer,
+    ) -> Result<BuildReport> {
         let scratch = super::scratch_folder().context("cannot make a scratch folder")?;
-        let build =
-            Arc::new(Build { driver: self.clone(), request, observer, scratch, scratch_files: AtomicUsize::new(0) });
+        let build = Arc::new(Build {
+            driver: self.clone(),
+            request,
+            observer,
+            scratch,
+            scratch_files: AtomicUsize::new(0),
+        });
         let mut report = BuildReport::default();
         let mut libraries: BTreeMap<LibraryId, Vec<Unit>> = BTreeMap::new();
-        let planning = build.request.kernels.iter().map(|path| build.clone().plan(path.clone())).collect();
+        let planning = build
+            .request
+            .kernels
+            .iter()
+            .map(|path| build.clone().plan(path.clone()))
+            .collect();
         for (units, findings) in in_parallel(self.settings.jobs, planning).await {
             report.diagnostics.extend(findings);
             for (id, unit) in units {
                 libraries.entry(id).or_default().push(unit);
             }
         }
-        let making = libraries.into_iter().map(|(id, units)| build.clone().make(id, units)).collect();
+        let making = libraries
+            .into_iter()
+            .map(|(id, units)| build.clone().make(id, units))
+            .collect();
         for (library, findings) in in_parallel(usize::MAX, making).await {
             report.libraries.push(library);
             report.diagnostics.extend(findings);
@@ -91,9 +110,15 @@ impl Driver {
             .clone()
             .filter(|_| !build.request.alone && !report.libraries.is_empty() && report.succeeded())
         {
-            let code_objects: Vec<PathBuf> = report.libraries.iter().map(|library| library.path.clone()).collect();
+            let code_objects: Vec<PathBuf> = report
+                .libraries
+                .iter()
+                .map(|library| library.path.clone())
+                .collect();
             let chosen_by = self.settings.embed_chosen_by;
-            let embed = move || super::embed_files(&code_objects, &embedding, &file, chosen_by).map(|_| file);
+            let embed = move || {
+                super::embed_files(&code_objects, &embedding, &file, chosen_by).map(|_| file)
+            };
             let embedded = blocking(embed).await;
             report.embedded = Some(embedded.map_err(|error| format!("{error:#}")));
         }
@@ -103,7 +128,11 @@ impl Driver {
 
 impl Build {
     fn libraries_of(&self, loaded: &Loaded, target: &Target) -> Vec<LibraryId> {
-        if self.request.alone { vec![LibraryId::named(target, &loaded.kernel.name)] } else { loaded.libraries(target) }
+        if self.request.alone {
+            vec![LibraryId::named(target, &loaded.kernel.name)]
+        } else {
+            loaded.libraries(target)
+        }
     }
 
     /// Validates a kernel and takes what the cache has. Its text is not kept.
@@ -137,18 +166,27 @@ impl Build {
 
     fn report_includes(&self, kernel: &Path, includes: &Includes) {
         if !includes.stamps.is_empty() {
-            (self.observer)(Event::Included { kernel: kernel.to_owned(), files: includes.stamps.clone() });
+            (self.observer)(Event::Included {
+                kernel: kernel.to_owned(),
+                files: includes.stamps.clone(),
+            });
         }
     }
 
     async fn plan_as_it_is(&self, path: &Path) -> Plan {
-        let purpose = if self.request.alone { "build alone" } else { "build" };
+        let purpose = if self.request.alone {
+            "build alone"
+        } else {
+            "build"
+        };
         if let Some(known) = self.driver.recall(purpose, path).await {
             return known;
         }
         let loaded = self.driver.load(path).await;
         let plan = self.plan_one(&loaded, Vec::new()).await;
-        self.driver.remember(purpose, &loaded, loaded.targets.clone(), &[], &plan).await;
+        self.driver
+            .remember(purpose, &loaded, loaded.targets.clone(), &[], &plan)
+            .await;
         plan
     }
 
@@ -173,7 +211,11 @@ impl Build {
     }
 
     fn copy_for(&self, loaded: &Arc<Loaded>, target: &Target) -> Arc<Loaded> {
-        if self.request.retarget.is_empty() { loaded.clone() } else { loaded.retargeted(target) }
+        if self.request.retarget.is_empty() {
+            loaded.clone()
+        } else {
+            loaded.retargeted(target)
+        }
     }
 
     async fn plan_one(&self, loaded: &Loaded, mut findings: Findings) -> Plan {
@@ -183,7 +225,9 @@ impl Build {
         let is_broken = !loaded.is_readable || findings.iter().any(Diagnostic::is_error);
         findings.extend(loaded.diagnostics.iter().cloned());
         if loaded.targets.is_empty() && loaded.is_readable {
-            findings.push_mut(rules::target::missing(&loaded.kernel)).severity(Severity::Error);
+            findings
+                .push_mut(rules::target::missing(&loaded.kernel))
+                .severity(Severity::Error);
         }
         let mut units = Vec::new();
         for target in &loaded.targets {
@@ -192,9 +236,23 @@ impl Build {
                 .filter(|_| !loaded.diagnostics.iter().any(Diagnostic::is_error))
                 .map(|toolchain| assemble::key(loaded, target, &toolchain));
             for id in self.libraries_of(loaded, target) {
-                let (name, location) = (loaded.kernel.name.clone(), rules::target::location(&loaded.kernel));
+                let (name, location) = (
+                    loaded.kernel.name.clone(),
+                    rules::target::location(&loaded.kernel),
+                );
                 let (target, hash, state) = (target.clone(), loaded.hash, State::Waiting);
-                units.push((id, Unit { name, target, location, hash, object, is_broken, state }));
+                units.push((
+                    id,
+                    Unit {
+                        name,
+                        target,
+                        location,
+                        hash,
+                        object,
+                        is_broken,
+                        state,
+                    },
+                ));
             }
         }
         (units, findings)
@@ -212,24 +270,43 @@ impl Build {
         let loaded = assembled.loaded;
         self.report_includes(loaded.path(), &loaded.includes);
         findings.extend(assembled.diagnostics);
-        let Some(object) = assembled.object.filter(|_| !loaded.diagnostics.iter().any(Diagnostic::is_error)) else {
+        let Some(object) = assembled
+            .object
+            .filter(|_| !loaded.diagnostics.iter().any(Diagnostic::is_error))
+        else {
             return State::Faulty;
         };
-        self.member(loaded.path(), &object).map(State::Assembled).unwrap_or_else(|error| {
-            let message = format!("cannot write its object to {}: {}", self.scratch.path().display(), describe(&error));
-            findings.push(Diagnostic::new(&rules::linker::RULE, Location::file(loaded.path()), message));
-            State::Faulty
-        })
+        self.member(loaded.path(), &object)
+            .map(State::Assembled)
+            .unwrap_or_else(|error| {
+                let message = format!(
+                    "cannot write its object to {}: {}",
+                    self.scratch.path().display(),
+                    describe(&error)
+                );
+                findings.push(Diagnostic::new(
+                    &rules::linker::RULE,
+                    Location::file(loaded.path()),
+                    message,
+                ));
+                State::Faulty
+            })
     }
 
     async fn assemble(&self, unit: &mut Unit, toolchain: &Toolchain) -> Findings {
         let loaded = self.copy_for(&self.driver.load(&unit.location.file).await, &unit.target);
         let mut findings = Vec::new();
         unit.state = if loaded.hash == unit.hash {
-            let assembled = self.driver.assemble(&loaded, &unit.target, toolchain, &self.observer).await;
+            let assembled = self
+                .driver
+                .assemble(&loaded, &unit.target, toolchain, &self.observer)
+                .await;
             self.stage(assembled, &mut findings)
         } else {
-            findings.push(rules::file::unreadable(loaded.path(), "the file changed during the build; build again"));
+            findings.push(rules::file::unreadable(
+                loaded.path(),
+                "the file changed during the build; build again",
+            ));
             State::Faulty
         };
         findings
@@ -241,22 +318,39 @@ impl Build {
         let toolchain = self.driver.toolchains.for_target(&id.target).await;
         let mut findings = Vec::new();
         let outcome = match &toolchain {
-            Some(toolchain) => match self.assemble_all(&id, units, toolchain, &mut findings).await {
-                Ok(members) => self.link_and_write(&id, &members, toolchain, &path, &mut findings).await,
+            Some(toolchain) => match self
+                .assemble_all(&id, units, toolchain, &mut findings)
+                .await
+            {
+                Ok(members) => {
+                    self.link_and_write(&id, &members, toolchain, &path, &mut findings)
+                        .await
+                }
                 Err(faulty) => Outcome::Failed(format!("{} failed", count(faulty, "kernel"))),
             },
             None => {
                 let cause = self.driver.toolchains.explain_missing(&id.target).await;
-                let message =
-                    format!("{} cannot be built: {cause}", count(units.len(), &format!("{} kernel", id.target)));
+                let message = format!(
+                    "{} cannot be built: {cause}",
+                    count(units.len(), &format!("{} kernel", id.target))
+                );
                 findings
-                    .push_mut(Diagnostic::new(&rules::target::NO_TOOLCHAIN, units[0].location.clone(), message))
+                    .push_mut(Diagnostic::new(
+                        &rules::target::NO_TOOLCHAIN,
+                        units[0].location.clone(),
+                        message,
+                    ))
                     .severity(Severity::Error);
                 Outcome::Failed("no toolchain".into())
             }
         };
-        let report =
-            LibraryReport { id, path, kernels, toolchain: toolchain.map(|toolchain| toolchain.label.clone()), outcome };
+        let report = LibraryReport {
+            id,
+            path,
+            kernels,
+            toolchain: toolchain.map(|toolchain| toolchain.label.clone()),
+            outcome,
+        };
         (self.observer)(Event::Finished(report.clone()));
         (report, findings)
     }
@@ -273,25 +367,46 @@ impl Build {
             if let [earlier, unit] = &mut units[index - 1..=index]
                 && earlier.name == unit.name
             {
-                let message =
-                    format!("{} has the same name, and both go into {}.co", earlier.location.file.display(), id.name);
-                findings.push(Diagnostic::new(&rules::linker::RULE, Location::file(&unit.location.file), message));
+                let message = format!(
+                    "{} has the same name, and both go into {}.co",
+                    earlier.location.file.display(),
+                    id.name
+                );
+                findings.push(Diagnostic::new(
+                    &rules::linker::RULE,
+                    Location::file(&unit.location.file),
+                    message,
+                ));
                 unit.state = State::Faulty;
             }
         }
         let total = units.len();
-        let done =
-            Arc::new(AtomicUsize::new(units.iter().filter(|unit| !matches!(unit.state, State::Waiting)).count()));
-        (self.observer)(Event::Stage(id.clone(), Stage::Assembling { done: done.load(Ordering::Relaxed), total }));
+        let done = Arc::new(AtomicUsize::new(
+            units
+                .iter()
+                .filter(|unit| !matches!(unit.state, State::Waiting))
+                .count(),
+        ));
+        (self.observer)(Event::Stage(
+            id.clone(),
+            Stage::Assembling {
+                done: done.load(Ordering::Relaxed),
+                total,
+            },
+        ));
         let assembling = units.into_iter().map(|mut unit| {
-            let (build, id, toolchain, done) = (self.clone(), id.clone(), toolchain.clone(), done.clone());
+            let (build, id, toolchain, done) =
+                (self.clone(), id.clone(), toolchain.clone(), done.clone());
             (store::size_of(&unit.location.file), async move {
                 let mut findings = Vec::new();
                 if let State::Waiting = unit.state {
                     findings = build.assemble(&mut unit, &toolchain).await;
                     (build.observer)(Event::Stage(
                         id,
-                        Stage::Assembling { done: done.fetch_add(1, Ordering::Relaxed) + 1, total },
+                        Stage::Assembling {
+                            done: done.fetch_add(1, Ordering::Relaxed) + 1,
+                            total,
+                        },
                     ));
                 }
                 (unit.state, findings)
@@ -299,13 +414,22 @@ impl Build {
         });
         let mut members = Vec::new();
         // One more than can run, so that the next file is read while the assemblers work.
-        for (state, found) in longest_first(self.driver.settings.jobs.saturating_add(1), assembling.collect()).await {
+        for (state, found) in longest_first(
+            self.driver.settings.jobs.saturating_add(1),
+            assembling.collect(),
+        )
+        .await
+        {
             findings.extend(found);
             if let State::Assembled(member) = state {
                 members.push(member);
             }
         }
-        if members.len() == total { Ok(members) } else { Err(total - members.len()) }
+        if members.len() == total {
+            Ok(members)
+        } else {
+            Err(total - members.len())
+        }
     }
 
     async fn link_and_write(
@@ -316,8 +440,14 @@ impl Build {
         path: &Path,
         findings: &mut Findings,
     ) -> Outcome {
-        let raw = self.scratch.path().join(format!("{}-{}.co.raw", self.scratch_number(), id.target));
-        let linked = self.driver.link(members, toolchain, Some(id), &raw, &self.observer).await;
+        let raw =
+            self.scratch
+                .path()
+                .join(format!("{}-{}.co.raw", self.scratch_number(), id.target));
+        let linked = self
+            .driver
+            .link(members, toolchain, Some(id), &raw, &self.observer)
+            .await;
         findings.extend(linked.diagnostics);
         let Some(sizes) = linked.sizes else {
             return Outcome::Failed("the link failed".into());
@@ -334,7 +464,10 @@ impl Build {
             store::write_atomically(&destination, &linked.bytes)
         };
         match blocking(write).await {
-            Ok(()) => Outcome::Built { sizes, was_cached: linked.was_cached },
+            Ok(()) => Outcome::Built {
+                sizes,
+                was_cached: linked.was_cached,
+            },
             Err(error) => Outcome::Failed(format!("cannot write it: {}", describe(&error))),
         }
     }

@@ -37,13 +37,24 @@ pub struct Transformed {
 }
 
 pub(super) fn code_of(object: &[u8]) -> Option<Vec<Vec<u8>>> {
-    Some(CodeObject::parse(object).ok()?.code.into_values().map(|section| section.bytes).collect())
+    Some(
+        CodeObject::parse(object)
+            .ok()?
+            .code
+            .into_values()
+            .map(|section| section.bytes)
+            .collect(),
+    )
 }
 
 /// Whether an object has code for a kernel that `is_meant`.
 fn has_kernel(object: &Object, is_meant: impl Fn(&str) -> bool) -> bool {
-    let entries = CodeObject::parse(&object.bytes).map(|object| object.entries).unwrap_or_default();
-    entries.iter().any(|entry| entry.start.is_some() && is_meant(&entry.name))
+    let entries = CodeObject::parse(&object.bytes)
+        .map(|object| object.entries)
+        .unwrap_or_default();
+    entries
+        .iter()
+        .any(|entry| entry.start.is_some() && is_meant(&entry.name))
 }
 
 impl Driver {
@@ -64,18 +75,26 @@ impl Driver {
                 let lifted = self.lift(loaded).await?;
                 if let Some(folder) = destination {
                     let placed = placement.load(&lifted.name, lifted.text.clone());
-                    let same = self.verify_same_code(&self.object_of(loaded).await?, &placed).await;
+                    let same = self
+                        .verify_same_code(&self.object_of(loaded).await?, &placed)
+                        .await;
                     same.map_err(|cause| format!("in {} {cause}", folder.display()))?;
                 }
                 Ok(lifted)
             }
-            Transform::Retarget { to, keeps_name } => self.retarget(loaded, to, *keeps_name, &placement).await,
+            Transform::Retarget { to, keeps_name } => {
+                self.retarget(loaded, to, *keeps_name, &placement).await
+            }
             Transform::Rename(name) => self.rename(loaded, name, &placement).await,
         }
     }
 
     /// Returns the object of `after`.
-    async fn verify_same_code(&self, before: &Object, after: &Arc<Loaded>) -> Result<Object, String> {
+    async fn verify_same_code(
+        &self,
+        before: &Object,
+        after: &Arc<Loaded>,
+    ) -> Result<Object, String> {
         let object = self.object_of(after).await?;
         if code_of(&before.bytes) != code_of(&object.bytes) {
             return Err("it assembles to other code".into());
@@ -84,15 +103,22 @@ impl Driver {
     }
 
     /// The kernel under a new name. If it assembles, that must not change its code.
-    async fn with_name(&self, loaded: &Arc<Loaded>, name: &str, placement: &Placement) -> Result<Arc<Loaded>, String> {
+    async fn with_name(
+        &self,
+        loaded: &Arc<Loaded>,
+        name: &str,
+        placement: &Placement,
+    ) -> Result<Arc<Loaded>, String> {
         let Ok(before) = self.object_of(loaded).await else {
             let text = transform::renamed(&loaded.kernel, name, &loaded.includes.names())?;
             return Ok(placement.load(name, text));
         };
         let text = transform::renamed(&loaded.kernel, name, &before.loaded.includes.names())?;
         let renamed = placement.load(name, text);
-        let after =
-            self.verify_same_code(&before, &renamed).await.map_err(|cause| format!("with that name {cause}"))?;
+        let after = self
+            .verify_same_code(&before, &renamed)
+            .await
+            .map_err(|cause| format!("with that name {cause}"))?;
         if has_kernel(&before, |_| true) && !has_kernel(&after, |own| own == name) {
             return Err("its kernel gets its name in a macro or an included file".into());
         }
@@ -125,15 +151,30 @@ impl Driver {
     }
 
     /// What is found in `changed` and not in `loaded`, whose lines it has. They are shown in the file that exists.
-    async fn new_findings(self: &Arc<Self>, loaded: &Arc<Loaded>, changed: &Arc<Loaded>) -> Vec<Diagnostic> {
+    async fn new_findings(
+        self: &Arc<Self>,
+        loaded: &Arc<Loaded>,
+        changed: &Arc<Loaded>,
+    ) -> Vec<Diagnostic> {
         let before = self.check(loaded, false, &unobserved()).await.diagnostics;
         let mut after = self.check(changed, false, &unobserved()).await.diagnostics;
         after.retain(|now| {
-            let is_the_same = |then: &Diagnostic| then.rule == now.rule && then.location.line == now.location.line;
-            !before.iter().any(|then| is_the_same(then) && then.severity >= now.severity)
+            let is_the_same = |then: &Diagnostic| {
+                then.rule == now.rule && then.location.line == now.location.line
+            };
+            !before
+                .iter()
+                .any(|then| is_the_same(then) && then.severity >= now.severity)
         });
         for diagnostic in &mut after {
-            diagnostic.move_files(|file| if file == changed.path() { loaded.path() } else { file }.to_owned());
+            diagnostic.move_files(|file| {
+                if file == changed.path() {
+                    loaded.path()
+                } else {
+                    file
+                }
+                .to_owned()
+            });
         }
         after
     }
@@ -152,11 +193,18 @@ impl Driver {
             .zip(loaded.kernel.target())
             .and_then(|(old, from)| transform::changed_floats(old, &from.value, to));
         if let (Some(old), Some((target, toolchain))) = (old, self.checking_tools(Some(to)).await)
-            && let Ok(new) =
-                self.decode_object(old.object.clone(), &target, &toolchain, target.default_wave_size()).await
+            && let Ok(new) = self
+                .decode_object(
+                    old.object.clone(),
+                    &target,
+                    &toolchain,
+                    target.default_wave_size(),
+                )
+                .await
         {
             let loaded = loaded.clone();
-            words = blocking(move || transform::changed_words(&loaded.kernel, &old, &new, &target)).await;
+            words = blocking(move || transform::changed_words(&loaded.kernel, &old, &new, &target))
+                .await;
         }
         if !words.is_empty() {
             return (words, floats);
@@ -178,15 +226,19 @@ impl Driver {
         if self.checking_tools(Some(to)).await.is_none() {
             return Err(self.toolchains.explain_missing(to).await);
         }
-        let mut moved = placement.load(&loaded.kernel.name, transform::retargeted(&loaded.kernel, to));
+        let mut moved = placement.load(
+            &loaded.kernel.name,
+            transform::retargeted(&loaded.kernel, to),
+        );
         let mut name = loaded.kernel.name.clone();
         if !keeps_name {
             name = name.replace(from.processor(), to.processor());
         }
         if name != loaded.kernel.name {
             let renamed = self.with_name(&moved, &name, placement).await;
-            moved =
-                renamed.map_err(|cause| format!("it cannot become {name}: {cause}; --keep-name leaves its name"))?;
+            moved = renamed.map_err(|cause| {
+                format!("it cannot become {name}: {cause}; --keep-name leaves its name")
+            })?;
         }
         let (breaks, floats) = self.breaks(loaded, &moved, to).await;
         Ok(Transformed {

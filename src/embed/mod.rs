@@ -18,8 +18,16 @@ mod tests {
 
     fn written(key: Option<String>, name: &str, bytes: &[u8]) -> String {
         let mut text = Vec::new();
-        write(&mut text, &Style { key, ..Style::default() }, Some((name, bytes)), &[(name.into(), bytes.into())])
-            .unwrap();
+        write(
+            &mut text,
+            &Style {
+                key,
+                ..Style::default()
+            },
+            Some((name, bytes)),
+            &[(name.into(), bytes.into())],
+        )
+        .unwrap();
         String::from_utf8(text).unwrap()
     }
 

@@ -18,7 +18,8 @@ pub struct Item {
 impl Item {
     /// The text's offset of the row that holds a byte, and how many bytes stand before it there.
     pub fn place_of(&self, byte: usize) -> Option<(usize, usize)> {
-        let &(first, offset) = self.rows[..self.rows.partition_point(|row| row.0 as usize <= byte)].last()?;
+        let &(first, offset) =
+            self.rows[..self.rows.partition_point(|row| row.0 as usize <= byte)].last()?;
         Some((offset as usize, byte - first as usize))
     }
 }
@@ -29,31 +30,44 @@ struct Reader<'a> {
 }
 
 pub fn read(text: &str) -> Result<Vec<Item>, String> {
-    let (mut reader, mut items, mut name, mut open_namespaces) = (Reader { text, rest: text }, Vec::new(), "", None);
+    let (mut reader, mut items, mut name, mut open_namespaces) =
+        (Reader { text, rest: text }, Vec::new(), "", None);
     while !reader.rest.trim_start().is_empty() {
         if reader.rest.trim_start().starts_with("EmbedData<") {
             let item = reader.item().map_err(|wanted| match reader.rest.trim() {
                 "" => "it ends inside an item; is it cut off?".to_owned(),
-                _ => format!("{wanted} is expected on line {}", text[..reader.offset()].split('\n').count()),
+                _ => format!(
+                    "{wanted} is expected on line {}",
+                    text[..reader.offset()].split('\n').count()
+                ),
             })?;
-            items.push(Item { name: std::mem::take(&mut name).to_owned(), ..item });
+            items.push(Item {
+                name: std::mem::take(&mut name).to_owned(),
+                ..item
+            });
             continue;
         }
         let line;
-        (line, reader.rest) = reader.rest.trim_start().split_once('\n').unwrap_or((reader.rest, ""));
+        (line, reader.rest) = reader
+            .rest
+            .trim_start()
+            .split_once('\n')
+            .unwrap_or((reader.rest, ""));
         match line.strip_prefix("//") {
             Some(comment) => name = comment.trim(),
             None if line.starts_with("namespace") => {
                 (open_namespaces, name) = (Some(open_namespaces.unwrap_or(0) + 1), "")
             }
-            None if line.starts_with('}') => open_namespaces = open_namespaces.map(|open: i64| open - 1),
+            None if line.starts_with('}') => {
+                open_namespaces = open_namespaces.map(|open: i64| open - 1)
+            }
             None => {}
         }
     }
     match open_namespaces {
-        _ if items.is_empty() && !text.contains(HEADER) => {
-            Err(format!("it is no embedded source: it does not include {HEADER}"))
-        }
+        _ if items.is_empty() && !text.contains(HEADER) => Err(format!(
+            "it is no embedded source: it does not include {HEADER}"
+        )),
         Some(..=0) => Ok(items),
         _ => Err("it ends before its namespace does; is it cut off?".into()),
     }
@@ -73,8 +87,13 @@ impl Reader<'_> {
     /// The error is what was expected.
     fn item(&mut self) -> Result<Item, &'static str> {
         self.rest = self.rest.trim_start();
-        let mut item = Item { start: self.offset(), ..Item::default() };
-        let (class, rest) = self.rest["EmbedData<".len()..].split_once(SYMBOL).ok_or(SYMBOL)?;
+        let mut item = Item {
+            start: self.offset(),
+            ..Item::default()
+        };
+        let (class, rest) = self.rest["EmbedData<".len()..]
+            .split_once(SYMBOL)
+            .ok_or(SYMBOL)?;
         (item.class, self.rest) = (class.trim().strip_suffix('>').ok_or(">")?.to_owned(), rest);
         let has_parenthesis = self.take("(").is_ok();
         if self.take("\"").is_ok() {
@@ -94,7 +113,11 @@ impl Reader<'_> {
         loop {
             match chars.next()? {
                 '"' => break,
-                '\\' => match chars.as_str().get(..3).and_then(|digits| u8::from_str_radix(digits, 8).ok()) {
+                '\\' => match chars
+                    .as_str()
+                    .get(..3)
+                    .and_then(|digits| u8::from_str_radix(digits, 8).ok())
+                {
                     Some(byte) => key.extend(chars.nth(2).map(|_| char::from(byte))),
                     None => key.push(chars.next()?),
                 },
@@ -110,9 +133,14 @@ impl Reader<'_> {
         let digit = |digit: u8| char::from(digit).to_digit(16);
         loop {
             at += match self.text.as_bytes()[at..] {
-                [b'0', b'x', high, low, b',' | b'}' | b' ' | b'\r' | b'\n', ..]
-                    if let Some((high, low)) = digit(high).zip(digit(low)) =>
-                {
+                [
+                    b'0',
+                    b'x',
+                    high,
+                    low,
+                    b',' | b'}' | b' ' | b'\r' | b'\n',
+                    ..,
+                ] if let Some((high, low)) = digit(high).zip(digit(low)) => {
                     if std::mem::take(&mut starts_row) {
                         item.rows.push((bytes.len() as u32, at as u32));
                     }

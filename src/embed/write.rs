@@ -38,11 +38,14 @@ impl Style {
 
     /// These two are written as code, so they may be nothing but names.
     pub fn verify(&self) -> Result<(), String> {
-        static NAME: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?-u)^[A-Za-z_]\w*(::[A-Za-z_]\w*)*$").expect("it is valid"));
+        static NAME: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?-u)^[A-Za-z_]\w*(::[A-Za-z_]\w*)*$").expect("it is valid")
+        });
         let class = self.class();
         let is_type = class.matches('<').count() == class.matches('>').count()
-            && class.chars().all(|c| c.is_ascii_alphanumeric() || "_:<>, *".contains(c));
+            && class
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_:<>, *".contains(c));
         if !NAME.is_match(self.namespace()) {
             Err(format!("`{}` is no C++ namespace", self.namespace()))
         } else if !is_type || class.trim().is_empty() {
@@ -69,7 +72,14 @@ fn comment(name: &str) -> String {
         let text = format!("// {text}");
         let text = text.trim_end();
         // Either ending would make the next line a comment too.
-        format!("        {text}{}\n", if text.ends_with('\\') || text.ends_with("??/") { "." } else { "" })
+        format!(
+            "        {text}{}\n",
+            if text.ends_with('\\') || text.ends_with("??/") {
+                "."
+            } else {
+                ""
+            }
+        )
     };
     printable(name).split('\n').map(line).collect()
 }
@@ -80,23 +90,56 @@ fn write_rows(to: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
     const ROWS_AT_ONCE: usize = 2048;
     let digits: [[u8; 2]; 256] =
         std::array::from_fn(|byte| [byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[digit]));
-    let blank_row = format!("{:ROW_INDENT$}{}\n", "", "0x00, ".repeat(ROW_BYTES).trim_end());
-    let mut text = blank_row.repeat(ROWS_AT_ONCE.min(bytes.len().div_ceil(ROW_BYTES))).into_bytes();
+    let blank_row = format!(
+        "{:ROW_INDENT$}{}\n",
+        "",
+        "0x00, ".repeat(ROW_BYTES).trim_end()
+    );
+    let mut text = blank_row
+        .repeat(ROWS_AT_ONCE.min(bytes.len().div_ceil(ROW_BYTES)))
+        .into_bytes();
     let mut blocks = bytes.chunks(ROWS_AT_ONCE * ROW_BYTES).peekable();
     while let Some(block) = blocks.next() {
-        for (row, values) in text.as_chunks_mut::<ROW>().0.iter_mut().zip(block.chunks(ROW_BYTES)) {
-            for (cell, &byte) in row[ROW_INDENT..].as_chunks_mut::<CELL>().0.iter_mut().zip(values) {
+        for (row, values) in text
+            .as_chunks_mut::<ROW>()
+            .0
+            .iter_mut()
+            .zip(block.chunks(ROW_BYTES))
+        {
+            for (cell, &byte) in row[ROW_INDENT..]
+                .as_chunks_mut::<CELL>()
+                .0
+                .iter_mut()
+                .zip(values)
+            {
                 cell[2..4].copy_from_slice(&digits[usize::from(byte)]);
             }
         }
         let length = block.len().div_ceil(ROW_BYTES) * ROW_INDENT + block.len() * CELL;
-        to.write_all(&text[..length - if blocks.peek().is_none() { ", ".len() } else { 0 }])?;
+        to.write_all(
+            &text[..length
+                - if blocks.peek().is_none() {
+                    ", ".len()
+                } else {
+                    0
+                }],
+        )?;
     }
     Ok(())
 }
 
-fn write_item(to: &mut impl Write, class: &str, key: Option<&str>, name: &str, bytes: &[u8]) -> io::Result<()> {
-    write!(to, "    namespace {{\n{}        EmbedData<{class}> {SYMBOL}", comment(name))?;
+fn write_item(
+    to: &mut impl Write,
+    class: &str,
+    key: Option<&str>,
+    name: &str,
+    bytes: &[u8],
+) -> io::Result<()> {
+    write!(
+        to,
+        "    namespace {{\n{}        EmbedData<{class}> {SYMBOL}",
+        comment(name)
+    )?;
     let key = key.map(|key| literal(key) + ", ");
     match (key, bytes.is_empty()) {
         (None, true) => writeln!(to, "{{}};")?,
@@ -126,6 +169,8 @@ pub fn write(
     if let Some((name, bytes)) = library {
         write_item(to, style.class(), key, name, &[bytes, &[0]].concat())?;
     }
-    code_objects.iter().try_for_each(|(name, bytes)| write_item(to, "SolutionAdapter", key, name, bytes))?;
+    code_objects
+        .iter()
+        .try_for_each(|(name, bytes)| write_item(to, "SolutionAdapter", key, name, bytes))?;
     writeln!(to, "}} // namespace {namespace}\n")
 }

@@ -9,7 +9,13 @@ use super::Token;
 use crate::text::Span;
 
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_nonewlines);
-const SCOPES: [&str; 5] = ["comment", "string", "constant.numeric", "keyword", "entity.name"];
+const SCOPES: [&str; 5] = [
+    "comment",
+    "string",
+    "constant.numeric",
+    "keyword",
+    "entity.name",
+];
 
 /// The first call compiles the grammar, which takes too long for a frame.
 pub fn cpp_tokens(line: &str) -> Vec<Token> {
@@ -19,9 +25,20 @@ pub fn cpp_tokens(line: &str) -> Vec<Token> {
     let (changes, mut stack) = (parsed.unwrap_or_default(), ScopeStack::new());
     let token = |(range, change): (std::ops::Range<usize>, _)| {
         stack.apply(change).ok()?;
-        let names: Vec<String> = stack.scopes.iter().map(|scope| scope.build_string()).collect();
-        let scope = SCOPES.into_iter().find(|scope| names.iter().any(|name| name.starts_with(scope)))?;
-        Some(Token { span: Span::new(range.start, range.end), scope })
+        let names: Vec<String> = stack
+            .scopes
+            .iter()
+            .map(|scope| scope.build_string())
+            .collect();
+        let scope = SCOPES
+            .into_iter()
+            .find(|scope| names.iter().any(|name| name.starts_with(scope)))?;
+        Some(Token {
+            span: Span::new(range.start, range.end),
+            scope,
+        })
     };
-    ScopeRangeIterator::new(&changes, line).filter_map(token).collect()
+    ScopeRangeIterator::new(&changes, line)
+        .filter_map(token)
+        .collect()
 }

@@ -32,15 +32,25 @@ fn amdgpu_language() -> Language {
     unsafe { tree_sitter_language::LanguageFn::from_raw(tree_sitter_amdgpu) }.into()
 }
 
-pub static ASSEMBLY: LazyLock<Grammar> =
-    LazyLock::new(|| Grammar::new(amdgpu_language(), include_str!("../../grammars/amdgpu/queries/highlights.scm")));
+pub static ASSEMBLY: LazyLock<Grammar> = LazyLock::new(|| {
+    Grammar::new(
+        amdgpu_language(),
+        include_str!("../../grammars/amdgpu/queries/highlights.scm"),
+    )
+});
 pub static YAML: LazyLock<Grammar> = LazyLock::new(|| {
-    Grammar::new(tree_sitter_yaml::LANGUAGE.into(), include_str!("../../grammars/yaml-highlights.scm"))
+    Grammar::new(
+        tree_sitter_yaml::LANGUAGE.into(),
+        include_str!("../../grammars/yaml-highlights.scm"),
+    )
 });
 
 impl Grammar {
     fn new(language: Language, query: &str) -> Self {
-        Self { query: Query::new(&language, query).expect("the query fits its grammar"), language }
+        Self {
+            query: Query::new(&language, query).expect("the query fits its grammar"),
+            language,
+        }
     }
 
     fn parse(&self, text: &str) -> Option<tree_sitter::Tree> {
@@ -60,7 +70,10 @@ impl Grammar {
         while let Some(matched) = matches.next() {
             for capture in matched.captures {
                 let span = Span::new(capture.node.start_byte(), capture.node.end_byte());
-                let token = Token { span, scope: self.query.capture_names()[capture.index as usize] };
+                let token = Token {
+                    span,
+                    scope: self.query.capture_names()[capture.index as usize],
+                };
                 found.push((token, std::cmp::Reverse(matched.pattern_index)));
             }
         }
@@ -78,7 +91,11 @@ mod tests {
     use super::*;
 
     fn named(grammar: &'static Grammar, text: &'static str) -> Vec<(&'static str, &'static str)> {
-        grammar.tokens(text).into_iter().map(|token| (&text[token.span.range()], token.scope)).collect()
+        grammar
+            .tokens(text)
+            .into_iter()
+            .map(|token| (&text[token.span.range()], token.scope))
+            .collect()
     }
 
     #[test]
@@ -86,7 +103,10 @@ mod tests {
         let text = "L0: v_mfma_f32_16x16x16_f16 acc[0:3], v2, vcc // c\r\n.long 0xBF8CC07F /* a\nb */\n ds_read_b64 \\d, vgprA offset:8 ; x";
         let expected = [
             ("L0", "entity.name.function.label"),
-            ("v_mfma_f32_16x16x16_f16", "support.function.instruction.matrix"),
+            (
+                "v_mfma_f32_16x16x16_f16",
+                "support.function.instruction.matrix",
+            ),
             ("acc[", "variable.language.register"),
             ("0", "constant.numeric"),
             ("3", "constant.numeric"),
@@ -113,12 +133,20 @@ mod tests {
             (".SET", "keyword.control.directive"),
             ("S_BRANCH", "keyword.control.flow"),
         ];
-        assert_eq!(named(&ASSEMBLY, ".Lx: .LONG\n.SET\nS_BRANCH .Lx\n"), expected);
+        assert_eq!(
+            named(&ASSEMBLY, ".Lx: .LONG\n.SET\nS_BRANCH .Lx\n"),
+            expected
+        );
     }
 
     #[test]
     fn yaml_keys_differ_from_values() {
-        let expected = [("a", "entity.name.tag"), ("b", "entity.name.tag"), ("1", "constant.numeric"), ("h", "string")];
+        let expected = [
+            ("a", "entity.name.tag"),
+            ("b", "entity.name.tag"),
+            ("1", "constant.numeric"),
+            ("h", "string"),
+        ];
         assert_eq!(named(&YAML, "a: [b: 1, h]\n"), expected);
     }
 

@@ -40,11 +40,20 @@ fn colour(colour: Option<highlighting::Color>) -> Option<Colour> {
 
 impl Theme {
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        ThemeSet::load_from_reader(&mut Cursor::new(bytes)).map(Self).map_err(|error| error.to_string())
+        ThemeSet::load_from_reader(&mut Cursor::new(bytes))
+            .map(Self)
+            .map_err(|error| error.to_string())
     }
 
     pub fn built_in(name: &str) -> Option<Self> {
-        Self::parse(BUILT_IN_THEMES.iter().find(|(known, _)| *known == name)?.1.as_bytes()).ok()
+        Self::parse(
+            BUILT_IN_THEMES
+                .iter()
+                .find(|(known, _)| *known == name)?
+                .1
+                .as_bytes(),
+        )
+        .ok()
     }
 
     pub fn foreground(&self) -> Option<Colour> {
@@ -65,13 +74,20 @@ impl Theme {
 
     /// Editors' themes make these two translucent, which a terminal cannot draw.
     fn on_background(&self, over: Option<highlighting::Color>) -> Option<Colour> {
-        let (Colour::Rgb(r, g, b), Some(Colour::Rgb(under_r, under_g, under_b))) = (colour(over)?, self.background())
+        let (Colour::Rgb(r, g, b), Some(Colour::Rgb(under_r, under_g, under_b))) =
+            (colour(over)?, self.background())
         else {
             return colour(over);
         };
         let alpha = u32::from(over?.a);
-        let mix = |top: u8, under: u8| ((u32::from(top) * alpha + u32::from(under) * (255 - alpha)) / 255) as u8;
-        Some(Colour::Rgb(mix(r, under_r), mix(g, under_g), mix(b, under_b)))
+        let mix = |top: u8, under: u8| {
+            ((u32::from(top) * alpha + u32::from(under) * (255 - alpha)) / 255) as u8
+        };
+        Some(Colour::Rgb(
+            mix(r, under_r),
+            mix(g, under_g),
+            mix(b, under_b),
+        ))
     }
 
     /// Absent if the theme says nothing of the scope.

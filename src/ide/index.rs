@@ -30,7 +30,11 @@ fn file_of(prefix: &str) -> Option<File> {
 
 impl Index {
     pub fn new(source: &Arc<Source>, includes: &[Include]) -> Self {
-        let mut index = Self { symbols: Symbols::new(source, includes), names: BTreeMap::new(), files: HashMap::new() };
+        let mut index = Self {
+            symbols: Symbols::new(source, includes),
+            names: BTreeMap::new(),
+            files: HashMap::new(),
+        };
         index.names.extend(
             index
                 .symbols
@@ -38,17 +42,22 @@ impl Index {
                 .filter(|name| first_word(name) == *name)
                 .map(|name| (name.to_owned(), (Kind::Symbol, None))),
         );
-        std::iter::once(source).chain(includes.iter().map(|(_, included)| included)).for_each(|file| index.add(file));
+        std::iter::once(source)
+            .chain(includes.iter().map(|(_, included)| included))
+            .for_each(|file| index.add(file));
         index
     }
 
     fn add(&mut self, source: &Source) {
         let mut in_metadata = false;
         for statement in statements(&blank_comments(source.text())) {
-            in_metadata =
-                (in_metadata || statement.word == ".amdgpu_metadata") && statement.word != ".end_amdgpu_metadata";
-            let defined = (statement.word == ".macro").then(|| (Kind::Macro, first_word(statement.operands())));
-            let labels = statement.labels().filter(|label| !in_metadata && first_word(label) == *label);
+            in_metadata = (in_metadata || statement.word == ".amdgpu_metadata")
+                && statement.word != ".end_amdgpu_metadata";
+            let defined = (statement.word == ".macro")
+                .then(|| (Kind::Macro, first_word(statement.operands())));
+            let labels = statement
+                .labels()
+                .filter(|label| !in_metadata && first_word(label) == *label);
             for (kind, name) in labels.map(|label| (Kind::Label, label)).chain(defined) {
                 let span = Span::at(
                     statement.offset
@@ -60,13 +69,18 @@ impl Index {
                             .unwrap_or(0),
                     name.len(),
                 );
-                self.names.entry(name.to_owned()).or_insert_with(|| (kind, Some(Location::new(source, span))));
+                self.names
+                    .entry(name.to_owned())
+                    .or_insert_with(|| (kind, Some(Location::new(source, span))));
             }
             for (at, _) in statement.code.match_indices('[') {
                 let name = first_word(&statement.code[at + 1..]);
                 if !self.files.contains_key(name) && self.is_symbol(name) {
-                    let prefix = statement.code[..at].rsplit(|c: char| !c.is_ascii_lowercase()).next();
-                    self.files.extend(prefix.and_then(file_of).map(|file| (name.to_owned(), file)));
+                    let prefix = statement.code[..at]
+                        .rsplit(|c: char| !c.is_ascii_lowercase())
+                        .next();
+                    self.files
+                        .extend(prefix.and_then(file_of).map(|file| (name.to_owned(), file)));
                 }
             }
         }
@@ -90,7 +104,9 @@ impl Index {
     /// The names that a register has at `offset`, and else the nearest one below it, as `vgprValuA+4`.
     pub(super) fn names_of(&self, register: Registers, offset: usize) -> Vec<String> {
         let distance = |name: &String| {
-            let named = self.register_named(name, offset).filter(|named| named.file() == register.file())?;
+            let named = self
+                .register_named(name, offset)
+                .filter(|named| named.file() == register.file())?;
             Some((register.index().checked_sub(named.index())?, name.clone()))
         };
         let mut below: Vec<(u16, String)> = self.names.keys().filter_map(distance).collect();
@@ -98,7 +114,13 @@ impl Index {
         below.retain(|(distance, _)| Some(*distance) == least);
         below
             .into_iter()
-            .map(|(distance, name)| if distance == 0 { name } else { format!("{name}+{distance}") })
+            .map(|(distance, name)| {
+                if distance == 0 {
+                    name
+                } else {
+                    format!("{name}+{distance}")
+                }
+            })
             .collect()
     }
 

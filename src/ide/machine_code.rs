@@ -23,14 +23,36 @@ impl std::fmt::Debug for MachineCode {
 impl MachineCode {
     /// Absent if there is no code.
     pub fn new(decoded: Decoded) -> Option<Self> {
-        let entered = decoded.object.entries.iter().filter_map(|entry| Some(entry.start?.section));
-        let holds_code = |section: &usize| decoded.programs.get(section).is_some_and(|program| program.len() > 0);
-        let section = entered.chain(decoded.programs.keys().copied()).find(holds_code)?;
-        let mut code = Self { decoded, section, labels: Labels::default(), lines: Vec::new(), by_line: Vec::new() };
+        let entered = decoded
+            .object
+            .entries
+            .iter()
+            .filter_map(|entry| Some(entry.start?.section));
+        let holds_code = |section: &usize| {
+            decoded
+                .programs
+                .get(section)
+                .is_some_and(|program| program.len() > 0)
+        };
+        let section = entered
+            .chain(decoded.programs.keys().copied())
+            .find(holds_code)?;
+        let mut code = Self {
+            decoded,
+            section,
+            labels: Labels::default(),
+            lines: Vec::new(),
+            by_line: Vec::new(),
+        };
         code.labels = Labels::new(&code.decoded.object, section, code.program(), &code.flows());
-        let (name, map) = (code.program().section.name.clone(), code.decoded.lines.take());
+        let (name, map) = (
+            code.program().section.name.clone(),
+            code.decoded.lines.take(),
+        );
         code.set_lines(|offset| {
-            map.as_ref().and_then(|map| map.origin(&name, offset)).map_or(0, |origin| origin.outer_line)
+            map.as_ref()
+                .and_then(|map| map.origin(&name, offset))
+                .map_or(0, |origin| origin.outer_line)
         });
         code.decoded.lines = map;
         Some(code)
@@ -41,20 +63,24 @@ impl MachineCode {
     }
 
     pub fn flows(&self) -> Vec<Flow<'_>> {
-        let entries = self
-            .decoded
-            .object
-            .entries
-            .iter()
-            .filter(|entry| entry.start.is_some_and(|start| start.section == self.section));
-        entries.filter_map(|entry| self.decoded.flow(entry)).collect()
+        let entries = self.decoded.object.entries.iter().filter(|entry| {
+            entry
+                .start
+                .is_some_and(|start| start.section == self.section)
+        });
+        entries
+            .filter_map(|entry| self.decoded.flow(entry))
+            .collect()
     }
 
     /// For code that was assembled elsewhere. `line` gets an offset.
     pub fn set_lines(&mut self, line: impl Fn(u64) -> usize) {
-        self.lines = (0..self.program().len()).map(|index| line(self.program().offset(index)) as u32).collect();
+        self.lines = (0..self.program().len())
+            .map(|index| line(self.program().offset(index)) as u32)
+            .collect();
         self.by_line = (0..self.lines.len() as u32).collect();
-        self.by_line.sort_by_key(|&index| self.lines[index as usize]);
+        self.by_line
+            .sort_by_key(|&index| self.lines[index as usize]);
     }
 
     pub fn line_of(&self, index: usize) -> usize {
@@ -63,14 +89,23 @@ impl MachineCode {
 
     /// The instructions that start on a line.
     pub fn at_line(&self, line: usize) -> impl ExactSizeIterator<Item = usize> {
-        let edge = |line: usize| self.by_line.partition_point(|&index| self.line_of(index as usize) < line);
-        self.by_line[edge(line)..edge(line + 1)].iter().map(|&index| index as usize)
+        let edge = |line: usize| {
+            self.by_line
+                .partition_point(|&index| self.line_of(index as usize) < line)
+        };
+        self.by_line[edge(line)..edge(line + 1)]
+            .iter()
+            .map(|&index| index as usize)
     }
 
     /// With its label, if it has one.
     pub fn text(&self, index: usize) -> String {
-        let label =
-            self.labels.names.get(&index).map(|name| format!("{}: ", crate::text::elide(name, 40))).unwrap_or_default();
+        let label = self
+            .labels
+            .names
+            .get(&index)
+            .map(|name| format!("{}: ", crate::text::elide(name, 40)))
+            .unwrap_or_default();
         match self.program()[index].class {
             Class::Invalid => format!("{label}// no instruction"),
             _ => label + &self.labels.text(self.program(), index),
@@ -79,6 +114,10 @@ impl MachineCode {
 
     /// What the words on a line mean.
     pub fn text_of_line(&self, line: usize) -> String {
-        self.at_line(line).take(8).map(|index| self.text(index)).collect::<Vec<_>>().join("  ")
+        self.at_line(line)
+            .take(8)
+            .map(|index| self.text(index))
+            .collect::<Vec<_>>()
+            .join("  ")
     }
 }

@@ -83,12 +83,19 @@ impl Cursor<'_> {
 
     /// Those of the operand that the cursor is in.
     fn registers(&self) -> Option<Registers> {
-        let (line, start) = (blank_comments(self.kernel.source.line(self.line())), self.line_span().start);
+        let (line, start) = (
+            blank_comments(self.kernel.source.line(self.line())),
+            self.line_span().start,
+        );
         let operands = register_operands(&line, &self.index.symbols, start);
-        operands.into_iter().find(|operand| operand.span.contains(self.offset - start))?.registers
+        operands
+            .into_iter()
+            .find(|operand| operand.span.contains(self.offset - start))?
+            .registers
     }
 
     fn code(&self) -> Result<&MachineCode, String> {
-        self.code.ok_or_else(|| "that needs machine code, and this text has given none".to_owned())
+        self.code
+            .ok_or_else(|| "that needs machine code, and this text has given none".to_owned())
     }
 }

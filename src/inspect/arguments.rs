@@ -8,8 +8,12 @@ const BYTE_WIDTH: usize = 4;
 const MAX_BYTES: u64 = 4096;
 
 pub fn add_layout(page: &mut Page, metadata: &KernelMetadata) {
-    let end =
-        metadata.arguments.iter().map(|argument| argument.end()).fold(metadata.kernarg_bytes, u64::max).min(MAX_BYTES);
+    let end = metadata
+        .arguments
+        .iter()
+        .map(|argument| argument.end())
+        .fold(metadata.kernarg_bytes, u64::max)
+        .min(MAX_BYTES);
     let holders: Vec<Vec<usize>> = (0..end)
         .map(|byte| {
             metadata
@@ -23,26 +27,49 @@ pub fn add_layout(page: &mut Page, metadata: &KernelMetadata) {
         .collect();
     page.add(
         Tone::Faint,
-        format!("     {}", (0..ROW_BYTES).map(|byte| format!("{byte:<BYTE_WIDTH$}")).collect::<String>()),
+        format!(
+            "     {}",
+            (0..ROW_BYTES)
+                .map(|byte| format!("{byte:<BYTE_WIDTH$}"))
+                .collect::<String>()
+        ),
     );
     for (row, bytes) in holders.chunks(ROW_BYTES as usize).enumerate() {
         let cell = |run: &[Vec<usize>]| {
             let width = run.len() * BYTE_WIDTH - 1;
             match run[0].as_slice() {
                 [] => format!("│{:·<width$}", ""),
-                [only] => format!("│{:width$}", shortened(&metadata.arguments[*only].label(), width)),
+                [only] => format!(
+                    "│{:width$}",
+                    shortened(&metadata.arguments[*only].label(), width)
+                ),
                 _ => format!("│{:!<width$}", ""),
             }
         };
         let cells: String = bytes.chunk_by(|a, b| a == b).map(cell).collect();
-        page.add(Tone::Plain, format!("{:>4} {cells}│", row as u64 * ROW_BYTES));
+        page.add(
+            Tone::Plain,
+            format!("{:>4} {cells}│", row as u64 * ROW_BYTES),
+        );
     }
-    page.add(Tone::Faint, format!("{} bytes; · is unused, and ! is in two arguments", metadata.kernarg_bytes));
+    page.add(
+        Tone::Faint,
+        format!(
+            "{} bytes; · is unused, and ! is in two arguments",
+            metadata.kernarg_bytes
+        ),
+    );
     page.add_heading("offset  size  kind           name");
     for argument in &metadata.arguments {
         page.add(
             Tone::Plain,
-            format!("{:>6}  {:>4}  {:13}  {}", argument.offset, argument.size, argument.kind, argument.label()),
+            format!(
+                "{:>6}  {:>4}  {:13}  {}",
+                argument.offset,
+                argument.size,
+                argument.kind,
+                argument.label()
+            ),
         );
     }
 }

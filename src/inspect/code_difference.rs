@@ -40,26 +40,37 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn new(disassembly: &'a Disassembly) -> Self {
-        let addresses =
-            Address::all(disassembly.code.program()).into_iter().flatten().map(|one| (one.holder, one)).collect();
-        Self { disassembly, addresses }
+        let addresses = Address::all(disassembly.code.program())
+            .into_iter()
+            .flatten()
+            .map(|one| (one.holder, one))
+            .collect();
+        Self {
+            disassembly,
+            addresses,
+        }
     }
 
     fn tokens(&self) -> impl Iterator<Item = Cow<'a, str>> {
         let program = self.disassembly.code.program();
-        (0..program.len()).map(move |index| match (&program[index], self.addresses.get(&index)) {
-            (_, Some(address)) => address.text_with(program, "").into(),
-            (one, _) if one.class == Class::Invalid => program.words(index).join(", ").into(),
-            (one, _) if program.direct_target(index).is_some() => {
-                one.text.rsplit_once(' ').unwrap_or_default().0.into()
-            }
-            (one, _) => one.text.as_str().into(),
-        })
+        (0..program.len()).map(
+            move |index| match (&program[index], self.addresses.get(&index)) {
+                (_, Some(address)) => address.text_with(program, "").into(),
+                (one, _) if one.class == Class::Invalid => program.words(index).join(", ").into(),
+                (one, _) if program.direct_target(index).is_some() => {
+                    one.text.rsplit_once(' ').unwrap_or_default().0.into()
+                }
+                (one, _) => one.text.as_str().into(),
+            },
+        )
     }
 
     fn target(&self, index: usize) -> Option<usize> {
         let program = self.disassembly.code.program();
-        self.addresses.get(&index).map_or_else(|| program.direct_target(index), |address| address.target_index(program))
+        self.addresses.get(&index).map_or_else(
+            || program.direct_target(index),
+            |address| address.target_index(program),
+        )
     }
 
     fn row(&self, change: Change, index: usize) -> Row {
@@ -74,7 +85,12 @@ impl<'a> Side<'a> {
         if let Some(target) = self.target(index).filter(|_| change != Change::Same) {
             text += &format!("  // to {}", program[target].text);
         }
-        Row { change, text, offset: program.offset(index), line: self.disassembly.line_of(index) }
+        Row {
+            change,
+            text,
+            offset: program.offset(index),
+            line: self.disassembly.line_of(index),
+        }
     }
 }
 
@@ -85,19 +101,34 @@ pub fn hunks(old: &Disassembly, new: &Disassembly) -> Vec<Vec<Row>> {
     input.update_after(new.tokens());
     let mut diff = Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_no_heuristic(&input);
-    let kept_old: Vec<usize> = (0..input.before.len()).filter(|&index| !diff.is_removed(index as u32)).collect();
-    let kept_new: Vec<usize> = (0..input.after.len()).filter(|&index| !diff.is_added(index as u32)).collect();
-    let after = |tokens: &[Token], index: usize| tokens[index..].iter().take(SLIDE).copied().collect::<Vec<_>>();
+    let kept_old: Vec<usize> = (0..input.before.len())
+        .filter(|&index| !diff.is_removed(index as u32))
+        .collect();
+    let kept_new: Vec<usize> = (0..input.after.len())
+        .filter(|&index| !diff.is_added(index as u32))
+        .collect();
+    let after = |tokens: &[Token], index: usize| {
+        tokens[index..]
+            .iter()
+            .take(SLIDE)
+            .copied()
+            .collect::<Vec<_>>()
+    };
     let lands_alike = |here: usize, there: usize| match (old.target(here), new.target(there)) {
         (Some(here), Some(there)) => {
-            let apart =
-                kept_old.partition_point(|&kept| kept < here).abs_diff(kept_new.partition_point(|&kept| kept < there));
-            apart == 0 || (apart <= SLIDE && after(&input.before, here) == after(&input.after, there))
+            let apart = kept_old
+                .partition_point(|&kept| kept < here)
+                .abs_diff(kept_new.partition_point(|&kept| kept < there));
+            apart == 0
+                || (apart <= SLIDE && after(&input.before, here) == after(&input.after, there))
         }
         (here, there) => here == there,
     };
-    let pairs =
-        kept_old.iter().copied().zip(kept_new.iter().copied()).filter(|&(here, there)| lands_alike(here, there));
+    let pairs = kept_old
+        .iter()
+        .copied()
+        .zip(kept_new.iter().copied())
+        .filter(|&(here, there)| lands_alike(here, there));
     let (mut all, mut next) = (Vec::new(), (0, 0));
     for (here, there) in pairs.chain([(input.before.len(), input.after.len())]) {
         all.extend((next.0..here).map(|index| (Change::Removed, index)));
@@ -106,9 +137,21 @@ pub fn hunks(old: &Disassembly, new: &Disassembly) -> Vec<Vec<Row>> {
         next = (here + 1, there + 1);
     }
     let is_near_change = |&at: &usize| {
-        all[at.saturating_sub(CONTEXT)..all.len().min(at + CONTEXT + 1)].iter().any(|row| row.0 != Change::Same)
+        all[at.saturating_sub(CONTEXT)..all.len().min(at + CONTEXT + 1)]
+            .iter()
+            .any(|row| row.0 != Change::Same)
     };
     let shown: Vec<usize> = (0..all.len()).filter(is_near_change).collect();
-    let row = |&at: &usize| if all[at].0 == Change::Removed { &old } else { &new }.row(all[at].0, all[at].1);
-    shown.chunk_by(|a, b| a + 1 == *b).map(|run| run.iter().map(row).collect()).collect()
+    let row = |&at: &usize| {
+        if all[at].0 == Change::Removed {
+            &old
+        } else {
+            &new
+        }
+        .row(all[at].0, all[at].1)
+    };
+    shown
+        .chunk_by(|a, b| a + 1 == *b)
+        .map(|run| run.iter().map(row).collect())
+        .collect()
 }

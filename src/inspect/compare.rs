@@ -58,7 +58,11 @@ fn shortened(path: &str) -> String {
 }
 
 fn add_leaves(facts: &mut Facts, part: &'static str, key: &str, value: &Value) {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let text = |value: &Value| {
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned)
+    };
     let Some(entries) = value.as_map() else {
         facts.insert((part, key.trim_start_matches('.').to_owned()), text(value));
         return;
@@ -75,13 +79,25 @@ fn facts_of(kernel: &BuiltKernel) -> Facts {
         .into_iter()
         .map(|(name, value)| (("resources", name.to_owned()), value.to_string()))
         .collect();
-    facts.extend(kernel.target().map(|target| (("resources", "target".to_owned()), target.to_string())));
-    kernel.config().iter().for_each(|config| add_leaves(&mut facts, "config", "", config));
+    facts.extend(
+        kernel
+            .target()
+            .map(|target| (("resources", "target".to_owned()), target.to_string())),
+    );
+    kernel
+        .config()
+        .iter()
+        .for_each(|config| add_leaves(&mut facts, "config", "", config));
     if let Some(metadata) = kernel.metadata() {
         add_leaves(&mut facts, "metadata", "", metadata.own());
-        facts.retain(|(part, key), _| *part != "metadata" || !["name", "symbol", "args"].contains(&key.as_str()));
+        facts.retain(|(part, key), _| {
+            *part != "metadata" || !["name", "symbol", "args"].contains(&key.as_str())
+        });
         for argument in &metadata.arguments {
-            let text = format!("{} bytes at {}, {}", argument.size, argument.offset, argument.kind);
+            let text = format!(
+                "{} bytes at {}, {}",
+                argument.size, argument.offset, argument.kind
+            );
             // Padding often has one name many times.
             facts
                 .entry(("arguments", argument.label()))
@@ -93,15 +109,22 @@ fn facts_of(kernel: &BuiltKernel) -> Facts {
 }
 
 /// Two lone kernels are compared whatever their names. Others are paired by name, and then by target.
-pub fn pair_up(mut old: Vec<BuiltKernel>, mut new: Vec<BuiltKernel>) -> Vec<[Option<BuiltKernel>; 2]> {
+pub fn pair_up(
+    mut old: Vec<BuiltKernel>,
+    mut new: Vec<BuiltKernel>,
+) -> Vec<[Option<BuiltKernel>; 2]> {
     if old.len() == 1 && new.len() == 1 {
         return vec![[old.pop(), new.pop()]];
     }
     let mut unpaired: BTreeMap<String, Vec<BuiltKernel>> = BTreeMap::new();
     for kernel in new {
-        unpaired.entry(kernel.name().to_owned()).or_default().push(kernel);
+        unpaired
+            .entry(kernel.name().to_owned())
+            .or_default()
+            .push(kernel);
     }
-    let mut pairs: Vec<[Option<BuiltKernel>; 2]> = old.into_iter().map(|kernel| [Some(kernel), None]).collect();
+    let mut pairs: Vec<[Option<BuiltKernel>; 2]> =
+        old.into_iter().map(|kernel| [Some(kernel), None]).collect();
     for needs_same_target in [true, false] {
         for pair in &mut pairs {
             let [Some(old), partner @ None] = pair else {
@@ -110,18 +133,33 @@ pub fn pair_up(mut old: Vec<BuiltKernel>, mut new: Vec<BuiltKernel>) -> Vec<[Opt
             let Some(namesakes) = unpaired.get_mut(old.name()) else {
                 continue;
             };
-            let fitting = namesakes.iter().position(|other| !needs_same_target || old.target() == other.target());
+            let fitting = namesakes
+                .iter()
+                .position(|other| !needs_same_target || old.target() == other.target());
             *partner = fitting.map(|index| namesakes.remove(index));
         }
     }
-    pairs.extend(unpaired.into_values().flatten().map(|kernel| [None, Some(kernel)]));
-    pairs.sort_by_cached_key(|pair| pair.iter().flatten().next().map(|kernel| kernel.name().to_owned()));
+    pairs.extend(
+        unpaired
+            .into_values()
+            .flatten()
+            .map(|kernel| [None, Some(kernel)]),
+    );
+    pairs.sort_by_cached_key(|pair| {
+        pair.iter()
+            .flatten()
+            .next()
+            .map(|kernel| kernel.name().to_owned())
+    });
     pairs
 }
 
 impl KernelChange {
     /// Absent if there is none. `code` may be left out if the bytes are the same.
-    pub fn new([old, new]: &[Option<BuiltKernel>; 2], code: Option<[Disassembly; 2]>) -> Option<Self> {
+    pub fn new(
+        [old, new]: &[Option<BuiltKernel>; 2],
+        code: Option<[Disassembly; 2]>,
+    ) -> Option<Self> {
         let (status, mut changes) = (
             if old.is_none() {
                 "added"
@@ -132,7 +170,9 @@ impl KernelChange {
             },
             Vec::new(),
         );
-        if let Some((before, mut after)) = old.as_ref().map(facts_of).zip(new.as_ref().map(facts_of)) {
+        if let Some((before, mut after)) =
+            old.as_ref().map(facts_of).zip(new.as_ref().map(facts_of))
+        {
             for (key, old) in before {
                 let new = after.remove(&key);
                 changes.extend((new.as_ref() != Some(&old)).then_some(Setting {
@@ -151,12 +191,26 @@ impl KernelChange {
             // One argument more moves dozens, which would hide the rest.
             changes.sort_by_key(|setting| (setting.part == "arguments", setting.part));
         }
-        let hunks = code.map(|[old, new]| code_difference::hunks(&old, &new)).unwrap_or_default();
-        let number = |change: Change| hunks.iter().flatten().filter(|row| row.change == change).count();
-        let (kernel, code_bytes) =
-            (new.as_ref().or(old.as_ref())?, [old, new].map(|side| side.as_ref().map_or(0, |one| one.entry().size)));
-        let (name, target, removed, added) =
-            (kernel.name().to_owned(), kernel.target().cloned(), number(Change::Removed), number(Change::Added));
+        let hunks = code
+            .map(|[old, new]| code_difference::hunks(&old, &new))
+            .unwrap_or_default();
+        let number = |change: Change| {
+            hunks
+                .iter()
+                .flatten()
+                .filter(|row| row.change == change)
+                .count()
+        };
+        let (kernel, code_bytes) = (
+            new.as_ref().or(old.as_ref())?,
+            [old, new].map(|side| side.as_ref().map_or(0, |one| one.entry().size)),
+        );
+        let (name, target, removed, added) = (
+            kernel.name().to_owned(),
+            kernel.target().cloned(),
+            number(Change::Removed),
+            number(Change::Added),
+        );
         (status != "changed" || !changes.is_empty() || !hunks.is_empty()).then_some(Self {
             name,
             target,
@@ -171,25 +225,56 @@ impl KernelChange {
 
     fn add_to(&self, page: &mut Page, links_lines: bool) {
         let is_unnamed = |target: &&Target| !self.name.contains(target.processor());
-        let target = self.target.as_ref().filter(is_unnamed).map(|target| format!(" ({target})")).unwrap_or_default();
+        let target = self
+            .target
+            .as_ref()
+            .filter(is_unnamed)
+            .map(|target| format!(" ({target})"))
+            .unwrap_or_default();
         page.add_heading(format!("{} {}{target}", self.status, self.name));
-        page.add(Tone::Plain, format!("{:12}  {}", "code", size_change(self.code_bytes)));
-        for Setting { part, key, old, new } in &self.changes {
+        page.add(
+            Tone::Plain,
+            format!("{:12}  {}", "code", size_change(self.code_bytes)),
+        );
+        for Setting {
+            part,
+            key,
+            old,
+            new,
+        } in &self.changes
+        {
             let [old, new] = [old, new].map(|value| value.as_deref().unwrap_or("absent"));
             page.add(Tone::Plain, format!("{part:12}  {key}: {old} → {new}"));
         }
         if !self.hunks.is_empty() {
-            page.add(Tone::Plain, format!("instructions  {} removed, {} added", self.removed, self.added));
+            page.add(
+                Tone::Plain,
+                format!(
+                    "instructions  {} removed, {} added",
+                    self.removed, self.added
+                ),
+            );
         }
         for hunk in &self.hunks {
-            let place =
-                |row: &Row| row.line.map_or_else(|| format!("offset {:#x}", row.offset), |line| format!("line {line}"));
-            let first = hunk.iter().find(|row| row.change != Change::Removed).unwrap_or(&hunk[0]);
+            let place = |row: &Row| {
+                row.line.map_or_else(
+                    || format!("offset {:#x}", row.offset),
+                    |line| format!("line {line}"),
+                )
+            };
+            let first = hunk
+                .iter()
+                .find(|row| row.change != Change::Removed)
+                .unwrap_or(&hunk[0]);
             let mut line = first.line.filter(|_| links_lines);
             page.add_linked(Tone::Heading, format!("@ {}", place(first)), line);
             for row in hunk {
-                let (tone, mark) = [(Tone::Faint, ' '), (Tone::Removed, '-'), (Tone::Added, '+')][row.change as usize];
-                line = row.line.filter(|_| links_lines && row.change != Change::Removed).or(line);
+                let (tone, mark) = [(Tone::Faint, ' '), (Tone::Removed, '-'), (Tone::Added, '+')]
+                    [row.change as usize];
+                line = row
+                    .line
+                    .filter(|_| links_lines && row.change != Change::Removed)
+                    .or(line);
                 page.add_linked(tone, format!("{mark} {}", row.text), line);
             }
         }
@@ -199,7 +284,12 @@ impl KernelChange {
 fn size_change([old, new]: [u64; 2]) -> String {
     match old == new {
         true => format!("{}, as before", byte_size(old)),
-        false => format!("{} → {} ({:+} B)", byte_size(old), byte_size(new), new as i64 - old as i64),
+        false => format!(
+            "{} → {} ({:+} B)",
+            byte_size(old),
+            byte_size(new),
+            new as i64 - old as i64
+        ),
     }
 }
 
@@ -213,7 +303,10 @@ impl Comparison {
         let mut page = Page::new("Diff");
         page.add(Tone::Path, format!("old  {}", self.old));
         page.add(Tone::Path, format!("new  {}", self.new));
-        page.lines.extend(self.file_bytes.map(|sizes| (Tone::Plain, format!("file {}", size_change(sizes)))));
+        page.lines.extend(
+            self.file_bytes
+                .map(|sizes| (Tone::Plain, format!("file {}", size_change(sizes)))),
+        );
         if self.differs_outside_kernels {
             page.add_heading("Functions or data outside the kernels differ.");
         }
@@ -222,10 +315,16 @@ impl Comparison {
         } else if self.kernels.len() + self.unchanged > 1 {
             page.add(
                 Tone::Plain,
-                format!("{} different, {} the same", count(self.kernels.len(), "kernel"), self.unchanged),
+                format!(
+                    "{} different, {} the same",
+                    count(self.kernels.len(), "kernel"),
+                    self.unchanged
+                ),
             );
         }
-        self.kernels.iter().for_each(|kernel| kernel.add_to(&mut page, links_lines));
+        self.kernels
+            .iter()
+            .for_each(|kernel| kernel.add_to(&mut page, links_lines));
         page
     }
 }

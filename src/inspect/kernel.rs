@@ -46,7 +46,11 @@ impl BuiltKernel {
     }
 
     pub fn directives(&self) -> Vec<(&'static str, u32)> {
-        let of = |target: &Target| self.entry().descriptor.directives(target, self.object.header.code_object_version);
+        let of = |target: &Target| {
+            self.entry()
+                .descriptor
+                .directives(target, self.object.header.code_object_version)
+        };
         self.target().map(of).unwrap_or_default()
     }
 
@@ -59,12 +63,18 @@ impl BuiltKernel {
             entries.retain(|(key, _)| key.as_str() != Some(crate::kernel::CONFIG_KEY));
             entries.insert(0, (crate::kernel::CONFIG_KEY.into(), config));
         }
-        format!(".amdgpu_metadata\n---\n{}...\n.end_amdgpu_metadata\n", data::write(&Value::Map(entries)))
+        format!(
+            ".amdgpu_metadata\n---\n{}...\n.end_amdgpu_metadata\n",
+            data::write(&Value::Map(entries))
+        )
     }
 
     pub fn to_json(&self) -> serde_json::Value {
-        let descriptor: serde_json::Map<_, _> =
-            self.directives().into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect();
+        let descriptor: serde_json::Map<_, _> = self
+            .directives()
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value.into()))
+            .collect();
         serde_json::json!({
             "name": self.name(),
             "target": self.target(),
@@ -87,12 +97,18 @@ pub struct Disassembly {
 
 impl Disassembly {
     pub fn line_of(&self, index: usize) -> Option<usize> {
-        (index < self.code.program().len()).then(|| self.code.line_of(index)).filter(|&line| line > 0)
+        (index < self.code.program().len())
+            .then(|| self.code.line_of(index))
+            .filter(|&line| line > 0)
     }
 
     /// The offset and the words of an instruction.
     pub fn encoding(&self, index: usize) -> String {
         let program = self.code.program();
-        format!("{:06x}  {:17}", program.offset(index), program.words(index).join(" ").replace("0x", ""))
+        format!(
+            "{:06x}  {:17}",
+            program.offset(index),
+            program.words(index).join(" ").replace("0x", "")
+        )
     }
 }

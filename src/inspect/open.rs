@@ -31,11 +31,17 @@ pub struct Inspection {
 }
 
 pub fn has_magic(start: &[u8]) -> bool {
-    [ELF_MAGIC, bundle::MAGIC, bundle::COMPRESSED_MAGIC].iter().any(|magic| start.starts_with(magic))
+    [ELF_MAGIC, bundle::MAGIC, bundle::COMPRESSED_MAGIC]
+        .iter()
+        .any(|magic| start.starts_with(magic))
 }
 
 pub fn is_master_name(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| ["yaml", "yml", "dat"].iter().any(|known| extension == *known))
+    path.extension().is_some_and(|extension| {
+        ["yaml", "yml", "dat"]
+            .iter()
+            .any(|known| extension == *known)
+    })
 }
 
 fn location(path: &Path, source: Option<&Source>, item: Option<&Item>) -> Location {
@@ -64,25 +70,46 @@ impl Opener<'_> {
     }
 
     fn part(&self, name: &str, bytes: Bytes, content: Content, children: Vec<Part>) -> Part {
-        Part { name: name.to_owned(), bytes, content, children, item: self.item.clone() }
+        Part {
+            name: name.to_owned(),
+            bytes,
+            content,
+            children,
+            item: self.item.clone(),
+        }
     }
 
     fn open(&mut self, name: &str, bytes: Bytes, is_master: bool, depth: usize) -> Result<Part> {
-        ensure!(depth <= MAX_DEPTH, "bundles lie within each other more than {MAX_DEPTH} deep");
+        ensure!(
+            depth <= MAX_DEPTH,
+            "bundles lie within each other more than {MAX_DEPTH} deep"
+        );
         let (content, children) = if bytes.starts_with(ELF_MAGIC) {
             let object = Arc::new(CodeObject::parse_within(&bytes, &mut self.budget)?);
-            (Content::Object(object.clone()), self.sections(&object, &bytes))
+            (
+                Content::Object(object.clone()),
+                self.sections(&object, &bytes),
+            )
         } else if bytes.starts_with(bundle::COMPRESSED_MAGIC) {
             let (compression, plain) = bundle::expand(&bytes, self.may_expand)?;
             self.may_expand -= compression.expanded_bytes;
             if !compression.has_right_hash {
-                self.report(&built::HASH, format!("the hash in the header of {name} is not that of its content"));
+                self.report(
+                    &built::HASH,
+                    format!("the hash in the header of {name} is not that of its content"),
+                );
             }
-            (Content::Bundle(Some(compression)), self.entries(&Bytes::new(plain.into()), depth)?)
+            (
+                Content::Bundle(Some(compression)),
+                self.entries(&Bytes::new(plain.into()), depth)?,
+            )
         } else if bytes.starts_with(bundle::MAGIC) {
             (Content::Bundle(None), self.entries(&bytes, depth)?)
         } else if is_master {
-            (Content::Master(Master::read(&bytes, &mut self.budget)?), Vec::new())
+            (
+                Content::Master(Master::read(&bytes, &mut self.budget)?),
+                Vec::new(),
+            )
         } else {
             (Content::Data, Vec::new())
         };
@@ -91,10 +118,14 @@ impl Opener<'_> {
 
     /// A damaged part is a finding, and its neighbours are still shown.
     fn open_inner(&mut self, name: &str, bytes: Bytes, is_master: bool, depth: usize) -> Part {
-        self.open(name, bytes.clone(), is_master, depth + 1).unwrap_or_else(|error| {
-            self.report(&rules::file::RULE, format!("{name} cannot be read: {error:#}"));
-            self.part(name, bytes, Content::Data, Vec::new())
-        })
+        self.open(name, bytes.clone(), is_master, depth + 1)
+            .unwrap_or_else(|error| {
+                self.report(
+                    &rules::file::RULE,
+                    format!("{name} cannot be read: {error:#}"),
+                );
+                self.part(name, bytes, Content::Data, Vec::new())
+            })
     }
 
     fn entries(&mut self, plain: &Bytes, depth: usize) -> Result<Vec<Part>> {
@@ -102,15 +133,19 @@ impl Opener<'_> {
         for (label, place) in bundle::entries(plain)? {
             let bytes = plain.within(place);
             // A host's entry holds the host's own object, if anything.
-            let is_hosts = label.starts_with("host-") && CodeObject::parse_within(&bytes, &mut self.budget).is_err();
+            let is_hosts = label.starts_with("host-")
+                && CodeObject::parse_within(&bytes, &mut self.budget).is_err();
             let entry = if is_hosts {
                 self.part(&label, bytes, Content::Data, Vec::new())
             } else {
                 self.open_inner(&label, bytes, false, depth)
             };
             if let Content::Object(object) = &entry.content
-                && let Some((severity, message)) =
-                    object.header.target.as_ref().and_then(|target| built::label_fault(&label, target))
+                && let Some((severity, message)) = object
+                    .header
+                    .target
+                    .as_ref()
+                    .and_then(|target| built::label_fault(&label, target))
             {
                 self.report(&built::LABEL, message).severity(severity);
             }
@@ -120,41 +155,67 @@ impl Opener<'_> {
     }
 
     fn sections(&self, object: &Arc<CodeObject>, bytes: &Bytes) -> Vec<Part> {
-        let largest_first = |parts: &mut Vec<Part>| parts.sort_by_key(|part| std::cmp::Reverse(part.size()));
+        let largest_first =
+            |parts: &mut Vec<Part>| parts.sort_by_key(|part| std::cmp::Reverse(part.size()));
         let mut sections: Vec<Part> = (object.header.sections.iter())
             .map(|section| {
-                self.part(&section.name, bytes.within(section.in_file.clone()), Content::Section, Vec::new())
+                self.part(
+                    &section.name,
+                    bytes.within(section.in_file.clone()),
+                    Content::Section,
+                    Vec::new(),
+                )
             })
             .collect();
         for (index, entry) in object.entries.iter().enumerate() {
             let place = entry.start.unwrap_or(entry.descriptor_place);
             if let Some(section) = sections.get_mut(place.section.wrapping_sub(1)) {
-                let code =
-                    section.bytes.within(place.offset as usize..place.offset.saturating_add(entry.size) as usize);
+                let code = section.bytes.within(
+                    place.offset as usize..place.offset.saturating_add(entry.size) as usize,
+                );
                 let content = Content::Kernel(BuiltKernel::new(object.clone(), index));
-                section.children.push(self.part(&entry.name, code, content, Vec::new()));
+                section
+                    .children
+                    .push(self.part(&entry.name, code, content, Vec::new()));
             }
         }
-        sections.iter_mut().for_each(|section| largest_first(&mut section.children));
+        sections
+            .iter_mut()
+            .for_each(|section| largest_first(&mut section.children));
         largest_first(&mut sections);
         sections
     }
 
     fn embedded(&mut self, name: &str, bytes: Bytes) -> Result<Part> {
         const KINDS: &str = "it is no code object, bundle, embedded source or master library";
-        let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0')).context(KINDS)?;
+        let text = str::from_utf8(&bytes)
+            .ok()
+            .filter(|text| !text.contains('\0'))
+            .context(KINDS)?;
         if !text.contains("EmbedData") && self.path.extension() != Some("cpp".as_ref()) {
             bail!(KINDS);
         }
         let items = embed::read(text).map_err(|cause| anyhow!(cause))?;
         // Its lines are counted now, so that showing one of them costs nothing.
-        self.source.insert(Source::new(self.path, text)).line_count();
+        self.source
+            .insert(Source::new(self.path, text))
+            .line_count();
         let mut children = Vec::new();
         for (item, number) in items.into_iter().map(Arc::new).zip(1..) {
             self.item = Some(item.clone());
-            let name = if item.name.is_empty() { format!("item {number}") } else { item.name.clone() };
-            let is_master = is_master_name(Path::new(&name)) || item.class.contains("SolutionLibrary");
-            children.push(self.open_inner(&name, Bytes::new(item.bytes.clone()), is_master && item.bytes.len() > 1, 0));
+            let name = if item.name.is_empty() {
+                format!("item {number}")
+            } else {
+                item.name.clone()
+            };
+            let is_master =
+                is_master_name(Path::new(&name)) || item.class.contains("SolutionLibrary");
+            children.push(self.open_inner(
+                &name,
+                Bytes::new(item.bytes.clone()),
+                is_master && item.bytes.len() > 1,
+                0,
+            ));
         }
         self.item = None;
         Ok(self.part(name, bytes, Content::Embedded, children))
@@ -172,14 +233,26 @@ impl Inspection {
             may_expand: MAX_EXPANDED_BYTES,
             budget: file_budget(),
         };
-        let (name, bytes) = (path.file_name().unwrap_or_default().to_string_lossy(), Bytes::new(bytes.into()));
+        let (name, bytes) = (
+            path.file_name().unwrap_or_default().to_string_lossy(),
+            Bytes::new(bytes.into()),
+        );
         let root = match has_magic(&bytes) || is_master_name(path) {
             true => opener.open(&name, bytes, true, 0)?,
             false => opener.embedded(&name, bytes)?,
         };
-        let mut inspection = Self { path: path.to_owned(), root, findings: opener.findings, source: opener.source };
+        let mut inspection = Self {
+            path: path.to_owned(),
+            root,
+            findings: opener.findings,
+            source: opener.source,
+        };
         if inspection.source.is_some()
-            && inspection.root.all().iter().any(|part| matches!(part.content, Content::Object(_)))
+            && inspection
+                .root
+                .all()
+                .iter()
+                .any(|part| matches!(part.content, Content::Object(_)))
         {
             inspection.look_for_kernels_in(&inspection.kernel_names());
         }
@@ -187,7 +260,11 @@ impl Inspection {
     }
 
     pub fn kernel_names(&self) -> HashSet<String> {
-        self.root.kernels().iter().map(|kernel| kernel.name().to_owned()).collect()
+        self.root
+            .kernels()
+            .iter()
+            .map(|kernel| kernel.name().to_owned())
+            .collect()
     }
 
     /// Compares its master libraries with the kernels that there are.
@@ -203,11 +280,18 @@ impl Inspection {
             };
             master.compare_with(held);
             if let Some([first, others @ ..]) = master.missing.as_deref() {
-                let more =
-                    if others.is_empty() { String::new() } else { format!(", and {}", count(others.len(), "other")) };
-                let message = format!("{} names a kernel that no code object holds: {first}{more}", part.name);
+                let more = if others.is_empty() {
+                    String::new()
+                } else {
+                    format!(", and {}", count(others.len(), "other"))
+                };
+                let message = format!(
+                    "{} names a kernel that no code object holds: {first}{more}",
+                    part.name
+                );
                 let at = location(&self.path, self.source.as_ref(), part.item.as_deref());
-                self.findings.push(Diagnostic::new(&built::MISSING_KERNEL, at, message));
+                self.findings
+                    .push(Diagnostic::new(&built::MISSING_KERNEL, at, message));
             }
         }
     }
@@ -217,7 +301,9 @@ impl Inspection {
     }
 
     pub fn has_errors(&self) -> bool {
-        self.findings.iter().any(|found| found.severity == Severity::Error)
+        self.findings
+            .iter()
+            .any(|found| found.severity == Severity::Error)
     }
 
     /// The line of the C++ that holds a byte of a part, with that byte's place in it unless the part is compressed.
@@ -226,6 +312,11 @@ impl Inspection {
         let place = part.in_item(offset).and_then(|byte| item.place_of(byte));
         let line = source.line_of(place.map_or(item.start, |(row, _)| row));
         let text = source.line(line).trim_start();
-        Some((line, text, place.and_then(|(_, before)| Some(Span::at(text.match_indices("0x").nth(before)?.0, 4)))))
+        Some((
+            line,
+            text,
+            place
+                .and_then(|(_, before)| Some(Span::at(text.match_indices("0x").nth(before)?.0, 4))),
+        ))
     }
 }

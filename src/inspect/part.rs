@@ -17,12 +17,18 @@ pub struct Bytes {
 
 impl Bytes {
     pub fn new(all: Arc<Vec<u8>>) -> Self {
-        Self { range: 0..all.len(), all }
+        Self {
+            range: 0..all.len(),
+            all,
+        }
     }
 
     pub(super) fn within(&self, range: Range<usize>) -> Self {
         let place = |offset: usize| self.range.start + offset.min(self.len());
-        Self { all: self.all.clone(), range: place(range.start)..place(range.end) }
+        Self {
+            all: self.all.clone(),
+            range: place(range.start)..place(range.end),
+        }
     }
 }
 
@@ -59,7 +65,9 @@ pub struct Part {
 impl Part {
     /// Itself and all below it.
     pub fn all(&self) -> Vec<&Self> {
-        std::iter::once(self).chain(self.children.iter().flat_map(Self::all)).collect()
+        std::iter::once(self)
+            .chain(self.children.iter().flat_map(Self::all))
+            .collect()
     }
 
     pub fn kernels(&self) -> Vec<&BuiltKernel> {
@@ -67,7 +75,11 @@ impl Part {
     }
 
     pub fn kernel(&self) -> Option<&BuiltKernel> {
-        if let Content::Kernel(kernel) = &self.content { Some(kernel) } else { None }
+        if let Content::Kernel(kernel) = &self.content {
+            Some(kernel)
+        } else {
+            None
+        }
     }
 
     pub fn size(&self) -> u64 {
@@ -76,7 +88,8 @@ impl Part {
 
     /// Which byte of its item one of its own is. Absent where compression lies between them.
     pub fn in_item(&self, offset: usize) -> Option<usize> {
-        Arc::ptr_eq(&self.item.as_ref()?.bytes, &self.bytes.all).then_some(self.bytes.range.start + offset)
+        Arc::ptr_eq(&self.item.as_ref()?.bytes, &self.bytes.all)
+            .then_some(self.bytes.range.start + offset)
     }
 
     pub fn kind(&self) -> &'static str {
@@ -97,12 +110,24 @@ impl Part {
     pub fn remark(&self) -> String {
         match &self.content {
             Content::Embedded => count(self.children.len(), "item"),
-            Content::Bundle(Some(Compression { version, method, expanded_bytes, .. })) => {
+            Content::Bundle(Some(Compression {
+                version,
+                method,
+                expanded_bytes,
+                ..
+            })) => {
                 let ratio = *expanded_bytes as f64 / self.size() as f64;
-                format!("version {version}, {method}, {ratio:.1}:1 from {}", byte_size(*expanded_bytes))
+                format!(
+                    "version {version}, {method}, {ratio:.1}:1 from {}",
+                    byte_size(*expanded_bytes)
+                )
             }
             Content::Object(object) => {
-                let target = object.header.target.as_ref().map_or("an unknown processor".into(), ToString::to_string);
+                let target = object
+                    .header
+                    .target
+                    .as_ref()
+                    .map_or("an unknown processor".into(), ToString::to_string);
                 format!(
                     "{target}, version {}, {}",
                     object.header.code_object_version,

@@ -34,7 +34,9 @@ fn samples() -> Vec<(&'static str, Vec<u8>)> {
 
 fn visit(node: Node<'_>) {
     node.page();
-    (0..node.child_count()).filter_map(|index| node.child(index)).for_each(visit);
+    (0..node.child_count())
+        .filter_map(|index| node.child(index))
+        .for_each(visit);
 }
 
 fn number(variable: &str) -> Option<u32> {
@@ -45,9 +47,17 @@ fn number(variable: &str) -> Option<u32> {
 fn every_cut_off_file_is_refused() {
     for (name, bytes) in samples() {
         assert!(Inspection::new(Path::new(name), bytes.clone()).is_ok());
-        let end = bytes.trim_ascii_end().len() - if name == "a.cpp" { " // namespace Tensile".len() } else { 0 };
+        let end = bytes.trim_ascii_end().len()
+            - if name == "a.cpp" {
+                " // namespace Tensile".len()
+            } else {
+                0
+            };
         for length in (0..end).step_by(7) {
-            assert!(Inspection::new(Path::new(name), bytes[..length].to_vec()).is_err(), "{name} at {length}");
+            assert!(
+                Inspection::new(Path::new(name), bytes[..length].to_vec()).is_err(),
+                "{name} at {length}"
+            );
         }
     }
 }

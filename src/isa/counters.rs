@@ -24,18 +24,36 @@ pub enum Returns {
 }
 
 impl Counter {
-    const ALL: [Self; 7] = [Self::Load, Self::Store, Self::Sample, Self::Bvh, Self::Ds, Self::Km, Self::Export];
+    const ALL: [Self; 7] = [
+        Self::Load,
+        Self::Store,
+        Self::Sample,
+        Self::Bvh,
+        Self::Ds,
+        Self::Km,
+        Self::Export,
+    ];
 
     pub fn name(self, family: Family) -> &'static str {
         let names = match family >= Family::Gfx12 {
-            true => ["loadcnt", "storecnt", "samplecnt", "bvhcnt", "dscnt", "kmcnt", "expcnt"],
+            true => [
+                "loadcnt",
+                "storecnt",
+                "samplecnt",
+                "bvhcnt",
+                "dscnt",
+                "kmcnt",
+                "expcnt",
+            ],
             false => ["vmcnt", "vscnt", "", "", "lgkmcnt", "", "expcnt"],
         };
         names[self as usize]
     }
 
     pub fn named(name: &str, family: Family) -> Option<Self> {
-        Self::ALL.into_iter().find(|counter| !name.is_empty() && counter.name(family) == name)
+        Self::ALL
+            .into_iter()
+            .find(|counter| !name.is_empty() && counter.name(family) == name)
     }
 
     /// The highest count. An instruction that would pass it stalls, which is as good as a wait.
@@ -59,11 +77,16 @@ impl Counter {
 
     /// The instructions that wait for these counts: `s_waitcnt vmcnt(2) lgkmcnt(0)`, or one `s_wait_loadcnt 2` for each.
     pub fn waits_text(counts: &[(Self, u8)], family: Family) -> Vec<String> {
-        let each = counts.iter().map(|(counter, count)| format!("{}{count}", counter.text_before_count(family)));
+        let each = counts
+            .iter()
+            .map(|(counter, count)| format!("{}{count}", counter.text_before_count(family)));
         if family >= Family::Gfx12 {
             each.collect()
         } else {
-            vec![format!("s_waitcnt {})", each.collect::<Vec<_>>().join(") "))]
+            vec![format!(
+                "s_waitcnt {})",
+                each.collect::<Vec<_>>().join(") ")
+            )]
         }
     }
 }
@@ -79,7 +102,14 @@ pub fn raised_by(instruction: &Instruction, family: Family) -> Vec<(Counter, Ret
     let vector = match name {
         _ if is_store && family >= Family::Gfx10 => Counter::Store,
         _ if is_split && name.starts_with("image_bvh") => Counter::Bvh,
-        _ if is_split && instruction.is(&["image_sample", "image_gather", "image_msaa", "image_get_lod"]) => {
+        _ if is_split
+            && instruction.is(&[
+                "image_sample",
+                "image_gather",
+                "image_msaa",
+                "image_get_lod",
+            ]) =>
+        {
             Counter::Sample
         }
         _ => Counter::Load,
@@ -97,7 +127,16 @@ pub fn raised_by(instruction: &Instruction, family: Family) -> Vec<(Counter, Ret
         Class::VectorMemory => vec![(vector, InOrder)],
         // Before gfx10 the half of it that has nothing to do reports at once.
         Class::Flat => [vector, Counter::Ds]
-            .map(|counter| (counter, if family >= Family::Gfx10 { InOrder } else { OutOfOrder }))
+            .map(|counter| {
+                (
+                    counter,
+                    if family >= Family::Gfx10 {
+                        InOrder
+                    } else {
+                        OutOfOrder
+                    },
+                )
+            })
             .into(),
         _ => Vec::new(),
     }
@@ -105,7 +144,11 @@ pub fn raised_by(instruction: &Instruction, family: Family) -> Vec<(Counter, Ret
 
 pub fn awaited_by(instruction: &Instruction, family: Family) -> Vec<(Counter, u8)> {
     let name = instruction.mnemonic.as_str();
-    let number = instruction.operands.last().and_then(Operand::integer).unwrap_or(0);
+    let number = instruction
+        .operands
+        .last()
+        .and_then(Operand::integer)
+        .unwrap_or(0);
     let masked = |counter: Counter, bits: i64| (counter, bits as u8 & counter.limit(family));
     match name {
         _ if instruction.is(&["v_interp"]) && family >= Family::Gfx11 => {
@@ -119,15 +162,37 @@ pub fn awaited_by(instruction: &Instruction, family: Family) -> Vec<(Counter, u8
                 let (counter, count) = text.strip_suffix(')')?.split_once('(')?;
                 Some((Counter::named(counter, family)?, count.parse().ok()?))
             };
-            instruction.operands.iter().filter_map(|operand| field(operand.name()?)).collect()
+            instruction
+                .operands
+                .iter()
+                .filter_map(|operand| field(operand.name()?))
+                .collect()
         }
-        "s_wait_loadcnt_dscnt" => vec![masked(Counter::Load, number >> 8), masked(Counter::Ds, number)],
-        "s_wait_storecnt_dscnt" => vec![masked(Counter::Store, number >> 8), masked(Counter::Ds, number)],
+        "s_wait_loadcnt_dscnt" => vec![
+            masked(Counter::Load, number >> 8),
+            masked(Counter::Ds, number),
+        ],
+        "s_wait_storecnt_dscnt" => vec![
+            masked(Counter::Store, number >> 8),
+            masked(Counter::Ds, number),
+        ],
         _ => {
-            let counter = name.rsplit('_').next().and_then(|counter| Counter::named(counter, family));
+            let counter = name
+                .rsplit('_')
+                .next()
+                .and_then(|counter| Counter::named(counter, family));
             // A count that adds a register is not known, and is given the benefit of the doubt.
             counter
-                .map(|counter| masked(counter, if instruction.register_operand(0).is_some() { 0 } else { number }))
+                .map(|counter| {
+                    masked(
+                        counter,
+                        if instruction.register_operand(0).is_some() {
+                            0
+                        } else {
+                            number
+                        },
+                    )
+                })
                 .into_iter()
                 .collect()
         }

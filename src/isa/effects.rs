@@ -3,8 +3,15 @@
 use super::instruction::starts_with_any;
 use super::{Class, Family, Instruction, Operand, Registers};
 
-const SCALAR_WITHOUT_RESULT: [&str; 7] =
-    ["s_cmp", "s_bitcmp", "s_setreg", "s_setvskip", "s_set_", "s_alloc_vgpr", "s_version"];
+const SCALAR_WITHOUT_RESULT: [&str; 7] = [
+    "s_cmp",
+    "s_bitcmp",
+    "s_setreg",
+    "s_setvskip",
+    "s_set_",
+    "s_alloc_vgpr",
+    "s_version",
+];
 const SCC_WRITERS: [&str; 24] = [
     "s_add",
     "s_sub",
@@ -31,8 +38,15 @@ const SCC_WRITERS: [&str; 24] = [
     "s_barrier_leave",
     "s_alloc_vgpr",
 ];
-const SCC_READERS: [&str; 7] =
-    ["s_addc_", "s_subb_", "s_add_co_ci", "s_sub_co_ci", "s_cselect", "s_cmov", "s_cbranch_scc"];
+const SCC_READERS: [&str; 7] = [
+    "s_addc_",
+    "s_subb_",
+    "s_add_co_ci",
+    "s_sub_co_ci",
+    "s_cselect",
+    "s_cmov",
+    "s_cbranch_scc",
+];
 const ACCUMULATING: [&str; 17] = [
     "s_addk",
     "s_mulk",
@@ -63,8 +77,17 @@ const MERGING: [&str; 9] = [
     "v_cvt_pk_bf8",
     "v_cvt_sr_",
 ];
-const WITH_CARRY_OUT: [&str; 9] =
-    ["v_add_co", "v_sub_co", "v_subrev_co", "v_addc", "v_subb", "v_div_scale", "v_mad_u64", "v_mad_i64", "v_mad_co"];
+const WITH_CARRY_OUT: [&str; 9] = [
+    "v_add_co",
+    "v_sub_co",
+    "v_subrev_co",
+    "v_addc",
+    "v_subb",
+    "v_div_scale",
+    "v_mad_u64",
+    "v_mad_i64",
+    "v_mad_co",
+];
 const SWAPS: [&str; 3] = ["v_swap", "v_permlane16_swap", "v_permlane32_swap"];
 const M0_READERS: [&str; 11] = [
     "s_movrel",
@@ -84,7 +107,9 @@ const M0_READERS: [&str; 11] = [
 pub fn returns_old_value(instruction: &Instruction) -> bool {
     instruction.modifier("glc").is_some()
         || instruction.modifier("sc0").is_some()
-        || instruction.modifier("th").is_some_and(|hint| hint.ends_with("RETURN"))
+        || instruction
+            .modifier("th")
+            .is_some_and(|hint| hint.ends_with("RETURN"))
 }
 
 /// How many operands are written, and whether those are read first.
@@ -102,20 +127,31 @@ fn destinations(instruction: &Instruction, family: Family) -> (usize, bool) {
         }
         Class::ScalarMemory => usize::from(has(&["_load_", "time"])),
         Class::VectorMemory if instruction.is(&["image_"]) => usize::from(!has(&["_store"])),
-        Class::VectorMemory | Class::Flat => usize::from(has(&["_load_"]) && !instruction.is_lds_dma()),
-        Class::Lds => {
-            usize::from(has(&["_read", "_load", "_rtn", "permute", "swizzle", "consume", "append", "ordered_count"]))
+        Class::VectorMemory | Class::Flat => {
+            usize::from(has(&["_load_"]) && !instruction.is_lds_dma())
         }
+        Class::Lds => usize::from(has(&[
+            "_read",
+            "_load",
+            "_rtn",
+            "permute",
+            "swizzle",
+            "consume",
+            "append",
+            "ordered_count",
+        ])),
         Class::Valu if instruction.is(&SWAPS) => return (2, true),
         Class::Valu if instruction.is(&WITH_CARRY_OUT) => 2,
         // On gfx8 the plain names are those with a carry.
         Class::Valu
-            if instruction.is(&["v_add_u32", "v_sub_u32", "v_subrev_u32"]) && instruction.operands.len() == 4 =>
+            if instruction.is(&["v_add_u32", "v_sub_u32", "v_subrev_u32"])
+                && instruction.operands.len() == 4 =>
         {
             2
         }
         Class::Valu
-            if (instruction.is(&["v_cmpx"]) && family >= Family::Gfx10) || instruction.is(&["v_mfma_ld_scale"]) =>
+            if (instruction.is(&["v_cmpx"]) && family >= Family::Gfx10)
+                || instruction.is(&["v_mfma_ld_scale"]) =>
         {
             0
         }
@@ -129,12 +165,22 @@ pub fn fill_in(instruction: &mut Instruction, family: Family, wave_size: u32) {
     let (count, accumulates) = destinations(instruction, family);
     instruction.destinations = count.min(instruction.operands.len());
     let mut writes: Vec<Registers> = instruction.written_operands().collect();
-    let mut reads: Vec<Registers> =
-        instruction.source_operands().chain(writes.iter().copied().filter(|_| accumulates)).collect();
+    let mut reads: Vec<Registers> = instruction
+        .source_operands()
+        .chain(writes.iter().copied().filter(|_| accumulates))
+        .collect();
 
     let name = instruction.mnemonic.as_str();
-    let (vcc, exec) = (Registers::VCC.for_wave(wave_size), Registers::EXEC.for_wave(wave_size));
-    let is_named = |source: &str| instruction.operands.iter().any(|operand| operand.name() == Some(source));
+    let (vcc, exec) = (
+        Registers::VCC.for_wave(wave_size),
+        Registers::EXEC.for_wave(wave_size),
+    );
+    let is_named = |source: &str| {
+        instruction
+            .operands
+            .iter()
+            .any(|operand| operand.name() == Some(source))
+    };
     let changes_exec = name.contains("_saveexec_") || name.contains("_wrexec_");
     let is_float = name.ends_with("_f32") || name.ends_with("_f16");
     let runs_per_lane = instruction.is_valu()
@@ -146,16 +192,21 @@ pub fn fill_in(instruction: &mut Instruction, family: Family, wave_size: u32) {
         || (instruction.class == Class::Lds && name.contains("addtid"))
         || matches!(name, "s_sendmsg" | "s_sendmsghalt" | "s_ttracedata");
 
-    writes.extend((instruction.is(&SCC_WRITERS) && (!is_float || name.starts_with("s_cmp"))).then_some(Registers::SCC));
+    writes.extend(
+        (instruction.is(&SCC_WRITERS) && (!is_float || name.starts_with("s_cmp")))
+            .then_some(Registers::SCC),
+    );
     writes.extend((changes_exec || name.starts_with("v_cmpx")).then_some(exec));
     reads.extend(instruction.is(&SCC_READERS).then_some(Registers::SCC));
     reads.extend(
-        (starts_with_any(name, &["v_div_fmas", "v_dual_cndmask", "s_cbranch_vcc"]) || is_named("src_vccz"))
-            .then_some(vcc),
+        (starts_with_any(name, &["v_div_fmas", "v_dual_cndmask", "s_cbranch_vcc"])
+            || is_named("src_vccz"))
+        .then_some(vcc),
     );
     let ignores_exec = instruction.is(&["v_readlane", "v_writelane"]);
     reads.extend(
-        ((runs_per_lane && !ignores_exec) || changes_exec || name.starts_with("s_cbranch_exec")).then_some(exec),
+        ((runs_per_lane && !ignores_exec) || changes_exec || name.starts_with("s_cbranch_exec"))
+            .then_some(exec),
     );
     reads.extend(uses_m0.then_some(Registers::M0));
 
@@ -163,6 +214,13 @@ pub fn fill_in(instruction: &mut Instruction, family: Family, wave_size: u32) {
         || instruction.is_dpp
         || name.contains("_d16")
         || instruction.modifier("dst_unused") == Some("UNUSED_PRESERVE")
-        || matches!(instruction.operands.first(), Some(Operand::Registers { high_half: Some(_), .. }));
-    (instruction.reads, instruction.writes) = (reads.into_iter().collect(), writes.into_iter().collect());
+        || matches!(
+            instruction.operands.first(),
+            Some(Operand::Registers {
+                high_half: Some(_),
+                ..
+            })
+        );
+    (instruction.reads, instruction.writes) =
+        (reads.into_iter().collect(), writes.into_iter().collect());
 }

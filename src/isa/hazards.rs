@@ -35,9 +35,13 @@ pub fn reach(first: &Instruction, family: Family) -> u8 {
         };
     }
     match first.class {
-        Class::Matrix => {
-            first.matrix.as_ref().map_or(0, |matrix| if matrix.unit == Unit::Double { 19 } else { matrix.passes + 4 })
-        }
+        Class::Matrix => first.matrix.as_ref().map_or(0, |matrix| {
+            if matrix.unit == Unit::Double {
+                19
+            } else {
+                matrix.passes + 4
+            }
+        }),
         _ if first.is_valu() && first.writes.has_scalars() => 5,
         _ if first.is_valu() => 3,
         Class::VectorMemory | Class::Flat => 2 * u8::from(wide_store_data(first).is_some()),
@@ -51,7 +55,11 @@ pub fn reach(first: &Instruction, family: Family) -> u8 {
 pub fn covers(between: &Instruction, family: Family) -> u8 {
     match between.class {
         _ if family >= Family::Gfx10 => between.is_valu().into(),
-        Class::Nop => between.operands.first().and_then(Operand::integer).map_or(1, |count| (count & 15) as u8 + 1),
+        Class::Nop => between
+            .operands
+            .first()
+            .and_then(Operand::integer)
+            .map_or(1, |count| (count & 15) as u8 + 1),
         _ => 1,
     }
 }
@@ -59,13 +67,15 @@ pub fn covers(between: &Instruction, family: Family) -> u8 {
 /// Whether an instruction in between ends a hazard whatever the count.
 pub fn ends_wait(first: &Instruction, between: &Instruction, family: Family) -> bool {
     let waits_for_valu = |operand: &Operand| {
-        operand.name() == Some("depctr_va_vdst(0)") || operand.integer().is_some_and(|bits| bits >> 12 & 15 == 0)
+        operand.name() == Some("depctr_va_vdst(0)")
+            || operand.integer().is_some_and(|bits| bits >> 12 & 15 == 0)
     };
     family >= Family::Gfx10
         && first.class == Class::Transcendental
         && (between.is_vector_memory()
             || matches!(between.class, Class::Lds | Class::Export)
-            || (between.is(&["s_waitcnt_depctr", "s_wait_alu"]) && between.operands.iter().any(waits_for_valu)))
+            || (between.is(&["s_waitcnt_depctr", "s_wait_alu"])
+                && between.operands.iter().any(waits_for_valu)))
 }
 
 /// The data of a store of more than 64 bits, which is read late.
@@ -93,15 +103,27 @@ struct Pair<'a> {
 }
 
 /// The longest wait that `second` needs after `first`.
-pub fn between(first: &Instruction, second: &Instruction, fresh: &RegisterSet, family: Family) -> Option<Hazard> {
-    let mut pair = Pair { first, second, fresh, family, worst: None };
+pub fn between(
+    first: &Instruction,
+    second: &Instruction,
+    fresh: &RegisterSet,
+    family: Family,
+) -> Option<Hazard> {
+    let mut pair = Pair {
+        first,
+        second,
+        fresh,
+        family,
+        worst: None,
+    };
     let is_dependent = fresh.intersects(&second.reads) || fresh.intersects(&second.writes);
     match (first.class, &first.matrix) {
         _ if family >= Family::Gfx10 => pair.on_rdna(),
         (Class::VectorMemory | Class::Flat, _) => pair.after_store(),
         (Class::Salu, _) => pair.after_salu(),
         (_, Some(matrix))
-            if family.has_unified_registers() && (is_dependent || first.reads.intersects(&second.writes)) =>
+            if family.has_unified_registers()
+                && (is_dependent || first.reads.intersects(&second.writes)) =>
         {
             pair.after_matrix(matrix)
         }
@@ -114,7 +136,11 @@ pub fn between(first: &Instruction, second: &Instruction, fresh: &RegisterSet, f
 impl Pair<'_> {
     fn need(&mut self, needed: u8, kind: Kind, registers: Option<Registers>) {
         let rank = |hazard: &Hazard| (hazard.kind != Kind::Doubtful, hazard.needed);
-        let hazard = Hazard { needed, registers, kind };
+        let hazard = Hazard {
+            needed,
+            registers,
+            kind,
+        };
         if needed > 0
             && (registers.is_some() || kind == Kind::Mode)
             && self.worst.is_none_or(|worst| rank(&worst) < rank(&hazard))
@@ -124,17 +150,25 @@ impl Pair<'_> {
     }
 
     fn fresh_among(&self, candidates: impl IntoIterator<Item = Registers>) -> Option<Registers> {
-        candidates.into_iter().find(|&registers| self.fresh.overlaps(registers))
+        candidates
+            .into_iter()
+            .find(|&registers| self.fresh.overlaps(registers))
     }
 
     /// A fresh VGPR or accumulator that the second reads.
     fn lanes_read(&self) -> Option<Registers> {
-        let is_read = |registers: &Registers| registers.is_per_lane() && self.second.reads.overlaps(*registers);
+        let is_read = |registers: &Registers| {
+            registers.is_per_lane() && self.second.reads.overlaps(*registers)
+        };
         self.fresh_among(self.second.named_registers().filter(is_read))
     }
 
     fn lanes_written(&self) -> Option<Registers> {
-        self.fresh_among(self.second.written_operands().filter(|registers| registers.is_per_lane()))
+        self.fresh_among(
+            self.second
+                .written_operands()
+                .filter(|registers| registers.is_per_lane()),
+        )
     }
 
     fn is_cdna3(&self) -> bool {
@@ -142,14 +176,17 @@ impl Pair<'_> {
     }
 
     fn after_store(&mut self) {
-        let data =
-            wide_store_data(self.first).filter(|&data| self.second.is_valu() && self.second.writes.overlaps(data));
+        let data = wide_store_data(self.first)
+            .filter(|&data| self.second.is_valu() && self.second.writes.overlaps(data));
         self.need(1 + u8::from(self.is_cdna3()), Kind::OverwritesSource, data);
     }
 
     fn after_salu(&mut self) {
         fn hardware_register(instruction: &Instruction) -> Option<&str> {
-            let named = instruction.operands.iter().find_map(|operand| operand.name()?.strip_prefix("hwreg("));
+            let named = instruction
+                .operands
+                .iter()
+                .find_map(|operand| operand.name()?.strip_prefix("hwreg("));
             named
                 .and_then(|fields| fields.split([',', ')']).next())
                 .or(instruction.is(&["s_setvskip"]).then_some("HW_REG_MODE"))
@@ -161,48 +198,100 @@ impl Pair<'_> {
         {
             self.need(2, Kind::Mode, None);
         }
-        let names_m0 = second.named_registers().any(|registers| registers == Registers::M0);
-        if second.reads.overlaps(Registers::M0) && !names_m0 && !second.is(&["v_movrel", "v_swaprel"]) {
+        let names_m0 = second
+            .named_registers()
+            .any(|registers| registers == Registers::M0);
+        if second.reads.overlaps(Registers::M0)
+            && !names_m0
+            && !second.is(&["v_movrel", "v_swaprel"])
+        {
             // The guides do not list a buffer load, and shipped kernels leave no room before one.
-            let kind = if second.is(&["buffer_load"]) { Kind::Doubtful } else { Kind::Reads };
+            let kind = if second.is(&["buffer_load"]) {
+                Kind::Doubtful
+            } else {
+                Kind::Reads
+            };
             self.need(1, kind, self.fresh_among([Registers::M0]));
         }
     }
 
     fn after_valu(&mut self) {
         let (first, second, family) = (self.first, self.second, self.family);
-        let scalar_read = self.fresh_among(second.source_operands().filter(|registers| !registers.is_per_lane()));
-        let (vcc, exec) = (self.fresh_among([Registers::VCC]), self.fresh_among([Registers::EXEC]));
+        let scalar_read = self.fresh_among(
+            second
+                .source_operands()
+                .filter(|registers| !registers.is_per_lane()),
+        );
+        let (vcc, exec) = (
+            self.fresh_among([Registers::VCC]),
+            self.fresh_among([Registers::EXEC]),
+        );
         let (read, written) = (self.lanes_read(), self.lanes_written());
         let selects_lane = second.is(&["v_readlane", "v_writelane"]);
-        let names = |source: &str| second.operands.iter().any(|operand| operand.name() == Some(source));
+        let names = |source: &str| {
+            second
+                .operands
+                .iter()
+                .any(|operand| operand.name() == Some(source))
+        };
 
         if second.is_vector_memory() {
             self.need(5, Kind::Reads, scalar_read);
             self.need(5, Kind::Doubtful, exec);
         }
         if first.is(&["v_dot"]) && family.has_unified_registers() {
-            let accumulator = if second.reads.intersects(&second.writes) && second.operands.len() == 3 { 0 } else { 3 };
+            let accumulator =
+                if second.reads.intersects(&second.writes) && second.operands.len() == 3 {
+                    0
+                } else {
+                    3
+                };
             let factors = (0..second.operands.len())
                 .skip(1)
                 .filter(|&index| index != accumulator)
                 .filter_map(|index| second.register_operand(index));
             let is_same = first.mnemonic == second.mnemonic;
-            self.need(3, Kind::Reads, if is_same { self.fresh_among(factors) } else { read });
-            self.need(3, Kind::Overwrites, written.filter(|_| !is_same && second.is_valu()));
+            self.need(
+                3,
+                Kind::Reads,
+                if is_same {
+                    self.fresh_among(factors)
+                } else {
+                    read
+                },
+            );
+            self.need(
+                3,
+                Kind::Overwrites,
+                written.filter(|_| !is_same && second.is_valu()),
+            );
         }
         if !second.is_valu() {
             return;
         }
-        self.need(4, Kind::Reads, self.fresh_among(second.register_operand(2).filter(|_| selects_lane)));
+        self.need(
+            4,
+            Kind::Reads,
+            self.fresh_among(second.register_operand(2).filter(|_| selects_lane)),
+        );
         self.need(4, Kind::Reads, vcc.filter(|_| second.is(&["v_div_fmas"])));
-        self.need(5, Kind::Reads, vcc.filter(|_| names("src_vccz")).or(exec.filter(|_| names("src_execz"))));
+        self.need(
+            5,
+            Kind::Reads,
+            vcc.filter(|_| names("src_vccz"))
+                .or(exec.filter(|_| names("src_execz"))),
+        );
         if second.is_dpp {
             // Only the first source goes across lanes.
             self.need(
                 2,
                 Kind::Reads,
-                self.fresh_among(second.source_operands().take(1).filter(|source| source.is_per_lane())),
+                self.fresh_among(
+                    second
+                        .source_operands()
+                        .take(1)
+                        .filter(|source| source.is_per_lane()),
+                ),
             );
             self.need(2, Kind::Doubtful, read.or(written));
             self.need(5, Kind::Reads, exec);
@@ -215,17 +304,26 @@ impl Pair<'_> {
             return;
         }
         // The guide asks for no wait before a carry or a lane mask, though LLVM pads there too.
-        let mask = second.is(&["v_cndmask", "v_addc", "v_subb"]).then(|| second.operands.last()?.registers()).flatten();
+        let mask = second
+            .is(&["v_cndmask", "v_addc", "v_subb"])
+            .then(|| second.operands.last()?.registers())
+            .flatten();
         self.need(
             2,
             Kind::Reads,
             self.fresh_among(
-                second.source_operands().filter(|&registers| !registers.is_per_lane() && Some(registers) != mask),
+                second
+                    .source_operands()
+                    .filter(|&registers| !registers.is_per_lane() && Some(registers) != mask),
             ),
         );
         if selects_lane || second.is(&["v_readfirstlane"]) {
             self.need(4, Kind::Reads, exec);
-            self.need(1, Kind::Reads, read.filter(|_| !second.is(&["v_writelane"])));
+            self.need(
+                1,
+                Kind::Reads,
+                read.filter(|_| !second.is(&["v_writelane"])),
+            );
         }
         if first.class == Class::Transcendental && second.class != Class::Transcendental {
             self.need(1, Kind::Reads, read);
@@ -243,7 +341,8 @@ impl Pair<'_> {
     fn after_matrix(&mut self, matrix: &Matrix) {
         let (first, second, passes) = (self.first, self.second, matrix.passes);
         let (is_cdna3, is_gfx950) = (self.is_cdna3(), self.family == Family::Gfx950);
-        let is_memory = second.is_vector_memory() || matches!(second.class, Class::Lds | Class::Export);
+        let is_memory =
+            second.is_vector_memory() || matches!(second.class, Class::Lds | Class::Export);
         let result_ready = match matrix.unit {
             Unit::Double if matrix.shape[0] == 4 => 6,
             Unit::Double => {
@@ -271,7 +370,11 @@ impl Pair<'_> {
             // A load takes far longer than any matrix instruction.
             let kind = |certain: Kind| if is_memory { Kind::Doubtful } else { certain };
             self.need(
-                if matrix.unit == Unit::Double { result_ready.min(11) } else { result_ready },
+                if matrix.unit == Unit::Double {
+                    result_ready.min(11)
+                } else {
+                    result_ready
+                },
                 kind(Kind::Overwrites),
                 self.lanes_written(),
             );
@@ -283,16 +386,26 @@ impl Pair<'_> {
         };
 
         let addend = addend(second).filter(|&addend| self.fresh.overlaps(addend));
-        let factors =
-            second.operands.iter().enumerate().skip(1).filter(|&(index, _)| index != 3 || second.is(&["v_smfmac"]));
-        self.need(result_ready, Kind::Reads, self.fresh_among(factors.filter_map(|(_, operand)| operand.registers())));
+        let factors = second
+            .operands
+            .iter()
+            .enumerate()
+            .skip(1)
+            .filter(|&(index, _)| index != 3 || second.is(&["v_smfmac"]));
+        self.need(
+            result_ready,
+            Kind::Reads,
+            self.fresh_among(factors.filter_map(|(_, operand)| operand.registers())),
+        );
         let is_small_double = |matrix: &Matrix| matrix.unit == Unit::Double && matrix.shape[0] == 4;
         let before_addend = match matrix.unit {
             // The same registers are forwarded.
-            _ if addend == first.register_operand(0) => match is_small_double(matrix) && is_small_double(next) {
-                true => 4,
-                false => 2 * u8::from(is_cdna3 && passes == 2),
-            },
+            _ if addend == first.register_operand(0) => {
+                match is_small_double(matrix) && is_small_double(next) {
+                    true => 4,
+                    false => 2 * u8::from(is_cdna3 && passes == 2),
+                }
+            }
             Unit::Double if next.unit == Unit::Xdl || (!is_cdna3 && next.unit != Unit::Double) => 0,
             Unit::Double if is_small_double(matrix) => 4,
             Unit::Double => {
@@ -320,9 +433,15 @@ impl Pair<'_> {
         match first.class {
             Class::Matrix if second.class == Class::Matrix => {
                 let inputs = if second.is(&["v_swmmac"]) { 1..4 } else { 1..3 };
-                self.need(1, Kind::Reads, self.fresh_among(inputs.filter_map(|index| second.register_operand(index))));
+                self.need(
+                    1,
+                    Kind::Reads,
+                    self.fresh_among(inputs.filter_map(|index| second.register_operand(index))),
+                );
             }
-            Class::Transcendental if second.is_valu() => self.need(6, Kind::Doubtful, self.lanes_read()),
+            Class::Transcendental if second.is_valu() => {
+                self.need(6, Kind::Doubtful, self.lanes_read())
+            }
             Class::Valu if second.is(&["v_permlane"]) && self.family <= Family::Gfx11 => {
                 self.need(1, Kind::Doubtful, self.fresh_among([Registers::EXEC]));
             }
@@ -338,8 +457,12 @@ fn addend(instruction: &Instruction) -> Option<Registers> {
 
 /// Whether SDWA or `op_sel` puts the result in other bits than the lowest.
 fn moves_result(instruction: &Instruction) -> bool {
-    let selects_high = instruction.modifier("op_sel").is_some_and(|bits| bits.ends_with("1]"));
-    instruction.modifier("dst_sel").is_some_and(|part| part != "DWORD")
+    let selects_high = instruction
+        .modifier("op_sel")
+        .is_some_and(|bits| bits.ends_with("1]"));
+    instruction
+        .modifier("dst_sel")
+        .is_some_and(|part| part != "DWORD")
         || (selects_high
             && !instruction.is(&[
                 "v_pk_",

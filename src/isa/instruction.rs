@@ -101,8 +101,9 @@ pub(super) fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
 }
 
 fn class_of(mnemonic: &str) -> Class {
-    const TRANSCENDENTAL: [&str; 9] =
-        ["v_exp_", "v_log_", "v_rcp_", "v_rsq_", "v_sqrt_", "v_sin_", "v_cos_", "v_tanh_", "v_s_"];
+    const TRANSCENDENTAL: [&str; 9] = [
+        "v_exp_", "v_log_", "v_rcp_", "v_rsq_", "v_sqrt_", "v_sin_", "v_cos_", "v_tanh_", "v_s_",
+    ];
     const SCALAR_MEMORY: [&str; 11] = [
         "s_load_",
         "s_store_",
@@ -139,7 +140,11 @@ fn class_of(mnemonic: &str) -> Class {
     ];
     let is = |prefixes: &[&str]| starts_with_any(mnemonic, prefixes);
     match mnemonic.split('_').next().unwrap_or_default() {
-        "v" if is(&["v_mfma_", "v_smfmac_", "v_wmma_", "v_swmmac_"]) && !is(&["v_mfma_ld_scale"]) => Class::Matrix,
+        "v" if is(&["v_mfma_", "v_smfmac_", "v_wmma_", "v_swmmac_"])
+            && !is(&["v_mfma_ld_scale"]) =>
+        {
+            Class::Matrix
+        }
         "v" if is(&TRANSCENDENTAL) => Class::Transcendental,
         "v" if is(&["v_illegal"]) => Class::Invalid,
         "v" => Class::Valu,
@@ -148,7 +153,18 @@ fn class_of(mnemonic: &str) -> Class {
         "flat" => Class::Flat,
         "exp" | "export" => Class::Export,
         "s" if is(&SCALAR_MEMORY) => Class::ScalarMemory,
-        "s" if is(&["s_branch", "s_cbranch_", "s_setpc", "s_swappc", "s_call_", "s_endpgm", "s_rfe"]) => Class::Branch,
+        "s" if is(&[
+            "s_branch",
+            "s_cbranch_",
+            "s_setpc",
+            "s_swappc",
+            "s_call_",
+            "s_endpgm",
+            "s_rfe",
+        ]) =>
+        {
+            Class::Branch
+        }
         "s" if is(&["s_wait"]) => Class::Wait,
         "s" if is(&["s_nop"]) => Class::Nop,
         "s" if !is(&OTHER) => Class::Salu,
@@ -167,9 +183,10 @@ impl Instruction {
             let mut other = Self::single(second, family, wave_size);
             instruction.reads.add(&other.reads);
             instruction.writes.add(&other.writes);
-            instruction
-                .operands
-                .splice(instruction.destinations..instruction.destinations, other.operands.drain(..other.destinations));
+            instruction.operands.splice(
+                instruction.destinations..instruction.destinations,
+                other.operands.drain(..other.destinations),
+            );
             instruction.operands.append(&mut other.operands);
             instruction.destinations += other.destinations;
         }
@@ -177,14 +194,21 @@ impl Instruction {
         if text.is_empty() || remark.to_ascii_lowercase().contains("invalid") {
             instruction.class = Class::Invalid;
         }
-        let words = encoding.first_chunk().map_or(0, |&low| i16::from_le_bytes(low));
+        let words = encoding
+            .first_chunk()
+            .map_or(0, |&low| i16::from_le_bytes(low));
         instruction.control = instruction.control_with(i64::from(words) * 4);
-        Self { text: text.to_owned(), ..instruction }
+        Self {
+            text: text.to_owned(),
+            ..instruction
+        }
     }
 
     /// A name without the suffix of its encoding.
     pub fn mnemonic_of(name: &str) -> &str {
-        ["_dpp", "_sdwa", "_e32", "_e64"].iter().fold(name, |name, suffix| name.trim_end_matches(suffix))
+        ["_dpp", "_sdwa", "_e32", "_e64"]
+            .iter()
+            .fold(name, |name, suffix| name.trim_end_matches(suffix))
     }
 
     fn single(text: &str, family: Family, wave_size: u32) -> Self {
@@ -223,15 +247,29 @@ impl Instruction {
             "s_trap" if self.operands.first() == Some(&Operand::Integer(2)) => Control::End,
             "s_code_end" => Control::End,
             "s_add_pc_i64" | "s_set_pc_i64" | "s_swap_pc_i64" => Control::Unknown,
-            name if name.starts_with("s_subvector_loop") => Control::Branch { distance, is_conditional: true },
+            name if name.starts_with("s_subvector_loop") => Control::Branch {
+                distance,
+                is_conditional: true,
+            },
             _ if self.class != Class::Branch => Control::Next,
-            "s_branch" => Control::Branch { distance, is_conditional: false },
+            "s_branch" => Control::Branch {
+                distance,
+                is_conditional: false,
+            },
             "s_call_b64" | "s_call_i64" => Control::Call { distance },
             "s_setpc_b64" => pair(0).map_or(Control::Unknown, Control::JumpTo),
             "s_swappc_b64" => pair(1).map_or(Control::Unknown, Control::CallTo),
             name if name.starts_with("s_endpgm") => Control::End,
-            name if name.ends_with("_fork") || name.ends_with("_join") || name.starts_with("s_rfe") => Control::Unknown,
-            _ => Control::Branch { distance, is_conditional: true },
+            name if name.ends_with("_fork")
+                || name.ends_with("_join")
+                || name.starts_with("s_rfe") =>
+            {
+                Control::Unknown
+            }
+            _ => Control::Branch {
+                distance,
+                is_conditional: true,
+            },
         }
     }
 
@@ -242,7 +280,10 @@ impl Instruction {
 
     /// Matrix and transcendental instructions included.
     pub fn is_valu(&self) -> bool {
-        matches!(self.class, Class::Valu | Class::Transcendental | Class::Matrix)
+        matches!(
+            self.class,
+            Class::Valu | Class::Transcendental | Class::Matrix
+        )
     }
 
     pub fn is_vector_memory(&self) -> bool {
@@ -259,15 +300,24 @@ impl Instruction {
     }
 
     pub fn written_operands(&self) -> impl Iterator<Item = Registers> {
-        self.operands.iter().take(self.destinations).filter_map(Operand::registers)
+        self.operands
+            .iter()
+            .take(self.destinations)
+            .filter_map(Operand::registers)
     }
 
     pub fn source_operands(&self) -> impl Iterator<Item = Registers> {
-        self.operands.iter().skip(self.destinations).filter_map(Operand::registers)
+        self.operands
+            .iter()
+            .skip(self.destinations)
+            .filter_map(Operand::registers)
     }
 
     pub fn modifier(&self, name: &str) -> Option<&str> {
-        self.modifiers.iter().find(|modifier| modifier.name == name).map(|modifier| modifier.value.as_str())
+        self.modifiers
+            .iter()
+            .find(|modifier| modifier.name == name)
+            .map(|modifier| modifier.value.as_str())
     }
 
     /// The value of a modifier such as `offset:16`, which is 0 when it is not printed.
@@ -280,13 +330,21 @@ impl Instruction {
         let name = self.mnemonic.as_str();
         let is_access = self.is(&["ds_"])
             && self.modifier("gds").is_none()
-            && !["permute", "swizzle", "gws", "param", "direct", "bvh"].iter().any(|part| name.contains(part));
+            && !["permute", "swizzle", "gws", "param", "direct", "bvh"]
+                .iter()
+                .any(|part| name.contains(part));
         let bits = name
             .split('_')
             .filter(|_| is_access)
             .find_map(|part| part.strip_prefix(['b', 'u', 'i', 'f'])?.parse::<u64>().ok())?;
-        let step = bits / 8 * if name.contains("st64") || name.contains("stride64") { 64 } else { 1 };
-        let start = self.number("offset") as u64 + self.number("offset0").max(self.number("offset1")) as u64 * step;
+        let step = bits / 8
+            * if name.contains("st64") || name.contains("stride64") {
+                64
+            } else {
+                1
+            };
+        let start = self.number("offset") as u64
+            + self.number("offset0").max(self.number("offset1")) as u64 * step;
         Some(start..start + bits / 8)
     }
 
@@ -301,7 +359,8 @@ impl Instruction {
 
     /// Whether it loads from memory straight into LDS.
     pub fn is_lds_dma(&self) -> bool {
-        self.is_vector_memory() && (self.modifier("lds").is_some() || self.mnemonic.contains("_lds"))
+        self.is_vector_memory()
+            && (self.modifier("lds").is_some() || self.mnemonic.contains("_lds"))
     }
 }
 
@@ -310,9 +369,16 @@ mod tests {
     use super::*;
 
     fn effects(family: Family, text: &str) -> String {
-        let instruction = Instruction::new(text, &[0; 4], family, if family >= Family::Gfx10 { 32 } else { 64 });
-        let all = ["s[0:105]", "vcc", "m0", "exec", "scc", "v[0:255]", "a[0:255]"]
-            .map(|name| Registers::parse(name).unwrap());
+        let instruction = Instruction::new(
+            text,
+            &[0; 4],
+            family,
+            if family >= Family::Gfx10 { 32 } else { 64 },
+        );
+        let all = [
+            "s[0:105]", "vcc", "m0", "exec", "scc", "v[0:255]", "a[0:255]",
+        ]
+        .map(|name| Registers::parse(name).unwrap());
         let names = |set: &RegisterSet| {
             all.iter()
                 .flat_map(|file| file.each())
@@ -321,9 +387,13 @@ mod tests {
                 .collect::<Vec<_>>()
                 .join(" ")
         };
-        format!("{} <- {}", names(&instruction.writes), names(&instruction.reads))
-            .replace("exec_lo exec_hi", "exec")
-            .replace("vcc_lo vcc_hi", "vcc")
+        format!(
+            "{} <- {}",
+            names(&instruction.writes),
+            names(&instruction.reads)
+        )
+        .replace("exec_lo exec_hi", "exec")
+        .replace("vcc_lo vcc_hi", "vcc")
     }
 
     #[test]
@@ -334,25 +404,77 @@ mod tests {
             (Gfx942, "s_mul_i32 s1, s2, s3", "s1 <- s2 s3"),
             (Gfx942, "s_cmp_eq_u32 s1, 0", "scc <- s1"),
             (Gfx942, "s_addk_i32 s1, 0x10", "s1 scc <- s1"),
-            (Gfx942, "s_and_saveexec_b64 s[0:1], vcc", "s0 s1 exec scc <- vcc exec"),
+            (
+                Gfx942,
+                "s_and_saveexec_b64 s[0:1], vcc",
+                "s0 s1 exec scc <- vcc exec",
+            ),
             (Gfx942, "s_cbranch_vccz 3", " <- vcc"),
-            (Gfx942, "v_addc_co_u32_e32 v1, vcc, v2, v3, vcc", "vcc v1 <- vcc exec v2 v3"),
-            (Gfx942, "v_fmac_f32_e64 v1, -|v2|, s0", "v1 <- s0 exec v1 v2"),
-            (Gfx942, "v_cmpx_lt_u32_e32 vcc, s0, v1", "vcc exec <- s0 exec v1"),
-            (Gfx942, "v_div_fmas_f32 v0, v1, v2, v3", "v0 <- vcc exec v1 v2 v3"),
-            (Gfx942, "v_smfmac_f32_16x16x32_f16 a[0:1], v0, v1, v2", "acc0 acc1 <- exec v0 v1 v2 acc0 acc1"),
-            (Gfx942, "buffer_load_dword v1, s[4:7], 0 offen lds", " <- s4 s5 s6 s7 m0 exec v1"),
-            (Gfx942, "buffer_atomic_add v1, off, s[4:7], 0 sc0", "v1 <- s4 s5 s6 s7 exec v1"),
-            (Gfx942, "global_atomic_add v1, v2, s[0:1] sc1", " <- s0 s1 exec v1 v2"),
-            (Gfx942, "ds_bpermute_b32 v0, v1, v2 offset:4", "v0 <- exec v1 v2"),
-            (Gfx11, "v_cmpx_lt_u32_e32 s0, v1", "exec_lo <- s0 exec_lo v1"),
+            (
+                Gfx942,
+                "v_addc_co_u32_e32 v1, vcc, v2, v3, vcc",
+                "vcc v1 <- vcc exec v2 v3",
+            ),
+            (
+                Gfx942,
+                "v_fmac_f32_e64 v1, -|v2|, s0",
+                "v1 <- s0 exec v1 v2",
+            ),
+            (
+                Gfx942,
+                "v_cmpx_lt_u32_e32 vcc, s0, v1",
+                "vcc exec <- s0 exec v1",
+            ),
+            (
+                Gfx942,
+                "v_div_fmas_f32 v0, v1, v2, v3",
+                "v0 <- vcc exec v1 v2 v3",
+            ),
+            (
+                Gfx942,
+                "v_smfmac_f32_16x16x32_f16 a[0:1], v0, v1, v2",
+                "acc0 acc1 <- exec v0 v1 v2 acc0 acc1",
+            ),
+            (
+                Gfx942,
+                "buffer_load_dword v1, s[4:7], 0 offen lds",
+                " <- s4 s5 s6 s7 m0 exec v1",
+            ),
+            (
+                Gfx942,
+                "buffer_atomic_add v1, off, s[4:7], 0 sc0",
+                "v1 <- s4 s5 s6 s7 exec v1",
+            ),
+            (
+                Gfx942,
+                "global_atomic_add v1, v2, s[0:1] sc1",
+                " <- s0 s1 exec v1 v2",
+            ),
+            (
+                Gfx942,
+                "ds_bpermute_b32 v0, v1, v2 offset:4",
+                "v0 <- exec v1 v2",
+            ),
+            (
+                Gfx11,
+                "v_cmpx_lt_u32_e32 s0, v1",
+                "exec_lo <- s0 exec_lo v1",
+            ),
             (
                 Gfx11,
                 "v_dual_cndmask_b32 v0, v1, v2 :: v_dual_fmac_f32 v3, v4, v5",
                 "v0 v3 <- vcc_lo exec_lo v1 v2 v3 v4 v5",
             ),
-            (Gfx12, "global_atomic_add_u32 v0, v1, v2, s[0:1] th:TH_ATOMIC_RETURN", "v0 <- s0 s1 exec_lo v1 v2"),
-            (Gfx12, "v_mad_co_u64_u32 v[0:1], null, v2.h, s0, 0", "v0 v1 <- s0 exec_lo v2"),
+            (
+                Gfx12,
+                "global_atomic_add_u32 v0, v1, v2, s[0:1] th:TH_ATOMIC_RETURN",
+                "v0 <- s0 s1 exec_lo v1 v2",
+            ),
+            (
+                Gfx12,
+                "v_mad_co_u64_u32 v[0:1], null, v2.h, s0, 0",
+                "v0 v1 <- s0 exec_lo v2",
+            ),
         ];
         for (family, text, expected) in cases {
             assert_eq!(effects(family, text), expected, "{text}");

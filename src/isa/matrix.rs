@@ -32,9 +32,16 @@ impl Matrix {
             .map(|(at, _)| at + 1)
             .find(|&at| name[at..].starts_with(|c: char| c.is_ascii_digit()))?;
         let mut sides = name[start..].splitn(3, 'x');
-        let (m, n, rest): (i64, i64, &str) = (sides.next()?.parse().ok()?, sides.next()?.parse().ok()?, sides.next()?);
+        let (m, n, rest): (i64, i64, &str) = (
+            sides.next()?.parse().ok()?,
+            sides.next()?.parse().ok()?,
+            sides.next()?,
+        );
         let (k, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-        let is_block_count = |part: &str| part.strip_suffix('b').is_some_and(|count| count.parse::<u8>().is_ok());
+        let is_block_count = |part: &str| {
+            part.strip_suffix('b')
+                .is_some_and(|count| count.parse::<u8>().is_ok())
+        };
         let input = rest
             .split('_')
             .filter(|part| !part.is_empty() && *part != "1k" && !is_block_count(part))
@@ -46,10 +53,16 @@ impl Matrix {
             "f32" => Unit::Single,
             _ => Unit::Xdl,
         };
-        let results = i64::from(instruction.register_operand(0)?.count) * 64 / if unit == Unit::Double { 2 } else { 1 };
-        let blocks = if unit == Unit::Wmma { 1 } else { results.checked_div(m * n)?.max(1) };
+        let results = i64::from(instruction.register_operand(0)?.count) * 64
+            / if unit == Unit::Double { 2 } else { 1 };
+        let blocks = if unit == Unit::Wmma {
+            1
+        } else {
+            results.checked_div(m * n)?.max(1)
+        };
         // cbsz and blgp give the formats of A and B, of which 0 and 1 have eight bits.
-        let has_wide_format = input == "f8f6f4" && (instruction.number("cbsz") < 2 || instruction.number("blgp") < 2);
+        let has_wide_format =
+            input == "f8f6f4" && (instruction.number("cbsz") < 2 || instruction.number("blgp") < 2);
         let passes = match unit {
             Unit::Double if m == 4 => 4,
             Unit::Double => {
@@ -62,6 +75,11 @@ impl Matrix {
             Unit::Xdl if blocks == 1 && family >= Family::Gfx942 && !has_wide_format => m / 4,
             _ => m / 2,
         };
-        Some(Self { shape: [m, n, k.parse().ok()?, blocks], input, unit, passes: passes as u8 })
+        Some(Self {
+            shape: [m, n, k.parse().ok()?, blocks],
+            input,
+            unit,
+            passes: passes as u8,
+        })
     }
 }

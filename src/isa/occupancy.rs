@@ -48,7 +48,8 @@ impl Capacity {
     /// Absent where it is not known.
     pub fn of(target: &Target, demand: &Demand) -> Option<Self> {
         let (family, [major, minor, _]) = (target.family(), target.isa()?);
-        let has_large_file = ["gfx1100", "gfx1101", "gfx1151", "gfx1200", "gfx1201"].contains(&target.processor());
+        let has_large_file =
+            ["gfx1100", "gfx1101", "gfx1151", "gfx1200", "gfx1201"].contains(&target.processor());
         let (waves, vgprs, vgpr_granule) = match family {
             _ if major < 8 || family == Family::Later => return None,
             Family::Gcn | Family::Gfx908 => (10, 256, 4),
@@ -58,8 +59,11 @@ impl Capacity {
             _ => (16, 1024, 16),
         };
         let is_rdna = family >= Family::Gfx10;
-        let (width, units) =
-            if is_rdna { (demand.wave_size / 32, 1 + u32::from(demand.spans_two_units)) } else { (1, 1) };
+        let (width, units) = if is_rdna {
+            (demand.wave_size / 32, 1 + u32::from(demand.spans_two_units))
+        } else {
+            (1, 1)
+        };
         Some(Self {
             simds: if is_rdna { 2 * units } else { 4 },
             waves,
@@ -84,18 +88,34 @@ impl Capacity {
         };
         let slots = self.waves * self.simds / group;
         [
-            (Limit::Vgprs, self.vgprs / demand.vgprs.max(1).next_multiple_of(self.vgpr_granule)),
+            (
+                Limit::Vgprs,
+                self.vgprs / demand.vgprs.max(1).next_multiple_of(self.vgpr_granule),
+            ),
             (Limit::Sgprs, by_sgprs),
-            (Limit::Lds, in_groups(self.lds_bytes / demand.lds_bytes.max(1))),
+            (
+                Limit::Lds,
+                in_groups(self.lds_bytes / demand.lds_bytes.max(1)),
+            ),
             // A work-group of one wave needs no barrier.
-            (Limit::WorkGroups, in_groups(if group == 1 { slots } else { slots.min(self.barriers) })),
+            (
+                Limit::WorkGroups,
+                in_groups(if group == 1 {
+                    slots
+                } else {
+                    slots.min(self.barriers)
+                }),
+            ),
             (Limit::Hardware, self.waves),
         ]
         .map(|(limit, waves)| (limit, waves.min(self.waves)))
     }
 
     pub fn waves(&self, demand: &Demand) -> u32 {
-        self.allowed(demand).map(|(_, waves)| waves).into_iter().fold(self.waves, u32::min)
+        self.allowed(demand)
+            .map(|(_, waves)| waves)
+            .into_iter()
+            .fold(self.waves, u32::min)
     }
 
     pub fn most_waves(&self) -> u32 {
@@ -104,6 +124,9 @@ impl Capacity {
 
     /// How many SIMDs of one compute unit a work-group keeps busy. They share its LDS and its way to memory.
     pub fn sharers(&self, demand: &Demand) -> u32 {
-        demand.threads.div_ceil(demand.wave_size).clamp(1, if self.counts_sgprs { 4 } else { 2 })
+        demand
+            .threads
+            .div_ceil(demand.wave_size)
+            .clamp(1, if self.counts_sgprs { 4 } else { 2 })
     }
 }

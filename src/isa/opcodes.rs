@@ -24,20 +24,28 @@ const FORMATS: [(u32, u32, u32); 18] = [
 
 /// Operands for the first and the second word: zeros, no scalar address in either place, and three VGPRs,
 /// without and with the high halves that matrix instructions select.
-const OPERANDS: [(u32, u32); 5] = [(0, 0), (0, 0x007C_0000), (0x7C, 0), (0, 0x0402_0100), (0x4000, 0x1C02_0100)];
+const OPERANDS: [(u32, u32); 5] = [
+    (0, 0),
+    (0, 0x007C_0000),
+    (0x7C, 0),
+    (0, 0x0402_0100),
+    (0x4000, 0x1C02_0100),
+];
 
 pub const PROBE_SIZE: usize = 16;
 
 /// One try in each [`PROBE_SIZE`] bytes.
 pub fn opcode_probes() -> Vec<u8> {
-    let opcodes =
-        FORMATS.into_iter().flat_map(|(mark, place, width)| (0..1 << width).map(move |opcode| mark | opcode << place));
+    let opcodes = FORMATS
+        .into_iter()
+        .flat_map(|(mark, place, width)| (0..1 << width).map(move |opcode| mark | opcode << place));
     // LLVM 22 crashes on an SGPR where 32 registers are wanted, so gfx9's VOP3 and matrix words get VGPRs.
     let sources = |word: u32| match word >> 22 {
         0x34F => 0x0402_0100,
         0x349 => 0x100,
         _ => 0,
     };
-    let words = opcodes.flat_map(|word| OPERANDS.map(|(low, second)| [word | low, second | sources(word), 0, 0]));
+    let words = opcodes
+        .flat_map(|word| OPERANDS.map(|(low, second)| [word | low, second | sources(word), 0, 0]));
     words.flatten().flat_map(u32::to_le_bytes).collect()
 }

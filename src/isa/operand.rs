@@ -26,7 +26,9 @@ pub struct Modifier {
 }
 
 pub fn integer(text: &str) -> Option<i64> {
-    let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+    let (sign, digits) = text
+        .strip_prefix('-')
+        .map_or((1, text), |digits| (-1, digits));
     let magnitude = match digits.strip_prefix("0x") {
         Some(hex) => u64::from_str_radix(hex, 16).ok()?,
         None => digits.parse().ok()?,
@@ -35,7 +37,9 @@ pub fn integer(text: &str) -> Option<i64> {
 }
 
 fn unwrap_call<'a>(text: &mut &'a str, name: &str) -> bool {
-    let inside: Option<&'a str> = text.strip_prefix(name).and_then(|rest| rest.strip_prefix('(')?.strip_suffix(')'));
+    let inside: Option<&'a str> = text
+        .strip_prefix(name)
+        .and_then(|rest| rest.strip_prefix('(')?.strip_suffix(')'));
     inside.inspect(|inside| *text = inside).is_some()
 }
 
@@ -51,13 +55,25 @@ impl Operand {
         let absolute = unwrap_call(&mut text, "abs") || text.starts_with('|');
         text = text.trim_matches('|');
         let sign_extended = unwrap_call(&mut text, "sext");
-        let high_half = text.ends_with(".h").then_some(true).or(text.ends_with(".l").then_some(false));
+        let high_half = text
+            .ends_with(".h")
+            .then_some(true)
+            .or(text.ends_with(".l").then_some(false));
         let name = &text[..text.len() - if high_half.is_some() { 2 } else { 0 }];
-        match (Registers::parse(name.strip_prefix("src_").unwrap_or(name)), text.parse::<f64>()) {
-            (Some(registers), _) => Self::Registers { registers, negated, absolute, sign_extended, high_half },
-            (_, Ok(number)) => {
-                Self::Float(if absolute { number.abs() } else { number } * if negated { -1.0 } else { 1.0 })
-            }
+        match (
+            Registers::parse(name.strip_prefix("src_").unwrap_or(name)),
+            text.parse::<f64>(),
+        ) {
+            (Some(registers), _) => Self::Registers {
+                registers,
+                negated,
+                absolute,
+                sign_extended,
+                high_half,
+            },
+            (_, Ok(number)) => Self::Float(
+                if absolute { number.abs() } else { number } * if negated { -1.0 } else { 1.0 },
+            ),
             _ if matches!(text, "off" | "null") => Self::Absent,
             _ => Self::Named(written.to_owned()),
         }
@@ -95,14 +111,23 @@ pub fn split(text: &str) -> (Vec<Operand>, Vec<Modifier>) {
     };
     for word in text.split(ends_word).filter(|word| !word.is_empty()) {
         let bare = word.trim_end_matches(',');
-        let (name, value) = bare.split_once(':').filter(|(name, _)| !name.contains(['[', '('])).unwrap_or((bare, ""));
-        if let Some(list) = bare.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        let (name, value) = bare
+            .split_once(':')
+            .filter(|(name, _)| !name.contains(['[', '(']))
+            .unwrap_or((bare, ""));
+        if let Some(list) = bare
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+        {
             // The addresses of an image instruction.
             operands.extend(list.split(", ").map(Operand::parse));
         } else if value.is_empty() && (expects_operand || bare.contains('(') || bare != word) {
             operands.push(Operand::parse(bare));
         } else {
-            modifiers.push(Modifier { name: name.to_owned(), value: value.to_owned() });
+            modifiers.push(Modifier {
+                name: name.to_owned(),
+                value: value.to_owned(),
+            });
         }
         expects_operand = bare != word;
     }

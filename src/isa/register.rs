@@ -24,47 +24,137 @@ const END: u16 = 768;
 
 const NAMED: [(&str, Registers); 14] = [
     ("vcc", Registers::VCC),
-    ("vcc_lo", Registers { first: 106, count: 1 }),
-    ("vcc_hi", Registers { first: 107, count: 1 }),
+    (
+        "vcc_lo",
+        Registers {
+            first: 106,
+            count: 1,
+        },
+    ),
+    (
+        "vcc_hi",
+        Registers {
+            first: 107,
+            count: 1,
+        },
+    ),
     ("m0", Registers::M0),
     ("exec", Registers::EXEC),
-    ("exec_lo", Registers { first: 126, count: 1 }),
-    ("exec_hi", Registers { first: 127, count: 1 }),
+    (
+        "exec_lo",
+        Registers {
+            first: 126,
+            count: 1,
+        },
+    ),
+    (
+        "exec_hi",
+        Registers {
+            first: 127,
+            count: 1,
+        },
+    ),
     ("scc", Registers::SCC),
-    ("flat_scratch", Registers { first: 130, count: 2 }),
-    ("flat_scratch_lo", Registers { first: 130, count: 1 }),
-    ("flat_scratch_hi", Registers { first: 131, count: 1 }),
-    ("xnack_mask", Registers { first: 132, count: 2 }),
-    ("xnack_mask_lo", Registers { first: 132, count: 1 }),
-    ("xnack_mask_hi", Registers { first: 133, count: 1 }),
+    (
+        "flat_scratch",
+        Registers {
+            first: 130,
+            count: 2,
+        },
+    ),
+    (
+        "flat_scratch_lo",
+        Registers {
+            first: 130,
+            count: 1,
+        },
+    ),
+    (
+        "flat_scratch_hi",
+        Registers {
+            first: 131,
+            count: 1,
+        },
+    ),
+    (
+        "xnack_mask",
+        Registers {
+            first: 132,
+            count: 2,
+        },
+    ),
+    (
+        "xnack_mask_lo",
+        Registers {
+            first: 132,
+            count: 1,
+        },
+    ),
+    (
+        "xnack_mask_hi",
+        Registers {
+            first: 133,
+            count: 1,
+        },
+    ),
 ];
 
 impl Registers {
-    pub const VCC: Self = Self { first: 106, count: 2 };
-    pub const M0: Self = Self { first: 124, count: 1 };
-    pub const EXEC: Self = Self { first: 126, count: 2 };
-    pub const SCC: Self = Self { first: 128, count: 1 };
+    pub const VCC: Self = Self {
+        first: 106,
+        count: 2,
+    };
+    pub const M0: Self = Self {
+        first: 124,
+        count: 1,
+    };
+    pub const EXEC: Self = Self {
+        first: 126,
+        count: 2,
+    };
+    pub const SCC: Self = Self {
+        first: 128,
+        count: 1,
+    };
 
     pub const fn scalar(index: u16, count: u16) -> Self {
-        Self { first: index, count }
+        Self {
+            first: index,
+            count,
+        }
     }
 
     pub const fn vector(index: u16, count: u16) -> Self {
-        Self { first: VECTOR_BASE + index, count }
+        Self {
+            first: VECTOR_BASE + index,
+            count,
+        }
     }
 
     pub const fn accumulator(index: u16, count: u16) -> Self {
-        Self { first: ACCUMULATOR_BASE + index, count }
+        Self {
+            first: ACCUMULATOR_BASE + index,
+            count,
+        }
     }
 
     pub const fn trap(index: u16) -> Self {
-        Self { first: TRAP_BASE + index, count: 1 }
+        Self {
+            first: TRAP_BASE + index,
+            count: 1,
+        }
     }
 
     /// Reads `v4`, `s[0:1]`, `acc[0:3]` or `vcc`.
     pub fn parse(text: &str) -> Option<Self> {
-        let Some(digits) = text.find(|c: char| c == '[' || c.is_ascii_digit()).filter(|_| text != "m0") else {
-            return NAMED.iter().find(|(name, _)| *name == text).map(|&(_, registers)| registers);
+        let Some(digits) = text
+            .find(|c: char| c == '[' || c.is_ascii_digit())
+            .filter(|_| text != "m0")
+        else {
+            return NAMED
+                .iter()
+                .find(|(name, _)| *name == text)
+                .map(|&(_, registers)| registers);
         };
         let (base, size) = match &text[..digits] {
             "s" => (0, SCALARS),
@@ -76,7 +166,10 @@ impl Registers {
         let range = text[digits..].trim_start_matches('[').trim_end_matches(']');
         let (first, last) = range.split_once(':').unwrap_or((range, range));
         let (first, last): (u16, u16) = (first.parse().ok()?, last.parse().ok()?);
-        (first <= last && last < size).then(|| Self { first: base + first, count: last - first + 1 })
+        (first <= last && last < size).then(|| Self {
+            first: base + first,
+            count: last - first + 1,
+        })
     }
 
     pub fn file(self) -> File {
@@ -104,7 +197,10 @@ impl Registers {
     }
 
     pub fn nth(self, offset: u16) -> Self {
-        Self { first: self.first + offset, count: 1 }
+        Self {
+            first: self.first + offset,
+            count: 1,
+        }
     }
 
     pub fn each(self) -> impl Iterator<Item = Self> {
@@ -114,8 +210,11 @@ impl Registers {
     /// The part that can be cut into tuples of `size` that start on a multiple of that, or of 4 for larger ones.
     pub fn aligned_part(self, size: u16) -> Option<Self> {
         let skipped = self.index().next_multiple_of(size.min(4)) - self.index();
-        Some(Self { first: self.first + skipped, count: self.count.checked_sub(skipped)? / size * size })
-            .filter(|part| part.count > 0)
+        Some(Self {
+            first: self.first + skipped,
+            count: self.count.checked_sub(skipped)? / size * size,
+        })
+        .filter(|part| part.count > 0)
     }
 
     pub fn overlaps(self, other: Self) -> bool {
@@ -124,7 +223,10 @@ impl Registers {
 
     /// The lane mask's part of vcc or exec.
     pub fn for_wave(self, wave_size: u32) -> Self {
-        Self { count: if wave_size == 32 { 1 } else { 2 }, ..self }
+        Self {
+            count: if wave_size == 32 { 1 } else { 2 },
+            ..self
+        }
     }
 }
 
@@ -165,41 +267,63 @@ impl RegisterSet {
     }
 
     pub fn intersects(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).fold(0, |found, (a, b)| found | (a & b)) != 0
+        self.0
+            .iter()
+            .zip(&other.0)
+            .fold(0, |found, (a, b)| found | (a & b))
+            != 0
     }
 
     /// Returns whether the set grew.
     pub fn add(&mut self, other: &Self) -> bool {
         let before = *self;
-        self.0.iter_mut().zip(&other.0).for_each(|(own, more)| *own |= more);
+        self.0
+            .iter_mut()
+            .zip(&other.0)
+            .for_each(|(own, more)| *own |= more);
         before != *self
     }
 
     /// Returns whether the set shrank.
     pub fn intersect(&mut self, other: &Self) -> bool {
         let before = *self;
-        self.0.iter_mut().zip(&other.0).for_each(|(own, kept)| *own &= kept);
+        self.0
+            .iter_mut()
+            .zip(&other.0)
+            .for_each(|(own, kept)| *own &= kept);
         before != *self
     }
 
     pub fn subtract(&mut self, other: &Self) {
-        self.0.iter_mut().zip(&other.0).for_each(|(own, less)| *own &= !less);
+        self.0
+            .iter_mut()
+            .zip(&other.0)
+            .for_each(|(own, less)| *own &= !less);
     }
 
     /// Whether it holds anything but VGPRs and accumulators.
     pub fn has_scalars(&self) -> bool {
-        self.0[..usize::from(VECTOR_BASE / 64)].iter().any(|&word| word != 0)
+        self.0[..usize::from(VECTOR_BASE / 64)]
+            .iter()
+            .any(|&word| word != 0)
     }
 
     /// As few runs as there can be.
     pub fn runs(&self) -> Vec<Registers> {
         let mut runs: Vec<Registers> = Vec::new();
-        for one in (0..END).map(|first| Registers { first, count: 1 }).filter(|&one| self.overlaps(one)) {
+        for one in (0..END)
+            .map(|first| Registers { first, count: 1 })
+            .filter(|&one| self.overlaps(one))
+        {
             let joins = |run: &&mut Registers| {
-                let longer = Registers { count: run.count + 1, ..**run };
+                let longer = Registers {
+                    count: run.count + 1,
+                    ..**run
+                };
                 run.first + run.count == one.first
                     && run.file() == one.file()
-                    && (one.file() != File::Special || NAMED.iter().any(|(_, named)| *named == longer))
+                    && (one.file() != File::Special
+                        || NAMED.iter().any(|(_, named)| *named == longer))
             };
             match runs.last_mut().filter(joins) {
                 Some(run) => run.count += 1,
@@ -212,7 +336,11 @@ impl RegisterSet {
     /// How many SGPRs, VGPRs and accumulators it holds.
     pub fn counts(&self) -> [u16; 3] {
         let ones = |words: &[u64]| words.iter().map(|word| word.count_ones() as u16).sum();
-        [ones(&[self.0[0], self.0[1] & ((1 << (SCALARS - 64)) - 1)]), ones(&self.0[4..8]), ones(&self.0[8..])]
+        [
+            ones(&[self.0[0], self.0[1] & ((1 << (SCALARS - 64)) - 1)]),
+            ones(&self.0[4..8]),
+            ones(&self.0[8..]),
+        ]
     }
 
     /// Without its VGPRs and accumulators.
@@ -229,7 +357,9 @@ impl RegisterSet {
 impl FromIterator<Registers> for RegisterSet {
     fn from_iter<Items: IntoIterator<Item = Registers>>(items: Items) -> Self {
         let mut set = Self::default();
-        items.into_iter().for_each(|registers| set.insert(registers));
+        items
+            .into_iter()
+            .for_each(|registers| set.insert(registers));
         set
     }
 }

@@ -52,7 +52,9 @@ impl Target {
     /// Reads Tensile's `ISA: [9, 0, 10]`.
     pub fn from_isa(isa: &[i64]) -> Option<Self> {
         match isa {
-            [major @ 6..=99, minor @ 0..=9, step @ 0..=15] => format!("gfx{major}{minor}{step:x}").parse().ok(),
+            [major @ 6..=99, minor @ 0..=9, step @ 0..=15] => {
+                format!("gfx{major}{minor}{step:x}").parse().ok()
+            }
             _ => None,
         }
     }
@@ -74,7 +76,10 @@ impl Target {
     }
 
     pub fn without_features(&self) -> Self {
-        Self { features: Vec::new(), ..self.clone() }
+        Self {
+            features: Vec::new(),
+            ..self.clone()
+        }
     }
 
     pub fn family(&self) -> Family {
@@ -120,7 +125,11 @@ impl Target {
 
     /// The hardware gives a work-group LDS in blocks of so many bytes.
     pub fn lds_block(&self) -> u32 {
-        if self.family() == Family::Gfx950 { 1280 } else { 512 }
+        if self.family() == Family::Gfx950 {
+            1280
+        } else {
+            512
+        }
     }
 
     /// Itself, or the successor that it is checked as.
@@ -130,8 +139,10 @@ impl Target {
 
     /// For gfx940 and gfx941, which LLVM 20 was the last to know, the target that took their place.
     pub fn successor(&self) -> Option<Self> {
-        matches!(self.processor.as_str(), "gfx940" | "gfx941")
-            .then(|| Self { processor: "gfx942".into(), ..self.clone() })
+        matches!(self.processor.as_str(), "gfx940" | "gfx941").then(|| Self {
+            processor: "gfx942".into(),
+            ..self.clone()
+        })
     }
 }
 
@@ -141,27 +152,57 @@ impl FromStr for Target {
     fn from_str(text: &str) -> Result<Self, String> {
         let mut parts = text.split(':');
         let processor = parts.next().unwrap_or_default();
-        let is_name = |rest: &&str| rest.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
-        let major = processor.strip_prefix("gfx").filter(is_name).and_then(|rest| {
-            let number = rest.split('-').next()?;
-            let is_generic = rest.ends_with("-generic");
-            number.get(..if is_generic { number.len() } else { number.len().checked_sub(2)? })?.parse().ok()
-        });
+        let is_name = |rest: &&str| {
+            rest.chars()
+                .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+        };
+        let major = processor
+            .strip_prefix("gfx")
+            .filter(is_name)
+            .and_then(|rest| {
+                let number = rest.split('-').next()?;
+                let is_generic = rest.ends_with("-generic");
+                number
+                    .get(
+                        ..if is_generic {
+                            number.len()
+                        } else {
+                            number.len().checked_sub(2)?
+                        },
+                    )?
+                    .parse()
+                    .ok()
+            });
         let Some(major) = major else {
-            return Err(format!("`{text}` is not a target; write it like gfx942 or gfx90a:xnack+"));
+            return Err(format!(
+                "`{text}` is not a target; write it like gfx942 or gfx90a:xnack+"
+            ));
         };
         let mut features: Vec<String> = parts.map(str::to_owned).collect();
         features.sort();
-        match features.iter().find(|f| !matches!(f.strip_suffix(['+', '-']), Some("xnack" | "sramecc"))) {
-            Some(feature) => Err(format!("`{feature}` is not a target feature: xnack or sramecc, with + or -")),
-            None => Ok(Self { major, processor: processor.to_owned(), features }),
+        match features
+            .iter()
+            .find(|f| !matches!(f.strip_suffix(['+', '-']), Some("xnack" | "sramecc")))
+        {
+            Some(feature) => Err(format!(
+                "`{feature}` is not a target feature: xnack or sramecc, with + or -"
+            )),
+            None => Ok(Self {
+                major,
+                processor: processor.to_owned(),
+                features,
+            }),
         }
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let features: String = self.features.iter().flat_map(|feature| [":", feature]).collect();
+        let features: String = self
+            .features
+            .iter()
+            .flat_map(|feature| [":", feature])
+            .collect();
         f.pad(&format!("{}{features}", self.processor))
     }
 }
@@ -190,7 +231,10 @@ mod tests {
         assert_eq!(from_id.to_string(), "gfx950:sramecc+:xnack-");
         assert_eq!(Target::from_isa(&[9, 0, 10]).unwrap().processor(), "gfx90a");
         assert_eq!(Target::from_isa(&[0, 0, 0]), None);
-        assert_eq!("gfx11-generic".parse::<Target>().unwrap().family(), Family::Gfx11);
+        assert_eq!(
+            "gfx11-generic".parse::<Target>().unwrap().family(),
+            Family::Gfx11
+        );
         for wrong in ["942", "gfx", "gfx9/../x", "gfx942:fast+", "gfxé42"] {
             assert!(wrong.parse::<Target>().is_err(), "{wrong}");
         }

@@ -5,8 +5,10 @@ use super::{Class, Instruction};
 impl Instruction {
     /// For each lane, if it accesses memory or LDS.
     pub fn bytes_per_lane(&self) -> u64 {
-        let is_access =
-            ["_load", "_store", "_read", "_write", "_atomic", "ds_add", "ds_max", "ds_min", "permute", "swizzle"];
+        let is_access = [
+            "_load", "_store", "_read", "_write", "_atomic", "ds_add", "ds_max", "ds_min",
+            "permute", "swizzle",
+        ];
         if !(self.class == Class::Lds || self.is_vector_memory())
             || !is_access.iter().any(|part| self.mnemonic.contains(part))
         {
@@ -19,7 +21,12 @@ impl Instruction {
             _ if let Some(words) = part.strip_prefix("dwordx").or(part.strip_prefix('x')) => {
                 Some(4 * words.parse::<u64>().ok()?)
             }
-            _ => Some(part.strip_prefix(['b', 'u', 'i', 'f'])?.parse::<u64>().ok()? / 8),
+            _ => Some(
+                part.strip_prefix(['b', 'u', 'i', 'f'])?
+                    .parse::<u64>()
+                    .ok()?
+                    / 8,
+            ),
         };
         let places = if self.modifier("offset1").is_some()
             || self.is(&["ds_read2", "ds_write2", "ds_load_2addr", "ds_store_2addr"])
@@ -28,7 +35,11 @@ impl Instruction {
         } else {
             1
         };
-        let size = if self.mnemonic.contains("_pk_") { None } else { self.mnemonic.split('_').find_map(of_part) };
+        let size = if self.mnemonic.contains("_pk_") {
+            None
+        } else {
+            self.mnemonic.split('_').find_map(of_part)
+        };
         places * size.unwrap_or(4)
     }
 
@@ -49,7 +60,10 @@ impl Instruction {
             };
             Some(operations * halves)
         };
-        let names = self.text.split(" :: ").filter_map(|half| half.split(' ').next());
+        let names = self
+            .text
+            .split(" :: ")
+            .filter_map(|half| half.split(' ').next());
         names.filter_map(of_name).sum::<u64>() * u64::from(wave_size)
     }
 }

@@ -23,11 +23,21 @@ pub(super) enum Order {
 pub(super) fn tell(order: Order, leader: Pid) {
     static GUARD: LazyLock<Option<ChildStdin>> = LazyLock::new(|| {
         let mut command = Command::new(super::own_program().ok()?);
-        command.arg(GUARD_ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        command.current_dir("/").process_group(0).spawn().ok()?.stdin
+        command
+            .arg(GUARD_ARGUMENT)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        command
+            .current_dir("/")
+            .process_group(0)
+            .spawn()
+            .ok()?
+            .stdin
     });
     if let Some(mut guard) = GUARD.as_ref() {
-        let _ = guard.write_all(format!("{} {}\n", order as u8, leader.as_raw_nonzero()).as_bytes());
+        let _ =
+            guard.write_all(format!("{} {}\n", order as u8, leader.as_raw_nonzero()).as_bytes());
     }
 }
 
@@ -40,7 +50,9 @@ fn end(leader: Pid) {
 
 pub fn serve_as_guard() {
     let parse = |line: String| {
-        line.split_once(' ').and_then(|(order, id)| Some((order.parse::<u8>().ok()?, Pid::from_raw(id.parse().ok()?)?)))
+        line.split_once(' ').and_then(|(order, id)| {
+            Some((order.parse::<u8>().ok()?, Pid::from_raw(id.parse().ok()?)?))
+        })
     };
     std::thread::scope(|scope| {
         let mut watched = HashSet::new();
@@ -51,6 +63,8 @@ pub fn serve_as_guard() {
                 scope.spawn(move || end(leader));
             }
         }
-        watched.into_iter().for_each(|leader| _ = scope.spawn(move || end(leader)));
+        watched
+            .into_iter()
+            .for_each(|leader| _ = scope.spawn(move || end(leader)));
     });
 }

@@ -19,7 +19,11 @@ pub use process::{Exit, Group, Invocation, OUTPUT_LIMIT, Run};
 /// On Linux it can still be run after an upgrade has replaced its file.
 pub fn own_program() -> std::io::Result<std::path::PathBuf> {
     let path = std::env::current_exe()?;
-    Ok(if path.exists() { path } else { "/proc/self/exe".into() })
+    Ok(if path.exists() {
+        path
+    } else {
+        "/proc/self/exe".into()
+    })
 }
 
 /// Runs whole-file work off the threads that wait for processes.

@@ -28,12 +28,20 @@ pub struct Group {
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        Self::spawn_urgent(command).inspect(|group| group.leader().into_iter().for_each(super::priority::lower_group))
+        Self::spawn_urgent(command).inspect(|group| {
+            group
+                .leader()
+                .into_iter()
+                .for_each(super::priority::lower_group)
+        })
     }
 
     /// For work that a key is waiting for.
     pub fn spawn_urgent(command: &mut Command) -> io::Result<Self> {
-        command.process_group(0).spawn().map(|child| Self { child, is_left_to_guard: false })
+        command.process_group(0).spawn().map(|child| Self {
+            child,
+            is_left_to_guard: false,
+        })
     }
 
     fn leader(&self) -> Option<Pid> {
@@ -72,7 +80,10 @@ impl Exit {
     }
 
     pub fn out_of_time(limit: Duration) -> Self {
-        Self::Broken(format!("it was stopped at the time limit of {} s", limit.as_secs()))
+        Self::Broken(format!(
+            "it was stopped at the time limit of {} s",
+            limit.as_secs()
+        ))
     }
 }
 
@@ -113,7 +124,11 @@ impl Invocation {
     }
 
     pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        self.words.extend(arguments.into_iter().map(|argument| argument.as_ref().to_owned()));
+        self.words.extend(
+            arguments
+                .into_iter()
+                .map(|argument| argument.as_ref().to_owned()),
+        );
         self
     }
 
@@ -126,71 +141,131 @@ impl Invocation {
     }
 
     pub fn in_folder(self, folder: &Path) -> Self {
-        Self { folder: Some(folder.to_owned()), ..self }
+        Self {
+            folder: Some(folder.to_owned()),
+            ..self
+        }
     }
 
     /// For variables that do not change what the tool makes, since the log does not show them.
     pub fn with_environment(self, environment: Vec<(&'static str, OsString)>) -> Self {
-        Self { environment, ..self }
+        Self {
+            environment,
+            ..self
+        }
     }
 
     pub fn limited_to(self, limits: Limits) -> Self {
-        Self { time_limit: limits.waiting_time(), limits: Some(limits), ..self }
+        Self {
+            time_limit: limits.waiting_time(),
+            limits: Some(limits),
+            ..self
+        }
     }
 
     /// For what the user started by name, and can interrupt.
     pub fn without_time_limit(self) -> Self {
-        Self { time_limit: Duration::MAX, ..self }
+        Self {
+            time_limit: Duration::MAX,
+            ..self
+        }
     }
 
     /// For a tool whose output is its result.
     pub fn keeping_all_output(self) -> Self {
-        Self { output_limit: u64::MAX, ..self }
+        Self {
+            output_limit: u64::MAX,
+            ..self
+        }
     }
 
     /// Quoted so that it can be pasted into a shell.
     pub fn shown(&self) -> String {
         let quoted = |word: &OsStr| {
             let word = word.to_string_lossy();
-            let is_plain =
-                !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=+.,:/@".contains(c));
-            if is_plain { word.into_owned() } else { shlex::try_quote(&word).unwrap_or_default().into_owned() }
+            let is_plain = !word.is_empty()
+                && word
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_=+.,:/@".contains(c));
+            if is_plain {
+                word.into_owned()
+            } else {
+                shlex::try_quote(&word).unwrap_or_default().into_owned()
+            }
         };
-        let line = self.words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
-        self.folder
-            .as_ref()
-            .map_or_else(|| line.clone(), |folder| format!("cd {} && {line}", quoted(folder.as_os_str())))
+        let line = self
+            .words
+            .iter()
+            .map(|word| quoted(word))
+            .collect::<Vec<_>>()
+            .join(" ");
+        self.folder.as_ref().map_or_else(
+            || line.clone(),
+            |folder| format!("cd {} && {line}", quoted(folder.as_os_str())),
+        )
     }
 
     pub async fn run(&self) -> Run {
         let started = Instant::now();
         let (exit, output) = match tokio::time::timeout(self.time_limit, self.wait()).await {
             Ok(Ok(ended)) => ended,
-            Ok(Err(error)) => (Exit::Broken(not_started(&self.words[0], &error)), String::new()),
+            Ok(Err(error)) => (
+                Exit::Broken(not_started(&self.words[0], &error)),
+                String::new(),
+            ),
             Err(_) => (Exit::out_of_time(self.time_limit), String::new()),
         };
-        let exit = self.limits.map_or(exit.clone(), |limits| limits.explain(exit, &output));
-        Run { command: self.shown(), output, exit, took: started.elapsed() }
+        let exit = self
+            .limits
+            .map_or(exit.clone(), |limits| limits.explain(exit, &output));
+        Run {
+            command: self.shown(),
+            output,
+            exit,
+            took: started.elapsed(),
+        }
     }
 
     fn start(&self) -> io::Result<Guarded> {
-        let words = [self.limits.map(Limits::launcher).transpose()?.unwrap_or_default(), self.words.clone()].concat();
+        let words = [
+            self.limits
+                .map(Limits::launcher)
+                .transpose()?
+                .unwrap_or_default(),
+            self.words.clone(),
+        ]
+        .concat();
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(&words[1..])
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command.envs(self.environment.iter().cloned());
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }
         let group = Group::spawn(&mut command)?;
-        let leader = group.leader().inspect(|&leader| guard::tell(Order::Watch, leader));
-        Ok(Guarded { group, leader, is_polite: false })
+        let leader = group
+            .leader()
+            .inspect(|&leader| guard::tell(Order::Watch, leader));
+        Ok(Guarded {
+            group,
+            leader,
+            is_polite: false,
+        })
     }
 
     async fn wait(&self) -> io::Result<(Exit, String)> {
         let mut tool = self.start()?;
-        let (stdout, stderr) = (tool.group.child.stdout.take(), tool.group.child.stderr.take());
-        let (stdout, stderr) =
-            tokio::try_join!(read_limited(stdout, self.output_limit), read_limited(stderr, OUTPUT_LIMIT))?;
+        let (stdout, stderr) = (
+            tool.group.child.stdout.take(),
+            tool.group.child.stderr.take(),
+        );
+        let (stdout, stderr) = tokio::try_join!(
+            read_limited(stdout, self.output_limit),
+            read_limited(stderr, OUTPUT_LIMIT)
+        )?;
         Ok((Exit::of(tool.group.child.wait().await?), stdout + &stderr))
     }
 
@@ -205,12 +280,19 @@ impl Invocation {
             )?;
             tool.group.child.wait().await
         };
-        streaming.await.map_or_else(|error| Exit::Broken(not_started(&self.words[0], &error)), Exit::of)
+        streaming.await.map_or_else(
+            |error| Exit::Broken(not_started(&self.words[0], &error)),
+            Exit::of,
+        )
     }
 }
 
 pub(super) fn not_started(program: &OsStr, error: &io::Error) -> String {
-    format!("{NOT_STARTED} {}: {}", Path::new(program).display(), describe(error))
+    format!(
+        "{NOT_STARTED} {}: {}",
+        Path::new(program).display(),
+        describe(error)
+    )
 }
 
 /// A tool that the guard knows of. A worker needs none, since it ends when its pipe does.
@@ -224,18 +306,33 @@ impl Drop for Guarded {
     fn drop(&mut self) {
         let is_left_to_guard = self.is_polite && self.group.leader().is_some();
         self.group.is_left_to_guard = is_left_to_guard;
-        self.leader
-            .into_iter()
-            .for_each(|leader| guard::tell(if is_left_to_guard { Order::End } else { Order::Forget }, leader));
+        self.leader.into_iter().for_each(|leader| {
+            guard::tell(
+                if is_left_to_guard {
+                    Order::End
+                } else {
+                    Order::Forget
+                },
+                leader,
+            )
+        });
     }
 }
 
-async fn read_lines(stream: Option<impl AsyncRead + Unpin>, on_line: &(dyn Fn(&str) + Sync)) -> io::Result<()> {
+async fn read_lines(
+    stream: Option<impl AsyncRead + Unpin>,
+    on_line: &(dyn Fn(&str) + Sync),
+) -> io::Result<()> {
     const LINE_LIMIT: u64 = 1 << 16;
     let (Some(mut stream), mut line) = (stream.map(BufReader::new), Vec::new()) else {
         return Ok(());
     };
-    while (&mut stream).take(LINE_LIMIT).read_until(b'\n', &mut line).await? > 0 {
+    while (&mut stream)
+        .take(LINE_LIMIT)
+        .read_until(b'\n', &mut line)
+        .await?
+        > 0
+    {
         on_line(String::from_utf8_lossy(&line).trim_end());
         line.clear();
     }

@@ -31,7 +31,10 @@ pub struct Kernel {
 }
 
 pub fn name_of(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 impl Kernel {
@@ -62,27 +65,39 @@ impl Kernel {
 
     /// Where `name:` stands.
     pub fn label(&self, name: &str) -> Option<Span> {
-        self.words(name).find(|span| self.text()[span.end..].starts_with(':'))
+        self.words(name)
+            .find(|span| self.text()[span.end..].starts_with(':'))
     }
 
     /// `custom.config` as Tensile reads it or, where it cannot, as the assembler does.
     pub fn config_entry(&self) -> Option<&Entry> {
-        let as_tensile = self.tensile.document.root.as_ref().and_then(|root| root.entry(CONFIG_KEY));
+        let as_tensile = self
+            .tensile
+            .document
+            .root
+            .as_ref()
+            .and_then(|root| root.entry(CONFIG_KEY));
         as_tensile.or_else(|| self.metadata_entry(CONFIG_KEY))
     }
 
     pub fn config(&self) -> Option<&Node> {
-        self.config_entry().map(|entry| &entry.value).filter(|config| config.is_map())
+        self.config_entry()
+            .map(|entry| &entry.value)
+            .filter(|config| config.is_map())
     }
 
     /// A top-level key of the assembler's metadata.
     pub fn metadata_entry(&self, key: &str) -> Option<&Entry> {
-        self.metadata.iter().find_map(|block| block.document.root.as_ref()?.entry(key))
+        self.metadata
+            .iter()
+            .find_map(|block| block.document.root.as_ref()?.entry(key))
     }
 
     /// The items of `amdhsa.kernels`.
     pub fn declared_kernels(&self) -> &[Node] {
-        self.metadata_entry("amdhsa.kernels").and_then(|entry| entry.value.as_list()).unwrap_or_default()
+        self.metadata_entry("amdhsa.kernels")
+            .and_then(|entry| entry.value.as_list())
+            .unwrap_or_default()
     }
 
     /// The YAML regions, for showing them apart from the assembly.

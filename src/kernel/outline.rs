@@ -33,9 +33,15 @@ impl LabelIndex {
             return kernel.label(name);
         }
         let text = kernel.text();
-        let first = self.words.partition_point(|word| &text[word.range()] < name);
-        let mut alike = self.words[first..].iter().take_while(|word| &text[word.range()] == name);
-        alike.find(|word| kernel.scan.is_in_code(text, word.start)).copied()
+        let first = self
+            .words
+            .partition_point(|word| &text[word.range()] < name);
+        let mut alike = self.words[first..]
+            .iter()
+            .take_while(|word| &text[word.range()] == name);
+        alike
+            .find(|word| kernel.scan.is_in_code(text, word.start))
+            .copied()
     }
 }
 
@@ -49,14 +55,26 @@ pub struct DescriptorIndex {
 
 impl DescriptorIndex {
     pub fn new(kernel: &Kernel) -> Self {
-        let all: Vec<Span> = kernel.directives(".amdhsa_kernel").map(|directive| directive.operands).collect();
+        let all: Vec<Span> = kernel
+            .directives(".amdhsa_kernel")
+            .map(|directive| directive.operands)
+            .collect();
         let mut operands = HashMap::default();
         for &span in &all {
-            operands.entry(kernel.source.slice(span).trim_matches('"').to_owned()).or_insert(span);
+            operands
+                .entry(kernel.source.slice(span).trim_matches('"').to_owned())
+                .or_insert(span);
         }
         let only = if all.len() == 1 { Some(all[0]) } else { None };
-        let closers = kernel.directives(".end_amdhsa_kernel").map(|closer| closer.name.start).collect();
-        Self { operands, only, closers }
+        let closers = kernel
+            .directives(".end_amdhsa_kernel")
+            .map(|closer| closer.name.start)
+            .collect();
+        Self {
+            operands,
+            only,
+            closers,
+        }
     }
 
     /// The operand of `.amdhsa_kernel name`.
@@ -67,7 +85,9 @@ impl DescriptorIndex {
     /// What stands between that operand and the closing directive.
     pub fn body(&self, name: &str) -> Option<Span> {
         let start = self.operand(name)?.end;
-        let end = self.closers.get(self.closers.partition_point(|&closer| closer <= start))?;
+        let end = self
+            .closers
+            .get(self.closers.partition_point(|&closer| closer <= start))?;
         Some(Span::new(start, *end))
     }
 }

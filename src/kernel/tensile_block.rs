@@ -7,7 +7,10 @@ use crate::yaml::{self, Document};
 
 /// Where Python's `splitlines` splits.
 fn is_line_break(c: char) -> bool {
-    matches!(c, '\n' | '\r' | '\x0b' | '\x0c' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}')
+    matches!(
+        c,
+        '\n' | '\r' | '\x0b' | '\x0c' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}'
+    )
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +40,9 @@ impl TensileBlock {
         for block in &blocks {
             let mut at = block.body.start;
             while at < block.body.end {
-                let end = text[at..].find(is_line_break).map_or(text.len(), |length| at + length);
+                let end = text[at..]
+                    .find(is_line_break)
+                    .map_or(text.len(), |length| at + length);
                 if &text[at..end] != "---" {
                     starts.push((joined.len(), at));
                     joined.extend([&text[at..end], "\n"]);
@@ -45,34 +50,56 @@ impl TensileBlock {
                 at = after_break(text, end);
             }
         }
-        let place = |offset: usize| match starts.partition_point(|&(start, _)| start <= offset).checked_sub(1) {
+        let place = |offset: usize| match starts
+            .partition_point(|&(start, _)| start <= offset)
+            .checked_sub(1)
+        {
             Some(line) => text.floor_char_boundary(starts[line].1 + offset - starts[line].0),
             None => blocks.first().map_or(0, |block| block.opener.start),
         };
-        Self { document: yaml::parse(&joined, &place), blocks }
+        Self {
+            document: yaml::parse(&joined, &place),
+            blocks,
+        }
     }
 }
 
 fn after_break(text: &str, line_end: usize) -> usize {
     let rest = &text[line_end..];
-    line_end + if rest.starts_with("\r\n") { 2 } else { rest.chars().next().map_or(0, char::len_utf8) }
+    line_end
+        + if rest.starts_with("\r\n") {
+            2
+        } else {
+            rest.chars().next().map_or(0, char::len_utf8)
+        }
 }
 
 /// The first line at or after `from` that is exactly `marker`.
 fn find_marker(text: &str, from: usize, marker: &str) -> Option<Span> {
-    memmem::find_iter(&text.as_bytes()[from..], marker).map(|at| Span::at(from + at, marker.len())).find(|span| {
-        text[..span.start].chars().next_back().is_none_or(is_line_break)
-            && text[span.end..].chars().next().is_none_or(is_line_break)
-    })
+    memmem::find_iter(&text.as_bytes()[from..], marker)
+        .map(|at| Span::at(from + at, marker.len()))
+        .find(|span| {
+            text[..span.start]
+                .chars()
+                .next_back()
+                .is_none_or(is_line_break)
+                && text[span.end..].chars().next().is_none_or(is_line_break)
+        })
 }
 
 fn find_blocks(text: &str) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
-    while let Some(opener) = find_marker(text, blocks.last().map_or(0, |block| block.body.end), "---") {
+    while let Some(opener) =
+        find_marker(text, blocks.last().map_or(0, |block| block.body.end), "---")
+    {
         let start = after_break(text, opener.end);
         let closer = find_marker(text, start, "...");
         let body = Span::new(start, closer.map_or(text.len(), |closer| closer.start));
-        blocks.push(Block { opener, body, is_closed: closer.is_some() });
+        blocks.push(Block {
+            opener,
+            body,
+            is_closed: closer.is_some(),
+        });
     }
     blocks
 }
@@ -83,11 +110,24 @@ mod tests {
 
     #[test]
     fn blocks_are_joined_and_keep_their_places() {
-        let text = "s_nop 0\r\n---\r\na: 1\r\n...\r\n/* ------ */\x0c---\x0cb: [2]\u{2028}c: é\n---\n...";
+        let text =
+            "s_nop 0\r\n---\r\na: 1\r\n...\r\n/* ------ */\x0c---\x0cb: [2]\u{2028}c: é\n---\n...";
         let root = TensileBlock::new(text, false).document.root.unwrap();
-        let found: Vec<_> = root.entries().iter().map(|entry| &text[entry.span().range()]).collect();
+        let found: Vec<_> = root
+            .entries()
+            .iter()
+            .map(|entry| &text[entry.span().range()])
+            .collect();
         assert_eq!(found, ["a: 1", "b: [2]", "c: é"]);
-        assert_eq!(TensileBlock::new(text, true).document.root.unwrap().entries().len(), 1);
+        assert_eq!(
+            TensileBlock::new(text, true)
+                .document
+                .root
+                .unwrap()
+                .entries()
+                .len(),
+            1
+        );
     }
 
     #[test]

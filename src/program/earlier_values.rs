@@ -18,11 +18,19 @@ pub struct EarlierValues {
 
 impl EarlierValues {
     /// The state at each of `writers`, once it has read its own sources. `inputs` have a value from the start.
-    pub fn at(flow: &Flow<'_>, inputs: RegisterSet, writers: &BTreeSet<usize>) -> HashMap<usize, Self> {
+    pub fn at(
+        flow: &Flow<'_>,
+        inputs: RegisterSet,
+        writers: &BTreeSet<usize>,
+    ) -> HashMap<usize, Self> {
         let program = flow.program;
         let mut found = HashMap::new();
         flow.analyse(
-            &Self { written: inputs, unread: inputs, unread_loads: RegisterSet::default() },
+            &Self {
+                written: inputs,
+                unread: inputs,
+                unread_loads: RegisterSet::default(),
+            },
             |state, index| {
                 let instruction = &program[index];
                 state.read(instruction);
@@ -70,6 +78,8 @@ impl EarlierValues {
 
     /// Returns whether anything was added.
     fn merge(&mut self, other: &Self) -> bool {
-        self.written.add(&other.written) | self.unread.add(&other.unread) | self.unread_loads.add(&other.unread_loads)
+        self.written.add(&other.written)
+            | self.unread.add(&other.unread)
+            | self.unread_loads.add(&other.unread_loads)
     }
 }

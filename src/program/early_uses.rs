@@ -106,18 +106,34 @@ pub fn early_uses(flow: &Flow<'_>) -> Vec<Conflict> {
     found
 }
 
-fn follow_alone(flow: &Flow<'_>, load: Load, facts: &Facts, proven: &mut Proven, steps_left: &mut usize) {
+fn follow_alone(
+    flow: &Flow<'_>,
+    load: Load,
+    facts: &Facts,
+    proven: &mut Proven,
+    steps_left: &mut usize,
+) {
     let program = flow.program;
     let mut facts = facts.clone();
     facts.step(&program[load.index]);
     // Paths that have issued different numbers of loads are kept apart.
-    let start =
-        (facts.clone(), Margin { issue_cycles: 0, matrix_cycles: 0, shortfall: u8::MAX, may_be_ruled_out: false });
-    let mut states: BTreeMap<(usize, u8), (Facts, Margin)> =
-        flow.successors(load.index).map(|next| ((next, 0), start.clone())).collect();
+    let start = (
+        facts.clone(),
+        Margin {
+            issue_cycles: 0,
+            matrix_cycles: 0,
+            shortfall: u8::MAX,
+            may_be_ruled_out: false,
+        },
+    );
+    let mut states: BTreeMap<(usize, u8), (Facts, Margin)> = flow
+        .successors(load.index)
+        .map(|next| ((next, 0), start.clone()))
+        .collect();
     let mut ahead: BTreeSet<(usize, u8)> = states.keys().copied().collect();
     'paths: while let Some((mut index, count)) = ahead.pop_first() {
-        let ((mut facts, mut margin), mut load) = (states[&(index, count)].clone(), Load { count, ..load });
+        let ((mut facts, mut margin), mut load) =
+            (states[&(index, count)].clone(), Load { count, ..load });
         loop {
             if *steps_left == 0 {
                 flow.loads_are_cut_short.set(true);
@@ -126,27 +142,44 @@ fn follow_alone(flow: &Flow<'_>, load: Load, facts: &Facts, proven: &mut Proven,
             *steps_left -= 1;
             let instruction: &Instruction = &program[index];
             if load.is_used_by(program, index) {
-                let worst = proven.entry((load.index, load.counter, index)).or_insert((load.count, margin));
+                let worst = proven
+                    .entry((load.index, load.counter, index))
+                    .or_insert((load.count, margin));
                 *worst = (worst.0.min(load.count), worst.1.worse(margin));
                 continue 'paths;
             }
-            if load.is_ended_by(instruction) || !load.outlasts(instruction, program.family) || index == load.index {
+            if load.is_ended_by(instruction)
+                || !load.outlasts(instruction, program.family)
+                || index == load.index
+            {
                 continue 'paths;
             }
             facts.step(instruction);
-            margin.issue_cycles = margin.issue_cycles.saturating_add(instruction.least_cycles(program.family));
-            let passes = instruction.matrix.as_ref().map_or(0, |matrix| u32::from(matrix.passes));
+            margin.issue_cycles = margin
+                .issue_cycles
+                .saturating_add(instruction.least_cycles(program.family));
+            let passes = instruction
+                .matrix
+                .as_ref()
+                .map_or(0, |matrix| u32::from(matrix.passes));
             margin.matrix_cycles = margin.matrix_cycles.saturating_add(4 * passes);
-            let waits = instruction.waits.iter().filter(|wait| wait.0 == load.counter);
-            margin.shortfall = waits.map(|wait| wait.1 - load.count).fold(margin.shortfall, u8::min);
+            let waits = instruction
+                .waits
+                .iter()
+                .filter(|wait| wait.0 == load.counter);
+            margin.shortfall = waits
+                .map(|wait| wait.1 - load.count)
+                .fold(margin.shortfall, u8::min);
             if flow.ends_block(index) {
                 break;
             }
             index += 1;
         }
-        margin.may_be_ruled_out |= start.0.depends_on_other_waves && flow.successors(index).count() > 1;
-        for (next, facts) in
-            flow.successors(index).filter_map(|next| Some(((next, load.count), facts.along(flow, index, next)?)))
+        margin.may_be_ruled_out |=
+            start.0.depends_on_other_waves && flow.successors(index).count() > 1;
+        for (next, facts) in flow
+            .successors(index)
+            .filter_map(|next| Some(((next, load.count), facts.along(flow, index, next)?)))
         {
             let is_news = match states.get_mut(&next) {
                 Some((known, least)) => {
@@ -168,7 +201,11 @@ impl Blamed {
     fn conflicts(&self, flow: &Flow<'_>, user: usize, proven: &Proven) -> Vec<Conflict> {
         let conflict = |load: &Load| {
             let &(count, margin) = proven.get(&(load.index, load.counter, user))?;
-            let (first_use, count) = self.blame.get(&load.key()).copied().unwrap_or((user, count));
+            let (first_use, count) = self
+                .blame
+                .get(&load.key())
+                .copied()
+                .unwrap_or((user, count));
             let is_read = flow.program[user].reads.overlaps(load.registers);
             Some(Conflict {
                 load: load.index,
@@ -181,7 +218,10 @@ impl Blamed {
                 margin,
             })
         };
-        self.pending.used_by(flow.program, user).filter_map(conflict).collect()
+        self.pending
+            .used_by(flow.program, user)
+            .filter_map(conflict)
+            .collect()
     }
 
     fn step(&mut self, flow: &Flow<'_>, index: usize, proven: &Proven) {
@@ -189,10 +229,18 @@ impl Blamed {
         // From here on, it is as if the missing wait were there.
         for conflict in self.conflicts(flow, index, proven) {
             let is_done = |load: &Load| {
-                load.index == conflict.load || (conflict.first_use == index && load.count >= conflict.count)
+                load.index == conflict.load
+                    || (conflict.first_use == index && load.count >= conflict.count)
             };
-            self.pending.loads.retain(|load| load.counter != conflict.counter || !is_done(load));
-            for load in self.pending.loads.iter().filter(|load| load.counter == conflict.counter) {
+            self.pending
+                .loads
+                .retain(|load| load.counter != conflict.counter || !is_done(load));
+            for load in self
+                .pending
+                .loads
+                .iter()
+                .filter(|load| load.counter == conflict.counter)
+            {
                 self.blame.entry(load.key()).or_insert((index, load.count));
             }
         }
@@ -216,13 +264,23 @@ impl Blamed {
         let other_keys = other.pending.keys();
         self.blame.retain(|key, blame| {
             other_keys.binary_search(key).is_err()
-                || other.blame.get(key).inspect(|theirs| *blame = (*blame).min(**theirs)).is_some()
+                || other
+                    .blame
+                    .get(key)
+                    .inspect(|theirs| *blame = (*blame).min(**theirs))
+                    .is_some()
         });
-        self.blame.extend(other.blame.iter().filter(|(key, _)| own_keys.binary_search(key).is_err()));
+        self.blame.extend(
+            other
+                .blame
+                .iter()
+                .filter(|(key, _)| own_keys.binary_search(key).is_err()),
+        );
         let has_changed = self.pending.merge(&other.pending);
         if self.pending.is_crowd {
             let listed = self.pending.keys();
-            self.blame.retain(|key, _| listed.binary_search(key).is_ok());
+            self.blame
+                .retain(|key, _| listed.binary_search(key).is_ok());
         }
         has_changed || before != self.blame
     }

@@ -39,7 +39,11 @@ pub struct Routine {
 
 impl Routine {
     fn unknown() -> Self {
-        Self { writes: RegisterSet::ALL, may_wait: true, returns: Vec::new() }
+        Self {
+            writes: RegisterSet::ALL,
+            may_wait: true,
+            returns: Vec::new(),
+        }
     }
 
     fn add(&mut self, other: &Self) {
@@ -87,7 +91,11 @@ impl OtherKernels<'_> {
     /// The offset of the last one that starts at or before `offset`.
     fn last_up_to(&self, offset: u64) -> Option<u64> {
         let earlier = &self.starts[..self.starts.partition_point(|start| start.offset <= offset)];
-        earlier.iter().rev().map(|start| start.offset).find(|&start| start != self.own)
+        earlier
+            .iter()
+            .rev()
+            .map(|start| start.offset)
+            .find(|&start| start != self.own)
     }
 
     fn one_starts_at(&self, offset: u64) -> bool {
@@ -134,8 +142,12 @@ impl<'a> Flow<'a> {
             routines: HashMap::new(),
         };
         let mut initial = Values::default();
-        arguments.into_iter().for_each(|pointer| initial.set(pointer, Some(Value::Arguments(0))));
-        entries.into_iter().for_each(|entry| explorer.reach(entry, &initial));
+        arguments
+            .into_iter()
+            .for_each(|pointer| initial.set(pointer, Some(Value::Arguments(0))));
+        entries
+            .into_iter()
+            .for_each(|entry| explorer.reach(entry, &initial));
         explorer.walk_all();
         let mut flow = explorer.flow;
         for &start in explorer.states.keys() {
@@ -145,12 +157,18 @@ impl<'a> Flow<'a> {
                 _ => flow.runs.push(start..end),
             }
         }
-        for (&call, routine) in flow.calls.iter().filter(|(call, _)| flow.marks[**call].falls_through) {
+        for (&call, routine) in flow
+            .calls
+            .iter()
+            .filter(|(call, _)| flow.marks[**call].falls_through)
+        {
             for &exit in &routine.returns {
                 flow.return_sites.entry(exit).or_default().push(call + 1);
             }
         }
-        flow.faults.retain(|at, faults| !(flow.return_sites.contains_key(at) && *faults == [Fault::UnknownTarget]));
+        flow.faults.retain(|at, faults| {
+            !(flow.return_sites.contains_key(at) && *faults == [Fault::UnknownTarget])
+        });
         flow
     }
 
@@ -175,13 +193,17 @@ impl<'a> Flow<'a> {
     }
 
     pub fn all_faults(&self) -> impl Iterator<Item = (usize, Fault)> {
-        self.faults.iter().flat_map(|(&index, faults)| faults.iter().map(move |&fault| (index, fault)))
+        self.faults
+            .iter()
+            .flat_map(|(&index, faults)| faults.iter().map(move |&fault| (index, fault)))
     }
 
     /// Whether all code that can run was reached.
     pub fn is_complete(&self) -> bool {
         self.all_faults().all(|(_, fault)| fault == Fault::RunsOff)
-            && !self.reached().any(|index| self.program[index].class == Class::Invalid)
+            && !self
+                .reached()
+                .any(|index| self.program[index].class == Class::Invalid)
     }
 
     /// An instruction that can read what the one at `index` leaves in `register`.
@@ -192,7 +214,9 @@ impl<'a> Flow<'a> {
             if self.program[next].reads.overlaps(register) {
                 return Some(next);
             }
-            if !std::mem::replace(&mut seen[next], true) && !self.program[next].writes.overlaps(register) {
+            if !std::mem::replace(&mut seen[next], true)
+                && !self.program[next].writes.overlaps(register)
+            {
                 ahead.extend(self.successors(next));
             }
         }
@@ -206,18 +230,27 @@ impl<'a> Flow<'a> {
     /// The first reachable instance of each distinct encoding.
     pub fn first_of_each_kind(&self) -> Vec<usize> {
         let mut is_seen = Paged::default();
-        self.reached().filter(|&index| !std::mem::replace(&mut is_seen[self.program.kind(index)], true)).collect()
+        self.reached()
+            .filter(|&index| !std::mem::replace(&mut is_seen[self.program.kind(index)], true))
+            .collect()
     }
 
     pub fn targets(&self, index: usize) -> &[usize] {
-        if self.marks[index].jumps { &self.targets[&index] } else { &[] }
+        if self.marks[index].jumps {
+            &self.targets[&index]
+        } else {
+            &[]
+        }
     }
 
     /// What can run straight after an instruction. A call goes into its routine, and a return to every caller.
     pub fn successors(&self, index: usize) -> impl Iterator<Item = usize> {
         let control = self.program[index].control;
-        let next = self.marks[index].falls_through && !matches!(control, Control::Call { .. } | Control::CallTo(_));
-        let callers = matches!(control, Control::JumpTo(_)).then(|| self.return_sites.get(&index)).flatten();
+        let next = self.marks[index].falls_through
+            && !matches!(control, Control::Call { .. } | Control::CallTo(_));
+        let callers = matches!(control, Control::JumpTo(_))
+            .then(|| self.return_sites.get(&index))
+            .flatten();
         next.then_some(index + 1)
             .into_iter()
             .chain(self.targets(index).iter().copied())
@@ -236,21 +269,31 @@ impl<'a> Flow<'a> {
         merge: impl Fn(&mut State, &State) -> bool,
         mut visit: impl FnMut(&State, usize),
     ) {
-        let mut states: BTreeMap<usize, State> = self.entries.iter().map(|&entry| (entry, initial.clone())).collect();
+        let mut states: BTreeMap<usize, State> = self
+            .entries
+            .iter()
+            .map(|&entry| (entry, initial.clone()))
+            .collect();
         let mut pending: BTreeSet<usize> = self.entries.iter().copied().collect();
         while let Some(start) = pending.pop_first() {
             let mut state = states[&start].clone();
             let last = self.last_of_block(start);
             (start..=last).for_each(|index| step(&mut state, index));
             let mut pass_on = |next: usize, state: &State| {
-                let is_news = along(state, last, next).is_some_and(|state| match states.get_mut(&next) {
-                    Some(known) => merge(known, &state),
-                    None => states.insert(next, state).is_none(),
-                });
+                let is_news =
+                    along(state, last, next).is_some_and(|state| match states.get_mut(&next) {
+                        Some(known) => merge(known, &state),
+                        None => states.insert(next, state).is_none(),
+                    });
                 pending.extend(is_news.then_some(next));
             };
-            self.targets(last).iter().for_each(|&target| pass_on(target, &state));
-            self.calls.get(&last).into_iter().for_each(|routine| after_call(&mut state, routine));
+            self.targets(last)
+                .iter()
+                .for_each(|&target| pass_on(target, &state));
+            self.calls
+                .get(&last)
+                .into_iter()
+                .for_each(|routine| after_call(&mut state, routine));
             if self.marks[last].falls_through {
                 pass_on(last + 1, &state);
             }
@@ -300,8 +343,14 @@ impl Explorer<'_, '_> {
 
     /// The start of the other kernel, if any, that `offset` lies in.
     fn kernel_at(&self, offset: u64) -> Option<u64> {
-        let own = self.flow.entries.first().map(|&entry| self.flow.program.offset(entry));
-        self.other_kernels.last_up_to(offset).filter(|&other| own.is_none_or(|own| own > offset || own < other))
+        let own = self
+            .flow
+            .entries
+            .first()
+            .map(|&entry| self.flow.program.offset(entry));
+        self.other_kernels
+            .last_up_to(offset)
+            .filter(|&other| own.is_none_or(|own| own > offset || own < other))
     }
 
     fn walk(&mut self, start: usize) {
@@ -318,7 +367,11 @@ impl Explorer<'_, '_> {
             }
             let goes_on = match instruction.control {
                 Control::Next => {
-                    values.step(instruction, program.offset(index + 1) as u32, program.is_unresolved(index));
+                    values.step(
+                        instruction,
+                        program.offset(index + 1) as u32,
+                        program.is_unresolved(index),
+                    );
                     true
                 }
                 _ => self.transfer(index, &mut values),
@@ -326,7 +379,9 @@ impl Explorer<'_, '_> {
             if !goes_on {
                 return;
             }
-            if index + 1 == program.len() || self.other_kernels.one_starts_at(program.offset(index + 1)) {
+            if index + 1 == program.len()
+                || self.other_kernels.one_starts_at(program.offset(index + 1))
+            {
                 // A call may be to something that never returns.
                 if !self.flow.calls.contains_key(&index) {
                     self.fault(index, Fault::RunsOff);
@@ -342,7 +397,10 @@ impl Explorer<'_, '_> {
 
     fn note_load(&mut self, index: usize, values: &Values) {
         let load = &self.flow.program[index];
-        let offset = || match (values.of(load.operands.get(1)?)?, values.of(load.operands.get(2)?)?) {
+        let offset = || match (
+            values.of(load.operands.get(1)?)?,
+            values.of(load.operands.get(2)?)?,
+        ) {
             (Value::Arguments(base), Value::Constant(more)) => {
                 Some(i64::from(base as i32) + i64::from(more as i32) + load.number("offset"))
             }
@@ -367,9 +425,16 @@ impl Explorer<'_, '_> {
             Control::End | Control::Next => return false,
             _ if is_taken == Some(false) => return true,
             _ if program.is_unresolved(index) => None,
-            Control::Branch { distance, .. } | Control::Call { distance } => Some(vec![end + distance]),
+            Control::Branch { distance, .. } | Control::Call { distance } => {
+                Some(vec![end + distance])
+            }
             Control::JumpTo(pair) | Control::CallTo(pair) => match values.get(pair) {
-                Some(Value::Code(offsets)) => Some(offsets.iter().map(|&offset| (offset as i32).into()).collect()),
+                Some(Value::Code(offsets)) => Some(
+                    offsets
+                        .iter()
+                        .map(|&offset| (offset as i32).into())
+                        .collect(),
+                ),
                 _ => None,
             },
             Control::Unknown => None,
@@ -379,7 +444,10 @@ impl Explorer<'_, '_> {
             self.fault(index, Fault::UnknownTarget);
         }
         for &target in offsets.iter().flatten() {
-            match u64::try_from(target).ok().and_then(|offset| program.at(offset)) {
+            match u64::try_from(target)
+                .ok()
+                .and_then(|offset| program.at(offset))
+            {
                 Some(Ok(next)) => {
                     let (here, there) = (program.offset(index), target as u64);
                     let is_direct = matches!(instruction.control, Control::Branch { .. });
@@ -393,15 +461,29 @@ impl Explorer<'_, '_> {
                     self.flow.marks[index].jumps = true;
                     self.reach(next, values);
                 }
-                Some(Err(inside)) => self.fault(index, Fault::IntoInstruction { target: target as u64, inside }),
+                Some(Err(inside)) => self.fault(
+                    index,
+                    Fault::IntoInstruction {
+                        target: target as u64,
+                        inside,
+                    },
+                ),
                 None => self.fault(index, Fault::OutOfSection { target }),
             }
         }
         match instruction.control {
             Control::Call { .. } | Control::CallTo(_) => {
-                let mut effect = if offsets.is_some() { Routine::default() } else { Routine::unknown() };
+                let mut effect = if offsets.is_some() {
+                    Routine::default()
+                } else {
+                    Routine::unknown()
+                };
                 for target in self.flow.targets(index).to_vec() {
-                    effect.add(self.routines.entry(target).or_insert_with(|| routine_at(program, target).into()));
+                    effect.add(
+                        self.routines
+                            .entry(target)
+                            .or_insert_with(|| routine_at(program, target).into()),
+                    );
                 }
                 values.forget(&effect.writes);
                 self.flow.calls.insert(index, effect);

@@ -20,19 +20,37 @@ impl Labels {
         let mut labels = Self::default();
         for index in 0..program.len() {
             let targets = match program[index].control {
-                Control::Branch { .. } | Control::Call { .. } => program.direct_target(index).into_iter().collect(),
-                Control::JumpTo(_) | Control::CallTo(_) => {
-                    flows.iter().flat_map(|flow| flow.targets(index)).copied().collect()
+                Control::Branch { .. } | Control::Call { .. } => {
+                    program.direct_target(index).into_iter().collect()
                 }
+                Control::JumpTo(_) | Control::CallTo(_) => flows
+                    .iter()
+                    .flat_map(|flow| flow.targets(index))
+                    .copied()
+                    .collect(),
                 _ => Vec::new(),
             };
-            labels.names.extend(targets.iter().map(|&target| (target, format!("L_{:04X}", program.offset(target)))));
-            labels.targets.extend((!targets.is_empty()).then_some((index, targets)));
+            labels.names.extend(
+                targets
+                    .iter()
+                    .map(|&target| (target, format!("L_{:04X}", program.offset(target)))),
+            );
+            labels
+                .targets
+                .extend((!targets.is_empty()).then_some((index, targets)));
         }
-        for symbol in object.symbols.iter().filter(|symbol| !symbol.name.is_empty()) {
-            let index =
-                symbol.place.filter(|place| place.section == section).and_then(|place| program.at(place.offset)?.ok());
-            labels.names.extend(index.map(|index| (index, symbol.name.clone())));
+        for symbol in object
+            .symbols
+            .iter()
+            .filter(|symbol| !symbol.name.is_empty())
+        {
+            let index = symbol
+                .place
+                .filter(|place| place.section == section)
+                .and_then(|place| program.at(place.offset)?.ok());
+            labels
+                .names
+                .extend(index.map(|index| (index, symbol.name.clone())));
         }
         labels
     }
@@ -43,13 +61,20 @@ impl Labels {
 
     /// The instructions that can go to this one.
     pub fn sources(&self, target: usize) -> impl Iterator<Item = usize> {
-        self.targets.iter().filter(move |(_, targets)| targets.contains(&target)).map(|(&index, _)| index)
+        self.targets
+            .iter()
+            .filter(move |(_, targets)| targets.contains(&target))
+            .map(|(&index, _)| index)
     }
 
     /// The instruction's text, with names in place of distances.
     pub fn text(&self, program: &Program, index: usize) -> String {
-        let (instruction, names) =
-            (&program[index], self.targets(index).iter().map(|target| self.names[target].as_str()));
+        let (instruction, names) = (
+            &program[index],
+            self.targets(index)
+                .iter()
+                .map(|target| self.names[target].as_str()),
+        );
         let names = names.collect::<Vec<_>>().join(", ");
         match (instruction.control, instruction.text.rsplit_once(' ')) {
             _ if names.is_empty() => instruction.text.clone(),

@@ -26,13 +26,20 @@ impl Listing {
         let mut listing = Self::default();
         let mut known: HashMap<&[u8], u32> = HashMap::default();
         let mut at = 0;
-        for end in boundaries.iter().map(|&end| code.len().min(end as usize)).chain([code.len()]) {
+        for end in boundaries
+            .iter()
+            .map(|&end| code.len().min(end as usize))
+            .chain([code.len()])
+        {
             while at < end {
                 let rest = &code[at..end];
-                let which =
-                    Self::SIZES.iter().find_map(|&size| known.get(rest.get(..size)?).copied()).unwrap_or_else(|| {
+                let which = Self::SIZES
+                    .iter()
+                    .find_map(|&size| known.get(rest.get(..size)?).copied())
+                    .unwrap_or_else(|| {
                         let which = listing.distinct.len() as u32;
-                        let decoded = decode(at, rest).filter(|&(_, size)| (1..=rest.len()).contains(&size));
+                        let decoded =
+                            decode(at, rest).filter(|&(_, size)| (1..=rest.len()).contains(&size));
                         // A word that is no instruction here may start one elsewhere.
                         known.extend(decoded.as_ref().map(|&(_, size)| (&rest[..size], which)));
                         let (text, size) = decoded.unwrap_or((String::new(), rest.len().min(4)));

@@ -45,20 +45,37 @@ impl Decoded {
     pub fn flow(&self, entry: &Entry) -> Option<Flow<'_>> {
         let start = entry.start?;
         let program = self.programs.get(&start.section)?;
-        let preloaded = (entry.descriptor.preload().1 > 0).then_some(start.offset + Descriptor::PRELOAD_SKIP);
-        let entries =
-            [start.offset].into_iter().chain(preloaded).filter_map(|offset| program.at(offset)?.ok()).collect();
-        Some(Flow::new(program, entries, entry.descriptor.kernarg_pointer(), self.kernels_beside(start)))
+        let preloaded =
+            (entry.descriptor.preload().1 > 0).then_some(start.offset + Descriptor::PRELOAD_SKIP);
+        let entries = [start.offset]
+            .into_iter()
+            .chain(preloaded)
+            .filter_map(|offset| program.at(offset)?.ok())
+            .collect();
+        Some(Flow::new(
+            program,
+            entries,
+            entry.descriptor.kernarg_pointer(),
+            self.kernels_beside(start),
+        ))
     }
 
     /// For code that is called from elsewhere.
     pub fn flow_from(&self, start: Place) -> Option<Flow<'_>> {
         let program = self.programs.get(&start.section)?;
-        Some(Flow::new(program, vec![program.at(start.offset)?.ok()?], None, self.kernels_beside(start)))
+        Some(Flow::new(
+            program,
+            vec![program.at(start.offset)?.ok()?],
+            None,
+            self.kernels_beside(start),
+        ))
     }
 
     fn kernels_beside(&self, start: Place) -> OtherKernels<'_> {
-        OtherKernels { starts: self.object.kernel_starts(start.section), own: start.offset }
+        OtherKernels {
+            starts: self.object.kernel_starts(start.section),
+            own: start.offset,
+        }
     }
 }
 
@@ -85,8 +102,19 @@ impl Program {
             let encoding = at.and_then(|at| section.bytes.get(at..at + usize::from(*size)));
             Instruction::new(text, encoding.unwrap_or_default(), family, wave_size)
         };
-        let distinct = listing.distinct.iter().zip(first_seen).map(decode).collect();
-        Self { family, distinct, sequence: listing.sequence, offsets, section }
+        let distinct = listing
+            .distinct
+            .iter()
+            .zip(first_seen)
+            .map(decode)
+            .collect();
+        Self {
+            family,
+            distinct,
+            sequence: listing.sequence,
+            offsets,
+            section,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -104,25 +132,43 @@ impl Program {
             .partition_point(|&start| u64::from(start) <= offset)
             .checked_sub(1)
             .filter(|&index| index < self.len())?;
-        Some(if self.offset(index) == offset { Ok(index) } else { Err(index) })
+        Some(if self.offset(index) == offset {
+            Ok(index)
+        } else {
+            Err(index)
+        })
     }
 
     /// The instruction that a branch or a call with a distance goes to.
     pub fn direct_target(&self, index: usize) -> Option<usize> {
-        let (Control::Branch { distance, .. } | Control::Call { distance }) = self[index].control else {
+        let (Control::Branch { distance, .. } | Control::Call { distance }) = self[index].control
+        else {
             return None;
         };
-        self.at(self.offset(index + 1).checked_add_signed(distance)?)?.ok().filter(|_| !self.is_unresolved(index))
+        self.at(self.offset(index + 1).checked_add_signed(distance)?)?
+            .ok()
+            .filter(|_| !self.is_unresolved(index))
     }
 
     pub fn encoding(&self, index: usize) -> &[u8] {
-        self.section.bytes.get(self.offsets[index] as usize..self.offsets[index + 1] as usize).unwrap_or_default()
+        self.section
+            .bytes
+            .get(self.offsets[index] as usize..self.offsets[index + 1] as usize)
+            .unwrap_or_default()
     }
 
     /// As `.long` takes them: `0xD3D84028, 0x18000108`.
     pub fn words(&self, index: usize) -> Vec<String> {
-        let word =
-            |bytes: &[u8]| format!("0x{}", bytes.iter().rev().map(|byte| format!("{byte:02X}")).collect::<String>());
+        let word = |bytes: &[u8]| {
+            format!(
+                "0x{}",
+                bytes
+                    .iter()
+                    .rev()
+                    .map(|byte| format!("{byte:02X}"))
+                    .collect::<String>()
+            )
+        };
         self.encoding(index).chunks(4).map(word).collect()
     }
 

@@ -15,7 +15,11 @@ pub struct Paged<T> {
 
 impl<T: Copy + Default> Default for Paged<T> {
     fn default() -> Self {
-        Self { first: 0, pages: Vec::new(), unset: T::default() }
+        Self {
+            first: 0,
+            pages: Vec::new(),
+            unset: T::default(),
+        }
     }
 }
 
@@ -61,6 +65,11 @@ mod tests {
             paged[index] = index;
             plain[index] = index;
         }
-        assert_eq!((0..plain.len()).map(|index| paged[index]).collect::<Vec<_>>(), plain);
+        assert_eq!(
+            (0..plain.len())
+                .map(|index| paged[index])
+                .collect::<Vec<_>>(),
+            plain
+        );
     }
 }

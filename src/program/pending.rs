@@ -73,7 +73,14 @@ impl Pending {
         let step = |pending: &mut Self, index: usize| pending.step(flow.program, index);
         let mut budget = Budget::new(MAX_COPIED_BYTES);
         let along = |pending: &Self, _, _| copy_within(pending, pending.bytes(), &mut budget, flow);
-        flow.analyse(&Self::default(), step, Self::after_call, along, Self::merge, visit);
+        flow.analyse(
+            &Self::default(),
+            step,
+            Self::after_call,
+            along,
+            Self::merge,
+            visit,
+        );
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -93,8 +100,8 @@ impl Pending {
 
     /// The loads whose registers an instruction uses too early.
     pub(super) fn used_by(&self, program: &Program, index: usize) -> impl Iterator<Item = &Load> {
-        let may_use =
-            self.registers.intersects(&program[index].reads) || self.registers.intersects(&program[index].writes);
+        let may_use = self.registers.intersects(&program[index].reads)
+            || self.registers.intersects(&program[index].writes);
         self.loads[..if may_use { self.loads.len() } else { 0 }]
             .iter()
             .filter(move |load| load.is_used_by(program, index))
@@ -107,14 +114,22 @@ impl Pending {
             self.registers = self.loads.iter().map(|load| load.registers).collect();
         }
         if !instruction.counts.is_empty() {
-            self.loads.retain_mut(|load| load.outlasts(instruction, program.family));
+            self.loads
+                .retain_mut(|load| load.outlasts(instruction, program.family));
         }
         self.is_crowd &= !self.loads.is_empty();
         for &(counter, returns) in &instruction.counts {
             let Some(registers) = instruction.written_operands().next() else {
                 break;
             };
-            self.add(Load { index, counter, registers, returns, fills: Fills::of(instruction), count: 0 });
+            self.add(Load {
+                index,
+                counter,
+                registers,
+                returns,
+                fills: Fills::of(instruction),
+                count: 0,
+            });
             self.registers.insert(registers);
         }
     }
@@ -122,7 +137,8 @@ impl Pending {
     /// Returns whether that is a change.
     fn add(&mut self, load: Load) -> bool {
         let position = if self.is_crowd {
-            self.loads.binary_search_by_key(&load.effect(), Load::effect)
+            self.loads
+                .binary_search_by_key(&load.effect(), Load::effect)
         } else {
             self.loads.binary_search_by_key(&load.key(), Load::key)
         };
@@ -139,7 +155,8 @@ impl Pending {
 
     fn become_crowd(&mut self) {
         self.is_crowd = true;
-        self.loads.sort_unstable_by_key(|load| (load.effect(), load.progress()));
+        self.loads
+            .sort_unstable_by_key(|load| (load.effect(), load.progress()));
         self.loads.dedup_by_key(|load| load.effect());
         self.loads.shrink_to_fit();
     }
@@ -165,7 +182,12 @@ impl Load {
 
     /// Loads that agree in this and in their count conflict with the same instructions, and end at the same waits.
     fn effect(&self) -> (Registers, Counter, bool, Fills) {
-        (self.registers, self.counter, self.returns == Returns::InOrder, self.fills)
+        (
+            self.registers,
+            self.counter,
+            self.returns == Returns::InOrder,
+            self.fills,
+        )
     }
 
     /// Of two loads with one effect, the one with less of this is the last to be done.
@@ -175,7 +197,8 @@ impl Load {
 
     pub fn is_used_by(&self, program: &Program, index: usize) -> bool {
         let user = &program[index];
-        let is_overwritten = || user.writes.overlaps(self.registers) && !overwrites_in_order(self, user, program);
+        let is_overwritten =
+            || user.writes.overlaps(self.registers) && !overwrites_in_order(self, user, program);
         (user.reads.overlaps(self.registers) || is_overwritten())
             && !self.is_ended_by(user)
             && !uses_other_half(self, user)
@@ -183,20 +206,26 @@ impl Load {
 
     /// Counts a later instruction, and returns whether the counter can still hold both.
     pub fn outlasts(&mut self, later: &Instruction, family: Family) -> bool {
-        self.count +=
-            u8::from(self.returns == Returns::InOrder && later.counts.contains(&(self.counter, Returns::InOrder)));
+        self.count += u8::from(
+            self.returns == Returns::InOrder
+                && later.counts.contains(&(self.counter, Returns::InOrder)),
+        );
         self.count < self.counter.limit(family)
     }
 
     pub fn is_ended_by(&self, wait: &Instruction) -> bool {
-        wait.waits.iter().any(|&(counter, count)| counter == self.counter && count <= self.count)
+        wait.waits
+            .iter()
+            .any(|&(counter, count)| counter == self.counter && count <= self.count)
     }
 }
 
 /// A later load through the same queue writes later, except from gfx12 on, where only the counter keeps the order.
 fn overwrites_in_order(load: &Load, later: &Instruction, program: &Program) -> bool {
     let keeps_order = later.class == Class::Lds || program.family < Family::Gfx12;
-    load.returns == Returns::InOrder && keeps_order && later.counts.contains(&(load.counter, Returns::InOrder))
+    load.returns == Returns::InOrder
+        && keeps_order
+        && later.counts.contains(&(load.counter, Returns::InOrder))
 }
 
 /// Whether a 16-bit load fills one half of a register and the other instruction names only the other half.
@@ -206,8 +235,17 @@ fn uses_other_half(load: &Load, user: &Instruction) -> bool {
     }
     let other = Some(load.fills == Fills::LowHalf);
     let half = |operand: &Operand| match *operand {
-        Operand::Registers { registers, high_half, .. } if registers.overlaps(load.registers) => Some(high_half),
+        Operand::Registers {
+            registers,
+            high_half,
+            ..
+        } if registers.overlaps(load.registers) => Some(high_half),
         _ => None,
     };
-    user.counts.is_empty() && user.operands.iter().filter_map(half).all(|half| half == other)
+    user.counts.is_empty()
+        && user
+            .operands
+            .iter()
+            .filter_map(half)
+            .all(|half| half == other)
 }

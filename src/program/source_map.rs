@@ -35,18 +35,29 @@ impl SourceMap {
         let mut rows: HashMap<String, Vec<Row>> = HashMap::new();
         let mut blanked: HashMap<*const Source, String> = HashMap::new();
         for (section, mut offset, number) in table {
-            let Some((index, site)) =
-                (number as usize).checked_sub(1).and_then(|index| Some((index, marked.sites.get(index)?)))
+            let Some((index, site)) = (number as usize)
+                .checked_sub(1)
+                .and_then(|index| Some((index, marked.sites.get(index)?)))
             else {
                 continue;
             };
             let rows = rows.entry(section).or_default();
-            let outer_line = site.outer_line.or(rows.last().map(|row| row.outer_line)).unwrap_or(1);
+            let outer_line = site
+                .outer_line
+                .or(rows.last().map(|row| row.outer_line))
+                .unwrap_or(1);
             if !site.starts_run {
-                rows.push(Row { offset, outer_line, site: index, line: site.line });
+                rows.push(Row {
+                    offset,
+                    outer_line,
+                    site: index,
+                    line: site.line,
+                });
                 continue;
             }
-            let text = blanked.entry(Arc::as_ptr(&site.source)).or_insert_with(|| blank_comments(site.source.text()));
+            let text = blanked
+                .entry(Arc::as_ptr(&site.source))
+                .or_insert_with(|| blank_comments(site.source.text()));
             let lines = text[site.source.line_span(site.line).start..]
                 .lines()
                 .zip(site.line..)
@@ -61,13 +72,21 @@ impl SourceMap {
                 offset += 4 * words as u64;
             }
         }
-        rows.values_mut().for_each(|rows| rows.sort_by_key(|row| row.offset));
-        Self { sites: marked.sites, rows }
+        rows.values_mut()
+            .for_each(|rows| rows.sort_by_key(|row| row.offset));
+        Self {
+            sites: marked.sites,
+            rows,
+        }
     }
 
     pub fn origin(&self, section: &str, offset: u64) -> Option<Origin<'_>> {
         let rows = self.rows.get(section)?;
         let row = rows[..rows.partition_point(|row| row.offset <= offset)].last()?;
-        Some(Origin { outer_line: row.outer_line, source: &self.sites[row.site].source, line: row.line })
+        Some(Origin {
+            outer_line: row.outer_line,
+            source: &self.sites[row.site].source,
+            line: row.line,
+        })
     }
 }

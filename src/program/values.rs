@@ -22,7 +22,12 @@ impl Value {
         match self {
             Self::Constant(value) => Self::Constant(value.wrapping_add(amount)),
             Self::Arguments(offset) => Self::Arguments(offset.wrapping_add(amount)),
-            Self::Code(offsets) => Self::Code(offsets.iter().map(|offset| offset.wrapping_add(amount)).collect()),
+            Self::Code(offsets) => Self::Code(
+                offsets
+                    .iter()
+                    .map(|offset| offset.wrapping_add(amount))
+                    .collect(),
+            ),
         }
     }
 
@@ -30,7 +35,8 @@ impl Value {
         match (self, other) {
             _ if self == other => Some(self.clone()),
             (Self::Code(these), Self::Code(those)) => {
-                let all: std::collections::BTreeSet<u32> = these.iter().chain(those.iter()).copied().collect();
+                let all: std::collections::BTreeSet<u32> =
+                    these.iter().chain(those.iter()).copied().collect();
                 (all.len() <= MAX_ADDRESSES).then(|| Self::Code(all.into_iter().collect()))
             }
             _ => None,
@@ -43,7 +49,10 @@ pub struct Values(Vec<(Registers, Value)>);
 
 impl Values {
     pub fn get(&self, registers: Registers) -> Option<&Value> {
-        self.0.iter().find(|(known, _)| *known == registers.nth(0)).map(|(_, value)| value)
+        self.0
+            .iter()
+            .find(|(known, _)| *known == registers.nth(0))
+            .map(|(_, value)| value)
     }
 
     pub fn set(&mut self, register: Registers, value: Option<Value>) {
@@ -51,13 +60,17 @@ impl Values {
     }
 
     pub fn forget(&mut self, registers: &RegisterSet) {
-        self.0.retain(|&(register, _)| !registers.overlaps(register));
+        self.0
+            .retain(|&(register, _)| !registers.overlaps(register));
     }
 
     /// Keeps what holds on both paths, and returns whether that is a change.
     pub fn merge(&mut self, other: &Self) -> bool {
         let merged = Self(
-            self.0.iter().filter_map(|(register, value)| Some((*register, value.or(other.get(*register)?)?))).collect(),
+            self.0
+                .iter()
+                .filter_map(|(register, value)| Some((*register, value.or(other.get(*register)?)?)))
+                .collect(),
         );
         std::mem::replace(self, merged) != *self
     }
@@ -71,7 +84,8 @@ impl Values {
     }
 
     pub fn scc(&self) -> Option<bool> {
-        self.get(Registers::SCC).map(|value| *value != Value::Constant(0))
+        self.get(Registers::SCC)
+            .map(|value| *value != Value::Constant(0))
     }
 
     /// `end` is the offset of the next instruction. `is_unresolved` says that its literal is not yet the real one.
@@ -79,19 +93,30 @@ impl Values {
         if !instruction.writes.has_scalars() {
             return;
         }
-        let result =
-            (instruction.class == Class::Salu && !is_unresolved).then(|| self.result(instruction, end)).flatten();
+        let result = (instruction.class == Class::Salu && !is_unresolved)
+            .then(|| self.result(instruction, end))
+            .flatten();
         self.forget(&instruction.writes);
-        let destination =
-            if instruction.destinations == 0 { Some(Registers::SCC) } else { instruction.register_operand(0) };
-        destination.into_iter().for_each(|register| self.set(register, result.clone()));
+        let destination = if instruction.destinations == 0 {
+            Some(Registers::SCC)
+        } else {
+            instruction.register_operand(0)
+        };
+        destination
+            .into_iter()
+            .for_each(|register| self.set(register, result.clone()));
     }
 
     fn result(&self, instruction: &Instruction, end: u32) -> Option<Value> {
         use Value::Constant;
-        let source = |index: usize| self.of(instruction.operands.get(instruction.destinations + index)?);
+        let source =
+            |index: usize| self.of(instruction.operands.get(instruction.destinations + index)?);
         let constant = |index: usize| {
-            if let Constant(value) = source(index)? { Some(value) } else { None }
+            if let Constant(value) = source(index)? {
+                Some(value)
+            } else {
+                None
+            }
         };
         let name = instruction.mnemonic.as_str();
         match name {
@@ -99,10 +124,12 @@ impl Values {
             "s_mov_b32" | "s_mov_b64" => source(0),
             "s_movk_i32" => Some(Constant(constant(0)? as i16 as u32)),
             "s_abs_i32" => Some(Constant((constant(0)? as i32).unsigned_abs())),
-            "s_add_u32" | "s_add_i32" | "s_add_co_u32" | "s_add_co_i32" | "s_add_nc_u64" => match constant(1) {
-                Some(amount) => Some(source(0)?.plus(amount)),
-                None => Some(source(1)?.plus(constant(0)?)),
-            },
+            "s_add_u32" | "s_add_i32" | "s_add_co_u32" | "s_add_co_i32" | "s_add_nc_u64" => {
+                match constant(1) {
+                    Some(amount) => Some(source(0)?.plus(amount)),
+                    None => Some(source(1)?.plus(constant(0)?)),
+                }
+            }
             "s_sub_u32" | "s_sub_i32" | "s_sub_co_u32" | "s_sub_co_i32" | "s_sub_nc_u64" => {
                 Some(source(0)?.plus(constant(1)?.wrapping_neg()))
             }
@@ -122,7 +149,10 @@ impl Values {
                     ("gt", order.is_gt()),
                     ("ge", order.is_ge()),
                 ];
-                tests.into_iter().find(|&(known, _)| known == test).map(|(_, holds)| Constant(holds.into()))
+                tests
+                    .into_iter()
+                    .find(|&(known, _)| known == test)
+                    .map(|(_, holds)| Constant(holds.into()))
             }
         }
     }

@@ -13,26 +13,42 @@ pub fn github(diagnostics: &[Diagnostic]) -> String {
     let data = |text: &str| printable(text).replace('%', "%25").replace('\n', "%0A");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let line = |diagnostic: &Diagnostic| {
-        let Location { file, line, column, .. } = &diagnostic.location;
-        let level =
-            if diagnostic.severity == Severity::Note { "notice".to_owned() } else { diagnostic.severity.to_string() };
-        let (file, end) = (property(&file.to_string_lossy()), column + diagnostic.location.width());
-        let (title, message) = (property(&format!("wavebench ({})", diagnostic.rule)), data(&with_help(diagnostic)));
-        format!("::{level} file={file},line={line},col={column},endColumn={end},title={title}::{message}\n")
+        let Location {
+            file, line, column, ..
+        } = &diagnostic.location;
+        let level = if diagnostic.severity == Severity::Note {
+            "notice".to_owned()
+        } else {
+            diagnostic.severity.to_string()
+        };
+        let (file, end) = (
+            property(&file.to_string_lossy()),
+            column + diagnostic.location.width(),
+        );
+        let (title, message) = (
+            property(&format!("wavebench ({})", diagnostic.rule)),
+            data(&with_help(diagnostic)),
+        );
+        format!(
+            "::{level} file={file},line={line},col={column},endColumn={end},title={title}::{message}\n"
+        )
     };
     diagnostics.iter().map(line).collect()
 }
 
 fn with_help(diagnostic: &Diagnostic) -> String {
-    diagnostic
-        .help
-        .as_ref()
-        .map_or_else(|| diagnostic.message.clone(), |help| format!("{}\n{help}", diagnostic.message))
+    diagnostic.help.as_ref().map_or_else(
+        || diagnostic.message.clone(),
+        |help| format!("{}\n{help}", diagnostic.message),
+    )
 }
 
 fn artifact(path: &Path) -> Value {
-    const RESERVED: &percent_encoding::AsciiSet =
-        &percent_encoding::NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
+    const RESERVED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'.')
+        .remove(b'_')
+        .remove(b'-');
     let encoded = percent_encoding::percent_encode(path.as_os_str().as_encoded_bytes(), RESERVED);
     json!({"uri": format!("{}{encoded}", if path.is_absolute() { "file://" } else { "" })})
 }
@@ -44,7 +60,10 @@ fn physical(at: &Location) -> Value {
 
 /// SARIF 2.1.0.
 pub fn sarif(diagnostics: &[Diagnostic]) -> Value {
-    let all: Vec<&Rule> = rules::all().into_iter().flat_map(|(_, rules)| rules).collect();
+    let all: Vec<&Rule> = rules::all()
+        .into_iter()
+        .flat_map(|(_, rules)| rules)
+        .collect();
     let describe = |rule: &&Rule| {
         json!({
             "id": rule.name,

@@ -26,7 +26,10 @@ fn starts_command(line: &str) -> bool {
     // Colour codes are removed on the way into a log.
     let plain = anstream::adapter::strip_str(line).to_string();
     // No command's name starts with a colon, and `:::` introduces a related place in our own reports.
-    plain.trim_start().strip_prefix("::").is_some_and(|name| !name.starts_with(':'))
+    plain
+        .trim_start()
+        .strip_prefix("::")
+        .is_some_and(|name| !name.starts_with(':'))
 }
 
 #[cfg(test)]
@@ -34,6 +37,9 @@ mod tests {
     #[test]
     fn only_commands_are_changed() {
         let text = " ::stop-commands::x\na::b ##vso[c]\n  ::: k.s:9:3\n";
-        assert_eq!(super::without_log_commands(text), " : :stop-commands::x\na::b ##vso [c]\n  ::: k.s:9:3\n");
+        assert_eq!(
+            super::without_log_commands(text),
+            " : :stop-commands::x\na::b ##vso [c]\n  ::: k.s:9:3\n"
+        );
     }
 }

@@ -33,11 +33,20 @@ pub static MISSING_KERNEL: Rule = Rule {
 pub fn label_fault(label: &str, actual: &Target) -> Option<(Severity, String)> {
     let message = format!("the label {label} stands over a code object for {actual}");
     let Some(named) = Target::from_id(label) else {
-        return label.starts_with("host-").then_some((Severity::Error, message));
+        return label
+            .starts_with("host-")
+            .then_some((Severity::Error, message));
     };
-    let mut unnamed = actual.features().iter().filter(|feature| !named.features().contains(feature));
-    let is_opposed =
-        |feature: &String| named.features().iter().any(|other| other.starts_with(feature.trim_end_matches(['+', '-'])));
+    let mut unnamed = actual
+        .features()
+        .iter()
+        .filter(|feature| !named.features().contains(feature));
+    let is_opposed = |feature: &String| {
+        named
+            .features()
+            .iter()
+            .any(|other| other.starts_with(feature.trim_end_matches(['+', '-'])))
+    };
     if named.processor() != actual.processor() || unnamed.clone().any(is_opposed) {
         Some((Severity::Error, message))
     } else {

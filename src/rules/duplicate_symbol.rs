@@ -13,8 +13,16 @@ pub fn unfinished(location: &Location) -> Diagnostic {
     Diagnostic::new(&RULE, location.clone(), "")
 }
 
-pub fn finish(mut diagnostic: Diagnostic, symbol: &str, library: &str, other: &Location) -> Diagnostic {
-    diagnostic.message = format!("{} also defines {symbol}, and both go into {library}.co", other.file.display());
+pub fn finish(
+    mut diagnostic: Diagnostic,
+    symbol: &str,
+    library: &str,
+    other: &Location,
+) -> Diagnostic {
+    diagnostic.message = format!(
+        "{} also defines {symbol}, and both go into {library}.co",
+        other.file.display()
+    );
     diagnostic.related(other.clone(), "the other definition");
     diagnostic
 }

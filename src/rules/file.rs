@@ -21,7 +21,9 @@ pub fn decode(path: &Path, bytes: Vec<u8>) -> (Source, Option<Diagnostic>) {
     let not_text = match bytes.as_slice() {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Some("the file is UTF-16; save it as UTF-8"),
         [0x7f, b'E', b'L', b'F', ..] => Some("the file is a binary (ELF), not assembly text"),
-        all if memchr::memchr(0, all).is_some() => Some("the file is binary, not assembly text: it has NUL bytes"),
+        all if memchr::memchr(0, all).is_some() => {
+            Some("the file is binary, not assembly text: it has NUL bytes")
+        }
         all if memchr::memchr(b'\n', all).is_none() && all.trim_ascii().contains(&b'\r') => {
             Some("the file's lines end in a bare CR; save it with LF or CRLF")
         }
@@ -39,11 +41,18 @@ pub fn decode(path: &Path, bytes: Vec<u8>) -> (Source, Option<Diagnostic>) {
         Ok(text) => (text, None),
         Err(error) => {
             let at = error.utf8_error().valid_up_to();
-            let cause = format!("the file is not UTF-8 (byte 0x{:02X}); save it as UTF-8", error.as_bytes()[at]);
-            (String::from_utf8_lossy(error.as_bytes()).into_owned(), Some((at, cause)))
+            let cause = format!(
+                "the file is not UTF-8 (byte 0x{:02X}); save it as UTF-8",
+                error.as_bytes()[at]
+            );
+            (
+                String::from_utf8_lossy(error.as_bytes()).into_owned(),
+                Some((at, cause)),
+            )
         }
     };
     let source = Source::new(path, text);
-    let fault = fault.map(|(at, cause)| Diagnostic::new(&RULE, Location::new(&source, Span::at(at, 3)), cause));
+    let fault = fault
+        .map(|(at, cause)| Diagnostic::new(&RULE, Location::new(&source, Span::at(at, 3)), cause));
     (source, fault)
 }

@@ -17,20 +17,41 @@ different code-object versions.",
 pub fn diagnostic(kernel: &Kernel, message: &LinkMessage, others: &[&str]) -> Diagnostic {
     let place = match message.symbol() {
         Some(symbol) => {
-            let symbol = if kernel.words(symbol).next().is_some() { symbol } else { symbol.trim_end_matches(".kd") };
+            let symbol = if kernel.words(symbol).next().is_some() {
+                symbol
+            } else {
+                symbol.trim_end_matches(".kd")
+            };
             let uses: Vec<_> = kernel.words(symbol).collect();
             let is_declaration = |start: usize| {
                 let line = kernel.source.line(kernel.source.line_of(start));
-                [".globl", ".global", ".hidden", ".protected", ".type", ".weak"].contains(&crate::asm::keyword(line))
+                [
+                    ".globl",
+                    ".global",
+                    ".hidden",
+                    ".protected",
+                    ".type",
+                    ".weak",
+                ]
+                .contains(&crate::asm::keyword(line))
             };
-            kernel.label(symbol).or(uses.iter().find(|span| !is_declaration(span.start)).or(uses.first()).copied())
+            kernel.label(symbol).or(uses
+                .iter()
+                .find(|span| !is_declaration(span.start))
+                .or(uses.first())
+                .copied())
         }
-        None if message.text.contains("ABI version") => {
-            kernel.directives(".amdhsa_code_object_version").next().map(|directive| directive.operands)
-        }
+        None if message.text.contains("ABI version") => kernel
+            .directives(".amdhsa_code_object_version")
+            .next()
+            .map(|directive| directive.operands),
         None => kernel.target().map(|stated| stated.span),
     };
-    let also = if others.is_empty() { String::new() } else { format!(" (also in {})", others.join(", ")) };
+    let also = if others.is_empty() {
+        String::new()
+    } else {
+        format!(" (also in {})", others.join(", "))
+    };
     let location = Location::new(&kernel.source, place.unwrap_or_default());
     let mut diagnostic = Diagnostic::new(&RULE, location, format!("{}{also}", message.text));
     diagnostic.severity(message.severity);

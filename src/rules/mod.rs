@@ -29,19 +29,32 @@ pub fn all() -> Vec<(&'static str, Vec<&'static Rule>)> {
             ],
         ),
         ("Config", config::rules()),
-        ("Names and targets", [code::NAME_RULES, &[&duplicate_symbol::RULE], stated::RULES].concat()),
+        (
+            "Names and targets",
+            [code::NAME_RULES, &[&duplicate_symbol::RULE], stated::RULES].concat(),
+        ),
         ("Registers and memory", code::RESOURCE_RULES.to_vec()),
         ("Config against code", code::CONFIG_RULES.to_vec()),
         ("Flow and timing", code::FLOW_RULES.to_vec()),
         ("Hints", code::hints::RULES.to_vec()),
-        ("Built files", vec![&built::HASH, &built::LABEL, &built::MISSING_KERNEL]),
+        (
+            "Built files",
+            vec![&built::HASH, &built::LABEL, &built::MISSING_KERNEL],
+        ),
     ]
 }
 
 pub fn named(name: &str) -> Option<&'static Rule> {
-    all().into_iter().flat_map(|(_, rules)| rules).find(|rule| rule.name == name)
+    all()
+        .into_iter()
+        .flat_map(|(_, rules)| rules)
+        .find(|rule| rule.name == name)
 }
 
 pub fn names() -> Vec<&'static str> {
-    all().into_iter().flat_map(|(_, rules)| rules).map(|rule| rule.name).collect()
+    all()
+        .into_iter()
+        .flat_map(|(_, rules)| rules)
+        .map(|rule| rule.name)
+        .collect()
 }

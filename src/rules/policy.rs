@@ -34,11 +34,22 @@ pub type Levels = BTreeMap<String, Level>;
 
 /// Why the user has no say over this rule, if so.
 pub fn refusal(name: &str) -> Option<String> {
-    if [&super::file::RULE, &super::assembler::RULE, &super::linker::RULE].iter().any(|rule| rule.name == name) {
-        return Some(format!("the rule {name} cannot be changed: the kernel would still not build"));
+    if [
+        &super::file::RULE,
+        &super::assembler::RULE,
+        &super::linker::RULE,
+    ]
+    .iter()
+    .any(|rule| rule.name == name)
+    {
+        return Some(format!(
+            "the rule {name} cannot be changed: the kernel would still not build"
+        ));
     }
     let nearest = || did_you_mean(nearest_name(name, super::names()));
-    super::named(name).is_none().then(|| format!("there is no rule {name}{}", nearest()))
+    super::named(name)
+        .is_none()
+        .then(|| format!("there is no rule {name}{}", nearest()))
 }
 
 #[derive(Debug, Default)]
@@ -54,12 +65,22 @@ impl Suppressions {
         for at in memchr::memmem::find_iter(source.text().as_bytes(), MARK) {
             let line = source.line_of(at);
             let whole = source.line_span(line);
-            let (before, rest) = (&source.text()[whole.start..at], &source.text()[at + MARK.len()..whole.end]);
-            let (is_for_file, rest) = rest.strip_prefix("-file").map_or((false, rest), |rest| (true, rest));
+            let (before, rest) = (
+                &source.text()[whole.start..at],
+                &source.text()[at + MARK.len()..whole.end],
+            );
+            let (is_for_file, rest) = rest
+                .strip_prefix("-file")
+                .map_or((false, rest), |rest| (true, rest));
             let mut fault = |message: String| {
-                found.faults.push(Diagnostic::new(&RULE, Location::new(source, Span::new(at, whole.end)), message));
+                found.faults.push(Diagnostic::new(
+                    &RULE,
+                    Location::new(source, Span::new(at, whole.end)),
+                    message,
+                ));
             };
-            let Some((names, _)) = rest.strip_prefix('(').and_then(|rest| rest.split_once(')')) else {
+            let Some((names, _)) = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'))
+            else {
                 fault(format!("write it like `{MARK}(missing-wait)`"));
                 continue;
             };
@@ -75,7 +96,9 @@ impl Suppressions {
     }
 
     pub fn allow(&self, rule: &str, line: usize) -> bool {
-        self.allowed.iter().any(|(name, scope)| name == rule && scope.is_none_or(|allowed| allowed == line))
+        self.allowed
+            .iter()
+            .any(|(name, scope)| name == rule && scope.is_none_or(|allowed| allowed == line))
     }
 }
 
@@ -93,13 +116,21 @@ pub fn start_above_suppression(kernel: &Kernel, line: usize) -> Option<usize> {
         return Some(own_start);
     }
     let above = source.line_span(line - 1);
-    let is_suppression = source.slice(above).split_once(MARK).is_some_and(|(before, _)| stands_alone(before));
+    let is_suppression = source
+        .slice(above)
+        .split_once(MARK)
+        .is_some_and(|(before, _)| stands_alone(before));
     if !is_suppression {
         return Some(own_start);
     }
-    let comment_start = kernel.scan.block_comment_at(above.start).map_or(above.start, |comment| comment.start);
+    let comment_start = kernel
+        .scan
+        .block_comment_at(above.start)
+        .map_or(above.start, |comment| comment.start);
     let start = source.line_span(source.line_of(comment_start)).start;
-    let has_code = !blank_comments(source.slice(Span::new(start, own_start))).trim().is_empty();
+    let has_code = !blank_comments(source.slice(Span::new(start, own_start)))
+        .trim()
+        .is_empty();
     (!has_code).then_some(start)
 }
 

@@ -33,15 +33,23 @@ get more.",
 
 /// Where the file names its target, or its start.
 pub fn location(kernel: &Kernel) -> Location {
-    Location::new(&kernel.source, kernel.target().map_or_else(Span::default, |stated| stated.span))
+    Location::new(
+        &kernel.source,
+        kernel
+            .target()
+            .map_or_else(Span::default, |stated| stated.span),
+    )
 }
 
 pub fn missing(kernel: &Kernel) -> Diagnostic {
     match kernel.directives(".amdgcn_target").next() {
         Some(directive) => {
-            let message =
-                "no single target can be read here; write it like \"amdgcn-amd-amdhsa--gfx942\", or pass --arch";
-            Diagnostic::new(&MISSING, Location::new(&kernel.source, directive.operands), message)
+            let message = "no single target can be read here; write it like \"amdgcn-amd-amdhsa--gfx942\", or pass --arch";
+            Diagnostic::new(
+                &MISSING,
+                Location::new(&kernel.source, directive.operands),
+                message,
+            )
         }
         None => {
             let message = "the file names no target, so it was not assembled; add .amdgcn_target or pass --arch";
@@ -53,24 +61,40 @@ pub fn missing(kernel: &Kernel) -> Diagnostic {
 /// The edits that put `processor` wherever the file names its target.
 pub fn retargeting(kernel: &Kernel, from: &Target, to: &Target) -> Vec<Edit> {
     let edits = |span: Span| match kernel.source.slice(span).find(from.processor()) {
-        Some(at) => vec![Edit::replace(Span::at(span.start + at, from.processor().len()), to.processor())],
+        Some(at) => vec![Edit::replace(
+            Span::at(span.start + at, from.processor().len()),
+            to.processor(),
+        )],
         None => {
-            let items = kernel.config().and_then(|config| config.get("ISA")?.as_list()).unwrap_or_default();
+            let items = kernel
+                .config()
+                .and_then(|config| config.get("ISA")?.as_list())
+                .unwrap_or_default();
             let changed = items
                 .iter()
                 .zip(to.isa().unwrap_or_default())
                 .filter(|(item, new)| item.as_int() != Some((*new).into()));
-            changed.map(|(item, new)| Edit::replace(item.span, new.to_string())).collect()
+            changed
+                .map(|(item, new)| Edit::replace(item.span, new.to_string()))
+                .collect()
         }
     };
-    let stated = kernel.stated_targets().into_iter().filter(|stated| stated.value.processor() == from.processor());
+    let stated = kernel
+        .stated_targets()
+        .into_iter()
+        .filter(|stated| stated.value.processor() == from.processor());
     stated.flat_map(|stated| edits(stated.span)).collect()
 }
 
 pub fn retired(kernel: &Kernel, target: &Target, successor: &Target) -> Diagnostic {
     let (old, new) = (target.processor(), successor.processor());
-    let message = format!("{old} is retired, so the kernel was checked as {new}; to move it, write {new} here");
+    let message = format!(
+        "{old} is retired, so the kernel was checked as {new}; to move it, write {new} here"
+    );
     let mut diagnostic = Diagnostic::new(&RETIRED, location(kernel), message);
-    diagnostic.fix_changing_meaning(format!("Retarget to {new}"), retargeting(kernel, target, successor));
+    diagnostic.fix_changing_meaning(
+        format!("Retarget to {new}"),
+        retargeting(kernel, target, successor),
+    );
     diagnostic
 }

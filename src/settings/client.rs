@@ -13,12 +13,16 @@ impl FromStr for Size {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let numbers: Option<Vec<u32>> =
-            text.split(',').map(|number| number.trim().parse().ok().filter(|&number| number > 0)).collect();
+        let numbers: Option<Vec<u32>> = text
+            .split(',')
+            .map(|number| number.trim().parse().ok().filter(|&number| number > 0))
+            .collect();
         numbers
             .and_then(|numbers| numbers.try_into().ok())
             .map(Self)
-            .ok_or(format!("`{text}` is no size; write M,N,BATCH,K, such as 4096,4096,1,4096"))
+            .ok_or(format!(
+                "`{text}` is no size; write M,N,BATCH,K, such as 4096,4096,1,4096"
+            ))
     }
 }
 
@@ -52,7 +56,11 @@ pub struct Client {
 impl Client {
     /// All else decides what is run, or reaches Tensile's shell script.
     pub(super) fn has_only_sizes(&self) -> bool {
-        *self == Self { sizes: self.sizes.clone(), ..Self::default() }
+        *self
+            == Self {
+                sizes: self.sizes.clone(),
+                ..Self::default()
+            }
     }
 
     pub(super) fn anchor(&mut self, folder: &Path) {
@@ -60,10 +68,18 @@ impl Client {
             .into_iter()
             .flatten()
             .filter(|program| program.components().count() > 1);
-        let others = [&mut self.source, &mut self.build_dir, &mut self.prebuilt, &mut self.lock, &mut self.work_dir]
-            .into_iter()
-            .flatten();
-        programs.chain(others).for_each(|path| *path = folder.join(&path));
+        let others = [
+            &mut self.source,
+            &mut self.build_dir,
+            &mut self.prebuilt,
+            &mut self.lock,
+            &mut self.work_dir,
+        ]
+        .into_iter()
+        .flatten();
+        programs
+            .chain(others)
+            .for_each(|path| *path = folder.join(&path));
     }
 
     pub(super) fn over(self, below: Self) -> Self {
@@ -79,7 +95,11 @@ impl Client {
             launcher: self.launcher.or(below.launcher),
             work_dir: self.work_dir.or(below.work_dir),
             globals: below.globals.into_iter().chain(self.globals).collect(),
-            sizes: if self.sizes.is_empty() { below.sizes } else { self.sizes },
+            sizes: if self.sizes.is_empty() {
+                below.sizes
+            } else {
+                self.sizes
+            },
         }
     }
 }

@@ -77,15 +77,28 @@ pub fn names_a_file(dialect: &str) -> bool {
 
 impl Layer {
     pub fn read(path: &Path) -> Result<Self> {
-        let read = || Self::parse(&String::from_utf8(crate::store::read(path)?)?, crate::store::folder_of(path));
+        let read = || {
+            Self::parse(
+                &String::from_utf8(crate::store::read(path)?)?,
+                crate::store::folder_of(path),
+            )
+        };
         read().with_context(|| format!("cannot use {}", path.display()))
     }
 
     /// A folder's own file, which may be a stranger's, so it names no program.
     pub fn read_project(path: &Path) -> Result<Self> {
         let layer = Self::read(path)?;
-        if let Some(key) = layer.keys.as_ref().map(|_| "keys").or(layer.cache_limit.map(|_| "cache-limit")) {
-            bail!("cannot use {}: put `{key}` in your own config.toml, not in a folder's settings", path.display());
+        if let Some(key) = layer
+            .keys
+            .as_ref()
+            .map(|_| "keys")
+            .or(layer.cache_limit.map(|_| "cache-limit"))
+        {
+            bail!(
+                "cannot use {}: put `{key}` in your own config.toml, not in a folder's settings",
+                path.display()
+            );
         }
         if !layer.client.has_only_sizes() {
             bail!(
@@ -93,7 +106,11 @@ impl Layer {
                 path.display()
             );
         }
-        if layer.toolchain.as_ref().is_some_and(|toolchain| toolchain != "builtin") {
+        if layer
+            .toolchain
+            .as_ref()
+            .is_some_and(|toolchain| toolchain != "builtin")
+        {
             bail!(
                 "cannot use {}: a folder's settings may not name a program to run; pass --toolchain, set \
                  WAVEBENCH_TOOLCHAIN, or put `toolchain` in your own config.toml",
@@ -105,7 +122,10 @@ impl Layer {
 
     /// Relative paths count from `folder`.
     fn parse(text: &str, folder: &Path) -> Result<Self> {
-        let version = text.parse::<toml::Table>()?.get("version").and_then(toml::Value::as_integer);
+        let version = text
+            .parse::<toml::Table>()?
+            .get("version")
+            .and_then(toml::Value::as_integer);
         if let Some(version) = version.filter(|&version| version != FORMAT) {
             bail!("it has version {version}, and this wavebench reads {FORMAT}");
         }
@@ -115,18 +135,49 @@ impl Layer {
         layer.client.anchor(folder);
         layer.embed.file = layer.embed.file.map(|file| folder.join(file));
         layer.embed.library = layer.embed.library.map(|file| folder.join(file));
-        if layer.embed.file.as_ref().is_some_and(|file| file.extension() != Some("cpp".as_ref())) {
+        if layer
+            .embed
+            .file
+            .as_ref()
+            .is_some_and(|file| file.extension() != Some("cpp".as_ref()))
+        {
             bail!("the `file` of [embed] must end in .cpp");
         }
-        layer.dialect = layer.dialect.map(|name| if names_a_file(&name) { anchored(name) } else { name });
-        layer.toolchain = layer.toolchain.map(|name| if name.contains('/') { anchored(name) } else { name });
-        layer.theme = layer.theme.map(|name| if name.ends_with(".tmTheme") { anchored(name) } else { name });
-        if let Some(name) =
-            layer.code_objects.iter().flat_map(BTreeMap::keys).find(|name| name.is_empty() || name.contains('/'))
+        layer.dialect = layer.dialect.map(|name| {
+            if names_a_file(&name) {
+                anchored(name)
+            } else {
+                name
+            }
+        });
+        layer.toolchain = layer.toolchain.map(|name| {
+            if name.contains('/') {
+                anchored(name)
+            } else {
+                name
+            }
+        });
+        layer.theme = layer.theme.map(|name| {
+            if name.ends_with(".tmTheme") {
+                anchored(name)
+            } else {
+                name
+            }
+        });
+        if let Some(name) = layer
+            .code_objects
+            .iter()
+            .flat_map(BTreeMap::keys)
+            .find(|name| name.is_empty() || name.contains('/'))
         {
             bail!("the code object `{name}` must be named like a file, without a folder");
         }
-        if let Some(cause) = layer.rules.iter().flat_map(Levels::keys).find_map(|name| policy::refusal(name)) {
+        if let Some(cause) = layer
+            .rules
+            .iter()
+            .flat_map(Levels::keys)
+            .find_map(|name| policy::refusal(name))
+        {
             bail!(cause);
         }
         Ok(layer)
@@ -153,7 +204,14 @@ impl Layer {
             keys: self.keys.or(below.keys),
             embed: self.embed.over(below.embed),
             client: self.client.over(below.client),
-            rules: Some(below.rules.into_iter().chain(self.rules).flatten().collect()),
+            rules: Some(
+                below
+                    .rules
+                    .into_iter()
+                    .chain(self.rules)
+                    .flatten()
+                    .collect(),
+            ),
         }
     }
 }
@@ -185,7 +243,9 @@ impl TryFrom<toml::Value> for CodeObjectVersion {
     type Error = String;
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
-        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+        value
+            .as_str()
+            .map_or_else(|| value.to_string().parse(), str::parse)
     }
 }
 
@@ -211,12 +271,18 @@ impl FromStr for BuildId {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let is_hex = |digits: &str| {
-            !digits.is_empty() && digits.len().is_multiple_of(2) && digits.chars().all(|c| c.is_ascii_hexdigit())
+            !digits.is_empty()
+                && digits.len().is_multiple_of(2)
+                && digits.chars().all(|c| c.is_ascii_hexdigit())
         };
-        if matches!(text, "sha1" | "md5" | "fast" | "uuid" | "none") || text.strip_prefix("0x").is_some_and(is_hex) {
+        if matches!(text, "sha1" | "md5" | "fast" | "uuid" | "none")
+            || text.strip_prefix("0x").is_some_and(is_hex)
+        {
             Ok(Self(text.to_owned()))
         } else {
-            Err(format!("the build-id kind is sha1, md5, fast, uuid, none or 0x and hex bytes, not {text}"))
+            Err(format!(
+                "the build-id kind is sha1, md5, fast, uuid, none or 0x and hex bytes, not {text}"
+            ))
         }
     }
 }

@@ -34,7 +34,12 @@ impl Key {
     }
 
     pub(super) fn of_stream(stream: impl Read) -> io::Result<Self> {
-        Ok(Self(blake3::Hasher::new().update_reader(stream)?.finalize().into()))
+        Ok(Self(
+            blake3::Hasher::new()
+                .update_reader(stream)?
+                .finalize()
+                .into(),
+        ))
     }
 
     pub fn hex(&self) -> String {
@@ -52,7 +57,10 @@ pub struct Cache {
 impl Cache {
     /// `limit` is in bytes.
     pub fn new(folder: Option<PathBuf>, limit: u64) -> Self {
-        Self { folder: folder.map(|folder| folder.join("results")), limit }
+        Self {
+            folder: folder.map(|folder| folder.join("results")),
+            limit,
+        }
     }
 
     pub fn is_on(&self) -> bool {
@@ -68,8 +76,14 @@ impl Cache {
         let (mut file, mut stored) = (File::open(self.path(key)?).ok()?, Vec::new());
         file.read_to_end(&mut stored).ok()?;
         let (entry, checksum) = stored.split_last_chunk::<32>()?;
-        let (head, body) = frame::decode(entry).filter(|_| blake3::keyed_hash(&key.0, entry) == *checksum)?;
-        if file.metadata().and_then(|metadata| metadata.modified()).ok()?.elapsed().is_ok_and(|age| age > USE_PRECISION)
+        let (head, body) =
+            frame::decode(entry).filter(|_| blake3::keyed_hash(&key.0, entry) == *checksum)?;
+        if file
+            .metadata()
+            .and_then(|metadata| metadata.modified())
+            .ok()?
+            .elapsed()
+            .is_ok_and(|age| age > USE_PRECISION)
         {
             let _ = file.set_modified(SystemTime::now());
         }
@@ -81,12 +95,16 @@ impl Cache {
         if let Some((path, folder)) = self.path(key).zip(self.folder.as_ref()) {
             let mut entry = frame::encode(head, body);
             entry.extend(blake3::keyed_hash(&key.0, &entry).as_bytes());
-            let _ = write_atomically(&path, &entry).and_then(|()| self.account_for(folder, entry.len() as u64));
+            let _ = write_atomically(&path, &entry)
+                .and_then(|()| self.account_for(folder, entry.len() as u64));
         }
     }
 
     fn account_for(&self, folder: &Path, bytes: u64) -> io::Result<()> {
-        let mut tally = File::options().create(true).append(true).open(folder.join(TALLY))?;
+        let mut tally = File::options()
+            .create(true)
+            .append(true)
+            .open(folder.join(TALLY))?;
         tally.write_all(&vec![0; bytes.div_ceil(BLOCK) as usize])?;
         if tally.metadata()?.len() * BLOCK > self.limit / SPARE_PART {
             tally.set_len(0)?;
@@ -100,9 +118,18 @@ impl Cache {
 fn trim(folder: &Path, mut room: u64) {
     let described = |entry: walkdir::DirEntry| {
         let metadata = entry.metadata().ok()?;
-        Some((std::cmp::Reverse(metadata.modified().ok()?), metadata.len().next_multiple_of(BLOCK), entry.into_path()))
+        Some((
+            std::cmp::Reverse(metadata.modified().ok()?),
+            metadata.len().next_multiple_of(BLOCK),
+            entry.into_path(),
+        ))
     };
-    let mut entries: Vec<_> = WalkDir::new(folder).min_depth(2).into_iter().flatten().filter_map(described).collect();
+    let mut entries: Vec<_> = WalkDir::new(folder)
+        .min_depth(2)
+        .into_iter()
+        .flatten()
+        .filter_map(described)
+        .collect();
     entries.sort();
     for (_, size, path) in entries {
         match room.checked_sub(size) {
@@ -120,22 +147,34 @@ mod tests {
     fn it_stays_within_its_limit_and_keeps_what_is_used() {
         let folder = tempfile::tempdir().unwrap();
         let cache = Cache::new(Some(folder.path().to_owned()), 40 * BLOCK);
-        let entries = || WalkDir::new(folder.path()).min_depth(3).into_iter().flatten();
+        let entries = || {
+            WalkDir::new(folder.path())
+                .min_depth(3)
+                .into_iter()
+                .flatten()
+        };
         for number in 0..100 {
             cache.put(Key::of(&number), &number, b"body");
             assert!(entries().count() <= 40);
             for file in entries().map(|entry| File::open(entry.path()).unwrap()) {
-                file.set_modified(file.metadata().unwrap().modified().unwrap() - 2 * USE_PRECISION).unwrap();
+                file.set_modified(file.metadata().unwrap().modified().unwrap() - 2 * USE_PRECISION)
+                    .unwrap();
             }
             assert!(cache.get::<i32>(Key::of(&0)).is_some());
         }
-        assert_eq!([1, 70, 99].map(|number| cache.get::<i32>(Key::of(&number)).is_some()), [false, true, true]);
+        assert_eq!(
+            [1, 70, 99].map(|number| cache.get::<i32>(Key::of(&number)).is_some()),
+            [false, true, true]
+        );
     }
 
     #[test]
     fn a_damaged_entry_is_a_miss() {
         let folder = tempfile::tempdir().unwrap();
-        let (cache, key) = (Cache::new(Some(folder.path().to_owned()), 1 << 20), Key::of(&"inputs"));
+        let (cache, key) = (
+            Cache::new(Some(folder.path().to_owned()), 1 << 20),
+            Key::of(&"inputs"),
+        );
         cache.put(key, &7, b"body");
         assert_eq!(cache.get(key), Some((7, b"body".to_vec())));
         let path = cache.path(key).unwrap();

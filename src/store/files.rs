@@ -14,12 +14,17 @@ const MAX_FILE_SIZE: u64 = 256 << 20;
 /// An I/O error without its number.
 pub fn describe(error: &io::Error) -> String {
     let text = error.to_string();
-    text.split(" (os error").next().unwrap_or_default().to_owned()
+    text.split(" (os error")
+        .next()
+        .unwrap_or_default()
+        .to_owned()
 }
 
 /// The folder of a file, which for a bare name is `.`.
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
@@ -42,9 +47,14 @@ fn open(path: &Path) -> io::Result<(io::Take<File>, usize)> {
     }
     if metadata.len() > MAX_FILE_SIZE {
         let (size, limit) = (byte_size(metadata.len()), byte_size(MAX_FILE_SIZE));
-        return Err(io::Error::other(format!("it has {size}, and the limit is {limit}")));
+        return Err(io::Error::other(format!(
+            "it has {size}, and the limit is {limit}"
+        )));
     }
-    Ok((File::open(path)?.take(MAX_FILE_SIZE), metadata.len() as usize))
+    Ok((
+        File::open(path)?.take(MAX_FILE_SIZE),
+        metadata.len() as usize,
+    ))
 }
 
 /// Readers see the old file or the new one. A link is written through, and an existing mode is kept.
@@ -53,7 +63,10 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// As [`write_atomically`], for what is too large to hold.
-pub fn replace_with(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+pub fn replace_with(
+    path: &Path,
+    write: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     if path.metadata().is_ok_and(|existing| !existing.is_file()) {
         return Err(io::Error::other("it is not a regular file"));
@@ -70,7 +83,9 @@ pub(super) fn check_writable(path: &Path) -> io::Result<()> {
     let Ok(existing) = path.metadata() else {
         return Ok(());
     };
-    if existing.permissions().readonly() || rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_err() {
+    if existing.permissions().readonly()
+        || rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_err()
+    {
         return Err(io::Error::other("the file is read-only"));
     }
     Ok(())
@@ -83,7 +98,9 @@ pub fn size_of(path: &Path) -> u64 {
 /// The first bytes of a regular file.
 pub fn read_start(path: &Path) -> Vec<u8> {
     let mut start = Vec::new();
-    let _ = path.is_file().then(|| File::open(path)?.take(64).read_to_end(&mut start));
+    let _ = path
+        .is_file()
+        .then(|| File::open(path)?.take(64).read_to_end(&mut start));
     start
 }
 
@@ -91,7 +108,9 @@ pub fn read_start(path: &Path) -> Vec<u8> {
 pub(super) fn draft_for(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     let folder = folder_of(path);
     fs::create_dir_all(folder)?;
-    let mode = fs::metadata(path).map(|existing| existing.permissions()).ok();
+    let mode = fs::metadata(path)
+        .map(|existing| existing.permissions())
+        .ok();
     let mut builder = tempfile::Builder::new();
     let mut file = builder
         .prefix(".wavebench-")
@@ -153,6 +172,12 @@ mod tests {
         std::os::unix::fs::symlink(&file, &link).unwrap();
         write_atomically(&link, b"new").unwrap();
         assert!(link.is_symlink());
-        assert_eq!((fs::read(&file).unwrap(), fs::metadata(&file).unwrap().mode() & 0o777), (b"new".to_vec(), 0o640));
+        assert_eq!(
+            (
+                fs::read(&file).unwrap(),
+                fs::metadata(&file).unwrap().mode() & 0o777
+            ),
+            (b"new".to_vec(), 0o640)
+        );
     }
 }

@@ -38,7 +38,9 @@ impl Repository<'_> {
         if self.is_submodule || std::env::var_os("GIT_DIR").is_none() {
             command.current_dir(self.folder);
         }
-        command.args(["-c", "core.fsmonitor=false"]).env("GIT_NO_LAZY_FETCH", "1");
+        command
+            .args(["-c", "core.fsmonitor=false"])
+            .env("GIT_NO_LAZY_FETCH", "1");
         command
     }
 
@@ -46,7 +48,11 @@ impl Repository<'_> {
         let output = self.command().args(arguments).output().context(NO_GIT)?;
         if !output.status.success() {
             let cause = String::from_utf8_lossy(&output.stderr);
-            bail!("git says of {}: {}", self.folder.display(), cause.trim().trim_start_matches("fatal: "));
+            bail!(
+                "git says of {}: {}",
+                self.folder.display(),
+                cause.trim().trim_start_matches("fatal: ")
+            );
         }
         Ok(output.stdout)
     }
@@ -59,7 +65,10 @@ impl Repository<'_> {
 
 /// The top of the work tree that `folder` is in.
 pub fn top_of(folder: &Path) -> Result<PathBuf> {
-    let repository = Repository { folder, is_submodule: false };
+    let repository = Repository {
+        folder,
+        is_submodule: false,
+    };
     let top = repository.ask(&["rev-parse", "--show-toplevel"])?;
     Ok(OsStr::from_bytes(top.trim_ascii_end()).into())
 }
@@ -101,35 +110,74 @@ pub struct Snapshot {
 impl Snapshot {
     /// What a commit would hold now, so without the files of `git add -N`.
     pub fn of_index(top: &Path) -> Result<Self> {
-        let repository = Repository { folder: top, is_submodule: false };
-        let options = ["diff-index", "--cached", "--ita-invisible-in-index", "--ignore-submodules=none", "-z"];
+        let repository = Repository {
+            folder: top,
+            is_submodule: false,
+        };
+        let options = [
+            "diff-index",
+            "--cached",
+            "--ita-invisible-in-index",
+            "--ignore-submodules=none",
+            "-z",
+        ];
         let listing = repository.ask(&[&options[..], &[&repository.empty_tree()?]].concat())?;
         Self::new(repository, &listing)
     }
 
     pub fn of_head(top: &Path) -> Result<Self> {
-        Self::of_commit(Repository { folder: top, is_submodule: false }, "HEAD")
+        Self::of_commit(
+            Repository {
+                folder: top,
+                is_submodule: false,
+            },
+            "HEAD",
+        )
     }
 
     pub fn of_submodule(top: &Path, commit: &str) -> Result<Self> {
-        Self::of_commit(Repository { folder: top, is_submodule: true }, commit)
+        Self::of_commit(
+            Repository {
+                folder: top,
+                is_submodule: true,
+            },
+            commit,
+        )
     }
 
     fn of_commit(repository: Repository<'_>, commit: &str) -> Result<Self> {
         let empty = repository.empty_tree()?;
-        let listing = repository.ask(&["diff-tree", "-r", "--ignore-submodules=none", "-z", &empty, commit, "--"])?;
+        let listing = repository.ask(&[
+            "diff-tree",
+            "-r",
+            "--ignore-submodules=none",
+            "-z",
+            &empty,
+            commit,
+            "--",
+        ])?;
         Self::new(repository, &listing)
     }
 
     /// `listing` is a raw diff against the empty tree.
     fn new(repository: Repository<'_>, listing: &[u8]) -> Result<Self> {
         let mut command = repository.command();
-        command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+            .args(["cat-file", "--batch"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         let mut reader = command.spawn().context(NO_GIT)?;
         let requests = reader.stdin.take().context(NO_GIT)?;
         let answers = BufReader::new(reader.stdout.take().context(NO_GIT)?);
         let top = repository.folder.to_owned();
-        let mut snapshot = Self { top, entries: HashMap::new(), folders: HashMap::new(), reader, requests, answers };
+        let mut snapshot = Self {
+            top,
+            entries: HashMap::new(),
+            folders: HashMap::new(),
+            reader,
+            requests,
+            answers,
+        };
 
         let fields: Vec<&[u8]> = listing.split(|&byte| byte == 0).collect();
         for [description, name] in fields.as_chunks().0 {
@@ -145,7 +193,11 @@ impl Snapshot {
         while child != self.top
             && let Some(folder) = child.parent()
         {
-            let is_new = self.folders.entry(folder.to_owned()).or_default().insert(child.to_owned());
+            let is_new = self
+                .folders
+                .entry(folder.to_owned())
+                .or_default()
+                .insert(child.to_owned());
             if !is_new {
                 break;
             }
@@ -168,7 +220,10 @@ impl Snapshot {
         let mut head = String::new();
         self.answers.read_line(&mut head)?;
         let last_word = head.trim().rsplit(' ').next().unwrap_or_default();
-        let size: usize = last_word.parse().ok().with_context(|| format!("git lacks the object {id}"))?;
+        let size: usize = last_word
+            .parse()
+            .ok()
+            .with_context(|| format!("git lacks the object {id}"))?;
         let mut bytes = vec![0; size + 1];
         self.answers.read_exact(&mut bytes)?;
         bytes.pop();

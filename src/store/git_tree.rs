@@ -48,7 +48,9 @@ pub struct Changes {
 
 impl std::fmt::Debug for GitTree {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("GitTree").field("root", &self.root).finish_non_exhaustive()
+        f.debug_struct("GitTree")
+            .field("root", &self.root)
+            .finish_non_exhaustive()
     }
 }
 
@@ -56,8 +58,16 @@ impl GitTree {
     pub fn new(snapshots: Vec<Snapshot>) -> Result<Self> {
         let scratch = tempfile::Builder::new().prefix("wavebench-").tempdir()?;
         let root = scratch.path().canonicalize()?;
-        let state = State { view: GitView::new(snapshots), visited: HashSet::new(), included: HashSet::new() };
-        Ok(Self { _scratch: scratch, root, state: Mutex::new(state) })
+        let state = State {
+            view: GitView::new(snapshots),
+            visited: HashSet::new(),
+            included: HashSet::new(),
+        };
+        Ok(Self {
+            _scratch: scratch,
+            root,
+            state: Mutex::new(state),
+        })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -70,7 +80,8 @@ impl GitTree {
 
     /// Where the copy of an absolute path lies.
     pub fn copy_of(&self, original: &Path) -> PathBuf {
-        self.root.join(original.strip_prefix("/").unwrap_or(original))
+        self.root
+            .join(original.strip_prefix("/").unwrap_or(original))
     }
 
     pub fn original_of(&self, copy: &Path) -> Option<PathBuf> {
@@ -106,7 +117,11 @@ impl GitTree {
 
     /// Writes the wanted files that a search of `original` would come by. Returns the folders that it would enter,
     /// without links: none if that is no folder.
-    pub fn check_out_folder(&self, original: &Path, is_wanted: impl Fn(&Path) -> bool) -> Result<HashSet<PathBuf>> {
+    pub fn check_out_folder(
+        &self,
+        original: &Path,
+        is_wanted: impl Fn(&Path) -> bool,
+    ) -> Result<HashSet<PathBuf>> {
         let mut entered = HashSet::new();
         let mut waiting = vec![original.to_owned()];
         while let Some(path) = waiting.pop() {
@@ -122,7 +137,10 @@ impl GitTree {
                 if is_wanted(&child) {
                     self.check_out(&child)?;
                 }
-                if matches!(self.state().view.node(&child)?, Node::Folder | Node::Link(_)) {
+                if matches!(
+                    self.state().view.node(&child)?,
+                    Node::Folder | Node::Link(_)
+                ) {
                     waiting.push(child);
                 }
             }
@@ -149,7 +167,8 @@ impl GitTree {
                     let path = reached.join(name);
                     let node = state.view.node(&path)?;
                     if state.visited.insert(path.clone()) {
-                        self.make(&path, &node).with_context(|| format!("cannot copy {}", path.display()))?;
+                        self.make(&path, &node)
+                            .with_context(|| format!("cannot copy {}", path.display()))?;
                     }
                     match node {
                         Node::Folder => reached = path,

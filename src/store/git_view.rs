@@ -29,18 +29,32 @@ pub struct GitView {
 
 impl GitView {
     pub fn new(snapshots: Vec<Snapshot>) -> Self {
-        let tried_submodules = snapshots.iter().map(|snapshot| snapshot.top.clone()).collect();
-        Self { snapshots, tried_submodules, notes: Vec::new() }
+        let tried_submodules = snapshots
+            .iter()
+            .map(|snapshot| snapshot.top.clone())
+            .collect();
+        Self {
+            snapshots,
+            tried_submodules,
+            notes: Vec::new(),
+        }
     }
 
     /// The innermost repository that `folder` is in.
     fn repository_of(&mut self, folder: &Path) -> Option<&mut Snapshot> {
-        let around = self.snapshots.iter_mut().filter(|snapshot| folder.starts_with(&snapshot.top));
+        let around = self
+            .snapshots
+            .iter_mut()
+            .filter(|snapshot| folder.starts_with(&snapshot.top));
         around.max_by_key(|snapshot| snapshot.top.as_os_str().len())
     }
 
     pub fn node(&mut self, path: &Path) -> Result<Node> {
-        if self.snapshots.iter().any(|snapshot| snapshot.top.starts_with(path)) {
+        if self
+            .snapshots
+            .iter()
+            .any(|snapshot| snapshot.top.starts_with(path))
+        {
             return Ok(Node::Folder);
         }
         let Some(snapshot) = self.repository_of(path) else {
@@ -65,13 +79,20 @@ impl GitView {
         }
         match Snapshot::of_submodule(top, commit) {
             Ok(snapshot) => self.snapshots.push(snapshot),
-            Err(error) => self.notes.push(format!("a submodule counts as empty, since {error:#}")),
+            Err(error) => self
+                .notes
+                .push(format!("a submodule counts as empty, since {error:#}")),
         }
     }
 
     pub fn children(&mut self, folder: &Path) -> Vec<PathBuf> {
         if let Some(snapshot) = self.repository_of(folder) {
-            return snapshot.children(folder).into_iter().flatten().cloned().collect();
+            return snapshot
+                .children(folder)
+                .into_iter()
+                .flatten()
+                .cloned()
+                .collect();
         }
         let entries = folder.read_dir().into_iter().flatten().flatten();
         entries.map(|entry| entry.path()).collect()
@@ -84,17 +105,31 @@ impl GitView {
         };
         match snapshot.entry(file).cloned() {
             Some(Entry::File(id)) => snapshot.blob(&id).map(Some),
-            Some(Entry::Unmerged) => bail!("{} has a merge conflict; resolve it and `git add` it", file.display()),
+            Some(Entry::Unmerged) => bail!(
+                "{} has a merge conflict; resolve it and `git add` it",
+                file.display()
+            ),
             _ => Ok(None),
         }
     }
 
     /// Those of `paths` at which the repository of `head` holds something else than `head` does.
-    pub fn changed_since<'a>(&self, head: &Snapshot, paths: &'a HashSet<PathBuf>) -> Vec<&'a PathBuf> {
-        let Some(own) = self.snapshots.iter().find(|snapshot| snapshot.top == head.top) else {
+    pub fn changed_since<'a>(
+        &self,
+        head: &Snapshot,
+        paths: &'a HashSet<PathBuf>,
+    ) -> Vec<&'a PathBuf> {
+        let Some(own) = self
+            .snapshots
+            .iter()
+            .find(|snapshot| snapshot.top == head.top)
+        else {
             return Vec::new();
         };
-        paths.iter().filter(|path| own.entry(path) != head.entry(path)).collect()
+        paths
+            .iter()
+            .filter(|path| own.entry(path) != head.entry(path))
+            .collect()
     }
 }
 

@@ -23,7 +23,10 @@ pub struct IncludeFolder {
 impl IncludeFolder {
     pub fn new(kernel: &Path, git_tree: Option<Arc<GitTree>>) -> Self {
         let folder = kernel.parent().unwrap_or(Path::new(""));
-        Self { folder: folder.to_owned(), git_tree }
+        Self {
+            folder: folder.to_owned(),
+            git_tree,
+        }
     }
 
     /// The folder that stands for `/`, if that is not `/` itself.
@@ -44,7 +47,9 @@ impl IncludeFolder {
 
     /// Whether each file still holds what it did.
     pub fn still_holds(&self, dependencies: &[Dependency]) -> bool {
-        dependencies.iter().all(|known| super::hash(&self.locate(&known.name)) == known.hash)
+        dependencies
+            .iter()
+            .all(|known| super::hash(&self.locate(&known.name)) == known.hash)
     }
 }
 
@@ -79,8 +84,9 @@ pub struct Includes {
 /// Whether there is any way for this text to include a file. A directive that is not spelled out takes a macro's
 /// parameter, which has a backslash unless `.altmacro` is on.
 fn can_include(text: &str) -> bool {
-    static MEANS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i-u)\\|\.include|\.incbin|\.altmacro").expect("it is valid"));
+    static MEANS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\\|\.include|\.incbin|\.altmacro").expect("it is valid")
+    });
     MEANS.is_match(text)
 }
 
@@ -100,7 +106,10 @@ fn spelled_names(source: &Source, scan: &Scan) -> Vec<OsString> {
 impl Includes {
     /// The files that the assembler opened.
     pub fn as_opened(folder: &IncludeFolder, opened: &[OpenedFile]) -> Self {
-        let mut includes = Self { is_complete: true, ..Self::default() };
+        let mut includes = Self {
+            is_complete: true,
+            ..Self::default()
+        };
         let mut seen = HashSet::new();
         for file in opened {
             if seen.insert(&file.name) {
@@ -120,7 +129,10 @@ impl Includes {
 
     /// The files of a cached result. Absent if one of them has changed.
     pub fn as_cached(folder: &IncludeFolder, dependencies: &[Dependency]) -> Option<Self> {
-        let mut includes = Self { is_complete: true, ..Self::default() };
+        let mut includes = Self {
+            is_complete: true,
+            ..Self::default()
+        };
         for dependency in dependencies {
             includes.add(folder, &dependency.name);
         }
@@ -146,7 +158,10 @@ impl Includes {
 
     /// For an assembler whose reads cannot be seen.
     pub fn as_unseen(folder: &IncludeFolder, source: &Source, scan: &Scan) -> Self {
-        Self { is_complete: !can_include(source.text()), ..Self::as_spelled(folder, source, scan) }
+        Self {
+            is_complete: !can_include(source.text()),
+            ..Self::as_spelled(folder, source, scan)
+        }
     }
 
     /// Reads a file, and returns it if it is text.
@@ -154,7 +169,10 @@ impl Includes {
         let path = folder.locate(name);
         self.stamps.push((path.clone(), Stamp::of(&path)));
         let bytes = super::read(&path).ok();
-        self.dependencies.push(Dependency { name: name.to_owned(), hash: bytes.as_deref().map(Key::of_bytes) });
+        self.dependencies.push(Dependency {
+            name: name.to_owned(),
+            hash: bytes.as_deref().map(Key::of_bytes),
+        });
 
         let bytes = bytes?;
         let is_binary_data = bytes.contains(&0);
@@ -162,14 +180,20 @@ impl Includes {
             return None;
         }
         let name = name.to_string_lossy().trim_start_matches("./").to_owned();
-        let source = Arc::new(Source::new(folder.folder.join(&name), String::from_utf8_lossy(&bytes)));
+        let source = Arc::new(Source::new(
+            folder.folder.join(&name),
+            String::from_utf8_lossy(&bytes),
+        ));
         self.sources.push((name, source.clone()));
         Some(source)
     }
 
     /// As the kernel gives them.
     pub fn names(&self) -> Vec<String> {
-        self.dependencies.iter().map(|file| file.name.to_string_lossy().into_owned()).collect()
+        self.dependencies
+            .iter()
+            .map(|file| file.name.to_string_lossy().into_owned())
+            .collect()
     }
 
     /// What a result must be cached with. Absent if that is not known, and then it is not cached.

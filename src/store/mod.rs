@@ -14,7 +14,9 @@ mod scan;
 mod watch;
 
 pub use cache::{Cache, Key};
-pub use files::{Stamp, describe, folder_of, hash, read, read_start, replace_with, size_of, write_atomically};
+pub use files::{
+    Stamp, describe, folder_of, hash, read, read_start, replace_with, size_of, write_atomically,
+};
 pub use git_tree::GitTree;
 pub use includes::{Dependency, IncludeFolder, Includes, OpenedFile};
 pub use save::{SaveError, check_movable, create, save, save_as};

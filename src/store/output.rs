@@ -21,11 +21,19 @@ fn refuse(cause: String) -> io::Result<()> {
 
 /// Names the file that would be replaced, if that is not `path` itself.
 fn subject(path: &Path, real: &Path) -> String {
-    if path.is_symlink() { format!("it is a link to {}, which", real.display()) } else { "the file".into() }
+    if path.is_symlink() {
+        format!("it is a link to {}, which", real.display())
+    } else {
+        "the file".into()
+    }
 }
 
 /// For a library, whose path is `<out>/<target>/<name>.co`.
-pub fn check_library_path(path: &Path, has_default_name: bool, chosen_by: ChosenBy) -> io::Result<()> {
+pub fn check_library_path(
+    path: &Path,
+    has_default_name: bool,
+    chosen_by: ChosenBy,
+) -> io::Result<()> {
     let Ok(real) = path.canonicalize() else {
         return check_dangling_link(path);
     };
@@ -39,12 +47,16 @@ pub fn check_library_path(path: &Path, has_default_name: bool, chosen_by: Chosen
 
     // A library is byte for byte what Tensile would write, so only its kind and its name tell that it is ours.
     let has_same_name = real.file_name() == path.file_name();
-    let has_same_folder_name = super::folder_of(&real).file_name() == super::folder_of(path).file_name();
+    let has_same_folder_name =
+        super::folder_of(&real).file_name() == super::folder_of(path).file_name();
     let has_our_path = has_same_name && (has_default_name || has_same_folder_name);
     if has_magic(&read_start(&real)) && (has_our_path || chosen_by == ChosenBy::User) {
         return Ok(());
     }
-    refuse(format!("{} is no earlier output; move it away, or pass another --out", subject(path, &real)))
+    refuse(format!(
+        "{} is no earlier output; move it away, or pass another --out",
+        subject(path, &real)
+    ))
 }
 
 /// For the embedded C++ source.
@@ -60,7 +72,10 @@ pub fn check_embedded_path(path: &Path, chosen_by: ChosenBy) -> io::Result<()> {
     if start.is_empty() || crate::embed::is_our_start(&start) {
         return Ok(());
     }
-    refuse(format!("{} is no earlier output; move it away, or name it with --embed", subject(path, &real)))
+    refuse(format!(
+        "{} is no earlier output; move it away, or name it with --embed",
+        subject(path, &real)
+    ))
 }
 
 /// For text that is no kernel, in a file that the user has named.

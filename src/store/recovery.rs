@@ -48,23 +48,44 @@ pub fn whole_path(kernel: &Path) -> PathBuf {
 
 impl Shelf {
     pub fn create(shelves: &Path) -> io::Result<Self> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(shelves)?;
-        let folder = tempfile::Builder::new().prefix("run-").tempdir_in(shelves)?.keep();
+        fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(shelves)?;
+        let folder = tempfile::Builder::new()
+            .prefix("run-")
+            .tempdir_in(shelves)?
+            .keep();
         let lock = File::create(folder.join("lock"))?;
         lock.lock()?;
-        Ok(Self { folder, _lock: lock })
+        Ok(Self {
+            folder,
+            _lock: lock,
+        })
     }
 
     fn file_for(&self, kernel: &Path) -> PathBuf {
-        self.folder.join(&Key::of_bytes(kernel.as_os_str().as_encoded_bytes()).hex()[..16]).with_extension(EXTENSION)
+        self.folder
+            .join(&Key::of_bytes(kernel.as_os_str().as_encoded_bytes()).hex()[..16])
+            .with_extension(EXTENSION)
     }
 
     pub fn put(&self, kernel: &Path, base: Key, text: &str) -> io::Result<()> {
         const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS.add(b'%');
-        let whole =
-            percent_encoding::percent_encode(whole_path(kernel).as_os_str().as_encoded_bytes(), ESCAPED).to_string();
-        let head = Head { format: FORMAT, kernel: whole, base: base.hex() };
-        write_atomically(&self.file_for(kernel), &frame::encode(&head, text.as_bytes()))
+        let whole = percent_encoding::percent_encode(
+            whole_path(kernel).as_os_str().as_encoded_bytes(),
+            ESCAPED,
+        )
+        .to_string();
+        let head = Head {
+            format: FORMAT,
+            kernel: whole,
+            base: base.hex(),
+        };
+        write_atomically(
+            &self.file_for(kernel),
+            &frame::encode(&head, text.as_bytes()),
+        )
     }
 
     pub fn remove(&self, kernel: &Path) {
@@ -79,7 +100,12 @@ impl Drop for Shelf {
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+    folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
 }
 
 fn records_in(shelf: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -102,15 +128,39 @@ pub fn discard(file: &Path) {
 pub fn abandoned(shelves: &Path) -> Vec<Result<Record, PathBuf>> {
     use std::os::unix::ffi::OsStringExt;
     let is_free = |shelf: &PathBuf| {
-        File::options().write(true).open(shelf.join("lock")).map_or(true, |lock| lock.try_lock().is_ok())
+        File::options()
+            .write(true)
+            .open(shelf.join("lock"))
+            .map_or(true, |lock| lock.try_lock().is_ok())
     };
-    let mut files: Vec<PathBuf> = entries(shelves).filter(is_free).flat_map(|shelf| records_in(&shelf)).collect();
-    files.sort_by_cached_key(|file| std::cmp::Reverse(file.metadata().and_then(|metadata| metadata.modified()).ok()));
+    let mut files: Vec<PathBuf> = entries(shelves)
+        .filter(is_free)
+        .flat_map(|shelf| records_in(&shelf))
+        .collect();
+    files.sort_by_cached_key(|file| {
+        std::cmp::Reverse(
+            file.metadata()
+                .and_then(|metadata| metadata.modified())
+                .ok(),
+        )
+    });
     let read = |file: &Path| {
         let bytes = fs::read(file).ok()?;
-        let (head, text) = frame::decode::<Head>(&bytes).filter(|(head, _)| head.format == FORMAT)?;
-        let kernel = std::ffi::OsString::from_vec(percent_encoding::percent_decode_str(&head.kernel).collect()).into();
-        Some(Record { file: file.to_owned(), kernel, base: head.base, text: str::from_utf8(text).ok()?.to_owned() })
+        let (head, text) =
+            frame::decode::<Head>(&bytes).filter(|(head, _)| head.format == FORMAT)?;
+        let kernel = std::ffi::OsString::from_vec(
+            percent_encoding::percent_decode_str(&head.kernel).collect(),
+        )
+        .into();
+        Some(Record {
+            file: file.to_owned(),
+            kernel,
+            base: head.base,
+            text: str::from_utf8(text).ok()?.to_owned(),
+        })
     };
-    files.into_iter().map(|file| read(&file).ok_or(file)).collect()
+    files
+        .into_iter()
+        .map(|file| read(&file).ok_or(file))
+        .collect()
 }

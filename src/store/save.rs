@@ -43,15 +43,23 @@ pub fn save(path: &Path, expected: Option<Key>, bytes: &[u8]) -> Result<(), Save
         if Some(Key::of_bytes(&read(&path)?)) != expected {
             return Err(SaveError::Changed);
         }
-        let has_owner = std::os::unix::fs::fchown(draft.as_file(), Some(existing.uid()), Some(existing.gid())).is_ok();
+        let has_owner =
+            std::os::unix::fs::fchown(draft.as_file(), Some(existing.uid()), Some(existing.gid()))
+                .is_ok();
         // A rename would part it from its other names, or from its owner. The draft stays if the write fails.
         if existing.nlink() > 1 || !has_owner {
             let mut file = OpenOptions::new().write(true).open(&path)?;
-            let written =
-                file.write_all(bytes).and_then(|()| file.set_len(bytes.len() as u64)).and_then(|()| file.sync_all());
+            let written = file
+                .write_all(bytes)
+                .and_then(|()| file.set_len(bytes.len() as u64))
+                .and_then(|()| file.sync_all());
             return written.or_else(|error| {
                 let (_, kept) = draft.keep().map_err(|error| error.error)?;
-                Err(SaveError::Failed(format!("{}; the whole text is in {}", describe(&error), kept.display())))
+                Err(SaveError::Failed(format!(
+                    "{}; the whole text is in {}",
+                    describe(&error),
+                    kept.display()
+                )))
             });
         }
     }
@@ -61,7 +69,10 @@ pub fn save(path: &Path, expected: Option<Key>, bytes: &[u8]) -> Result<(), Save
 
 /// Writes a file that is not there yet.
 pub fn create(path: &Path, bytes: &[u8]) -> Result<(), SaveError> {
-    draft_for(path, bytes)?.persist_noclobber(path).map(drop).map_err(|error| error.error.into())
+    draft_for(path, bytes)?
+        .persist_noclobber(path)
+        .map(drop)
+        .map_err(|error| error.error.into())
 }
 
 /// Moves a file whose content has the hash `expected` to a new name, with new content. The new file is whole before
@@ -97,5 +108,8 @@ pub fn check_movable(path: &Path) -> Result<(), SaveError> {
         return Ok(());
     };
     let target = path.with_file_name(target);
-    Err(SaveError::Failed(format!("it is a link; change {} instead, and link to that again", target.display())))
+    Err(SaveError::Failed(format!(
+        "it is a link; change {} instead, and link to that again",
+        target.display()
+    )))
 }

@@ -26,7 +26,9 @@ impl Found {
             1 => first.display().to_string(),
             number => format!("{number} .S files, such as {}", first.display()),
         };
-        Some(format!("passed over {files}: like Tensile, a search takes only .s files; name a .S file to use it"))
+        Some(format!(
+            "passed over {files}: like Tensile, a search takes only .s files; name a .S file to use it"
+        ))
     }
 }
 
@@ -40,11 +42,13 @@ fn is_kernel(path: &Path) -> bool {
 
 /// Whether its name says that it is assembly.
 pub fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "s" || extension == "S")
+    path.extension()
+        .is_some_and(|extension| extension == "s" || extension == "S")
 }
 
 pub(super) fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 pub fn as_listed(path: &Path) -> PathBuf {
@@ -64,20 +68,33 @@ pub fn find_kernels(roots: &[PathBuf], excludes: impl Fn(&Path) -> bool) -> Foun
             found.folders.push(super::folder_of(root).to_owned());
             continue;
         }
-        let is_wanted = |entry: &DirEntry| entry.depth() == 0 || !(is_passed_over(entry) || excludes(entry.path()));
-        for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+        let is_wanted = |entry: &DirEntry| {
+            entry.depth() == 0 || !(is_passed_over(entry) || excludes(entry.path()))
+        };
+        for entry in WalkDir::new(root)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_wanted)
+        {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => found.folders.push(entry.into_path()),
                 Ok(entry) if is_kernel(entry.path()) => found.kernels.push(entry.into_path()),
-                Ok(entry) if is_source(entry.path()) => found.with_capital_s.push(entry.into_path()),
+                Ok(entry) if is_source(entry.path()) => {
+                    found.with_capital_s.push(entry.into_path())
+                }
                 Ok(_) => {}
                 Err(error) => match (error.path(), error.io_error()) {
                     // A dangling link is reported when it is read. Emacs leaves hidden ones as locks.
-                    (Some(path), Some(_)) if path.is_symlink() && is_kernel(path) && !is_hidden(path) => {
+                    (Some(path), Some(_))
+                        if path.is_symlink() && is_kernel(path) && !is_hidden(path) =>
+                    {
                         found.kernels.push(path.to_owned());
                     }
                     (Some(path), Some(_)) if path.is_symlink() => {}
-                    (Some(path), Some(cause)) => found.unreadable.push((path.to_owned(), describe(cause))),
+                    (Some(path), Some(cause)) => {
+                        found.unreadable.push((path.to_owned(), describe(cause)))
+                    }
                     _ => {}
                 },
             }
@@ -85,12 +102,21 @@ pub fn find_kernels(roots: &[PathBuf], excludes: impl Fn(&Path) -> bool) -> Foun
     }
     // One file can be reached twice, through overlapping roots or a linked folder.
     let mut seen = HashSet::new();
-    let identity = |path: &PathBuf| (path.canonicalize().unwrap_or_else(|_| path.clone()), name_of(path));
+    let identity = |path: &PathBuf| {
+        (
+            path.canonicalize().unwrap_or_else(|_| path.clone()),
+            name_of(path),
+        )
+    };
     found.kernels.retain(|path| seen.insert(identity(path)));
-    found.with_capital_s.retain(|path| seen.insert(identity(path)));
+    found
+        .with_capital_s
+        .retain(|path| seen.insert(identity(path)));
     for path in &mut found.kernels {
         *path = as_listed(path);
     }
-    found.kernels.sort_by_cached_key(|path| (name_of(path), path.clone()));
+    found
+        .kernels
+        .sort_by_cached_key(|path| (name_of(path), path.clone()));
     found
 }

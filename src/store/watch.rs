@@ -14,13 +14,20 @@ impl Watch {
     pub fn new(on_change: impl Fn() + Send + 'static) -> notify::Result<Self> {
         // Reads are events too, and would make each reload cause the next.
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
-        Ok(Self { watcher: RecommendedWatcher::new(move |_| on_change(), config)?, folders: HashSet::new() })
+        Ok(Self {
+            watcher: RecommendedWatcher::new(move |_| on_change(), config)?,
+            folders: HashSet::new(),
+        })
     }
 
     /// Returns whether a folder is new, in which something may have changed before it was watched.
-    pub fn set_folders(&mut self, folders: impl IntoIterator<Item = PathBuf>) -> notify::Result<bool> {
+    pub fn set_folders(
+        &mut self,
+        folders: impl IntoIterator<Item = PathBuf>,
+    ) -> notify::Result<bool> {
         use std::os::unix::fs::MetadataExt;
-        let identify = |folder: PathBuf| Some((folder.canonicalize().ok()?, folder.metadata().ok()?.ino()));
+        let identify =
+            |folder: PathBuf| Some((folder.canonicalize().ok()?, folder.metadata().ok()?.ino()));
         let wanted: HashSet<(PathBuf, u64)> = folders.into_iter().filter_map(identify).collect();
         for (gone, _) in self.folders.difference(&wanted) {
             let _ = self.watcher.unwatch(gone);

@@ -3,7 +3,9 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{MATRIX_INSTRUCTION, MatrixInstruction, PROBLEM_TYPE, Parameters, Problem, SUPPORT_PARAMS, Table};
+use super::{
+    MATRIX_INSTRUCTION, MatrixInstruction, PROBLEM_TYPE, Parameters, Problem, SUPPORT_PARAMS, Table,
+};
 use crate::isa::Target;
 use crate::yaml::Node;
 
@@ -29,15 +31,25 @@ struct Settings(Vec<Setting>);
 impl Settings {
     /// The first value given for a name stays.
     fn offer(&mut self, section: &str, key: &str, value: Value, origin: Origin) {
-        let name = if section.is_empty() { key.to_owned() } else { format!("{section}.{key}") };
+        let name = if section.is_empty() {
+            key.to_owned()
+        } else {
+            format!("{section}.{key}")
+        };
         if self.0.iter().all(|setting| setting.name != name) {
-            self.0.push(Setting { name, value, origin });
+            self.0.push(Setting {
+                name,
+                value,
+                origin,
+            });
         }
     }
 
     fn offer_section(&mut self, section: &str, written: Option<&Node>, defaults: &Parameters) {
         for entry in written.map_or(&[][..], Node::entries) {
-            if !section.is_empty() || ![SUPPORT_PARAMS, PROBLEM_TYPE].contains(&entry.name().as_str()) {
+            if !section.is_empty()
+                || ![SUPPORT_PARAMS, PROBLEM_TYPE].contains(&entry.name().as_str())
+            {
                 self.offer(section, &entry.name(), entry.value.to_json(), Origin::File);
             }
         }
@@ -62,7 +74,11 @@ pub fn effective_config(
     if let Some(instruction) = MatrixInstruction::of(config) {
         let mut derived = instruction.derived_keys(config, table, target, wave_size);
         derived.push((MATRIX_INSTRUCTION, json!(instruction.shape)));
-        derived.extend(instruction.macro_tile().map(|tile| ("MacroTile", json!(tile))));
+        derived.extend(
+            instruction
+                .macro_tile()
+                .map(|tile| ("MacroTile", json!(tile))),
+        );
         for (key, value) in derived {
             // Only the long form is expanded over what the file says.
             if config.get(key).is_none() || instruction.long_form.is_some() {
@@ -71,10 +87,19 @@ pub fn effective_config(
         }
     }
     settings.offer_section("", Some(config), &table.parameters);
-    settings.offer_section(SUPPORT_PARAMS, config.get(SUPPORT_PARAMS), &table.support_params);
+    settings.offer_section(
+        SUPPORT_PARAMS,
+        config.get(SUPPORT_PARAMS),
+        &table.support_params,
+    );
     if let Some(problem) = Problem::of(config, table) {
         settings.offer_section(PROBLEM_TYPE, Some(problem.node), &table.problem_type);
-        for key in table.problem_type.iter().filter(|(_, p)| p.default_from.is_some()).map(|(key, _)| key) {
+        for key in table
+            .problem_type
+            .iter()
+            .filter(|(_, p)| p.default_from.is_some())
+            .map(|(key, _)| key)
+        {
             if let Some(data_type) = problem.data_type(key) {
                 settings.offer(PROBLEM_TYPE, key, json!(data_type.char), Origin::Default);
             }

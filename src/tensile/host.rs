@@ -34,7 +34,9 @@ fn plain_name(name: &str) -> String {
 }
 
 pub fn is_header_name(name: &str) -> bool {
-    HEADER.iter().any(|known| plain_name(known) == plain_name(name))
+    HEADER
+        .iter()
+        .any(|known| plain_name(known) == plain_name(name))
 }
 
 impl HostArgument {
@@ -56,7 +58,10 @@ pub struct HostLayout {
 impl HostLayout {
     /// Whether the host writes an argument of this name for some configs only.
     pub fn knows_name(name: &str) -> bool {
-        is_header_name(name) || OPTIONAL.iter().any(|known| plain_name(known) == plain_name(name))
+        is_header_name(name)
+            || OPTIONAL
+                .iter()
+                .any(|known| plain_name(known) == plain_name(name))
     }
 
     /// Empty if it cannot be told. Version 3 has two, since some hosts write it in the older order.
@@ -72,14 +77,22 @@ impl HostLayout {
     fn add(&mut self, is_written: bool, names: &[&str], size: u64) {
         for name in names.iter().filter(|_| is_written) {
             let offset = self.arguments.last().map_or(0, HostArgument::end);
-            self.arguments.push(HostArgument { name: (*name).to_owned(), offset, size });
+            self.arguments.push(HostArgument {
+                name: (*name).to_owned(),
+                offset,
+                size,
+            });
         }
     }
 
     fn new(config: &Node, table: &Table, has_workspace: bool, is_reordered: bool) -> Option<Self> {
-        let problem = Problem::of(config, table).filter(|problem| problem.node.get("IndexAssignmentsA").is_none())?;
+        let problem = Problem::of(config, table)
+            .filter(|problem| problem.node.get("IndexAssignmentsA").is_none())?;
         let support = config.get(SUPPORT_PARAMS)?;
-        let version = support.get("KernArgsVersion")?.as_int().filter(|version| (0..=3).contains(version))?;
+        let version = support
+            .get("KernArgsVersion")?
+            .as_int()
+            .filter(|version| (0..=3).contains(version))?;
         let is_universal = support.get("UseUniversalArgs").is_none_or(Node::is_truthy);
         let is_set = |key: &str| config.get(key).is_some_and(Node::is_truthy);
         let is_stream_k = is_set("StreamK") || has_workspace;
@@ -96,13 +109,19 @@ impl HostLayout {
         ];
         let strides = |layout: &mut Self, tensor: &str, is_written: bool, initial: &str| {
             let count = free - usize::from(!problem.is_on(initial));
-            (0..count).for_each(|index| layout.add(is_written, &[&format!("stride{tensor}{index}")], 4));
+            (0..count)
+                .for_each(|index| layout.add(is_written, &[&format!("stride{tensor}{index}")], 4));
         };
         let output_strides = |layout: &mut Self| {
-            ["D", "C"].iter().for_each(|tensor| strides(layout, tensor, true, "UseInitialStridesCD"))
+            ["D", "C"]
+                .iter()
+                .for_each(|tensor| strides(layout, tensor, true, "UseInitialStridesCD"))
         };
 
-        let mut layout = Self { version, arguments: Vec::new() };
+        let mut layout = Self {
+            version,
+            arguments: Vec::new(),
+        };
         layout.add(is_universal, header, 4);
         layout.add(true, &["SizesFree0", "SizesFree1", "SizesFree2"][..free], 4);
         layout.add(true, &["SizesSum0"], 4);
@@ -117,7 +136,9 @@ impl HostLayout {
         if !is_reordered {
             output_strides(&mut layout);
         }
-        inputs.iter().for_each(|&(tensor, is_written)| strides(&mut layout, tensor, is_written, "UseInitialStridesAB"));
+        inputs.iter().for_each(|&(tensor, is_written)| {
+            strides(&mut layout, tensor, is_written, "UseInitialStridesAB")
+        });
         layout.add(true, &["alpha"], scalar);
         layout.add(is_reordered || problem.is_on("UseBeta"), &["beta"], scalar);
         if is_reordered {
@@ -126,12 +147,24 @@ impl HostLayout {
         }
         // Stream-K's words come here or last, by the host's age.
         if !is_stream_k {
-            layout.add(!is_universal && !problem.is_on("GroupedGemm"), &header[1..], 4);
+            layout.add(
+                !is_universal && !problem.is_on("GroupedGemm"),
+                &header[1..],
+                4,
+            );
             layout.add(problem.is_on("UseScaleAB"), &OPTIONAL[..2], 8);
             layout.add(problem.is_on("UseScaleCD"), &OPTIONAL[2..4], 8);
-            layout.add(problem.is_on("UseScaleAlphaVec"), &["AddressScaleAlphaVec"], 8);
+            layout.add(
+                problem.is_on("UseScaleAlphaVec"),
+                &["AddressScaleAlphaVec"],
+                8,
+            );
             layout.add(problem.is_on("UseBias"), &["bias"], 8);
-            layout.add(problem.is_on("UseBias") && !problem.is_on("Gradient"), &["biasType", "StrideBias"], 4);
+            layout.add(
+                problem.is_on("UseBias") && !problem.is_on("Gradient"),
+                &["biasType", "StrideBias"],
+                4,
+            );
         }
         Some(layout)
     }

@@ -31,8 +31,15 @@ pub struct MatrixInstruction {
 }
 
 fn items(node: &Node) -> Option<Vec<i64>> {
-    let item = |node: &Node| node.as_number().filter(|n| n.fract() == 0.0).map(|n| n as i64);
-    node.as_list()?.iter().map(|node| item(node).filter(|item| (1..=MAX_ITEM).contains(item))).collect()
+    let item = |node: &Node| {
+        node.as_number()
+            .filter(|n| n.fract() == 0.0)
+            .map(|n| n as i64)
+    };
+    node.as_list()?
+        .iter()
+        .map(|node| item(node).filter(|item| (1..=MAX_ITEM).contains(item)))
+        .collect()
 }
 
 impl MatrixInstruction {
@@ -46,12 +53,22 @@ impl MatrixInstruction {
                 let pair = |key: &str| <[i64; 2]>::try_from(items(config.get(key)?)?).ok();
                 let along_m = config.get("MatrixInstBM").and_then(Node::as_int);
                 let along_m = along_m.or_else(|| items(config.get("MIBlock")?)?.get(4).copied());
-                let along_m = along_m.map(|blocks| blocks.clamp(1, count)).or((count == 1).then_some(1));
+                let along_m = along_m
+                    .map(|blocks| blocks.clamp(1, count))
+                    .or((count == 1).then_some(1));
                 let tiling = || {
                     let blocks = [along_m?, count / along_m?];
-                    Some(Tiling { blocks, wave_tile: pair("MIWaveTile")?, wave_group: pair("MIWaveGroup")? })
+                    Some(Tiling {
+                        blocks,
+                        wave_tile: pair("MIWaveTile")?,
+                        wave_group: pair("MIWaveGroup")?,
+                    })
                 };
-                Some(Self { shape, long_form: None, tiling: tiling() })
+                Some(Self {
+                    shape,
+                    long_form: None,
+                    tiling: tiling(),
+                })
             }
             [block, tile0, tile1, waves0, waves1] => {
                 let along_m = (block * waves0).min(count);
@@ -61,7 +78,11 @@ impl MatrixInstruction {
                     wave_tile: [tile0, tile1],
                     wave_group: [group0, waves0 * waves1 / group0],
                 };
-                Some(Self { shape, long_form: Some([block, tile0, tile1, waves0, waves1]), tiling: Some(tiling) })
+                Some(Self {
+                    shape,
+                    long_form: Some([block, tile0, tile1, waves0, waves1]),
+                    tiling: Some(tiling),
+                })
             }
             _ => None,
         }
@@ -69,18 +90,42 @@ impl MatrixInstruction {
 
     /// Rows and columns of the output that one work-group computes.
     pub fn macro_tile(&self) -> Option<[i64; 2]> {
-        let Tiling { blocks, wave_tile, wave_group } = self.tiling?;
-        Some([0, 1].map(|side| self.shape[side] * blocks[side] * wave_tile[side] * wave_group[side]))
+        let Tiling {
+            blocks,
+            wave_tile,
+            wave_group,
+        } = self.tiling?;
+        Some(
+            [0, 1].map(|side| self.shape[side] * blocks[side] * wave_tile[side] * wave_group[side]),
+        )
     }
 
     /// The shapes that the table lists for this problem and target, if it can tell.
-    pub fn shapes_for(table: &Table, problem: Option<Problem<'_>>, target: Option<&Target>) -> Option<Vec<Shape>> {
+    pub fn shapes_for(
+        table: &Table,
+        problem: Option<Problem<'_>>,
+        target: Option<&Target>,
+    ) -> Option<Vec<Shape>> {
         let is_sparse = problem.is_some_and(|problem| problem.is_on("Sparse"));
         if target.is_some_and(|target| target.family() >= Family::Gfx10) {
-            return Some(if is_sparse { table.matrix.swmmac.clone() } else { table.matrix.wmma.clone() });
+            return Some(if is_sparse {
+                table.matrix.swmmac.clone()
+            } else {
+                table.matrix.wmma.clone()
+            });
         }
-        let key = if problem?.uses_xf32() { "XX".to_owned() } else { problem?.operand_chars()?.concat() };
-        let mut shapes = if is_sparse { &table.matrix.smfma } else { &table.matrix.mfma }.get(&key)?.clone();
+        let key = if problem?.uses_xf32() {
+            "XX".to_owned()
+        } else {
+            problem?.operand_chars()?.concat()
+        };
+        let mut shapes = if is_sparse {
+            &table.matrix.smfma
+        } else {
+            &table.matrix.mfma
+        }
+        .get(&key)?
+        .clone();
         if key == "BB" && !is_sparse {
             shapes.extend(table.matrix.mfma.get("B1k").into_iter().flatten());
         }
@@ -101,16 +146,34 @@ impl MatrixInstruction {
         let [m, n, k, b] = self.shape;
         let problem = Problem::of(config, table);
         let mut keys = vec![("EnableMatrixInstruction", json!(true))];
-        keys.extend([("MatrixInstM", m), ("MatrixInstN", n), ("MatrixInstK", k), ("MatrixInstB", b)].map(to_json));
-        if let Some(Tiling { blocks: [along_m, along_n], wave_tile, wave_group }) = self.tiling {
+        keys.extend(
+            [
+                ("MatrixInstM", m),
+                ("MatrixInstN", n),
+                ("MatrixInstK", k),
+                ("MatrixInstB", b),
+            ]
+            .map(to_json),
+        );
+        if let Some(Tiling {
+            blocks: [along_m, along_n],
+            wave_tile,
+            wave_group,
+        }) = self.tiling
+        {
             keys.extend([("MatrixInstBM", along_m), ("MatrixInstBN", along_n)].map(to_json));
             keys.push(("MIBlock", json!([m, n, k, b, along_m, along_n])));
-            keys.extend([("MIWaveTile", json!(wave_tile)), ("MIWaveGroup", json!(wave_group))]);
+            keys.extend([
+                ("MIWaveTile", json!(wave_tile)),
+                ("MIWaveGroup", json!(wave_group)),
+            ]);
         }
         let lanes = wave_size.map(i64::from);
         if let Some([block, _, _, waves0, waves1]) = self.long_form {
             keys.push(("ThreadTile", json!([1, 1])));
-            if let (Some(lanes), Some([_, _, depth])) = (lanes, config.get("WorkGroup").and_then(items).as_deref()) {
+            if let (Some(lanes), Some([_, _, depth])) =
+                (lanes, config.get("WorkGroup").and_then(items).as_deref())
+            {
                 let x = block * m * waves0;
                 keys.push(("WorkGroup", json!([x, waves0 * waves1 * lanes / x, depth])));
             }
@@ -118,20 +181,47 @@ impl MatrixInstruction {
         let (Some(target), Some(lanes)) = (target, lanes) else {
             return keys;
         };
-        let inputs = if matches!(target.family(), Family::Gfx10 | Family::Gfx11) { k } else { m * k * b / lanes };
+        let inputs = if matches!(target.family(), Family::Gfx10 | Family::Gfx11) {
+            k
+        } else {
+            m * k * b / lanes
+        };
         keys.push(to_json(("MIInputPerThread", inputs)));
         let Some(problem) = problem else { return keys };
         let sparse = problem.number("Sparse");
         let shares = [
-            ("MIInputPerThreadA", if matches!(sparse, 0 | 2) { inputs } else { inputs / 2 }),
-            ("MIInputPerThreadB", if sparse == 2 { inputs / 2 } else { inputs }),
-            ("MIInputPerThreadMetadata", if sparse == 0 { inputs } else { inputs / 8 }),
+            (
+                "MIInputPerThreadA",
+                if matches!(sparse, 0 | 2) {
+                    inputs
+                } else {
+                    inputs / 2
+                },
+            ),
+            (
+                "MIInputPerThreadB",
+                if sparse == 2 { inputs / 2 } else { inputs },
+            ),
+            (
+                "MIInputPerThreadMetadata",
+                if sparse == 0 { inputs } else { inputs / 8 },
+            ),
         ];
         keys.extend(shares.map(to_json));
-        let lists = |key: &str| table.matrix.mfma.get(key).is_some_and(|shapes| shapes.contains(&self.shape));
-        let is_dense_bf16 =
-            sparse == 0 && target.family() < Family::Gfx10 && problem.operand_chars() == Some(["B", "B"]);
-        keys.push(("MFMA_BF16_1K", json!(is_dense_bf16 && lists("B1k") && !lists("BB"))));
+        let lists = |key: &str| {
+            table
+                .matrix
+                .mfma
+                .get(key)
+                .is_some_and(|shapes| shapes.contains(&self.shape))
+        };
+        let is_dense_bf16 = sparse == 0
+            && target.family() < Family::Gfx10
+            && problem.operand_chars() == Some(["B", "B"]);
+        keys.push((
+            "MFMA_BF16_1K",
+            json!(is_dense_bf16 && lists("B1k") && !lists("BB")),
+        ));
         keys.push(("EnableF32XdlMathOp", json!(problem.uses_xf32())));
         keys
     }

@@ -11,7 +11,10 @@ pub struct Problem<'a> {
 
 impl<'a> Problem<'a> {
     pub fn of(config: &'a Node, table: &'a Table) -> Option<Self> {
-        config.get(PROBLEM_TYPE).filter(|node| node.is_map()).map(|node| Self { node, table })
+        config
+            .get(PROBLEM_TYPE)
+            .filter(|node| node.is_map())
+            .map(|node| Self { node, table })
     }
 
     /// The value of an integer or boolean key; 0 if it has none.
@@ -20,11 +23,18 @@ impl<'a> Problem<'a> {
             let default = self.table.problem_type.get(key)?.default.as_ref()?;
             default.as_i64().or(default.as_bool().map(i64::from))
         };
-        self.node.get(key).and_then(Node::as_number).map(|number| number as i64).or_else(default).unwrap_or(0)
+        self.node
+            .get(key)
+            .and_then(Node::as_number)
+            .map(|number| number as i64)
+            .or_else(default)
+            .unwrap_or(0)
     }
 
     pub fn is_on(&self, key: &str) -> bool {
-        self.node.get(key).map_or_else(|| self.number(key) != 0, Node::is_truthy)
+        self.node
+            .get(key)
+            .map_or_else(|| self.number(key) != 0, Node::is_truthy)
     }
 
     /// Absent if the type, or the one that it defaults to, is missing or misspelled.
@@ -63,7 +73,8 @@ impl<'a> Problem<'a> {
     /// High-precision accumulation widens a compute type that is only the input's.
     pub fn compute_char(&self) -> Option<&'a str> {
         let compute = self.data_type("ComputeDataType")?.char.as_str();
-        let widened = self.is_on("HighPrecisionAccumulate") && compute == self.data_type("DataType")?.char;
+        let widened =
+            self.is_on("HighPrecisionAccumulate") && compute == self.data_type("DataType")?.char;
         Some(match compute {
             "H" | "B" if widened => "S",
             "I8" if widened => "I",
@@ -74,7 +85,11 @@ impl<'a> Problem<'a> {
     /// `A B dest compute`, as the table lists them.
     pub fn gemm_type(&self) -> Option<String> {
         let [a, b] = self.operand_chars()?;
-        Some(format!("{a} {b} {} {}", self.data_type("DestDataType")?.char, self.compute_char()?))
+        Some(format!(
+            "{a} {b} {} {}",
+            self.data_type("DestDataType")?.char,
+            self.compute_char()?
+        ))
     }
 
     /// Whether f32 products are lowered to xf32.

@@ -91,12 +91,17 @@ struct Changes {
     launch: Launch,
 }
 
-static CURRENT: LazyLock<Arc<Table>> =
-    LazyLock::new(|| Arc::new(Table::from_json(CURRENT_JSON).expect("the built-in table is valid")));
+static CURRENT: LazyLock<Arc<Table>> = LazyLock::new(|| {
+    Arc::new(Table::from_json(CURRENT_JSON).expect("the built-in table is valid"))
+});
 
 static NEXT: LazyLock<Arc<Table>> = LazyLock::new(|| {
     let changes: Changes = serde_json::from_str(NEXT_JSON).expect("the built-in changes are valid");
-    let mut table = Table { source: changes.source, launch: Some(changes.launch), ..Table::clone(&CURRENT) };
+    let mut table = Table {
+        source: changes.source,
+        launch: Some(changes.launch),
+        ..Table::clone(&CURRENT)
+    };
     for (name, parameter) in changes.parameters {
         match parameter {
             Some(parameter) => table.parameters.insert(name, parameter),
@@ -121,8 +126,12 @@ impl Table {
             format: u64,
         }
         match serde_json::from_str(text) {
-            Ok(Versioned { format: FORMAT }) => serde_json::from_str(text).map_err(|error| error.to_string()),
-            Ok(Versioned { format }) => Err(format!("it has format {format}, and this wavebench reads {FORMAT}")),
+            Ok(Versioned { format: FORMAT }) => {
+                serde_json::from_str(text).map_err(|error| error.to_string())
+            }
+            Ok(Versioned { format }) => Err(format!(
+                "it has format {format}, and this wavebench reads {FORMAT}"
+            )),
             Err(error) => Err(error.to_string()),
         }
     }
@@ -137,7 +146,9 @@ impl Table {
     }
 
     pub fn data_type_named(&self, text: &str) -> Option<&DataType> {
-        self.data_types.iter().find(|t| t.char.eq_ignore_ascii_case(text) || t.name.eq_ignore_ascii_case(text))
+        self.data_types
+            .iter()
+            .find(|t| t.char.eq_ignore_ascii_case(text) || t.name.eq_ignore_ascii_case(text))
     }
 }
 
@@ -158,7 +169,10 @@ impl Dialect {
             "plain" => None,
             _ => return None,
         };
-        Some(Self { table, identity: name.to_owned() })
+        Some(Self {
+            table,
+            identity: name.to_owned(),
+        })
     }
 }
 
@@ -175,6 +189,10 @@ mod tests {
 
     #[test]
     fn a_later_format_is_refused_by_its_number() {
-        assert!(Table::from_json(r#"{"format": 2, "new": 1}"#).unwrap_err().contains("format 2"));
+        assert!(
+            Table::from_json(r#"{"format": 2, "new": 1}"#)
+                .unwrap_err()
+                .contains("format 2")
+        );
     }
 }

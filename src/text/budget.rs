@@ -40,13 +40,21 @@ impl Budget {
     /// Takes what one allocation of `count` items needs.
     pub fn take_block<Item>(&mut self, count: usize) -> Result<(), OverBudget> {
         let overhead = if count == 0 { 0 } else { BLOCK_OVERHEAD };
-        self.take(count.saturating_mul(size_of::<Item>()).saturating_add(overhead))
+        self.take(
+            count
+                .saturating_mul(size_of::<Item>())
+                .saturating_add(overhead),
+        )
     }
 }
 
 impl fmt::Display for OverBudget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "it expands to more than the limit of {} of memory", byte_size(self.limit as u64))
+        write!(
+            f,
+            "it expands to more than the limit of {} of memory",
+            byte_size(self.limit as u64)
+        )
     }
 }
 

@@ -26,7 +26,9 @@ impl Buffer {
     }
 
     pub fn slice(&self, span: Span) -> String {
-        self.0.slice(self.char_index(span.start)..self.char_index(span.end.max(span.start))).into()
+        self.0
+            .slice(self.char_index(span.start)..self.char_index(span.end.max(span.start)))
+            .into()
     }
 
     /// A final newline starts no line.
@@ -40,13 +42,21 @@ impl Buffer {
 
     /// Past the last line it is the end of the text.
     pub fn line_start(&self, line: usize) -> usize {
-        self.0.line_to_byte(line.saturating_sub(1).min(self.0.len_lines()))
+        self.0
+            .line_to_byte(line.saturating_sub(1).min(self.0.len_lines()))
     }
 
     /// The line without its ending.
     pub fn line_span(&self, line: usize) -> Span {
         let (start, next) = (self.line_start(line), self.line_start(line + 1));
-        Span::new(start, if next > start && self.0.byte(next - 1) == b'\n' { self.before(next) } else { next })
+        Span::new(
+            start,
+            if next > start && self.0.byte(next - 1) == b'\n' {
+                self.before(next)
+            } else {
+                next
+            },
+        )
     }
 
     pub fn line(&self, line: usize) -> String {
@@ -55,13 +65,19 @@ impl Buffer {
 
     /// The ending that inserted lines get.
     pub fn line_ending(&self) -> &'static str {
-        if self.line_start(2) - self.line_span(1).end == 2 { "\r\n" } else { "\n" }
+        if self.line_start(2) - self.line_span(1).end == 2 {
+            "\r\n"
+        } else {
+            "\n"
+        }
     }
 
     /// The nearest place at or before `offset` where a cursor can be: not inside a character or a CRLF.
     pub fn snapped(&self, offset: usize) -> usize {
         let offset = self.0.char_to_byte(self.char_index(offset));
-        let splits_ending = offset > 0 && self.0.get_byte(offset) == Some(b'\n') && self.0.byte(offset - 1) == b'\r';
+        let splits_ending = offset > 0
+            && self.0.get_byte(offset) == Some(b'\n')
+            && self.0.byte(offset - 1) == b'\r';
         offset - usize::from(splits_ending)
     }
 
@@ -70,13 +86,21 @@ impl Buffer {
     }
 
     pub fn after(&self, offset: usize) -> usize {
-        (offset + 1..self.len()).find(|&next| self.snapped(next) == next).unwrap_or(self.len())
+        (offset + 1..self.len())
+            .find(|&next| self.snapped(next) == next)
+            .unwrap_or(self.len())
     }
 
     /// Returns the edit that takes it back.
     pub fn apply(&mut self, edit: &Edit) -> Edit {
-        let (start, end) = (self.char_index(edit.span.start), self.char_index(edit.span.end));
-        let inverse = Edit::replace(Span::at(self.0.char_to_byte(start), edit.text.len()), self.slice(edit.span));
+        let (start, end) = (
+            self.char_index(edit.span.start),
+            self.char_index(edit.span.end),
+        );
+        let inverse = Edit::replace(
+            Span::at(self.0.char_to_byte(start), edit.text.len()),
+            self.slice(edit.span),
+        );
         self.0.remove(start..end);
         self.0.insert(start, &edit.text);
         inverse

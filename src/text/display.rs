@@ -46,7 +46,11 @@ pub fn elide_middle(text: &str, limit: usize) -> Cow<'_, str> {
     if length <= limit || limit == 0 {
         return elide(text, limit);
     }
-    text.chars().take(head).chain(['…']).chain(text.chars().skip(length + head + 1 - limit)).collect()
+    text.chars()
+        .take(head)
+        .chain(['…'])
+        .chain(text.chars().skip(length + head + 1 - limit))
+        .collect()
 }
 
 /// Breaks `text` at spaces into lines of `width` characters. A longer word gets a line to itself.
@@ -54,7 +58,9 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split_whitespace() {
         match lines.last_mut() {
-            Some(line) if line.chars().count() + 1 + word.chars().count() <= width => line.extend([" ", word]),
+            Some(line) if line.chars().count() + 1 + word.chars().count() <= width => {
+                line.extend([" ", word])
+            }
             _ => lines.push(word.to_owned()),
         }
     }
@@ -76,7 +82,8 @@ pub fn byte_size(bytes: u64) -> String {
 
 /// `━━━━╸···`, with something to see for any part that is not 0.
 pub fn bar(part: u64, whole: u64, width: usize) -> String {
-    let halves = (u128::from(part.min(whole)) * 2 * width as u128).div_ceil(whole.max(1).into()) as usize;
+    let halves =
+        (u128::from(part.min(whole)) * 2 * width as u128).div_ceil(whole.max(1).into()) as usize;
     let full = std::iter::repeat_n('━', halves / 2).chain(std::iter::repeat_n('╸', halves % 2));
     full.chain(std::iter::repeat('·')).take(width).collect()
 }
@@ -100,7 +107,10 @@ pub fn join_or(items: impl IntoIterator<Item = impl Display>) -> String {
 }
 
 /// Serde refuses a path that is not UTF-8, and a report should not fail over a name.
-pub fn serialize_path<S: serde::Serializer>(path: &std::path::Path, to: S) -> Result<S::Ok, S::Error> {
+pub fn serialize_path<S: serde::Serializer>(
+    path: &std::path::Path,
+    to: S,
+) -> Result<S::Ok, S::Error> {
     to.serialize_str(&path.to_string_lossy())
 }
 

@@ -11,7 +11,10 @@ pub struct Edit {
 
 impl Edit {
     pub fn replace(span: Span, text: impl Into<String>) -> Self {
-        Self { span, text: text.into() }
+        Self {
+            span,
+            text: text.into(),
+        }
     }
 
     pub fn insert(offset: usize, text: impl Into<String>) -> Self {
@@ -25,7 +28,9 @@ impl Edit {
     /// Where an offset is afterwards.
     pub fn moved(&self, offset: usize) -> usize {
         let end = self.span.start + self.text.len();
-        offset.checked_sub(self.span.end).map_or(offset.min(end), |past| end + past)
+        offset
+            .checked_sub(self.span.end)
+            .map_or(offset.min(end), |past| end + past)
     }
 }
 
@@ -51,7 +56,11 @@ mod tests {
 
     #[test]
     fn edits_apply_in_file_order_and_overlaps_are_left_out() {
-        let edits = [Edit::insert(5, "!"), Edit::replace(Span::new(0, 2), "X"), Edit::replace(Span::new(1, 3), "lost")];
+        let edits = [
+            Edit::insert(5, "!"),
+            Edit::replace(Span::new(0, 2), "X"),
+            Edit::replace(Span::new(1, 3), "lost"),
+        ];
         assert_eq!(apply_edits("ab\r\nc", &edits), "X\r\nc!");
     }
 }

@@ -5,7 +5,9 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 /// A range of bytes in a file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub struct Span {
     pub start: usize,
     pub end: usize,
@@ -44,7 +46,11 @@ pub struct Source {
 
 impl Source {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
-        Self { path: path.into(), text: text.into(), line_starts: OnceLock::new() }
+        Self {
+            path: path.into(),
+            text: text.into(),
+            line_starts: OnceLock::new(),
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -62,7 +68,9 @@ impl Source {
     fn line_starts(&self) -> &[usize] {
         self.line_starts.get_or_init(|| {
             let after_newlines = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
-            std::iter::once(0).chain(after_newlines.filter(|&at| at < self.text.len())).collect()
+            std::iter::once(0)
+                .chain(after_newlines.filter(|&at| at < self.text.len()))
+                .collect()
         })
     }
 
@@ -79,7 +87,12 @@ impl Source {
         let starts = self.line_starts();
         let index = line.clamp(1, starts.len()) - 1;
         let end = starts.get(index + 1).copied().unwrap_or(self.text.len());
-        Span::at(starts[index], self.text[starts[index]..end].trim_end_matches(['\r', '\n']).len())
+        Span::at(
+            starts[index],
+            self.text[starts[index]..end]
+                .trim_end_matches(['\r', '\n'])
+                .len(),
+        )
     }
 
     pub fn line(&self, line: usize) -> &str {
@@ -109,9 +122,14 @@ mod tests {
     #[test]
     fn lines_lose_their_endings_and_keep_their_numbers() {
         let source = Source::new("k.s", "a\r\n\n  bc \r\nd");
-        let lines: Vec<_> = (1..=source.line_count()).map(|line| source.line(line)).collect();
+        let lines: Vec<_> = (1..=source.line_count())
+            .map(|line| source.line(line))
+            .collect();
         assert_eq!(lines, ["a", "", "  bc ", "d"]);
-        assert_eq!([0, 2, 3, 4, 99].map(|offset| source.line_of(offset)), [1, 1, 2, 3, 4]);
+        assert_eq!(
+            [0, 2, 3, 4, 99].map(|offset| source.line_of(offset)),
+            [1, 1, 2, 3, 4]
+        );
         assert_eq!(source.slice(source.trimmed_line_span(3)), "bc");
         assert_eq!(source.line_ending(), "\r\n");
     }

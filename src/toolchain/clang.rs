@@ -29,14 +29,22 @@ struct Probe {
 }
 
 async fn probe(program: &Path) -> Result<Probe, String> {
-    let driver = Invocation::new(program).args([&format!("--target={}", Target::TRIPLE), "-nogpulib"]);
+    let driver =
+        Invocation::new(program).args([&format!("--target={}", Target::TRIPLE), "-nogpulib"]);
     let asking = driver.clone().arg("--print-supported-cpus");
-    let trying = driver.args(["-###", "-x", "assembler", "-c", "/dev/null"]).args(TRUE16);
+    let trying = driver
+        .args(["-###", "-x", "assembler", "-c", "/dev/null"])
+        .args(TRUE16);
     let (asked, tried) = tokio::join!(asking.run(), trying.run());
     match asked.exit {
         Exit::Broken(cause) => Err(cause),
-        _ if processors_in(&asked.output).is_empty() => Err("it is no clang that can build for AMD GPUs".into()),
-        _ => Ok(Probe { report: asked.output, takes_true16: !tried.output.contains("error:") }),
+        _ if processors_in(&asked.output).is_empty() => {
+            Err("it is no clang that can build for AMD GPUs".into())
+        }
+        _ => Ok(Probe {
+            report: asked.output,
+            takes_true16: !tried.output.contains("error:"),
+        }),
     }
 }
 
@@ -56,21 +64,45 @@ pub(super) async fn open(
             probe
         }
     };
-    let after = |word: &str| probe.report.lines().find_map(|line| Some(line.split_once(word)?.1.trim()));
-    let version = after("version ").and_then(|rest| rest.split([' ', '-']).next()).unwrap_or("of unknown version");
+    let after = |word: &str| {
+        probe
+            .report
+            .lines()
+            .find_map(|line| Some(line.split_once(word)?.1.trim()))
+    };
+    let version = after("version ")
+        .and_then(|rest| rest.split([' ', '-']).next())
+        .unwrap_or("of unknown version");
     let folders = [after("InstalledDir:").map(Path::new), program.parent()];
-    let beside = |name: &str| folders.iter().flatten().map(|folder| folder.join(name)).find(|path| path.is_file());
+    let beside = |name: &str| {
+        folders
+            .iter()
+            .flatten()
+            .map(|folder| folder.join(name))
+            .find(|path| path.is_file())
+    };
 
-    let (linker, lld) = match (beside("ld.lld").or_else(|| which::which("ld.lld").ok()), spare_linker) {
+    let (linker, lld) = match (
+        beside("ld.lld").or_else(|| which::which("ld.lld").ok()),
+        spare_linker,
+    ) {
         (Some(lld), _) => (Linker::Clang(program.to_owned()), lld),
         (None, Some(lld)) => (Linker::RustLld(lld.clone()), lld),
         (None, None) => return Err("it has no ld.lld to link with; install lld".into()),
     };
     let bundler = beside("clang-offload-bundler");
-    let stamps = [Some(program), Some(&lld), bundler.as_deref()].map(|path| path.and_then(Stamp::of));
+    let stamps =
+        [Some(program), Some(&lld), bundler.as_deref()].map(|path| path.and_then(Stamp::of));
     let bundle_format = std::env::var("COMPRESSED_BUNDLE_FORMAT_VERSION").ok();
     Ok(Toolchain {
-        label: format!("{}clang {version}", if probe.report.starts_with("AMD") { "ROCm " } else { "" }),
+        label: format!(
+            "{}clang {version}",
+            if probe.report.starts_with("AMD") {
+                "ROCm "
+            } else {
+                ""
+            }
+        ),
         identity: Key::of(&(&probe.report, stamps, bundle_format)).hex(),
         processors: processors_in(&probe.report),
         assembler: Assembler::Clang(Clang {
@@ -91,22 +123,32 @@ fn launcher() -> Result<Vec<OsString>, String> {
     let mut words: Vec<OsString> = words.into_iter().map(OsString::from).collect();
     // It runs in the kernel's folder, where a relative name would find another program.
     if let Some(program) = words.first_mut() {
-        let found = which::which(&program).ok().and_then(|path| std::path::absolute(path).ok());
-        *program = found.ok_or(format!("{LAUNCHER_VARIABLE} names {}, which was not found", program.display()))?.into();
+        let found = which::which(&program)
+            .ok()
+            .and_then(|path| std::path::absolute(path).ok());
+        *program = found
+            .ok_or(format!(
+                "{LAUNCHER_VARIABLE} names {}, which was not found",
+                program.display()
+            ))?
+            .into();
     }
     Ok(words)
 }
 
 impl Clang {
     pub async fn assemble(&self, job: &Assembly) -> Made {
-        self.try_assemble(job)
-            .await
-            .unwrap_or_else(|error| Made::broken("assemble", format!("no scratch file: {}", describe(&error))))
+        self.try_assemble(job).await.unwrap_or_else(|error| {
+            Made::broken("assemble", format!("no scratch file: {}", describe(&error)))
+        })
     }
 
     async fn try_assemble(&self, job: &Assembly) -> std::io::Result<Made> {
         let scratch = tempfile::Builder::new().prefix("wavebench-").tempdir()?;
-        let (path, text) = (std::path::absolute(job.source.path())?, job.source.text().as_bytes());
+        let (path, text) = (
+            std::path::absolute(job.source.path())?,
+            job.source.text().as_bytes(),
+        );
         let object = scratch.path().join("kernel.o");
         // The real file makes a command that can be pasted, and debug info that names it.
         let is_on_disk = || store::read(&path).is_ok_and(|bytes| bytes == text);
@@ -125,16 +167,30 @@ impl Clang {
         let invocation = Invocation::new(&self.program)
             .args(["-x", "assembler", &format!("--target={}", Target::TRIPLE)])
             .args(job.debug_info.then_some("-g"))
-            .args([&format!("-mcode-object-version={}", job.code_object_version.0), "-c"])
-            .args(TRUE16.into_iter().filter(|_| self.takes_true16 && job.target.has_register_halves()))
+            .args([
+                &format!("-mcode-object-version={}", job.code_object_version.0),
+                "-c",
+            ])
+            .args(
+                TRUE16
+                    .into_iter()
+                    .filter(|_| self.takes_true16 && job.target.has_register_halves()),
+            )
             .arg(format!("-mcpu={}", job.target))
-            .arg(if job.wave_size == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" })
+            .arg(if job.wave_size == 64 {
+                "-mwavefrontsize64"
+            } else {
+                "-mno-wavefrontsize64"
+            })
             .args([source, Path::new("-o"), object]);
         let mut invocation = invocation.limited_to(job.limits()).in_folder(job.folder());
         // Git's copy needs the trace, which supplies its includes. A launcher only saves time.
         if self.launcher.is_empty() || job.root.is_some() {
             let mut environment = trace::environment(source);
-            environment.push((trace::ROOT_VARIABLE, job.root.clone().unwrap_or_default().into()));
+            environment.push((
+                trace::ROOT_VARIABLE,
+                job.root.clone().unwrap_or_default().into(),
+            ));
             invocation = invocation.with_environment(environment);
         } else {
             // A launcher may answer from its own cache or another machine, so its reads say nothing.
@@ -143,13 +199,23 @@ impl Clang {
         let mut run = invocation.run().await;
         let opened = trace::take_records(&mut run.output);
         run.output = run.output.replace(&*source.to_string_lossy(), MAIN_FILE);
-        Made { opened, ..Made::from_file(run, object) }
+        Made {
+            opened,
+            ..Made::from_file(run, object)
+        }
     }
 }
 
 pub fn bundling(bundler: &Path, processor: &str, input: &Path, output: &Path) -> Invocation {
     Invocation::new(bundler)
         .args(["--compress", "--type=o", "--bundle-align=4096"])
-        .arg(format!("--targets=host-x86_64-unknown-linux-gnu,hipv4-{}-unknown-{processor}", Target::TRIPLE))
-        .args(["--input=/dev/null", &format!("--input={}", input.display()), &format!("--output={}", output.display())])
+        .arg(format!(
+            "--targets=host-x86_64-unknown-linux-gnu,hipv4-{}-unknown-{processor}",
+            Target::TRIPLE
+        ))
+        .args([
+            "--input=/dev/null",
+            &format!("--input={}", input.display()),
+            &format!("--output={}", output.display()),
+        ])
 }

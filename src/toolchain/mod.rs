@@ -60,11 +60,18 @@ pub struct Made {
 
 impl Made {
     pub fn from_file(mut run: Run, path: &Path) -> Self {
-        let bytes = (run.exit == Exit::Success).then(|| std::fs::read(path)).transpose().unwrap_or_else(|error| {
-            run.exit = Exit::Broken(format!("it wrote no output: {}", describe(&error)));
-            None
-        });
-        Self { run, bytes, opened: None }
+        let bytes = (run.exit == Exit::Success)
+            .then(|| std::fs::read(path))
+            .transpose()
+            .unwrap_or_else(|error| {
+                run.exit = Exit::Broken(format!("it wrote no output: {}", describe(&error)));
+                None
+            });
+        Self {
+            run,
+            bytes,
+            opened: None,
+        }
     }
 
     fn broken(command: &str, cause: String) -> Self {
@@ -74,7 +81,11 @@ impl Made {
             exit: Exit::Broken(cause),
             took: Default::default(),
         };
-        Self { run, bytes: None, opened: None }
+        Self {
+            run,
+            bytes: None,
+            opened: None,
+        }
     }
 }
 
@@ -127,8 +138,15 @@ impl Toolchain {
             Assembler::Clang(clang) => &clang.program,
         };
         let (Linker::Clang(linker) | Linker::RustLld(linker)) = &self.linker;
-        let bundler = self.bundler.as_ref().map_or("wavebench's own".into(), |path| path.display().to_string());
-        [("assembler", assembler.display().to_string()), ("linker", linker.display().to_string()), ("bundler", bundler)]
+        let bundler = self
+            .bundler
+            .as_ref()
+            .map_or("wavebench's own".into(), |path| path.display().to_string());
+        [
+            ("assembler", assembler.display().to_string()),
+            ("linker", linker.display().to_string()),
+            ("bundler", bundler),
+        ]
     }
 
     /// In the output, the kernel's own file is called [`crate::asm::messages::MAIN_FILE`].
@@ -144,23 +162,47 @@ impl Toolchain {
     pub async fn link(&self, objects: &[PathBuf], build_id: &BuildId, output: &Path) -> Run {
         let build_id = format!("--build-id={build_id}");
         let linker = match &self.linker {
-            Linker::Clang(clang) => {
-                Invocation::new(clang).args([&format!("--target={}", Target::TRIPLE), "-Xlinker", &build_id])
-            }
-            Linker::RustLld(lld) => {
-                Invocation::new(lld).args(["-flavor", "gnu", "--no-undefined", "-shared", &build_id])
-            }
+            Linker::Clang(clang) => Invocation::new(clang).args([
+                &format!("--target={}", Target::TRIPLE),
+                "-Xlinker",
+                &build_id,
+            ]),
+            Linker::RustLld(lld) => Invocation::new(lld).args([
+                "-flavor",
+                "gnu",
+                "--no-undefined",
+                "-shared",
+                &build_id,
+            ]),
         };
-        let linker = if objects.iter().map(|object| object.as_os_str().len() + 1).sum::<usize>() < MAX_COMMAND_BYTES {
+        let linker = if objects
+            .iter()
+            .map(|object| object.as_os_str().len() + 1)
+            .sum::<usize>()
+            < MAX_COMMAND_BYTES
+        {
             linker.args(objects)
         } else {
             let response_file = output.with_extension("linker_args");
-            let quoted =
-                |path: &PathBuf| format!("\"{}\"\n", path.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\""));
-            if let Err(error) = std::fs::write(&response_file, objects.iter().map(quoted).collect::<String>()) {
+            let quoted = |path: &PathBuf| {
+                format!(
+                    "\"{}\"\n",
+                    path.to_string_lossy()
+                        .replace('\\', "\\\\")
+                        .replace('"', "\\\"")
+                )
+            };
+            if let Err(error) = std::fs::write(
+                &response_file,
+                objects.iter().map(quoted).collect::<String>(),
+            ) {
                 return Made::broken(
                     &linker.shown(),
-                    format!("cannot write {}: {}", response_file.display(), describe(&error)),
+                    format!(
+                        "cannot write {}: {}",
+                        response_file.display(),
+                        describe(&error)
+                    ),
                 )
                 .run;
             }
@@ -177,12 +219,26 @@ impl Toolchain {
             let bundling = clang::bundling(bundler, &processor, linked, &output);
             return Made::from_file(self.slots.run(bundling.run()).await, &output);
         }
-        let command = format!("(builtin) bundle and compress {} for {processor}", linked.display());
+        let command = format!(
+            "(builtin) bundle and compress {} for {processor}",
+            linked.display()
+        );
         let (linked, started) = (linked.to_owned(), Instant::now());
-        let compress = move || bundle::compressed(&processor, std::fs::File::open(&linked)?, size_of(&linked) as usize);
+        let compress = move || {
+            bundle::compressed(
+                &processor,
+                std::fs::File::open(&linked)?,
+                size_of(&linked) as usize,
+            )
+        };
         match self.slots.run(blocking(compress)).await {
             Ok(bytes) => Made {
-                run: Run { command, output: String::new(), exit: Exit::Success, took: started.elapsed() },
+                run: Run {
+                    command,
+                    output: String::new(),
+                    exit: Exit::Success,
+                    took: started.elapsed(),
+                },
                 bytes: Some(bytes),
                 opened: None,
             },
@@ -194,6 +250,11 @@ impl Toolchain {
 /// The processors in what LLVM prints for `-mcpu=help`. Its features follow under the same layout.
 fn processors_in(help: &str) -> BTreeSet<String> {
     let listed = help.split("Available features").next().unwrap_or_default();
-    let names = listed.lines().filter_map(|line| line.split_whitespace().next());
-    names.filter(|name| name.parse::<Target>().is_ok()).map(str::to_owned).collect()
+    let names = listed
+        .lines()
+        .filter_map(|line| line.split_whitespace().next());
+    names
+        .filter(|name| name.parse::<Target>().is_ok())
+        .map(str::to_owned)
+        .collect()
 }

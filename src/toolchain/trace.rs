@@ -85,5 +85,8 @@ fn parse_open(record: &str) -> Option<OpenedFile> {
     for digits in name.as_bytes().chunks(2) {
         bytes.push(u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?);
     }
-    Some(OpenedFile { name: OsString::from_vec(bytes), stamp })
+    Some(OpenedFile {
+        name: OsString::from_vec(bytes),
+        stamp,
+    })
 }

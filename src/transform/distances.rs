@@ -46,9 +46,14 @@ impl Layout {
         let object = CodeObject::parse(bytes).ok()?;
         let mut rows = Vec::new();
         for (name, offset, line) in line_rows(bytes).ok()? {
-            if let Some((&section, _)) = object.code.iter().find(|(_, section)| section.name == name) {
+            if let Some((&section, _)) =
+                object.code.iter().find(|(_, section)| section.name == name)
+            {
                 let site = usize::try_from(line).ok()?.checked_sub(1)?;
-                rows.push(Row { place: Place { section, offset }, site });
+                rows.push(Row {
+                    place: Place { section, offset },
+                    site,
+                });
             }
         }
         rows.sort_by_key(|row| (row.place.section, row.place.offset));
@@ -57,12 +62,21 @@ impl Layout {
 
     /// The index of the row that made a byte.
     fn row_of(&self, section: usize, offset: u64) -> Option<usize> {
-        let after = self.rows.partition_point(|row| (row.place.section, row.place.offset) <= (section, offset));
-        after.checked_sub(1).filter(|&index| self.rows[index].place.section == section)
+        let after = self
+            .rows
+            .partition_point(|row| (row.place.section, row.place.offset) <= (section, offset));
+        after
+            .checked_sub(1)
+            .filter(|&index| self.rows[index].place.section == section)
     }
 
     fn bytes<const N: usize>(&self, section: usize, offset: u64) -> Option<[u8; N]> {
-        let rest = self.object.code.get(&section)?.bytes.get(usize::try_from(offset).ok()?..)?;
+        let rest = self
+            .object
+            .code
+            .get(&section)?
+            .bytes
+            .get(usize::try_from(offset).ok()?..)?;
         rest.first_chunk().copied()
     }
 
@@ -82,9 +96,17 @@ impl Distances {
         for (&section, program) in &decoded.programs {
             let mut add = |holder: usize, target: i64, origin: Option<u64>| {
                 let holder = program.offset(holder);
-                if let (Ok(target), false) = (u64::try_from(target), lines.is_raw(program, holder)) {
-                    let leads_into_words = target < program.offset(program.len()) && lines.is_raw(program, target);
-                    all.push(Distance { section, holder, target, leads_into_words, origin });
+                if let (Ok(target), false) = (u64::try_from(target), lines.is_raw(program, holder))
+                {
+                    let leads_into_words =
+                        target < program.offset(program.len()) && lines.is_raw(program, target);
+                    all.push(Distance {
+                        section,
+                        holder,
+                        target,
+                        leads_into_words,
+                        origin,
+                    });
                 }
             };
             for index in 0..program.len() {
@@ -93,7 +115,11 @@ impl Distances {
                 }
             }
             for address in Address::all(program).into_iter().flatten() {
-                add(address.holder, address.target, Some(program.offset(address.origin)));
+                add(
+                    address.holder,
+                    address.target,
+                    Some(program.offset(address.origin)),
+                );
             }
         }
         Self(all)
@@ -119,17 +145,33 @@ impl Distances {
     /// The instructions whose distance has followed its target. Absent if the copy is made of other statements.
     pub fn that_follow(&self, plain: &Layout, spread: &Layout) -> Option<BTreeSet<Place>> {
         let statement = |row: &Row| (row.place.section, row.site);
-        if !plain.rows.iter().map(statement).eq(spread.rows.iter().map(statement)) {
+        if !plain
+            .rows
+            .iter()
+            .map(statement)
+            .eq(spread.rows.iter().map(statement))
+        {
             return None;
         }
-        let following = self.0.iter().filter(|distance| distance.follows(plain, spread).unwrap_or(false));
-        Some(following.map(|distance| Place { section: distance.section, offset: distance.holder }).collect())
+        let following = self
+            .0
+            .iter()
+            .filter(|distance| distance.follows(plain, spread).unwrap_or(false));
+        Some(
+            following
+                .map(|distance| Place {
+                    section: distance.section,
+                    offset: distance.holder,
+                })
+                .collect(),
+        )
     }
 }
 
 impl Distance {
     fn follows(&self, plain: &Layout, spread: &Layout) -> Option<bool> {
-        let shift_of_row = |row: usize| spread.rows[row].place.offset as i64 - plain.rows[row].place.offset as i64;
+        let shift_of_row =
+            |row: usize| spread.rows[row].place.offset as i64 - plain.rows[row].place.offset as i64;
         let shift = |offset: u64| plain.row_of(self.section, offset).map(shift_of_row);
         let holder_shift = shift(self.holder)?;
         let moved_holder = self.holder.checked_add_signed(holder_shift)?;
@@ -139,7 +181,10 @@ impl Distance {
         }
 
         let mut target_shifts = Vec::new();
-        let starts_row = plain.rows[plain.row_of(self.section, self.target)?].place.offset == self.target;
+        let starts_row = plain.rows[plain.row_of(self.section, self.target)?]
+            .place
+            .offset
+            == self.target;
         if starts_row {
             target_shifts.push(shift(self.target)?);
         }
@@ -155,7 +200,11 @@ impl Distance {
         };
         // An address counts from its s_getpc_b64 or from its holder, and may be added or subtracted.
         let starts = [shift(origin)?, holder_shift];
-        Some(target_shifts.iter().any(|target| starts.iter().any(|start| (target - start).abs() == change.abs())))
+        Some(target_shifts.iter().any(|target| {
+            starts
+                .iter()
+                .any(|start| (target - start).abs() == change.abs())
+        }))
     }
 }
 

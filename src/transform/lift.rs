@@ -63,8 +63,11 @@ pub fn lift(
         );
     }
     for (&section, program) in &decoded.programs {
-        let entries =
-            decoded.object.entries.iter().filter(|entry| entry.start.is_some_and(|start| start.section == section));
+        let entries = decoded
+            .object
+            .entries
+            .iter()
+            .filter(|entry| entry.start.is_some_and(|start| start.section == section));
         let flows = entries.filter_map(|entry| decoded.flow(entry)).collect();
         let mut lifter = Lifter {
             lines: &lines,
@@ -84,12 +87,18 @@ pub fn lift(
         lifted.warnings.append(&mut lifter.warnings);
     }
     edits.sort_by_key(|edit| edit.span);
-    Ok(Lifted { text: apply_edits(kernel.text(), &edits), edits, ..lifted })
+    Ok(Lifted {
+        text: apply_edits(kernel.text(), &edits),
+        edits,
+        ..lifted
+    })
 }
 
 impl Lifter<'_> {
     fn line_of(&self, index: usize) -> usize {
-        self.lines.at(self.program, self.program.offset(index)).map_or(0, |(line, _)| line)
+        self.lines
+            .at(self.program, self.program.offset(index))
+            .map_or(0, |(line, _)| line)
     }
 
     fn is_reached(&self, index: usize) -> bool {
@@ -103,7 +112,10 @@ impl Lifter<'_> {
     }
 
     fn place(&self, index: usize) -> Place {
-        Place { section: self.section, offset: self.program.offset(index) }
+        Place {
+            section: self.section,
+            offset: self.program.offset(index),
+        }
     }
 
     /// Whether its distance would stay as it is if a line were added.
@@ -111,22 +123,33 @@ impl Lifter<'_> {
         if self.program.is_unresolved(index) {
             return false;
         }
-        self.is_raw(index) || self.labelled.is_some_and(|labelled| !labelled.contains(&self.place(index)))
+        self.is_raw(index)
+            || self
+                .labelled
+                .is_some_and(|labelled| !labelled.contains(&self.place(index)))
     }
 
     fn starts_line(&self, index: usize) -> bool {
         let Some(before) = self.program.offset(index).checked_sub(1) else {
             return true;
         };
-        self.lines.at(self.program, before).is_some_and(|(line, _)| line != self.line_of(index))
+        self.lines
+            .at(self.program, before)
+            .is_some_and(|(line, _)| line != self.line_of(index))
     }
 
     /// The line that makes this instruction and nothing else, outside any macro, repeat block or include.
     fn own_line(&self, index: usize) -> Option<Line> {
         let (number, line) = self.lines.at(self.program, self.program.offset(index))?;
-        let (last_number, _) = self.lines.at(self.program, self.program.offset(index + 1) - 1)?;
+        let (last_number, _) = self
+            .lines
+            .at(self.program, self.program.offset(index + 1) - 1)?;
         let ends_line = index + 1 == self.program.len() || self.starts_line(index + 1);
-        if self.starts_line(index) && ends_line && last_number == number { line } else { None }
+        if self.starts_line(index) && ends_line && last_number == number {
+            line
+        } else {
+            None
+        }
     }
 
     fn can_rewrite(&self, index: usize) -> bool {
@@ -134,19 +157,28 @@ impl Lifter<'_> {
     }
 
     fn can_label(&self, index: usize) -> bool {
-        let starts_statement = self.starts_line(index) && self.lines.is_assembled_once(self.line_of(index));
+        let starts_statement =
+            self.starts_line(index) && self.lines.is_assembled_once(self.line_of(index));
         self.is_raw(index) || starts_statement || self.existing_label(index).is_some()
     }
 
     /// A symbol that is set to a sum, such as `start+8`, does not count.
     fn existing_label(&self, index: usize) -> Option<&str> {
         let is_set = |name: &str| {
-            let symbols = self.symbols.get_or_init(|| Symbols::new(&self.lines.kernel.source, &[]));
+            let symbols = self
+                .symbols
+                .get_or_init(|| Symbols::new(&self.lines.kernel.source, &[]));
             !symbols.definitions(name).is_empty() || symbols.is_unsteady(name)
         };
-        let mut here =
-            self.lines.decoded.object.symbols.iter().filter(|symbol| symbol.place == Some(self.place(index)));
-        let label = here.find(|symbol| !symbol.is_global && !symbol.name.is_empty() && !is_set(&symbol.name))?;
+        let mut here = self
+            .lines
+            .decoded
+            .object
+            .symbols
+            .iter()
+            .filter(|symbol| symbol.place == Some(self.place(index)));
+        let label = here
+            .find(|symbol| !symbol.is_global && !symbol.name.is_empty() && !is_set(&symbol.name))?;
         Some(&label.name)
     }
 
@@ -187,10 +219,15 @@ impl Lifter<'_> {
 
     fn name_branch(&mut self, index: usize) -> Result<(), String> {
         let program = self.program;
-        let (Some(target), Some((start, _))) = (program.direct_target(index), program[index].text.rsplit_once(' '))
-        else {
+        let (Some(target), Some((start, _))) = (
+            program.direct_target(index),
+            program[index].text.rsplit_once(' '),
+        ) else {
             if self.is_reached(index) {
-                return Err(format!("the branch on line {} lands on no instruction", self.line_of(index)));
+                return Err(format!(
+                    "the branch on line {} lands on no instruction",
+                    self.line_of(index)
+                ));
             }
             return Ok(());
         };
@@ -214,13 +251,17 @@ impl Lifter<'_> {
             }
             return Ok(());
         };
-        if !self.can_rewrite(address.origin) || !self.can_rewrite(address.holder) || !self.can_label(target) {
+        if !self.can_rewrite(address.origin)
+            || !self.can_rewrite(address.holder)
+            || !self.can_label(target)
+        {
             self.warn_of_number("address", address.holder, target);
             return Ok(());
         }
         let origin = self.new_name("PC", address.origin);
         let distance = address.expression(&origin, &self.label(target));
-        self.rewritten.insert(address.holder, address.text_with(program, &distance));
+        self.rewritten
+            .insert(address.holder, address.text_with(program, &distance));
         self.origins.insert(address.origin, origin);
         Ok(())
     }
@@ -253,14 +294,32 @@ impl Lifter<'_> {
                 && !self.is_reached(index)
                 && !self.targets.contains_key(&index)
         };
-        let second_entries = self.flows.iter().filter_map(|flow| flow.entries.get(1).copied());
-        let aligned =
-            second_entries.filter(|&entry| self.program.offset(entry).is_multiple_of(Descriptor::PRELOAD_SKIP));
-        aligned.map(|entry| (0..entry).rev().take_while(is_filler).last().unwrap_or(entry)..entry).collect()
+        let second_entries = self
+            .flows
+            .iter()
+            .filter_map(|flow| flow.entries.get(1).copied());
+        let aligned = second_entries.filter(|&entry| {
+            self.program
+                .offset(entry)
+                .is_multiple_of(Descriptor::PRELOAD_SKIP)
+        });
+        aligned
+            .map(|entry| {
+                (0..entry)
+                    .rev()
+                    .take_while(is_filler)
+                    .last()
+                    .unwrap_or(entry)..entry
+            })
+            .collect()
     }
 
     /// Returns how many instructions became text.
-    fn add_edits(&mut self, stubborn: &HashSet<String>, edits: &mut Vec<Edit>) -> Result<usize, String> {
+    fn add_edits(
+        &mut self,
+        stubborn: &HashSet<String>,
+        edits: &mut Vec<Edit>,
+    ) -> Result<usize, String> {
         let program = self.program;
         let padding = self.padding();
         // The second word of an instruction may have a line of its own, which is then left with no parts.
@@ -268,13 +327,16 @@ impl Lifter<'_> {
         let mut lifted = 0;
         let mut left = 0;
         for index in 0..program.len() {
-            let Some((number, Some(line @ Line { is_raw: true, .. }))) = self.lines.at(program, program.offset(index))
+            let Some((number, Some(line @ Line { is_raw: true, .. }))) =
+                self.lines.at(program, program.offset(index))
             else {
                 self.edit_text(index, edits);
                 continue;
             };
             if !self.is_raw(index) || program.encoding(index).len() < 4 {
-                return Err(format!("the instruction on line {number} is only in part a .long of plain numbers"));
+                return Err(format!(
+                    "the instruction on line {number} is only in part a .long of plain numbers"
+                ));
             }
             let text = self.text_of_words(index, stubborn);
             if text.is_some() {
@@ -284,14 +346,22 @@ impl Lifter<'_> {
             }
             let text = text.unwrap_or_else(|| format!(".long {}", program.words(index).join(", ")));
 
-            let parts = &mut replacements.entry(number).or_insert_with(|| Replacement::of(line)).parts;
+            let parts = &mut replacements
+                .entry(number)
+                .or_insert_with(|| Replacement::of(line))
+                .parts;
             if let Some(label) = self.targets.get(&index) {
                 match self.start_of_suppression(number) {
-                    Some(start) if self.starts_line(index) => edits.push(self.label_line(start, label)),
+                    Some(start) if self.starts_line(index) => {
+                        edits.push(self.label_line(start, label))
+                    }
                     _ => parts.push(format!("{label}:")),
                 }
             }
-            match (padding.iter().find(|range| range.contains(&index)), self.origins.get(&index)) {
+            match (
+                padding.iter().find(|range| range.contains(&index)),
+                self.origins.get(&index),
+            ) {
                 (Some(range), _) if range.start == index => {
                     parts.push("  .p2align 8 // preloading firmware enters here".to_owned());
                 }
@@ -301,7 +371,9 @@ impl Lifter<'_> {
             }
             for offset in (program.offset(index) + 4..program.offset(index + 1)).step_by(4) {
                 if let Some((number, Some(line))) = self.lines.at(program, offset) {
-                    replacements.entry(number).or_insert_with(|| Replacement::of(line));
+                    replacements
+                        .entry(number)
+                        .or_insert_with(|| Replacement::of(line));
                 }
             }
         }
@@ -310,7 +382,9 @@ impl Lifter<'_> {
         }
         if left > 0 {
             let kept = count(left, "instruction");
-            self.warnings.push(format!("{kept} kept as .long: data, or words that LLVM cannot write as text"));
+            self.warnings.push(format!(
+                "{kept} kept as .long: data, or words that LLVM cannot write as text"
+            ));
         }
         Ok(lifted)
     }
@@ -332,7 +406,10 @@ impl Lifter<'_> {
         if let Some(label) = self.targets.get(&index) {
             let number = self.line_of(index);
             let own_start = self.lines.kernel.source.line_span(number).start;
-            edits.push(self.label_line(self.start_of_suppression(number).unwrap_or(own_start), label));
+            edits.push(self.label_line(
+                self.start_of_suppression(number).unwrap_or(own_start),
+                label,
+            ));
         }
         if let Some(origin) = self.origins.get(&index)
             && let Some(line) = self.own_line(index)
@@ -349,11 +426,15 @@ impl Lifter<'_> {
     /// Where the comment starts that allows a finding on this line. A label must not come between them.
     fn start_of_suppression(&self, number: usize) -> Option<usize> {
         let kernel = self.lines.kernel;
-        start_above_suppression(kernel, number).filter(|&start| start < kernel.source.line_span(number).start)
+        start_above_suppression(kernel, number)
+            .filter(|&start| start < kernel.source.line_span(number).start)
     }
 
     fn label_line(&self, at: usize, label: &str) -> Edit {
-        Edit::insert(at, format!("{label}:{}", self.lines.kernel.source.line_ending()))
+        Edit::insert(
+            at,
+            format!("{label}:{}", self.lines.kernel.source.line_ending()),
+        )
     }
 }
 
@@ -365,19 +446,26 @@ struct Replacement {
 
 impl Replacement {
     fn of(line: Line) -> Self {
-        Self { code: line.code, parts: Vec::new() }
+        Self {
+            code: line.code,
+            parts: Vec::new(),
+        }
     }
 
     fn edit(self, source: &Source, number: usize) -> Edit {
         let whole = source.line_span(number);
         let ending = source.line_ending();
         let text = self.parts.join(ending);
-        let is_blank = |start: usize, end: usize| source.slice(Span::new(start, end)).trim().is_empty();
+        let is_blank =
+            |start: usize, end: usize| source.slice(Span::new(start, end)).trim().is_empty();
         if !is_blank(whole.start, self.code.start) {
             return Edit::replace(self.code, text.trim_start());
         }
         if self.parts.is_empty() && is_blank(self.code.end, whole.end) {
-            return Edit::delete(Span::new(whole.start, (whole.end + ending.len()).min(source.text().len())));
+            return Edit::delete(Span::new(
+                whole.start,
+                (whole.end + ending.len()).min(source.text().len()),
+            ));
         }
         Edit::replace(Span::new(whole.start, self.code.end), text)
     }

@@ -39,26 +39,53 @@ impl<'a> Lines<'a> {
     fn new(kernel: &'a Kernel, decoded: &'a Decoded) -> Self {
         let text = blank_comments(kernel.text());
         let line = |statement: crate::asm::Statement<'_>| {
-            let code = Span::at(statement.offset + statement.label_text().len(), statement.code.len());
-            (statement.macro_depth + statement.repeat_depth == 0)
-                .then(|| Line { code, is_raw: plain_words(statement.code).is_some() })
+            let code = Span::at(
+                statement.offset + statement.label_text().len(),
+                statement.code.len(),
+            );
+            (statement.macro_depth + statement.repeat_depth == 0).then(|| Line {
+                code,
+                is_raw: plain_words(statement.code).is_some(),
+            })
         };
-        Self { kernel, decoded, plain: statements(&text).map(line).collect() }
+        Self {
+            kernel,
+            decoded,
+            plain: statements(&text).map(line).collect(),
+        }
     }
 
     /// The line's number, and the line itself unless the byte comes from a macro, a repeat block or an include.
     fn at(&self, program: &Program, offset: u64) -> Option<(usize, Option<Line>)> {
-        let origin = self.decoded.lines.as_ref()?.origin(&program.section.name, offset)?;
-        let is_own = origin.line == origin.outer_line && origin.source.path() == self.kernel.source.path();
-        Some((origin.outer_line, self.plain.get(origin.outer_line - 1).copied().flatten().filter(|_| is_own)))
+        let origin = self
+            .decoded
+            .lines
+            .as_ref()?
+            .origin(&program.section.name, offset)?;
+        let is_own =
+            origin.line == origin.outer_line && origin.source.path() == self.kernel.source.path();
+        Some((
+            origin.outer_line,
+            self.plain
+                .get(origin.outer_line - 1)
+                .copied()
+                .flatten()
+                .filter(|_| is_own),
+        ))
     }
 
     /// Whether a line stands outside every macro and repeat block.
     fn is_assembled_once(&self, number: usize) -> bool {
-        number.checked_sub(1).and_then(|index| self.plain.get(index)).is_some_and(Option::is_some)
+        number
+            .checked_sub(1)
+            .and_then(|index| self.plain.get(index))
+            .is_some_and(Option::is_some)
     }
 
     fn is_raw(&self, program: &Program, offset: u64) -> bool {
-        matches!(self.at(program, offset), Some((_, Some(Line { is_raw: true, .. }))))
+        matches!(
+            self.at(program, offset),
+            Some((_, Some(Line { is_raw: true, .. })))
+        )
     }
 }

@@ -8,7 +8,10 @@ const RESERVED_SGPRS: u32 = 6;
 
 /// The file with one word a line, which is then lifted as any other.
 pub fn raw_source_of(kernel: &BuiltKernel) -> Result<String, String> {
-    let (name, target) = (kernel.name(), kernel.target().ok_or("its processor is not known")?);
+    let (name, target) = (
+        kernel.name(),
+        kernel.target().ok_or("its processor is not known")?,
+    );
     if name.is_empty() || !name.chars().all(crate::asm::is_symbol_char) {
         return Err("its name cannot be written as a label".into());
     }
@@ -25,10 +28,23 @@ pub fn raw_source_of(kernel: &BuiltKernel) -> Result<String, String> {
     }) {
         text += &format!("  .amdhsa_{directive} {value}\n");
     }
-    let sgprs =
-        kernel.entry().descriptor.sgprs(target.family()).map_or(addressable, |all| u32::from(all) - RESERVED_SGPRS);
-    text += &format!("  .amdhsa_next_free_sgpr {}\n.end_amdhsa_kernel\n\n", sgprs.min(addressable));
+    let sgprs = kernel
+        .entry()
+        .descriptor
+        .sgprs(target.family())
+        .map_or(addressable, |all| u32::from(all) - RESERVED_SGPRS);
+    text += &format!(
+        "  .amdhsa_next_free_sgpr {}\n.end_amdhsa_kernel\n\n",
+        sgprs.min(addressable)
+    );
     text += &format!("{}\n.text\n.p2align 8\n{name}:\n", kernel.metadata_block());
-    text.extend(kernel.code().as_chunks().0.iter().map(|&word| format!(".long {:#010x}\n", u32::from_le_bytes(word))));
+    text.extend(
+        kernel
+            .code()
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| format!(".long {:#010x}\n", u32::from_le_bytes(word))),
+    );
     Ok(text)
 }

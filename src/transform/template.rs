@@ -39,9 +39,16 @@ pub fn template(name: &str, target: &Target, is_minimal: bool) -> Result<String,
 
 fn minimal(target: &Target) -> String {
     let (family, lanes) = (target.family(), target.default_wave_size());
-    let (load, store) =
-        if family >= Family::Gfx11 { ("s_load_b64", "flat_store_b32") } else { ("s_load_dwordx2", "flat_store_dword") };
-    let wait = if family >= Family::Gfx12 { "s_wait_kmcnt 0" } else { "s_waitcnt lgkmcnt(0)" };
+    let (load, store) = if family >= Family::Gfx11 {
+        ("s_load_b64", "flat_store_b32")
+    } else {
+        ("s_load_dwordx2", "flat_store_dword")
+    };
+    let wait = if family >= Family::Gfx12 {
+        "s_wait_kmcnt 0"
+    } else {
+        "s_waitcnt lgkmcnt(0)"
+    };
     let own = match family {
         _ if family.has_unified_registers() => "\n  .amdhsa_accum_offset 4",
         _ if lanes == 32 => "\n  .amdhsa_wavefront_size32 1",
@@ -55,5 +62,8 @@ fn minimal(target: &Target) -> String {
         ("\n  OWN", own),
         ("LANES", &lanes.to_string()),
     ];
-    fields.iter().fold(include_str!("minimal.s.in").to_owned(), |text, (field, value)| text.replace(field, value))
+    fields.iter().fold(
+        include_str!("minimal.s.in").to_owned(),
+        |text, (field, value)| text.replace(field, value),
+    )
 }

@@ -11,7 +11,11 @@ use crate::workspace::live::{Command, Scope};
 
 impl App {
     pub fn has_selection(&self) -> bool {
-        self.is_in_code() && self.editor.as_ref().is_some_and(|editor| !editor.selected().is_empty())
+        self.is_in_code()
+            && self
+                .editor
+                .as_ref()
+                .is_some_and(|editor| !editor.selected().is_empty())
     }
 
     pub fn act(&mut self, action: Action) {
@@ -20,12 +24,16 @@ impl App {
             Action::Edit(editing) => self.edit(editing),
             Action::NextPane => self.cycle_focus(1),
             Action::PreviousPane => self.cycle_focus(Pane::ALL.len() - 1),
-            Action::Open if self.focus == Pane::List => {
-                self.show_tab(if self.tab == Tab::Log { Tab::Assembly } else { self.tab })
-            }
+            Action::Open if self.focus == Pane::List => self.show_tab(if self.tab == Tab::Log {
+                Tab::Assembly
+            } else {
+                self.tab
+            }),
             Action::Open if self.focus == Pane::Problems => self.go_to_problem(),
             Action::Open if self.is_in_tab() => self.open_in_tab(),
-            Action::Definition if self.is_in_tab() && self.tab == Tab::Object => self.follow_branch_in_object(),
+            Action::Definition if self.is_in_tab() && self.tab == Tab::Object => {
+                self.follow_branch_in_object()
+            }
             Action::Find if self.is_in_tab() => self.prompt = Some((Prompt::Locate, String::new())),
             Action::NextMatch | Action::PreviousMatch if self.is_in_tab() => {
                 self.find_in_tab(action == Action::NextMatch)
@@ -41,20 +49,28 @@ impl App {
             }
             Action::Find => {
                 self.search.start_from(self.current_line());
-                self.editor.iter_mut().for_each(|editor| editor.jumps.push(editor.cursor()));
+                self.editor
+                    .iter_mut()
+                    .for_each(|editor| editor.jumps.push(editor.cursor()));
                 self.prompt = Some((Prompt::Search, String::new()));
             }
-            Action::NextMatch | Action::PreviousMatch => self.step_match(action == Action::NextMatch),
+            Action::NextMatch | Action::PreviousMatch => {
+                self.step_match(action == Action::NextMatch)
+            }
             Action::Replace => {
                 let pattern = self
                     .search
                     .matches()
                     .map(|found| found.pattern.as_str().replace('/', "\\/") + "/")
                     .unwrap_or_default();
-                self.prompt =
-                    Some((Prompt::Palette(0), format!("{}s/{pattern}", if self.has_selection() { "" } else { "%" })));
+                self.prompt = Some((
+                    Prompt::Palette(0),
+                    format!("{}s/{pattern}", if self.has_selection() { "" } else { "%" }),
+                ));
             }
-            Action::NextProblem | Action::PreviousProblem => self.step_problem(action == Action::NextProblem),
+            Action::NextProblem | Action::PreviousProblem => {
+                self.step_problem(action == Action::NextProblem)
+            }
             Action::Sort => self.list.next_order(),
             Action::Reverse => self.list.reverse(),
             Action::Explain => self.ask(Question::Explain),
@@ -66,9 +82,11 @@ impl App {
             Action::Effective => self.show_effective_config(),
             Action::Changes => self.show_changes(),
             Action::Save | Action::SaveAll => self.save(action == Action::SaveAll),
-            Action::Build => {
-                self.requested.clone().into_iter().for_each(|path| self.send(Command::Build(Scope::Kernel(path))))
-            }
+            Action::Build => self
+                .requested
+                .clone()
+                .into_iter()
+                .for_each(|path| self.send(Command::Build(Scope::Kernel(path)))),
             Action::BuildAll => self.send(Command::Build(Scope::All)),
             Action::Cancel if self.has_selection() => self.edit(Editing::Copy),
             Action::Cancel if self.is_typing => self.is_typing = false,
@@ -77,13 +95,20 @@ impl App {
             Action::BuildClient => self.build_client(),
             Action::Run => self.run_kernel(&[]),
             Action::Results => self.show_results(),
-            Action::Cancel => {
-                self.inform(format!("no build is running; {} quits", self.keymap.first_key(Action::Quit)))
-            }
+            Action::Cancel => self.inform(format!(
+                "no build is running; {} quits",
+                self.keymap.first_key(Action::Quit)
+            )),
             Action::Editor => self.open_outside(None),
-            Action::Log => self.show_tab(if self.tab == Tab::Log { Tab::Assembly } else { Tab::Log }),
+            Action::Log => self.show_tab(if self.tab == Tab::Log {
+                Tab::Assembly
+            } else {
+                Tab::Log
+            }),
             Action::Show(Tab::Object)
-                if self.tabs.inspected != Inspected::Kernel && self.editor.is_some() && self.tab == Tab::Object =>
+                if self.tabs.inspected != Inspected::Kernel
+                    && self.editor.is_some()
+                    && self.tab == Tab::Object =>
             {
                 self.inspect(Inspected::Kernel)
             }
@@ -105,7 +130,9 @@ impl App {
             Action::MainLoop => self.go_to_main_loop(),
             Action::Pressure => self.shows_pressure = !self.shows_pressure,
             Action::FreeRegisters => self.show_free_registers(),
-            Action::Hints => (self.shows_hints, self.problems_are_stale) = (!self.shows_hints, true),
+            Action::Hints => {
+                (self.shows_hints, self.problems_are_stale) = (!self.shows_hints, true)
+            }
             Action::Lift => self.lift(),
             Action::Inspect | Action::Extract | Action::Retarget | Action::Rename | Action::New => {
                 self.ask_for_argument(action)
@@ -120,9 +147,15 @@ impl App {
     }
 
     pub fn move_by(&mut self, motion: Motion, selects: bool) {
-        let page = inner(Areas::of(self).pane(self.focus)).height.saturating_sub(1).max(1) as isize;
+        let page = inner(Areas::of(self).pane(self.focus))
+            .height
+            .saturating_sub(1)
+            .max(1) as isize;
         if self.is_in_code() {
-            return self.editor.iter_mut().for_each(|editor| editor.move_by(motion, page, selects));
+            return self
+                .editor
+                .iter_mut()
+                .for_each(|editor| editor.move_by(motion, page, selects));
         }
         if self.is_in_tab() && self.tab == Tab::Object && self.move_sideways_in_object(motion) {
             return;
@@ -147,13 +180,23 @@ impl App {
 
     fn cycle_focus(&mut self, steps: usize) {
         self.focus = Pane::ALL[(self.focus as usize + steps) % Pane::ALL.len()];
-        if self.focus == Pane::Config && self.editor.as_ref().is_none_or(|editor| editor.config.is_empty()) {
+        if self.focus == Pane::Config
+            && self
+                .editor
+                .as_ref()
+                .is_none_or(|editor| editor.config.is_empty())
+        {
             self.cycle_focus(steps);
         }
     }
 
     fn back(&mut self) {
-        if self.editor.as_mut().and_then(|editor| editor.code_mut().anchor.take()).is_some() {
+        if self
+            .editor
+            .as_mut()
+            .and_then(|editor| editor.code_mut().anchor.take())
+            .is_some()
+        {
             self.notice = None;
         } else if self.is_in_tab() && self.tab == Tab::Object && self.tabs.object.in_detail {
             self.tabs.object.in_detail = false;
@@ -176,7 +219,10 @@ impl App {
     }
 
     pub fn go_to_problem(&mut self) {
-        if let Some((line, column)) = self.problems.selected().map(|found| (found.location.line, found.location.column))
+        if let Some((line, column)) = self
+            .problems
+            .selected()
+            .map(|found| (found.location.line, found.location.column))
         {
             self.go_to(line, column);
         }

@@ -148,8 +148,19 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(title: String, out: PathBuf, destination: Option<Option<usize>>, keymap: Keymap) -> Self {
-        Self { title, out, destination, keymap, ..Self::default() }
+    pub fn new(
+        title: String,
+        out: PathBuf,
+        destination: Option<Option<usize>>,
+        keymap: Keymap,
+    ) -> Self {
+        Self {
+            title,
+            out,
+            destination,
+            keymap,
+            ..Self::default()
+        }
     }
 
     pub fn send(&mut self, command: Command) {
@@ -173,11 +184,17 @@ impl App {
     }
 
     pub fn editor_of(&self, path: &Path) -> Option<&Editor> {
-        self.editor.as_ref().filter(|shown| shown.draft.is_of(path)).or_else(|| self.parked.get(path))
+        self.editor
+            .as_ref()
+            .filter(|shown| shown.draft.is_of(path))
+            .or_else(|| self.parked.get(path))
     }
 
     pub fn editor_of_mut(&mut self, path: &Path) -> Option<&mut Editor> {
-        self.editor.as_mut().filter(|shown| shown.draft.is_of(path)).or_else(|| self.parked.get_mut(path))
+        self.editor
+            .as_mut()
+            .filter(|shown| shown.draft.is_of(path))
+            .or_else(|| self.parked.get_mut(path))
     }
 
     pub fn is_in_code(&self) -> bool {
@@ -191,7 +208,11 @@ impl App {
 
     /// The line that the user is at.
     pub fn current_line(&self) -> usize {
-        match self.problems.selected().filter(|_| matches!(self.focus, Pane::Problems | Pane::List)) {
+        match self
+            .problems
+            .selected()
+            .filter(|_| matches!(self.focus, Pane::Problems | Pane::List))
+        {
             Some(problem) => problem.location.line,
             None => self.editor.as_ref().map_or(1, Editor::line),
         }
@@ -206,19 +227,25 @@ impl App {
     }
 
     pub fn go_to(&mut self, line: usize, column: usize) {
-        self.editor.iter_mut().for_each(|editor| editor.go_to_line(line, column));
+        self.editor
+            .iter_mut()
+            .for_each(|editor| editor.go_to_line(line, column));
         self.focus_cursor();
     }
 
     /// As [`Self::go_to`], with a way back.
     pub fn jump_to(&mut self, line: usize, column: usize) {
-        self.editor.iter_mut().for_each(|editor| editor.jumps.push(editor.cursor()));
+        self.editor
+            .iter_mut()
+            .for_each(|editor| editor.jumps.push(editor.cursor()));
         self.go_to(line, column);
     }
 
     /// Puts an editor on the screen. The one that was there is kept if it has been edited.
     pub fn show(&mut self, editor: Option<Editor>) {
-        if let Some(mut old) = std::mem::replace(&mut self.editor, editor).filter(|old| old.draft.has_history()) {
+        if let Some(mut old) =
+            std::mem::replace(&mut self.editor, editor).filter(|old| old.draft.has_history())
+        {
             old.draft.shed();
             old.followed = None;
             self.parked.insert(old.draft.path.clone(), old);
@@ -229,7 +256,11 @@ impl App {
 
     /// Shows the selected kernel at once if it has been edited before.
     pub fn unpark(&mut self) {
-        if let Some(parked) = self.requested.as_ref().and_then(|path| self.parked.remove(path)) {
+        if let Some(parked) = self
+            .requested
+            .as_ref()
+            .and_then(|path| self.parked.remove(path))
+        {
             self.show(Some(parked));
         }
     }
@@ -247,25 +278,37 @@ impl App {
             }
         }
         self.unpark();
-        if self.focus == Pane::Config && self.editor.as_ref().is_some_and(|editor| editor.config.is_empty()) {
+        if self.focus == Pane::Config
+            && self
+                .editor
+                .as_ref()
+                .is_some_and(|editor| editor.config.is_empty())
+        {
             self.focus = Pane::Main;
         }
         self.is_typing &= self.is_in_code();
         self.completion.take_if(|_| !self.is_typing);
-        if let Some(action) =
-            self.deferred.take_if(|_| self.editor.as_ref().is_some_and(|editor| editor.draft.is_studied()))
-        {
+        if let Some(action) = self.deferred.take_if(|_| {
+            self.editor
+                .as_ref()
+                .is_some_and(|editor| editor.draft.is_studied())
+        }) {
             self.act(action);
         }
         self.settle_files();
         self.tell_background();
         if std::mem::take(&mut self.problems_are_stale) {
-            self.problems.set(self.findings(), self.focus == Pane::Problems);
+            self.problems
+                .set(self.findings(), self.focus == Pane::Problems);
         }
         let (areas, is_in_code) = (Areas::of(self), self.is_in_code());
         self.list.fit(inner(areas.list).height);
         if let Some(editor) = &mut self.editor {
-            editor.in_config = if is_in_code { self.focus == Pane::Config } else { editor.in_config };
+            editor.in_config = if is_in_code {
+                self.focus == Pane::Config
+            } else {
+                editor.in_config
+            };
             editor.shows_pressure = self.shows_pressure;
             editor.fit([areas.config, areas.main].map(inner), self.shows_values);
         }
@@ -283,21 +326,29 @@ impl App {
         };
         let (draft, version) = (&editor.draft, editor.draft.version());
         // A text that is as it was opened is checked with the folder first, which leaves its object in the cache.
-        if (draft.has_history() || draft.is_checked()) && editor.followed.replace(version) != Some(version) {
-            self.effects.retain(|effect| !matches!(effect, Effect::Live(Command::Follow(_))));
-            self.effects.push(Effect::Live(Command::Follow(draft.snapshot())));
+        if (draft.has_history() || draft.is_checked())
+            && editor.followed.replace(version) != Some(version)
+        {
+            self.effects
+                .retain(|effect| !matches!(effect, Effect::Live(Command::Follow(_))));
+            self.effects
+                .push(Effect::Live(Command::Follow(draft.snapshot())));
             self.problems_are_stale = true;
         }
         let searched = Some((version, draft.is_studied()));
         if self.search.is_on() && std::mem::replace(&mut self.search.asked, searched) != searched {
-            self.effects.push(Effect::Live(Command::Search(draft.snapshot(), self.search.query.clone())));
+            self.effects.push(Effect::Live(Command::Search(
+                draft.snapshot(),
+                self.search.query.clone(),
+            )));
         }
-        if let Some((asked, question, offset)) =
-            self.question.take_if(|(asked, ..)| *asked != version || draft.is_studied())
+        if let Some((asked, question, offset)) = self
+            .question
+            .take_if(|(asked, ..)| *asked != version || draft.is_studied())
         {
-            self.effects.extend(
-                (asked == version).then(|| Effect::Live(Command::Ask(draft.snapshot(), Query::Ask(question, offset)))),
-            );
+            self.effects.extend((asked == version).then(|| {
+                Effect::Live(Command::Ask(draft.snapshot(), Query::Ask(question, offset)))
+            }));
             self.notice = None;
         }
     }
@@ -307,8 +358,10 @@ impl App {
             return Vec::new();
         };
         let mut findings = draft.findings();
-        for found in
-            self.build_findings.iter().filter(|found| draft.is_of(&found.location.file) && !draft.is_modified())
+        for found in self
+            .build_findings
+            .iter()
+            .filter(|found| draft.is_of(&found.location.file) && !draft.is_modified())
         {
             findings.retain(|own| own.location != found.location || own.rule != found.rule);
             findings.push(found.clone());

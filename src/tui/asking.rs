@@ -19,39 +19,64 @@ impl App {
         let is_about_text = (question == Question::Explain && editor.in_config)
             || (question == Question::Definition && !is_about_words);
         if is_about_text {
-            return self.send(Command::Ask(editor.draft.snapshot(), Query::Ask(question, editor.cursor())));
+            return self.send(Command::Ask(
+                editor.draft.snapshot(),
+                Query::Ask(question, editor.cursor()),
+            ));
         }
         self.question = Some((editor.draft.version(), question, editor.cursor()));
         self.inform("assembling…");
     }
 
     pub fn show_changes(&mut self) {
-        match self.editor.as_ref().filter(|editor| editor.draft.is_modified()) {
-            Some(editor) => self.send(Command::Ask(editor.draft.snapshot(), Query::Difference(editor.on_disk.clone()))),
+        match self
+            .editor
+            .as_ref()
+            .filter(|editor| editor.draft.is_modified())
+        {
+            Some(editor) => self.send(Command::Ask(
+                editor.draft.snapshot(),
+                Query::Difference(editor.on_disk.clone()),
+            )),
             None => self.inform("there is no unsaved change"),
         }
     }
 
     pub fn show_effective_config(&mut self) {
         if let Some(editor) = &self.editor {
-            self.send(Command::Ask(editor.draft.snapshot(), Query::EffectiveConfig));
+            self.send(Command::Ask(
+                editor.draft.snapshot(),
+                Query::EffectiveConfig,
+            ));
         }
     }
 
     pub fn replied(&mut self, path: &Path, version: Version, reply: Reply) {
-        let is_current =
-            self.editor.as_ref().is_some_and(|editor| editor.draft.is_of(path) && editor.draft.version() == version);
+        let is_current = self
+            .editor
+            .as_ref()
+            .is_some_and(|editor| editor.draft.is_of(path) && editor.draft.version() == version);
         match reply {
             Reply::Difference(page)
-                if let Some(dialog) =
-                    self.dialog.as_mut().filter(|dialog| dialog.choices.contains(&Choice::KeepMine)) =>
+                if let Some(dialog) = self
+                    .dialog
+                    .as_mut()
+                    .filter(|dialog| dialog.choices.contains(&Choice::KeepMine)) =>
             {
                 dialog.sheet.page.lines.splice(1.., page.lines);
             }
-            Reply::Edits(..) if !is_current => self.complain("nothing was replaced, since the text changed meanwhile"),
+            Reply::Edits(..) if !is_current => {
+                self.complain("nothing was replaced, since the text changed meanwhile")
+            }
             _ if !is_current => {}
             Reply::Difference(page) => {
-                self.sheet = Some(Sheet::new(Page { title: "Unsaved changes".into(), ..page }, false))
+                self.sheet = Some(Sheet::new(
+                    Page {
+                        title: "Unsaved changes".into(),
+                        ..page
+                    },
+                    false,
+                ))
             }
             Reply::Table(page) => self.sheet = Some(Sheet::new(page, false)),
             Reply::Edits(edits, summary) => {
@@ -61,29 +86,43 @@ impl App {
             Reply::Answer(Answer::Page(page)) => self.sheet = Some(Sheet::new(page, true)),
             Reply::Answer(Answer::GoTo(location)) => self.go_to_location(&location),
             Reply::Answer(Answer::Places { title, places }) => {
-                (self.picker, self.prompt) =
-                    (Picker::new(title, places, self.current_line()), Some((Prompt::Pick, String::new())));
+                (self.picker, self.prompt) = (
+                    Picker::new(title, places, self.current_line()),
+                    Some((Prompt::Pick, String::new())),
+                );
             }
             Reply::Answer(Answer::Nothing(why)) => self.inform(why),
         }
     }
 
     pub fn go_to_location(&mut self, location: &Location) {
-        if self.editor.as_ref().is_some_and(|editor| editor.draft.is_of(&location.file)) {
+        if self
+            .editor
+            .as_ref()
+            .is_some_and(|editor| editor.draft.is_of(&location.file))
+        {
             return self.jump_to(location.line, location.column);
         }
         let mut page = Page::new(format!("{}:{}", location.file.display(), location.line));
         page.add(Tone::Assembly, location.excerpt.trim());
         page.add(
             Tone::Faint,
-            format!("It is in an included file, which {} opens there.", self.keymap.first_key(Action::Editor)),
+            format!(
+                "It is in an included file, which {} opens there.",
+                self.keymap.first_key(Action::Editor)
+            ),
         );
-        self.sheet = Some(Sheet { about: Some(location.clone()), ..Sheet::new(page, true) });
+        self.sheet = Some(Sheet {
+            about: Some(location.clone()),
+            ..Sheet::new(page, true)
+        });
     }
 
     pub fn jump_back(&mut self) {
-        let Some((editor, offset)) =
-            self.editor.as_mut().and_then(|editor| editor.jumps.pop().map(|offset| (editor, offset)))
+        let Some((editor, offset)) = self
+            .editor
+            .as_mut()
+            .and_then(|editor| editor.jumps.pop().map(|offset| (editor, offset)))
         else {
             return self.inform("there is no jump to go back from");
         };
@@ -93,32 +132,41 @@ impl App {
 
     pub fn open_outside(&mut self, about: Option<Location>) {
         match (about, &self.editor) {
-            (Some(location), _) => self.effects.push(Effect::Edit { path: location.file, line: location.line }),
+            (Some(location), _) => self.effects.push(Effect::Edit {
+                path: location.file,
+                line: location.line,
+            }),
             (None, Some(editor)) if editor.draft.is_modified() => {
                 self.complain(format!(
                     "the editor would not see your edits; {} saves them",
                     self.keymap.first_key(Action::Save)
                 ));
             }
-            (None, Some(editor)) => {
-                self.effects.push(Effect::Edit { path: editor.draft.path.clone(), line: self.current_line() })
-            }
+            (None, Some(editor)) => self.effects.push(Effect::Edit {
+                path: editor.draft.path.clone(),
+                line: self.current_line(),
+            }),
             (None, None) => {}
         }
     }
 
     pub fn found(&mut self, version: Version, matches: Matches) {
-        if matches.query != self.search.query || self.search.asked.is_none_or(|(asked, _)| asked != version) {
+        if matches.query != self.search.query
+            || self.search.asked.is_none_or(|(asked, _)| asked != version)
+        {
             return;
         }
         // Words that are not decoded yet may still match.
-        let is_final = !matches.lines.is_empty() || self.search.asked.is_some_and(|(_, is_decoded)| is_decoded);
+        let is_final = !matches.lines.is_empty()
+            || self.search.asked.is_some_and(|(_, is_decoded)| is_decoded);
         self.search.found = Some((version, matches));
         if let Some(origin) = self.search.origin {
             if !self.go_to_match(origin - 1, true) {
                 self.go_to(origin, 1);
             }
-            self.search.origin.take_if(|_| self.prompt.is_none() && is_final);
+            self.search
+                .origin
+                .take_if(|_| self.prompt.is_none() && is_final);
         }
     }
 
@@ -127,10 +175,15 @@ impl App {
         let Some((editor, matches)) = self.editor.as_mut().zip(self.search.matches()) else {
             return false;
         };
-        let Some(line) = self.search.next(from, forwards, |version, line| editor.draft.line_now(version, line)) else {
+        let Some(line) = self.search.next(from, forwards, |version, line| {
+            editor.draft.line_now(version, line)
+        }) else {
             return false;
         };
-        let within = matches.pattern.find(&editor.text().line(line)).map_or(0, |found| found.start());
+        let within = matches
+            .pattern
+            .find(&editor.text().line(line))
+            .map_or(0, |found| found.start());
         editor.go_to(editor.text().line_start(line) + within);
         self.focus_cursor();
         true

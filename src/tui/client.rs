@@ -11,7 +11,10 @@ use crate::workspace::{Results, Size};
 impl App {
     fn start_client(&mut self, job: ClientJob, doing: &'static str) {
         if let Some(running) = self.client_job {
-            return self.complain(format!("still {running}; {} cancels", self.keymap.first_key(Action::Cancel)));
+            return self.complain(format!(
+                "still {running}; {} cancels",
+                self.keymap.first_key(Action::Cancel)
+            ));
         }
         self.client_job = Some(doing);
         self.send(Command::Client(job));
@@ -19,7 +22,12 @@ impl App {
     }
 
     pub fn build_client(&mut self) {
-        let targets = self.list.selected().and_then(|entry| entry.target().cloned()).into_iter().collect();
+        let targets = self
+            .list
+            .selected()
+            .and_then(|entry| entry.target().cloned())
+            .into_iter()
+            .collect();
         self.start_client(ClientJob::Build(targets), "building the client");
     }
 
@@ -35,15 +43,25 @@ impl App {
             .filter_map(|result| result.size.parse().ok())
             .collect();
         earlier.dedup();
-        match sizes.iter().map(|size| size.parse()).collect::<Result<Vec<Size>, String>>() {
-            _ if self.editor_of(&entry.path).is_some_and(|editor| editor.draft.is_modified()) => {
+        match sizes
+            .iter()
+            .map(|size| size.parse())
+            .collect::<Result<Vec<Size>, String>>()
+        {
+            _ if self
+                .editor_of(&entry.path)
+                .is_some_and(|editor| editor.draft.is_modified()) =>
+            {
                 self.complain(format!(
                     "Tensile would not see your edits; {} saves them",
                     self.keymap.first_key(Action::Save)
                 ));
             }
             Ok(sizes) => self.start_client(
-                ClientJob::Run(entry.path.clone(), if sizes.is_empty() { earlier } else { sizes }),
+                ClientJob::Run(
+                    entry.path.clone(),
+                    if sizes.is_empty() { earlier } else { sizes },
+                ),
                 "running",
             ),
             Err(cause) => self.complain(cause),
@@ -68,14 +86,24 @@ impl App {
 
     pub fn measured(&mut self, kernel: &Path, results: Results, is_new: bool) {
         if is_new {
-            self.log.add_page(&results.record.page(results.previous.as_ref()));
+            self.log
+                .add_page(&results.record.page(results.previous.as_ref()));
         }
         self.list.measured(kernel, results);
     }
 
     pub fn show_results(&mut self) {
-        match self.list.selected().and_then(|entry| entry.results.as_ref()) {
-            Some(results) => self.sheet = Some(Sheet::new(results.record.page(results.previous.as_ref()), false)),
+        match self
+            .list
+            .selected()
+            .and_then(|entry| entry.results.as_ref())
+        {
+            Some(results) => {
+                self.sheet = Some(Sheet::new(
+                    results.record.page(results.previous.as_ref()),
+                    false,
+                ))
+            }
             None => self.inform("this kernel has not been run; :run M,N,BATCH,K does that"),
         }
     }

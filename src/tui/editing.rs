@@ -17,7 +17,11 @@ const MAX_CLIPBOARD_BYTES: usize = 1 << 20;
 impl App {
     /// The editor with the focus on it, unless a save of its text would lose bytes.
     fn writable(&mut self) -> Option<&mut Editor> {
-        if self.editor.as_ref().is_some_and(|editor| !editor.on_disk.is_editable() && !editor.draft.has_history()) {
+        if self
+            .editor
+            .as_ref()
+            .is_some_and(|editor| !editor.on_disk.is_editable() && !editor.draft.has_history())
+        {
             self.complain("this file is not UTF-8 text, so it cannot be edited here");
             return None;
         }
@@ -40,8 +44,11 @@ impl App {
         let document = editor.draft.document().clone();
         self.focus_cursor();
         self.is_typing = true;
-        if let Some(target) =
-            document.summary.target.clone().filter(|target| self.mnemonics.get(target).is_none_or(Vec::is_empty))
+        if let Some(target) = document
+            .summary
+            .target
+            .clone()
+            .filter(|target| self.mnemonics.get(target).is_none_or(Vec::is_empty))
         {
             self.send(Command::Prepare(document, target));
         }
@@ -49,8 +56,10 @@ impl App {
 
     pub fn edit(&mut self, editing: Editing) {
         // A stray key in the list changes nothing.
-        let starts =
-            matches!(editing, Editing::Insert | Editing::Fix | Editing::Undo | Editing::Redo | Editing::Revert);
+        let starts = matches!(
+            editing,
+            Editing::Insert | Editing::Fix | Editing::Undo | Editing::Redo | Editing::Revert
+        );
         if !starts && !self.is_in_code() {
             return;
         }
@@ -67,8 +76,14 @@ impl App {
             Editing::LineBelow | Editing::LineAbove => {
                 self.start_typing(|editor| editor.open_line(editing == Editing::LineBelow))
             }
-            Editing::Select => self.editor.iter_mut().for_each(|editor| editor.toggle_selecting(Selecting::Characters)),
-            Editing::SelectLines => self.editor.iter_mut().for_each(|editor| editor.toggle_selecting(Selecting::Lines)),
+            Editing::Select => self
+                .editor
+                .iter_mut()
+                .for_each(|editor| editor.toggle_selecting(Selecting::Characters)),
+            Editing::SelectLines => self
+                .editor
+                .iter_mut()
+                .for_each(|editor| editor.toggle_selecting(Selecting::Lines)),
             Editing::SelectAll => self.editor.iter_mut().for_each(Editor::select_all),
             Editing::Copy | Editing::Cut => self.copy(editing == Editing::Cut),
             Editing::Paste if self.clip.text.is_empty() => {
@@ -77,10 +92,16 @@ impl App {
             Editing::Paste => self.paste(&self.clip.clone()),
             Editing::Delete => self.change(|editor| editor.delete(Motion::Right)),
             Editing::Undo | Editing::Redo => {
-                match self.editor.as_mut().is_some_and(|editor| editor.travel(editing == Editing::Undo)) {
+                match self
+                    .editor
+                    .as_mut()
+                    .is_some_and(|editor| editor.travel(editing == Editing::Undo))
+                {
                     true => {
-                        let path =
-                            self.editor.as_ref().and_then(|editor| editor.path_after_travel(editing == Editing::Undo));
+                        let path = self
+                            .editor
+                            .as_ref()
+                            .and_then(|editor| editor.path_after_travel(editing == Editing::Undo));
                         path.into_iter().for_each(|path| self.rename_file(path));
                         self.focus_cursor();
                     }
@@ -92,7 +113,9 @@ impl App {
                 }
             }
             Editing::Comment => self.change(Editor::toggle_comment),
-            Editing::Indent | Editing::Outdent => self.change(|editor| editor.shift(editing == Editing::Indent)),
+            Editing::Indent | Editing::Outdent => {
+                self.change(|editor| editor.shift(editing == Editing::Indent))
+            }
             Editing::Complete => {
                 self.start_typing(|_| {});
                 self.complete(true);
@@ -110,20 +133,32 @@ impl App {
     }
 
     fn copy(&mut self, cuts: bool) {
-        let Some(editor) = (if cuts { self.writable() } else { self.editor.as_mut() }) else {
+        let Some(editor) = (if cuts {
+            self.writable()
+        } else {
+            self.editor.as_mut()
+        }) else {
             return;
         };
         self.clip = editor.copy(cuts);
         self.focus_cursor();
         let (text, lines) = (self.clip.text.clone(), self.clip.text.lines().count());
-        let reach = if text.len() > MAX_CLIPBOARD_BYTES { ", too much for the terminal's clipboard" } else { "" };
+        let reach = if text.len() > MAX_CLIPBOARD_BYTES {
+            ", too much for the terminal's clipboard"
+        } else {
+            ""
+        };
         let amount = if lines > 1 || self.clip.is_lines {
             count(lines, "line")
         } else {
             count(text.chars().count(), "character")
         };
-        self.inform(format!("{} {amount}{reach}", if cuts { "cut" } else { "copied" }));
-        self.effects.extend(reach.is_empty().then_some(Effect::Copy(text)));
+        self.inform(format!(
+            "{} {amount}{reach}",
+            if cuts { "cut" } else { "copied" }
+        ));
+        self.effects
+            .extend(reach.is_empty().then_some(Effect::Copy(text)));
     }
 
     pub fn paste(&mut self, clip: &Clip) {
@@ -157,7 +192,12 @@ impl App {
         match (pattern, self.writable()) {
             (Err(error), _) => self.complain(format!(
                 "that is no regular expression: {}",
-                error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ")
+                error
+                    .to_string()
+                    .lines()
+                    .last()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: ")
             )),
             (Ok(pattern), Some(editor)) => {
                 let within = match editor.selected() {
@@ -168,7 +208,14 @@ impl App {
                     selected => selected,
                 };
                 let snapshot = editor.draft.snapshot();
-                self.send(Command::Ask(snapshot, Query::Replace { pattern, replacement, within }));
+                self.send(Command::Ask(
+                    snapshot,
+                    Query::Replace {
+                        pattern,
+                        replacement,
+                        within,
+                    },
+                ));
             }
             _ => {}
         }
@@ -177,7 +224,10 @@ impl App {
 
     /// After more names have become known.
     pub fn complete_again(&mut self) {
-        if let Some(is_asked) = self.completes.filter(|_| self.is_typing && self.completion.is_none()) {
+        if let Some(is_asked) = self
+            .completes
+            .filter(|_| self.is_typing && self.completion.is_none())
+        {
             self.complete(is_asked);
         }
     }
@@ -185,20 +235,36 @@ impl App {
     fn complete(&mut self, is_asked: bool) {
         self.completes = Some(is_asked);
         let Some(editor) = &self.editor else { return };
-        let mnemonics = editor.draft.document().summary.target.as_ref().and_then(|target| self.mnemonics.get(target));
-        let completion = editor.draft.completion(editor.cursor(), mnemonics.map_or(&[], Vec::as_slice));
-        let next = editor.text().slice(crate::text::Span::new(editor.cursor(), editor.text().after(editor.cursor())));
+        let mnemonics = editor
+            .draft
+            .document()
+            .summary
+            .target
+            .as_ref()
+            .and_then(|target| self.mnemonics.get(target));
+        let completion = editor
+            .draft
+            .completion(editor.cursor(), mnemonics.map_or(&[], Vec::as_slice));
+        let next = editor.text().slice(crate::text::Span::new(
+            editor.cursor(),
+            editor.text().after(editor.cursor()),
+        ));
         let starts_value = editor.in_config
             && editor.text().slice(crate::text::Span::new(
                 editor.cursor().saturating_sub(completion.typed + 2),
                 editor.cursor() - completion.typed,
             )) == ": ";
-        let is_due = (completion.typed >= LEAST_TYPED || starts_value) && !next.starts_with(crate::asm::is_symbol_char);
-        let adds_nothing = completion.choices.iter().all(|(text, _)| text.len() == completion.typed);
+        let is_due = (completion.typed >= LEAST_TYPED || starts_value)
+            && !next.starts_with(crate::asm::is_symbol_char);
+        let adds_nothing = completion
+            .choices
+            .iter()
+            .all(|(text, _)| text.len() == completion.typed);
         if is_asked && completion.choices.is_empty() {
             self.inform("nothing completes this");
         }
-        self.completion = (!completion.choices.is_empty() && (is_asked || (is_due && !adds_nothing)))
+        self.completion = (!completion.choices.is_empty()
+            && (is_asked || (is_due && !adds_nothing)))
             .then_some((completion, 0, is_asked));
     }
 
@@ -233,7 +299,10 @@ impl App {
             return true;
         }
         let was_completing = self.completion.take().is_some();
-        let has_selection = self.editor.as_ref().is_some_and(|editor| !editor.selected().is_empty());
+        let has_selection = self
+            .editor
+            .as_ref()
+            .is_some_and(|editor| !editor.selected().is_empty());
         match (name.as_str(), key.code) {
             ("esc", _) => self.is_typing = false,
             ("enter" | "ctrl-j", _) => self.change(Editor::break_line),
@@ -247,7 +316,11 @@ impl App {
                     self.complete(false);
                 }
             }
-            (_, KeyCode::Char(c)) if !key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) => {
+            (_, KeyCode::Char(c))
+                if !key
+                    .modifiers
+                    .intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) =>
+            {
                 self.change(|editor| editor.type_text(c.encode_utf8(&mut [0; 4])));
                 self.complete(false);
             }

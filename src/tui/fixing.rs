@@ -26,17 +26,31 @@ impl App {
         if !self.is_in_code() {
             return None;
         }
-        self.problems.on_line(self.current_line()).min_by_key(|found| found.fix.is_none())
+        self.problems
+            .on_line(self.current_line())
+            .min_by_key(|found| found.fix.is_none())
     }
 
     pub fn start_fix(&mut self) {
         let Some(editor) = &self.editor else { return };
-        let Some(Diagnostic { fix: Some(fix), location, .. }) = self.problem_to_fix() else {
+        let Some(Diagnostic {
+            fix: Some(fix),
+            location,
+            ..
+        }) = self.problem_to_fix()
+        else {
             return self.inform(self.why_no_fix());
         };
-        let mut chosen = ChosenFix { fix: fix.clone(), line: location.line, version: editor.draft.version() };
+        let mut chosen = ChosenFix {
+            fix: fix.clone(),
+            line: location.line,
+            version: editor.draft.version(),
+        };
         chosen.fix.edits.sort_by_key(|edit| edit.span);
-        chosen.fix.edits.dedup_by(|next, kept| next.span.start < kept.span.end);
+        chosen
+            .fix
+            .edits
+            .dedup_by(|next, kept| next.span.start < kept.span.end);
 
         let text = editor.text();
         let reach = usize::from(self.screen.height / 2);
@@ -47,14 +61,21 @@ impl App {
         let Some(problem) = self.problem_to_fix() else {
             return;
         };
-        self.dialog = Some(Dialog::new(preview(problem, &chosen.fix, text), [Choice::Later, Choice::ApplyFix]));
+        self.dialog = Some(Dialog::new(
+            preview(problem, &chosen.fix, text),
+            [Choice::Later, Choice::ApplyFix],
+        ));
         self.previewed_fix = Some(chosen);
     }
 
     fn why_no_fix(&self) -> &'static str {
         if self.focus != Pane::Problems && !self.is_in_code() {
             "to fix a problem, go to its line or to the Problems pane"
-        } else if self.editor.as_ref().is_some_and(|editor| editor.draft.is_checked()) {
+        } else if self
+            .editor
+            .as_ref()
+            .is_some_and(|editor| editor.draft.is_checked())
+        {
             "there is no fix here"
         } else {
             "the text is still being checked"
@@ -70,8 +91,19 @@ impl App {
         }
     }
 
-    fn apply_fix(&mut self, ChosenFix { mut fix, line, version }: ChosenFix) {
-        if self.editor.as_ref().is_none_or(|editor| editor.draft.version() != version) {
+    fn apply_fix(
+        &mut self,
+        ChosenFix {
+            mut fix,
+            line,
+            version,
+        }: ChosenFix,
+    ) {
+        if self
+            .editor
+            .as_ref()
+            .is_none_or(|editor| editor.draft.version() != version)
+        {
             return self.complain("nothing was applied, since the text changed meanwhile");
         }
         // From the end, so that no edit moves the next.
@@ -93,7 +125,8 @@ fn preview(problem: &Diagnostic, fix: &Fix, text: &Buffer) -> Page {
         page.add(Tone::Plain, "");
         page.add(Tone::Prose, help);
     }
-    let are_near = |a: &Edit, b: &Edit| text.line_of(b.span.start) <= text.line_of(a.span.end) + 2 * CONTEXT;
+    let are_near =
+        |a: &Edit, b: &Edit| text.line_of(b.span.start) <= text.line_of(a.span.end) + 2 * CONTEXT;
     let places: Vec<&[Edit]> = fix.edits.chunk_by(are_near).collect();
     page.add_heading(match fix.changes_meaning {
         true => "This fix may change what the kernel means.".to_owned(),
@@ -112,13 +145,26 @@ fn add_place(page: &mut Page, edits: &[Edit], text: &Buffer) {
     let line = text.line_of(first.span.start);
     let start = text.line_start(line.saturating_sub(CONTEXT).max(1));
     let last_line = (text.line_of(last.span.end) + CONTEXT).min(text.line_count());
-    let old = text.slice(Span::new(start, text.line_span(last_line).end.max(last.span.end)));
-    let within = |edit: &Edit| Edit::replace(Span::at(edit.span.start - start, edit.span.len()), &edit.text);
+    let old = text.slice(Span::new(
+        start,
+        text.line_span(last_line).end.max(last.span.end),
+    ));
+    let within = |edit: &Edit| {
+        Edit::replace(
+            Span::at(edit.span.start - start, edit.span.len()),
+            &edit.text,
+        )
+    };
     let new = apply_edits(&old, &edits.iter().map(within).collect::<Vec<_>>());
 
     // The headings of the difference would count lines from the start of the excerpt.
     let mut difference = Page::default();
     difference.add_difference(&old, &new);
     page.add_heading(format!("line {line}"));
-    page.lines.extend(difference.lines.into_iter().filter(|(tone, _)| *tone != Tone::Heading));
+    page.lines.extend(
+        difference
+            .lines
+            .into_iter()
+            .filter(|(tone, _)| *tone != Tone::Heading),
+    );
 }

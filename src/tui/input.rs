@@ -28,12 +28,13 @@ impl App {
             _ if is_waiting && self.dialog.is_none() => self.early_events.push(event),
             Event::Key(key) if key.kind != KeyEventKind::Release => self.on_key(key),
             Event::Mouse(mouse) => self.on_mouse(mouse),
-            Event::Paste(text) if self.prompt.is_some() => {
-                self.edit_prompt(|typed| typed.push_str(text.split(['\r', '\n']).next().unwrap_or_default()))
-            }
-            Event::Paste(text) if self.is_in_code() && self.dialog.is_none() => {
-                self.paste(&Clip { text, is_lines: false })
-            }
+            Event::Paste(text) if self.prompt.is_some() => self.edit_prompt(|typed| {
+                typed.push_str(text.split(['\r', '\n']).next().unwrap_or_default())
+            }),
+            Event::Paste(text) if self.is_in_code() && self.dialog.is_none() => self.paste(&Clip {
+                text,
+                is_lines: false,
+            }),
             _ => {}
         }
         self.settle();
@@ -42,7 +43,9 @@ impl App {
     fn on_key(&mut self, key: KeyEvent) {
         let name = key_name(key);
         // Esc and a key that follows it quickly arrive as one key with Alt.
-        if key.modifiers.contains(KeyModifiers::ALT) && matches!(self.keymap.look_up(&name), Lookup::Unbound) {
+        if key.modifiers.contains(KeyModifiers::ALT)
+            && matches!(self.keymap.look_up(&name), Lookup::Unbound)
+        {
             self.on_event(Event::Key(KeyCode::Esc.into()));
             return self.on_key(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT));
         }
@@ -54,14 +57,22 @@ impl App {
             return self.on_prompt_key(key);
         }
         (self.search.origin, self.deferred) = (None, None);
-        if self.on_reading_key(&name) || (self.is_typing && self.pending_keys.is_empty() && self.on_typing_key(key)) {
+        if self.on_reading_key(&name)
+            || (self.is_typing && self.pending_keys.is_empty() && self.on_typing_key(key))
+        {
             return;
         }
         let sequence = std::mem::take(&mut self.pending_keys) + &name;
-        let is_shifted = key.modifiers.contains(KeyModifiers::SHIFT) && !matches!(key.code, KeyCode::Char(_));
-        match (self.keymap.look_up(&sequence), self.keymap.look_up(&format!("{sequence} {name}"))) {
+        let is_shifted =
+            key.modifiers.contains(KeyModifiers::SHIFT) && !matches!(key.code, KeyCode::Char(_));
+        match (
+            self.keymap.look_up(&sequence),
+            self.keymap.look_up(&format!("{sequence} {name}")),
+        ) {
             // With a selection, one `d` does what `dd` does.
-            (Lookup::Prefix, Lookup::Action(action @ Action::Edit(_))) if self.has_selection() => self.act(action),
+            (Lookup::Prefix, Lookup::Action(action @ Action::Edit(_))) if self.has_selection() => {
+                self.act(action)
+            }
             (Lookup::Prefix, _) => self.pending_keys = sequence + " ",
             (Lookup::Action(Action::Move(motion)), _) => self.move_by(motion, is_shifted),
             (Lookup::Action(action), _) => self.act(action),
@@ -78,19 +89,35 @@ impl App {
 
     /// Scrolls the help or a sheet. Returns whether there is more of it than fits.
     pub fn scroll_overlay(&mut self, rows: isize) -> bool {
-        self.help = self.help.map(|top| top.saturating_add_signed(rows).min(view::help_overflow(self.screen)));
+        self.help = self.help.map(|top| {
+            top.saturating_add_signed(rows)
+                .min(view::help_overflow(self.screen))
+        });
         if let Some(dialog) = &mut self.dialog {
             let area = dialog.sheet.centred(self.screen, Dialog::BUTTON_ROWS);
-            dialog.sheet.scroll_by(rows, Rect { height: area.height.saturating_sub(Dialog::BUTTON_ROWS), ..area });
+            dialog.sheet.scroll_by(
+                rows,
+                Rect {
+                    height: area.height.saturating_sub(Dialog::BUTTON_ROWS),
+                    ..area
+                },
+            );
         }
         let area = view::sheet_area(self);
-        self.help.is_some() || self.sheet.as_mut().is_some_and(|sheet| !sheet.scroll_by(rows, area))
+        self.help.is_some()
+            || self
+                .sheet
+                .as_mut()
+                .is_some_and(|sheet| !sheet.scroll_by(rows, area))
     }
 
     /// Returns whether the help or a sheet took the key. A small sheet closes and lets it through.
     fn on_reading_key(&mut self, name: &str) -> bool {
         let is_typed = self.is_typing && name.chars().count() == 1;
-        if self.rows_of_key(name).filter(|_| !is_typed).is_some_and(|rows| self.scroll_overlay(rows))
+        if self
+            .rows_of_key(name)
+            .filter(|_| !is_typed)
+            .is_some_and(|rows| self.scroll_overlay(rows))
             || self.help.take().is_some()
         {
             return true;
@@ -109,11 +136,16 @@ impl App {
 
     fn on_dialog_key(&mut self, name: &str) {
         let (rows, is_typing) = (self.rows_of_key(name), self.is_typing);
-        let Some(Dialog { choices, chosen, .. }) = &mut self.dialog else {
+        let Some(Dialog {
+            choices, chosen, ..
+        }) = &mut self.dialog
+        else {
             return;
         };
         // A letter that was meant for the text must not decide anything.
-        let by_letter = choices.iter().find(|choice| !is_typing && name.chars().eq([choice.key_and_label().0]));
+        let by_letter = choices
+            .iter()
+            .find(|choice| !is_typing && name.chars().eq([choice.key_and_label().0]));
         let choice = match name {
             "esc" | "ctrl-c" => Some(choices[0]),
             "enter" => Some(choices[*chosen]),
@@ -140,9 +172,9 @@ impl App {
             ("pagedown", _) => self.move_in_prompt(PAGE_ROWS),
             ("backspace" | "ctrl-h", _) => self.edit_prompt(|typed| _ = typed.pop()),
             ("ctrl-u", _) => self.edit_prompt(String::clear),
-            ("ctrl-w", _) => {
-                self.edit_prompt(|typed| typed.truncate(typed.trim_end().rfind(' ').map_or(0, |at| at + 1)))
-            }
+            ("ctrl-w", _) => self.edit_prompt(|typed| {
+                typed.truncate(typed.trim_end().rfind(' ').map_or(0, |at| at + 1))
+            }),
             (_, KeyCode::Char(c)) if !key.modifiers.contains(KeyModifiers::CONTROL) => {
                 self.edit_prompt(|typed| typed.push(c))
             }
@@ -153,7 +185,9 @@ impl App {
     pub fn move_in_prompt(&mut self, rows: isize) {
         match &mut self.prompt {
             Some((Prompt::Palette(chosen), typed)) => {
-                *chosen = chosen.saturating_add_signed(rows).min(palette::commands(typed).len().saturating_sub(1));
+                *chosen = chosen
+                    .saturating_add_signed(rows)
+                    .min(palette::commands(typed).len().saturating_sub(1));
             }
             Some((Prompt::Filter, _)) => self.list.move_by(rows),
             Some((Prompt::Pick, _)) => self.picker.move_by(rows),
@@ -189,10 +223,9 @@ impl App {
                 .into_iter()
                 .for_each(|place| self.go_to_location(&place.location)),
             Some((Prompt::Search, _))
-                if self
-                    .search
-                    .matches()
-                    .is_some_and(|found| found.query == self.search.query && !found.lines.is_empty()) =>
+                if self.search.matches().is_some_and(|found| {
+                    found.query == self.search.query && !found.lines.is_empty()
+                }) =>
             {
                 self.search.origin = None;
             }
@@ -212,7 +245,9 @@ impl App {
                 }
             }
             ["q!"] => self.discard_and_quit(),
-            ["embed", ..] => self.inform("with --embed OUT.cpp, or [embed] in wavebench.toml, each full build embeds"),
+            ["embed", ..] => self.inform(
+                "with --embed OUT.cpp, or [embed] in wavebench.toml, each full build embeds",
+            ),
             _ => match palette::commands(typed).get(chosen) {
                 Some(binding) => self.act(binding.action),
                 None => self.complain(format!("there is no command `{typed}`")),

@@ -118,8 +118,18 @@ pub struct Binding {
     pub meaning: &'static str,
 }
 
-const fn bind(action: Action, name: &'static str, keys: &'static [&'static str], meaning: &'static str) -> Binding {
-    Binding { action, name, keys, meaning }
+const fn bind(
+    action: Action,
+    name: &'static str,
+    keys: &'static [&'static str],
+    meaning: &'static str,
+) -> Binding {
+    Binding {
+        action,
+        name,
+        keys,
+        meaning,
+    }
 }
 
 pub const GROUPS: [(&str, &[Binding]); 8] = [
@@ -129,88 +139,318 @@ pub const GROUPS: [(&str, &[Binding]); 8] = [
             bind(Action::Move(Motion::Up), "up", &["k", "up"], "up"),
             bind(Action::Move(Motion::Down), "down", &["j", "down"], "down"),
             bind(Action::Move(Motion::Left), "left", &["h", "left"], "left"),
-            bind(Action::Move(Motion::Right), "right", &["l", "right"], "right"),
-            bind(Action::Move(Motion::WordLeft), "word-left", &["W", "ctrl-left"], "a word left"),
-            bind(Action::Move(Motion::WordRight), "word-right", &["w", "ctrl-right"], "a word right"),
-            bind(Action::Move(Motion::LineStart), "line-start", &["0", "home"], "to the start of the line"),
-            bind(Action::Move(Motion::LineEnd), "line-end", &["$", "end"], "to the end of the line"),
-            bind(Action::Move(Motion::PageUp), "page-up", &["pageup", "ctrl-u"], "a page up"),
-            bind(Action::Move(Motion::PageDown), "page-down", &["pagedown", "ctrl-d"], "a page down"),
-            bind(Action::Move(Motion::Top), "top", &["g g", "ctrl-home"], "to the top"),
-            bind(Action::Move(Motion::Bottom), "bottom", &["G", "ctrl-end"], "to the bottom"),
+            bind(
+                Action::Move(Motion::Right),
+                "right",
+                &["l", "right"],
+                "right",
+            ),
+            bind(
+                Action::Move(Motion::WordLeft),
+                "word-left",
+                &["W", "ctrl-left"],
+                "a word left",
+            ),
+            bind(
+                Action::Move(Motion::WordRight),
+                "word-right",
+                &["w", "ctrl-right"],
+                "a word right",
+            ),
+            bind(
+                Action::Move(Motion::LineStart),
+                "line-start",
+                &["0", "home"],
+                "to the start of the line",
+            ),
+            bind(
+                Action::Move(Motion::LineEnd),
+                "line-end",
+                &["$", "end"],
+                "to the end of the line",
+            ),
+            bind(
+                Action::Move(Motion::PageUp),
+                "page-up",
+                &["pageup", "ctrl-u"],
+                "a page up",
+            ),
+            bind(
+                Action::Move(Motion::PageDown),
+                "page-down",
+                &["pagedown", "ctrl-d"],
+                "a page down",
+            ),
+            bind(
+                Action::Move(Motion::Top),
+                "top",
+                &["g g", "ctrl-home"],
+                "to the top",
+            ),
+            bind(
+                Action::Move(Motion::Bottom),
+                "bottom",
+                &["G", "ctrl-end"],
+                "to the bottom",
+            ),
             bind(Action::NextPane, "next-pane", &["tab"], "next pane"),
-            bind(Action::PreviousPane, "previous-pane", &["shift-tab"], "previous pane"),
-            bind(Action::Open, "open", &["enter"], "open the kernel or problem"),
+            bind(
+                Action::PreviousPane,
+                "previous-pane",
+                &["shift-tab"],
+                "previous pane",
+            ),
+            bind(
+                Action::Open,
+                "open",
+                &["enter"],
+                "open the kernel or problem",
+            ),
             bind(Action::Back, "back", &["esc"], "clear, or go back"),
-            bind(Action::NextKernel, "next-kernel", &["J"], "next kernel, from any pane"),
-            bind(Action::PreviousKernel, "previous-kernel", &["K"], "previous kernel"),
+            bind(
+                Action::NextKernel,
+                "next-kernel",
+                &["J"],
+                "next kernel, from any pane",
+            ),
+            bind(
+                Action::PreviousKernel,
+                "previous-kernel",
+                &["K"],
+                "previous kernel",
+            ),
         ],
     ),
     (
         "Find",
         &[
-            bind(Action::Find, "find", &["/"], "filter the list, or search the text"),
+            bind(
+                Action::Find,
+                "find",
+                &["/"],
+                "filter the list, or search the text",
+            ),
             bind(Action::NextMatch, "next-match", &["n"], "next match"),
-            bind(Action::PreviousMatch, "previous-match", &["N"], "previous match"),
-            bind(Action::NextProblem, "next-problem", &["] d"], "next problem"),
-            bind(Action::PreviousProblem, "previous-problem", &["[ d"], "previous problem"),
-            bind(Action::Sort, "sort", &["s"], "sort by name, status, target or size"),
+            bind(
+                Action::PreviousMatch,
+                "previous-match",
+                &["N"],
+                "previous match",
+            ),
+            bind(
+                Action::NextProblem,
+                "next-problem",
+                &["] d"],
+                "next problem",
+            ),
+            bind(
+                Action::PreviousProblem,
+                "previous-problem",
+                &["[ d"],
+                "previous problem",
+            ),
+            bind(
+                Action::Sort,
+                "sort",
+                &["s"],
+                "sort by name, status, target or size",
+            ),
             bind(Action::Reverse, "reverse", &["S"], "reverse the order"),
         ],
     ),
     (
         "Know",
         &[
-            bind(Action::Explain, "explain", &["space", "f1"], "explain what is at the cursor"),
-            bind(Action::Definition, "definition", &["g d", "f12"], "to the definition or branch target"),
-            bind(Action::JumpBack, "jump-back", &["ctrl-o"], "back to where you came from"),
-            bind(Action::Uses, "uses", &["g r"], "list uses; :uses v200 takes a name"),
-            bind(Action::Outline, "outline", &["g o"], "list labels and macros"),
-            bind(Action::Expansion, "expand", &["g m"], "expand the macro or repeat block"),
-            bind(Action::Values, "values", &["g v"], "show the registers behind symbols"),
-            bind(Action::Effective, "effective-config", &["g e"], "the config with its defaults"),
+            bind(
+                Action::Explain,
+                "explain",
+                &["space", "f1"],
+                "explain what is at the cursor",
+            ),
+            bind(
+                Action::Definition,
+                "definition",
+                &["g d", "f12"],
+                "to the definition or branch target",
+            ),
+            bind(
+                Action::JumpBack,
+                "jump-back",
+                &["ctrl-o"],
+                "back to where you came from",
+            ),
+            bind(
+                Action::Uses,
+                "uses",
+                &["g r"],
+                "list uses; :uses v200 takes a name",
+            ),
+            bind(
+                Action::Outline,
+                "outline",
+                &["g o"],
+                "list labels and macros",
+            ),
+            bind(
+                Action::Expansion,
+                "expand",
+                &["g m"],
+                "expand the macro or repeat block",
+            ),
+            bind(
+                Action::Values,
+                "values",
+                &["g v"],
+                "show the registers behind symbols",
+            ),
+            bind(
+                Action::Effective,
+                "effective-config",
+                &["g e"],
+                "the config with its defaults",
+            ),
         ],
     ),
     (
         "Tune",
         &[
             bind(Action::MainLoop, "main-loop", &["M"], "to the main loop"),
-            bind(Action::Pressure, "pressure", &["g p"], "show the live registers of each line"),
-            bind(Action::FreeRegisters, "free-registers", &["g f"], "list the registers that are free"),
-            bind(Action::Hints, "hints", &["g i"], "show hints among the problems"),
-            bind(Action::Lift, "lift", &["g t"], "turn raw words into text with labels"),
-            bind(Action::Retarget, "retarget", &[], "move to a target: :retarget GFX"),
-            bind(Action::Rename, "rename", &[], "file and symbols: :rename NAME"),
+            bind(
+                Action::Pressure,
+                "pressure",
+                &["g p"],
+                "show the live registers of each line",
+            ),
+            bind(
+                Action::FreeRegisters,
+                "free-registers",
+                &["g f"],
+                "list the registers that are free",
+            ),
+            bind(
+                Action::Hints,
+                "hints",
+                &["g i"],
+                "show hints among the problems",
+            ),
+            bind(
+                Action::Lift,
+                "lift",
+                &["g t"],
+                "turn raw words into text with labels",
+            ),
+            bind(
+                Action::Retarget,
+                "retarget",
+                &[],
+                "move to a target: :retarget GFX",
+            ),
+            bind(
+                Action::Rename,
+                "rename",
+                &[],
+                "file and symbols: :rename NAME",
+            ),
             bind(Action::New, "new", &[], "from a template: :new NAME [GFX]"),
         ],
     ),
     (
         "Edit",
         &[
-            bind(Action::Edit(Editing::Insert), "insert", &["i"], "start typing; Esc stops"),
-            bind(Action::Edit(Editing::Append), "append", &["A"], "type at the end of the line"),
-            bind(Action::Edit(Editing::LineBelow), "line-below", &["o"], "type on a new line below"),
-            bind(Action::Edit(Editing::LineAbove), "line-above", &["O"], "type on a new line above"),
-            bind(Action::Edit(Editing::Select), "select", &["v"], "select, as Shift and the mouse do"),
-            bind(Action::Edit(Editing::SelectLines), "select-lines", &["V"], "select whole lines"),
-            bind(Action::Edit(Editing::SelectAll), "select-all", &["ctrl-a"], "select all of this pane"),
-            bind(Action::Edit(Editing::Copy), "copy", &["y y"], "copy the selection or the line"),
-            bind(Action::Edit(Editing::Cut), "cut", &["d d", "ctrl-x"], "cut the selection or the line"),
-            bind(Action::Edit(Editing::Paste), "paste", &["p", "ctrl-v"], "paste what was copied here"),
-            bind(Action::Edit(Editing::Delete), "delete", &["x", "delete"], "delete the selection or a character"),
+            bind(
+                Action::Edit(Editing::Insert),
+                "insert",
+                &["i"],
+                "start typing; Esc stops",
+            ),
+            bind(
+                Action::Edit(Editing::Append),
+                "append",
+                &["A"],
+                "type at the end of the line",
+            ),
+            bind(
+                Action::Edit(Editing::LineBelow),
+                "line-below",
+                &["o"],
+                "type on a new line below",
+            ),
+            bind(
+                Action::Edit(Editing::LineAbove),
+                "line-above",
+                &["O"],
+                "type on a new line above",
+            ),
+            bind(
+                Action::Edit(Editing::Select),
+                "select",
+                &["v"],
+                "select, as Shift and the mouse do",
+            ),
+            bind(
+                Action::Edit(Editing::SelectLines),
+                "select-lines",
+                &["V"],
+                "select whole lines",
+            ),
+            bind(
+                Action::Edit(Editing::SelectAll),
+                "select-all",
+                &["ctrl-a"],
+                "select all of this pane",
+            ),
+            bind(
+                Action::Edit(Editing::Copy),
+                "copy",
+                &["y y"],
+                "copy the selection or the line",
+            ),
+            bind(
+                Action::Edit(Editing::Cut),
+                "cut",
+                &["d d", "ctrl-x"],
+                "cut the selection or the line",
+            ),
+            bind(
+                Action::Edit(Editing::Paste),
+                "paste",
+                &["p", "ctrl-v"],
+                "paste what was copied here",
+            ),
+            bind(
+                Action::Edit(Editing::Delete),
+                "delete",
+                &["x", "delete"],
+                "delete the selection or a character",
+            ),
             bind(Action::Edit(Editing::Undo), "undo", &["u"], "undo"),
             bind(Action::Edit(Editing::Redo), "redo", &["ctrl-r"], "redo"),
-            bind(Action::Edit(Editing::Comment), "comment", &["g c", "ctrl-/"], "comment lines out, or in"),
+            bind(
+                Action::Edit(Editing::Comment),
+                "comment",
+                &["g c", "ctrl-/"],
+                "comment lines out, or in",
+            ),
             bind(Action::Edit(Editing::Indent), "indent", &[">"], "indent"),
             bind(Action::Edit(Editing::Outdent), "outdent", &["<"], "outdent"),
-            bind(Action::Replace, "replace", &["R"], "replace, by a regular expression"),
+            bind(
+                Action::Replace,
+                "replace",
+                &["R"],
+                "replace, by a regular expression",
+            ),
             bind(
                 Action::Edit(Editing::Complete),
                 "complete",
                 &["ctrl-space", "ctrl-n"],
                 "complete the word; Tab accepts",
             ),
-            bind(Action::Edit(Editing::Fix), "fix", &["a"], "fix the problem on this line"),
+            bind(
+                Action::Edit(Editing::Fix),
+                "fix",
+                &["a"],
+                "fix the problem on this line",
+            ),
         ],
     ),
     (
@@ -218,40 +458,135 @@ pub const GROUPS: [(&str, &[Binding]); 8] = [
         &[
             bind(Action::Save, "save", &["ctrl-s"], "save"),
             bind(Action::SaveAll, "save-all", &[], "save every kernel"),
-            bind(Action::Changes, "changes", &["D"], "show the unsaved changes"),
-            bind(Action::Edit(Editing::Revert), "revert", &[], "go back to the saved text"),
+            bind(
+                Action::Changes,
+                "changes",
+                &["D"],
+                "show the unsaved changes",
+            ),
+            bind(
+                Action::Edit(Editing::Revert),
+                "revert",
+                &[],
+                "go back to the saved text",
+            ),
             bind(Action::Build, "build", &["b"], "build this kernel alone"),
             bind(Action::BuildAll, "build-all", &["B"], "build every library"),
             bind(Action::BuildClient, "client", &[], "build Tensile's client"),
-            bind(Action::Run, "run", &["g x"], "on the GPU; :run M,N,BATCH,K sets sizes"),
+            bind(
+                Action::Run,
+                "run",
+                &["g x"],
+                "on the GPU; :run M,N,BATCH,K sets sizes",
+            ),
             bind(Action::Results, "results", &["g s"], "show the last run"),
-            bind(Action::Cancel, "cancel", &["X", "ctrl-c"], "cancel the build or the run"),
-            bind(Action::Editor, "editor", &["e"], "open $EDITOR at this line"),
+            bind(
+                Action::Cancel,
+                "cancel",
+                &["X", "ctrl-c"],
+                "cancel the build or the run",
+            ),
+            bind(
+                Action::Editor,
+                "editor",
+                &["e"],
+                "open $EDITOR at this line",
+            ),
         ],
     ),
     (
         "Tabs",
         &[
-            bind(Action::Show(Tab::Assembly), "assembly", &["1"], "the assembly"),
-            bind(Action::Show(Tab::Object), "object", &["2"], "inside the kernel's code object"),
-            bind(Action::Show(Tab::Analysis), "analysis", &["3"], "occupancy, loops, pressure, hints"),
-            bind(Action::Show(Tab::Diff), "diff", &["4"], "compare; :diff OLD [NEW] takes files"),
+            bind(
+                Action::Show(Tab::Assembly),
+                "assembly",
+                &["1"],
+                "the assembly",
+            ),
+            bind(
+                Action::Show(Tab::Object),
+                "object",
+                &["2"],
+                "inside the kernel's code object",
+            ),
+            bind(
+                Action::Show(Tab::Analysis),
+                "analysis",
+                &["3"],
+                "occupancy, loops, pressure, hints",
+            ),
+            bind(
+                Action::Show(Tab::Diff),
+                "diff",
+                &["4"],
+                "compare; :diff OLD [NEW] takes files",
+            ),
             bind(Action::Log, "log", &["L", "5"], "show or hide the log"),
-            bind(Action::Library, "library", &["g l"], "inside the library that was built"),
-            bind(Action::Inspect, "inspect", &[], "inside any file: :inspect FILE"),
-            bind(Action::Hex, "hex", &["H"], "the selected part as bytes, or back"),
-            bind(Action::Extract, "extract", &[], "write the part out: :extract DIR"),
-            bind(Action::CompareHead, "diff-head", &["g h"], "compare with git's HEAD"),
-            bind(Action::CompareBuild, "diff-build", &["g b"], "compare with the last build"),
-            bind(Action::Mark, "mark", &["m"], "compare other kernels with this one"),
+            bind(
+                Action::Library,
+                "library",
+                &["g l"],
+                "inside the library that was built",
+            ),
+            bind(
+                Action::Inspect,
+                "inspect",
+                &[],
+                "inside any file: :inspect FILE",
+            ),
+            bind(
+                Action::Hex,
+                "hex",
+                &["H"],
+                "the selected part as bytes, or back",
+            ),
+            bind(
+                Action::Extract,
+                "extract",
+                &[],
+                "write the part out: :extract DIR",
+            ),
+            bind(
+                Action::CompareHead,
+                "diff-head",
+                &["g h"],
+                "compare with git's HEAD",
+            ),
+            bind(
+                Action::CompareBuild,
+                "diff-build",
+                &["g b"],
+                "compare with the last build",
+            ),
+            bind(
+                Action::Mark,
+                "mark",
+                &["m"],
+                "compare other kernels with this one",
+            ),
         ],
     ),
     (
         "Screen",
         &[
-            bind(Action::Split, "split", &["|"], "panes side by side, or stacked"),
-            bind(Action::Zoom, "zoom", &["z"], "give this pane the whole screen"),
-            bind(Action::Palette, "commands", &[":"], "commands; :120 goes to line 120"),
+            bind(
+                Action::Split,
+                "split",
+                &["|"],
+                "panes side by side, or stacked",
+            ),
+            bind(
+                Action::Zoom,
+                "zoom",
+                &["z"],
+                "give this pane the whole screen",
+            ),
+            bind(
+                Action::Palette,
+                "commands",
+                &[":"],
+                "commands; :120 goes to line 120",
+            ),
             bind(Action::Help, "help", &["?"], "help"),
             bind(Action::Suspend, "suspend", &["ctrl-z"], "suspend"),
             bind(Action::Quit, "quit", &["q"], "quit"),
@@ -274,19 +609,28 @@ pub fn key_name(key: KeyEvent) -> String {
         other => format!("{other:?}").to_lowercase(),
     };
     let held = |modifier: KeyModifiers, prefix: &'static str| {
-        if key.modifiers.contains(modifier) { prefix } else { "" }
+        if key.modifiers.contains(modifier) {
+            prefix
+        } else {
+            ""
+        }
     };
-    format!("{}{}{name}", held(KeyModifiers::CONTROL, "ctrl-"), held(KeyModifiers::ALT, "alt-"))
+    format!(
+        "{}{}{name}",
+        held(KeyModifiers::CONTROL, "ctrl-"),
+        held(KeyModifiers::ALT, "alt-")
+    )
 }
 
-const NAMED_KEYS: &str =
-    "space enter esc tab shift-tab backspace delete insert up down left right home end pageup pagedown";
+const NAMED_KEYS: &str = "space enter esc tab shift-tab backspace delete insert up down left right home end pageup pagedown";
 
 fn is_key(name: &str) -> bool {
     let bare = name.trim_start_matches("ctrl-").trim_start_matches("alt-");
     bare.chars().count() == 1
         || NAMED_KEYS.split(' ').any(|known| known == bare)
-        || bare.strip_prefix('f').is_some_and(|number| matches!(number.parse(), Ok(1..=24)))
+        || bare
+            .strip_prefix('f')
+            .is_some_and(|number| matches!(number.parse(), Ok(1..=24)))
 }
 
 pub enum Lookup {
@@ -302,7 +646,14 @@ pub struct Keymap(Vec<(String, Action)>);
 impl Default for Keymap {
     fn default() -> Self {
         Self(
-            bindings().flat_map(|binding| binding.keys.iter().map(|&keys| (keys.to_owned(), binding.action))).collect(),
+            bindings()
+                .flat_map(|binding| {
+                    binding
+                        .keys
+                        .iter()
+                        .map(|&keys| (keys.to_owned(), binding.action))
+                })
+                .collect(),
         )
     }
 }
@@ -325,7 +676,9 @@ impl Keymap {
             };
             for sequence in sequences {
                 if let Some(key) = sequence.split(' ').find(|key| !is_key(key)) {
-                    bail!("`{key}` is no key; write them like \"x\", \"ctrl-x\", \"f5\" or, for a sequence, \"g d\"");
+                    bail!(
+                        "`{key}` is no key; write them like \"x\", \"ctrl-x\", \"f5\" or, for a sequence, \"g d\""
+                    );
                 }
                 if let Some((other, _)) = added.iter().find(|(other, _)| clash(other, sequence)) {
                     bail!("`{other}` and `{sequence}` cannot both be bound");
@@ -341,16 +694,31 @@ impl Keymap {
     /// As they are typed: `]d`, `ctrl-u`.
     pub fn keys_of(&self, action: Action) -> Vec<String> {
         let shown = |keys: &String| {
-            if keys.split(' ').all(|key| key.len() == 1) { keys.replace(' ', "") } else { keys.clone() }
+            if keys.split(' ').all(|key| key.len() == 1) {
+                keys.replace(' ', "")
+            } else {
+                keys.clone()
+            }
         };
-        self.0.iter().filter(|(_, bound)| *bound == action).map(|(keys, _)| shown(keys)).collect()
+        self.0
+            .iter()
+            .filter(|(_, bound)| *bound == action)
+            .map(|(keys, _)| shown(keys))
+            .collect()
     }
 
     /// Without a key, the way through the palette.
     pub fn first_key(&self, action: Action) -> String {
-        let by_name =
-            || bindings().find(|binding| binding.action == action).map(|binding| format!(":{}", binding.name));
-        self.keys_of(action).into_iter().next().or_else(by_name).unwrap_or_default()
+        let by_name = || {
+            bindings()
+                .find(|binding| binding.action == action)
+                .map(|binding| format!(":{}", binding.name))
+        };
+        self.keys_of(action)
+            .into_iter()
+            .next()
+            .or_else(by_name)
+            .unwrap_or_default()
     }
 
     pub fn look_up(&self, sequence: &str) -> Lookup {

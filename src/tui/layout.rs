@@ -31,9 +31,17 @@ pub fn inner(area: Rect) -> Rect {
 
 impl Areas {
     pub fn of(app: &App) -> Self {
-        let [header, body, footer] =
-            Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)]).areas(app.screen);
-        let mut areas = Self { header, footer, ..Self::default() };
+        let [header, body, footer] = Layout::vertical([
+            Constraint::Length(1),
+            Constraint::Fill(1),
+            Constraint::Length(1),
+        ])
+        .areas(app.screen);
+        let mut areas = Self {
+            header,
+            footer,
+            ..Self::default()
+        };
         if app.zoomed || body.width < 50 || body.height < 10 {
             *areas.pane_mut(app.focus) = body;
             return areas;
@@ -44,7 +52,8 @@ impl Areas {
             Pane::List => (body.width * 3 / 5).min(50),
             _ => 0,
         };
-        let [left, right] = Layout::horizontal([Constraint::Length(list_width), Constraint::Fill(1)]).areas(body);
+        let [left, right] =
+            Layout::horizontal([Constraint::Length(list_width), Constraint::Fill(1)]).areas(body);
         let libraries = match app.libraries.rows.len() {
             0 => 0,
             rows => (rows + 2).min(usize::from(body.height / 3)) as u16,
@@ -53,13 +62,22 @@ impl Areas {
             Layout::vertical([Constraint::Fill(1), Constraint::Length(libraries)]).areas(left);
 
         let most = body.height / if app.focus == Pane::Problems { 2 } else { 4 };
-        let problems = (app.problems.rows(inner(right).width).len() + 2).min(usize::from(most)).max(3) as u16;
+        let problems = (app.problems.rows(inner(right).width).len() + 2)
+            .min(usize::from(most))
+            .max(3) as u16;
         let code;
-        [code, areas.problems] = Layout::vertical([Constraint::Fill(1), Constraint::Length(problems)]).areas(right);
+        [code, areas.problems] =
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(problems)]).areas(right);
 
         let side_by_side = app.side_by_side.unwrap_or(code.width >= ROOM_FOR_TWO);
         let config_share = match app.focus {
-            _ if app.editor.as_ref().is_none_or(|editor| editor.config.is_empty()) => 0,
+            _ if app
+                .editor
+                .as_ref()
+                .is_none_or(|editor| editor.config.is_empty()) =>
+            {
+                0
+            }
             focus if focus != Pane::Config && !matches!(app.tab, Tab::Assembly | Tab::Log) => 0,
             _ if side_by_side => 34,
             Pane::Config => 65,
@@ -67,8 +85,12 @@ impl Areas {
             _ => 45,
         };
         let shares = [Constraint::Percentage(config_share), Constraint::Fill(1)];
-        [areas.config, areas.main] =
-            if side_by_side { Layout::horizontal(shares) } else { Layout::vertical(shares) }.areas(code);
+        [areas.config, areas.main] = if side_by_side {
+            Layout::horizontal(shares)
+        } else {
+            Layout::vertical(shares)
+        }
+        .areas(code);
         if app.editor.is_some() && (config_share > 0 || app.tab == Tab::Assembly) {
             areas.make_room_for_resources(side_by_side, app.focus);
         }
@@ -83,7 +105,8 @@ impl Areas {
             [self.main, self.resources] = beside.areas(self.main);
         } else if side_by_side && self.config.height >= 2 * RESOURCES_HEIGHT {
             [self.config, self.resources] =
-                Layout::vertical([Constraint::Fill(1), Constraint::Length(RESOURCES_HEIGHT)]).areas(self.config);
+                Layout::vertical([Constraint::Fill(1), Constraint::Length(RESOURCES_HEIGHT)])
+                    .areas(self.config);
         } else if !side_by_side && self.config.width >= least_width {
             [self.config, self.resources] = beside.areas(self.config);
         }
@@ -125,18 +148,37 @@ impl ObjectAreas {
             disassembly.is_some_and(|one| one.source.is_some()),
             object.part().is_some_and(|part| part.item.is_some()),
         ];
-        let rows = others.into_iter().filter(|&is_there| is_there && (is_wide || object.in_detail)).count() as u16;
-        let [top, links] =
-            Layout::vertical([Constraint::Fill(1), Constraint::Length(rows + u16::from(rows > 0))]).areas(area);
+        let rows = others
+            .into_iter()
+            .filter(|&is_there| is_there && (is_wide || object.in_detail))
+            .count() as u16;
+        let [top, links] = Layout::vertical([
+            Constraint::Fill(1),
+            Constraint::Length(rows + u16::from(rows > 0)),
+        ])
+        .areas(area);
         let tree = match () {
             _ if object.rows.is_empty() => Constraint::Length(0),
             _ if is_wide => Constraint::Percentage(40),
             _ if object.in_detail => Constraint::Length(1),
             _ => Constraint::Percentage(55),
         };
-        let shares = [tree, Constraint::Length((!object.rows.is_empty()).into()), Constraint::Fill(1)];
-        let [tree, rule, detail] =
-            if is_wide { Layout::horizontal(shares) } else { Layout::vertical(shares) }.areas(top);
-        Self { tree, rule, detail, links }
+        let shares = [
+            tree,
+            Constraint::Length((!object.rows.is_empty()).into()),
+            Constraint::Fill(1),
+        ];
+        let [tree, rule, detail] = if is_wide {
+            Layout::horizontal(shares)
+        } else {
+            Layout::vertical(shares)
+        }
+        .areas(top);
+        Self {
+            tree,
+            rule,
+            detail,
+            links,
+        }
     }
 }

@@ -33,7 +33,10 @@ fn colour(colour: Colour) -> Color {
 
 fn style(theme: &Theme, scope: &str) -> Option<Style> {
     let paint = theme.paint(scope)?;
-    let mut style = Style { fg: paint.colour.map(colour), ..Style::new() };
+    let mut style = Style {
+        fg: paint.colour.map(colour),
+        ..Style::new()
+    };
     style.add_modifier.set(Modifier::BOLD, paint.bold);
     style.add_modifier.set(Modifier::ITALIC, paint.italic);
     Some(style)
@@ -42,13 +45,24 @@ fn style(theme: &Theme, scope: &str) -> Option<Style> {
 impl Look {
     pub fn new(theme: &Theme, no_colour: bool) -> Self {
         let theme = Some(theme.clone()).filter(|_| !no_colour);
-        let themes: Vec<Theme> =
-            theme.iter().flat_map(|own| [Some(own.clone()), Theme::built_in(BUILT_IN_THEMES[0].0)]).flatten().collect();
-        let role =
-            |name: &str| themes.iter().find_map(|theme| style(theme, &format!("wavebench.{name}"))).unwrap_or_default();
+        let themes: Vec<Theme> = theme
+            .iter()
+            .flat_map(|own| [Some(own.clone()), Theme::built_in(BUILT_IN_THEMES[0].0)])
+            .flatten()
+            .collect();
+        let role = |name: &str| {
+            themes
+                .iter()
+                .find_map(|theme| style(theme, &format!("wavebench.{name}")))
+                .unwrap_or_default()
+        };
         let setting = |get: fn(&Theme) -> Option<Colour>| theme.as_ref().and_then(get).map(colour);
         Self {
-            text: Style { fg: setting(Theme::foreground), bg: setting(Theme::background), ..Style::new() },
+            text: Style {
+                fg: setting(Theme::foreground),
+                bg: setting(Theme::background),
+                ..Style::new()
+            },
             faint: role("faint"),
             border: role("border"),
             accent: role("accent"),
@@ -57,8 +71,13 @@ impl Look {
             warning: role("warning"),
             note: role("note"),
             selected: setting(Theme::selection)
-                .map_or(Style::new().fg(Color::Reset).reversed(), |shade| Style::new().bg(shade)),
-            current_line: Style { bg: setting(Theme::current_line), ..Style::new() },
+                .map_or(Style::new().fg(Color::Reset).reversed(), |shade| {
+                    Style::new().bg(shade)
+                }),
+            current_line: Style {
+                bg: setting(Theme::current_line),
+                ..Style::new()
+            },
             cursor: Style::new().reversed().bold(),
             matched: role("warning").reversed(),
             theme,
@@ -66,7 +85,10 @@ impl Look {
     }
 
     pub fn scope(&self, scope: &str) -> Style {
-        self.theme.as_ref().and_then(|theme| style(theme, scope)).unwrap_or_default()
+        self.theme
+            .as_ref()
+            .and_then(|theme| style(theme, scope))
+            .unwrap_or_default()
     }
 
     pub fn severity(&self, severity: Severity) -> (&'static str, Style) {

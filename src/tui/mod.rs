@@ -50,12 +50,28 @@ enum Message {
 }
 
 /// Returns the signal that ended it, if one did.
-pub fn run(workspace: Workspace, runtime: &Runtime, path: &Path, line: Option<usize>) -> Result<Option<u8>> {
+pub fn run(
+    workspace: Workspace,
+    runtime: &Runtime,
+    path: &Path,
+    line: Option<usize>,
+) -> Result<Option<u8>> {
     let no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let look = Look::new(&workspace.theme()?, no_colour);
-    let title = path.canonicalize()?.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
-    let keymap = keymap::Keymap::with(&workspace.settings().keys).context("cannot use [keys] of your config.toml")?;
-    let mut app = App::new(title, workspace.out_folder(), (!path.is_dir()).then_some(line), keymap);
+    let title = path
+        .canonicalize()?
+        .file_name()
+        .unwrap_or(path.as_os_str())
+        .to_string_lossy()
+        .into_owned();
+    let keymap = keymap::Keymap::with(&workspace.settings().keys)
+        .context("cannot use [keys] of your config.toml")?;
+    let mut app = App::new(
+        title,
+        workspace.out_folder(),
+        (!path.is_dir()).then_some(line),
+        keymap,
+    );
     if crate::workspace::is_built(path) {
         app.inspect(tabs::Inspected::File(path.to_owned()));
         app.zoomed = true;
@@ -64,11 +80,15 @@ pub fn run(workspace: Workspace, runtime: &Runtime, path: &Path, line: Option<us
     let (sender, messages) = mpsc::channel();
     let (signals, updates) = (sender.clone(), sender.clone());
     runtime.on_signal(move |number| _ = signals.send(Message::Signal(number)))?;
-    let live =
-        Live::start(workspace, runtime, Arc::new(move |update| _ = updates.send(Message::Update(update.into()))));
+    let live = Live::start(
+        workspace,
+        runtime,
+        Arc::new(move |update| _ = updates.send(Message::Update(update.into()))),
+    );
     let mut screen = Screen::enter()?;
-    let read_on =
-        terminal::read_input(move |events| _ = sender.send(events.map_or(Message::Signal(HANG_UP), Message::Input)));
+    let read_on = terminal::read_input(move |events| {
+        _ = sender.send(events.map_or(Message::Signal(HANG_UP), Message::Input))
+    });
     let (width, height) = crossterm::terminal::size()?;
     app.on_event(Event::Resize(width, height));
     let started = Instant::now();
@@ -78,10 +98,17 @@ pub fn run(workspace: Workspace, runtime: &Runtime, path: &Path, line: Option<us
         app.spinner = (started.elapsed().as_millis() / SPINNER_STEP.as_millis()) as usize;
         screen.draw(|frame| view::draw(&app, &look, frame))?;
         let frame_due = Instant::now() + FRAME_INTERVAL;
-        let mut wait = if app.is_busy() { SPINNER_STEP } else { Duration::MAX };
+        let mut wait = if app.is_busy() {
+            SPINNER_STEP
+        } else {
+            Duration::MAX
+        };
         let mut has_input = false;
         while !has_input && !wait.is_zero() {
-            match held_back.pop().map_or_else(|| messages.recv_timeout(wait), Ok) {
+            match held_back
+                .pop()
+                .map_or_else(|| messages.recv_timeout(wait), Ok)
+            {
                 Ok(Message::Input(events)) => {
                     events.into_iter().for_each(|event| app.on_event(event));
                     has_input = true;
@@ -102,12 +129,17 @@ pub fn run(workspace: Workspace, runtime: &Runtime, path: &Path, line: Option<us
                 Effect::Quit => return Ok(None),
                 Effect::Suspend => screen.while_left(terminal::suspend)?,
                 Effect::Edit { path, line } => {
-                    if let Err(error) = screen.while_left(|| crate::workspace::open_in_editor(&path, line))? {
+                    if let Err(error) =
+                        screen.while_left(|| crate::workspace::open_in_editor(&path, line))?
+                    {
                         app.complain(format!("{error:#}"));
                     }
                     // Ctrl-C in the editor was meant for the editor.
-                    held_back
-                        .extend(messages.try_iter().filter(|message| !matches!(message, Message::Signal(INTERRUPT))));
+                    held_back.extend(
+                        messages
+                            .try_iter()
+                            .filter(|message| !matches!(message, Message::Signal(INTERRUPT))),
+                    );
                     held_back.reverse();
                     live.send(Command::Refresh);
                 }

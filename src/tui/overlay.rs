@@ -19,7 +19,12 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn new(page: Page, is_at_cursor: bool) -> Self {
-        Self { page, top: 0, is_at_cursor, about: None }
+        Self {
+            page,
+            top: 0,
+            is_at_cursor,
+            about: None,
+        }
     }
 
     /// With the prose wrapped.
@@ -37,16 +42,27 @@ impl Sheet {
 
     /// Its border included, if that is no more than `most`.
     pub fn height(&self, width: u16, most: u16) -> u16 {
-        (self.rows(width).take(most.into()).count() as u16).saturating_add(2).min(most)
+        (self.rows(width).take(most.into()).count() as u16)
+            .saturating_add(2)
+            .min(most)
     }
 
     /// In the middle of `screen`, with `more` rows under the text.
     pub fn centred(&self, screen: Rect, more: u16) -> Rect {
-        let widest =
-            self.page.lines.iter().take(500).filter(|(tone, _)| *tone != Tone::Prose).map(|(_, text)| text.len()).max();
+        let widest = self
+            .page
+            .lines
+            .iter()
+            .take(500)
+            .filter(|(tone, _)| *tone != Tone::Prose)
+            .map(|(_, text)| text.len())
+            .max();
         let width = (widest.unwrap_or(0).clamp(70, MAX_WIDTH.into()) as u16 + 4).min(screen.width);
         let most = screen.height.saturating_sub(2 + more);
-        screen.centered(Constraint::Length(width), Constraint::Length(self.height(width, most) + more))
+        screen.centered(
+            Constraint::Length(width),
+            Constraint::Length(self.height(width, most) + more),
+        )
     }
 
     /// Returns whether all of it is in view anyway.
@@ -69,8 +85,16 @@ pub struct Picker {
 impl Picker {
     /// It starts at the last place at or before `line`.
     pub fn new(title: String, places: Vec<Place>, line: usize) -> Self {
-        let chosen = places.iter().rposition(|place| place.location.line <= line).unwrap_or(0);
-        Self { title, shown: (0..places.len()).collect(), places, chosen }
+        let chosen = places
+            .iter()
+            .rposition(|place| place.location.line <= line)
+            .unwrap_or(0);
+        Self {
+            title,
+            shown: (0..places.len()).collect(),
+            places,
+            chosen,
+        }
     }
 
     pub fn narrow(&mut self, typed: &str) {
@@ -83,11 +107,16 @@ impl Picker {
     }
 
     pub fn move_by(&mut self, rows: isize) {
-        self.chosen = self.chosen.saturating_add_signed(rows).min(self.shown.len().saturating_sub(1));
+        self.chosen = self
+            .chosen
+            .saturating_add_signed(rows)
+            .min(self.shown.len().saturating_sub(1));
     }
 
     pub fn place(&self) -> Option<&Place> {
-        self.shown.get(self.chosen).map(|&index| &self.places[index])
+        self.shown
+            .get(self.chosen)
+            .map(|&index| &self.places[index])
     }
 }
 
@@ -135,6 +164,10 @@ impl Dialog {
     pub const BUTTON_ROWS: u16 = 2;
 
     pub fn new(page: Page, choices: impl Into<Vec<Choice>>) -> Self {
-        Self { sheet: Sheet::new(page, false), choices: choices.into(), chosen: 0 }
+        Self {
+            sheet: Sheet::new(page, false),
+            choices: choices.into(),
+            chosen: 0,
+        }
     }
 }

@@ -21,17 +21,26 @@ pub fn commands(query: &str) -> Vec<&'static Binding> {
         other => other,
     };
     if let Some(binding) = query.split_once(' ').and_then(|(name, _)| {
-        bindings().find(|binding| binding.name == name && binding.meaning.contains(&format!(":{name} ")))
+        bindings()
+            .find(|binding| binding.name == name && binding.meaning.contains(&format!(":{name} ")))
     }) {
         return vec![binding];
     }
-    if query.trim().parse::<usize>().is_ok() || query.contains('/') || ["wq", "x", "q!"].contains(&query) {
+    if query.trim().parse::<usize>().is_ok()
+        || query.contains('/')
+        || ["wq", "x", "q!"].contains(&query)
+    {
         return Vec::new();
     }
     let mut score = fuzzy(query);
     let mut scored: Vec<_> = bindings()
         .filter_map(|binding| {
-            Some((score(binding.name).map(|points| points + 1000).or_else(|| score(binding.meaning))?, binding))
+            Some((
+                score(binding.name)
+                    .map(|points| points + 1000)
+                    .or_else(|| score(binding.meaning))?,
+                binding,
+            ))
         })
         .collect();
     scored.sort_by_key(|&(points, binding)| (binding.name != query, std::cmp::Reverse(points)));

@@ -47,14 +47,22 @@ impl Tabs {
 
 impl App {
     pub fn run_errand(&mut self, errand: Errand) {
-        let ticket = *self.tabs.tickets.entry(errand.kind()).and_modify(|ticket| *ticket += 1).or_default();
+        let ticket = *self
+            .tabs
+            .tickets
+            .entry(errand.kind())
+            .and_modify(|ticket| *ticket += 1)
+            .or_default();
         self.send(Command::Run(ticket, errand.into()));
     }
 
     pub fn show_tab(&mut self, tab: Tab) {
         if tab == Tab::Object && self.tab != tab && self.tabs.inspected == Inspected::Kernel {
-            self.tabs.object.wanted_line =
-                self.editor.as_ref().filter(|_| self.focus == Pane::Main).map(|editor| editor.line());
+            self.tabs.object.wanted_line = self
+                .editor
+                .as_ref()
+                .filter(|_| self.focus == Pane::Main)
+                .map(|editor| editor.line());
         }
         if self.tab != tab && matches!(tab, Tab::Analysis | Tab::Diff) {
             self.tabs.forget(tab);
@@ -70,7 +78,8 @@ impl App {
     }
 
     pub fn compare(&mut self, baseline: Baseline, compared: Option<PathBuf>) {
-        (self.tabs.baseline, self.tabs.compared, self.tabs.diff) = (baseline, compared, Reader::default());
+        (self.tabs.baseline, self.tabs.compared, self.tabs.diff) =
+            (baseline, compared, Reader::default());
         self.tabs.forget(Tab::Diff);
         self.show_tab(Tab::Diff);
     }
@@ -80,19 +89,24 @@ impl App {
         // A text that has been checked has its object in the cache.
         let draft = self.editor.as_ref().map(|editor| &editor.draft);
         let (checked, tabs) = (draft.filter(|draft| draft.is_checked()), &mut self.tabs);
-        let errand = match (self.tab, &tabs.inspected.clone(), &tabs.compared.clone(), checked) {
-            (Tab::Object, Inspected::File(path), ..) => {
-                tabs.is_due(Tab::Object, None).then(|| Errand::InspectFile(path.clone()))
-            }
-            (Tab::Object, Inspected::Library, _, Some(draft)) => {
-                tabs.is_due(Tab::Object, None).then(|| Errand::InspectLibrary(draft.snapshot()))
-            }
-            (Tab::Object, _, _, Some(draft)) => {
-                tabs.is_due(Tab::Object, Some(draft.version())).then(|| Errand::InspectDraft(draft.snapshot()))
-            }
-            (Tab::Diff, _, Some(new), _) if let Baseline::File(old) = tabs.baseline.clone() => {
-                tabs.is_due(Tab::Diff, None).then(|| Errand::CompareFiles(old, new.clone()))
-            }
+        let errand = match (
+            self.tab,
+            &tabs.inspected.clone(),
+            &tabs.compared.clone(),
+            checked,
+        ) {
+            (Tab::Object, Inspected::File(path), ..) => tabs
+                .is_due(Tab::Object, None)
+                .then(|| Errand::InspectFile(path.clone())),
+            (Tab::Object, Inspected::Library, _, Some(draft)) => tabs
+                .is_due(Tab::Object, None)
+                .then(|| Errand::InspectLibrary(draft.snapshot())),
+            (Tab::Object, _, _, Some(draft)) => tabs
+                .is_due(Tab::Object, Some(draft.version()))
+                .then(|| Errand::InspectDraft(draft.snapshot())),
+            (Tab::Diff, _, Some(new), _) if let Baseline::File(old) = tabs.baseline.clone() => tabs
+                .is_due(Tab::Diff, None)
+                .then(|| Errand::CompareFiles(old, new.clone())),
             (Tab::Diff, _, _, Some(draft)) => tabs
                 .is_due(Tab::Diff, Some(draft.version()))
                 .then(|| Errand::CompareDraft(tabs.baseline.clone(), draft.snapshot())),
@@ -103,21 +117,31 @@ impl App {
             Some(_) => tabs.diff.say("Comparing…"),
             None => {}
         }
-        errand.into_iter().for_each(|errand| self.run_errand(errand));
+        errand
+            .into_iter()
+            .for_each(|errand| self.run_errand(errand));
         let main = inner(Areas::of(self).main);
         match self.tab {
             Tab::Object => self.settle_object(main),
             Tab::Analysis => self.settle_analysis(),
             _ => {}
         }
-        self.reader().into_iter().for_each(|reader| reader.fit(main));
+        self.reader()
+            .into_iter()
+            .for_each(|reader| reader.fit(main));
     }
 
     fn settle_object(&mut self, area: ratatui::layout::Rect) {
         if self.tabs.object.describe() {
             // What is on its way is another row's code.
             *self.tabs.tickets.entry(ErrandKind::Code).or_default() += 1;
-            if let Some(kernel) = self.tabs.object.part().and_then(|part| part.kernel()).cloned() {
+            if let Some(kernel) = self
+                .tabs
+                .object
+                .part()
+                .and_then(|part| part.kernel())
+                .cloned()
+            {
                 self.run_errand(Errand::Disassemble(
                     kernel,
                     self.editor.as_ref().map(|editor| editor.draft.snapshot()),
@@ -125,8 +149,10 @@ impl App {
             }
         }
         let object = &mut self.tabs.object;
-        if let Some((disassembly, line)) =
-            object.code.as_ref().and_then(|code| Some((code, object.wanted_line.take()?)))
+        if let Some((disassembly, line)) = object
+            .code
+            .as_ref()
+            .and_then(|code| Some((code, object.wanted_line.take()?)))
         {
             let nearest = (line..line + 100).find_map(|line| disassembly.code.at_line(line).next());
             object.select_instruction(nearest.unwrap_or(0));
@@ -163,8 +189,12 @@ impl App {
     pub fn delivered(&mut self, kind: ErrandKind, ticket: u64, delivery: Result<Delivery, String>) {
         match (delivery, kind) {
             _ if self.tabs.tickets.get(&kind) != Some(&ticket) => {}
-            (Ok(Delivery::Inspection(inspection, names)), _) => self.tabs.object.set(inspection, names),
-            (Ok(Delivery::Disassembly(disassembly)), _) => self.tabs.object.code = Some(*disassembly),
+            (Ok(Delivery::Inspection(inspection, names)), _) => {
+                self.tabs.object.set(inspection, names)
+            }
+            (Ok(Delivery::Disassembly(disassembly)), _) => {
+                self.tabs.object.code = Some(*disassembly)
+            }
             (Ok(Delivery::Comparison(page)), _) => self.tabs.diff.set(page),
             (Ok(Delivery::Proposal(proposed)), _) => self.proposed(*proposed),
             (Ok(Delivery::Kernel(path)), _) => {
@@ -174,7 +204,11 @@ impl App {
             }
             (Ok(Delivery::Done(text)), _) => self.inform(text),
             (Err(cause), ErrandKind::Object) => self.tabs.object.say(&cause),
-            (Err(cause), ErrandKind::Code) => self.tabs.object.reader.say(&format!("There is no disassembly: {cause}")),
+            (Err(cause), ErrandKind::Code) => self
+                .tabs
+                .object
+                .reader
+                .say(&format!("There is no disassembly: {cause}")),
             (Err(cause), ErrandKind::Diff) => {
                 let [head, built, mark] = [Action::CompareHead, Action::CompareBuild, Action::Mark]
                     .map(|action| self.keymap.first_key(action));
@@ -207,7 +241,9 @@ impl App {
     pub fn move_sideways_in_object(&mut self, motion: Motion) -> bool {
         let object = &mut self.tabs.object;
         match (motion, object.in_detail && object.view() == Detail::Hex) {
-            (Motion::Left, true) if !object.byte.is_multiple_of(super::panes::HEX_ROW) => object.move_bytes(-1),
+            (Motion::Left, true) if !object.byte.is_multiple_of(super::panes::HEX_ROW) => {
+                object.move_bytes(-1)
+            }
             (Motion::Right, true) => object.move_bytes(1),
             (Motion::WordLeft, true) => object.move_bytes(-4),
             (Motion::WordRight, true) => object.move_bytes(4),
@@ -229,7 +265,10 @@ impl App {
         }
         let object = &mut self.tabs.object;
         let source = |(disassembly, index): (&crate::inspect::Disassembly, usize)| {
-            Some((disassembly.source.as_ref()?.path().to_owned(), disassembly.line_of(index)?))
+            Some((
+                disassembly.source.as_ref()?.path().to_owned(),
+                disassembly.line_of(index)?,
+            ))
         };
         match object.instruction().and_then(source) {
             _ if !object.in_detail => object.go_in(),
@@ -238,17 +277,18 @@ impl App {
                 self.list.select(&path);
                 self.destination = Some(Some(line));
             }
-            None if object.code.is_some() => self.inform("no kernel of this folder gives this code"),
+            None if object.code.is_some() => {
+                self.inform("no kernel of this folder gives this code")
+            }
             None => {}
         }
     }
 
     pub fn follow_branch_in_object(&mut self) {
         let object = &mut self.tabs.object;
-        match object
-            .instruction()
-            .and_then(|(disassembly, index)| disassembly.code.labels.targets(index).first().copied())
-        {
+        match object.instruction().and_then(|(disassembly, index)| {
+            disassembly.code.labels.targets(index).first().copied()
+        }) {
             Some(target) => object.select_instruction(target),
             None => self.inform("there is no branch here"),
         }
@@ -278,7 +318,8 @@ impl App {
             _ => (areas.detail, object.detail),
         };
         object.in_detail = within == areas.detail;
-        object.move_by((scroll.top + usize::from(at.y - within.y)) as isize - scroll.cursor as isize);
+        object
+            .move_by((scroll.top + usize::from(at.y - within.y)) as isize - scroll.cursor as isize);
     }
 
     pub fn go_to_main_loop(&mut self) {
@@ -286,7 +327,12 @@ impl App {
             return;
         };
         match draft.analysis().map(|(version, analysis, _)| {
-            (version, analysis.main_loop().and_then(|main| main.first.line.zip(main.last.line)))
+            (
+                version,
+                analysis
+                    .main_loop()
+                    .and_then(|main| main.first.line.zip(main.last.line)),
+            )
         }) {
             Some((version, Some((first, last)))) => {
                 let [first, last] = [first, last].map(|line| draft.line_now(version, line));
@@ -294,7 +340,9 @@ impl App {
                 self.inform(format!("the main loop is lines {first} to {last}"));
             }
             Some(_) => self.inform("there is no loop"),
-            None if draft.is_studied() => self.inform("that needs machine code, and this text has given none"),
+            None if draft.is_studied() => {
+                self.inform("that needs machine code, and this text has given none")
+            }
             None => {
                 self.deferred = Some(Action::MainLoop);
                 self.inform("assembling…");
@@ -304,13 +352,20 @@ impl App {
 
     pub fn show_free_registers(&mut self) {
         let Some(editor) = &self.editor else { return };
-        match editor.draft.analysis().and_then(|(version, analysis, _)| Some((version, analysis.pressure.as_ref()?))) {
+        match editor
+            .draft
+            .analysis()
+            .and_then(|(version, analysis, _)| Some((version, analysis.pressure.as_ref()?)))
+        {
             Some((version, pressure)) => {
-                let mut page = crate::text::Page::new(format!("Free before line {}", editor.line()));
+                let mut page =
+                    crate::text::Page::new(format!("Free before line {}", editor.line()));
                 pressure.add_free(&mut page, editor.draft.line_then(version, editor.line()));
                 self.sheet = Some(super::overlay::Sheet::new(page, true));
             }
-            None if editor.draft.is_studied() => self.inform("it cannot be told which registers are free"),
+            None if editor.draft.is_studied() => {
+                self.inform("it cannot be told which registers are free")
+            }
             None => self.deferred = Some(Action::FreeRegisters),
         }
     }

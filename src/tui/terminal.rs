@@ -19,12 +19,24 @@ pub struct Screen(Terminal<CrosstermBackend<BufWriter<Stdout>>>);
 
 fn take_over() -> io::Result<()> {
     terminal::enable_raw_mode()?;
-    execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All), Print(MOUSE_ON), EnableBracketedPaste)
+    execute!(
+        io::stdout(),
+        EnterAlternateScreen,
+        Clear(ClearType::All),
+        Print(MOUSE_ON),
+        EnableBracketedPaste
+    )
 }
 
 fn give_back() {
     if terminal::is_raw_mode_enabled().unwrap_or(true) {
-        let _ = execute!(io::stdout(), DisableBracketedPaste, Print(MOUSE_OFF), LeaveAlternateScreen, cursor::Show);
+        let _ = execute!(
+            io::stdout(),
+            DisableBracketedPaste,
+            Print(MOUSE_OFF),
+            LeaveAlternateScreen,
+            cursor::Show
+        );
         let _ = terminal::disable_raw_mode();
     }
 }
@@ -38,7 +50,9 @@ impl Screen {
             // After a panic in a background job, the screen would go on drawing over the shell.
             std::process::exit(2);
         }));
-        let screen = Self(Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?);
+        let screen = Self(Terminal::new(CrosstermBackend::new(
+            BufWriter::with_capacity(1 << 16, io::stdout()),
+        ))?);
         take_over()?;
         Ok(screen)
     }
@@ -66,7 +80,10 @@ impl Drop for Screen {
 
 /// By OSC 52, which also works over SSH.
 pub fn copy(text: &str) -> io::Result<()> {
-    execute!(io::stdout(), crossterm::clipboard::CopyToClipboard::to_clipboard_from(text))
+    execute!(
+        io::stdout(),
+        crossterm::clipboard::CopyToClipboard::to_clipboard_from(text)
+    )
 }
 
 /// Stops the process, as Ctrl-Z does outside raw mode.

@@ -14,8 +14,14 @@ impl App {
             }
             Update::Renamed { from, to } => self.renamed(&from, to),
             Update::Summarized(summary) => {
-                if self.list.get(&summary.file).and_then(|entry| entry.revision()) != Some(summary.revision) {
-                    self.build_findings.retain(|found| found.location.file != summary.file);
+                if self
+                    .list
+                    .get(&summary.file)
+                    .and_then(|entry| entry.revision())
+                    != Some(summary.revision)
+                {
+                    self.build_findings
+                        .retain(|found| found.location.file != summary.file);
                 }
                 self.list.summarized(summary);
                 self.problems_are_stale = true;
@@ -30,7 +36,8 @@ impl App {
                 self.replay_early_events();
             }
             Update::Insight(path, version, insight) => {
-                let (moves_panes, is_in_code) = (matches!(insight, Insight::Read(_)), self.is_in_code());
+                let (moves_panes, is_in_code) =
+                    (matches!(insight, Insight::Read(_)), self.is_in_code());
                 let Some(editor) = self.editor_of_mut(&path) else {
                     return;
                 };
@@ -49,7 +56,12 @@ impl App {
                 self.complete_again();
             }
             Update::Saved(path, version, result) => self.saved(&path, version, result),
-            Update::SavedAs { from, to, version, revision } => {
+            Update::SavedAs {
+                from,
+                to,
+                version,
+                revision,
+            } => {
                 self.saved(&from, version, Ok(revision));
                 self.inform(format!("saved {}", to.display()));
                 self.renamed(&from, to);
@@ -73,7 +85,11 @@ impl App {
             Update::BuildEnded(report) => self.build_ended(report),
             Update::ClientLine(line) => self.log.add_line(&line),
             Update::ClientEnded(outcome) => self.client_ended(outcome),
-            Update::Measured { kernel, results, is_new } => self.measured(&kernel, *results, is_new),
+            Update::Measured {
+                kernel,
+                results,
+                is_new,
+            } => self.measured(&kernel, *results, is_new),
             Update::Trouble(text) => {
                 self.log.add_trouble(&text);
                 self.complain(text);
@@ -83,7 +99,9 @@ impl App {
 
     fn replay_early_events(&mut self) {
         self.settle();
-        std::mem::take(&mut self.early_events).into_iter().for_each(|event| self.on_event(event));
+        std::mem::take(&mut self.early_events)
+            .into_iter()
+            .for_each(|event| self.on_event(event));
     }
 
     fn build_ended(&mut self, report: Option<BuildReport>) {
@@ -91,8 +109,14 @@ impl App {
         let Some(report) = report else {
             return self.inform("the build was cancelled; no file was left half written");
         };
-        [Tab::Object, Tab::Diff].into_iter().for_each(|tab| self.tabs.forget(tab));
-        let failed = report.libraries.iter().filter(|library| matches!(library.outcome, Outcome::Failed(_))).count();
+        [Tab::Object, Tab::Diff]
+            .into_iter()
+            .for_each(|tab| self.tabs.forget(tab));
+        let failed = report
+            .libraries
+            .iter()
+            .filter(|library| matches!(library.outcome, Outcome::Failed(_)))
+            .count();
         let first_error = report.diagnostics.iter().find(|found| found.is_error());
         match (report.libraries.as_slice(), first_error) {
             (_, Some(error)) => {
@@ -101,17 +125,28 @@ impl App {
                 } else {
                     "a kernel was left out".into()
                 };
-                self.complain(format!("{which}: {} ({})", error.message, crate::kernel::name_of(&error.location.file)));
+                self.complain(format!(
+                    "{which}: {} ({})",
+                    error.message,
+                    crate::kernel::name_of(&error.location.file)
+                ));
             }
-            _ if failed > 0 => self.complain(format!("{} not written; the log says why", count(failed, "code object"))),
+            _ if failed > 0 => self.complain(format!(
+                "{} not written; the log says why",
+                count(failed, "code object")
+            )),
             ([], _) => self.inform("there is nothing to build"),
             ([one], _) => self.inform(format!("built {}", one.path.display())),
-            (several, _) => {
-                self.inform(format!("built {} in {}", count(several.len(), "code object"), self.out.display()))
-            }
+            (several, _) => self.inform(format!(
+                "built {} in {}",
+                count(several.len(), "code object"),
+                self.out.display()
+            )),
         }
         match (&report.embedded, &mut self.notice) {
-            (Some(Ok(file)), Some((_, notice))) => *notice = format!("built and embedded in {}", file.display()),
+            (Some(Ok(file)), Some((_, notice))) => {
+                *notice = format!("built and embedded in {}", file.display())
+            }
             (Some(Err(cause)), _) => self.complain(format!("built, but not embedded: {cause}")),
             _ => {}
         }
@@ -120,10 +155,15 @@ impl App {
         {
             notice.insert_str(0, "without unsaved edits, ");
         }
-        self.build_findings = report.diagnostics.into_iter().filter(|found| found.is_error()).collect();
-        self.build_findings
-            .iter()
-            .for_each(|found| self.log.add_trouble(&format!("{}: {}", found.location, found.message)));
+        self.build_findings = report
+            .diagnostics
+            .into_iter()
+            .filter(|found| found.is_error())
+            .collect();
+        self.build_findings.iter().for_each(|found| {
+            self.log
+                .add_trouble(&format!("{}: {}", found.location, found.message))
+        });
         self.list.mark_failed(&self.build_findings);
         self.problems_are_stale = true;
     }

@@ -19,7 +19,8 @@ impl Workspace {
             let all = all.map_err(|cause| anyhow!("cannot analyze {}: {cause}", path.display()))?;
             Ok(all.iter().map(|analysis| keep(path, analysis)).collect())
         };
-        let (built, sources): (Vec<PathBuf>, Vec<PathBuf>) = paths.iter().cloned().partition(|path| is_built(path));
+        let (built, sources): (Vec<PathBuf>, Vec<PathBuf>) =
+            paths.iter().cloned().partition(|path| is_built(path));
         let of_source = kept.clone();
         let analyse = move |driver: Arc<Driver>, loaded: Arc<Loaded>| {
             let kept = of_source.clone();
@@ -31,15 +32,21 @@ impl Workspace {
                 Ok(inspection) => {
                     let job = |part: &crate::inspect::Part| {
                         let (analysing, kept, path) = (
-                            self.driver.clone().analyse_built(part.kernel()?.clone(), inspection.location_of(part)),
+                            self.driver.clone().analyse_built(
+                                part.kernel()?.clone(),
+                                inspection.location_of(part),
+                            ),
                             kept.clone(),
                             path.clone(),
                         );
                         Some(async move { kept(&path, analysing.await) })
                     };
                     results.extend(
-                        in_parallel(self.settings().jobs, inspection.root.all().into_iter().filter_map(job).collect())
-                            .await,
+                        in_parallel(
+                            self.settings().jobs,
+                            inspection.root.all().into_iter().filter_map(job).collect(),
+                        )
+                        .await,
                     );
                 }
                 Err(error) => results.push(Err(error)),

@@ -12,19 +12,30 @@ use crate::rules::duplicate_symbol;
 pub fn clashes<'a>(exports: impl IntoIterator<Item = &'a Export>) -> HashMap<&'a Path, Diagnostic> {
     let mut by_symbol: HashMap<(&LibraryId, &str), Vec<&Export>> = HashMap::new();
     for export in exports {
-        by_symbol.entry((&export.library, &export.symbol)).or_default().push(export);
+        by_symbol
+            .entry((&export.library, &export.symbol))
+            .or_default()
+            .push(export);
     }
-    let mut shared: Vec<_> = by_symbol.into_iter().filter(|(_, all)| all.len() > 1).collect();
+    let mut shared: Vec<_> = by_symbol
+        .into_iter()
+        .filter(|(_, all)| all.len() > 1)
+        .collect();
     shared.sort_by_key(|&(key, _)| key);
     let mut found = HashMap::new();
     for ((library, symbol), mut all) in shared {
         let is_named_so = |file: &Path| name_of(file) == symbol.trim_end_matches(".kd");
         all.sort_by_key(|export| (!is_named_so(&export.location.file), &export.location.file));
         let owner = &all[0].location;
-        for export in all.iter().filter(|export| export.location.file != owner.file) {
+        for export in all
+            .iter()
+            .filter(|export| export.location.file != owner.file)
+        {
             if let Some(clash) = export.clash.clone() {
                 let finished = || duplicate_symbol::finish(clash, symbol, &library.name, owner);
-                found.entry(export.location.file.as_path()).or_insert_with(finished);
+                found
+                    .entry(export.location.file.as_path())
+                    .or_insert_with(finished);
             }
         }
     }
@@ -39,7 +50,10 @@ pub fn with_clash(checked: &Checked, clash: Option<Diagnostic>) -> Checked {
 }
 
 fn symbols_of(checked: &Checked) -> impl Iterator<Item = (LibraryId, String)> {
-    checked.exports.iter().map(|export| (export.library.clone(), export.symbol.clone()))
+    checked
+        .exports
+        .iter()
+        .map(|export| (export.library.clone(), export.symbol.clone()))
 }
 
 /// The results for a folder whose kernels change one at a time.
@@ -73,10 +87,20 @@ impl Results {
         let now = clashes(self.alone.values().flat_map(|checked| &checked.exports));
         let before = std::mem::replace(
             &mut self.clashes,
-            now.into_iter().map(|(path, clash)| (path.to_owned(), clash)).collect(),
+            now.into_iter()
+                .map(|(path, clash)| (path.to_owned(), clash))
+                .collect(),
         );
-        let different =
-            self.alone.iter().filter(|&(path, _)| Some(path) == changed || before.get(path) != self.clashes.get(path));
-        different.map(|(path, checked)| (path.clone(), with_clash(checked, self.clashes.get(path).cloned()))).collect()
+        let different = self.alone.iter().filter(|&(path, _)| {
+            Some(path) == changed || before.get(path) != self.clashes.get(path)
+        });
+        different
+            .map(|(path, checked)| {
+                (
+                    path.clone(),
+                    with_clash(checked, self.clashes.get(path).cloned()),
+                )
+            })
+            .collect()
     }
 }

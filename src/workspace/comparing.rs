@@ -38,7 +38,10 @@ async fn compare_pair(
                 driver.disassemble(old, sources[0].as_ref()),
                 driver.disassemble(new, sources[1].as_ref())
             );
-            Some(both.map_err(|cause| anyhow!("cannot disassemble {}: {cause}", new.name()))?.into())
+            Some(
+                both.map_err(|cause| anyhow!("cannot disassemble {}: {cause}", new.name()))?
+                    .into(),
+            )
         }
         _ => None,
     };
@@ -47,12 +50,20 @@ async fn compare_pair(
 
 impl Workspace {
     pub(super) async fn source_side(&self, loaded: Arc<Loaded>, name: String) -> Result<Side> {
-        let kernels =
-            self.driver.kernels_of(&loaded).await.map_err(|cause| anyhow!("cannot compare {name}: {cause}"))?;
+        let kernels = self
+            .driver
+            .kernels_of(&loaded)
+            .await
+            .map_err(|cause| anyhow!("cannot compare {name}: {cause}"))?;
         if kernels.is_empty() {
             bail!("cannot compare {name}: it has no .amdhsa_kernel descriptor");
         }
-        Ok(Side { name, kernels, source: Some(loaded), file_bytes: None })
+        Ok(Side {
+            name,
+            kernels,
+            source: Some(loaded),
+            file_bytes: None,
+        })
     }
 
     async fn side(&self, path: &Path) -> Result<Side> {
@@ -73,18 +84,38 @@ impl Workspace {
     pub(super) fn last_build_of(&self, loaded: &Loaded, counts_alone: bool) -> Result<PathBuf> {
         let target = loaded.targets.first().context("it names no target")?;
         let alone = counts_alone.then(|| LibraryId::named(target, &loaded.kernel.name));
-        let paths =
-            loaded.libraries(target).into_iter().chain(alone).map(|id| self.out_folder().join(id.relative_path()));
-        let newest = paths.filter_map(|path| Some((path.metadata().ok()?.modified().ok()?, path))).max();
-        let advice = if self.settings().out.is_none() { "; --out names another folder" } else { "" };
-        let missing =
-            || format!("{} has not been built into {}{advice}", loaded.kernel.name, self.out_folder().display());
+        let paths = loaded
+            .libraries(target)
+            .into_iter()
+            .chain(alone)
+            .map(|id| self.out_folder().join(id.relative_path()));
+        let newest = paths
+            .filter_map(|path| Some((path.metadata().ok()?.modified().ok()?, path)))
+            .max();
+        let advice = if self.settings().out.is_none() {
+            "; --out names another folder"
+        } else {
+            ""
+        };
+        let missing = || {
+            format!(
+                "{} has not been built into {}{advice}",
+                loaded.kernel.name,
+                self.out_folder().display()
+            )
+        };
         Ok(newest.with_context(missing)?.1)
     }
 
     /// With `only`, just the kernels whose names hold that.
-    pub async fn compare(&self, baseline: &Baseline, new: &Path, only: Option<&str>) -> Result<Comparison> {
-        self.compare_side(baseline, self.side(new).await?, only).await
+    pub async fn compare(
+        &self,
+        baseline: &Baseline,
+        new: &Path,
+        only: Option<&str>,
+    ) -> Result<Comparison> {
+        self.compare_side(baseline, self.side(new).await?, only)
+            .await
     }
 
     pub(super) async fn compare_side(
@@ -95,41 +126,73 @@ impl Workspace {
     ) -> Result<Comparison> {
         let mut old = match (baseline, &new.source) {
             (Baseline::File(path), _) => self.side(path).await?,
-            (Baseline::LastBuild, Some(loaded)) => self.side(&self.last_build_of(loaded, true)?).await?,
+            (Baseline::LastBuild, Some(loaded)) => {
+                self.side(&self.last_build_of(loaded, true)?).await?
+            }
             (Baseline::Head, Some(loaded)) => {
                 let paths = [loaded.path().to_owned()];
                 let mirror = blocking(move || Mirror::of_head(&paths)).await?;
-                let copy = mirror.roots().pop().context("git's HEAD does not hold it")?;
-                let committed = self.driver.load_from_git(mirror.tree, copy, loaded.settings.clone()).await;
-                self.source_side(committed, format!("{} in git's HEAD", loaded.path().display())).await?
+                let copy = mirror
+                    .roots()
+                    .pop()
+                    .context("git's HEAD does not hold it")?;
+                let committed = self
+                    .driver
+                    .load_from_git(mirror.tree, copy, loaded.settings.clone())
+                    .await;
+                self.source_side(
+                    committed,
+                    format!("{} in git's HEAD", loaded.path().display()),
+                )
+                .await?
             }
-            (_, None) => bail!("{} is no source; name a second file to compare it with", new.name),
+            (_, None) => bail!(
+                "{} is no source; name a second file to compare it with",
+                new.name
+            ),
         };
         for side in [&mut old, &mut new] {
-            side.kernels.retain(|kernel| only.is_none_or(|part| kernel.name().contains(part)));
+            side.kernels
+                .retain(|kernel| only.is_none_or(|part| kernel.name().contains(part)));
         }
         if old.kernels.is_empty() && new.kernels.is_empty() {
             bail!(
                 "neither side has a kernel{}",
-                only.map(|part| format!(" with {part} in its name")).unwrap_or_default()
+                only.map(|part| format!(" with {part} in its name"))
+                    .unwrap_or_default()
             );
         }
         // A source is compared with its own kernel in a library.
         let is_mixed = old.source.is_some() != new.source.is_some();
-        let (source, library) = if old.source.is_some() { (&old, &mut new) } else { (&new, &mut old) };
+        let (source, library) = if old.source.is_some() {
+            (&old, &mut new)
+        } else {
+            (&new, &mut old)
+        };
         if is_mixed && library.kernels.len() > 1 {
-            library.kernels.retain(|kernel| source.kernels.iter().any(|own| own.name() == kernel.name()));
+            library
+                .kernels
+                .retain(|kernel| source.kernels.iter().any(|own| own.name() == kernel.name()));
         }
-        let rest =
-            |side: &Side| -> HashSet<_> { side.kernels.iter().filter_map(|kernel| kernel.object.rest).collect() };
+        let rest = |side: &Side| -> HashSet<_> {
+            side.kernels
+                .iter()
+                .filter_map(|kernel| kernel.object.rest)
+                .collect()
+        };
         // A library's rest is that of all its sources.
         let differs_outside_kernels = !is_mixed && rest(&old) != rest(&new);
-        let (sources, file_bytes) = ([old.source, new.source], old.file_bytes.zip(new.file_bytes).map(Into::into));
+        let (sources, file_bytes) = (
+            [old.source, new.source],
+            old.file_bytes.zip(new.file_bytes).map(Into::into),
+        );
         let jobs = pair_up(old.kernels, new.kernels)
             .into_iter()
             .map(|pair| compare_pair(self.driver.clone(), pair, sources.clone()));
-        let changes =
-            in_parallel(self.settings().jobs, jobs.collect()).await.into_iter().collect::<Result<Vec<_>>>()?;
+        let changes = in_parallel(self.settings().jobs, jobs.collect())
+            .await
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?;
         let unchanged = changes.iter().filter(|change| change.is_none()).count();
         Ok(Comparison {
             old: old.name,

@@ -64,12 +64,20 @@ impl Workspace {
             .table
             .clone()
             .or(Dialect::built_in("tensilelite").and_then(|dialect| dialect.table));
-        let names = table.iter().flat_map(|table| &table.targets).map(String::as_str).chain(["gfx940", "gfx941"]);
-        let wanted: std::collections::BTreeSet<Target> = names.filter_map(|name| name.parse().ok()).collect();
+        let names = table
+            .iter()
+            .flat_map(|table| &table.targets)
+            .map(String::as_str)
+            .chain(["gfx940", "gfx941"]);
+        let wanted: std::collections::BTreeSet<Target> =
+            names.filter_map(|name| name.parse().ok()).collect();
         let mut targets = Vec::new();
         let mut missing: Vec<(String, Vec<String>)> = Vec::new();
         for target in wanted {
-            let toolchain = toolchains.for_target(&target).await.map(|toolchain| toolchain.label.clone());
+            let toolchain = toolchains
+                .for_target(&target)
+                .await
+                .map(|toolchain| toolchain.label.clone());
             if toolchain.is_none() {
                 let advice = advice(&target);
                 match missing.iter_mut().find(|(known, _)| *known == advice) {
@@ -79,8 +87,15 @@ impl Workspace {
             }
             targets.push(Coverage { target, toolchain });
         }
-        hints.extend(missing.into_iter().map(|(advice, names)| format!("For {}: {advice}.", names.join(", "))));
-        if found.iter().all(|toolchain| toolchain.origin != Origin::Rocm) {
+        hints.extend(
+            missing
+                .into_iter()
+                .map(|(advice, names)| format!("For {}: {advice}.", names.join(", "))),
+        );
+        if found
+            .iter()
+            .all(|toolchain| toolchain.origin != Origin::Rocm)
+        {
             hints.push(
                 "ROCm was not found in ROCM_PATH, /opt/rocm or PATH. It is not needed; if present, it is preferred."
                     .into(),
@@ -92,9 +107,17 @@ impl Workspace {
             ("config", settings::config_dir()),
             ("cache", settings::cache_dir()),
         ];
-        let folders = places
-            .into_iter()
-            .map(|(role, path)| (role.to_owned(), path.map(|path| path.display().to_string()).into()));
-        Diagnosis { toolchains: found, targets, advice: hints, folders: folders.collect() }
+        let folders = places.into_iter().map(|(role, path)| {
+            (
+                role.to_owned(),
+                path.map(|path| path.display().to_string()).into(),
+            )
+        });
+        Diagnosis {
+            toolchains: found,
+            targets,
+            advice: hints,
+            folders: folders.collect(),
+        }
     }
 }

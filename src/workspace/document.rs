@@ -32,16 +32,32 @@ impl Document {
         let source = &loaded.kernel.source;
         let mut regions = loaded.kernel.config_regions();
         regions.retain(|region| region.len() > 0);
-        let yaml_tokens = (regions.iter().filter(|region| region.len() <= MAX_HIGHLIGHTED_YAML))
-            .flat_map(|region| shifted(YAML.tokens(source.slice(*region)), 0, region.start))
+        let yaml_tokens = (regions
+            .iter()
+            .filter(|region| region.len() <= MAX_HIGHLIGHTED_YAML))
+        .flat_map(|region| shifted(YAML.tokens(source.slice(*region)), 0, region.start))
+        .collect();
+        let config_lines = regions
+            .iter()
+            .map(|region| source.line_of(region.start)..source.line_of(region.end - 1) + 1)
             .collect();
-        let config_lines =
-            regions.iter().map(|region| source.line_of(region.start)..source.line_of(region.end - 1) + 1).collect();
         let kernel = &loaded.kernel;
-        let config_line = kernel.config_entry().map(|entry| source.line_of(entry.key.span.start));
-        let entry_line = kernel.label(&kernel.name).map(|label| source.line_of(label.start));
+        let config_line = kernel
+            .config_entry()
+            .map(|entry| source.line_of(entry.key.span.start));
+        let entry_line = kernel
+            .label(&kernel.name)
+            .map(|label| source.line_of(label.start));
         let text = text.unwrap_or_else(|| Buffer::new(source.text()));
-        Self { text, summary: Summary::of(&loaded), config_lines, config_line, entry_line, yaml_tokens, loaded }
+        Self {
+            text,
+            summary: Summary::of(&loaded),
+            config_lines,
+            config_line,
+            entry_line,
+            yaml_tokens,
+            loaded,
+        }
     }
 
     pub fn source(&self) -> &Source {
@@ -76,23 +92,37 @@ impl Document {
 
     pub fn effective_config(&self) -> Option<Vec<Setting>> {
         let (kernel, target) = (&self.loaded.kernel, self.loaded.targets.first());
-        Some(effective_config(&kernel.name, kernel.config()?, self.table()?, target, kernel.wave_size(target)))
+        Some(effective_config(
+            &kernel.name,
+            kernel.config()?,
+            self.table()?,
+            target,
+            kernel.wave_size(target),
+        ))
     }
 
     /// The tokens of `text`, which stands where `line` does here and may have been edited since.
     pub fn tokens(&self, line: usize, text: &str) -> Vec<Token> {
         let whole = self.source().line_span(line);
         if !self.config_lines.iter().any(|lines| lines.contains(&line)) {
-            let is_inside_comment =
-                self.loaded.kernel.scan.block_comment_at(whole.start).is_some_and(|c| c.start < whole.start);
+            let is_inside_comment = self
+                .loaded
+                .kernel
+                .scan
+                .block_comment_at(whole.start)
+                .is_some_and(|c| c.start < whole.start);
             let opener = if is_inside_comment { "/* " } else { "" };
             return shifted(ASSEMBLY.tokens(&format!("{opener}{text}")), opener.len(), 0);
         }
         if self.source().slice(whole) != text {
             return YAML.tokens(text);
         }
-        let first = self.yaml_tokens.partition_point(|token| token.span.end <= whole.start);
-        let touching = self.yaml_tokens[first..].iter().take_while(|token| token.span.start < whole.end);
+        let first = self
+            .yaml_tokens
+            .partition_point(|token| token.span.end <= whole.start);
+        let touching = self.yaml_tokens[first..]
+            .iter()
+            .take_while(|token| token.span.start < whole.end);
         shifted(touching.copied().collect(), whole.start, 0)
     }
 }
@@ -100,7 +130,10 @@ impl Document {
 /// Moves tokens so that offset `from` lands on `to`.
 fn shifted(mut tokens: Vec<Token>, from: usize, to: usize) -> Vec<Token> {
     for token in &mut tokens {
-        token.span = Span::new(token.span.start.saturating_sub(from) + to, token.span.end.saturating_sub(from) + to);
+        token.span = Span::new(
+            token.span.start.saturating_sub(from) + to,
+            token.span.end.saturating_sub(from) + to,
+        );
     }
     tokens
 }

@@ -8,12 +8,20 @@ use anyhow::{Context, Result, bail};
 
 /// Waits until the editor ends. The terminal must be as a shell would leave it.
 pub fn open_in_editor(path: &Path, line: usize) -> Result<()> {
-    let named = ["VISUAL", "EDITOR"]
-        .into_iter()
-        .find_map(|name| std::env::var(name).ok().filter(|value| !value.trim().is_empty()));
+    let named = ["VISUAL", "EDITOR"].into_iter().find_map(|name| {
+        std::env::var(name)
+            .ok()
+            .filter(|value| !value.trim().is_empty())
+    });
     let words = shlex::split(named.as_deref().unwrap_or("vi")).unwrap_or_default();
-    let (program, options) = words.split_first().context("$EDITOR has an unclosed quote")?;
-    let arguments = at_line(&crate::kernel::name_of(Path::new(program)), std::path::absolute(path)?.into(), line);
+    let (program, options) = words
+        .split_first()
+        .context("$EDITOR has an unclosed quote")?;
+    let arguments = at_line(
+        &crate::kernel::name_of(Path::new(program)),
+        std::path::absolute(path)?.into(),
+        line,
+    );
     let status = Command::new(program)
         .args(options)
         .args(arguments)

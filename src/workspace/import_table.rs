@@ -28,10 +28,15 @@ pub async fn import_table(checkout: &Path, dialect: &str, python: &Path) -> Resu
         table_path(dialect).context("there is no home folder; use --output")?
     };
     check_text_path(&path).with_context(|| format!("cannot write {}", path.display()))?;
-    let checkout = checkout.canonicalize().with_context(|| format!("cannot open {}", checkout.display()))?;
-    let python = std::path::absolute(
-        which::which(python).map_err(|_| anyhow!("{} was not found; name a Python with --python", python.display()))?,
-    )?;
+    let checkout = checkout
+        .canonicalize()
+        .with_context(|| format!("cannot open {}", checkout.display()))?;
+    let python = std::path::absolute(which::which(python).map_err(|_| {
+        anyhow!(
+            "{} was not found; name a Python with --python",
+            python.display()
+        )
+    })?)?;
 
     let scratch = tempfile::tempdir()?;
     let [script, lent, written] =
@@ -54,7 +59,13 @@ pub async fn import_table(checkout: &Path, dialect: &str, python: &Path) -> Resu
     let text = std::fs::read_to_string(&written)?;
     let table = Table::from_json(&text)
         .map_err(|cause| anyhow!("the checkout's tables have a form that is not known: {cause}"))?;
-    write_atomically(&path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
-    let gaps = run.output.lines().filter_map(|line| line.strip_prefix("wavebench: ")).map(str::to_owned).collect();
+    write_atomically(&path, text.as_bytes())
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    let gaps = run
+        .output
+        .lines()
+        .filter_map(|line| line.strip_prefix("wavebench: "))
+        .map(str::to_owned)
+        .collect();
     Ok(Imported { path, table, gaps })
 }

@@ -8,13 +8,16 @@ use anyhow::{Context, Result, anyhow};
 
 use super::Workspace;
 use crate::diagnostic::Diagnostic;
-use crate::inspect::{BuiltKernel, Content, Disassembly, Inspection, Part, has_magic, is_master_name};
+use crate::inspect::{
+    BuiltKernel, Content, Disassembly, Inspection, Part, has_magic, is_master_name,
+};
 use crate::jobs::blocking;
 use crate::store::output::check_no_source;
 use crate::store::{self, describe, folder_of};
 
 fn has_extension(path: &Path, known: &[&str]) -> bool {
-    path.extension().is_some_and(|extension| known.iter().any(|known| extension == *known))
+    path.extension()
+        .is_some_and(|extension| known.iter().any(|known| extension == *known))
 }
 
 /// Whether a file is something that a build made, and no source.
@@ -27,7 +30,10 @@ pub fn is_built(path: &Path) -> bool {
 }
 
 fn read(path: &Path) -> Result<Inspection> {
-    Inspection::new(path, store::read(path).map_err(|error| anyhow!(describe(&error)))?)
+    Inspection::new(
+        path,
+        store::read(path).map_err(|error| anyhow!(describe(&error)))?,
+    )
 }
 
 /// The code objects that go with a master library.
@@ -36,16 +42,27 @@ fn code_objects_beside(master: &Path) -> Vec<PathBuf> {
         return vec![master.with_extension("co")];
     }
     let is_searched = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_type().is_dir() || entry.file_name().as_encoded_bytes().starts_with(b"gfx")
+        entry.depth() == 0
+            || !entry.file_type().is_dir()
+            || entry.file_name().as_encoded_bytes().starts_with(b"gfx")
     };
-    let entries = walkdir::WalkDir::new(folder_of(master)).max_depth(2).into_iter().filter_entry(is_searched).flatten();
-    entries.map(walkdir::DirEntry::into_path).filter(|path| has_extension(path, &["co", "hsaco"])).collect()
+    let entries = walkdir::WalkDir::new(folder_of(master))
+        .max_depth(2)
+        .into_iter()
+        .filter_entry(is_searched)
+        .flatten();
+    entries
+        .map(walkdir::DirEntry::into_path)
+        .filter(|path| has_extension(path, &["co", "hsaco"]))
+        .collect()
 }
 
 pub(super) fn open(path: &Path) -> Result<Inspection> {
     let mut inspection = read(path)?;
     if matches!(inspection.root.content, Content::Master(_)) {
-        let held = code_objects_beside(path).into_iter().filter_map(|path| Some(read(&path).ok()?.kernel_names()));
+        let held = code_objects_beside(path)
+            .into_iter()
+            .filter_map(|path| Some(read(&path).ok()?.kernel_names()));
         held.reduce(|all, more| all.into_iter().chain(more).collect())
             .iter()
             .for_each(|held| inspection.look_for_kernels_in(held));
@@ -55,7 +72,11 @@ pub(super) fn open(path: &Path) -> Result<Inspection> {
 
 /// A name from a file, made fit to be the name of one.
 fn file_name(part: &Part) -> String {
-    let name: String = part.name.chars().map(|c| if c == '/' || c.is_control() { '_' } else { c }).collect();
+    let name: String = part
+        .name
+        .chars()
+        .map(|c| if c == '/' || c.is_control() { '_' } else { c })
+        .collect();
     let name = name.trim_start_matches('.');
     let extension = match part.content {
         Content::Object(_) if !has_extension(Path::new(name), &["co", "hsaco", "o"]) => ".co",
@@ -71,15 +92,28 @@ pub fn extract(parts: &[&Part], folder: &Path) -> Result<Vec<PathBuf>> {
     let (mut written, mut names) = (Vec::new(), HashSet::new());
     for part in parts {
         let name = file_name(part);
-        let name = if names.insert(name.clone()) { name } else { format!("{}-{name}", written.len()) };
+        let name = if names.insert(name.clone()) {
+            name
+        } else {
+            format!("{}-{name}", written.len())
+        };
         // A master library was embedded with a zero after it.
-        let is_terminated =
-            part.item.as_ref().is_some_and(|item| item.name == part.name && item.class != "SolutionAdapter");
-        let bytes = part.bytes.strip_suffix(&[0]).filter(|_| is_terminated).unwrap_or(&part.bytes);
+        let is_terminated = part
+            .item
+            .as_ref()
+            .is_some_and(|item| item.name == part.name && item.class != "SolutionAdapter");
+        let bytes = part
+            .bytes
+            .strip_suffix(&[0])
+            .filter(|_| is_terminated)
+            .unwrap_or(&part.bytes);
         let path = written.push_mut(folder.join(&name));
         let written_now = check_no_source(path).and_then(|()| store::write_atomically(path, bytes));
         written_now.with_context(|| format!("cannot write {}", path.display()))?;
-        written.extend(extract(&part.children.iter().collect::<Vec<_>>(), &folder.join(name + ".parts"))?);
+        written.extend(extract(
+            &part.children.iter().collect::<Vec<_>>(),
+            &folder.join(name + ".parts"),
+        )?);
     }
     Ok(written)
 }
@@ -94,11 +128,20 @@ impl Workspace {
             let path = path.to_owned();
             blocking(move || open(&path)).await
         };
-        opening.await.with_context(|| format!("cannot inspect {}", path.display()))
+        opening
+            .await
+            .with_context(|| format!("cannot inspect {}", path.display()))
     }
 
-    pub(super) async fn inspect_source(&self, loaded: &Arc<crate::driver::Loaded>) -> Result<Inspection> {
-        let bytes = self.driver.code_object_of(loaded).await.map_err(|cause| anyhow!(cause))?;
+    pub(super) async fn inspect_source(
+        &self,
+        loaded: &Arc<crate::driver::Loaded>,
+    ) -> Result<Inspection> {
+        let bytes = self
+            .driver
+            .code_object_of(loaded)
+            .await
+            .map_err(|cause| anyhow!(cause))?;
         let path = loaded.path().with_extension("co");
         blocking(move || Inspection::new(&path, bytes)).await
     }

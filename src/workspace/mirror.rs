@@ -39,14 +39,25 @@ impl Mirror {
         let mut folders = BTreeSet::new();
         for path in paths {
             let whole = std::path::absolute(path)?;
-            let folder = whole.ancestors().find(|above| above.is_dir()).context("there is no root folder")?;
+            let folder = whole
+                .ancestors()
+                .find(|above| above.is_dir())
+                .context("there is no root folder")?;
             folders.insert(folder.to_owned());
         }
-        let tops = folders.iter().map(|folder| top_of(folder)).collect::<Result<BTreeSet<_>>>()?;
+        let tops = folders
+            .iter()
+            .map(|folder| top_of(folder))
+            .collect::<Result<BTreeSet<_>>>()?;
         let snapshots = tops.iter().map(|top| take(top)).collect::<Result<_>>()?;
         let tree = Arc::new(GitTree::new(snapshots)?);
 
-        let mut mirror = Self { tree, tops, roots: Vec::new(), unheld_settings: BTreeSet::new() };
+        let mut mirror = Self {
+            tree,
+            tops,
+            roots: Vec::new(),
+            unheld_settings: BTreeSet::new(),
+        };
         for path in paths {
             let is_held = mirror.add_root(path)?;
             if !is_held && !path.is_dir() {
@@ -66,13 +77,22 @@ impl Mirror {
             if copy.symlink_metadata().is_err() {
                 return Ok(false);
             }
-            folders.extend(self.tree.original_of(&store::folder_of(&copy).canonicalize()?));
+            folders.extend(
+                self.tree
+                    .original_of(&store::folder_of(&copy).canonicalize()?),
+            );
         }
-        let with_settings: BTreeSet<&Path> = folders.iter().flat_map(|folder| folder.ancestors()).collect();
+        let with_settings: BTreeSet<&Path> = folders
+            .iter()
+            .flat_map(|folder| folder.ancestors())
+            .collect();
         for folder in with_settings {
             self.check_out_settings(&folder.join(PROJECT_FILE))?;
         }
-        self.roots.push(Root { given: given.to_owned(), copy });
+        self.roots.push(Root {
+            given: given.to_owned(),
+            copy,
+        });
         Ok(true)
     }
 
@@ -97,7 +117,10 @@ impl Mirror {
         // The table has an absolute path, which would lead to the work tree.
         self.tree.check_out(&table)?;
         let mut settings: toml::Table = std::fs::read_to_string(&copy)?.parse()?;
-        settings.insert("dialect".into(), self.tree.copy_of(&table).to_string_lossy().as_ref().into());
+        settings.insert(
+            "dialect".into(),
+            self.tree.copy_of(&table).to_string_lossy().as_ref().into(),
+        );
         Ok(std::fs::write(&copy, settings.to_string())?)
     }
 
@@ -110,7 +133,10 @@ impl Mirror {
     pub fn notes(&self) -> BTreeSet<String> {
         let mut notes = BTreeSet::from_iter(self.tree.take_notes());
         for file in &self.unheld_settings {
-            notes.insert(format!("{} is not in git's index, so it does not count", file.display()));
+            notes.insert(format!(
+                "{} is not in git's index, so it does not count",
+                file.display()
+            ));
         }
         notes
     }
@@ -129,7 +155,9 @@ impl Mirror {
                 return store::as_listed(&root.given.with_file_name(rest));
             }
         }
-        self.tree.original_of(copy).unwrap_or_else(|| copy.to_owned())
+        self.tree
+            .original_of(copy)
+            .unwrap_or_else(|| copy.to_owned())
     }
 
     /// The kernels, by their shown names, that are as in HEAD. None is if anything else that was read has changed:
@@ -141,7 +169,8 @@ impl Mirror {
                 return HashSet::new();
             };
             let changes = self.tree.changes_since(&head);
-            let is_plain_kernel = |path: &PathBuf| store::is_source(path) && !self.tree.copy_of(path).is_symlink();
+            let is_plain_kernel =
+                |path: &PathBuf| store::is_source(path) && !self.tree.copy_of(path).is_symlink();
             if changes.has_included_file || !changes.paths.iter().all(is_plain_kernel) {
                 return HashSet::new();
             }
@@ -150,7 +179,10 @@ impl Mirror {
 
         let mut untouched = HashSet::new();
         for kernel in kernels {
-            let original = kernel.canonicalize().ok().and_then(|copy| self.tree.original_of(&copy));
+            let original = kernel
+                .canonicalize()
+                .ok()
+                .and_then(|copy| self.tree.original_of(&copy));
             if original.is_some_and(|original| !changed.contains(&original)) {
                 untouched.insert(self.shown(kernel));
             }

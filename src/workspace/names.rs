@@ -21,8 +21,15 @@ fn split(name: &str) -> Vec<String> {
     for part in name.split_inclusive('_') {
         match parts.last_mut() {
             // A bare number belongs to what it follows, as in `MIWT4_16`.
-            Some(last) if word(part).parse::<u32>().is_ok() && last.len() < LONGEST_PART / 2 => last.push_str(part),
-            _ => parts.extend(part.chars().collect::<Vec<_>>().chunks(LONGEST_PART).map(String::from_iter)),
+            Some(last) if word(part).parse::<u32>().is_ok() && last.len() < LONGEST_PART / 2 => {
+                last.push_str(part)
+            }
+            _ => parts.extend(
+                part.chars()
+                    .collect::<Vec<_>>()
+                    .chunks(LONGEST_PART)
+                    .map(String::from_iter),
+            ),
         }
     }
     parts
@@ -33,7 +40,9 @@ impl ShortName {
         let all: Vec<Vec<String>> = names.iter().map(|name| split(name)).collect();
         // A target has a column of its own, so twins for two targets count as one name.
         let telling = |parts: &'_ [String]| -> Vec<usize> {
-            (0..parts.len()).filter(|&index| word(&parts[index]).parse::<Target>().is_err()).collect()
+            (0..parts.len())
+                .filter(|&index| word(&parts[index]).parse::<Target>().is_err())
+                .collect()
         };
         let mut holders: HashMap<&str, Vec<usize>> = HashMap::new();
         for (name, parts) in all.iter().enumerate() {
@@ -50,24 +59,40 @@ impl ShortName {
             left.sort_by_key(|&index| (holders_of(index).len(), index));
             let mut ranking = Vec::new();
             // Greedily take the part that rules out most of the names that still look the same.
-            let mut alike: Vec<usize> = left.first().map(|&rarest| holders_of(rarest).clone()).unwrap_or_default();
+            let mut alike: Vec<usize> = left
+                .first()
+                .map(|&rarest| holders_of(rarest).clone())
+                .unwrap_or_default();
             while !left.is_empty() {
-                let sharing =
-                    |index: usize| alike.iter().filter(|name| holders_of(index).binary_search(name).is_ok()).count();
+                let sharing = |index: usize| {
+                    alike
+                        .iter()
+                        .filter(|name| holders_of(index).binary_search(name).is_ok())
+                        .count()
+                };
                 let best = if ranking.is_empty() {
                     0
                 } else {
-                    (0..left.len()).min_by_key(|&at| sharing(left[at])).unwrap_or(0)
+                    (0..left.len())
+                        .min_by_key(|&at| sharing(left[at]))
+                        .unwrap_or(0)
                 };
                 let chosen = left.remove(best);
                 alike.retain(|name| holders_of(chosen).binary_search(name).is_ok());
                 ranking.push(chosen);
             }
-            let targets: Vec<usize> = (0..parts.len()).filter(|index| !ranking.contains(index)).collect();
+            let targets: Vec<usize> = (0..parts.len())
+                .filter(|index| !ranking.contains(index))
+                .collect();
             ranking.extend(targets);
             ranking
         };
-        all.iter().map(|parts| Self { ranking: rank(parts), parts: parts.clone() }).collect()
+        all.iter()
+            .map(|parts| Self {
+                ranking: rank(parts),
+                parts: parts.clone(),
+            })
+            .collect()
     }
 
     /// As many of the most telling parts as fit, with `…` for those left out between them.
@@ -87,11 +112,20 @@ impl ShortName {
 
     fn joined(&self, shown: &[bool]) -> String {
         let mut text = String::new();
-        for (index, part) in self.parts.iter().enumerate().filter(|&(index, _)| shown[index]) {
+        for (index, part) in self
+            .parts
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| shown[index])
+        {
             if !text.is_empty() && !shown[index - 1] {
                 text.push('…');
             }
-            text += if shown.get(index + 1) == Some(&false) { word(part) } else { part };
+            text += if shown.get(index + 1) == Some(&false) {
+                word(part)
+            } else {
+                part
+            };
         }
         text
     }
@@ -115,8 +149,17 @@ mod tests {
         }
         let short = ShortName::for_all(&names);
         let fitted: Vec<String> = short.iter().map(|name| name.fitted(20)).collect();
-        assert_eq!((fitted[4].as_str(), fitted[16].as_str()), ("F8H_HHS…variant12", "Custom…HHS…variant12"));
-        assert_eq!(fitted.iter().collect::<std::collections::HashSet<_>>().len(), names.len());
+        assert_eq!(
+            (fitted[4].as_str(), fitted[16].as_str()),
+            ("F8H_HHS…variant12", "Custom…HHS…variant12")
+        );
+        assert_eq!(
+            fitted
+                .iter()
+                .collect::<std::collections::HashSet<_>>()
+                .len(),
+            names.len()
+        );
         assert_eq!(short[0].fitted(200), names[0]);
         assert_eq!(short[0].fitted(4), "var…");
     }

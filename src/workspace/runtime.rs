@@ -5,8 +5,12 @@ use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 
-const ENDING_SIGNALS: [SignalKind; 4] =
-    [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup(), SignalKind::quit()];
+const ENDING_SIGNALS: [SignalKind; 4] = [
+    SignalKind::interrupt(),
+    SignalKind::terminate(),
+    SignalKind::hangup(),
+    SignalKind::quit(),
+];
 
 /// The rules keep their thread while they wait for line numbers, which take another thread. With a limit, enough
 /// jobs would all wait for each other. `--jobs` already bounds the threads that are started.
@@ -21,13 +25,17 @@ impl Runtime {
         builder.enable_all().max_blocking_threads(UNLIMITED_THREADS);
         let runtime = Self(Some(builder.build()?));
         // Once caught, a limit on file size fails the write and no longer ends the process.
-        let caught =
-            runtime.handle().block_on(async { signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw())) });
+        let caught = runtime.handle().block_on(async {
+            signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))
+        });
         caught.map(|_| runtime)
     }
 
     pub(super) fn handle(&self) -> &tokio::runtime::Handle {
-        self.0.as_ref().expect("it is taken only when dropped").handle()
+        self.0
+            .as_ref()
+            .expect("it is taken only when dropped")
+            .handle()
     }
 
     /// Calls `handler` with the number of each signal that would otherwise end the process at once.

@@ -35,7 +35,11 @@ pub struct Summary {
 impl Summary {
     pub(super) fn of(loaded: &Loaded) -> Self {
         let kernel = &loaded.kernel;
-        let target = loaded.targets.first().cloned().or(kernel.target().map(|stated| stated.value));
+        let target = loaded
+            .targets
+            .first()
+            .cloned()
+            .or(kernel.target().map(|stated| stated.value));
         let instruction = kernel.config().and_then(MatrixInstruction::of);
         let problem = || Problem::of(kernel.config()?, loaded.settings.dialect.table.as_ref()?);
         Self {
@@ -46,7 +50,11 @@ impl Summary {
             matrix_instruction: instruction.map(|instruction| instruction.shape),
             macro_tile: instruction.and_then(|instruction| instruction.macro_tile()),
             data_types: problem().and_then(|problem| problem.gemm_type()),
-            lines: if kernel.text().is_empty() { 0 } else { kernel.source.line_count() },
+            lines: if kernel.text().is_empty() {
+                0
+            } else {
+                kernel.source.line_count()
+            },
             bytes: kernel.text().len(),
             diagnostics: loaded.diagnostics.clone(),
             revision: loaded.hash,

@@ -25,14 +25,17 @@ const CONFIG: &str = "custom.config:\n  ProblemType:\n    DataType: h  # half\n 
     InternalSupportParams: {KernArgsVersion: 0, UseSFC: no}\namdhsa.kernels:\n  - .name: k\n    .symbol: 'k.kd'\n    .args:\n      - .size: 4\n";
 
 const INSERTIONS: &[&str] = &[
-    " ", "  ", "\t", "\n", ":", ": ", ",", "-", "- ", "[", "]", "{", "}", "#", " # c", "'", "\"", "0", "0x", "_", ".",
-    "e+1", ":30", "+", "~", "on", "é", "&a ", "*a", "!!str ", "<<", "=", "//", ";", "|", ">", "%", "@", "`", "?", "? ",
-    "\\", "2024-01-",
+    " ", "  ", "\t", "\n", ":", ": ", ",", "-", "- ", "[", "]", "{", "}", "#", " # c", "'", "\"",
+    "0", "0x", "_", ".", "e+1", ":30", "+", "~", "on", "é", "&a ", "*a", "!!str ", "<<", "=", "//",
+    ";", "|", ">", "%", "@", "`", "?", "? ", "\\", "2024-01-",
 ];
 
 fn shown(node: &Node) -> Json {
     match &node.value {
-        Value::Map(entries) => entries.iter().map(|entry| json!([shown(&entry.key), shown(&entry.value)])).collect(),
+        Value::Map(entries) => entries
+            .iter()
+            .map(|entry| json!([shown(&entry.key), shown(&entry.value)]))
+            .collect(),
         Value::List(items) => json!({"list": items.iter().map(shown).collect::<Vec<_>>()}),
         Value::Float(number) if number.is_finite() => json!({"float": number}),
         Value::Float(number) => json!({"float": number.to_string().to_lowercase()}),
@@ -45,7 +48,9 @@ fn shown(node: &Node) -> Json {
 fn edited_configs_are_read_as_pyyaml_reads_them() {
     let mut state = 0x2545_F491_4F6C_DD1D_u64;
     let mut below = |limit: usize| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        state = state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (state >> 33) as usize % limit
     };
     let mut edit = || {
@@ -53,13 +58,19 @@ fn edited_configs_are_read_as_pyyaml_reads_them() {
         for _ in 0..=below(2) {
             let at = text.floor_char_boundary(below(text.len()));
             let end = text.floor_char_boundary(at + [0, 0, 1, 4][below(4)]);
-            text.replace_range(at..end, INSERTIONS.get(below(INSERTIONS.len() + 8)).unwrap_or(&""));
+            text.replace_range(
+                at..end,
+                INSERTIONS.get(below(INSERTIONS.len() + 8)).unwrap_or(&""),
+            );
         }
         text + "\n"
     };
     // We refuse two things that PyYAML reads, and that no parameter takes: `[?1]` and `[-]`.
     let known = regex::Regex::new(r"[\[{,]\s*\?|[\[{, ]-[,\]}]").unwrap();
-    let texts: Vec<String> = (0..6000).map(|_| edit()).filter(|text| !known.is_match(text)).collect();
+    let texts: Vec<String> = (0..6000)
+        .map(|_| edit())
+        .filter(|text| !known.is_match(text))
+        .collect();
 
     let mut python = Command::new(std::env::var_os("PYTHON").unwrap_or("python3".into()))
         .args(["-c", ORACLE])
@@ -67,17 +78,28 @@ fn edited_configs_are_read_as_pyyaml_reads_them() {
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    python.stdin.take().unwrap().write_all(json!(texts).to_string().as_bytes()).unwrap();
-    let expected: Vec<Json> =
-        serde_json::from_slice(&python.wait_with_output().unwrap().stdout).expect("PyYAML is installed");
+    python
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(json!(texts).to_string().as_bytes())
+        .unwrap();
+    let expected: Vec<Json> = serde_json::from_slice(&python.wait_with_output().unwrap().stdout)
+        .expect("PyYAML is installed");
 
     let mut differences = Vec::new();
     for (text, expected) in texts.iter().zip(expected) {
         let document = parse(text, &|offset| offset);
-        let ours =
-            document.root.as_ref().filter(|_| document.problems.is_empty()).map_or(json!({"refused": null}), shown);
+        let ours = document
+            .root
+            .as_ref()
+            .filter(|_| document.problems.is_empty())
+            .map_or(json!({"refused": null}), shown);
         if ours != expected {
-            let changed: Vec<_> = text.lines().filter(|line| !CONFIG.lines().any(|old| old == *line)).collect();
+            let changed: Vec<_> = text
+                .lines()
+                .filter(|line| !CONFIG.lines().any(|old| old == *line))
+                .collect();
             let problem = document.problems.first().map(|problem| &problem.message);
             differences.push(format!(
                 "{changed:?}: PyYAML refuses: {}; we say {problem:?}",
@@ -85,5 +107,10 @@ fn edited_configs_are_read_as_pyyaml_reads_them() {
             ));
         }
     }
-    assert!(differences.is_empty(), "{} differences:\n{}", differences.len(), differences.join("\n"));
+    assert!(
+        differences.is_empty(),
+        "{} differences:\n{}",
+        differences.len(),
+        differences.join("\n")
+    );
 }

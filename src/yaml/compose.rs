@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StructureStyle, Tag};
+use granit_parser::{
+    ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StructureStyle, Tag,
+};
 
 use super::{Document, Entry, Node, Problem, Value, refusals, scalar};
 use crate::text::{Budget, Span, byte_size};
@@ -22,7 +24,11 @@ pub struct Allowance {
 
 impl Default for Allowance {
     fn default() -> Self {
-        Self { nodes: 0, memory: Budget::new(MAX_BYTES), rereading: Budget::new(refusals::MAX_REREAD_BYTES) }
+        Self {
+            nodes: 0,
+            memory: Budget::new(MAX_BYTES),
+            rereading: Budget::new(refusals::MAX_REREAD_BYTES),
+        }
     }
 }
 
@@ -36,11 +42,18 @@ pub fn parse(text: &str, place: &dyn Fn(usize) -> usize) -> Document {
 }
 
 /// As [`parse`], for one of several blocks.
-pub fn parse_within(text: &str, place: &dyn Fn(usize) -> usize, allowance: &mut Allowance) -> Document {
+pub fn parse_within(
+    text: &str,
+    place: &dyn Fn(usize) -> usize,
+    allowance: &mut Allowance,
+) -> Document {
     let text = match refusals::without_tight_comments(text, &mut allowance.rereading) {
         Ok(text) => text,
         Err(problem) => {
-            return Document { problems: vec![problem.placed(place)], ..Document::default() };
+            return Document {
+                problems: vec![problem.placed(place)],
+                ..Document::default()
+            };
         }
     };
     let mut options = Options::default();
@@ -59,10 +72,16 @@ pub fn parse_within(text: &str, place: &dyn Fn(usize) -> usize, allowance: &mut 
         flow_depth: 0,
     };
     let outcome = composer.stream();
-    let Composer { mut document, verbatim, .. } = composer;
+    let Composer {
+        mut document,
+        verbatim,
+        ..
+    } = composer;
     let refused = refusals::characters(&text, &verbatim);
     let has_refused_character = !refused.is_empty();
-    document.problems.extend(refused.into_iter().map(|problem| problem.placed(place)));
+    document
+        .problems
+        .extend(refused.into_iter().map(|problem| problem.placed(place)));
     match outcome {
         Ok(root) => document.root = Some(root),
         // What follows from a tab or a control character would only distract.
@@ -74,7 +93,10 @@ pub fn parse_within(text: &str, place: &dyn Fn(usize) -> usize, allowance: &mut 
 
 impl Problem {
     fn placed(self, place: &dyn Fn(usize) -> usize) -> Self {
-        Self { span: Span::at(place(self.span.start), self.span.len()), ..self }
+        Self {
+            span: Span::at(place(self.span.start), self.span.len()),
+            ..self
+        }
     }
 }
 
@@ -110,12 +132,23 @@ impl<'a> Composer<'a> {
         loop {
             match self.next()? {
                 (Event::StreamEnd { .. }, span) => {
-                    return Ok(root.unwrap_or(Node { value: Value::Null, span }));
+                    return Ok(root.unwrap_or(Node {
+                        value: Value::Null,
+                        span,
+                    }));
                 }
                 (Event::DocumentStart { .. }, span) if root.is_some() => {
-                    return Err(problem(span, "a second YAML document starts here; PyYAML expects one"));
+                    return Err(problem(
+                        span,
+                        "a second YAML document starts here; PyYAML expects one",
+                    ));
                 }
-                (Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. }, _) => {}
+                (
+                    Event::StreamStart { .. }
+                    | Event::DocumentStart { .. }
+                    | Event::DocumentEnd { .. },
+                    _,
+                ) => {}
                 step => root = Some(self.node(step, 0)?),
             }
         }
@@ -126,7 +159,10 @@ impl<'a> Composer<'a> {
             let (event, span) = match self.events.next_event() {
                 Some(step) => step.map_err(|error| self.syntax_problem(&error))?,
                 None => {
-                    return Err(problem(self.placed(self.text.len()..self.text.len()), "the YAML ends early"));
+                    return Err(problem(
+                        self.placed(self.text.len()..self.text.len()),
+                        "the YAML ends early",
+                    ));
                 }
             };
             let range = span.byte_range().unwrap_or_default();
@@ -138,12 +174,22 @@ impl<'a> Composer<'a> {
                     }
                     continue;
                 }
-                Event::SequenceStart { style: StructureStyle::Flow, .. }
-                | Event::MappingStart { style: StructureStyle::Flow, .. } => self.flow_depth += 1,
+                Event::SequenceStart {
+                    style: StructureStyle::Flow,
+                    ..
+                }
+                | Event::MappingStart {
+                    style: StructureStyle::Flow,
+                    ..
+                } => self.flow_depth += 1,
                 Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                     self.flow_depth = self.flow_depth.saturating_sub(1)
                 }
-                Event::Scalar { style: ScalarStyle::Plain { .. }, value, .. } => {
+                Event::Scalar {
+                    style: ScalarStyle::Plain { .. },
+                    value,
+                    ..
+                } => {
                     if self.flow_depth > 0 && (value.contains('?') || value.starts_with(':')) {
                         self.refuse(
                             span,
@@ -171,23 +217,41 @@ impl<'a> Composer<'a> {
 
     fn syntax_problem(&self, error: &ScanError) -> Problem {
         let marker = error.marker();
-        let by_characters = || self.text.char_indices().nth(marker.index()).map(|(at, _)| at);
-        let at = marker.byte_offset().or_else(by_characters).unwrap_or(self.text.len());
+        let by_characters = || {
+            self.text
+                .char_indices()
+                .nth(marker.index())
+                .map(|(at, _)| at)
+        };
+        let at = marker
+            .byte_offset()
+            .or_else(by_characters)
+            .unwrap_or(self.text.len());
         let unclosed = refusals::unclosed_bracket(self.text, &self.verbatim);
         let (at, message) = match (unclosed, error.kind()) {
             (_, ErrorKind::RecursionLimitExceeded) => (at, too_deep()),
-            (Some((open, '[')), _) if open <= at => (open, "this list is not closed: `]` is missing".into()),
-            (Some((open, _)), _) if open <= at => (open, "this mapping is not closed: `}` is missing".into()),
-            (_, ErrorKind::MappingValueNotAllowed) => {
-                (at, "`:` is not allowed here; check the indentation of this line and the one above".into())
+            (Some((open, '[')), _) if open <= at => {
+                (open, "this list is not closed: `]` is missing".into())
             }
-            (_, ErrorKind::ExpectedBlockMappingKey | ErrorKind::InvalidIndentation) => {
-                (at, "this line does not line up with the keys above it".into())
+            (Some((open, _)), _) if open <= at => {
+                (open, "this mapping is not closed: `}` is missing".into())
             }
+            (_, ErrorKind::MappingValueNotAllowed) => (
+                at,
+                "`:` is not allowed here; check the indentation of this line and the one above"
+                    .into(),
+            ),
+            (_, ErrorKind::ExpectedBlockMappingKey | ErrorKind::InvalidIndentation) => (
+                at,
+                "this line does not line up with the keys above it".into(),
+            ),
             (_, ErrorKind::SimpleKeyExpected) => (at, "`key: value` is expected here".into()),
             _ => (at, error.info()),
         };
-        Problem { span: Span::at((self.place)(at), 1), message }
+        Problem {
+            span: Span::at((self.place)(at), 1),
+            message,
+        }
     }
 
     fn node(&mut self, (event, mut span): Step<'a>, depth: usize) -> Result<Node, Problem> {
@@ -197,14 +261,29 @@ impl<'a> Composer<'a> {
         self.count_bytes(size_of::<Node>(), span)?;
         let (value, anchor) = match event {
             Event::Alias { anchor_id, .. } => {
-                let Some(&Anchored { nodes, bytes, height, .. }) = self.anchors.get(&anchor_id) else {
-                    return Err(problem(span, "this alias refers to the value that holds it"));
+                let Some(&Anchored {
+                    nodes,
+                    bytes,
+                    height,
+                    ..
+                }) = self.anchors.get(&anchor_id)
+                else {
+                    return Err(problem(
+                        span,
+                        "this alias refers to the value that holds it",
+                    ));
                 };
                 self.count(nodes, depth + height, span)?;
                 self.count_bytes(bytes, span)?;
                 (self.anchors[&anchor_id].node.value.clone(), 0)
             }
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 // The parser spells a missing value `~`.
                 let text = if span.len() == 0 { "" } else { &value };
                 self.count_bytes(text.len(), span)?;
@@ -214,7 +293,9 @@ impl<'a> Composer<'a> {
                 self.collection_tag(tag.as_deref(), &["seq", "omap", "pairs"], span);
                 let mut items: Vec<Node> = Vec::new();
                 while let Some(step) = self.member(&mut span)? {
-                    span.end = span.end.max(items.push_mut(self.node(step, depth + 1)?).span.end);
+                    span.end = span
+                        .end
+                        .max(items.push_mut(self.node(step, depth + 1)?).span.end);
                 }
                 (Value::List(items), anchor_id)
             }
@@ -229,7 +310,15 @@ impl<'a> Composer<'a> {
             let nodes = self.allowance.nodes - nodes_before;
             let bytes = self.allowance.memory.used() - bytes_before;
             self.count_bytes(bytes, span)?;
-            self.anchors.insert(anchor, Anchored { node: node.clone(), nodes, bytes, height: height(&node) });
+            self.anchors.insert(
+                anchor,
+                Anchored {
+                    node: node.clone(),
+                    nodes,
+                    bytes,
+                    height: height(&node),
+                },
+            );
         }
         Ok(node)
     }
@@ -239,7 +328,10 @@ impl<'a> Composer<'a> {
         if depth > MAX_DEPTH {
             Err(problem(span, &too_deep()))
         } else if self.allowance.nodes > MAX_NODES {
-            Err(problem(span, &format!("the YAML expands to more than the limit of {MAX_NODES} values")))
+            Err(problem(
+                span,
+                &format!("the YAML expands to more than the limit of {MAX_NODES} values"),
+            ))
         } else {
             Ok(())
         }
@@ -250,7 +342,10 @@ impl<'a> Composer<'a> {
             return Ok(());
         }
         let limit = byte_size(MAX_BYTES as u64);
-        Err(problem(span, &format!("the YAML expands to more than the limit of {limit} of memory")))
+        Err(problem(
+            span,
+            &format!("the YAML expands to more than the limit of {limit} of memory"),
+        ))
     }
 
     /// The next member of a collection, or its end, which a closing bracket adds to `collection`.
@@ -270,16 +365,24 @@ impl<'a> Composer<'a> {
         let (mut own, mut merged) = (Vec::new(), Vec::new());
         while let Some(step) = self.member(span)? {
             let special = match &step.0 {
-                Event::Scalar { value, style: ScalarStyle::Plain { .. }, tag: None, .. } => {
-                    ["<<", "="].into_iter().find(|special| special == value)
-                }
+                Event::Scalar {
+                    value,
+                    style: ScalarStyle::Plain { .. },
+                    tag: None,
+                    ..
+                } => ["<<", "="].into_iter().find(|special| special == value),
                 _ => None,
             };
-            if let Some(flaw) = refusals::key_flaw(self.text, self.last.clone()).filter(|_| step.0.scalar().is_some()) {
+            if let Some(flaw) = refusals::key_flaw(self.text, self.last.clone())
+                .filter(|_| step.0.scalar().is_some())
+            {
                 self.refuse(step.1, flaw.into());
             }
             let key = match special {
-                Some(text) => Node { value: Value::Str(text.into()), span: step.1 },
+                Some(text) => Node {
+                    value: Value::Str(text.into()),
+                    span: step.1,
+                },
                 None => self.node(step, depth + 1)?,
             };
             let step = self.next()?;
@@ -290,9 +393,17 @@ impl<'a> Composer<'a> {
             span.end = span.end.max(value.span.end);
             if special == Some("<<") {
                 // Of several mappings the first wins, so it is merged last.
-                for map in value.as_list().unwrap_or(std::slice::from_ref(&value)).iter().rev() {
+                for map in value
+                    .as_list()
+                    .unwrap_or(std::slice::from_ref(&value))
+                    .iter()
+                    .rev()
+                {
                     if !map.is_map() {
-                        self.refuse(map.span, "`<<` merges a mapping or a list of mappings".into());
+                        self.refuse(
+                            map.span,
+                            "`<<` merges a mapping or a list of mappings".into(),
+                        );
                     }
                     merged.extend_from_slice(map.entries());
                 }
@@ -308,7 +419,10 @@ impl<'a> Composer<'a> {
     fn last_value_wins(&mut self, merged: Vec<Entry>, own: Vec<Entry>) -> Vec<Entry> {
         let mut entries: Vec<Entry> = Vec::new();
         let mut places: HashMap<String, (usize, bool)> = HashMap::new();
-        let marked = merged.into_iter().map(|e| (e, false)).chain(own.into_iter().map(|e| (e, true)));
+        let marked = merged
+            .into_iter()
+            .map(|e| (e, false))
+            .chain(own.into_iter().map(|e| (e, true)));
         for (entry, is_own) in marked {
             let identity = match (entry.key.as_str(), entry.key.as_number()) {
                 (Some(text), _) => format!("'{text}"),
@@ -317,7 +431,9 @@ impl<'a> Composer<'a> {
             };
             let (index, was_own) = places.entry(identity).or_insert((entries.len(), false));
             if *was_own {
-                self.document.repeated_keys.push((entries[*index].key.span, entry.key.span));
+                self.document
+                    .repeated_keys
+                    .push((entries[*index].key.span, entry.key.span));
             }
             *was_own = is_own;
             match entries.get_mut(*index) {
@@ -337,14 +453,20 @@ impl<'a> Composer<'a> {
             Some(tag) => match (standard_name(tag), scalar::resolve(text)) {
                 (Some("str"), _) => Ok(as_text()),
                 (Some("null"), _) => Ok(Value::Null),
-                (Some("binary"), _) => Ok(Value::Other { python_type: "bytes", text: text.to_owned() }),
+                (Some("binary"), _) => Ok(Value::Other {
+                    python_type: "bytes",
+                    text: text.to_owned(),
+                }),
                 (Some("float"), Ok(Value::Int(number))) => Ok(Value::Float(number as f64)),
                 (Some("bool"), Ok(value @ Value::Bool(_)))
                 | (Some("int"), Ok(value @ Value::Int(_)))
                 | (Some("float"), Ok(value @ Value::Float(_)))
                 | (Some("timestamp"), Ok(value @ Value::Other { .. })) => Ok(value),
                 (Some("float"), _) if let Ok(number) = text.parse() => Ok(Value::Float(number)),
-                _ => Err(format!("PyYAML cannot read this value with the tag {}", tag.original())),
+                _ => Err(format!(
+                    "PyYAML cannot read this value with the tag {}",
+                    tag.original()
+                )),
             },
         };
         typed.unwrap_or_else(|message| {
@@ -357,7 +479,13 @@ impl<'a> Composer<'a> {
         if let Some(tag) = tag.filter(|tag| tag.original() != "!")
             && !standard_name(tag).is_some_and(|name| readable.contains(&name))
         {
-            self.refuse(span, format!("PyYAML cannot read this value with the tag {}", tag.original()));
+            self.refuse(
+                span,
+                format!(
+                    "PyYAML cannot read this value with the tag {}",
+                    tag.original()
+                ),
+            );
         }
     }
 }
@@ -368,9 +496,18 @@ pub(super) fn standard_name(tag: &Tag) -> Option<&str> {
 
 fn height(node: &Node) -> usize {
     let values = node.entries().iter().map(|entry| &entry.value);
-    node.as_list().unwrap_or_default().iter().chain(values).map(|child| height(child) + 1).max().unwrap_or(0)
+    node.as_list()
+        .unwrap_or_default()
+        .iter()
+        .chain(values)
+        .map(|child| height(child) + 1)
+        .max()
+        .unwrap_or(0)
 }
 
 fn problem(span: Span, message: &str) -> Problem {
-    Problem { span, message: message.to_owned() }
+    Problem {
+        span,
+        message: message.to_owned(),
+    }
 }

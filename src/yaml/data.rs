@@ -17,9 +17,12 @@ fn with_quotes(value: &Value) -> Value {
     };
     match value {
         Value::Array(items) => items.iter().map(with_quotes).collect(),
-        Value::Map(entries) => {
-            Value::Map(entries.iter().map(|(key, value)| (with_quotes(key), with_quotes(value))).collect())
-        }
+        Value::Map(entries) => Value::Map(
+            entries
+                .iter()
+                .map(|(key, value)| (with_quotes(key), with_quotes(value)))
+                .collect(),
+        ),
         _ => value
             .as_str()
             .filter(|text| is_misread(text))
@@ -29,16 +32,21 @@ fn with_quotes(value: &Value) -> Value {
 
 /// PyYAML reads the same value back, and the assembler finds no comment in it.
 pub fn write(value: &Value) -> String {
-    serde_yaml::to_string(&with_quotes(value)).unwrap_or_else(|error| format!("# {error}\n")).replace(QUOTE.1, "\"")
+    serde_yaml::to_string(&with_quotes(value))
+        .unwrap_or_else(|error| format!("# {error}\n"))
+        .replace(QUOTE.1, "\"")
 }
 
 /// The assembler keeps `True` and `yes` as text. This gives them the meaning that they had for Tensile.
 pub fn with_booleans(value: &Value) -> Value {
     match (value, value.as_str().map(scalar::resolve)) {
         (Value::Array(items), _) => items.iter().map(with_booleans).collect(),
-        (Value::Map(entries), _) => {
-            Value::Map(entries.iter().map(|(key, value)| (key.clone(), with_booleans(value))).collect())
-        }
+        (Value::Map(entries), _) => Value::Map(
+            entries
+                .iter()
+                .map(|(key, value)| (key.clone(), with_booleans(value)))
+                .collect(),
+        ),
         (_, Some(Ok(super::Value::Bool(truth)))) => truth.into(),
         _ => value.clone(),
     }
@@ -48,11 +56,24 @@ pub fn with_booleans(value: &Value) -> Value {
 mod tests {
     #[test]
     fn strings_stay_strings_for_pyyaml_and_the_assembler() {
-        for text in
-            ["no", "on", "1_0", "1:30", "a: b", "https://a/b", "a;b", "\u{1}x", "a\n...\nb", "", "é", "2024-01-02"]
-        {
+        for text in [
+            "no",
+            "on",
+            "1_0",
+            "1:30",
+            "a: b",
+            "https://a/b",
+            "a;b",
+            "\u{1}x",
+            "a\n...\nb",
+            "",
+            "é",
+            "2024-01-02",
+        ] {
             let written = super::write(&rmpv::Value::Map(vec![("k".into(), text.into())]));
-            let read = crate::yaml::parse(&crate::asm::blank_comments(&written), &|offset| offset).root.unwrap();
+            let read = crate::yaml::parse(&crate::asm::blank_comments(&written), &|offset| offset)
+                .root
+                .unwrap();
             assert_eq!(read.get("k").unwrap().as_str(), Some(text), "{written}");
         }
     }

@@ -68,7 +68,9 @@ impl Node {
     }
 
     pub fn entry(&self, key: &str) -> Option<&Entry> {
-        self.entries().iter().find(|entry| entry.key.as_str() == Some(key))
+        self.entries()
+            .iter()
+            .find(|entry| entry.key.as_str() == Some(key))
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
@@ -145,13 +147,15 @@ impl Node {
             Json::Bool(truth) => self.as_number() == Some(f64::from(u8::from(*truth))),
             Json::Number(number) => self.as_number() == number.as_f64(),
             Json::String(text) => self.as_str() == Some(text),
-            Json::Array(others) => self
-                .as_list()
-                .is_some_and(|items| items.len() == others.len() && items.iter().zip(others).all(|(a, b)| a.equals(b))),
+            Json::Array(others) => self.as_list().is_some_and(|items| {
+                items.len() == others.len() && items.iter().zip(others).all(|(a, b)| a.equals(b))
+            }),
             Json::Object(others) => {
                 self.is_map()
                     && self.entries().len() == others.len()
-                    && others.iter().all(|(key, b)| self.get(key).is_some_and(|a| a.equals(b)))
+                    && others
+                        .iter()
+                        .all(|(key, b)| self.get(key).is_some_and(|a| a.equals(b)))
             }
         }
     }
@@ -164,19 +168,27 @@ impl Node {
             Value::Float(number) => (*number).into(),
             Value::Str(text) | Value::Other { text, .. } => text.as_str().into(),
             Value::List(items) => items.iter().map(Node::to_json).collect(),
-            Value::Map(entries) => entries.iter().map(|e| (e.name(), e.value.to_json())).collect(),
+            Value::Map(entries) => entries
+                .iter()
+                .map(|e| (e.name(), e.value.to_json()))
+                .collect(),
         }
     }
 }
 
 impl Entry {
     pub fn name(&self) -> String {
-        self.key.as_str().map_or_else(|| self.key.to_string(), str::to_owned)
+        self.key
+            .as_str()
+            .map_or_else(|| self.key.to_string(), str::to_owned)
     }
 
     pub fn span(&self) -> Span {
         // A value that an alias brought in stands elsewhere.
-        Span::new(self.key.span.start, self.value.span.end.max(self.key.span.end))
+        Span::new(
+            self.key.span.start,
+            self.value.span.end.max(self.key.span.end),
+        )
     }
 }
 
@@ -197,7 +209,10 @@ impl fmt::Display for Node {
 pub fn flow_text(value: &serde_json::Value) -> String {
     match value {
         serde_json::Value::Array(items) => {
-            format!("[{}]", items.iter().map(flow_text).collect::<Vec<_>>().join(", "))
+            format!(
+                "[{}]",
+                items.iter().map(flow_text).collect::<Vec<_>>().join(", ")
+            )
         }
         other => other.to_string(),
     }

@@ -11,17 +11,26 @@ use crate::text::{Budget, Span};
 pub const MAX_REREAD_BYTES: usize = 4 << 20;
 
 /// Blanks comments that follow a bracket or quote without a space, which only PyYAML accepts.
-pub fn without_tight_comments<'a>(text: &'a str, rereading: &mut Budget) -> Result<Cow<'a, str>, Problem> {
+pub fn without_tight_comments<'a>(
+    text: &'a str,
+    rereading: &mut Budget,
+) -> Result<Cow<'a, str>, Problem> {
     let mut text = Cow::Borrowed(text);
-    while ["]#", "}#", "\"#", "'#", ",#", "[#", "{#"].iter().any(|tight| text.contains(tight)) {
+    while ["]#", "}#", "\"#", "'#", ",#", "[#", "{#"]
+        .iter()
+        .any(|tight| text.contains(tight))
+    {
         let error = Parser::new_from_str(&text).find_map(Result::err);
         let in_the_way = error.filter(|error| {
             use ErrorKind::{
-                CommentNotSeparated, InvalidTrailingDoubleQuotedScalar, InvalidTrailingSingleQuotedScalar,
+                CommentNotSeparated, InvalidTrailingDoubleQuotedScalar,
+                InvalidTrailingSingleQuotedScalar,
             };
             matches!(
                 error.kind(),
-                CommentNotSeparated | InvalidTrailingSingleQuotedScalar | InvalidTrailingDoubleQuotedScalar
+                CommentNotSeparated
+                    | InvalidTrailingSingleQuotedScalar
+                    | InvalidTrailingDoubleQuotedScalar
             )
         });
         let Some(at) = in_the_way.and_then(|error| error.marker().byte_offset()) else {
@@ -32,10 +41,14 @@ pub fn without_tight_comments<'a>(text: &'a str, rereading: &mut Budget) -> Resu
         };
         if rereading.take(at).is_err() {
             let message = "too many comments have no space before their `#`; put one there".into();
-            return Err(Problem { span: Span::at(at, 1), message });
+            return Err(Problem {
+                span: Span::at(at, 1),
+                message,
+            });
         }
         let length = comment.find('\n').unwrap_or(comment.len());
-        text.to_mut().replace_range(at..at + length, &" ".repeat(length));
+        text.to_mut()
+            .replace_range(at..at + length, &" ".repeat(length));
     }
     Ok(text)
 }
@@ -44,8 +57,11 @@ pub fn without_tight_comments<'a>(text: &'a str, rereading: &mut Budget) -> Resu
 fn structural<'a>(text: &'a str, verbatim: &'a [Span]) -> impl Iterator<Item = (usize, char)> + 'a {
     let (mut in_comment, mut previous) = (false, '\n');
     text.char_indices().filter(move |&(at, c)| {
-        let in_scalar = verbatim.get(verbatim.partition_point(|span| span.end <= at)).is_some_and(|s| s.contains(at));
-        in_comment = c != '\n' && (in_comment || (c == '#' && !in_scalar && previous.is_ascii_whitespace()));
+        let in_scalar = verbatim
+            .get(verbatim.partition_point(|span| span.end <= at))
+            .is_some_and(|s| s.contains(at));
+        in_comment =
+            c != '\n' && (in_comment || (c == '#' && !in_scalar && previous.is_ascii_whitespace()));
         previous = c;
         !in_comment && !in_scalar
     })
@@ -54,13 +70,23 @@ fn structural<'a>(text: &'a str, verbatim: &'a [Span]) -> impl Iterator<Item = (
 /// The first control character, and the first tab that PyYAML would take for the start of a token.
 pub fn characters(text: &str, verbatim: &[Span]) -> Vec<Problem> {
     let is_control = |c: char| {
-        (c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\u{85}')) || matches!(c, '\u{fffe}' | '\u{ffff}')
+        (c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\u{85}'))
+            || matches!(c, '\u{fffe}' | '\u{ffff}')
     };
-    let control = text.char_indices().find(|&(_, c)| is_control(c)).map(|(at, c)| Problem {
-        span: Span::at(at, c.len_utf8()),
-        message: format!("PyYAML refuses the control character U+{:04X}", u32::from(c)),
-    });
-    let tab = text.contains('\t').then(|| structural(text, verbatim).find(|&(_, c)| c == '\t')).flatten();
+    let control = text
+        .char_indices()
+        .find(|&(_, c)| is_control(c))
+        .map(|(at, c)| Problem {
+            span: Span::at(at, c.len_utf8()),
+            message: format!(
+                "PyYAML refuses the control character U+{:04X}",
+                u32::from(c)
+            ),
+        });
+    let tab = text
+        .contains('\t')
+        .then(|| structural(text, verbatim).find(|&(_, c)| c == '\t'))
+        .flatten();
     let tab = tab.map(|(at, _)| Problem {
         span: Span::at(at, 1),
         message: "PyYAML refuses a tab outside quotes and comments; use spaces".into(),
@@ -70,14 +96,27 @@ pub fn characters(text: &str, verbatim: &[Span]) -> Vec<Problem> {
 
 /// PyYAML wants a key and its colon on one line, unless `?` announces the key.
 pub fn key_flaw(text: &str, key: std::ops::Range<usize>) -> Option<&'static str> {
-    let (before, written, after) = (text.get(..key.start)?, text.get(key.clone())?, text.get(key.end..)?);
+    let (before, written, after) = (
+        text.get(..key.start)?,
+        text.get(key.clone())?,
+        text.get(key.end..)?,
+    );
     let is_announced = before.trim_end().ends_with('?') || written.starts_with('?');
     let gap = &after[..after.len() - after.trim_start().len()];
-    let has_properties = || before.split_whitespace().next_back().is_some_and(|word| word.starts_with(['&', '!']));
+    let has_properties = || {
+        before
+            .split_whitespace()
+            .next_back()
+            .is_some_and(|word| word.starts_with(['&', '!']))
+    };
     match after.trim_start().starts_with(':') {
         _ if is_announced => None,
-        _ if matches!(written, "" | ":") && !has_properties() => Some("a key is missing before this `:`"),
-        true if written.contains('\n') || gap.contains('\n') => Some("a key and its `:` must be on one line"),
+        _ if matches!(written, "" | ":") && !has_properties() => {
+            Some("a key is missing before this `:`")
+        }
+        true if written.contains('\n') || gap.contains('\n') => {
+            Some("a key and its `:` must be on one line")
+        }
         _ => None,
     }
 }

@@ -8,12 +8,19 @@ pub fn resolve(text: &str) -> Result<Value, String> {
     Ok(match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Value::Bool(true),
-        "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Value::Bool(false),
+        "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
+            Value::Bool(false)
+        }
         ".nan" | ".NaN" | ".NAN" => Value::Float(f64::NAN),
         "=" | "<<" => {
-            return Err(format!("PyYAML cannot read a bare `{text}` as a value; quote it"));
+            return Err(format!(
+                "PyYAML cannot read a bare `{text}` as a value; quote it"
+            ));
         }
-        _ => match integer(text).or_else(|| float(text).map(Ok)).or_else(|| date(text)) {
+        _ => match integer(text)
+            .or_else(|| float(text).map(Ok))
+            .or_else(|| date(text))
+        {
             Some(typed) => return typed,
             None => Value::Str(text.to_owned()),
         },
@@ -34,9 +41,14 @@ fn split_sign(text: &str) -> (i8, &str) {
 /// The value of `190:20:30`, or of plain digits.
 fn base_60(text: &str) -> Option<f64> {
     let mut places = text.split(':');
-    let first = places.next().filter(|first| !first.starts_with('_') && only(first, DIGITS))?;
+    let first = places
+        .next()
+        .filter(|first| !first.starts_with('_') && only(first, DIGITS))?;
     places.try_fold(first.replace('_', "").parse().ok()?, |sum: f64, place| {
-        let value: u8 = place.parse().ok().filter(|_| place.len() <= 2 && only(place, DIGITS))?;
+        let value: u8 = place
+            .parse()
+            .ok()
+            .filter(|_| place.len() <= 2 && only(place, DIGITS))?;
         (value < 60).then_some(sum * 60.0 + f64::from(value))
     })
 }
@@ -55,7 +67,10 @@ fn integer(text: &str) -> Option<Result<Value, String>> {
     Some(match i64::from_str_radix(&digits, radix) {
         Ok(number) => Ok(Value::Int(i64::from(sign) * number)),
         Err(_) if digits.is_empty() => Err(format!("`{text}` is a number without digits")),
-        Err(_) => Ok(Value::Other { python_type: "int", text: text.to_owned() }),
+        Err(_) => Ok(Value::Other {
+            python_type: "int",
+            text: text.to_owned(),
+        }),
     })
 }
 
@@ -68,7 +83,10 @@ fn float(text: &str) -> Option<Value> {
     let (whole, rest) = body.split_once('.')?;
     let (fraction, exponent) = rest.split_at(rest.find(['e', 'E']).unwrap_or(rest.len()));
     let exponent_is_signed = exponent.len() > 2 && exponent[1..].starts_with(['+', '-']);
-    if !only(fraction, DIGITS) || !(exponent.is_empty() || exponent_is_signed) || exponent.contains('_') {
+    if !only(fraction, DIGITS)
+        || !(exponent.is_empty() || exponent_is_signed)
+        || exponent.contains('_')
+    {
         return None;
     }
     if whole.contains(':') {
@@ -93,16 +111,29 @@ fn date(text: &str) -> Option<Result<Value, String>> {
     if text.as_bytes().get(4) != Some(&b'-') || !TIMESTAMP.is_match(text) {
         return None;
     }
-    let mut numbers = text.split(|c: char| !c.is_ascii_digit()).map(str::parse::<u32>);
-    let [year, month, day] = [numbers.next()?.ok()?, numbers.next()?.ok()?, numbers.next()?.ok()?];
+    let mut numbers = text
+        .split(|c: char| !c.is_ascii_digit())
+        .map(str::parse::<u32>);
+    let [year, month, day] = [
+        numbers.next()?.ok()?,
+        numbers.next()?.ok()?,
+        numbers.next()?.ok()?,
+    ];
     let days = match month {
         2 => 28 + u32::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
         4 | 6 | 9 | 11 => 30,
         _ => 31,
     };
-    Some(if year > 0 && (1..=12).contains(&month) && (1..=days).contains(&day) {
-        Ok(Value::Other { python_type: "date", text: text.to_owned() })
-    } else {
-        Err(format!("PyYAML reads `{text}` as a date, and there is no such day; quote it"))
-    })
+    Some(
+        if year > 0 && (1..=12).contains(&month) && (1..=days).contains(&day) {
+            Ok(Value::Other {
+                python_type: "date",
+                text: text.to_owned(),
+            })
+        } else {
+            Err(format!(
+                "PyYAML reads `{text}` as a date, and there is no such day; quote it"
+            ))
+        },
+    )
 }

@@ -32,7 +32,8 @@ pub fn read(text: &str, budget: &mut Budget) -> Result<Value> {
         match reader.next()? {
             Event::StreamEnd { .. } => return Ok(root.unwrap_or(Value::Nil)),
             Event::DocumentStart { .. } if root.is_some() => bail!("it has more than one document"),
-            Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. } => {}
+            Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. } => {
+            }
             event => root = Some(reader.value(event, 0)?),
         }
     }
@@ -61,7 +62,10 @@ impl<'a> Reader<'a> {
     }
 
     fn reach(&mut self, depth: usize) -> Result<()> {
-        ensure!(depth <= MAX_DEPTH, "it nests deeper than the limit of {MAX_DEPTH} levels");
+        ensure!(
+            depth <= MAX_DEPTH,
+            "it nests deeper than the limit of {MAX_DEPTH} levels"
+        );
         self.deepest = self.deepest.max(depth);
         Ok(())
     }
@@ -72,7 +76,13 @@ impl<'a> Reader<'a> {
         self.reach(depth)?;
         let (value, anchor) = match event {
             Event::Alias { anchor_id, .. } => (self.alias(anchor_id, depth)?, 0),
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
                 let is_typed = match tag.as_deref().and_then(super::compose::standard_name) {
                     Some(name) => ["bool", "int", "float", "null"].contains(&name),
@@ -88,15 +98,24 @@ impl<'a> Reader<'a> {
             let bytes = self.budget.used() - used_before;
             // The table can be half empty, and is held twice while it grows.
             self.budget.take(bytes + 3 * size_of::<Anchored>())?;
-            self.anchors.insert(anchor, Anchored { value: value.clone(), bytes, height: self.deepest - depth });
+            self.anchors.insert(
+                anchor,
+                Anchored {
+                    value: value.clone(),
+                    bytes,
+                    height: self.deepest - depth,
+                },
+            );
         }
         self.deepest = self.deepest.max(deepest_before);
         Ok(value)
     }
 
     fn alias(&mut self, anchor: usize, depth: usize) -> Result<Value> {
-        let &Anchored { bytes, height, .. } =
-            self.anchors.get(&anchor).context("an alias refers to the value that holds it")?;
+        let &Anchored { bytes, height, .. } = self
+            .anchors
+            .get(&anchor)
+            .context("an alias refers to the value that holds it")?;
         self.reach(depth + height)?;
         self.copies.take(bytes)?;
         self.budget.take(bytes)?;
@@ -162,7 +181,14 @@ fn number(text: &str) -> Option<Value> {
     let is_negative = text.starts_with('-');
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
     if matches!(unsigned, ".inf" | ".Inf" | ".INF") {
-        return Some(if is_negative { f64::NEG_INFINITY } else { f64::INFINITY }.into());
+        return Some(
+            if is_negative {
+                f64::NEG_INFINITY
+            } else {
+                f64::INFINITY
+            }
+            .into(),
+        );
     }
     if !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
         return None;
@@ -182,7 +208,11 @@ fn number(text: &str) -> Option<Value> {
         return None;
     }
     let magnitude = u64::from_str_radix(digits, radix).ok()?;
-    if is_negative { 0_i64.checked_sub_unsigned(magnitude).map(Value::from) } else { Some(magnitude.into()) }
+    if is_negative {
+        0_i64.checked_sub_unsigned(magnitude).map(Value::from)
+    } else {
+        Some(magnitude.into())
+    }
 }
 
 #[cfg(test)]
@@ -197,7 +227,10 @@ mod tests {
     fn values_are_those_that_serde_yaml_reads() {
         let scalars = "~ null True false yes 0 -0 7 +7 -7 007 -01 0x1F -0x1f 0o17 0b11 0x 1_0 1.5 -1.0e+30 1e3 .5 5. 01.5 \
             1e999 .inf -.inf inf nan . 1.2.3 9223372036854775808 -9223372036854775808 '1' \"true\" é 1é Cijk_Ailk";
-        let mut documents: Vec<String> = scalars.split_whitespace().map(|scalar| format!("key: {scalar}")).collect();
+        let mut documents: Vec<String> = scalars
+            .split_whitespace()
+            .map(|scalar| format!("key: {scalar}"))
+            .collect();
         let structures = [
             "---\nsolutions:\n- &a {name: k, size: [1, 2,\n    3]}\n- *a\nempty:\nlibrary: {}\n...\n",
             "a: &x 1\nb: *x\nc: &x [2]\nd: *x\n<<: {e: 1}\n? [1]\n: |\n  text\n",
@@ -207,18 +240,29 @@ mod tests {
         ];
         documents.extend(structures.map(String::from));
         for text in documents {
-            assert_eq!(unlimited(&text).unwrap(), serde_yaml::from_str::<Value>(&text).unwrap(), "{text}");
+            assert_eq!(
+                unlimited(&text).unwrap(),
+                serde_yaml::from_str::<Value>(&text).unwrap(),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn depth_counts_what_aliases_bring_in() {
         let chain = |length: usize| {
-            let links: String = (1..length).map(|level| format!("- &a{level} [*a{}]\n", level - 1)).collect();
+            let links: String = (1..length)
+                .map(|level| format!("- &a{level} [*a{}]\n", level - 1))
+                .collect();
             format!("- &a0 1\n{links}")
         };
         assert!(unlimited(&chain(MAX_DEPTH)).is_ok());
-        assert!(unlimited(&chain(MAX_DEPTH + 1)).unwrap_err().to_string().contains("128 levels"));
+        assert!(
+            unlimited(&chain(MAX_DEPTH + 1))
+                .unwrap_err()
+                .to_string()
+                .contains("128 levels")
+        );
         assert!(unlimited("&a [*a]").is_err());
     }
 }

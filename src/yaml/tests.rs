@@ -38,7 +38,10 @@ fn merge_keys_yield_to_own_keys_and_are_no_repeats() {
 fn a_repeated_key_keeps_its_last_value() {
     let text = "a: 1\nb: 2\na: 3\n";
     assert_eq!(value(text).to_string(), r#"{"a":3,"b":2}"#);
-    assert_eq!(read(text).repeated_keys, [(Span::new(0, 1), Span::new(10, 11))]);
+    assert_eq!(
+        read(text).repeated_keys,
+        [(Span::new(0, 1), Span::new(10, 11))]
+    );
 }
 
 #[test]
@@ -54,7 +57,10 @@ fn what_pyyaml_refuses_is_a_problem_at_its_place() {
     ];
     for (text, at, told) in cases {
         let problems = read(text).problems;
-        assert!(problems[0].span.start == at && problems[0].message.contains(told), "{text}: {problems:?}");
+        assert!(
+            problems[0].span.start == at && problems[0].message.contains(told),
+            "{text}: {problems:?}"
+        );
     }
     assert_eq!(value("a: 'x\ty' #\tc\n"), json!({"a": "x\ty"}));
 }
@@ -64,7 +70,10 @@ fn spans_cover_whole_values() {
     let text = "é: [1, 2]  # c\nm:\n  - 1\n  - 22\n\nz: 1\n";
     let root = read(text).root.unwrap();
     assert_eq!(&text[root.get("é").unwrap().span.range()], "[1, 2]");
-    assert_eq!(&text[root.entry("m").unwrap().span().range()], "m:\n  - 1\n  - 22");
+    assert_eq!(
+        &text[root.entry("m").unwrap().span().range()],
+        "m:\n  - 1\n  - 22"
+    );
 }
 
 #[test]
@@ -74,7 +83,11 @@ fn alias_bombs_and_deep_nesting_are_refused() {
         bomb += &format!("a{level}: &a{level} [*a{0}, *a{0}]\n", level - 1);
     }
     assert!(read(&bomb).problems[0].message.contains("limit"));
-    assert!(read(&format!("{}{}", "[".repeat(99), "]".repeat(99))).problems[0].message.contains("limit"));
+    assert!(
+        read(&format!("{}{}", "[".repeat(99), "]".repeat(99))).problems[0]
+            .message
+            .contains("limit")
+    );
 }
 
 proptest! {

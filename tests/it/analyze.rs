@@ -8,7 +8,11 @@ fn analysed(target: &str, body: &str, more: &[&str]) -> (String, Value) {
     project.write("k.s", &text);
     (
         text,
-        project.json(&[&["analyze", "k.s", "--dialect", "plain"], more].concat()).exits(0).json()["kernels"][0].take(),
+        project
+            .json(&[&["analyze", "k.s", "--dialect", "plain"], more].concat())
+            .exits(0)
+            .json()["kernels"][0]
+            .take(),
     )
 }
 
@@ -18,12 +22,21 @@ const MFMA: &str = "v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], a[0:3]\n";
 fn occupancy_says_what_limits_it_and_how_far_the_next_step_is() {
     let (_, found) = analysed("gfx942", ".amdhsa_next_free_vgpr 130\ns_endpgm", &[]);
     assert_eq!(
-        (&found["occupancy"]["waves_per_simd"], &found["occupancy"]["limited_by"]),
+        (
+            &found["occupancy"]["waves_per_simd"],
+            &found["occupancy"]["limited_by"]
+        ),
         (&json!(3), &json!(["vgprs"]))
     );
-    assert_eq!(found["occupancy"]["steps"][0], json!({"resource": "vgprs", "allows": 3, "to_gain": 2, "to_spare": 38}));
-    let (_, found) =
-        analysed("gfx942", ".amdhsa_group_segment_fixed_size 33000\n.max_flat_workgroup_size: 256\ns_endpgm", &[]);
+    assert_eq!(
+        found["occupancy"]["steps"][0],
+        json!({"resource": "vgprs", "allows": 3, "to_gain": 2, "to_spare": 38})
+    );
+    let (_, found) = analysed(
+        "gfx942",
+        ".amdhsa_group_segment_fixed_size 33000\n.max_flat_workgroup_size: 256\ns_endpgm",
+        &[],
+    );
     assert_eq!(
         found["occupancy"]["steps"][2],
         json!({"resource": "lds", "allows": 1, "to_gain": 232, "to_spare": null})
@@ -33,12 +46,25 @@ fn occupancy_says_what_limits_it_and_how_far_the_next_step_is() {
 
 #[test]
 fn the_main_loop_is_the_inner_one_and_its_estimate_follows_the_model() {
-    let inner = format!("inner:\n// work\n{}ds_read_b128 v[4:7], v8\ns_cbranch_scc1 inner\n", MFMA.repeat(8));
-    let (text, found) =
-        analysed("gfx942", &format!("outer:\ns_nop 0\n{inner}{}s_cbranch_vccz outer\ns_endpgm", MFMA.repeat(20)), &[]);
+    let inner = format!(
+        "inner:\n// work\n{}ds_read_b128 v[4:7], v8\ns_cbranch_scc1 inner\n",
+        MFMA.repeat(8)
+    );
+    let (text, found) = analysed(
+        "gfx942",
+        &format!(
+            "outer:\ns_nop 0\n{inner}{}s_cbranch_vccz outer\ns_endpgm",
+            MFMA.repeat(20)
+        ),
+        &[],
+    );
     let [outer, inner] = [&found["loops"][0], &found["loops"][1]];
     assert_eq!(
-        (&outer["is_main"], &outer["mix"]["matrix"], &outer["estimate"]),
+        (
+            &outer["is_main"],
+            &outer["mix"]["matrix"],
+            &outer["estimate"]
+        ),
         (&json!(false), &json!(28), &Value::Null)
     );
     assert_eq!(
@@ -46,7 +72,11 @@ fn the_main_loop_is_the_inner_one_and_its_estimate_follows_the_model() {
         (&json!(true), &json!(1), &json!(line_of(&text, "inner:")))
     );
     assert_eq!(
-        (&inner["flops"], &inner["lds_bytes"], &inner["estimate"]["matrix_cycles"]),
+        (
+            &inner["flops"],
+            &inner["lds_bytes"],
+            &inner["estimate"]["matrix_cycles"]
+        ),
         (&json!(8 * 2 * 16 * 16 * 16), &json!(1024), &json!(128))
     );
     let (_, found) = analysed(
@@ -55,7 +85,10 @@ fn the_main_loop_is_the_inner_one_and_its_estimate_follows_the_model() {
         &["--timeline"],
     );
     let wait = &found["loops"][0]["estimate"]["timeline"][1];
-    assert_eq!((&wait["cause"], &wait["stall"]), (&json!("memory"), &json!(500)));
+    assert_eq!(
+        (&wait["cause"], &wait["stall"]),
+        (&json!("memory"), &json!(500))
+    );
 }
 
 #[test]
@@ -65,13 +98,26 @@ fn a_register_is_free_unless_a_path_or_a_masked_lane_still_needs_it() {
             ".amdhsa_accum_offset 4\n.amdhsa_next_free_vgpr 4\n{body}\nglobal_store_dword v0, v1, s[0:1]\ns_endpgm"
         );
         let line = line_of(&wrapped("k", "gfx942", &body), "// here").to_string();
-        analysed("gfx942", &body, &["--line", &line]).1["free"].as_array().unwrap().last().unwrap().clone()
+        analysed("gfx942", &body, &["--line", &line]).1["free"]
+            .as_array()
+            .unwrap()
+            .last()
+            .unwrap()
+            .clone()
     };
     assert_eq!(free("v_mov_b32 v1, 1\nv_mov_b32 v1, 2 // here"), "v[1:3]");
-    assert_eq!(free("v_mov_b32 v1, 1\ns_cbranch_scc1 over // here\nv_mov_b32 v1, 2\nover:"), "v[2:3]");
-    assert_eq!(free("v_mov_b32 v1, 1\ns_and_saveexec_b64 s[4:5], vcc\nv_mov_b32 v1, 2 // here"), "v[2:3]");
     assert_eq!(
-        free("v_mov_b32 v1, 1\ns_and_saveexec_b64 s[4:5], vcc\ns_or_b64 exec, exec, s[4:5]\nv_mov_b32 v1, 2 // here"),
+        free("v_mov_b32 v1, 1\ns_cbranch_scc1 over // here\nv_mov_b32 v1, 2\nover:"),
+        "v[2:3]"
+    );
+    assert_eq!(
+        free("v_mov_b32 v1, 1\ns_and_saveexec_b64 s[4:5], vcc\nv_mov_b32 v1, 2 // here"),
+        "v[2:3]"
+    );
+    assert_eq!(
+        free(
+            "v_mov_b32 v1, 1\ns_and_saveexec_b64 s[4:5], vcc\ns_or_b64 exec, exec, s[4:5]\nv_mov_b32 v1, 2 // here"
+        ),
         "v[1:3]"
     );
 }
@@ -102,8 +148,12 @@ fn hints_stand_on_the_marked_lines_and_nowhere_else() {
             .zip(1..)
             .filter_map(|(line, number)| Some(json!([number, line.split_once("<- ")?.1])))
             .collect();
-        let hints: Vec<_> =
-            found["hints"].as_array().unwrap().iter().map(|hint| json!([hint["line"], hint["rule"]])).collect();
+        let hints: Vec<_> = found["hints"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|hint| json!([hint["line"], hint["rule"]]))
+            .collect();
         assert_eq!(hints, marks, "{body}");
     }
 }
@@ -112,10 +162,12 @@ fn hints_stand_on_the_marked_lines_and_nowhere_else() {
 fn a_missing_delay_is_inserted_once() {
     for target in ["gfx1100", "gfx1201"] {
         let project = Project::new();
-        let body =
-            "v_mov_b32 v1, 1\nv_mov_b32 v2, 2\nv_add_f32 v3, v1, v0\nv_rcp_f32 v4, v0\nv_mul_f32 v3, v4, v4\ns_endpgm";
+        let body = "v_mov_b32 v1, 1\nv_mov_b32 v2, 2\nv_add_f32 v3, v1, v0\nv_rcp_f32 v4, v0\nv_mul_f32 v3, v4, v4\ns_endpgm";
         project.write("k.s", wrapped("k", target, body));
-        project.run(&["analyze", "--fix", "--dialect", "plain"]).exits(0).says("fixed 2");
+        project
+            .run(&["analyze", "--fix", "--dialect", "plain"])
+            .exits(0)
+            .says("fixed 2");
         let wanted = body
             .replace("v_add", "s_delay_alu instid0(VALU_DEP_2)\nv_add")
             .replace("v_mul", "s_delay_alu instid0(TRANS32_DEP_1)\nv_mul");
@@ -128,7 +180,10 @@ fn a_built_file_is_analysed_and_a_broken_kernel_does_not_stop_the_others() {
     let project = Project::with(&["a"]);
     project.build(&[]).exits(0);
     project.write("b.s", kernel("b").replace("s_nop 3", "nonsense"));
-    let ran = project.json(&["analyze", ".", crate::inspect::LIBRARY]).exits(1).says("b.s: it does not assemble");
+    let ran = project
+        .json(&["analyze", ".", crate::inspect::LIBRARY])
+        .exits(1)
+        .says("b.s: it does not assemble");
     assert_eq!(ran.each("kernels", "name"), ["a", "a"]);
     assert_eq!(
         ran.json()["kernels"][0]["occupancy"]["waves_per_simd"],
@@ -144,5 +199,8 @@ fn advice_about_lds_counts_in_the_hardwares_blocks() {
     };
     assert_eq!(occupancy("gfx942")["steps"][2]["to_gain"], 32768 - 42 * 512);
     let gfx950 = occupancy("gfx950");
-    assert_eq!((&gfx950["waves_per_simd"], &gfx950["waves_with_lds_blocks"]), (&json!(5), &json!(4)));
+    assert_eq!(
+        (&gfx950["waves_per_simd"], &gfx950["waves_with_lds_blocks"]),
+        (&json!(5), &json!(4))
+    );
 }

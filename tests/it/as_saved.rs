@@ -11,10 +11,19 @@ fn without_wait() -> String {
 /// What `check`, `analyze` and `build` make of one file.
 fn results(project: &Project, path: &str) -> (Vec<serde_json::Value>, serde_json::Value, Vec<u8>) {
     let checked = project.check(&["--", path]).exits(1);
-    let analysed = project.run(&["analyze", "--format", "json", "--", path]).exits(0).json();
+    let analysed = project
+        .run(&["analyze", "--format", "json", "--", path])
+        .exits(0)
+        .json();
     project.build(&["--", path]).exits(0);
-    let findings = ["rule", "line", "message"].map(|field| checked.each("diagnostics", field)).concat();
-    (findings, analysed["kernels"][0]["loops"].clone(), project.library("gfx942"))
+    let findings = ["rule", "line", "message"]
+        .map(|field| checked.each("diagnostics", field))
+        .concat();
+    (
+        findings,
+        analysed["kernels"][0]["loops"].clone(),
+        project.library("gfx942"),
+    )
 }
 
 #[test]
@@ -25,10 +34,17 @@ fn each_gives_the_clean_files_result() {
     let (code, rest) = clean.split_at(clean.find(".amdgpu_metadata").unwrap());
     let variants = [
         ("crlf/k.s", clean.replace('\n', "\r\n")),
-        ("tabs/k.s", code.replace("  ", "\t").replace(", ", ",\t") + rest),
+        (
+            "tabs/k.s",
+            code.replace("  ", "\t").replace(", ", ",\t") + rest,
+        ),
         (
             "trailing/k.s",
-            code.replace('\n', " \t\n") + &rest.replace('\n', "  \n").replace("---  ", "---").replace("...  ", "..."),
+            code.replace('\n', " \t\n")
+                + &rest
+                    .replace('\n', "  \n")
+                    .replace("---  ", "---")
+                    .replace("...  ", "..."),
         ),
         ("comments/k.s", clean.replace("// ", "// größer ≥ 行列 🙂 ")),
         ("unended/k.s", clean.trim_end().to_owned()),
@@ -53,13 +69,25 @@ fn each_gives_the_clean_files_result() {
 fn escape_sequences_in_a_name_a_file_or_a_tools_output_stay_text() {
     const TITLE: &str = "\x1b]0;evil\x07\u{9b}31m";
     let (project, name) = (Project::new(), format!("k{TITLE}.s"));
-    project.write(&name, without_wait().replace("offset:512", &format!("offset:512 // {TITLE}")));
-    project.write("z.s", kernel("z").replace("s_barrier", &format!(".error \"{TITLE}\"")));
-    project.fake_clang("clang", "gfx942", &format!("echo 'error: {TITLE}' >&2; exit 1"));
+    project.write(
+        &name,
+        without_wait().replace("offset:512", &format!("offset:512 // {TITLE}")),
+    );
+    project.write(
+        "z.s",
+        kernel("z").replace("s_barrier", &format!(".error \"{TITLE}\"")),
+    );
+    project.fake_clang(
+        "clang",
+        "gfx942",
+        &format!("echo 'error: {TITLE}' >&2; exit 1"),
+    );
     let is_harmless = |terminal: &Terminal| {
         let received = String::from_utf8_lossy(&terminal.received.lock().unwrap()).into_owned();
         assert!(
-            received.contains("evil") && !received.contains("\x1b]0") && !received.contains(['\x07', '\u{9b}']),
+            received.contains("evil")
+                && !received.contains("\x1b]0")
+                && !received.contains(['\x07', '\u{9b}']),
             "{received:?}"
         );
     };
@@ -79,10 +107,17 @@ fn escape_sequences_in_a_name_a_file_or_a_tools_output_stay_text() {
     for words in commands {
         let mut terminal = Terminal::start(&project, words, LARGE);
         terminal.ends();
-        eventually("all has arrived", || std::sync::Arc::strong_count(&terminal.received) == 1);
+        eventually("all has arrived", || {
+            std::sync::Arc::strong_count(&terminal.received) == 1
+        });
         is_harmless(&terminal);
     }
     let mut terminal = Terminal::open(&project, &["--toolchain", "clang"], LARGE);
-    terminal.sees("512 //.*evil").press("5").sees("error: .*evil").press("q").ends_with(0);
+    terminal
+        .sees("512 //.*evil")
+        .press("5")
+        .sees("error: .*evil")
+        .press("q")
+        .ends_with(0);
     is_harmless(&terminal);
 }

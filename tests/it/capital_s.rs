@@ -14,10 +14,18 @@ fn project() -> Project {
 fn a_search_says_what_it_passed_over() {
     let project = project();
     for command in ["list", "check", "analyze"] {
-        let ran = project.json(&[command]).exits(0).says("passed over capital.S");
+        let ran = project
+            .json(&[command])
+            .exits(0)
+            .says("passed over capital.S");
         assert!(!ran.stdout.contains("capital"));
     }
-    assert!(!project.check(&[".", "capital.S"]).stderr.contains("passed over"));
+    assert!(
+        !project
+            .check(&[".", "capital.S"])
+            .stderr
+            .contains("passed over")
+    );
     Terminal::open(&project, &[], LARGE).sees("passed over capital.S");
     std::fs::remove_file(project.path("small.s")).unwrap();
     project.check(&[]).exits(2).says("passed over capital.S");
@@ -42,8 +50,17 @@ fn one_that_is_named_works_in_every_command() {
     ] {
         project.run(&line.split(' ').collect::<Vec<_>>()).exits(0);
     }
-    project.run(&["client", "results", "capital.S"]).says("has not been run");
-    project.run(&["embed", "out/gfx942/TensileLibrary_gfx942.co", "-o", "capital.S"]).exits(2);
+    project
+        .run(&["client", "results", "capital.S"])
+        .says("has not been run");
+    project
+        .run(&[
+            "embed",
+            "out/gfx942/TensileLibrary_gfx942.co",
+            "-o",
+            "capital.S",
+        ])
+        .exits(2);
     Terminal::open(&project, &["capital.S"], LARGE).sees("✓ capital");
     project.run(&["rename", "capital.S", "other.S"]).exits(0);
     assert_eq!(project.text("other.S"), kernel("other"));

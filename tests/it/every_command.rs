@@ -48,7 +48,10 @@ const COMMANDS: &[(&str, i32)] = &[
 
 fn mixed_folder() -> Project {
     let mut project = Project::with(&["good"]);
-    project.write("hazard.s", kernel("hazard").replace("  s_waitcnt vmcnt(0)\n", ""));
+    project.write(
+        "hazard.s",
+        kernel("hazard").replace("  s_waitcnt vmcnt(0)\n", ""),
+    );
     project.build(&["--no-cache"]).exits(0);
     project.write("built.co", project.library("gfx942"));
     project.write("broken.s", kernel("broken").replace("s_barrier", "s_bogus"));
@@ -63,8 +66,15 @@ fn every_command_ends() {
     for &(line, wanted) in COMMANDS {
         let project = mixed_folder();
         let words: Vec<&str> = line.split(' ').collect();
-        let mut child = project.command(&words).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        eventually(&format!("`{line}` ends"), || child.try_wait().unwrap().is_some());
+        let mut child = project
+            .command(&words)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        eventually(&format!("`{line}` ends"), || {
+            child.try_wait().unwrap().is_some()
+        });
         assert_eq!(child.wait().unwrap().code(), Some(wanted), "{line}");
     }
 }
@@ -72,10 +82,22 @@ fn every_command_ends() {
 #[test]
 fn no_command_is_left_out() {
     let help = Project::new().run(&["--help"]).exits(0).stdout;
-    let listing = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
+    let listing = help
+        .split("Commands:\n")
+        .nth(1)
+        .unwrap()
+        .split("\n\n")
+        .next()
+        .unwrap();
     let name = regex::Regex::new(r"(?m)^  (\w+)").unwrap();
-    let known: BTreeSet<&str> = name.captures_iter(listing).map(|found| found.get(1).unwrap().as_str()).collect();
-    let mut tried: BTreeSet<&str> = COMMANDS.iter().map(|(line, _)| line.split(' ').next().unwrap()).collect();
+    let known: BTreeSet<&str> = name
+        .captures_iter(listing)
+        .map(|found| found.get(1).unwrap().as_str())
+        .collect();
+    let mut tried: BTreeSet<&str> = COMMANDS
+        .iter()
+        .map(|(line, _)| line.split(' ').next().unwrap())
+        .collect();
     tried.insert("help");
     assert_eq!(known, tried);
 }
@@ -86,6 +108,10 @@ fn the_workbench_checks_builds_and_analyzes() {
     let mut terminal = Terminal::open(&project, &[], LARGE);
     terminal.sees("✓ good").sees("✗ hazard").sees("✗ broken");
     terminal.press("B").sees("not written");
-    terminal.press("j").sees("▶✓ good").press("3").sees("(?i)occupancy");
+    terminal
+        .press("j")
+        .sees("▶✓ good")
+        .press("3")
+        .sees("(?i)occupancy");
     terminal.press("q").ends_with(0);
 }

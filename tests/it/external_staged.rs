@@ -24,7 +24,10 @@ fn assert_staged_is_checkout(project: &Project, path: &str, status: i32, disturb
     disturb();
     project.check(&[path]);
     for _cold_and_warm in 0..2 {
-        assert_eq!(project.check(&["--staged", path]).exits(status).json(), on_checkout);
+        assert_eq!(
+            project.check(&["--staged", path]).exits(status).json(),
+            on_checkout
+        );
     }
 }
 
@@ -48,7 +51,10 @@ fn an_include_that_is_not_staged_is_missing() {
         let project = repository();
         write_kernel(&project, spelling);
         git(&project, "add k.s outer.inc");
-        project.check(&["--staged"]).exits(1).says("Could not find include file");
+        project
+            .check(&["--staged"])
+            .exits(1)
+            .says("Could not find include file");
     }
 }
 
@@ -81,7 +87,11 @@ fn links_are_followed_as_they_are_staged() {
         symlink("..", project.path(".wrong/loop")).unwrap();
         let point_to = |folder: &str| {
             let _ = fs::remove_file(project.path("linked"));
-            let target = if is_absolute { project.path(folder) } else { folder.into() };
+            let target = if is_absolute {
+                project.path(folder)
+            } else {
+                folder.into()
+            };
             symlink(target, project.path("linked")).unwrap();
         };
         for path in [".", "linked/k.s"] {
@@ -95,31 +105,48 @@ fn links_are_followed_as_they_are_staged() {
 fn a_link_to_nothing_is_an_unreadable_kernel() {
     let project = repository();
     symlink("untracked.txt", project.path("k.s")).unwrap();
-    assert_staged_is_checkout(&project, ".", 1, || project.write("untracked.txt", kernel("k")));
+    assert_staged_is_checkout(&project, ".", 1, || {
+        project.write("untracked.txt", kernel("k"))
+    });
 }
 
 #[test]
 fn a_submodule_counts_at_its_staged_commit() {
     let project = repository();
-    write_kernel(&project, ".macro take name\n.include \"lib/\\name\"\n.endm\ntake wait.inc");
+    write_kernel(
+        &project,
+        ".macro take name\n.include \"lib/\\name\"\n.endm\ntake wait.inc",
+    );
     let commit_in_submodule = |wait: &str, inner: String| {
         project.write("lib/wait.inc", wait);
         project.write("lib/inner.s", inner);
         git(&project, "-C lib add -A");
-        git(&project, "-C lib -c user.name=test -c user.email=test@example.com commit -qm change");
+        git(
+            &project,
+            "-C lib -c user.name=test -c user.email=test@example.com commit -qm change",
+        );
     };
     git(&project, "init -q lib");
     commit_in_submodule(RIGHT, kernel("inner"));
-    assert_staged_is_checkout(&project, ".", 0, || commit_in_submodule(WRONG, faulty("inner")));
-    assert_staged_is_checkout(&project, ".", 1, || commit_in_submodule(RIGHT, kernel("inner")));
+    assert_staged_is_checkout(&project, ".", 0, || {
+        commit_in_submodule(WRONG, faulty("inner"))
+    });
+    assert_staged_is_checkout(&project, ".", 1, || {
+        commit_in_submodule(RIGHT, kernel("inner"))
+    });
 
     // In a hook, git's variables name the outer repository's index.
-    let hook = project.script("pre-commit", &format!("exec '{}' check --staged", crate::project::WAVEBENCH));
+    let hook = project.script(
+        "pre-commit",
+        &format!("exec '{}' check --staged", crate::project::WAVEBENCH),
+    );
     fs::create_dir_all(project.path(".git/hooks")).unwrap();
     fs::rename(hook, project.path(".git/hooks/pre-commit")).unwrap();
     let commits = |flags: &str| {
         let mut git = std::process::Command::new("git");
-        git.args(["commit", flags, "message"]).current_dir(project.path("")).envs(project.environment.clone());
+        git.args(["commit", flags, "message"])
+            .current_dir(project.path(""))
+            .envs(project.environment.clone());
         git.output().unwrap().status.success()
     };
     assert!(!commits("-m"));
@@ -130,8 +157,12 @@ fn a_submodule_counts_at_its_staged_commit() {
 fn only_staged_settings_count() {
     let project = repository();
     project.write("k.s", faulty("k"));
-    assert_staged_is_checkout(&project, ".", 1, || project.write("wavebench.toml", "[rules]\nmissing-wait = 'off'"));
-    project.check(&["--staged"]).says("wavebench.toml is not in git's index");
+    assert_staged_is_checkout(&project, ".", 1, || {
+        project.write("wavebench.toml", "[rules]\nmissing-wait = 'off'")
+    });
+    project
+        .check(&["--staged"])
+        .says("wavebench.toml is not in git's index");
 }
 
 #[test]
@@ -139,11 +170,16 @@ fn a_table_comes_from_the_index_by_any_path() {
     let project = repository();
     project.write("k.s", kernel("k"));
     for table in ["table.json".into(), project.path("table.json")] {
-        project.write("table.json", include_str!("../fixtures/table-format-1.json"));
+        project.write(
+            "table.json",
+            include_str!("../fixtures/table-format-1.json"),
+        );
         project.write("wavebench.toml", format!("dialect = '{}'", table.display()));
         let status = project.check(&[]).status;
         assert!(status < 2);
-        assert_staged_is_checkout(&project, ".", status, || project.write("table.json", "junk"));
+        assert_staged_is_checkout(&project, ".", status, || {
+            project.write("table.json", "junk")
+        });
     }
 }
 
@@ -156,7 +192,9 @@ fn what_a_search_passes_over_is_passed_over() {
     }
     project.write("cache/CACHEDIR.TAG", "");
     project.write("wavebench.toml", "exclude = ['old']");
-    assert_staged_is_checkout(&project, ".", 0, || fs::remove_file(project.path("cache/CACHEDIR.TAG")).unwrap());
+    assert_staged_is_checkout(&project, ".", 0, || {
+        fs::remove_file(project.path("cache/CACHEDIR.TAG")).unwrap()
+    });
     project.check(&["--staged"]).says("d.S: like Tensile");
 }
 

@@ -29,14 +29,18 @@ int main() {}
 fn the_embedded_source_compiles_and_gives_the_same_bytes() {
     let (project, key) = (project(), "a\"b\\ ??/ \n7é");
     project.write("Tensile/EmbeddedData.hpp", HEADER);
-    ["Contractions", "Tensile"].iter().for_each(|name| project.write(&format!("Tensile/{name}.hpp"), ""));
+    ["Contractions", "Tensile"]
+        .iter()
+        .for_each(|name| project.write(&format!("Tensile/{name}.hpp"), ""));
     let files: [(&str, Vec<u8>); 4] = [
         ("ends in \\", b"master".into()),
         ("two\nlines ??", (0..=255).collect()),
         ("empty\r", Vec::new()),
         ("big", vec![7; 40_000]),
     ];
-    files.iter().for_each(|(name, bytes)| project.write(name, bytes));
+    files
+        .iter()
+        .for_each(|(name, bytes)| project.write(name, bytes));
     project
         .run(&[
             "embed",
@@ -53,10 +57,24 @@ fn the_embedded_source_compiles_and_gives_the_same_bytes() {
             "e.cpp",
         ])
         .exits(0);
-    tool(&project, "c++", &["-std=c++14", "-trigraphs", "-I.", "e.cpp", "-o", "program"]);
-    let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+    tool(
+        &project,
+        "c++",
+        &["-std=c++14", "-trigraphs", "-I.", "e.cpp", "-o", "program"],
+    );
+    let hex = |bytes: &[u8]| {
+        bytes
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect::<String>()
+    };
     let line = |(index, (_, bytes)): (usize, &(&str, Vec<u8>))| {
-        format!("{} {}{}\n", hex(key.as_bytes()), hex(bytes), if index == 0 { "00" } else { "" })
+        format!(
+            "{} {}{}\n",
+            hex(key.as_bytes()),
+            hex(bytes),
+            if index == 0 { "00" } else { "" }
+        )
     };
     assert_eq!(
         tool(&project, project.path("program").to_str().unwrap(), &[]),
@@ -83,12 +101,18 @@ fn descriptors_are_what_objdump_prints() {
                 .iter()
                 .find(|kernel| kernel["name"] == block.lines().next().unwrap())
                 .unwrap();
-            let directives = block.lines().filter_map(|line| line.trim().strip_prefix(".amdhsa_")?.split_once(' '));
+            let directives = block
+                .lines()
+                .filter_map(|line| line.trim().strip_prefix(".amdhsa_")?.split_once(' '));
             // The descriptor holds neither the reserved registers nor, from gfx10 on, a count of SGPRs.
-            for (name, value) in directives
-                .filter(|(name, _)| !(name.starts_with("reserve_") || (*name == "next_free_sgpr" && target.len() > 6)))
-            {
-                assert_eq!(own["descriptor"][name].to_string(), value, "{name} on {target}");
+            for (name, value) in directives.filter(|(name, _)| {
+                !(name.starts_with("reserve_") || (*name == "next_free_sgpr" && target.len() > 6))
+            }) {
+                assert_eq!(
+                    own["descriptor"][name].to_string(),
+                    value,
+                    "{name} on {target}"
+                );
             }
         }
     }
@@ -101,13 +125,40 @@ fn what_clang_makes_opens() {
     tool(
         &project,
         "clang-22",
-        &["--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-mcode-object-version=4", "-c", "k.s", "-o", "k.o"],
+        &[
+            "--target=amdgcn-amd-amdhsa",
+            "-mcpu=gfx942",
+            "-mcode-object-version=4",
+            "-c",
+            "k.s",
+            "-o",
+            "k.o",
+        ],
     );
     for version in ["19", "22"] {
-        project.run(&["build", "k.s", "--toolchain", &format!("/usr/bin/clang-{version}"), "--out", version]).exits(0);
+        project
+            .run(&[
+                "build",
+                "k.s",
+                "--toolchain",
+                &format!("/usr/bin/clang-{version}"),
+                "--out",
+                version,
+            ])
+            .exits(0);
     }
-    for file in ["k.o", "19/gfx942/TensileLibrary_gfx942.co", "22/gfx942/TensileLibrary_gfx942.co"] {
-        assert_eq!(project.json(&["inspect", file]).exits(0).each("kernels", "name"), ["k"]);
+    for file in [
+        "k.o",
+        "19/gfx942/TensileLibrary_gfx942.co",
+        "22/gfx942/TensileLibrary_gfx942.co",
+    ] {
+        assert_eq!(
+            project
+                .json(&["inspect", file])
+                .exits(0)
+                .each("kernels", "name"),
+            ["k"]
+        );
         project.run(&["diff", file, "k.s"]).exits(0);
     }
 }
@@ -117,13 +168,16 @@ fn occupancy_is_the_compilers() {
     let project = project();
     let mut source = String::new();
     let registers = [
-        "v3", "v63", "v64", "v72", "v95", "v96", "v127", "v128", "v143", "v168", "v191", "v216", "v255", "s90", "s93",
-        "s95", "s101",
+        "v3", "v63", "v64", "v72", "v95", "v96", "v127", "v128", "v143", "v168", "v191", "v216",
+        "v255", "s90", "s93", "s95", "s101",
     ];
     let by_registers = registers.map(|register| (register, 4, 64));
-    let sizes = [2000, 4100, 6500, 9000, 13_100, 16_384, 21_845, 21_849, 32_768, 33_000, 54_600, 65_536];
-    let by_lds =
-        sizes.into_iter().flat_map(|bytes| [64, 128, 192, 256, 768, 1024].map(|threads| ("v3", bytes, threads)));
+    let sizes = [
+        2000, 4100, 6500, 9000, 13_100, 16_384, 21_845, 21_849, 32_768, 33_000, 54_600, 65_536,
+    ];
+    let by_lds = sizes
+        .into_iter()
+        .flat_map(|bytes| [64, 128, 192, 256, 768, 1024].map(|threads| ("v3", bytes, threads)));
     for (number, (register, bytes, threads)) in by_registers.into_iter().chain(by_lds).enumerate() {
         source += &format!(
             "__attribute__((reqd_work_group_size({threads}, 1, 1))) kernel void k{number}(global char* out, int at) {{\n\
@@ -131,9 +185,13 @@ fn occupancy_is_the_compilers() {
         );
     }
     project.write("k.cl", source);
-    let variants =
-        ALL.iter().chain(&["gfx906", "gfx908", "gfx1010", "gfx1030", "gfx1102"]).map(|target| (*target, "-O2"));
-    for (target, flag) in variants.chain([("gfx1100", "-mwavefrontsize64"), ("gfx1201", "-mcumode")]) {
+    let variants = ALL
+        .iter()
+        .chain(&["gfx906", "gfx908", "gfx1010", "gfx1030", "gfx1102"])
+        .map(|target| (*target, "-O2"));
+    for (target, flag) in
+        variants.chain([("gfx1100", "-mwavefrontsize64"), ("gfx1201", "-mcumode")])
+    {
         let text = tool(
             &project,
             "clang-22",
@@ -152,7 +210,10 @@ fn occupancy_is_the_compilers() {
             ],
         );
         project.write("k.s", &text);
-        let ours = project.json(&["analyze", "k.s", "--dialect", "plain"]).exits(0).json();
+        let ours = project
+            .json(&["analyze", "k.s", "--dialect", "plain"])
+            .exits(0)
+            .json();
         for (number, line) in text.split("; Occupancy: ").skip(1).enumerate() {
             let own = ours["kernels"]
                 .as_array()
@@ -186,7 +247,11 @@ fn a_kernel_is_compared_with_head_and_with_its_last_build() {
             .replace("vgpr 12", "vgpr 32")
             .replace("s_nop 3", "s_nop 4"),
     );
-    for arguments in [&["diff", "k.s"][..], &["diff", "k.s", "--built", "--out", "out"], &["diff", LIBRARY, "k.s"]] {
+    for arguments in [
+        &["diff", "k.s"][..],
+        &["diff", "k.s", "--built", "--out", "out"],
+        &["diff", LIBRARY, "k.s"],
+    ] {
         project
             .run(arguments)
             .exits(1)
@@ -202,5 +267,8 @@ fn a_kernel_is_compared_with_head_and_with_its_last_build() {
         (ran.each("kernels", "status"), &ran.json()["unchanged"]),
         (vec![json!("changed"), json!("added")], &json!(1))
     );
-    project.run(&["diff", "new.s"]).exits(2).says("HEAD does not hold");
+    project
+        .run(&["diff", "new.s"])
+        .exits(2)
+        .says("HEAD does not hold");
 }

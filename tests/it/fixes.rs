@@ -28,7 +28,9 @@ fn a_wait_that_may_hide_a_swap_is_left_to_the_author() {
         format!("v_mov_b32 v4, 1\nds_read_u16_d16 v4, v0\n{READ}"),
         format!("v_mov_b32 v4, 1\n{LOAD}\nv_mov_b32 v4, 2"),
         "s_load_dword s2, s[0:1], 0\ns_mov_b32 s4, s2".to_owned(),
-        format!("{refill}\nagain:\ns_waitcnt vmcnt(0)\n{refill}\nds_write_b32 v0, v4\ns_cbranch_scc0 again"),
+        format!(
+            "{refill}\nagain:\ns_waitcnt vmcnt(0)\n{refill}\nds_write_b32 v0, v4\ns_cbranch_scc0 again"
+        ),
         // The second store is swapped with its refill, and only the first one's count shows it.
         format!(
             "{refill}\n{second}\nagain:\ns_waitcnt vmcnt(1)\nds_write_b32 v0, v4\ns_waitcnt vmcnt(0)\n{second}\n\
@@ -36,7 +38,9 @@ fn a_wait_that_may_hide_a_swap_is_left_to_the_author() {
         ),
         // The last of its readers has slipped below the refill.
         format!("{LOAD}\n{WAIT}\n{READ}\n{LOAD} offset:256\n{READ}\n{WAIT}\n{READ}"),
-        format!("s_load_dwordx2 s[0:1], s[0:1], 0\ns_load_dword s4, s[0:1], 8\n{WAIT}\ns_mov_b32 s5, s0"),
+        format!(
+            "s_load_dwordx2 s[0:1], s[0:1], 0\ns_load_dword s4, s[0:1], 8\n{WAIT}\ns_mov_b32 s5, s0"
+        ),
         // The register is cleared after its load.
         format!("{LOAD}\nv_mov_b32 v4, 0\n{WAIT}\n{READ}"),
         // Wait states settle the order as a wait does.
@@ -50,7 +54,9 @@ fn a_wait_that_may_hide_a_swap_is_left_to_the_author() {
             .says("above")
             .says("1 can be mended only with --fix --change-meaning");
         assert_eq!(project.text("k.s"), before);
-        project.run(&["check", "--fix", "--change-meaning"]).exits(0);
+        project
+            .run(&["check", "--fix", "--change-meaning"])
+            .exits(0);
     }
 }
 
@@ -71,7 +77,10 @@ fn a_deleted_or_weakened_wait_comes_back_where_only_the_loaded_value_makes_sense
             "{LOAD}\nagain:\n{WAIT}\n{READ}\ns_waitcnt lgkmcnt(2)\ns_cbranch_vccz last\n{LOAD}\nlast:\ns_cbranch_scc0 again"
         ),
     ] {
-        for faulty in [body.replace(&format!("{WAIT}\n"), ""), body.replace("cnt(0)", "cnt(1)")] {
+        for faulty in [
+            body.replace(&format!("{WAIT}\n"), ""),
+            body.replace("cnt(0)", "cnt(1)"),
+        ] {
             let project = project_of("gfx942", &faulty);
             project.run(&["check", "--fix"]).exits(0);
             assert_eq!(project.text("k.s"), project_of("gfx942", &body).text("k.s"));
@@ -81,7 +90,9 @@ fn a_deleted_or_weakened_wait_comes_back_where_only_the_loaded_value_makes_sense
 
 #[test]
 fn a_safe_fix_does_not_bring_an_unsafe_one_of_the_same_pattern_along() {
-    let sound: String = (10..15).map(|n| format!("ds_read_b32 v{n}, v0\nv_add_f32 v5, v{n}, v{n}\n")).collect();
+    let sound: String = (10..15)
+        .map(|n| format!("ds_read_b32 v{n}, v0\nv_add_f32 v5, v{n}, v{n}\n"))
+        .collect();
     let project = project_of("gfx942", &format!("{sound}v_mov_b32 v4, 1\n{LOAD}\n{READ}"));
     project.run(&["check", "--fix"]).exits(1);
     assert_eq!(project.text("k.s").matches(WAIT).count(), 5);
@@ -90,10 +101,17 @@ fn a_safe_fix_does_not_bring_an_unsafe_one_of_the_same_pattern_along() {
 
 #[test]
 fn a_fix_leaves_a_suppression_with_its_line() {
-    for comment in ["// wavebench: allow(register-count)", "/* on purpose\n* wavebench: allow(register-count) */"] {
+    for comment in [
+        "// wavebench: allow(register-count)",
+        "/* on purpose\n* wavebench: allow(register-count) */",
+    ] {
         let project = project_of("gfx942", &format!("{LOAD}\n{comment}\nv_mov_b32 v200, v4"));
         project.run(&["check", "--fix"]).exits(0);
-        assert!(project.text("k.s").contains(&format!("{LOAD}\n{WAIT}\n{comment}\nv_mov_b32 v200")));
+        assert!(
+            project
+                .text("k.s")
+                .contains(&format!("{LOAD}\n{WAIT}\n{comment}\nv_mov_b32 v200"))
+        );
     }
 }
 
@@ -102,10 +120,26 @@ fn blanks_and_letter_case_do_not_stand_in_the_way_of_a_fix() {
     let mfma = "v_mfma_f32_16x16x16_f16\tacc[0:3], v[4:5], v[4:5], 0";
     let result = "v_accvgpr_read_b32 v1, a0";
     for (target, faulty, mended) in [
-        ("gfx942", format!("{LOAD}\n{mfma}"), format!("{LOAD}\n{WAIT}\n{mfma}")),
-        ("gfx942", format!("{LOAD}\nV_MOV_B32 v5, v4"), format!("{LOAD}\n{WAIT}\nV_MOV_B32 v5, v4")),
-        ("gfx942", format!("{mfma}\nS_NOP\t 1\n{result}"), format!("{mfma}\nS_NOP\t 6\n{result}")),
-        ("gfx1201", format!("{LOAD}\ns_wait_dscnt\t1\n{READ}"), format!("{LOAD}\ns_wait_dscnt\t0\n{READ}")),
+        (
+            "gfx942",
+            format!("{LOAD}\n{mfma}"),
+            format!("{LOAD}\n{WAIT}\n{mfma}"),
+        ),
+        (
+            "gfx942",
+            format!("{LOAD}\nV_MOV_B32 v5, v4"),
+            format!("{LOAD}\n{WAIT}\nV_MOV_B32 v5, v4"),
+        ),
+        (
+            "gfx942",
+            format!("{mfma}\nS_NOP\t 1\n{result}"),
+            format!("{mfma}\nS_NOP\t 6\n{result}"),
+        ),
+        (
+            "gfx1201",
+            format!("{LOAD}\ns_wait_dscnt\t1\n{READ}"),
+            format!("{LOAD}\ns_wait_dscnt\t0\n{READ}"),
+        ),
     ] {
         let project = project_of(target, &faulty);
         project.run(&["check", "--fix"]).exits(0);
@@ -123,7 +157,10 @@ fn code_is_inserted_under_a_branch_only_if_that_follows_a_label() {
         (".set there, here+12\ns_cbranch_scc1 there", 1),
         (".set .Lskip, 3\ns_cbranch_scc1 .Lskip", 1),
     ] {
-        let project = project_of("gfx942", &format!("{branch}\nhere:\n{LOAD}\n{READ}\n1:\nend:"));
+        let project = project_of(
+            "gfx942",
+            &format!("{branch}\nhere:\n{LOAD}\n{READ}\n1:\nend:"),
+        );
         project.run(&["check", "--fix"]).exits(status);
         assert_eq!(project.text("k.s").contains(WAIT), status == 0, "{branch}");
     }
@@ -135,9 +172,17 @@ fn the_fix_key_acts_only_on_the_cursors_line_or_in_the_problems_pane() {
     let project = Project::new();
     project.write("k.s", &faulty);
     let mut terminal = Terminal::open(&project, &[], LARGE);
-    terminal.sees("gfx942 needs").press("a").sees("go to its line or to the Problems pane");
+    terminal
+        .sees("gfx942 needs")
+        .press("a")
+        .sees("go to its line or to the Problems pane");
     terminal.press("\r").press("a").sees("there is no fix here");
-    terminal.click("gfx942 needs").sees("a fix").press("a").sees("None").press(SAVE);
+    terminal
+        .click("gfx942 needs")
+        .sees("a fix")
+        .press("a")
+        .sees("None")
+        .press(SAVE);
     holds(&project, &terminal, &kernel("k"));
 }
 
@@ -145,8 +190,17 @@ fn the_fix_key_acts_only_on_the_cursors_line_or_in_the_problems_pane() {
 fn a_change_of_meaning_is_previewed() {
     let old = kernel("k").replace("gfx942", "gfx941");
     let (project, mut terminal) = open_at(&old, line_of(&old, "gfx941") as usize);
-    terminal.sees("a fix").press("a").sees("may change what the kernel means").sees(r"\+.amdgcn_target.*gfx942");
+    terminal
+        .sees("a fix")
+        .press("a")
+        .sees("may change what the kernel means")
+        .sees(r"\+.amdgcn_target.*gfx942");
     terminal.press("\r").loses("may change").loses("unsaved");
-    terminal.press("a").sees("may change").press("a").sees("unsaved").press(SAVE);
+    terminal
+        .press("a")
+        .sees("may change")
+        .press("a")
+        .sees("unsaved")
+        .press(SAVE);
     holds(&project, &terminal, &kernel("k"));
 }

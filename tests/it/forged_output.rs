@@ -4,12 +4,18 @@ use crate::project::{Project, kernel};
 
 /// What GitHub's runner would obey.
 fn commands(output: &str) -> Vec<&str> {
-    output.lines().filter(|line| line.trim_start().starts_with("::") || line.contains("##[")).collect()
+    output
+        .lines()
+        .filter(|line| line.trim_start().starts_with("::") || line.contains("##["))
+        .collect()
 }
 
 fn forging_project() -> Project {
     let project = Project::new();
-    let text = kernel("k").replace("  WavefrontSize", "  \"x\\n::error::a ##[error]b\": 1\n  WavefrontSize");
+    let text = kernel("k").replace(
+        "  WavefrontSize",
+        "  \"x\\n::error::a ##[error]b\": 1\n  WavefrontSize",
+    );
     project.write("::error::c\n::error::d.s", text);
     project
 }
@@ -28,9 +34,17 @@ fn findings_and_tables_hold_no_commands() {
 fn each_finding_is_one_annotation() {
     let project = forging_project();
     let findings = project.check(&[]).each("diagnostics", "rule").len();
-    let output = project.run(&["check", "--format", "github"]).exits(1).stdout;
+    let output = project
+        .run(&["check", "--format", "github"])
+        .exits(1)
+        .stdout;
     assert_eq!(output.lines().count(), findings);
-    assert!(output.lines().all(|line| line.contains(" file=%3A%3Aerror%3A%3Ac%0A")), "{output}");
+    assert!(
+        output
+            .lines()
+            .all(|line| line.contains(" file=%3A%3Aerror%3A%3Ac%0A")),
+        "{output}"
+    );
 }
 
 #[test]
@@ -40,6 +54,9 @@ fn json_and_errors_hold_no_commands() {
     assert!(ran.json().to_string().contains("##[error]"));
     assert_eq!(commands(&ran.stdout), [""; 0]);
     project.write("wavebench.toml", r#"dialect = "x\n::warning::forged""#);
-    let ran = project.run(&["check", "--format", "github"]).exits(2).says("forged");
+    let ran = project
+        .run(&["check", "--format", "github"])
+        .exits(2)
+        .says("forged");
     assert_eq!(commands(&ran.stderr), [""; 0]);
 }

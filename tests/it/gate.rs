@@ -17,31 +17,91 @@ fn settings_and_comments_decide_what_is_reported() {
         project.check(&[]).each("diagnostics", "severity")
     };
     let text = without_wait("k");
-    assert_eq!(severities(&text, "[rules]\nmissing-wait = 'warning'"), ["warning"]);
+    assert_eq!(
+        severities(&text, "[rules]\nmissing-wait = 'warning'"),
+        ["warning"]
+    );
     project.check(&["--strict"]).exits(1);
     assert!(severities(&text, "[rules]\nmissing-wait = 'off'").is_empty());
-    assert!(severities(&text.replacen("offset:512", "offset:512 // wavebench: allow(missing-wait)", 1), "").is_empty());
     assert!(
-        severities(&text.replace("  ds_write", "; wavebench: allow(lds-size, missing-wait)\n  ds_write"), "")
-            .is_empty()
+        severities(
+            &text.replacen(
+                "offset:512",
+                "offset:512 // wavebench: allow(missing-wait)",
+                1
+            ),
+            ""
+        )
+        .is_empty()
     );
-    assert!(severities(&format!("{text}// wavebench: allow-file(missing-wait)\n"), "").is_empty());
-    assert_eq!(severities(&format!("// wavebench: allow(missing-wait)\n{text}"), ""), ["error"]);
-    assert_eq!(severities(&format!("// wavebench: allow-file(missing-wiat)\n{text}"), ""), ["warning", "error"]);
+    assert!(
+        severities(
+            &text.replace(
+                "  ds_write",
+                "; wavebench: allow(lds-size, missing-wait)\n  ds_write"
+            ),
+            ""
+        )
+        .is_empty()
+    );
+    assert!(
+        severities(
+            &format!("{text}// wavebench: allow-file(missing-wait)\n"),
+            ""
+        )
+        .is_empty()
+    );
+    assert_eq!(
+        severities(&format!("// wavebench: allow(missing-wait)\n{text}"), ""),
+        ["error"]
+    );
+    assert_eq!(
+        severities(
+            &format!("// wavebench: allow-file(missing-wiat)\n{text}"),
+            ""
+        ),
+        ["warning", "error"]
+    );
     project.write("wavebench.toml", "[rules]\nmissing-wiat = 'off'");
-    project.check(&[]).exits(2).says("did you mean missing-wait");
+    project
+        .check(&[])
+        .exits(2)
+        .says("did you mean missing-wait");
 }
 
 #[test]
 fn fixes_leave_every_other_byte_and_settle() {
     let project = Project::new();
-    let saved = |text: String| text.replace("// clean", "// propre é").replace('\n', "\r\n").trim_end().to_owned();
-    project.write("real.txt", saved(without_wait("k").replace("s_nop 3", "s_nop 1")));
+    let saved = |text: String| {
+        text.replace("// clean", "// propre é")
+            .replace('\n', "\r\n")
+            .trim_end()
+            .to_owned()
+    };
+    project.write(
+        "real.txt",
+        saved(without_wait("k").replace("s_nop 3", "s_nop 1")),
+    );
     std::fs::set_permissions(project.path("real.txt"), PermissionsExt::from_mode(0o640)).unwrap();
     std::os::unix::fs::symlink("real.txt", project.path("k.s")).unwrap();
-    project.check(&["--fix"]).exits(0).says("fixed 2 findings in 1 file");
-    assert_eq!(String::from_utf8(project.read("real.txt")).unwrap(), saved(kernel("k")));
-    assert_eq!(project.path("real.txt").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    project
+        .check(&["--fix"])
+        .exits(0)
+        .says("fixed 2 findings in 1 file");
+    assert_eq!(
+        String::from_utf8(project.read("real.txt")).unwrap(),
+        saved(kernel("k"))
+    );
+    assert_eq!(
+        project
+            .path("real.txt")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o640
+    );
     project.check(&["--fix"]).exits(0).says("fixed 0 findings");
 }
 
@@ -70,7 +130,10 @@ fn a_read_only_file_is_not_fixed() {
     let project = Project::new();
     project.write("k.s", without_wait("k"));
     std::fs::set_permissions(project.path("k.s"), PermissionsExt::from_mode(0o444)).unwrap();
-    project.check(&["--fix"]).exits(2).says("k.s was not fixed: the file is read-only");
+    project
+        .check(&["--fix"])
+        .exits(2)
+        .says("k.s was not fixed: the file is read-only");
 }
 
 #[test]
@@ -78,14 +141,26 @@ fn sarif_and_github_place_the_finding_and_escape_the_name() {
     let project = Project::new();
     project.write("a b,c%/k.s", without_wait("k"));
     let line = line_of(&without_wait("k"), "ds_write");
-    let annotations = project.run(&["check", "--format", "github"]).exits(1).stdout;
-    assert!(annotations.starts_with(&format!("::error file=a b%2Cc%25/k.s,line={line},col=3,")), "{annotations}");
+    let annotations = project
+        .run(&["check", "--format", "github"])
+        .exits(1)
+        .stdout;
+    assert!(
+        annotations.starts_with(&format!("::error file=a b%2Cc%25/k.s,line={line},col=3,")),
+        "{annotations}"
+    );
     assert_eq!(annotations.lines().count(), 1);
     let run = &project.run(&["check", "--format", "sarif"]).exits(1).json()["runs"][0];
-    let (result, rules) = (&run["results"][0], run["tool"]["driver"]["rules"].as_array().unwrap());
+    let (result, rules) = (
+        &run["results"][0],
+        run["tool"]["driver"]["rules"].as_array().unwrap(),
+    );
     let place = &result["locations"][0]["physicalLocation"];
     assert_eq!(
-        (&place["artifactLocation"]["uri"], &place["region"]["startLine"]),
+        (
+            &place["artifactLocation"]["uri"],
+            &place["region"]["startLine"]
+        ),
         (&"a%20b%2Cc%25/k.s".into(), &line.into())
     );
     assert!(result["level"] == "error" && rules.iter().any(|rule| rule["id"] == result["ruleId"]));
@@ -107,17 +182,32 @@ mod external {
         git(&["add", "."]);
         std::fs::remove_dir_all(project.path("sub")).unwrap();
         for path in [".", "sub", "sub/k.s"] {
-            assert_eq!(project.check(&["--staged", path]).exits(1).each("diagnostics", "file"), ["sub/k.s"]);
+            assert_eq!(
+                project
+                    .check(&["--staged", path])
+                    .exits(1)
+                    .each("diagnostics", "file"),
+                ["sub/k.s"]
+            );
         }
-        project.write("sub/k.s", kernel("k").replace("  s_barrier", ".include \"../parts/barrier.inc\""));
+        project.write(
+            "sub/k.s",
+            kernel("k").replace("  s_barrier", ".include \"../parts/barrier.inc\""),
+        );
         project.write("parts/barrier.inc", "s_barrier\n");
         git(&["add", "sub"]);
         project.check(&["--staged"]).exits(1).says("barrier.inc");
         git(&["add", "."]);
         project.write("parts/barrier.inc", "junk\n");
         project.check(&["--staged"]).exits(0);
-        project.check(&["--staged", "typo.s"]).exits(2).says("does not hold typo.s");
-        crate::external::project().check(&["--staged"]).exits(2).says("not a git repository");
+        project
+            .check(&["--staged", "typo.s"])
+            .exits(2)
+            .says("does not hold typo.s");
+        crate::external::project()
+            .check(&["--staged"])
+            .exits(2)
+            .says("not a git repository");
     }
 
     #[test]
@@ -127,7 +217,9 @@ mod external {
         let warned = |name: &str| kernel(name).replace("s_barrier", "v_bfe_u32 v1, v0, 20, 10");
         let shown = |flags: &[&str]| {
             git(&["add", "."]);
-            let printed = project.run(&[&["check", "--staged", "--format", "concise"], flags].concat()).stdout;
+            let printed = project
+                .run(&[&["check", "--staged", "--format", "concise"], flags].concat())
+                .stdout;
             ["old.s", "bad.s", "new.s"].map(|name| printed.contains(name))
         };
         project.write("old.s", warned("old"));
@@ -135,8 +227,16 @@ mod external {
         assert_eq!(shown(&[]), [true, true, false]);
         git(&["commit", "-m", "m"]);
         project.write("new.s", warned("new"));
-        assert_eq!((shown(&[]), shown(&["--strict"])), ([false, true, true], [true; 3]));
-        assert!(project.check(&["--staged"]).each("diagnostics", "file").contains(&"old.s".into()));
+        assert_eq!(
+            (shown(&[]), shown(&["--strict"])),
+            ([false, true, true], [true; 3])
+        );
+        assert!(
+            project
+                .check(&["--staged"])
+                .each("diagnostics", "file")
+                .contains(&"old.s".into())
+        );
         project.write("wavebench.toml", "");
         assert_eq!(shown(&[]), [true; 3]);
     }
@@ -144,12 +244,18 @@ mod external {
     #[test]
     fn a_hook_stops_a_faulty_commit_under_the_staged_settings() {
         let project = repository();
-        let hook = project.script("pre-commit", &format!("exec '{}' check --staged", crate::project::WAVEBENCH));
+        let hook = project.script(
+            "pre-commit",
+            &format!("exec '{}' check --staged", crate::project::WAVEBENCH),
+        );
         std::fs::create_dir_all(project.path(".git/hooks")).unwrap();
         std::fs::rename(hook, project.path(".git/hooks/pre-commit")).unwrap();
         let commits = || {
             let mut git = std::process::Command::new("git");
-            let git = git.args(["commit", "-am", "m"]).current_dir(project.path("")).envs(project.environment.clone());
+            let git = git
+                .args(["commit", "-am", "m"])
+                .current_dir(project.path(""))
+                .envs(project.environment.clone());
             git.output().unwrap().status.success()
         };
         project.write("k.s", kernel("k"));

@@ -26,7 +26,10 @@ pub const SPELLINGS: &[&str] = &[
 pub fn write_kernel(project: &Project, spelling: &str) {
     let spelling = spelling.replace("FOLDER", project.path("").to_str().unwrap());
     project.write("k.s", kernel("k").replace(WAIT, &format!("{spelling}\n")));
-    project.write("outer.inc", ".macro inner how\n.\\how \"wait.inc\"\n.endm\ninner include\n");
+    project.write(
+        "outer.inc",
+        ".macro inner how\n.\\how \"wait.inc\"\n.endm\ninner include\n",
+    );
     project.write("wait.inc", RIGHT);
 }
 
@@ -45,11 +48,21 @@ fn assert_follows_the_include(project: &Project, spelling: &str) {
     assert!(assembles(project), "{spelling}");
     let after = project.library("gfx942");
     project.build(&["--no-cache"]).exits(0);
-    assert!(after != before && after == project.library("gfx942"), "{spelling}");
-    assert_eq!(project.check(&[]).exits(1).each("diagnostics", "rule"), ["missing-wait"], "{spelling}");
+    assert!(
+        after != before && after == project.library("gfx942"),
+        "{spelling}"
+    );
+    assert_eq!(
+        project.check(&[]).exits(1).each("diagnostics", "rule"),
+        ["missing-wait"],
+        "{spelling}"
+    );
 
     std::fs::remove_file(project.path("wait.inc")).unwrap();
-    project.check(&[]).exits(1).says("Could not find include file");
+    project
+        .check(&[])
+        .exits(1)
+        .says("Could not find include file");
 }
 
 fn assert_is_cached_and_never_stale(project: &Project) {
@@ -69,7 +82,10 @@ fn results_are_cached_and_follow_the_included_file() {
 #[test]
 fn included_bytes_count_too() {
     let project = Project::new();
-    write_kernel(&project, ".macro take how\n.\\how \"wait.bin\"\n.endm\ntake incbin");
+    write_kernel(
+        &project,
+        ".macro take how\n.\\how \"wait.bin\"\n.endm\ntake incbin",
+    );
     project.write("wait.bin", 0xbf8c_0f70_u32.to_le_bytes());
     project.check(&[]).exits(0);
     project.write("wait.bin", 0xbf8c_0f71_u32.to_le_bytes());
@@ -93,7 +109,10 @@ fn the_same_text_in_two_folders_has_two_results() {
 #[test]
 fn a_file_that_the_assembler_skips_is_no_dependency() {
     let project = Project::new();
-    write_kernel(&project, &format!("{RIGHT}.if 0\n.include \"wait.inc\"\n.endif"));
+    write_kernel(
+        &project,
+        &format!("{RIGHT}.if 0\n.include \"wait.inc\"\n.endif"),
+    );
     assert!(assembles(&project));
     project.write("wait.inc", WRONG);
     assert!(!assembles(&project));
@@ -123,7 +142,10 @@ fn the_workbench_follows_an_include_that_a_macro_names() {
 fn the_workbench_follows_an_include_that_only_unsaved_text_names() {
     let project = Project::with(&["k"]);
     let mut terminal = Terminal::open(&project, &["k.s:1"], LARGE);
-    terminal.sees("One wave").press("i.include \"new/a.inc\"\r\x03").sees("Could not find include");
+    terminal
+        .sees("One wave")
+        .press("i.include \"new/a.inc\"\r\x03")
+        .sees("Could not find include");
     project.write("new/a.inc", ".error \"now it is there\"\n");
     terminal.sees("now it is there");
 }

@@ -26,7 +26,11 @@ fn findings_are_the_same_in_upper_case() {
             let text = wrapped("k", "gfx942", &format!("{body}\ns_endpgm"));
             project.write("k.s", &text);
             let ran = project.check(&["--dialect", "plain"]).exits(1);
-            assert_eq!(ran.each("diagnostics", "line"), [line_of(&text, "HERE")], "{body}");
+            assert_eq!(
+                ran.each("diagnostics", "line"),
+                [line_of(&text, "HERE")],
+                "{body}"
+            );
             ran.each("diagnostics", "message")
         });
         assert_eq!(lower, upper);
@@ -36,9 +40,15 @@ fn findings_are_the_same_in_upper_case() {
 #[test]
 fn a_change_to_a_file_that_is_included_in_upper_case_is_seen() {
     let project = Project::new();
-    project.write("k.s", wrapped("k", "gfx942", ".INCLUDE \"body.inc\"\ns_endpgm"));
+    project.write(
+        "k.s",
+        wrapped("k", "gfx942", ".INCLUDE \"body.inc\"\ns_endpgm"),
+    );
     project.write("body.inc", "s_nop 0\n");
     project.check(&["--dialect", "plain"]).exits(0);
     project.write("body.inc", "v_bogus v0\n");
-    project.check(&["--dialect", "plain"]).exits(1).says("invalid instruction");
+    project
+        .check(&["--dialect", "plain"])
+        .exits(1)
+        .says("invalid instruction");
 }

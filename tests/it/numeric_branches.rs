@@ -21,7 +21,9 @@ fn assert_target_is_kept(project: &Project) {
     project.write("old.s", &lifted);
     for line in ["s_nop 1\n", "s_nop 2\n"] {
         project.write("k.s", lifted.replace(line, &format!("s_nop 9\n{line}")));
-        project.run(&["diff", "old.s", "k.s"]).says("0 removed, 1 added");
+        project
+            .run(&["diff", "old.s", "k.s"])
+            .says("0 removed, 1 added");
     }
 }
 
@@ -39,14 +41,18 @@ fn a_number_gets_a_label_in_every_spelling() {
         let (project, ran) = lift(&format!("{branch}\n{REST}"));
         assert!(!ran.stderr.contains("warning"), "{ran:?}");
         let lifted = project.text("k.s");
-        assert!(lifted.contains("s_cbranch_scc1 L_000C\n") && lifted.contains("L_000C:\ns_nop 3"), "{lifted}");
+        assert!(
+            lifted.contains("s_cbranch_scc1 L_000C\n") && lifted.contains("L_000C:\ns_nop 3"),
+            "{lifted}"
+        );
         assert_target_is_kept(&project);
     }
 }
 
 #[test]
 fn a_backward_branch_and_an_address_get_labels_too() {
-    let jump = "s_getpc_b64 s[4:5]\ns_add_u32 s4, s4, FAR\ns_addc_u32 s5, s5, 0\ns_setpc_b64 s[4:5]";
+    let jump =
+        "s_getpc_b64 s[4:5]\ns_add_u32 s4, s4, FAR\ns_addc_u32 s5, s5, 0\ns_setpc_b64 s[4:5]";
     let filler = "s_nop 0\n".repeat(20);
     for body in [
         ".set BACK, -4\ns_nop 0\ns_nop 1\ns_nop 2\ns_cbranch_scc1 BACK\ns_endpgm".to_owned(),
@@ -67,7 +73,10 @@ fn a_number_that_cannot_be_given_a_label_is_warned_of() {
         "s_cbranch_scc1 1 // HERE\n.rept 2\ns_nop 0\n.endr",
     ] {
         let (project, ran) = lift(&format!("{branch}\n{REST}"));
-        ran.says(&format!("the branch on line {} keeps a number", line_of(&project.text("k.s"), "HERE")));
+        ran.says(&format!(
+            "the branch on line {} keeps a number",
+            line_of(&project.text("k.s"), "HERE")
+        ));
     }
     let (_, ran) = lift(&format!("s_cbranch_scc1 last\n{REST}\n.org 20"));
     ran.says("only plain .long words were searched");
@@ -94,7 +103,9 @@ fn a_distance_that_follows_a_label_is_left_alone() {
 #[test]
 fn a_label_goes_above_a_suppression() {
     for target in ["v_mov_b32 v200, 0", ".long 0x7F900280"] {
-        let (project, _) = lift(&format!("s_cbranch_scc1 0\n// wavebench: allow(register-count)\n{target}\ns_endpgm"));
+        let (project, _) = lift(&format!(
+            "s_cbranch_scc1 0\n// wavebench: allow(register-count)\n{target}\ns_endpgm"
+        ));
         assert!(project.text("k.s").contains("L_0004:\n// wavebench"));
         project.run(&["check"]).exits(0);
     }

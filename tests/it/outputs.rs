@@ -28,7 +28,10 @@ fn link(project: &Project, name: &str, target: &str) {
 #[track_caller]
 fn assert_refused(project: &Project, line: &str, kept: &str, status: i32, cause: &str) {
     let before = project.read(kept);
-    project.run(&line.split(' ').collect::<Vec<_>>()).exits(status).says(cause);
+    project
+        .run(&line.split(' ').collect::<Vec<_>>())
+        .exits(status)
+        .says(cause);
     assert!(project.read(kept) == before, "{line}");
 }
 
@@ -46,38 +49,82 @@ fn a_folders_out_replaces_nothing_but_an_earlier_output() {
 
     let project = with_settings("out = 'o'\n[code-objects]\nprecious = ['*']");
     link(&project, "theirs/o/gfx942", "mine");
-    assert_refused(&project, "build theirs", "mine/precious.co", 1, "no earlier output");
+    assert_refused(
+        &project,
+        "build theirs",
+        "mine/precious.co",
+        1,
+        "no earlier output",
+    );
 }
 
 #[test]
 fn a_link_in_the_users_out_leads_only_to_a_code_object() {
     let project = with_settings("");
     link(&project, &format!("theirs/o/{LIBRARY}"), "mine/main.cpp");
-    assert_refused(&project, "build theirs --out theirs/o", "mine/main.cpp", 1, "no earlier output");
+    assert_refused(
+        &project,
+        "build theirs --out theirs/o",
+        "mine/main.cpp",
+        1,
+        "no earlier output",
+    );
 
     link(&project, &format!("deployed/{LIBRARY}"), "mine/precious.co");
-    project.run(&["build", "theirs", "--out", "deployed"]).exits(0);
-    assert_eq!(project.json(&["inspect", "mine/precious.co"]).each("kernels", "name"), ["k"]);
+    project
+        .run(&["build", "theirs", "--out", "deployed"])
+        .exits(0);
+    assert_eq!(
+        project
+            .json(&["inspect", "mine/precious.co"])
+            .each("kernels", "name"),
+        ["k"]
+    );
 }
 
 #[test]
 fn a_link_to_a_pipe_or_to_nothing_is_refused() {
     let project = with_settings("out = 'o'");
     link(&project, &format!("theirs/o/{LIBRARY}"), "pipe");
-    project.run(&["build", "theirs"]).exits(1).says("a link to a file that is not there");
-    rustix::fs::mkfifoat(rustix::fs::CWD, project.path("pipe"), rustix::fs::Mode::RWXU).unwrap();
-    project.run(&["build", "theirs"]).exits(1).says("not a regular file");
+    project
+        .run(&["build", "theirs"])
+        .exits(1)
+        .says("a link to a file that is not there");
+    rustix::fs::mkfifoat(
+        rustix::fs::CWD,
+        project.path("pipe"),
+        rustix::fs::Mode::RWXU,
+    )
+    .unwrap();
+    project
+        .run(&["build", "theirs"])
+        .exits(1)
+        .says("not a regular file");
 }
 
 #[test]
 fn a_folders_embed_replaces_nothing_but_an_earlier_output() {
     let project = with_settings("out = 'o'\n[embed]\nfile = '../mine/main.cpp'");
-    assert_refused(&project, "build theirs", "mine/main.cpp", 1, "no earlier output");
+    assert_refused(
+        &project,
+        "build theirs",
+        "mine/main.cpp",
+        1,
+        "no earlier output",
+    );
 
     let project = with_settings("out = 'o'\n[embed]\nfile = 'all.cpp'");
     link(&project, "theirs/all.cpp", "mine/main.cpp");
-    assert_refused(&project, "build theirs", "mine/main.cpp", 1, "no earlier output");
-    project.run(&["build", "theirs", "--embed", "mine/main.cpp"]).exits(0);
+    assert_refused(
+        &project,
+        "build theirs",
+        "mine/main.cpp",
+        1,
+        "no earlier output",
+    );
+    project
+        .run(&["build", "theirs", "--embed", "mine/main.cpp"])
+        .exits(0);
 }
 
 #[test]
@@ -88,7 +135,10 @@ fn a_folder_builds_outside_itself_again_and_again() {
     project.run(&["build", "theirs", "--no-compress"]).exits(0);
     project.run(&["build", "theirs"]).exits(0);
     for built in [format!("build/{LIBRARY}").as_str(), "build/all.cpp"] {
-        assert_eq!(project.json(&["inspect", built]).each("kernels", "name"), ["other"]);
+        assert_eq!(
+            project.json(&["inspect", built]).each("kernels", "name"),
+            ["other"]
+        );
     }
 }
 
@@ -96,10 +146,18 @@ fn a_folder_builds_outside_itself_again_and_again() {
 fn a_named_file_is_replaced_unless_it_is_read_only() {
     let project = with_settings("");
     let cases = [
-        ("retarget theirs/k.s --to gfx942 -o mine/own.s", "mine/own.s", 2),
+        (
+            "retarget theirs/k.s --to gfx942 -o mine/own.s",
+            "mine/own.s",
+            2,
+        ),
         ("lift theirs/k.s -o mine/own.s", "mine/own.s", 2),
         ("lift theirs/k.s -o folder --overwrite", "folder/k.s", 2),
-        ("embed mine/precious.co -o mine/main.cpp", "mine/main.cpp", 2),
+        (
+            "embed mine/precious.co -o mine/main.cpp",
+            "mine/main.cpp",
+            2,
+        ),
         ("build theirs --out mine", &format!("mine/{LIBRARY}"), 1),
     ];
     for (line, file, status) in cases {
@@ -118,10 +176,46 @@ fn text_replaces_no_code_object_and_no_kernel() {
     project.write("no_extension", project.read("mine/precious.co"));
     link(&project, "linked.cpp", "mine/own.s");
     let embed = format!("embed out/{LIBRARY} -o");
-    assert_refused(&project, &format!("{embed} mine/precious.co"), "mine/precious.co", 2, "it is a code object");
-    assert_refused(&project, &format!("{embed} no_extension"), "no_extension", 2, "it is a code object");
-    assert_refused(&project, &format!("{embed} linked.cpp"), "mine/own.s", 2, "a kernel's source");
-    assert_refused(&project, "build theirs --out o --embed no_extension", "no_extension", 1, "it is a code object");
-    assert_refused(&project, "lift theirs/k.s -o no_extension", "no_extension", 2, "a built file");
-    assert_refused(&project, "params import theirs -o mine/own.s", "mine/own.s", 2, "a kernel's source");
+    assert_refused(
+        &project,
+        &format!("{embed} mine/precious.co"),
+        "mine/precious.co",
+        2,
+        "it is a code object",
+    );
+    assert_refused(
+        &project,
+        &format!("{embed} no_extension"),
+        "no_extension",
+        2,
+        "it is a code object",
+    );
+    assert_refused(
+        &project,
+        &format!("{embed} linked.cpp"),
+        "mine/own.s",
+        2,
+        "a kernel's source",
+    );
+    assert_refused(
+        &project,
+        "build theirs --out o --embed no_extension",
+        "no_extension",
+        1,
+        "it is a code object",
+    );
+    assert_refused(
+        &project,
+        "lift theirs/k.s -o no_extension",
+        "no_extension",
+        2,
+        "a built file",
+    );
+    assert_refused(
+        &project,
+        "params import theirs -o mine/own.s",
+        "mine/own.s",
+        2,
+        "a kernel's source",
+    );
 }

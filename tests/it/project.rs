@@ -15,14 +15,26 @@ pub const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/demo");
 /// A clean gfx942 kernel of this name.
 pub fn kernel(name: &str) -> String {
     let text = include_str!("../fixtures/kernel.s");
-    [".globl ", ".type ", "\n", ".amdhsa_kernel ", ".name: ", ".symbol: "]
-        .iter()
-        .fold(text.to_owned(), |text, before| text.replace(&format!("{before}kernel"), &format!("{before}{name}")))
+    [
+        ".globl ",
+        ".type ",
+        "\n",
+        ".amdhsa_kernel ",
+        ".name: ",
+        ".symbol: ",
+    ]
+    .iter()
+    .fold(text.to_owned(), |text, before| {
+        text.replace(&format!("{before}kernel"), &format!("{before}{name}"))
+    })
 }
 
 /// The number of the first line that holds `part`.
 pub fn line_of(text: &str, part: &str) -> u64 {
-    text.lines().position(|line| line.contains(part)).unwrap_or_else(|| panic!("no line has {part}")) as u64 + 1
+    text.lines()
+        .position(|line| line.contains(part))
+        .unwrap_or_else(|| panic!("no line has {part}")) as u64
+        + 1
 }
 
 #[track_caller]
@@ -72,13 +84,21 @@ impl Ran {
     /// One field of each item of a list in the JSON.
     #[track_caller]
     pub fn each(&self, list: &str, field: &str) -> Vec<Value> {
-        self.json()[list].as_array().unwrap().iter().map(|item| item[field].clone()).collect()
+        self.json()[list]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|item| item[field].clone())
+            .collect()
     }
 }
 
 impl Project {
     pub fn new() -> Self {
-        let mut project = Self { home: tempfile::tempdir().unwrap(), environment: Vec::new() };
+        let mut project = Self {
+            home: tempfile::tempdir().unwrap(),
+            environment: Vec::new(),
+        };
         for (variable, folder) in [
             ("WAVEBENCH_CACHE_DIR", "cache"),
             ("WAVEBENCH_CONFIG_DIR", "config"),
@@ -96,7 +116,9 @@ impl Project {
 
     pub fn with(names: &[&str]) -> Self {
         let project = Self::new();
-        names.iter().for_each(|name| project.write(&format!("{name}.s"), kernel(name)));
+        names
+            .iter()
+            .for_each(|name| project.write(&format!("{name}.s"), kernel(name)));
         project
     }
 
@@ -131,27 +153,47 @@ impl Project {
         let (draft, path) = (self.home("draft"), self.home("bin").join(name));
         fs::write(&draft, format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{body}\n")).unwrap();
         // Copied by another process: a file that a thread here had open for writing may not be run yet.
-        assert!(Command::new("cp").arg(&draft).arg(&path).status().unwrap().success());
+        assert!(
+            Command::new("cp")
+                .arg(&draft)
+                .arg(&path)
+                .status()
+                .unwrap()
+                .success()
+        );
         fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
         path
     }
 
     /// A stand-in for clang that knows `processors` and runs `body` when asked to assemble.
     pub fn fake_clang(&self, name: &str, processors: &str, body: &str) -> PathBuf {
-        let probe = format!("*--print-supported-cpus*) echo 'clang version 1.2.3'; printf '%s\\n' {processors};;");
-        self.script(name, &format!("case \"$*\" in\n{probe}\n*'-###'*) ;;\n*) {body};;\nesac"))
+        let probe = format!(
+            "*--print-supported-cpus*) echo 'clang version 1.2.3'; printf '%s\\n' {processors};;"
+        );
+        self.script(
+            name,
+            &format!("case \"$*\" in\n{probe}\n*'-###'*) ;;\n*) {body};;\nesac"),
+        )
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(WAVEBENCH);
-        command.args(arguments).current_dir(self.path("")).env_clear().envs(self.environment.iter().cloned());
+        command
+            .args(arguments)
+            .current_dir(self.path(""))
+            .env_clear()
+            .envs(self.environment.iter().cloned());
         command
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
         let output = self.command(arguments).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Ran {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     pub fn check(&self, more: &[&str]) -> Ran {
@@ -177,6 +219,9 @@ impl Project {
 
 /// Whether the process whose id is in this file still runs.
 pub fn is_running(pid_file: &Path) -> bool {
-    let status = fs::read_to_string(format!("/proc/{}/stat", fs::read_to_string(pid_file).unwrap().trim()));
+    let status = fs::read_to_string(format!(
+        "/proc/{}/stat",
+        fs::read_to_string(pid_file).unwrap().trim()
+    ));
     status.is_ok_and(|status| !status.contains(") Z "))
 }

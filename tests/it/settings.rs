@@ -1,7 +1,10 @@
 use crate::project::{Project, kernel};
 
 fn targets(project: &Project, more: &[&str]) -> Vec<serde_json::Value> {
-    project.run(&[&["list", "--format", "json"], more].concat()).exits(0).each("kernels", "target")
+    project
+        .run(&[&["list", "--format", "json"], more].concat())
+        .exits(0)
+        .each("kernels", "target")
 }
 
 #[test]
@@ -39,15 +42,30 @@ fn an_excluded_folder_is_searched_only_when_named() {
     let project = Project::with(&["k"]);
     project.write("old/x.s", kernel("x"));
     project.write("wavebench.toml", "exclude = [\"old/\"]");
-    assert_eq!((targets(&project, &[]).len(), targets(&project, &["old"]).len()), (1, 1));
+    assert_eq!(
+        (
+            targets(&project, &[]).len(),
+            targets(&project, &["old"]).len()
+        ),
+        (1, 1)
+    );
 }
 
 #[test]
 fn a_table_of_format_1_is_read() {
     let project = Project::new();
-    project.write("table.json", include_str!("../fixtures/table-format-1.json"));
+    project.write(
+        "table.json",
+        include_str!("../fixtures/table-format-1.json"),
+    );
     project.write("wavebench.toml", "dialect = \"table.json\"");
-    project.write("k.s", kernel("k").replace("  WavefrontSize: 64", "  Unroll: 5\n  Tile: [2, 8]"));
-    let ran = project.check(&[]).exits(1).says("Unroll cannot be 5: it takes -1 or 2 to 16 in steps of 2");
+    project.write(
+        "k.s",
+        kernel("k").replace("  WavefrontSize: 64", "  Unroll: 5\n  Tile: [2, 8]"),
+    );
+    let ran = project
+        .check(&[])
+        .exits(1)
+        .says("Unroll cannot be 5: it takes -1 or 2 to 16 in steps of 2");
     assert_eq!(ran.each("diagnostics", "rule"), ["invalid-value"]);
 }

@@ -24,14 +24,27 @@ impl Terminal {
     }
 
     pub fn start(project: &Project, arguments: &[&str], (cols, rows): (u16, u16)) -> Self {
-        let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        let pair = native_pty_system()
+            .openpty(PtySize {
+                rows,
+                cols,
+                ..PtySize::default()
+            })
+            .unwrap();
         let mut command = CommandBuilder::new(WAVEBENCH);
         command.args(arguments);
         command.cwd(project.path(""));
         command.env_clear();
-        project.environment.iter().for_each(|(name, value)| command.env(name, value));
+        project
+            .environment
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
-        let emulator = Arc::new(Mutex::new(vt100::Parser::new(rows.try_into().unwrap(), cols.try_into().unwrap(), 0)));
+        let emulator = Arc::new(Mutex::new(vt100::Parser::new(
+            rows.try_into().unwrap(),
+            cols.try_into().unwrap(),
+            0,
+        )));
         let (mut output, feeding) = (pair.master.try_clone_reader().unwrap(), emulator.clone());
         let received = Arc::new(Mutex::new(Vec::new()));
         let receiving = received.clone();
@@ -42,7 +55,13 @@ impl Terminal {
                 feeding.lock().unwrap().process(&bytes[..length]);
             }
         });
-        Self { child, keyboard: pair.master.take_writer().unwrap(), pty: pair.master, emulator, received }
+        Self {
+            child,
+            keyboard: pair.master.take_writer().unwrap(),
+            pty: pair.master,
+            emulator,
+            received,
+        }
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
@@ -59,9 +78,17 @@ impl Terminal {
         self.sees(&regex::escape(text));
         let screen = self.screen();
         let place = |(row, line): (usize, String)| {
-            Some(format!("{};{}", line[..line.find(text)?].chars().count() + 1, row + 1))
+            Some(format!(
+                "{};{}",
+                line[..line.find(text)?].chars().count() + 1,
+                row + 1
+            ))
         };
-        screen.rows(0, screen.size().1.get()).enumerate().find_map(place).unwrap()
+        screen
+            .rows(0, screen.size().1.get())
+            .enumerate()
+            .find_map(place)
+            .unwrap()
     }
 
     /// Clicks on the first place that shows `text`.
@@ -77,7 +104,13 @@ impl Terminal {
 
     pub fn resize(&mut self, cols: u16, rows: u16) {
         // The emulator stays large enough for a frame that is on its way.
-        self.pty.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        self.pty
+            .resize(PtySize {
+                rows,
+                cols,
+                ..PtySize::default()
+            })
+            .unwrap();
     }
 
     pub fn screen(&self) -> vt100::Screen {
@@ -86,34 +119,57 @@ impl Terminal {
 
     #[track_caller]
     pub fn until(&self, what: &str, holds: impl Fn(&vt100::Screen) -> bool) {
-        let waited =
-            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| eventually(what, || holds(&self.screen()))));
-        assert!(waited.is_ok(), "gave up waiting until {what}:\n{}", self.screen().contents());
+        let waited = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            eventually(what, || holds(&self.screen()))
+        }));
+        assert!(
+            waited.is_ok(),
+            "gave up waiting until {what}:\n{}",
+            self.screen().contents()
+        );
     }
 
     /// Waits until one row matches the regular expression.
     #[track_caller]
     pub fn sees(&mut self, pattern: &str) -> &mut Self {
         let regex = regex::Regex::new(pattern).unwrap();
-        self.until(pattern, |screen| screen.rows(0, screen.size().1.get()).any(|row| regex.is_match(&row)));
+        self.until(pattern, |screen| {
+            screen
+                .rows(0, screen.size().1.get())
+                .any(|row| regex.is_match(&row))
+        });
         self
     }
 
     #[track_caller]
     pub fn loses(&mut self, text: &str) -> &mut Self {
-        self.until(&format!("{text} is gone"), |screen| !screen.contents().contains(text));
+        self.until(&format!("{text} is gone"), |screen| {
+            !screen.contents().contains(text)
+        });
         self
     }
 
     pub fn signal(&mut self, signal: Signal) -> &mut Self {
-        kill_process(Pid::from_raw(self.child.process_id().unwrap() as i32).unwrap(), signal).unwrap();
+        kill_process(
+            Pid::from_raw(self.child.process_id().unwrap() as i32).unwrap(),
+            signal,
+        )
+        .unwrap();
         self
     }
 
     /// Writes then fail as they do on a full disk.
     pub fn limit_file_size(&mut self, bytes: u64) -> &mut Self {
-        let limit = Rlimit { current: Some(bytes), maximum: None };
-        prlimit(Pid::from_raw(self.child.process_id().unwrap() as i32), Resource::Fsize, limit).unwrap();
+        let limit = Rlimit {
+            current: Some(bytes),
+            maximum: None,
+        };
+        prlimit(
+            Pid::from_raw(self.child.process_id().unwrap() as i32),
+            Resource::Fsize,
+            limit,
+        )
+        .unwrap();
         self
     }
 
@@ -125,7 +181,12 @@ impl Terminal {
     #[track_caller]
     pub fn ends_with(&mut self, status: u32) {
         self.ends();
-        assert_eq!(self.child.wait().unwrap().exit_code(), status, "{}", self.screen().contents());
+        assert_eq!(
+            self.child.wait().unwrap().exit_code(),
+            status,
+            "{}",
+            self.screen().contents()
+        );
         self.until("the terminal is restored", |screen| {
             !screen.alternate_screen()
                 && !screen.hide_cursor()

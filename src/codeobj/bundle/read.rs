@@ -24,11 +24,17 @@ struct Fields<'a>(&'a [u8]);
 
 impl<'a> Fields<'a> {
     fn bytes(&mut self, size: u64) -> Result<&'a [u8]> {
-        self.0.split_off(..size.try_into()?).context("the bundle ends inside its header; is it cut off?")
+        self.0
+            .split_off(..size.try_into()?)
+            .context("the bundle ends inside its header; is it cut off?")
     }
 
     fn number(&mut self, size: u64) -> Result<u64> {
-        Ok(self.bytes(size)?.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+        Ok(self
+            .bytes(size)?
+            .iter()
+            .rev()
+            .fold(0, |number, &byte| number << 8 | u64::from(byte)))
     }
 }
 
@@ -73,22 +79,42 @@ pub fn expand(bytes: &[u8], limit: u64) -> Result<(Compression, Vec<u8>)> {
         .take(expanded_bytes + 1)
         .read_to_end(&mut plain)
         .with_context(|| format!("the bundle's {method} data is damaged or cut off"))?;
-    let found = if plain.len() as u64 > expanded_bytes { "more".to_owned() } else { plain.len().to_string() };
+    let found = if plain.len() as u64 > expanded_bytes {
+        "more".to_owned()
+    } else {
+        plain.len().to_string()
+    };
     ensure!(
         plain.len() as u64 == expanded_bytes,
         "the bundle's header says that it expands to {expanded_bytes} bytes, and it gives {found}"
     );
-    Ok((Compression { version, method, expanded_bytes, has_right_hash: Md5::digest(&plain)[..8] == *hash }, plain))
+    Ok((
+        Compression {
+            version,
+            method,
+            expanded_bytes,
+            has_right_hash: Md5::digest(&plain)[..8] == *hash,
+        },
+        plain,
+    ))
 }
 
 /// The label and the place of each entry of a plain bundle.
 pub fn entries(bytes: &[u8]) -> Result<Vec<(String, Range<usize>)>> {
-    let mut fields = Fields(bytes.strip_prefix(MAGIC).context("the compressed data is no bundle")?);
+    let mut fields = Fields(
+        bytes
+            .strip_prefix(MAGIC)
+            .context("the compressed data is no bundle")?,
+    );
     let count = fields.number(8)?;
-    ensure!(count <= MAX_ENTRIES, "the bundle claims {count} entries, and the limit is {MAX_ENTRIES}");
+    ensure!(
+        count <= MAX_ENTRIES,
+        "the bundle claims {count} entries, and the limit is {MAX_ENTRIES}"
+    );
     let entry = |_| {
         let (start, size, label_size) = (fields.number(8)?, fields.number(8)?, fields.number(8)?);
-        let label = crate::text::elide(&String::from_utf8_lossy(fields.bytes(label_size)?), 200).into_owned();
+        let label = crate::text::elide(&String::from_utf8_lossy(fields.bytes(label_size)?), 200)
+            .into_owned();
         let end = start.checked_add(size).filter(|&end| end <= bytes.len() as u64).with_context(|| {
             format!(
                 "the entry {label} claims {size} bytes from {start} on, and the bundle has {}; is it cut off?",
@@ -98,6 +124,9 @@ pub fn entries(bytes: &[u8]) -> Result<Vec<(String, Range<usize>)>> {
         Ok((label, start as usize..end as usize))
     };
     let entries: Vec<(String, Range<usize>)> = (0..count).map(entry).collect::<Result<_>>()?;
-    ensure!(entries.iter().map(|(_, place)| place.len()).sum::<usize>() <= bytes.len(), "the bundle's entries overlap");
+    ensure!(
+        entries.iter().map(|(_, place)| place.len()).sum::<usize>() <= bytes.len(),
+        "the bundle's entries overlap"
+    );
     Ok(entries)
 }

@@ -15,7 +15,10 @@ const ZSTD_LEVEL: i32 = 3;
 /// What precedes the code object in a bundle that also has an empty host entry, labelled as LLVM 22 labels them.
 fn header(processor: &str, code_object_size: usize) -> Vec<u8> {
     let device = format!("hipv4-amdgcn-amd-amdhsa--{processor}");
-    let entries = [("host-x86_64-unknown-linux-gnu-", 0), (device.as_str(), code_object_size)];
+    let entries = [
+        ("host-x86_64-unknown-linux-gnu-", 0),
+        (device.as_str(), code_object_size),
+    ];
     let mut bundle = MAGIC.to_vec();
     bundle.extend((entries.len() as u64).to_le_bytes());
     for (label, size) in entries {
@@ -30,9 +33,13 @@ fn header(processor: &str, code_object_size: usize) -> Vec<u8> {
 
 /// Reads `code_object`, which has `length` bytes, without holding it.
 pub fn compressed(processor: &str, code_object: impl Read, length: usize) -> io::Result<Vec<u8>> {
-    let size = |bytes: usize| u32::try_from(bytes).map_err(|_| io::Error::other("a bundle cannot pass 4 GiB"));
-    let (mut plain, plain_size) =
-        (io::Cursor::new(header(processor, length)).chain(code_object), size(ALIGNMENT + length)?);
+    let size = |bytes: usize| {
+        u32::try_from(bytes).map_err(|_| io::Error::other("a bundle cannot pass 4 GiB"))
+    };
+    let (mut plain, plain_size) = (
+        io::Cursor::new(header(processor, length)).chain(code_object),
+        size(ALIGNMENT + length)?,
+    );
     let (mut compressor, mut hash) = (zstd::Encoder::new(Vec::new(), ZSTD_LEVEL)?, Md5::new());
     compressor.set_pledged_src_size(Some(plain_size.into()))?;
     // Sibling kernels repeat each other megabytes apart.

@@ -17,21 +17,39 @@ pub fn probe(kernel: &Kernel, found: &[Diagnostic]) -> Option<String> {
     let measured = |diagnostic: &Diagnostic| {
         let label = diagnostic.location.span;
         let line = kernel.source.line_span(diagnostic.location.line);
-        let mnemonic = line.start + kernel.text().get(line.start..label.start)?.trim_end().rfind("s_")?;
-        let text = format!("s_nop 0\n.set {}, {} - .", symbol(diagnostic), kernel.source.slice(label));
+        let mnemonic = line.start
+            + kernel
+                .text()
+                .get(line.start..label.start)?
+                .trim_end()
+                .rfind("s_")?;
+        let text = format!(
+            "s_nop 0\n.set {}, {} - .",
+            symbol(diagnostic),
+            kernel.source.slice(label)
+        );
         Some(Edit::replace(Span::new(mnemonic, label.end), text))
     };
-    let edits: Vec<Edit> =
-        found.iter().filter(|diagnostic| diagnostic.message.starts_with(LLVM_SAYS)).filter_map(measured).collect();
+    let edits: Vec<Edit> = found
+        .iter()
+        .filter(|diagnostic| diagnostic.message.starts_with(LLVM_SAYS))
+        .filter_map(measured)
+        .collect();
     (!edits.is_empty()).then(|| apply_edits(kernel.text(), &edits))
 }
 
 pub fn add_distances(found: &mut [Diagnostic], probed: &CodeObject) {
     for diagnostic in found {
-        if let Some(bytes) = probed.symbol(&symbol(diagnostic)).and_then(|symbol| symbol.constant) {
+        if let Some(bytes) = probed
+            .symbol(&symbol(diagnostic))
+            .and_then(|symbol| symbol.constant)
+        {
             let label = &diagnostic.location.excerpt[diagnostic.location.marked.range()];
-            diagnostic.message =
-                format!("{LLVM_SAYS}: {label} is {} words ({} bytes) away, and {LIMIT}", bytes / 4, bytes.abs());
+            diagnostic.message = format!(
+                "{LLVM_SAYS}: {label} is {} words ({} bytes) away, and {LIMIT}",
+                bytes / 4,
+                bytes.abs()
+            );
         }
     }
 }

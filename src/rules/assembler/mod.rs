@@ -36,14 +36,26 @@ pub fn diagnostics(
     let mut causes = causes::Causes::new(kernel, includes, target);
     let mut seen = std::collections::HashSet::new();
     for (index, message) in messages.iter().enumerate() {
-        let is_yaml = |message: &Message| message.place.as_ref().is_some_and(|place| place.origin == Origin::Metadata);
+        let is_yaml = |message: &Message| {
+            message
+                .place
+                .as_ref()
+                .is_some_and(|place| place.origin == Origin::Metadata)
+        };
         if message.text == "invalid HSA metadata" && index > 0 && is_yaml(&messages[index - 1]) {
             continue;
         }
         if found.len() >= MAX_MESSAGES {
-            let rest = format!("the assembler has {} more messages; the log holds them", messages.len() - index);
+            let rest = format!(
+                "the assembler has {} more messages; the log holds them",
+                messages.len() - index
+            );
             found
-                .push_mut(Diagnostic::new(&RULE, found[MAX_MESSAGES - 1].location.clone(), rest))
+                .push_mut(Diagnostic::new(
+                    &RULE,
+                    found[MAX_MESSAGES - 1].location.clone(),
+                    rest,
+                ))
                 .severity(Severity::Note);
             break;
         }
@@ -63,9 +75,16 @@ pub fn diagnostics(
         }
     }
     if failed && !found.iter().any(Diagnostic::is_error) {
-        let last_words = output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it printed nothing");
+        let last_words = output
+            .lines()
+            .rfind(|line| !line.trim().is_empty())
+            .unwrap_or("it printed nothing");
         let message = format!("the assembler failed: {}", elide(last_words, 200));
-        found.push(Diagnostic::new(&RULE, Location::new(&kernel.source, Span::default()), message));
+        found.push(Diagnostic::new(
+            &RULE,
+            Location::new(&kernel.source, Span::default()),
+            message,
+        ));
     }
     found
 }
@@ -80,43 +99,85 @@ impl Files<'_> {
         let Origin::File(name) = origin else {
             return None;
         };
-        let included = || self.includes.iter().find(|(known, _)| known == name.trim_start_matches("./"));
-        if name == MAIN_FILE { Some(&self.kernel.source) } else { included().map(|(_, source)| &**source) }
+        let included = || {
+            self.includes
+                .iter()
+                .find(|(known, _)| known == name.trim_start_matches("./"))
+        };
+        if name == MAIN_FILE {
+            Some(&self.kernel.source)
+        } else {
+            included().map(|(_, source)| &**source)
+        }
     }
 
     fn locate(&self, place: &Place) -> Option<Location> {
-        self.source(&place.origin).map(|source| token_at(source, place.line, place.column))
+        self.source(&place.origin)
+            .map(|source| token_at(source, place.line, place.column))
     }
 
     fn diagnostic(&self, message: &Message, from_here: &[Message]) -> Diagnostic {
         let main = &self.kernel.source;
         let at_start = || Location::new(main, Span::default());
         let Some(place) = &message.place else {
-            let symbol = message.text.rsplit(' ').next().filter(|word| word.starts_with(".L"));
+            let symbol = message
+                .text
+                .rsplit(' ')
+                .next()
+                .filter(|word| word.starts_with(".L"));
             let used = symbol.and_then(|symbol| self.kernel.words(symbol).next());
-            return Diagnostic::new(&RULE, used.map_or_else(at_start, |span| Location::new(main, span)), &message.text);
+            return Diagnostic::new(
+                &RULE,
+                used.map_or_else(at_start, |span| Location::new(main, span)),
+                &message.text,
+            );
         };
         if place.origin == Origin::Metadata {
-            let closer_line = from_here.get(1).and_then(|next| next.place.as_ref()).map(|place| place.line);
-            let closes_there = |block: &&Metadata| block.closer.map(|span| main.line_of(span.start)) == closer_line;
-            let block = self.kernel.metadata.iter().find(closes_there).or(self.kernel.metadata.first());
+            let closer_line = from_here
+                .get(1)
+                .and_then(|next| next.place.as_ref())
+                .map(|place| place.line);
+            let closes_there = |block: &&Metadata| {
+                block.closer.map(|span| main.line_of(span.start)) == closer_line
+            };
+            let block = self
+                .kernel
+                .metadata
+                .iter()
+                .find(closes_there)
+                .or(self.kernel.metadata.first());
             let location = block.map_or_else(at_start, |block| in_metadata(main, block, place));
-            return Diagnostic::new(&RULE, location, format!("in the metadata: {}", message.text));
+            return Diagnostic::new(
+                &RULE,
+                location,
+                format!("in the metadata: {}", message.text),
+            );
         }
         // From the kernel's own line inwards.
-        let mut trail: Vec<Location> = message.included_from.iter().filter_map(|place| self.locate(place)).collect();
+        let mut trail: Vec<Location> = message
+            .included_from
+            .iter()
+            .filter_map(|place| self.locate(place))
+            .collect();
         let chain: Vec<&Place> = message.expansions.iter().rev().chain([place]).collect();
         trail.extend(self.locate(chain[0]));
         for pair in chain.windows(2) {
             let repeats = REPEATS.contains(&keyword(&pair[0].text));
-            let inner = if repeats { self.in_repeat(trail.last(), pair[1]) } else { self.in_macro(pair[0], pair[1]) };
+            let inner = if repeats {
+                self.in_repeat(trail.last(), pair[1])
+            } else {
+                self.in_macro(pair[0], pair[1])
+            };
             if let Some(inner) = self.locate(pair[1]).or(inner) {
                 // The line inside a repeat block says more than its `.rept`.
                 trail.pop_if(|_| repeats);
                 trail.push(inner);
             }
         }
-        let outermost = trail.first().filter(|location| location.file == main.path()).cloned();
+        let outermost = trail
+            .first()
+            .filter(|location| location.file == main.path())
+            .cloned();
         let is_indirect = place.origin != Origin::File(MAIN_FILE.into()) && !place.text.is_empty();
         let text = match is_indirect {
             true => format!("{}, in `{}`", message.text, elide(place.text.trim(), 80)),
@@ -131,7 +192,8 @@ impl Files<'_> {
     }
 
     fn sources(&self) -> impl Iterator<Item = &Source> {
-        std::iter::once(&*self.kernel.source).chain(self.includes.iter().map(|(_, source)| &**source))
+        std::iter::once(&*self.kernel.source)
+            .chain(self.includes.iter().map(|(_, source)| &**source))
     }
 
     fn in_macro(&self, call: &Place, inner: &Place) -> Option<Location> {
@@ -139,8 +201,12 @@ impl Files<'_> {
         self.sources().find_map(|source| {
             let scan = crate::asm::Scan::new(source.text());
             let mut definitions = scan.directives(source.text(), ".macro");
-            let definition = definitions.find(|found| first_word(source.slice(found.operands)) == name)?;
-            Some(Location::line(source, source.line_of(definition.name.start) + inner.line))
+            let definition =
+                definitions.find(|found| first_word(source.slice(found.operands)) == name)?;
+            Some(Location::line(
+                source,
+                source.line_of(definition.name.start) + inner.line,
+            ))
         })
     }
 
@@ -157,14 +223,19 @@ impl Files<'_> {
             };
             depth == 0
         })?;
-        Some(Location::line(source, opener.line + 1 + (inner.line - 1).checked_rem(length)?))
+        Some(Location::line(
+            source,
+            opener.line + 1 + (inner.line - 1).checked_rem(length)?,
+        ))
     }
 }
 
 /// The operand or word at a byte column.
 fn token_at(source: &Source, line: usize, column: usize) -> Location {
     let whole = source.line_span(line);
-    let start = source.text().floor_char_boundary((whole.start + column.saturating_sub(1)).min(whole.end));
+    let start = source
+        .text()
+        .floor_char_boundary((whole.start + column.saturating_sub(1)).min(whole.end));
     let mut depth = 0;
     let rest = &source.text()[start..whole.end];
     let length = rest.find(|c: char| {
@@ -179,5 +250,9 @@ fn in_metadata(source: &Source, block: &Metadata, place: &Place) -> Location {
     let last = source.line_of(block.body.end);
     let counted = (source.line_of(block.opener.start) + place.line - 1).min(last);
     let matches = |line: &usize| blank_comments(source.line(*line)).trim() == place.text.trim();
-    token_at(source, (counted..=last).find(matches).unwrap_or(counted), place.column)
+    token_at(
+        source,
+        (counted..=last).find(matches).unwrap_or(counted),
+        place.column,
+    )
 }

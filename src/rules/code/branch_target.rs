@@ -19,10 +19,10 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         let (message, inside) = match fault {
             // Data before a label that the object does not keep can put the decoder out of step.
             Fault::IntoInstruction { inside, .. }
-                if !code.flow.is_reached(inside) && super::insertion::names_its_target(code, index) =>
+                if !code.flow.is_reached(inside)
+                    && super::insertion::names_its_target(code, index) =>
             {
-                let message =
-                    "the code at this branch's target was not checked: it follows data, and its label is a local one";
+                let message = "the code at this branch's target was not checked: it follows data, and its label is a local one";
                 reports.add_with(
                     Cause::Alike(message.into()),
                     code.finding(&super::not_checked::RULE, index, message.into()),
@@ -40,9 +40,13 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
                     Some(inside),
                 )
             }
-            Fault::OutOfSection { target } if target < 0 => {
-                (format!("{name} leaves the kernel: it lands {} bytes before the start of the code", -target), None)
-            }
+            Fault::OutOfSection { target } if target < 0 => (
+                format!(
+                    "{name} leaves the kernel: it lands {} bytes before the start of the code",
+                    -target
+                ),
+                None,
+            ),
             Fault::OutOfSection { target } => (
                 format!(
                     "{name} leaves the kernel: it lands {} bytes past the end of the code",
@@ -50,16 +54,27 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
                 ),
                 None,
             ),
-            Fault::IntoKernel { target } => {
-                (format!("{name} leaves the kernel: it lands in another, at {}", code.place(target)), Some(target))
-            }
+            Fault::IntoKernel { target } => (
+                format!(
+                    "{name} leaves the kernel: it lands in another, at {}",
+                    code.place(target)
+                ),
+                Some(target),
+            ),
             Fault::RunsOff | Fault::UnknownTarget => continue,
         };
-        let finding = reports.add_with(Cause::Alike(String::new()), code.finding(&RULE, index, message));
+        let finding = reports.add_with(
+            Cause::Alike(String::new()),
+            code.finding(&RULE, index, message),
+        );
         // Two kernels may share their code on purpose.
-        if matches!(fault, Fault::IntoKernel { .. }) && super::insertion::names_its_target(code, index) {
+        if matches!(fault, Fault::IntoKernel { .. })
+            && super::insertion::names_its_target(code, index)
+        {
             finding.severity(Severity::Warning);
         }
-        inside.into_iter().for_each(|inside| _ = finding.related(code.locate(inside), "it lands here"));
+        inside
+            .into_iter()
+            .for_each(|inside| _ = finding.related(code.locate(inside), "it lands here"));
     }
 }

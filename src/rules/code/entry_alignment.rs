@@ -34,12 +34,22 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         reports.add(
             &RULE,
             code.directive(".amdhsa_kernel"),
-            format!("the descriptor of {name} is not aligned to {size} bytes; put .p2align 6 before it"),
+            format!(
+                "the descriptor of {name} is not aligned to {size} bytes; put .p2align 6 before it"
+            ),
         );
     }
-    if code.descriptor.preload().1 > 0 && !matches!(code.program.at(start + Descriptor::PRELOAD_SKIP), Some(Ok(_))) {
-        let message =
-            "with preloaded arguments the kernel is entered 256 bytes after its label, and no instruction starts there";
-        reports.add(&RULE, code.directive(".amdhsa_user_sgpr_kernarg_preload_length"), message);
+    if code.descriptor.preload().1 > 0
+        && !matches!(
+            code.program.at(start + Descriptor::PRELOAD_SKIP),
+            Some(Ok(_))
+        )
+    {
+        let message = "with preloaded arguments the kernel is entered 256 bytes after its label, and no instruction starts there";
+        reports.add(
+            &RULE,
+            code.directive(".amdhsa_user_sgpr_kernarg_preload_length"),
+            message,
+        );
     }
 }

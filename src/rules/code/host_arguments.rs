@@ -16,25 +16,39 @@ declared arguments, and is not compared.",
 };
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    let Some(((config, table), metadata)) =
-        code.config().zip(code.metadata).filter(|((_, table), _)| table.launch.is_none())
+    let Some(((config, table), metadata)) = code
+        .config()
+        .zip(code.metadata)
+        .filter(|((_, table), _)| table.launch.is_none())
     else {
         return;
     };
     let declared = header_first(metadata);
-    let has_workspace = declared.iter().any(|(argument, _)| argument.name.as_deref() == Some("AddressFlags"));
+    let has_workspace = declared
+        .iter()
+        .any(|(argument, _)| argument.name.as_deref() == Some("AddressFlags"));
     let layouts = HostLayout::candidates(config, table, has_workspace);
-    let faults: Option<Vec<_>> =
-        layouts.iter().map(|layout| Some((layout.version, mismatch(layout, &declared, metadata)?))).collect();
-    let Some((version, (argument, fault))) = faults.and_then(|faults| faults.into_iter().next()) else {
+    let faults: Option<Vec<_>> = layouts
+        .iter()
+        .map(|layout| Some((layout.version, mismatch(layout, &declared, metadata)?)))
+        .collect();
+    let Some((version, (argument, fault))) = faults.and_then(|faults| faults.into_iter().next())
+    else {
         return;
     };
     let at = argument.map_or_else(
         || code.metadata_key(metadata, ".kernarg_segment_size"),
         |argument| argument_location(code, metadata, argument),
     );
-    let finding = reports.add(&RULE, at, format!("with KernArgsVersion {version} and this ProblemType, {fault}"));
-    if let Some(stated) = config.get(SUPPORT_PARAMS).and_then(|support| support.get("KernArgsVersion")) {
+    let finding = reports.add(
+        &RULE,
+        at,
+        format!("with KernArgsVersion {version} and this ProblemType, {fault}"),
+    );
+    if let Some(stated) = config
+        .get(SUPPORT_PARAMS)
+        .and_then(|support| support.get("KernArgsVersion"))
+    {
         finding.related(code.at(stated.span), "the version");
     }
 }
@@ -44,14 +58,24 @@ fn header_first(metadata: &KernelMetadata) -> Vec<(&Argument, u64)> {
     let is_header = |argument: &&Argument| argument.name.as_deref().is_some_and(is_header_name);
     let header = || metadata.arguments.iter().filter(is_header);
     let is_universal = header().any(|argument| argument.name.as_deref() == Some("Gemm info"));
-    let start = header().map(|argument| argument.offset).min().filter(|_| is_universal).unwrap_or(0);
-    let size = header().map(|argument| argument.size).fold(0, u64::saturating_add);
+    let start = header()
+        .map(|argument| argument.offset)
+        .min()
+        .filter(|_| is_universal)
+        .unwrap_or(0);
+    let size = header()
+        .map(|argument| argument.size)
+        .fold(0, u64::saturating_add);
     let passed_at = |argument: &Argument| match argument.offset.checked_sub(start) {
         Some(within) if is_header(&argument) => within,
         Some(_) => argument.offset,
         None => argument.offset.saturating_add(size),
     };
-    metadata.arguments.iter().map(|argument| (argument, passed_at(argument))).collect()
+    metadata
+        .arguments
+        .iter()
+        .map(|argument| (argument, passed_at(argument)))
+        .collect()
 }
 
 fn mismatch<'a>(
@@ -59,22 +83,40 @@ fn mismatch<'a>(
     declared: &[(&'a Argument, u64)],
     metadata: &KernelMetadata,
 ) -> Option<(Option<&'a Argument>, String)> {
-    let written_at = |offset: u64| layout.arguments.iter().find(|host| (host.offset..host.end()).contains(&offset));
+    let written_at = |offset: u64| {
+        layout
+            .arguments
+            .iter()
+            .find(|host| (host.offset..host.end()).contains(&offset))
+    };
     let end = layout.arguments.last().map_or(0, HostArgument::end);
     let wrong = |&(argument, offset): &(&'a Argument, u64)| {
         let name = argument.label();
-        let fault = match (layout.arguments.iter().find(|host| host.is_named(&name)), written_at(offset)) {
+        let fault = match (
+            layout.arguments.iter().find(|host| host.is_named(&name)),
+            written_at(offset),
+        ) {
             (Some(host), _) if host.offset != offset => {
-                format!("the host writes {name} at byte {}, not at {offset}", host.offset)
+                format!(
+                    "the host writes {name} at byte {}, not at {offset}",
+                    host.offset
+                )
             }
             (Some(host), _) if host.size != argument.size && argument.size >= 4 => {
-                format!("the host writes {} bytes of {name}, not {}", host.size, argument.size)
+                format!(
+                    "the host writes {} bytes of {name}, not {}",
+                    host.size, argument.size
+                )
             }
             (None, Some(host))
-                if (argument.kind == "global_buffer" && (host.offset, host.size) != (offset, 8))
+                if (argument.kind == "global_buffer"
+                    && (host.offset, host.size) != (offset, 8))
                     || HostLayout::knows_name(&name) =>
             {
-                format!("the host writes {} at byte {}, where {name} is expected", host.name, host.offset)
+                format!(
+                    "the host writes {} at byte {}, where {name} is expected",
+                    host.name, host.offset
+                )
             }
             _ => return None,
         };

@@ -29,9 +29,13 @@ pub fn names_its_target(code: &Code<'_>, index: usize) -> bool {
         return false;
     };
     let target = operands.rsplit([',', ' ', '\t']).next().unwrap_or_default();
-    let is_numbered_label = target.strip_suffix(['b', 'f']).is_some_and(|number| number.parse::<u32>().is_ok());
+    let is_numbered_label = target
+        .strip_suffix(['b', 'f'])
+        .is_some_and(|number| number.parse::<u32>().is_ok());
     // A macro makes its labels unique with `\@`.
-    let is_one_name = target.chars().all(|c| is_symbol_char(c) || matches!(c, '\\' | '@'));
+    let is_one_name = target
+        .chars()
+        .all(|c| is_symbol_char(c) || matches!(c, '\\' | '@'));
     is_numbered_label || (is_one_name && is_plain_label(code, target))
 }
 
@@ -40,11 +44,15 @@ fn names_label(code: &Code<'_>, index: usize, target: Option<u64>) -> bool {
     let Some(operands) = written_operands(code, index) else {
         return false;
     };
-    let mut labels = operands.split(|c| !is_symbol_char(c)).filter(|word| is_plain_label(code, word));
+    let mut labels = operands
+        .split(|c| !is_symbol_char(c))
+        .filter(|word| is_plain_label(code, word));
     labels.any(|label| {
         // The object does not keep the labels that start with `.L`.
         let place = code.object.symbol(label).and_then(|symbol| symbol.place);
-        place.zip(target).is_none_or(|(place, target)| place.offset == target)
+        place
+            .zip(target)
+            .is_none_or(|(place, target)| place.offset == target)
     })
 }
 
@@ -68,26 +76,41 @@ impl<'a> Insertion<'a> {
             match program[index].control {
                 Control::Branch { .. } | Control::Call { .. } if !names_its_target(code, index) => {
                     let target = program.direct_target(index);
-                    pinned.push(target.map_or(0..=usize::MAX, |target| index.min(target)..=index.max(target)));
+                    pinned.push(target.map_or(0..=usize::MAX, |target| {
+                        index.min(target)..=index.max(target)
+                    }));
                 }
                 // The label's distance counts from the add, and the address from the s_getpc before it.
                 _ if program[index].is(&["s_getpc"]) => {
                     let target = addressed.get(&index).copied();
-                    let add = (index + 1..program.len()).take(3).find(|&next| names_label(code, next, target));
+                    let add = (index + 1..program.len())
+                        .take(3)
+                        .find(|&next| names_label(code, next, target));
                     pinned.push(add.map_or(0..=usize::MAX, |add| index + 1..=add + 1));
                 }
                 // The next so many instructions must all be of one kind.
                 _ if program[index].is(&["s_clause"]) => {
-                    let last = program[index].operands.first().and_then(|length| length.integer()).unwrap_or(63) & 63;
+                    let last = program[index]
+                        .operands
+                        .first()
+                        .and_then(|length| length.integer())
+                        .unwrap_or(63)
+                        & 63;
                     pinned.push(index + 1..=index + 1 + last as usize);
                 }
                 _ => {}
             }
         }
         // It may jump into a table, whose entries have a fixed size.
-        let is_computed_jump =
-            |(index, fault): (usize, Fault)| fault == Fault::UnknownTarget && program[index].is(&["s_setpc"]);
-        pinned.extend(code.flow.all_faults().any(is_computed_jump).then_some(0..=usize::MAX));
+        let is_computed_jump = |(index, fault): (usize, Fault)| {
+            fault == Fault::UnknownTarget && program[index].is(&["s_setpc"])
+        };
+        pinned.extend(
+            code.flow
+                .all_faults()
+                .any(is_computed_jump)
+                .then_some(0..=usize::MAX),
+        );
         pinned.extend(code.flow.entries.get(1).map(|&preloaded| 0..=preloaded));
         Self { code, pinned }
     }
@@ -103,7 +126,9 @@ impl<'a> Insertion<'a> {
         let text = source.slice(span);
         let statement = statements(text).next()?;
         // An alias has another name than the decoded instruction, but starts alike.
-        let starts_alike = text.get(..2)?.eq_ignore_ascii_case(self.code.program[index].mnemonic.get(..2)?);
+        let starts_alike = text
+            .get(..2)?
+            .eq_ignore_ascii_case(self.code.program[index].mnemonic.get(..2)?);
         (starts_alike && statement.labels().next().is_none()).then_some((span, text))
     }
 
@@ -118,8 +143,14 @@ impl<'a> Insertion<'a> {
         if !indent.trim().is_empty() {
             return None;
         }
-        let lines: String = instructions.iter().map(|text| format!("{indent}{text}{}", source.line_ending())).collect();
-        Some(vec![Edit::insert(start_above_suppression(self.code.kernel, line)?, lines)])
+        let lines: String = instructions
+            .iter()
+            .map(|text| format!("{indent}{text}{}", source.line_ending()))
+            .collect();
+        Some(vec![Edit::insert(
+            start_above_suppression(self.code.kernel, line)?,
+            lines,
+        )])
     }
 
     /// Gives a finding its fix or, if there can be none in raw words, the way to one.
@@ -127,7 +158,8 @@ impl<'a> Insertion<'a> {
         match (edits, &mut finding.help) {
             (Some(edits), _) => _ = finding.fix(title, edits),
             (None, Some(help)) if mentions_long(&finding.location.excerpt) => {
-                *help += "; a word added here could break a branch, so `lift` the kernel to get a fix";
+                *help +=
+                    "; a word added here could break a branch, so `lift` the kernel to get a fix";
             }
             (None, _) => {}
         }
@@ -150,6 +182,9 @@ impl<'a> Insertion<'a> {
         let rest = text[text.find(prefix)? + prefix.len()..].trim_start();
         let digits = rest.split(')').next()?.trim_end();
         let new = value(digits.parse().ok()?)?;
-        Some(vec![Edit::replace(Span::at(span.end - rest.len(), digits.len()), new.to_string())])
+        Some(vec![Edit::replace(
+            Span::at(span.end - rest.len(), digits.len()),
+            new.to_string(),
+        )])
     }
 }

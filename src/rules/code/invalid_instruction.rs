@@ -14,10 +14,21 @@ follows a bad word is not checked until it is mended. From gfx1250 on it is a wa
 };
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    for index in code.flow.reached().filter(|&index| code.program[index].class == Class::Invalid) {
+    for index in code
+        .flow
+        .reached()
+        .filter(|&index| code.program[index].class == Class::Invalid)
+    {
         let words = code.program.words(index);
-        let message = format!("{} is reached and is no {} instruction", words.join(", "), code.target.processor());
-        let finding = reports.add_with(Cause::Alike(String::new()), code.finding(&RULE, index, message));
+        let message = format!(
+            "{} is reached and is no {} instruction",
+            words.join(", "),
+            code.target.processor()
+        );
+        let finding = reports.add_with(
+            Cause::Alike(String::new()),
+            code.finding(&RULE, index, message),
+        );
         if code.family == Family::Later {
             finding.severity(Severity::Warning);
         }

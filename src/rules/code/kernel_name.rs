@@ -16,11 +16,26 @@ compares these, so a slip shows only at launch.",
 
 pub fn check(subject: &Subject<'_>, reports: &mut Reports) {
     let (object, kernel) = (subject.object, subject.kernel);
-    let descriptor =
-        |name: &str| subject.descriptor_name(name).map_or_else(|| subject.definition_of(name), |span| subject.at(span));
-    let described: HashSet<&str> = object.entries.iter().map(|entry| entry.name.as_str()).collect();
-    let names_no_descriptor = |symbol: &str| symbol.strip_suffix(".kd").is_none_or(|name| !described.contains(name));
-    let has_stray_metadata = object.metadata.kernels.iter().any(|metadata| names_no_descriptor(&metadata.symbol));
+    let descriptor = |name: &str| {
+        subject
+            .descriptor_name(name)
+            .map_or_else(|| subject.definition_of(name), |span| subject.at(span))
+    };
+    let described: HashSet<&str> = object
+        .entries
+        .iter()
+        .map(|entry| entry.name.as_str())
+        .collect();
+    let names_no_descriptor = |symbol: &str| {
+        symbol
+            .strip_suffix(".kd")
+            .is_none_or(|name| !described.contains(name))
+    };
+    let has_stray_metadata = object
+        .metadata
+        .kernels
+        .iter()
+        .any(|metadata| names_no_descriptor(&metadata.symbol));
     // A suggestion compares a name with all others, so there are only as many as can be shown.
     let mut suggestions = 0..MAX_FINDINGS;
     if object.entries.is_empty() {
@@ -37,17 +52,24 @@ pub fn check(subject: &Subject<'_>, reports: &mut Reports) {
         let name = &entry.name;
         match entry.start {
             None => {
-                let labels = object
-                    .symbols
-                    .iter()
-                    .filter(|symbol| symbol.place.is_some_and(|place| object.code.contains_key(&place.section)));
-                let near =
-                    suggestions.next().and_then(|_| nearest_name(name, labels.map(|symbol| symbol.name.as_str())));
+                let labels = object.symbols.iter().filter(|symbol| {
+                    symbol
+                        .place
+                        .is_some_and(|place| object.code.contains_key(&place.section))
+                });
+                let near = suggestions
+                    .next()
+                    .and_then(|_| nearest_name(name, labels.map(|symbol| symbol.name.as_str())));
                 let message = format!(
                     "no label has the kernel's name, {name}{}",
-                    near.map(|near| format!("; the nearest is {near}")).unwrap_or_default()
+                    near.map(|near| format!("; the nearest is {near}"))
+                        .unwrap_or_default()
                 );
-                reports.add(&RULE, near.map_or_else(|| descriptor(name), |near| subject.definition_of(near)), message);
+                reports.add(
+                    &RULE,
+                    near.map_or_else(|| descriptor(name), |near| subject.definition_of(near)),
+                    message,
+                );
             }
             Some(start) if !object.code.contains_key(&start.section) => {
                 reports.add(
@@ -77,18 +99,32 @@ pub fn check(subject: &Subject<'_>, reports: &mut Reports) {
     }
 
     // The newer loader takes the name from the config, where that gives one.
-    let launched =
-        kernel.config().and_then(|config| config.get("CustomKernel")?.get("name")?.as_str()).unwrap_or(&kernel.name);
-    let is_unknown =
-        subject.table.is_some() && object.metadata.kernels.iter().all(|metadata| metadata.name != launched);
-    let known: Vec<String> = object.entries.iter().map(|entry| format!("{}.kd", entry.name)).collect();
+    let launched = kernel
+        .config()
+        .and_then(|config| config.get("CustomKernel")?.get("name")?.as_str())
+        .unwrap_or(&kernel.name);
+    let is_unknown = subject.table.is_some()
+        && object
+            .metadata
+            .kernels
+            .iter()
+            .all(|metadata| metadata.name != launched);
+    let known: Vec<String> = object
+        .entries
+        .iter()
+        .map(|entry| format!("{}.kd", entry.name))
+        .collect();
     for (index, metadata) in object.metadata.kernels.iter().enumerate() {
         let (name, symbol) = (&metadata.name, &metadata.symbol);
         if names_no_descriptor(symbol) {
             let advice = if known.len() == 1 {
                 format!("; the file has {}", known[0])
             } else {
-                did_you_mean(suggestions.next().and_then(|_| nearest_name(symbol, known.iter().map(String::as_str))))
+                did_you_mean(
+                    suggestions
+                        .next()
+                        .and_then(|_| nearest_name(symbol, known.iter().map(String::as_str))),
+                )
             };
             reports.add(
                 &RULE,
@@ -97,7 +133,13 @@ pub fn check(subject: &Subject<'_>, reports: &mut Reports) {
             );
         }
         if is_unknown && index == 0 {
-            let names = join_or(object.metadata.kernels.iter().map(|metadata| &metadata.name));
+            let names = join_or(
+                object
+                    .metadata
+                    .kernels
+                    .iter()
+                    .map(|metadata| &metadata.name),
+            );
             let message = format!(
                 "Tensile looks the kernel up by its file name, {launched}, but the metadata calls it {}",
                 elide(&names, 400)
@@ -105,7 +147,9 @@ pub fn check(subject: &Subject<'_>, reports: &mut Reports) {
             reports.add(&RULE, subject.metadata_key(metadata, ".name"), message);
         } else if !names_no_descriptor(symbol) && symbol.strip_suffix(".kd") != Some(name) {
             let message = format!("the kernel is {name} here, but its descriptor is {symbol}");
-            reports.add(&RULE, subject.metadata_key(metadata, ".name"), message).severity(Severity::Warning);
+            reports
+                .add(&RULE, subject.metadata_key(metadata, ".name"), message)
+                .severity(Severity::Warning);
         }
     }
 }

@@ -16,8 +16,12 @@ const DIRECTIVE: &str = ".amdhsa_group_segment_fixed_size";
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
     let allocated = u64::from(code.descriptor.lds_bytes());
-    let in_metadata =
-        code.metadata.map(|metadata| (metadata.lds_bytes, code.metadata_key(metadata, ".group_segment_fixed_size")));
+    let in_metadata = code.metadata.map(|metadata| {
+        (
+            metadata.lds_bytes,
+            code.metadata_key(metadata, ".group_segment_fixed_size"),
+        )
+    });
     if let Some(limit) = code.target.lds_limit().map(u64::from) {
         let asked = [(allocated, code.directive(DIRECTIVE))]
             .into_iter()
@@ -27,27 +31,48 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             reports.add(
                 &RULE,
                 at,
-                format!("{bytes} bytes of LDS are asked for, and {} has {limit}", code.target.processor()),
+                format!(
+                    "{bytes} bytes of LDS are asked for, and {} has {limit}",
+                    code.target.processor()
+                ),
             );
             return;
         }
     }
-    let has_dynamic_part = code
-        .metadata
-        .is_some_and(|metadata| metadata.arguments.iter().any(|argument| argument.kind.contains("dynamic")));
+    let has_dynamic_part = code.metadata.is_some_and(|metadata| {
+        metadata
+            .arguments
+            .iter()
+            .any(|argument| argument.kind.contains("dynamic"))
+    });
     let may_grow = code.table.is_none() && (allocated == 0 || has_dynamic_part);
-    let accesses = code.kinds.iter().filter_map(|&index| Some((index, code.program[index].lds_extent()?)));
+    let accesses = code
+        .kinds
+        .iter()
+        .filter_map(|&index| Some((index, code.program[index].lds_extent()?)));
     let furthest = accesses.reduce(|best, next| if next.1.end > best.1.end { next } else { best });
     if let Some((index, bytes)) = furthest.filter(|(_, bytes)| bytes.end > allocated && !may_grow) {
-        let verb = if bytes.start < allocated { "reaches" } else { "lies" };
-        let message = format!("LDS offset {} {verb} past the {allocated} bytes allocated", bytes.start);
-        let finding = reports.add_with(Cause::Same(message.clone()), code.finding(&RULE, index, message));
-        finding
-            .severity(Severity::Warning)
-            .related(code.directive(DIRECTIVE), format!("at least {} are needed", bytes.end));
+        let verb = if bytes.start < allocated {
+            "reaches"
+        } else {
+            "lies"
+        };
+        let message = format!(
+            "LDS offset {} {verb} past the {allocated} bytes allocated",
+            bytes.start
+        );
+        let finding = reports.add_with(
+            Cause::Same(message.clone()),
+            code.finding(&RULE, index, message),
+        );
+        finding.severity(Severity::Warning).related(
+            code.directive(DIRECTIVE),
+            format!("at least {} are needed", bytes.end),
+        );
     } else if let Some((bytes, at)) = in_metadata.filter(|&(bytes, _)| bytes > allocated) {
-        let message =
-            format!("the descriptor allocates {allocated} bytes of LDS, but the metadata says that {bytes} are needed");
+        let message = format!(
+            "the descriptor allocates {allocated} bytes of LDS, but the metadata says that {bytes} are needed"
+        );
         reports
             .add(&RULE, code.directive(DIRECTIVE), message)
             .severity(Severity::Warning)

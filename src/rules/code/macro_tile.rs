@@ -28,10 +28,17 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     };
     let says = format!("the config's macro tile is {}x{}", tile[0], tile[1]);
     let constant = |name: &str| code.object.symbol(name)?.constant;
-    if let Some((rows, columns)) = constant("MT0").zip(constant("MT1")).filter(|&pair| pair != tile.into()) {
+    if let Some((rows, columns)) = constant("MT0")
+        .zip(constant("MT1"))
+        .filter(|&pair| pair != tile.into())
+    {
         let name = if rows == tile[0] { "MT1" } else { "MT0" };
         reports
-            .add(&RULE, code.at(span), format!("{says}, but the code's MT0 and MT1 are {rows}x{columns}"))
+            .add(
+                &RULE,
+                code.at(span),
+                format!("{says}, but the code's MT0 and MT1 are {rows}x{columns}"),
+            )
             .related(code.definition_of(name), "the code's");
     } else if let Some((needed, written)) = MatrixInstruction::of(config)
         .and_then(|stated| results(code, stated))
@@ -42,7 +49,14 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         .captures(&code.kernel.name)
         .filter(|named| (1..=2).any(|side| named[side].parse() != Ok(tile[side - 1])))
     {
-        reports.add(&RULE, code.at(span), format!("{says}, but the kernel's name says {}x{}", &named[1], &named[2]));
+        reports.add(
+            &RULE,
+            code.at(span),
+            format!(
+                "{says}, but the kernel's name says {}x{}",
+                &named[1], &named[2]
+            ),
+        );
     }
 }
 
@@ -52,9 +66,25 @@ fn results(code: &Code<'_>, stated: MatrixInstruction) -> Option<(i64, i64)> {
         .kinds
         .iter()
         .map(|&index| &code.program[index])
-        .filter(|found| found.matrix.as_ref().is_some_and(|matrix| matrix.shape == stated.shape));
-    let destinations: Vec<_> = issued.filter_map(|instruction| instruction.register_operand(0)).collect();
+        .filter(|found| {
+            found
+                .matrix
+                .as_ref()
+                .is_some_and(|matrix| matrix.shape == stated.shape)
+        });
+    let destinations: Vec<_> = issued
+        .filter_map(|instruction| instruction.register_operand(0))
+        .collect();
     let [rows, columns] = stated.tiling?.wave_tile;
     let needed = rows * columns * i64::from(destinations.first()?.count);
-    code.flow.is_complete().then(|| (needed, destinations.into_iter().collect::<RegisterSet>().len().into()))
+    code.flow.is_complete().then(|| {
+        (
+            needed,
+            destinations
+                .into_iter()
+                .collect::<RegisterSet>()
+                .len()
+                .into(),
+        )
+    })
 }

@@ -38,11 +38,17 @@ const NEAR_MISS: u8 = 4;
 fn excuse(code: &Code<'_>, conflict: &Conflict) -> Option<&'static str> {
     let margin = conflict.margin;
     match code.program[conflict.load].class {
-        Class::Lds if margin.cycles() >= LDS_CYCLES => Some(", and works only while LDS answers in its usual time"),
-        Class::VectorMemory if margin.cycles() >= MEMORY_CYCLES && margin.shortfall <= NEAR_MISS => {
+        Class::Lds if margin.cycles() >= LDS_CYCLES => {
+            Some(", and works only while LDS answers in its usual time")
+        }
+        Class::VectorMemory
+            if margin.cycles() >= MEMORY_CYCLES && margin.shortfall <= NEAR_MISS =>
+        {
             Some(", and works only while memory answers in its usual time")
         }
-        _ => margin.may_be_ruled_out.then_some(", unless the atomic before it rules this path out"),
+        _ => margin
+            .may_be_ruled_out
+            .then_some(", unless the atomic before it rules this path out"),
     }
 }
 
@@ -61,16 +67,29 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         by_use.entry(conflict.first_use).or_default().push(conflict);
     }
     for (index, conflicts) in by_use {
-        let own: Vec<&Conflict> = conflicts.iter().filter(|conflict| conflict.user == index).collect();
-        let Some(worst) = own.iter().min_by_key(|conflict| (!conflict.is_read, conflict.count)) else {
+        let own: Vec<&Conflict> = conflicts
+            .iter()
+            .filter(|conflict| conflict.user == index)
+            .collect();
+        let Some(worst) = own
+            .iter()
+            .min_by_key(|conflict| (!conflict.is_read, conflict.count))
+        else {
             continue;
         };
         let needed = least_counts(own.iter().copied());
         let enough = least_counts(conflicts.iter());
         let waits = Counter::waits_text(&enough, code.family);
-        let excuse = conflicts.iter().map(|conflict| excuse(code, conflict)).reduce(Option::and).flatten();
-        let other_reading = conflicts.iter().find_map(|conflict| other_reading(code, &readings, conflict));
-        let edits = tightened(code, &insertion, index, &enough).or_else(|| insertion.before(index, &waits));
+        let excuse = conflicts
+            .iter()
+            .map(|conflict| excuse(code, conflict))
+            .reduce(Option::and)
+            .flatten();
+        let other_reading = conflicts
+            .iter()
+            .find_map(|conflict| other_reading(code, &readings, conflict));
+        let edits =
+            tightened(code, &insertion, index, &enough).or_else(|| insertion.before(index, &waits));
 
         // Findings of one pattern share a fix, so a safe one must not be joined with one that is not.
         let load = &code.program[worst.load].mnemonic;
@@ -79,11 +98,18 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         let pattern = format!("{load} {user} {} {has_unsafe_fix}", worst.is_read);
         let message = message(code, worst, &needed) + excuse.unwrap_or_default();
         let finding = reports.add_with(Cause::Alike(pattern), code.finding(&RULE, index, message));
-        finding.severity(if excuse.is_some() { Severity::Warning } else { Severity::Error });
+        finding.severity(if excuse.is_some() {
+            Severity::Warning
+        } else {
+            Severity::Error
+        });
         finding.related(code.locate(worst.load), "the load");
         if enough != needed {
             let later = count(conflicts.len() - own.len(), "later use");
-            finding.help(format!("{later} need a wait too; {} here covers all", waits.join(", ")));
+            finding.help(format!(
+                "{later} need a wait too; {} here covers all",
+                waits.join(", ")
+            ));
         }
         insertion.offer(finding, format!("Wait with {}", waits.join(", ")), edits);
         if let Some(explanation) = other_reading {
@@ -93,8 +119,16 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
 }
 
 fn message(code: &Code<'_>, conflict: &Conflict, needed: &[(Counter, u8)]) -> String {
-    let how = if conflict.is_read { "read" } else { "overwritten" };
-    let trip = if conflict.load >= conflict.user { ", on the loop's previous trip" } else { "" };
+    let how = if conflict.is_read {
+        "read"
+    } else {
+        "overwritten"
+    };
+    let trip = if conflict.load >= conflict.user {
+        ", on the loop's previous trip"
+    } else {
+        ""
+    };
     format!(
         "{} is {how} while it is still loading, by the {} at {}{trip}; it needs {}",
         conflict.registers,
@@ -132,15 +166,24 @@ fn other_reading(code: &Code<'_>, readings: &Readings<'_>, conflict: &Conflict) 
 }
 
 /// A lower count for the wait that stands just before the instruction.
-fn tightened(code: &Code<'_>, insertion: &Insertion<'_>, index: usize, counts: &[(Counter, u8)]) -> Option<Vec<Edit>> {
+fn tightened(
+    code: &Code<'_>,
+    insertion: &Insertion<'_>,
+    index: usize,
+    counts: &[(Counter, u8)],
+) -> Option<Vec<Edit>> {
     let &[(counter, count)] = counts else {
         return None;
     };
-    insertion.amend_previous(index, &counter.text_before_count(code.family), |old| (count < old).then_some(count))
+    insertion.amend_previous(index, &counter.text_before_count(code.family), |old| {
+        (count < old).then_some(count)
+    })
 }
 
 fn least_counts<'a>(conflicts: impl Iterator<Item = &'a Conflict>) -> Vec<(Counter, u8)> {
-    let mut counts: Vec<(Counter, u8)> = conflicts.map(|conflict| (conflict.counter, conflict.count)).collect();
+    let mut counts: Vec<(Counter, u8)> = conflicts
+        .map(|conflict| (conflict.counter, conflict.count))
+        .collect();
     counts.sort_unstable();
     counts.dedup_by_key(|&mut (counter, _)| counter);
     counts

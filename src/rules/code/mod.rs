@@ -34,10 +34,23 @@ use crate::codeobj::Place;
 use crate::diagnostic::{Diagnostic, Location, Rule};
 use reports::Reports;
 
-pub static NAME_RULES: &[&Rule] = &[&kernel_name::RULE, &undefined_symbol::RULE, &entry_alignment::RULE];
-pub static RESOURCE_RULES: &[&Rule] =
-    &[&register_count::RULE, &unset_input::RULE, &lds_size::RULE, &argument_layout::RULE, &host_arguments::RULE];
-pub static CONFIG_RULES: &[&Rule] = &[&matrix_mismatch::RULE, &work_group_size::RULE, &macro_tile::RULE];
+pub static NAME_RULES: &[&Rule] = &[
+    &kernel_name::RULE,
+    &undefined_symbol::RULE,
+    &entry_alignment::RULE,
+];
+pub static RESOURCE_RULES: &[&Rule] = &[
+    &register_count::RULE,
+    &unset_input::RULE,
+    &lds_size::RULE,
+    &argument_layout::RULE,
+    &host_arguments::RULE,
+];
+pub static CONFIG_RULES: &[&Rule] = &[
+    &matrix_mismatch::RULE,
+    &work_group_size::RULE,
+    &macro_tile::RULE,
+];
 pub static FLOW_RULES: &[&Rule] = &[
     &invalid_instruction::RULE,
     &branch_target::RULE,
@@ -74,10 +87,19 @@ pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnost
     kernel_name::check(subject, &mut reports);
     undefined_symbol::check(subject, &mut reports);
     not_checked::check_file(subject, &mut reports);
-    let function_symbols = subject.object.symbols.iter().filter(|symbol| symbol.is_function);
+    let function_symbols = subject
+        .object
+        .symbols
+        .iter()
+        .filter(|symbol| symbol.is_function);
     let functions: Vec<Place> = function_symbols.filter_map(|symbol| symbol.place).collect();
     let mut uncalled: BTreeSet<Place> = functions.iter().copied().collect();
-    for code in subject.object.entries.iter().filter_map(|entry| Code::new(subject, entry)) {
+    for code in subject
+        .object
+        .entries
+        .iter()
+        .filter_map(|entry| Code::new(subject, entry))
+    {
         for check in FOR_EACH_KERNEL.iter().chain(&FOR_ALL_CODE) {
             check(&code, &mut reports);
         }
@@ -85,21 +107,39 @@ pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnost
             continue;
         };
         for index in code.flow.reached() {
-            uncalled.remove(&Place { section, offset: code.program.offset(index) });
+            uncalled.remove(&Place {
+                section,
+                offset: code.program.offset(index),
+            });
         }
     }
-    for start in functions.into_iter().filter(|start| uncalled.contains(start)) {
+    for start in functions
+        .into_iter()
+        .filter(|start| uncalled.contains(start))
+    {
         let Some(code) = Code::of_function(subject, start) else {
             continue;
         };
-        FOR_ALL_CODE.iter().for_each(|check| check(&code, &mut reports));
+        FOR_ALL_CODE
+            .iter()
+            .for_each(|check| check(&code, &mut reports));
     }
     reports.finish(suppressions)
 }
 
 /// The symbols that no other kernel of the library may define.
 pub fn exports(subject: &Subject<'_>) -> Vec<(String, Location)> {
-    let defined =
-        subject.object.symbols.iter().filter(|symbol| symbol.is_global && !symbol.is_weak && symbol.place.is_some());
-    defined.map(|symbol| (symbol.name.clone(), subject.definition_of(symbol.name.trim_end_matches(".kd")))).collect()
+    let defined = subject
+        .object
+        .symbols
+        .iter()
+        .filter(|symbol| symbol.is_global && !symbol.is_weak && symbol.place.is_some());
+    defined
+        .map(|symbol| {
+            (
+                symbol.name.clone(),
+                subject.definition_of(symbol.name.trim_end_matches(".kd")),
+            )
+        })
+        .collect()
 }

@@ -16,8 +16,11 @@ only kernels that were checked in full.",
 };
 
 pub fn not_decoded(kernel: &Kernel, cause: &str) -> Diagnostic {
-    let mut diagnostic =
-        Diagnostic::new(&RULE, target::location(kernel), format!("the machine code was not checked: {cause}"));
+    let mut diagnostic = Diagnostic::new(
+        &RULE,
+        target::location(kernel),
+        format!("the machine code was not checked: {cause}"),
+    );
     diagnostic.severity(Severity::Warning);
     diagnostic
 }
@@ -33,9 +36,13 @@ pub fn check_file(subject: &Subject<'_>, reports: &mut Reports) {
             "the machine code was not checked: there is no .amdhsa_kernel descriptor".to_owned()
         }
         Family::Gfx908 => {
-            format!("the wait states after matrix and accumulator instructions were not checked for {processor}")
+            format!(
+                "the wait states after matrix and accumulator instructions were not checked for {processor}"
+            )
         }
-        Family::Gfx10 => format!("the hardware faults that compilers work around on {processor} were not checked"),
+        Family::Gfx10 => format!(
+            "the hardware faults that compilers work around on {processor} were not checked"
+        ),
         Family::Later => {
             format!("registers, inputs, waits and wait states were not checked for {processor}")
         }
@@ -46,19 +53,27 @@ pub fn check_file(subject: &Subject<'_>, reports: &mut Reports) {
 }
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    for (index, _) in code.flow.all_faults().filter(|&(_, fault)| fault == Fault::UnknownTarget) {
+    for (index, _) in code
+        .flow
+        .all_faults()
+        .filter(|&(_, fault)| fault == Fault::UnknownTarget)
+    {
         let message = format!(
             "where this {} goes is not known, so the code that only it reaches was not checked",
             code.program[index].mnemonic
         );
-        reports.add_with(Cause::Same(String::new()), code.finding(&RULE, index, message));
+        reports.add_with(
+            Cause::Same(String::new()),
+            code.finding(&RULE, index, message),
+        );
     }
 }
 
 /// Comes after the rule that follows the loads.
 pub fn check_loads(code: &Code<'_>, reports: &mut Reports) {
     if code.flow.loads_are_cut_short.get() {
-        let message = "so many loads are pending at once that not all were checked for a missing wait";
+        let message =
+            "so many loads are pending at once that not all were checked for a missing wait";
         reports.add(&RULE, code.definition_of(&code.entry.name), message);
     }
 }

@@ -23,7 +23,12 @@ pub enum Cause {
 pub struct Reports(Vec<(Cause, Diagnostic)>);
 
 impl Reports {
-    pub fn add(&mut self, rule: &Rule, at: Location, message: impl Into<String>) -> &mut Diagnostic {
+    pub fn add(
+        &mut self,
+        rule: &Rule,
+        at: Location,
+        message: impl Into<String>,
+    ) -> &mut Diagnostic {
         let diagnostic = Diagnostic::new(rule, at, message);
         self.add_with(Cause::Same(diagnostic.message.clone()), diagnostic)
     }
@@ -38,23 +43,32 @@ impl Reports {
         let (mut numbers, mut seen) = (HashMap::new(), HashSet::new());
         for (cause, diagnostic) in self.0 {
             // A macro's body or a repeat block has its fault once, however often it is expanded.
-            let written = diagnostic.related.first().filter(|related| related.message == WRITTEN_HERE);
+            let written = diagnostic
+                .related
+                .first()
+                .filter(|related| related.message == WRITTEN_HERE);
             let written = written.map_or(&diagnostic.location, |related| &related.location);
-            let is_allowed =
-                |at: &Location| at.file == diagnostic.location.file && suppressions.allow(&diagnostic.rule, at.line);
+            let is_allowed = |at: &Location| {
+                at.file == diagnostic.location.file && suppressions.allow(&diagnostic.rule, at.line)
+            };
             let is_new = !is_allowed(&diagnostic.location)
                 && !is_allowed(written)
                 && seen.insert((cause.clone(), written.file.clone(), written.span));
             if is_new {
                 let is_same = matches!(cause, Cause::Same(_));
-                let number =
-                    *numbers.entry((diagnostic.rule.clone(), diagnostic.severity, cause)).or_insert(groups.len());
+                let number = *numbers
+                    .entry((diagnostic.rule.clone(), diagnostic.severity, cause))
+                    .or_insert(groups.len());
                 groups.resize(groups.len().max(number + 1), (is_same, Vec::new()));
                 groups[number].1.push(diagnostic);
             }
         }
         let fold = |(is_same, group): (bool, Vec<Diagnostic>)| {
-            if is_same || group.len() > MAX_ALIKE { vec![folded(group, is_same)] } else { group }
+            if is_same || group.len() > MAX_ALIKE {
+                vec![folded(group, is_same)]
+            } else {
+                group
+            }
         };
         let mut found: Vec<Diagnostic> = groups.into_iter().flat_map(fold).collect();
         diagnostic::sort(&mut found);
@@ -73,7 +87,12 @@ fn folded(mut group: Vec<Diagnostic>, is_same: bool) -> Diagnostic {
         first.related(other.location.clone(), "also here");
     }
     if let Some(fix) = first.fix.as_mut().filter(|_| !is_same) {
-        fix.edits.extend(group.into_iter().filter_map(|other| other.fix).flat_map(|other| other.edits));
+        fix.edits.extend(
+            group
+                .into_iter()
+                .filter_map(|other| other.fix)
+                .flat_map(|other| other.edits),
+        );
     }
     first
 }
@@ -84,10 +103,15 @@ fn limited(mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let limit = |of_rule: &[Diagnostic]| {
         let mut kept = of_rule[..of_rule.len().min(MAX_FINDINGS)].to_vec();
         if of_rule.len() > MAX_FINDINGS {
-            kept[MAX_FINDINGS - 1].message +=
-                &format!(" ({} of this rule are not shown)", count(of_rule.len() - MAX_FINDINGS, "later finding"));
+            kept[MAX_FINDINGS - 1].message += &format!(
+                " ({} of this rule are not shown)",
+                count(of_rule.len() - MAX_FINDINGS, "later finding")
+            );
         }
         kept
     };
-    found.chunk_by(|a, b| a.rule == b.rule).flat_map(limit).collect()
+    found
+        .chunk_by(|a, b| a.rule == b.rule)
+        .flat_map(limit)
+        .collect()
 }

@@ -19,15 +19,24 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             "execution runs off the end at once: no code follows the label",
         );
     }
-    for (end, _) in code.flow.all_faults().filter(|&(_, fault)| fault == Fault::RunsOff) {
-        let is_padding =
-            |&index: &usize| code.program[index].class == Class::Nop || code.program[index].is(&["s_code_end"]);
+    for (end, _) in code
+        .flow
+        .all_faults()
+        .filter(|&(_, fault)| fault == Fault::RunsOff)
+    {
+        let is_padding = |&index: &usize| {
+            code.program[index].class == Class::Nop || code.program[index].is(&["s_code_end"])
+        };
         let last = (0..=end)
             .rev()
             .take_while(|&index| code.flow.is_reached(index))
             .find(|index| !is_padding(index))
             .unwrap_or(end);
-        let message = "execution runs off the end of the kernel; s_endpgm is missing after this".to_owned();
-        reports.add_with(Cause::Same(String::new()), code.finding(&RULE, last, message));
+        let message =
+            "execution runs off the end of the kernel; s_endpgm is missing after this".to_owned();
+        reports.add_with(
+            Cause::Same(String::new()),
+            code.finding(&RULE, last, message),
+        );
     }
 }

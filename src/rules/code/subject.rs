@@ -60,7 +60,10 @@ impl<'a> Subject<'a> {
 
     /// For code without lines. They are asked for only when a finding needs one.
     pub fn with_late_lines(self, lines: impl FnOnce() -> Option<SourceMap> + 'static) -> Self {
-        Self { late_lines: Some(LazyCell::new(Box::new(lines))), ..self }
+        Self {
+            late_lines: Some(LazyCell::new(Box::new(lines))),
+            ..self
+        }
     }
 
     pub fn at(&self, span: Span) -> Location {
@@ -68,19 +71,32 @@ impl<'a> Subject<'a> {
     }
 
     pub fn symbols(&self) -> &Symbols {
-        self.symbols.get_or_init(|| Symbols::new(&self.kernel.source, self.includes))
+        self.symbols
+            .get_or_init(|| Symbols::new(&self.kernel.source, self.includes))
     }
 
     pub fn is_label(&self, name: &str) -> bool {
-        let placed = self.object.symbols.iter().filter(|symbol| symbol.place.is_some());
+        let placed = self
+            .object
+            .symbols
+            .iter()
+            .filter(|symbol| symbol.place.is_some());
         name.starts_with(".L")
-            || self.labels.get_or_init(|| placed.map(|symbol| symbol.name.clone()).collect()).contains(name)
+            || self
+                .labels
+                .get_or_init(|| placed.map(|symbol| symbol.name.clone()).collect())
+                .contains(name)
     }
 
     /// The label of this name, or else its first mention.
     pub fn definition_of(&self, name: &str) -> Location {
-        let labels = self.label_index.get_or_init(|| LabelIndex::new(self.kernel));
-        self.at(labels.find(self.kernel, name).or_else(|| self.kernel.words(name).next()).unwrap_or_default())
+        let labels = self
+            .label_index
+            .get_or_init(|| LabelIndex::new(self.kernel));
+        self.at(labels
+            .find(self.kernel, name)
+            .or_else(|| self.kernel.words(name).next())
+            .unwrap_or_default())
     }
 
     /// The operand of `.amdhsa_kernel name`.
@@ -89,13 +105,16 @@ impl<'a> Subject<'a> {
     }
 
     fn descriptors(&self) -> &DescriptorIndex {
-        self.descriptor_index.get_or_init(|| DescriptorIndex::new(self.kernel))
+        self.descriptor_index
+            .get_or_init(|| DescriptorIndex::new(self.kernel))
     }
 
     /// The kernel's item in `amdhsa.kernels`.
     pub fn node_of(&self, metadata: &KernelMetadata) -> Option<&'a Node> {
         let declared = self.kernel.declared_kernels();
-        declared.get(metadata.index).filter(|_| declared.len() == self.object.metadata.kernels.len())
+        declared
+            .get(metadata.index)
+            .filter(|_| declared.len() == self.object.metadata.kernels.len())
     }
 
     /// Where a key of that item has its value.
@@ -130,12 +149,20 @@ impl<'a> Deref for Code<'a> {
 impl<'a> Code<'a> {
     /// Absent if the kernel has no label in a section of code.
     pub fn new(subject: &'a Subject<'a>, entry: &'a Entry) -> Option<Self> {
-        Some(Self::with_flow(subject, entry, subject.decoded.flow(entry)?))
+        Some(Self::with_flow(
+            subject,
+            entry,
+            subject.decoded.flow(entry)?,
+        ))
     }
 
     /// A function of the file. It has no descriptor of its own, and borrows the first kernel's.
     pub fn of_function(subject: &'a Subject<'a>, start: Place) -> Option<Self> {
-        Some(Self::with_flow(subject, subject.object.entries.first()?, subject.decoded.flow_from(start)?))
+        Some(Self::with_flow(
+            subject,
+            subject.object.entries.first()?,
+            subject.decoded.flow_from(start)?,
+        ))
     }
 
     fn with_flow(subject: &'a Subject<'a>, entry: &'a Entry, flow: Flow<'a>) -> Self {
@@ -154,18 +181,31 @@ impl<'a> Code<'a> {
     /// The config, if this is the kernel that Tensile launches.
     pub fn config(&self) -> Option<(&'a Node, &'a Table)> {
         let is_launched = self.object.entries.len() == 1 || self.entry.name == self.kernel.name;
-        self.subject.kernel.config().zip(self.subject.table).filter(|_| is_launched)
+        self.subject
+            .kernel
+            .config()
+            .zip(self.subject.table)
+            .filter(|_| is_launched)
     }
 
     fn directive_span(&self, name: &str) -> Option<Span> {
         let body = self.descriptors().body(&self.entry.name)?;
-        let mut inside = self.kernel.scan.directives_within(self.kernel.text(), body, name);
-        inside.next().filter(|_| inside.next().is_none()).map(|directive| directive.operands)
+        let mut inside = self
+            .kernel
+            .scan
+            .directives_within(self.kernel.text(), body, name);
+        inside
+            .next()
+            .filter(|_| inside.next().is_none())
+            .map(|directive| directive.operands)
     }
 
     /// Where the descriptor has this directive's value or, without it, its own name.
     pub fn directive(&self, name: &str) -> Location {
-        match self.directive_span(name).or_else(|| self.descriptor_name(&self.entry.name)) {
+        match self
+            .directive_span(name)
+            .or_else(|| self.descriptor_name(&self.entry.name))
+        {
             Some(span) => self.at(span),
             None => self.definition_of(&self.entry.name),
         }
@@ -183,13 +223,19 @@ impl<'a> Code<'a> {
     }
 
     pub fn origin(&self, index: usize) -> Option<Origin<'a>> {
-        let lines = self.subject.decoded.lines.as_ref().or_else(|| self.subject.late_lines.as_ref()?.as_ref());
+        let lines = self
+            .subject
+            .decoded
+            .lines
+            .as_ref()
+            .or_else(|| self.subject.late_lines.as_ref()?.as_ref());
         lines?.origin(&self.program.section.name, self.program.offset(index))
     }
 
     /// The code that made an instruction, where it is written, without its comment.
     pub fn text_of(&self, index: usize) -> Option<String> {
-        self.origin(index).map(|origin| blank_comments(origin.source.line(origin.line)))
+        self.origin(index)
+            .map(|origin| blank_comments(origin.source.line(origin.line)))
     }
 
     /// The line of the kernel's own file. Where that is not known, the kernel's label.
@@ -214,15 +260,25 @@ impl<'a> Code<'a> {
         let text = &self.program[index].text;
         match self.origin(index) {
             None => {
-                diagnostic.message +=
-                    &format!(" (at {}{}{text})", self.place(index), if text.is_empty() { "" } else { ": " })
+                diagnostic.message += &format!(
+                    " (at {}{}{text})",
+                    self.place(index),
+                    if text.is_empty() { "" } else { ": " }
+                )
             }
-            Some(origin) if origin.line != origin.outer_line || origin.source.path() != self.kernel.source.path() => {
+            Some(origin)
+                if origin.line != origin.outer_line
+                    || origin.source.path() != self.kernel.source.path() =>
+            {
                 diagnostic.related(statement(origin.source, origin.line), WRITTEN_HERE);
             }
             Some(_) => {}
         }
-        if !text.is_empty() && self.text_of(index).is_some_and(|written| plain_words(&written).is_some()) {
+        if !text.is_empty()
+            && self
+                .text_of(index)
+                .is_some_and(|written| plain_words(&written).is_some())
+        {
             diagnostic.help(format!("the words decode to `{text}`"));
         }
         diagnostic
@@ -233,5 +289,8 @@ impl<'a> Code<'a> {
 fn statement(source: &Source, line: usize) -> Location {
     let whole = source.line_span(line);
     let blanked = blank_comments(source.slice(whole));
-    Location::new(source, Span::at(whole.end - blanked.trim_start().len(), blanked.trim().len()))
+    Location::new(
+        source,
+        Span::at(whole.end - blanked.trim_start().len(), blanked.trim().len()),
+    )
 }

@@ -24,10 +24,14 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         return;
     }
     let (program, descriptor) = (code.program, code.descriptor);
-    let watched: RegisterSet =
-        [Registers::scalar(0, INPUT_SGPRS), Registers::vector(0, 3), Registers::trap(7), Registers::trap(9)]
-            .into_iter()
-            .collect();
+    let watched: RegisterSet = [
+        Registers::scalar(0, INPUT_SGPRS),
+        Registers::vector(0, 3),
+        Registers::trap(7),
+        Registers::trap(9),
+    ]
+    .into_iter()
+    .collect();
     let mut reads: Vec<(usize, Registers)> = Vec::new();
     // The state is what no path has written yet.
     code.flow.analyse(
@@ -38,8 +42,14 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         RegisterSet::intersect,
         |untouched, index| {
             if untouched.intersects(&program[index].reads) {
-                let is_untouched = |registers: &Registers| registers.each().all(|one| untouched.overlaps(one));
-                reads.extend(program[index].source_operands().filter(is_untouched).map(|registers| (index, registers)));
+                let is_untouched =
+                    |registers: &Registers| registers.each().all(|one| untouched.overlaps(one));
+                reads.extend(
+                    program[index]
+                        .source_operands()
+                        .filter(is_untouched)
+                        .map(|registers| (index, registers)),
+                );
             }
         },
     );
@@ -55,44 +65,63 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             .join(", ")
     };
     let pointer = descriptor.kernarg_pointer();
-    let is_pointer_unread = pointer.is_some_and(|pointer| reads.iter().all(|(_, read)| !read.overlaps(pointer)))
+    let is_pointer_unread = pointer
+        .is_some_and(|pointer| reads.iter().all(|(_, read)| !read.overlaps(pointer)))
         && descriptor.preload().1 == 0
-        && code
-            .metadata
-            .is_some_and(|metadata| metadata.arguments.iter().any(|argument| argument.kind == "global_buffer"));
+        && code.metadata.is_some_and(|metadata| {
+            metadata
+                .arguments
+                .iter()
+                .any(|argument| argument.kind == "global_buffer")
+        });
     for (index, read) in reads {
         let instruction = &program[index];
         let is_base = instruction.is(&["s_load_"]) && instruction.register_operand(1) == Some(read);
         let is_pointer = inputs.iter().any(|&(at, name)| {
-            name == "preloaded arguments" && at.overlaps(read) || (at == read && name.ends_with("_ptr"))
+            name == "preloaded arguments" && at.overlaps(read)
+                || (at == read && name.ends_with("_ptr"))
         });
         let sets_up_scratch = inputs.iter().any(|&(at, name)| {
-            name == "private_segment_buffer" && instruction.is(&["s_add_u32"]) && instruction.writes.overlaps(at)
+            name == "private_segment_buffer"
+                && instruction.is(&["s_add_u32"])
+                && instruction.writes.overlaps(at)
         });
         let saves_frame = instruction.is(&["s_mov_b32"]) && read.overlaps(FRAME_POINTERS);
         let (message, directive) = match (read.file(), pointer) {
-            (File::Scalar, None) if is_base && !is_pointer => {
-                (format!("{read} is not the argument pointer: {POINTER} is not enabled"), POINTER)
-            }
+            (File::Scalar, None) if is_base && !is_pointer => (
+                format!("{read} is not the argument pointer: {POINTER} is not enabled"),
+                POINTER,
+            ),
             (File::Scalar, Some(pointer)) if is_base && is_pointer_unread => {
                 let held = list(&|at| at.overlaps(read));
                 (
                     format!(
                         "{read} is not the argument pointer, which is in {pointer}; the hardware puts {}",
-                        if held.is_empty() { "nothing there" } else { &held }
+                        if held.is_empty() {
+                            "nothing there"
+                        } else {
+                            &held
+                        }
                     ),
                     POINTER,
                 )
             }
             // Compilers save registers that hold nothing, and set up scratch that they do not have.
-            (File::Scalar, _) if instruction.is(&["v_writelane"]) || saves_frame || sets_up_scratch => {
+            (File::Scalar, _)
+                if instruction.is(&["v_writelane"]) || saves_frame || sets_up_scratch =>
+            {
                 continue;
             }
             (File::Scalar, _) if !filled.overlaps(read) => {
-                let enabled =
-                    if inputs.is_empty() { "no input".to_owned() } else { format!("only {}", list(&|_| true)) };
+                let enabled = if inputs.is_empty() {
+                    "no input".to_owned()
+                } else {
+                    format!("only {}", list(&|_| true))
+                };
                 (
-                    format!("{read} is read before anything writes it; the descriptor enables {enabled}"),
+                    format!(
+                        "{read} is read before anything writes it; the descriptor enables {enabled}"
+                    ),
                     ".amdhsa_kernel",
                 )
             }
@@ -128,13 +157,19 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
                 }
             }
             (File::Special, _) if matches!(code.family, Family::Gfx10 | Family::Gfx11) => (
-                format!("{read} holds work-group ids only from gfx12 on; here the hardware fills {}", list(&|_| true)),
+                format!(
+                    "{read} holds work-group ids only from gfx12 on; here the hardware fills {}",
+                    list(&|_| true)
+                ),
                 ".amdhsa_kernel",
             ),
             _ => continue,
         };
         reports
-            .add_with(Cause::Same(message.clone()), code.finding(&RULE, index, message))
+            .add_with(
+                Cause::Same(message.clone()),
+                code.finding(&RULE, index, message),
+            )
             .related(code.directive(directive), "the inputs are chosen here");
     }
 }
@@ -149,8 +184,14 @@ fn work_item_axis(instruction: &Instruction, read: Registers, family: Family) ->
         _ if read != Registers::vector(0, 1) || instruction.class != Class::Valu => return None,
         "v_bfe_u32" | "v_bfe_i32" => number(2)?,
         "v_lshrrev_b32" => number(1)?,
-        "v_and_b32" => number(1).or(number(2)).filter(|&mask| mask != 0)?.trailing_zeros().into(),
+        "v_and_b32" => number(1)
+            .or(number(2))
+            .filter(|&mask| mask != 0)?
+            .trailing_zeros()
+            .into(),
         _ => return None,
     };
-    (0..30).contains(&lowest_bit).then_some(lowest_bit as u16 / 10)
+    (0..30)
+        .contains(&lowest_bit)
+        .then_some(lowest_bit as u16 / 10)
 }

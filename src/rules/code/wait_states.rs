@@ -30,7 +30,10 @@ struct Shortfall {
 
 impl Shortfall {
     fn rank(&self) -> (bool, u8) {
-        (self.hazard.kind != Kind::Doubtful, self.hazard.needed - self.present)
+        (
+            self.hazard.kind != Kind::Doubtful,
+            self.hazard.needed - self.present,
+        )
     }
 }
 
@@ -45,19 +48,39 @@ impl Pace {
     fn after(producer: &Instruction) -> Self {
         Self {
             now: 0,
-            matrix_free: producer.matrix.as_ref().map_or(0, |matrix| u16::from(matrix.passes).saturating_sub(1)),
+            matrix_free: producer
+                .matrix
+                .as_ref()
+                .map_or(0, |matrix| u16::from(matrix.passes).saturating_sub(1)),
         }
     }
 
     fn issue_of(self, instruction: &Instruction) -> u16 {
-        if instruction.matrix.is_some() { self.now.max(self.matrix_free) } else { self.now }
+        if instruction.matrix.is_some() {
+            self.now.max(self.matrix_free)
+        } else {
+            self.now
+        }
     }
 
     fn past(self, instruction: &Instruction, family: Family) -> Self {
-        let (start, covers) = (self.now.max(self.matrix_free), u16::from(hazards::covers(instruction, family)));
-        match instruction.matrix.as_ref().filter(|_| family < Family::Gfx10) {
-            Some(matrix) => Self { now: start + covers, matrix_free: start + u16::from(matrix.passes) },
-            None => Self { now: self.now + covers, ..self },
+        let (start, covers) = (
+            self.now.max(self.matrix_free),
+            u16::from(hazards::covers(instruction, family)),
+        );
+        match instruction
+            .matrix
+            .as_ref()
+            .filter(|_| family < Family::Gfx10)
+        {
+            Some(matrix) => Self {
+                now: start + covers,
+                matrix_free: start + u16::from(matrix.passes),
+            },
+            None => Self {
+                now: self.now + covers,
+                ..self
+            },
         }
     }
 }
@@ -65,14 +88,26 @@ impl Pace {
 /// The worst for each instruction that comes too early.
 fn shortfalls(code: &Code<'_>) -> BTreeMap<usize, Shortfall> {
     let (program, family) = (code.program, code.family);
-    let reaches: Vec<u8> = program.distinct().iter().map(|instruction| hazards::reach(instruction, family)).collect();
+    let reaches: Vec<u8> = program
+        .distinct()
+        .iter()
+        .map(|instruction| hazards::reach(instruction, family))
+        .collect();
     let mut found: BTreeMap<usize, Shortfall> = BTreeMap::new();
     let mut ahead: Vec<(usize, u8, RegisterSet, Pace)> = Vec::new();
     // For each start of a block: the last producer whose search came by, and with how few wait states.
     let mut joins: Vec<Option<(usize, u8)>> = vec![None; program.len()];
-    for producer in code.flow.reached().filter(|&index| reaches[program.kind(index)] > 0) {
+    for producer in code
+        .flow
+        .reached()
+        .filter(|&index| reaches[program.kind(index)] > 0)
+    {
         let (first, reach) = (&program[producer], reaches[program.kind(producer)]);
-        ahead.extend(code.flow.successors(producer).map(|next| (next, 0, first.writes, Pace::after(first))));
+        ahead.extend(
+            code.flow
+                .successors(producer)
+                .map(|next| (next, 0, first.writes, Pace::after(first))),
+        );
         'paths: while let Some((mut index, mut present, mut fresh, mut pace)) = ahead.pop() {
             if code.flow.starts_block(index) {
                 if joins[index].is_some_and(|(seen, then)| seen == producer && then <= present) {
@@ -82,15 +117,23 @@ fn shortfalls(code: &Code<'_>) -> BTreeMap<usize, Shortfall> {
             }
             loop {
                 let second = &program[index];
-                if let Some(mut hazard) =
-                    hazards::between(first, second, &fresh, family).filter(|hazard| hazard.needed > present)
+                if let Some(mut hazard) = hazards::between(first, second, &fresh, family)
+                    .filter(|hazard| hazard.needed > present)
                 {
                     // Between two matrix instructions the guides' numbers already count the first one's passes.
-                    let elapsed = if first.matrix.is_some() { pace.now } else { pace.issue_of(second) };
+                    let elapsed = if first.matrix.is_some() {
+                        pace.now
+                    } else {
+                        pace.issue_of(second)
+                    };
                     if elapsed >= hazard.needed.into() {
                         hazard.kind = Kind::Doubtful;
                     }
-                    let shortfall = Shortfall { producer, hazard, present };
+                    let shortfall = Shortfall {
+                        producer,
+                        hazard,
+                        present,
+                    };
                     let worst = found.entry(index).or_insert(shortfall);
                     if shortfall.rank() >= worst.rank() {
                         *worst = shortfall;
@@ -111,7 +154,11 @@ fn shortfalls(code: &Code<'_>) -> BTreeMap<usize, Shortfall> {
                 }
                 index += 1;
             }
-            ahead.extend(code.flow.successors(index).map(|next| (next, present, fresh, pace)));
+            ahead.extend(
+                code.flow
+                    .successors(index)
+                    .map(|next| (next, present, fresh, pace)),
+            );
         }
     }
     found
@@ -125,10 +172,24 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     if shortfalls.is_empty() {
         return;
     }
-    let readings = Readings::new(code, &shortfalls.values().map(|shortfall| shortfall.producer).collect());
+    let readings = Readings::new(
+        code,
+        &shortfalls
+            .values()
+            .map(|shortfall| shortfall.producer)
+            .collect(),
+    );
     let insertion = Insertion::new(code);
     let counts_valu = code.family >= Family::Gfx10;
-    for (index, Shortfall { producer, hazard, present }) in shortfalls {
+    for (
+        index,
+        Shortfall {
+            producer,
+            hazard,
+            present,
+        },
+    ) in shortfalls
+    {
         let (first, second) = (&code.program[producer], &code.program[index]);
         let (name, needed, missing) = (&first.mnemonic, hazard.needed, hazard.needed - present);
         let dependency = match (hazard.registers, hazard.kind) {
@@ -136,7 +197,9 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             (Some(registers), Kind::OverwritesSource) => {
                 format!("overwrites {registers}, a source of")
             }
-            (Some(registers), _) if second.reads.overlaps(registers) && hazard.kind != Kind::Overwrites => {
+            (Some(registers), _)
+                if second.reads.overlaps(registers) && hazard.kind != Kind::Overwrites =>
+            {
                 format!("reads {registers} from")
             }
             (Some(registers), _) if first.writes.overlaps(registers) => {
@@ -148,7 +211,14 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             Kind::Doubtful => format!("LLVM leaves {needed} on {}", code.target.processor()),
             _ => format!("{} needs {needed}", code.target.processor()),
         };
-        let between = count(present.into(), if counts_valu { "VALU instruction" } else { "wait state" });
+        let between = count(
+            present.into(),
+            if counts_valu {
+                "VALU instruction"
+            } else {
+                "wait state"
+            },
+        );
         let message = format!(
             "{} {dependency} the {name} at {} after {between}; {wanted}",
             second.mnemonic,
@@ -156,7 +226,11 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         );
         let other_reading = other_reading(code, &readings, producer, index, hazard);
         let finding = reports.add_with(
-            Cause::Alike(format!("{name} {} {needed} {}", second.mnemonic, other_reading.is_some())),
+            Cause::Alike(format!(
+                "{name} {} {needed} {}",
+                second.mnemonic,
+                other_reading.is_some()
+            )),
             code.finding(&RULE, index, message),
         );
         finding.related(code.locate(producer), "the producer");
@@ -169,16 +243,25 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             }
             true => vec!["v_nop".to_owned(); missing.into()],
             // LLVM never writes a longer nop before gfx90a.
-            false => (0..missing).step_by(8).map(|done| format!("s_nop {}", (missing - done).min(8) - 1)).collect(),
+            false => (0..missing)
+                .step_by(8)
+                .map(|done| format!("s_nop {}", (missing - done).min(8) - 1))
+                .collect(),
         };
-        let lengthened = insertion
-            .amend_previous(index, "s_nop ", |old| old.checked_add(missing).filter(|&new| new < 8 && !counts_valu));
+        let lengthened = insertion.amend_previous(index, "s_nop ", |old| {
+            old.checked_add(missing)
+                .filter(|&new| new < 8 && !counts_valu)
+        });
         let title = if counts_valu {
             format!("Insert {}", padding.join(", "))
         } else {
             format!("Add {}", count(missing.into(), "wait state"))
         };
-        insertion.offer(finding, title, lengthened.or_else(|| insertion.before(index, &padding)));
+        insertion.offer(
+            finding,
+            title,
+            lengthened.or_else(|| insertion.before(index, &padding)),
+        );
         if let Some(explanation) = other_reading {
             leave_to_author(finding, explanation);
         }
@@ -194,7 +277,9 @@ fn other_reading(
     hazard: Hazard,
 ) -> Option<String> {
     let registers = hazard.registers?;
-    if !code.program[producer].writes.overlaps(registers) || !readings.replaces_unread(producer, reader, registers) {
+    if !code.program[producer].writes.overlaps(registers)
+        || !readings.replaces_unread(producer, reader, registers)
+    {
         return None;
     }
     Some(format!(

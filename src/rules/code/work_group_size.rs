@@ -21,13 +21,22 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     let (allowed, at) = (metadata.max_threads, code.metadata_key(metadata, KEY));
     if allowed > HARDWARE_LIMIT {
         reports
-            .add(&RULE, at, format!("{KEY} is {allowed}, and a work-group has at most {HARDWARE_LIMIT} threads"))
+            .add(
+                &RULE,
+                at,
+                format!(
+                    "{KEY} is {allowed}, and a work-group has at most {HARDWARE_LIMIT} threads"
+                ),
+            )
             .severity(Severity::Warning);
         return;
     }
-    let geometry = code.config().map(|(config, _)| Geometry::of(config, code.descriptor.wave_size()));
-    if let Some((threads, span)) =
-        geometry.and_then(|geometry| geometry.threads).filter(|&(threads, _)| threads != allowed)
+    let geometry = code
+        .config()
+        .map(|(config, _)| Geometry::of(config, code.descriptor.wave_size()));
+    if let Some((threads, span)) = geometry
+        .and_then(|geometry| geometry.threads)
+        .filter(|&(threads, _)| threads != allowed)
     {
         let finding = reports.add(
             &RULE,
@@ -35,7 +44,11 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             format!("the config makes work-groups of {threads} threads, but {KEY} is {allowed}"),
         );
         finding
-            .severity(if threads > allowed { Severity::Error } else { Severity::Warning })
+            .severity(if threads > allowed {
+                Severity::Error
+            } else {
+                Severity::Warning
+            })
             .related(at, "the kernel's size");
     }
 }

@@ -21,18 +21,37 @@ pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
         _ => return None,
     };
     let changes: Vec<Edit> = (problem.node.entries().iter())
-        .filter(|entry| table.problem_type.get(&entry.name()).is_some_and(|key| key.types == ["datatype"]))
+        .filter(|entry| {
+            table
+                .problem_type
+                .get(&entry.name())
+                .is_some_and(|key| key.types == ["datatype"])
+        })
         .filter_map(|entry| {
             let name = &table.data_type(&entry.value)?.char;
-            let own = if is_fnuz { format!("{name}N") } else { name.strip_suffix('N')?.to_owned() };
-            Some(Edit::replace(entry.value.span, table.data_type_named(&own)?.char.to_lowercase()))
+            let own = if is_fnuz {
+                format!("{name}N")
+            } else {
+                name.strip_suffix('N')?.to_owned()
+            };
+            Some(Edit::replace(
+                entry.value.span,
+                table.data_type_named(&own)?.char.to_lowercase(),
+            ))
         })
         .collect();
     let (first, others) = changes.split_first()?;
     let source = findings.source;
     let (written, meant) = (source.slice(first.span), &first.text);
-    let meaning = if is_fnuz { "now means the OCP" } else { "is the FNUZ" };
-    let message = format!("{written} {meaning} format, which {} does not have; its own is {meant}", target.processor());
+    let meaning = if is_fnuz {
+        "now means the OCP"
+    } else {
+        "is the FNUZ"
+    };
+    let message = format!(
+        "{written} {meaning} format, which {} does not have; its own is {meant}",
+        target.processor()
+    );
     let diagnostic = findings.report(&RULE, first.span, message);
     for other in others {
         diagnostic.related(Location::new(source, other.span), "and here");

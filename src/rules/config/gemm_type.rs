@@ -13,13 +13,20 @@ defaults to `DataType` and `ComputeDataType` to `DestDataType`, so a 16-bit or 8
 
 pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
     let (problem, listed) = (context.problem?, &context.table.gemm_types);
-    let gemm_type = problem.gemm_type().filter(|found| !listed.is_empty() && !listed.contains(found))?;
+    let gemm_type = problem
+        .gemm_type()
+        .filter(|found| !listed.is_empty() && !listed.contains(found))?;
     let [a, b] = problem.operand_chars()?;
     let inputs = format!("{a} {b} ");
-    let outputs: Vec<String> =
-        listed.iter().filter_map(|row| Some(row.strip_prefix(&inputs)?.replace(' ', "/"))).collect();
+    let outputs: Vec<String> = listed
+        .iter()
+        .filter_map(|row| Some(row.strip_prefix(&inputs)?.replace(' ', "/")))
+        .collect();
     let (keys, message) = if outputs.is_empty() {
-        (["MacDataTypeB", "MacDataTypeA", "DataType"], format!("Tensile has no GEMM that multiplies {a} by {b}"))
+        (
+            ["MacDataTypeB", "MacDataTypeA", "DataType"],
+            format!("Tensile has no GEMM that multiplies {a} by {b}"),
+        )
     } else {
         let asked = gemm_type.strip_prefix(&inputs)?.replace(' ', "/");
         let message = format!(
@@ -28,6 +35,10 @@ pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
         );
         (["ComputeDataType", "DestDataType", "DataType"], message)
     };
-    findings.report(&RULE, keys.iter().find_map(|key| problem.node.get(key))?.span, message);
+    findings.report(
+        &RULE,
+        keys.iter().find_map(|key| problem.node.get(key))?.span,
+        message,
+    );
     Some(())
 }

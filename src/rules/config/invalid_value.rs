@@ -13,23 +13,35 @@ pub static RULE: Rule = Rule {
 (`WorkGroup`, `WavefrontSize`, `ISA` and others), an unlisted value is a warning.",
 };
 
-pub fn check(context: &Context<'_>, parameter: &Parameter, entry: &Entry, findings: &mut Findings<'_>) -> bool {
+pub fn check(
+    context: &Context<'_>,
+    parameter: &Parameter,
+    entry: &Entry,
+    findings: &mut Findings<'_>,
+) -> bool {
     let spellings = match parameter.types.first().map(String::as_str) {
         Some("datatype") => std::slice::from_ref(&entry.value),
-        Some("datatypes") => entry.value.as_list().unwrap_or(std::slice::from_ref(&entry.value)),
+        Some("datatypes") => entry
+            .value
+            .as_list()
+            .unwrap_or(std::slice::from_ref(&entry.value)),
         _ => {
             return report_outside(parameter.allowed.as_ref(), "cannot", entry, findings).is_some();
         }
     };
     let table = context.table;
-    for spelling in
-        spellings.iter().filter(|spelling| table.data_type(spelling).is_none() && !table.data_types.is_empty())
+    for spelling in spellings
+        .iter()
+        .filter(|spelling| table.data_type(spelling).is_none() && !table.data_types.is_empty())
     {
         let chars = join_or(table.data_types.iter().map(|data_type| &data_type.char));
         findings.report(
             &RULE,
             spelling.span,
-            format!("{} cannot be {spelling}; the data types are {chars}", entry.name()),
+            format!(
+                "{} cannot be {spelling}; the data types are {chars}",
+                entry.name()
+            ),
         );
     }
     true
@@ -37,7 +49,9 @@ pub fn check(context: &Context<'_>, parameter: &Parameter, entry: &Entry, findin
 
 pub fn check_advised(parameter: &Parameter, entry: &Entry, findings: &mut Findings<'_>) -> bool {
     let found = report_outside(parameter.advised.as_ref(), "should not", entry, findings);
-    found.map(|diagnostic| diagnostic.severity(Severity::Warning)).is_some()
+    found
+        .map(|diagnostic| diagnostic.severity(Severity::Warning))
+        .is_some()
 }
 
 fn report_outside<'a>(
@@ -48,14 +62,31 @@ fn report_outside<'a>(
 ) -> Option<&'a mut Diagnostic> {
     let value = &entry.value;
     let allowed = allowed.filter(|allowed| !allowed.contains(value))?;
-    let word = value.as_str().and_then(|text| nearest_name(text, allowed.words()));
-    let number = value.as_number().filter(|_| !matches!(value.value, Value::Bool(_))).and_then(|n| allowed.nearest(n));
-    let advice = number.map_or_else(|| did_you_mean(word), |number| format!("; the nearest value is {number}"));
+    let word = value
+        .as_str()
+        .and_then(|text| nearest_name(text, allowed.words()));
+    let number = value
+        .as_number()
+        .filter(|_| !matches!(value.value, Value::Bool(_)))
+        .and_then(|n| allowed.nearest(n));
+    let advice = number.map_or_else(
+        || did_you_mean(word),
+        |number| format!("; the nearest value is {number}"),
+    );
     let read_as = how_it_was_read(findings.source.slice(value.span), value);
-    let message = format!("{} {verb} be {value}{read_as}: it takes {allowed}{advice}", entry.name());
+    let message = format!(
+        "{} {verb} be {value}{read_as}: it takes {allowed}{advice}",
+        entry.name()
+    );
     let diagnostic = findings.report(&RULE, value.span, message);
-    if let Some(meant) = number.map(|number| number.to_string()).or(word.map(str::to_owned)) {
-        diagnostic.fix_changing_meaning(format!("Write {meant}"), vec![Edit::replace(value.span, meant)]);
+    if let Some(meant) = number
+        .map(|number| number.to_string())
+        .or(word.map(str::to_owned))
+    {
+        diagnostic.fix_changing_meaning(
+            format!("Write {meant}"),
+            vec![Edit::replace(value.span, meant)],
+        );
     }
     Some(diagnostic)
 }

@@ -15,7 +15,13 @@ expansion, since that value may be the one that was meant.",
 };
 
 pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
-    let Context { config, table, target, kernel, .. } = *context;
+    let Context {
+        config,
+        table,
+        target,
+        kernel,
+        ..
+    } = *context;
     let instruction = MatrixInstruction::of(config).filter(|_| table.exact_types)?;
     let entry = config.entry(MATRIX_INSTRUCTION)?;
     let lacks_wave_size = config.get("WavefrontSize").is_none() && context.problem.is_some();
@@ -31,7 +37,8 @@ pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
 
     let source = &kernel.source;
     let lanes = kernel.wave_size(Some(target?))?;
-    let indent = &source.text()[source.line_span(source.line_of(entry.key.span.start)).start..entry.key.span.start];
+    let indent = &source.text()
+        [source.line_span(source.line_of(entry.key.span.start)).start..entry.key.span.start];
     // Lines can be added only to a block mapping.
     indent.trim().is_empty().then_some(())?;
     let mut keys = vec![("WavefrontSize", lanes.into())];
@@ -48,12 +55,24 @@ pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
             Some(written) => {
                 // Beside the long form, the last two are placeholders that Tensile replaces.
                 overrules_author |= ![MATRIX_INSTRUCTION, "ThreadTile", "WorkGroup"].contains(&key);
-                edits.push(Edit::replace(written.span(), format!("{key}: {}", flow_text(&value))));
+                edits.push(Edit::replace(
+                    written.span(),
+                    format!("{key}: {}", flow_text(&value)),
+                ));
             }
-            None => added += &format!("{}{indent}{key}: {}", source.line_ending(), flow_text(&value)),
+            None => {
+                added += &format!(
+                    "{}{indent}{key}: {}",
+                    source.line_ending(),
+                    flow_text(&value)
+                )
+            }
         }
     }
-    edits.push(Edit::insert(source.line_span(source.line_of(entry.span().end)).end, added));
+    edits.push(Edit::insert(
+        source.line_span(source.line_of(entry.span().end)).end,
+        added,
+    ));
     let title = "Move it to today's form";
     if overrules_author {
         diagnostic.fix_changing_meaning(title, edits);

@@ -17,7 +17,11 @@ pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> bool {
     let Some(node) = context.config.get(MATRIX_INSTRUCTION) else {
         return false;
     };
-    if findings.has_error_within(node.span) || node.as_ints().is_some_and(|items| items.is_empty() || items == [-1]) {
+    if findings.has_error_within(node.span)
+        || node
+            .as_ints()
+            .is_some_and(|items| items.is_empty() || items == [-1])
+    {
         return false;
     }
     let Some(instruction) = MatrixInstruction::of(context.config) else {
@@ -25,7 +29,9 @@ pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> bool {
             Some(4 | 9) => {
                 format!("the items of {MATRIX_INSTRUCTION} must be integers from 1 to 4096")
             }
-            Some(length) => format!("{MATRIX_INSTRUCTION} has {length} items; it takes 4 (M, N, K, B), 9 or none"),
+            Some(length) => format!(
+                "{MATRIX_INSTRUCTION} has {length} items; it takes 4 (M, N, K, B), 9 or none"
+            ),
             None => {
                 format!("{MATRIX_INSTRUCTION} must be a list such as [16, 16, 16, 1], not {node}")
             }
@@ -34,7 +40,10 @@ pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> bool {
         return false;
     };
     let items = node.as_list().unwrap_or_default();
-    let shape_span = Span::new(items[0].span.start, items[3].span.end.max(items[0].span.end));
+    let shape_span = Span::new(
+        items[0].span.start,
+        items[3].span.end.max(items[0].span.end),
+    );
     let matrix = &context.table.matrix;
     let every: Vec<Shape> = (matrix.mfma.values().chain(matrix.smfma.values()).flatten())
         .chain(&matrix.wmma)
@@ -58,27 +67,50 @@ pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> bool {
             "Tensile lists no {shape:?} for this data type and target; the nearest are {}",
             nearest_shapes(shape, fitting)
         );
-        findings.report(&RULE, shape_span, message).severity(Severity::Warning);
+        findings
+            .report(&RULE, shape_span, message)
+            .severity(Severity::Warning);
     }
     // An imported table lists the long forms that its Tensile takes.
-    let is_listed =
-        context.table.parameters.get(MATRIX_INSTRUCTION).is_some_and(|parameter| parameter.allowed.is_some());
-    for (index, item) in instruction.long_form.into_iter().flatten().enumerate().filter(|_| !is_listed) {
+    let is_listed = context
+        .table
+        .parameters
+        .get(MATRIX_INSTRUCTION)
+        .is_some_and(|parameter| parameter.allowed.is_some());
+    for (index, item) in instruction
+        .long_form
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .filter(|_| !is_listed)
+    {
         let expectation = match index {
             0 if item > shape[3] || item.count_ones() != 1 => {
                 format!("the block count is a power of two up to B ({})", shape[3])
             }
             1 | 2 if item > 32 => "a wave tile is 1 to 32".to_owned(),
-            3 | 4 if !matches!(item, 1 | 2 | 4) => "a side of the wave grid is 1, 2 or 4".to_owned(),
+            3 | 4 if !matches!(item, 1 | 2 | 4) => {
+                "a side of the wave grid is 1, 2 or 4".to_owned()
+            }
             _ => continue,
         };
-        findings.report(&RULE, items[4 + index].span, format!("{expectation}, not {item}")).severity(Severity::Warning);
+        findings
+            .report(
+                &RULE,
+                items[4 + index].span,
+                format!("{expectation}, not {item}"),
+            )
+            .severity(Severity::Warning);
     }
     true
 }
 
 fn nearest_shapes(shape: Shape, mut listed: Vec<Shape>) -> String {
-    let distance = |other: &Shape| (0..4).map(|side| shape[side].abs_diff(other[side])).fold(0, u64::saturating_add);
+    let distance = |other: &Shape| {
+        (0..4)
+            .map(|side| shape[side].abs_diff(other[side]))
+            .fold(0, u64::saturating_add)
+    };
     listed.sort_by_key(|other| (distance(other), *other));
     listed.dedup();
     join_or(listed.iter().take(4).map(|other| format!("{other:?}")))

@@ -45,7 +45,8 @@ pub fn rules() -> Vec<&'static Rule> {
 
 /// Whether a finding says that the block cannot be read at all.
 pub fn is_about_yaml(diagnostic: &Diagnostic) -> bool {
-    [syntax::RULE.name, readers_disagree::RULE.name].contains(&&*diagnostic.rule) || block::is_cut_off(diagnostic)
+    [syntax::RULE.name, readers_disagree::RULE.name].contains(&&*diagnostic.rule)
+        || block::is_cut_off(diagnostic)
 }
 
 struct Context<'a> {
@@ -82,7 +83,13 @@ pub fn check(kernel: &Kernel, table: Option<&Table>, target: Option<&Target>) ->
         }
     }
     if let (Some(entry), Some(config)) = (kernel.config_entry(), kernel.config()) {
-        let context = Context { kernel, table, target, config, problem: Problem::of(config, table) };
+        let context = Context {
+            kernel,
+            table,
+            target,
+            config,
+            problem: Problem::of(config, table),
+        };
         check_values(&context, entry, &mut findings);
     }
     findings.finish()
@@ -91,15 +98,32 @@ pub fn check(kernel: &Kernel, table: Option<&Table>, target: Option<&Target>) ->
 fn check_values(context: &Context<'_>, entry: &Entry, findings: &mut Findings<'_>) {
     let Context { table, config, .. } = *context;
     missing_key::check_support_params(context, entry, findings);
-    check_section(context, &Section { name: "", entry, known: &table.parameters, is_checked: true }, findings);
-    for (name, known, is_checked) in
-        [(SUPPORT_PARAMS, &table.support_params, false), (PROBLEM_TYPE, &table.problem_type, true)]
-    {
+    check_section(
+        context,
+        &Section {
+            name: "",
+            entry,
+            known: &table.parameters,
+            is_checked: true,
+        },
+        findings,
+    );
+    for (name, known, is_checked) in [
+        (SUPPORT_PARAMS, &table.support_params, false),
+        (PROBLEM_TYPE, &table.problem_type, true),
+    ] {
         match config.entry(name) {
             Some(_) if known.is_empty() => {}
-            Some(entry) if entry.value.is_map() => {
-                check_section(context, &Section { name, entry, known, is_checked }, findings)
-            }
+            Some(entry) if entry.value.is_map() => check_section(
+                context,
+                &Section {
+                    name,
+                    entry,
+                    known,
+                    is_checked,
+                },
+                findings,
+            ),
             Some(entry) => wrong_type::report_not_mapping(entry, findings),
             None => {}
         }
@@ -124,8 +148,12 @@ fn check_section(context: &Context<'_>, section: &Section<'_>, findings: &mut Fi
         if !section.known.contains_key(&name) {
             unknown_keys += 1;
             if unknown_keys == MAX_UNKNOWN_KEYS {
-                let message = format!("this is unknown key number {MAX_UNKNOWN_KEYS}; later ones are not reported");
-                findings.report(&unknown_parameter::RULE, entry.key.span, message).severity(Severity::Warning);
+                let message = format!(
+                    "this is unknown key number {MAX_UNKNOWN_KEYS}; later ones are not reported"
+                );
+                findings
+                    .report(&unknown_parameter::RULE, entry.key.span, message)
+                    .severity(Severity::Warning);
             }
             if unknown_keys >= MAX_UNKNOWN_KEYS {
                 continue;

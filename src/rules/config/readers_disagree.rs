@@ -19,9 +19,12 @@ pub fn check(kernel: &Kernel, findings: &mut Findings<'_>) {
     for block in &kernel.metadata {
         for &(first, repeat) in &block.document.repeated_keys {
             let (key, line) = (source.slice(repeat), source.line_of(first.start));
-            let message =
-                format!("{key} is already set on line {line}; PyYAML takes the last, the assembler refuses both");
-            findings.report(&RULE, repeat, message).related(Location::new(source, first), "first set here");
+            let message = format!(
+                "{key} is already set on line {line}; PyYAML takes the last, the assembler refuses both"
+            );
+            findings
+                .report(&RULE, repeat, message)
+                .related(Location::new(source, first), "first set here");
         }
         for comment in assembly_comments(kernel, block) {
             check_comment(kernel, comment, findings);
@@ -35,28 +38,51 @@ fn assembly_comments(kernel: &Kernel, block: &Metadata) -> Vec<Span> {
     let blanked = blank_comments(body);
     let mut start = block.body.start;
     let mut comments = Vec::new();
-    for (line, code) in body.split_inclusive('\n').zip(blanked.split_inclusive('\n')) {
+    for (line, code) in body
+        .split_inclusive('\n')
+        .zip(blanked.split_inclusive('\n'))
+    {
         let difference = line.bytes().zip(code.bytes()).position(|(a, b)| a != b);
-        let in_yaml_comment = |at: &usize| line[*at..].starts_with('#') || line[..*at].contains(" #");
-        let continues_comment = kernel.scan.block_comment_at(start).is_some_and(|comment| comment.start < start);
+        let in_yaml_comment =
+            |at: &usize| line[*at..].starts_with('#') || line[..*at].contains(" #");
+        let continues_comment = kernel
+            .scan
+            .block_comment_at(start)
+            .is_some_and(|comment| comment.start < start);
         if let Some(at) = difference.filter(|at| !in_yaml_comment(at) && !continues_comment) {
             comments.push(Span::new(start + at, start + line.trim_end().len()));
         }
         start += line.len();
     }
-    comments.retain(|comment| kernel.tensile.blocks.iter().any(|block| block.body.contains(comment.start)));
+    comments.retain(|comment| {
+        kernel
+            .tensile
+            .blocks
+            .iter()
+            .any(|block| block.body.contains(comment.start))
+    });
     comments
 }
 
 fn check_comment(kernel: &Kernel, comment: Span, findings: &mut Findings<'_>) {
     let (text, document) = (kernel.text(), &kernel.tensile.document);
     let written = &text[comment.range()];
-    let opener = if written.starts_with(';') { ";" } else { written.get(..2).unwrap_or(written) };
-    let scalar = document.plain_scalars.iter().find(|scalar| scalar.contains(comment.start));
+    let opener = if written.starts_with(';') {
+        ";"
+    } else {
+        written.get(..2).unwrap_or(written)
+    };
+    let scalar = document
+        .plain_scalars
+        .iter()
+        .find(|scalar| scalar.contains(comment.start));
     let follows_blank = text[..comment.start].ends_with([' ', '\t', '\n', '\r']);
-    if let Some(&scalar) = scalar.filter(|_| !follows_blank && text[..comment.start].ends_with(':')) {
+    if let Some(&scalar) = scalar.filter(|_| !follows_blank && text[..comment.start].ends_with(':'))
+    {
         let value = &text[scalar.range()];
-        let message = format!("the assembler takes `{opener}` for a comment and cuts this value short; quote it");
+        let message = format!(
+            "the assembler takes `{opener}` for a comment and cuts this value short; quote it"
+        );
         let diagnostic = findings.report(&RULE, scalar, message);
         // YAML folds the line breaks of a plain value, and quotes would keep them.
         if !value.contains('\n') {
@@ -65,9 +91,11 @@ fn check_comment(kernel: &Kernel, comment: Span, findings: &mut Findings<'_>) {
         }
         return;
     }
-    let in_config = kernel.config_entry().is_some_and(|entry| entry.span().contains(comment.start));
-    let is_inside_value =
-        scalar.is_some_and(|scalar| scalar.start < comment.start && !text[scalar.end..].starts_with(':'));
+    let in_config = kernel
+        .config_entry()
+        .is_some_and(|entry| entry.span().contains(comment.start));
+    let is_inside_value = scalar
+        .is_some_and(|scalar| scalar.start < comment.start && !text[scalar.end..].starts_with(':'));
     let message = match scalar {
         // Inside quotes, or in a value that Tensile does not use.
         None if document.root.is_some() => return,
@@ -92,7 +120,9 @@ fn check_comment(kernel: &Kernel, comment: Span, findings: &mut Findings<'_>) {
     let title = "Make it a YAML comment";
     let edits = vec![Edit::replace(Span::at(comment.start, replaced), hash)];
     if is_inside_value && !follows_blank {
-        diagnostic.help(format!("if `{opener}` is part of the value, quote the value instead"));
+        diagnostic.help(format!(
+            "if `{opener}` is part of the value, quote the value instead"
+        ));
         diagnostic.fix_changing_meaning(title, edits);
     } else {
         diagnostic.fix(title, edits);

@@ -14,23 +14,35 @@ applies in place of what was meant: that is a warning, and under `tensilelite-ne
 a real name. If your Tensile does know the key, make a table from it with `wavebench params import`.",
 };
 
-pub fn report(context: &Context<'_>, section: &Section<'_>, entry: &Entry, findings: &mut Findings<'_>) {
+pub fn report(
+    context: &Context<'_>,
+    section: &Section<'_>,
+    entry: &Entry,
+    findings: &mut Findings<'_>,
+) {
     let (table, name) = (context.table, entry.name());
     let is_top = section.name.is_empty();
     let unchecked = table.unchecked_keys.iter().filter(|_| is_top);
-    let nearest = nearest_name(&name, section.known.keys().chain(unchecked).map(String::as_str));
+    let nearest = nearest_name(
+        &name,
+        section.known.keys().chain(unchecked).map(String::as_str),
+    );
     let homes = [
         ("custom.config", &table.parameters),
         (PROBLEM_TYPE, &table.problem_type),
         (SUPPORT_PARAMS, &table.support_params),
     ];
-    let home = homes.into_iter().find(|(_, known)| known.contains_key(&name));
+    let home = homes
+        .into_iter()
+        .find(|(_, known)| known.contains_key(&name));
     let is_newer = || {
         Dialect::built_in("tensilelite-next")
             .and_then(|next| next.table)
             .is_some_and(|next| next.parameters.contains_key(&name))
     };
-    let is_split = ["A", "B"].iter().all(|side| section.known.contains_key(&format!("{name}{side}")));
+    let is_split = ["A", "B"]
+        .iter()
+        .all(|side| section.known.contains_key(&format!("{name}{side}")));
 
     let advice = match home {
         Some((home, _)) => Some(format!("; it belongs in {home}")),
@@ -43,16 +55,32 @@ pub fn report(context: &Context<'_>, section: &Section<'_>, entry: &Entry, findi
     let (message, severity) = match (is_top, &table.launch) {
         (true, None) => (format!("unknown parameter {name}{advice}"), Severity::Error),
         (true, Some(_)) => {
-            let severity = if slip.is_some() { Severity::Error } else { Severity::Warning };
-            (format!("unknown parameter {name}, which Tensile drops{advice}"), severity)
+            let severity = if slip.is_some() {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
+            (
+                format!("unknown parameter {name}, which Tensile drops{advice}"),
+                severity,
+            )
         }
-        (false, _) => {
-            (format!("unknown key {name} in {}, which Tensile ignores{advice}", section.name), Severity::Warning)
-        }
+        (false, _) => (
+            format!(
+                "unknown key {name} in {}, which Tensile ignores{advice}",
+                section.name
+            ),
+            Severity::Warning,
+        ),
     };
-    let diagnostic = findings.report(&RULE, entry.key.span, message).severity(severity);
+    let diagnostic = findings
+        .report(&RULE, entry.key.span, message)
+        .severity(severity);
     if let Some(meant) = slip.filter(|meant| section.entry.value.get(meant).is_none()) {
-        let (title, edits) = (format!("Rename it to {meant}"), vec![Edit::replace(entry.key.span, meant)]);
+        let (title, edits) = (
+            format!("Rename it to {meant}"),
+            vec![Edit::replace(entry.key.span, meant)],
+        );
         if is_top && meant.eq_ignore_ascii_case(&name) {
             diagnostic.fix(title, edits);
         } else {

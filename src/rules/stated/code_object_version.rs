@@ -19,7 +19,9 @@ pub fn check(kernel: &Kernel, library: Option<u8>, findings: &mut Findings<'_>) 
     let Ok(version) = kernel.source.slice(directive.operands).parse::<u8>() else {
         return;
     };
-    let written = kernel.metadata_entry("amdhsa.version").map(|entry| &entry.value);
+    let written = kernel
+        .metadata_entry("amdhsa.version")
+        .map(|entry| &entry.value);
     let minor = i64::from(version.clamp(3, 5) - 3);
     if let Some(library) = library.filter(|&library| library != version) {
         let message = format!(
@@ -27,12 +29,18 @@ pub fn check(kernel: &Kernel, library: Option<u8>, findings: &mut Findings<'_>) 
         );
         findings
             .report(&RULE, directive.operands, message)
-            .help(format!("remove the line, or build everything with --code-object-version {version}"));
-    } else if let Some(written) = written.filter(|node| node.as_ints().is_some_and(|items| items != [1, minor])) {
+            .help(format!(
+                "remove the line, or build everything with --code-object-version {version}"
+            ));
+    } else if let Some(written) =
+        written.filter(|node| node.as_ints().is_some_and(|items| items != [1, minor]))
+    {
         findings.report(
             &RULE,
             written.span,
-            format!("amdhsa.version is {written}, but code object version {version} has [1, {minor}]"),
+            format!(
+                "amdhsa.version is {written}, but code object version {version} has [1, {minor}]"
+            ),
         );
     }
 }

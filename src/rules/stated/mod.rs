@@ -10,11 +10,20 @@ use crate::isa::Target;
 use crate::kernel::Kernel;
 use crate::tensile::Table;
 
-pub static RULES: &[&Rule] =
-    &[&target_mismatch::RULE, &target_features::RULE, &code_object_version::RULE, &wave_size::RULE];
+pub static RULES: &[&Rule] = &[
+    &target_mismatch::RULE,
+    &target_features::RULE,
+    &code_object_version::RULE,
+    &wave_size::RULE,
+];
 
 /// `version` is that of the code objects that the kernel is built with.
-pub fn check(kernel: &Kernel, table: Option<&Table>, target: &Target, version: u8) -> Vec<Diagnostic> {
+pub fn check(
+    kernel: &Kernel,
+    table: Option<&Table>,
+    target: &Target,
+    version: u8,
+) -> Vec<Diagnostic> {
     let mut findings = Findings::new(&kernel.source);
     target_mismatch::check(kernel, &mut findings);
     if table.is_some() {

@@ -12,20 +12,28 @@ directive. Without features the code object loads whatever the machine's xnack a
 
 pub fn check(kernel: &Kernel, findings: &mut Findings<'_>) {
     let stated = kernel.stated_targets();
-    let Some(first) = stated.first().filter(|first| first.by == ".amdgcn_target" && !first.value.features().is_empty())
+    let Some(first) = stated
+        .first()
+        .filter(|first| first.by == ".amdgcn_target" && !first.value.features().is_empty())
     else {
         return;
     };
     let tail = |span: Span| {
         let written = kernel.source.slice(span).trim_end_matches(['"', '\'']);
-        Some(Span::new(span.start + written.find(':')?, span.start + written.len()))
+        Some(Span::new(
+            span.start + written.find(':')?,
+            span.start + written.len(),
+        ))
     };
     let message = format!(
         "{} builds here, but Tensile passes a bare -mcpu={}, with which the assembler would fail",
         first.value,
         first.value.processor()
     );
-    let edits = stated.iter().filter_map(|stated| Some(Edit::replace(tail(stated.span)?, ""))).collect();
+    let edits = stated
+        .iter()
+        .filter_map(|stated| Some(Edit::replace(tail(stated.span)?, "")))
+        .collect();
     findings
         .report(&RULE, tail(first.span).unwrap_or(first.span), message)
         .fix_changing_meaning("Remove the features", edits);

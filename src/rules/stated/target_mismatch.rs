@@ -21,10 +21,16 @@ pub fn check(kernel: &Kernel, findings: &mut Findings<'_>) {
             true if other.by != "ISA" && other.value != first.value => Severity::Warning,
             true => continue,
         };
-        let message = format!("{} says {}, but {} says {}", other.by, other.value, first.by, first.value);
+        let message = format!(
+            "{} says {}, but {} says {}",
+            other.by, other.value, first.by, first.value
+        );
         findings
             .report(&RULE, other.span, message)
             .severity(severity)
-            .related(Location::new(&kernel.source, first.span), "the kernel is checked for this");
+            .related(
+                Location::new(&kernel.source, first.span),
+                "the kernel is checked for this",
+            );
     }
 }

@@ -16,8 +16,15 @@ pub fn check(kernel: &Kernel, target: &Target, findings: &mut Findings<'_>) {
     let stated = kernel.stated_wave_sizes();
     if target.default_wave_size() == 64 {
         // The assembler itself refuses the descriptor's directive there.
-        for wrong in stated.iter().filter(|stated| stated.value != 64 && stated.by != ".amdhsa_wavefront_size32") {
-            let message = format!("{} says wave32, but {} runs wave64 only", wrong.by, target.processor());
+        for wrong in stated
+            .iter()
+            .filter(|stated| stated.value != 64 && stated.by != ".amdhsa_wavefront_size32")
+        {
+            let message = format!(
+                "{} says wave32, but {} runs wave64 only",
+                wrong.by,
+                target.processor()
+            );
             findings
                 .report(&RULE, wrong.span, message)
                 .fix_changing_meaning("Write 64", vec![Edit::replace(wrong.span, "64")]);
@@ -28,12 +35,19 @@ pub fn check(kernel: &Kernel, target: &Target, findings: &mut Findings<'_>) {
     if stated.windows(2).any(|pair| pair[0].by == pair[1].by) {
         return;
     }
-    if let Some((first, other)) =
-        stated.first().and_then(|first| Some((first, stated.iter().find(|other| other.value != first.value)?)))
-    {
-        let message = format!("{} says wave{}, but {} says wave{}", other.by, other.value, first.by, first.value);
-        findings
-            .report(&RULE, other.span, message)
-            .related(Location::new(&kernel.source, first.span), "the kernel is assembled for this");
+    if let Some((first, other)) = stated.first().and_then(|first| {
+        Some((
+            first,
+            stated.iter().find(|other| other.value != first.value)?,
+        ))
+    }) {
+        let message = format!(
+            "{} says wave{}, but {} says wave{}",
+            other.by, other.value, first.by, first.value
+        );
+        findings.report(&RULE, other.span, message).related(
+            Location::new(&kernel.source, first.span),
+            "the kernel is assembled for this",
+        );
     }
 }

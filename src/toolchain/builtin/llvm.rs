@@ -84,9 +84,15 @@ extern "C" fn print_diagnostic(diagnostic: Handle, listener: Handle) {
         )
     };
     listener.heard_error |= severity == 0;
-    let word = ["error", "warning"].get(severity as usize).unwrap_or(&"note");
+    let word = ["error", "warning"]
+        .get(severity as usize)
+        .unwrap_or(&"note");
     let (place, text) = match description.split_once(": ") {
-        Some((place, text)) if place.ends_with(|c: char| c.is_ascii_digit()) && place.contains(':') => (place, text),
+        Some((place, text))
+            if place.ends_with(|c: char| c.is_ascii_digit()) && place.contains(':') =>
+        {
+            (place, text)
+        }
         _ => ("<unknown>:0", description.as_str()),
     };
     eprintln!("{place}: {word}: {}", text.trim_end());
@@ -130,7 +136,8 @@ impl Llvm {
         let (mut target, mut error) = (null_mut(), null_mut());
         // SAFETY: the strings outlive the calls, and `target` is used only once it has been set.
         unsafe {
-            if (self.LLVMGetTargetFromTriple)(TRIPLE.as_ptr(), &raw mut target, &raw mut error) != 0 {
+            if (self.LLVMGetTargetFromTriple)(TRIPLE.as_ptr(), &raw mut target, &raw mut error) != 0
+            {
                 bail!(self.take_message(error));
             }
             Ok((self.LLVMCreateTargetMachine)(
@@ -184,7 +191,12 @@ impl Llvm {
         let mut error = null_mut();
         // SAFETY: the string outlives the call, which sets either the buffer or the message.
         unsafe {
-            if (self.LLVMCreateMemoryBufferWithContentsOfFile)(name.as_ptr(), &raw mut buffer, &raw mut error) == 0 {
+            if (self.LLVMCreateMemoryBufferWithContentsOfFile)(
+                name.as_ptr(),
+                &raw mut buffer,
+                &raw mut error,
+            ) == 0
+            {
                 (self.LLVMDisposeMemoryBuffer)(buffer);
             } else {
                 self.take_message(error);
@@ -202,13 +214,20 @@ impl Llvm {
         code_object_version: u8,
     ) -> Result<Option<Vec<u8>>> {
         let machine = self.target_machine(processor, features)?;
-        let mut listener = Listener { llvm: self, heard_error: false };
+        let mut listener = Listener {
+            llvm: self,
+            heard_error: false,
+        };
         let (mut buffer, mut error) = (null_mut(), null_mut());
         // SAFETY: every handle is used between its creation and its disposal, the context owns the module,
         // and `listener` outlives the context.
         let object = unsafe {
             let context = (self.LLVMContextCreate)();
-            (self.LLVMContextSetDiagnosticHandler)(context, print_diagnostic, (&raw mut listener).cast());
+            (self.LLVMContextSetDiagnosticHandler)(
+                context,
+                print_diagnostic,
+                (&raw mut listener).cast(),
+            );
             let module = (self.LLVMModuleCreateWithNameInContext)(c"".as_ptr(), context);
             (self.LLVMSetTarget)(module, TRIPLE.as_ptr());
             let version = (self.LLVMConstInt)(
@@ -232,9 +251,11 @@ impl Llvm {
                 &raw mut buffer,
             ) == 0
             {
-                let bytes =
-                    std::slice::from_raw_parts((self.LLVMGetBufferStart)(buffer), (self.LLVMGetBufferSize)(buffer))
-                        .to_vec();
+                let bytes = std::slice::from_raw_parts(
+                    (self.LLVMGetBufferStart)(buffer),
+                    (self.LLVMGetBufferSize)(buffer),
+                )
+                .to_vec();
                 (self.LLVMDisposeMemoryBuffer)(buffer);
                 Some(bytes)
             } else {
@@ -270,7 +291,9 @@ impl Disassembler<'_> {
                 text.len(),
             )
         };
-        let text = CStr::from_bytes_until_nul(&text).ok().filter(|_| size > 0)?;
+        let text = CStr::from_bytes_until_nul(&text)
+            .ok()
+            .filter(|_| size > 0)?;
         Some((text.to_string_lossy().trim().to_owned(), size))
     }
 }

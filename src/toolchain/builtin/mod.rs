@@ -48,11 +48,25 @@ pub struct Installation {
 }
 
 fn installation_in(sysroot: &Path) -> Result<Installation, String> {
-    let files = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_llvm = |path: &PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"libLLVM"));
+    let files = |folder: PathBuf| {
+        folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+    };
+    let is_llvm = |path: &PathBuf| {
+        path.file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"libLLVM"))
+    };
     // The smaller file of that name is a linker script.
-    let library = files(sysroot.join("lib")).filter(is_llvm).max_by_key(|path| path.metadata().map_or(0, |m| m.len()));
-    let linker = files(sysroot.join("lib/rustlib")).map(|host| host.join("bin/rust-lld")).find(|path| path.is_file());
+    let library = files(sysroot.join("lib"))
+        .filter(is_llvm)
+        .max_by_key(|path| path.metadata().map_or(0, |m| m.len()));
+    let linker = files(sysroot.join("lib/rustlib"))
+        .map(|host| host.join("bin/rust-lld"))
+        .find(|path| path.is_file());
     let missing = |what: &str| format!("the Rust toolchain in {} has no {what}", sysroot.display());
     Ok(Installation {
         library: library.ok_or_else(|| missing("libLLVM"))?,
@@ -69,9 +83,15 @@ pub async fn find() -> Result<Installation, String> {
         return Ok(found);
     }
     // Not in the working folder, where a rust-toolchain.toml could name any program.
-    let asked = Invocation::new("rustc").args(["--print", "sysroot"]).in_folder(Path::new("/")).run().await;
+    let asked = Invocation::new("rustc")
+        .args(["--print", "sysroot"])
+        .in_folder(Path::new("/"))
+        .run()
+        .await;
     match asked.exit {
-        Exit::Success => installation_in(Path::new(asked.output.lines().next().unwrap_or_default())),
+        Exit::Success => {
+            installation_in(Path::new(asked.output.lines().next().unwrap_or_default()))
+        }
         _ => Err("no Rust toolchain was found".to_owned()),
     }
 }
@@ -83,8 +103,14 @@ pub(super) async fn open(cache: &Cache, slots: Slots) -> Result<Toolchain, Strin
     let report: String = match cache.get(key) {
         Some((known, _)) => known,
         None => {
-            let (exit, report, _) =
-                pool.ask(&Request::Describe, &[], Limits::new(Limits::DEFAULT_SECONDS, 0), false).await;
+            let (exit, report, _) = pool
+                .ask(
+                    &Request::Describe,
+                    &[],
+                    Limits::new(Limits::DEFAULT_SECONDS, 0),
+                    false,
+                )
+                .await;
             if exit != Exit::Success || processors_in(&report).is_empty() {
                 let cause = report.lines().next().unwrap_or("it knows no AMD GPU");
                 return Err(format!("cannot use {}: {cause}", pool.library.display()));

@@ -26,8 +26,7 @@ const HEAVY_BYTES: usize = 16 << 20;
 /// Bytes of text that take as long to assemble as a byte of code to decode.
 const DECODING_WEIGHT: usize = 16;
 /// LLVM frees all that one kernel took and asks for it again for the next. Keeping it saves a twelfth of the time.
-const ALLOCATOR: &str =
-    "glibc.malloc.tcache_count=2000:glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x4000000";
+const ALLOCATOR: &str = "glibc.malloc.tcache_count=2000:glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x4000000";
 const MAX_FATAL_WORDS: usize = 32;
 
 pub struct Pool {
@@ -48,7 +47,10 @@ impl Worker {
     fn start(library: &Path, is_urgent: bool) -> io::Result<Self> {
         // In memory, so that a full disk loses no message.
         #[cfg(target_os = "linux")]
-        let printed = File::from(rustix::fs::memfd_create("printed", rustix::fs::MemfdFlags::CLOEXEC)?);
+        let printed = File::from(rustix::fs::memfd_create(
+            "printed",
+            rustix::fs::MemfdFlags::CLOEXEC,
+        )?);
         #[cfg(not(target_os = "linux"))]
         let printed = tempfile::tempfile()?;
         rustix::fs::fcntl_setfl(&printed, rustix::fs::OFlags::APPEND)?;
@@ -61,10 +63,20 @@ impl Worker {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(printed.try_clone()?);
-        let mut process = if is_urgent { Group::spawn_urgent(&mut command) } else { Group::spawn(&mut command) }?;
+        let mut process = if is_urgent {
+            Group::spawn_urgent(&mut command)
+        } else {
+            Group::spawn(&mut command)
+        }?;
         let pipes = process.child.stdin.take().zip(process.child.stdout.take());
-        let (requests, answers) = pipes.ok_or_else(|| io::Error::other("the worker has no pipes"))?;
-        Ok(Self { process, requests, answers, printed })
+        let (requests, answers) =
+            pipes.ok_or_else(|| io::Error::other("the worker has no pipes"))?;
+        Ok(Self {
+            process,
+            requests,
+            answers,
+            printed,
+        })
     }
 
     async fn exchange(&mut self, request: &[u8]) -> io::Result<(bool, Vec<u8>)> {
@@ -72,7 +84,8 @@ impl Worker {
         self.requests.write_all(request).await?;
         let mut answer = vec![0; self.answers.read_u64_le().await? as usize];
         self.answers.read_exact(&mut answer).await?;
-        let (succeeded, body) = frame::decode(&answer).ok_or_else(|| io::Error::other("the answer is malformed"))?;
+        let (succeeded, body) =
+            frame::decode(&answer).ok_or_else(|| io::Error::other("the answer is malformed"))?;
         Ok((succeeded, body.to_vec()))
     }
 
@@ -86,11 +99,16 @@ impl Worker {
 
 impl Pool {
     pub fn new(library: PathBuf) -> Self {
-        Self { library, idle: Default::default() }
+        Self {
+            library,
+            idle: Default::default(),
+        }
     }
 
     fn idle(&self, is_urgent: bool) -> MutexGuard<'_, Vec<Worker>> {
-        self.idle[usize::from(is_urgent)].lock().unwrap_or_else(PoisonError::into_inner)
+        self.idle[usize::from(is_urgent)]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     fn take_idle(&self, is_urgent: bool) -> Option<Worker> {
@@ -107,7 +125,10 @@ impl Pool {
         limits: Limits,
         is_urgent: bool,
     ) -> (Exit, String, Vec<u8>) {
-        let mut worker = match self.take_idle(is_urgent).map_or_else(|| Worker::start(&self.library, is_urgent), Ok) {
+        let mut worker = match self
+            .take_idle(is_urgent)
+            .map_or_else(|| Worker::start(&self.library, is_urgent), Ok)
+        {
             Ok(worker) => worker,
             Err(error) => {
                 return (
@@ -117,12 +138,24 @@ impl Pool {
                 );
             }
         };
-        let (request, waiting_time) = (frame::encode(&(limits, request), body), limits.waiting_time());
+        let (request, waiting_time) = (
+            frame::encode(&(limits, request), body),
+            limits.waiting_time(),
+        );
         let exit = match tokio::time::timeout(waiting_time, worker.exchange(&request)).await {
             Ok(Ok((succeeded, answer))) => {
                 let printed = worker.take_printed().unwrap_or_default();
-                self.idle(is_urgent).extend((body.len() + answer.len() < HEAVY_BYTES).then_some(worker));
-                return (if succeeded { Exit::Success } else { Exit::Refused }, printed, answer);
+                self.idle(is_urgent)
+                    .extend((body.len() + answer.len() < HEAVY_BYTES).then_some(worker));
+                return (
+                    if succeeded {
+                        Exit::Success
+                    } else {
+                        Exit::Refused
+                    },
+                    printed,
+                    answer,
+                );
             }
             Ok(Err(_)) => match worker.process.child.wait().await.map(Exit::of) {
                 Ok(broken @ Exit::Broken(_)) => broken,
@@ -139,18 +172,34 @@ impl Pool {
         let mut fatal: Option<Vec<usize>> = None;
         let limits = Limits::new(Limits::DEFAULT_SECONDS, DECODING_WEIGHT * job.code.len());
         loop {
-            let (processor, boundaries) = (job.target.processor().to_owned(), job.boundaries.clone());
-            let request =
-                Request::Disassemble { processor, features: job.features(), boundaries, fatal: fatal.clone() };
+            let (processor, boundaries) =
+                (job.target.processor().to_owned(), job.boundaries.clone());
+            let request = Request::Disassemble {
+                processor,
+                features: job.features(),
+                boundaries,
+                fatal: fatal.clone(),
+            };
             let (exit, printed, answer) = self.ask(&request, job.code, limits, false).await;
             if let Some((listing, sequence)) = frame::decode::<Listing>(&answer) {
                 return Ok(Listing {
-                    sequence: sequence.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
+                    sequence: sequence
+                        .as_chunks()
+                        .0
+                        .iter()
+                        .copied()
+                        .map(u32::from_le_bytes)
+                        .collect(),
                     ..listing
                 });
             }
-            match (&mut fatal, printed.lines().rev().find_map(|line| line.parse().ok())) {
-                (None, _) if exit != Exit::out_of_time(limits.waiting_time()) => fatal = Some(Vec::new()),
+            match (
+                &mut fatal,
+                printed.lines().rev().find_map(|line| line.parse().ok()),
+            ) {
+                (None, _) if exit != Exit::out_of_time(limits.waiting_time()) => {
+                    fatal = Some(Vec::new())
+                }
                 (Some(known), Some(at)) if known.len() < MAX_FATAL_WORDS => known.push(at),
                 _ => return Err(decoding::failure(&exit, &printed)),
             }
@@ -159,45 +208,80 @@ impl Pool {
 
     pub async fn assemble(&self, job: &Assembly, label: &str) -> Made {
         let flag = |feature: &String| {
-            feature
-                .strip_suffix('+')
-                .map_or_else(|| format!("-{}", feature.trim_end_matches('-')), |name| format!("+{name}"))
+            feature.strip_suffix('+').map_or_else(
+                || format!("-{}", feature.trim_end_matches('-')),
+                |name| format!("+{name}"),
+            )
         };
         let mut features: Vec<String> = job.target.features().iter().map(flag).collect();
         features.extend((job.wave_size == 64).then(|| "+wavefrontsize64".to_owned()));
-        features.extend(job.target.has_register_halves().then(|| "+real-true16".to_owned()));
-        let (processor, features, version) =
-            (job.target.processor().to_owned(), features.join(","), job.code_object_version.0);
+        features.extend(
+            job.target
+                .has_register_halves()
+                .then(|| "+real-true16".to_owned()),
+        );
+        let (processor, features, version) = (
+            job.target.processor().to_owned(),
+            features.join(","),
+            job.code_object_version.0,
+        );
         let path = std::path::absolute(job.source.path()).unwrap_or_default();
         let debug = if job.debug_info { " -g" } else { "" };
         let command = format!(
             "({label}) assemble -mcpu={processor} -mattr={features} -mcode-object-version={version}{debug} {}",
             path.display()
         );
-        let folder = path.parent().unwrap_or(&path).to_owned().into_os_string().into_vec();
+        let folder = path
+            .parent()
+            .unwrap_or(&path)
+            .to_owned()
+            .into_os_string()
+            .into_vec();
         let root = job.root.clone().unwrap_or_default().into_os_string();
-        let request = Request::Assemble { folder, root, processor, features, code_object_version: version };
+        let request = Request::Assemble {
+            folder,
+            root,
+            processor,
+            features,
+            code_object_version: version,
+        };
 
         let started = Instant::now();
         // The file's own text goes first even for debug info, so that messages have its line numbers.
-        let (mut exit, mut output, mut object) =
-            self.ask(&request, job.source.text().as_bytes(), job.limits(), job.is_urgent).await;
+        let (mut exit, mut output, mut object) = self
+            .ask(
+                &request,
+                job.source.text().as_bytes(),
+                job.limits(),
+                job.is_urgent,
+            )
+            .await;
         let mut opened = trace::take_records(&mut output);
         if job.debug_info
             && exit == Exit::Success
             && let Some(marked) = with_line_table(job.source.text(), &path.to_string_lossy())
         {
             let mut printed;
-            (exit, printed, object) = self.ask(&request, marked.as_bytes(), job.limits(), false).await;
+            (exit, printed, object) = self
+                .ask(&request, marked.as_bytes(), job.limits(), false)
+                .await;
             opened = trace::take_records(&mut printed);
             if exit != Exit::Success {
-                (exit, output) = (Exit::Broken("it cannot add debug info to this file; use a clang".into()), printed);
+                (exit, output) = (
+                    Exit::Broken("it cannot add debug info to this file; use a clang".into()),
+                    printed,
+                );
             }
         }
         let output = output.replace(Llvm::INLINE_NAME, MAIN_FILE);
         Made {
             bytes: (exit == Exit::Success).then_some(object),
-            run: Run { command, output, exit, took: started.elapsed() },
+            run: Run {
+                command,
+                output,
+                exit,
+                took: started.elapsed(),
+            },
             opened,
         }
     }

@@ -65,24 +65,38 @@ fn requests(mut input: File) -> mpsc::Receiver<Vec<u8>> {
     receiver
 }
 
-fn answer(llvm: &Llvm, remembered: &mut Remembered, request: Request, body: &[u8]) -> Result<Option<Vec<u8>>> {
+fn answer(
+    llvm: &Llvm,
+    remembered: &mut Remembered,
+    request: Request,
+    body: &[u8],
+) -> Result<Option<Vec<u8>>> {
     match request {
         Request::Describe => {
             llvm.print_version_and_processors()?;
             Ok(Some(Vec::new()))
         }
-        Request::Disassemble { processor, features, boundaries, fatal } => {
+        Request::Disassemble {
+            processor,
+            features,
+            boundaries,
+            fatal,
+        } => {
             let disassembler = llvm.disassembler(&processor, &features)?;
             let known = remembered.entry((processor, features)).or_default();
             let listing = Listing::sweep(body, &boundaries, |at, bytes| {
-                if let Some(found) =
-                    Listing::SIZES.iter().find_map(|&size| Some((known.get(bytes.get(..size)?)?.clone(), size)))
+                if let Some(found) = Listing::SIZES
+                    .iter()
+                    .find_map(|&size| Some((known.get(bytes.get(..size)?)?.clone(), size)))
                 {
                     return Some(found);
                 }
                 if let Some(fatal) = &fatal {
                     eprintln!("{at}");
-                    if fatal.iter().any(|&known| body.get(known..known + 8) == body.get(at..at + 8)) {
+                    if fatal
+                        .iter()
+                        .any(|&known| body.get(known..known + 8) == body.get(at..at + 8))
+                    {
                         return None;
                     }
                 }
@@ -92,12 +106,23 @@ fn answer(llvm: &Llvm, remembered: &mut Remembered, request: Request, body: &[u8
                 }
                 Some((text, size))
             });
-            let sequence: Vec<u8> = listing.sequence.iter().flat_map(|which| which.to_le_bytes()).collect();
+            let sequence: Vec<u8> = listing
+                .sequence
+                .iter()
+                .flat_map(|which| which.to_le_bytes())
+                .collect();
             Ok(Some(frame::encode(&listing, &sequence)))
         }
-        Request::Assemble { folder, root, processor, features, code_object_version } => {
+        Request::Assemble {
+            folder,
+            root,
+            processor,
+            features,
+            code_object_version,
+        } => {
             // The C interface has no include path. If the folder is gone, so are its includes.
-            std::env::set_current_dir(OsStr::from_bytes(&folder)).or_else(|_| std::env::set_current_dir("/"))?;
+            std::env::set_current_dir(OsStr::from_bytes(&folder))
+                .or_else(|_| std::env::set_current_dir("/"))?;
             // SAFETY: the only other thread waits for requests, and never reads the environment.
             #[expect(unsafe_code, reason = "the boundary with the OS")]
             unsafe {
@@ -107,13 +132,23 @@ fn answer(llvm: &Llvm, remembered: &mut Remembered, request: Request, body: &[u8
             let source = [&text[..end_of_input(text)], trim::END_MARK_SOURCE].concat();
             // The kernel comes from memory. This starts the trace, and proves that the trace sees LLVM's reads.
             llvm.try_to_open(Llvm::INLINE_NAME)?;
-            let object = llvm.assemble(source.as_bytes(), &processor, &features, code_object_version)?;
-            if object.as_ref().is_some_and(|object| !Limits::allows_output(object.len())) {
+            let object = llvm.assemble(
+                source.as_bytes(),
+                &processor,
+                &features,
+                code_object_version,
+            )?;
+            if object
+                .as_ref()
+                .is_some_and(|object| !Limits::allows_output(object.len()))
+            {
                 // As a tool ends that writes its object to a file.
                 kill_process(getpid(), Signal::XFSZ)?;
             }
             let alignment = || stated_alignment(text);
-            Ok(object.map(|object| trim::to_assembler_output(&object, alignment)).transpose()?)
+            Ok(object
+                .map(|object| trim::to_assembler_output(&object, alignment))
+                .transpose()?)
         }
     }
 }
@@ -122,7 +157,10 @@ fn answer(llvm: &Llvm, remembered: &mut Remembered, request: Request, body: &[u8
 fn end_of_input(text: &str) -> usize {
     let scan = Scan::new(text);
     let is_nested = |at: usize| {
-        [".endif", ".endm"].iter().any(|closer| scan.directives(text, closer).any(|found| found.name.start > at))
+        [".endif", ".endm"].iter().any(|closer| {
+            scan.directives(text, closer)
+                .any(|found| found.name.start > at)
+        })
     };
     scan.directives(text, ".end")
         .last()
@@ -144,13 +182,30 @@ fn stated_alignment(text: &str) -> u64 {
         let Some(latest) = earlier.last() else {
             return true;
         };
-        [latest.name, latest.operands].iter().any(|span| text[span.range()].starts_with(".text"))
+        [latest.name, latest.operands]
+            .iter()
+            .any(|span| text[span.range()].starts_with(".text"))
     };
-    let asked = [".p2align", ".align", ".balign"].into_iter().flat_map(|name| {
-        scan.directives(text, name).filter(|found| is_in_text(found.name.start)).map(move |found| {
-            let number = text[found.operands.range()].split(',').next()?.trim().parse::<u32>().ok()?;
-            if name == ".p2align" { 1_u64.checked_shl(number) } else { Some(number.into()) }
-        })
-    });
-    asked.map(|bytes| bytes.unwrap_or(u64::MAX)).fold(4, u64::max)
+    let asked = [".p2align", ".align", ".balign"]
+        .into_iter()
+        .flat_map(|name| {
+            scan.directives(text, name)
+                .filter(|found| is_in_text(found.name.start))
+                .map(move |found| {
+                    let number = text[found.operands.range()]
+                        .split(',')
+                        .next()?
+                        .trim()
+                        .parse::<u32>()
+                        .ok()?;
+                    if name == ".p2align" {
+                        1_u64.checked_shl(number)
+                    } else {
+                        Some(number.into())
+                    }
+                })
+        });
+    asked
+        .map(|bytes| bytes.unwrap_or(u64::MAX))
+        .fold(4, u64::max)
 }

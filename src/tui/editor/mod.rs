@@ -51,7 +51,10 @@ pub struct Editor {
 impl Editor {
     /// Each pane starts at its most interesting line.
     pub fn new(document: Arc<Document>) -> Self {
-        let at = |line: Option<usize>| Code { cursor: document.text.line_start(line.unwrap_or(1)), ..Code::default() };
+        let at = |line: Option<usize>| Code {
+            cursor: document.text.line_start(line.unwrap_or(1)),
+            ..Code::default()
+        };
         let mut editor = Self {
             config: at(document.config_line),
             assembly: at(document.entry_line),
@@ -81,15 +84,27 @@ impl Editor {
     }
 
     pub fn code(&self) -> &Code {
-        if self.in_config { &self.config } else { &self.assembly }
+        if self.in_config {
+            &self.config
+        } else {
+            &self.assembly
+        }
     }
 
     pub fn code_mut(&mut self) -> &mut Code {
-        if self.in_config { &mut self.config } else { &mut self.assembly }
+        if self.in_config {
+            &mut self.config
+        } else {
+            &mut self.assembly
+        }
     }
 
     pub fn pane(&self) -> Pane {
-        if self.in_config { Pane::Config } else { Pane::Main }
+        if self.in_config {
+            Pane::Config
+        } else {
+            Pane::Main
+        }
     }
 
     pub fn cursor(&self) -> usize {
@@ -103,10 +118,21 @@ impl Editor {
     /// Gives each pane its lines, and keeps its cursor on one of them.
     fn divide(&mut self) {
         let text = self.draft.text();
-        let end = text.line_count().max(text.line_of(self.assembly.cursor.max(self.config.cursor))) + 1;
-        self.config.lines =
-            self.draft.config_lines().into_iter().map(|lines| lines.start.min(end)..lines.end.min(end)).collect();
-        let edges = self.config.lines.iter().flat_map(|lines| [lines.start, lines.end]);
+        let end = text
+            .line_count()
+            .max(text.line_of(self.assembly.cursor.max(self.config.cursor)))
+            + 1;
+        self.config.lines = self
+            .draft
+            .config_lines()
+            .into_iter()
+            .map(|lines| lines.start.min(end)..lines.end.min(end))
+            .collect();
+        let edges = self
+            .config
+            .lines
+            .iter()
+            .flat_map(|lines| [lines.start, lines.end]);
         let edges: Vec<usize> = std::iter::once(1).chain(edges).chain([end]).collect();
         self.assembly.lines = edges.chunks(2).map(|pair| pair[0]..pair[1]).collect();
         for code in [&mut self.config, &mut self.assembly] {
@@ -133,19 +159,29 @@ impl Editor {
         (self.in_config, self.joins) = (self.config.holds(line), false);
         let code = self.code_mut();
         (code.cursor, code.goal) = (offset, None);
-        code.anchor.take_if(|(_, kind)| *kind == super::panes::Selecting::Held);
+        code.anchor
+            .take_if(|(_, kind)| *kind == super::panes::Selecting::Held);
         code.scroll.jump_to(code.row_of(line));
     }
 
     /// `column` counts characters from 1.
     pub fn go_to_line(&mut self, line: usize, column: usize) {
         let line = line.clamp(1, self.text().line_count());
-        let within: usize = self.text().line(line).chars().take(column.saturating_sub(1)).map(char::len_utf8).sum();
+        let within: usize = self
+            .text()
+            .line(line)
+            .chars()
+            .take(column.saturating_sub(1))
+            .map(char::len_utf8)
+            .sum();
         self.go_to(self.text().line_start(line) + within);
     }
 
     fn move_places(&mut self, edits: &[Edit]) {
-        for place in [&mut self.config.cursor, &mut self.assembly.cursor].into_iter().chain(&mut self.jumps) {
+        for place in [&mut self.config.cursor, &mut self.assembly.cursor]
+            .into_iter()
+            .chain(&mut self.jumps)
+        {
             *place = edits.iter().fold(*place, |place, edit| edit.moved(place));
         }
         for code in [&mut self.config, &mut self.assembly] {
@@ -163,20 +199,24 @@ impl Editor {
     fn apply_joined(&mut self, edits: &[Edit]) {
         if !edits.is_empty() {
             self.forget_undone_renames();
-            self.draft.apply(edits, std::mem::replace(&mut self.joins, true));
+            self.draft
+                .apply(edits, std::mem::replace(&mut self.joins, true));
             self.move_places(edits);
             self.follow_cursor();
         }
     }
 
     fn forget_undone_renames(&mut self) {
-        self.renames.retain(|(depth, _)| *depth <= self.draft.depth());
+        self.renames
+            .retain(|(depth, _)| *depth <= self.draft.depth());
     }
 
     /// The path that the file had on this side of the step that was just undone or redone, if that renamed it.
     pub fn path_after_travel(&self, backwards: bool) -> Option<PathBuf> {
-        let (_, paths) =
-            self.renames.iter().find(|(depth, _)| *depth == self.draft.depth() + usize::from(backwards))?;
+        let (_, paths) = self
+            .renames
+            .iter()
+            .find(|(depth, _)| *depth == self.draft.depth() + usize::from(backwards))?;
         Some(paths[usize::from(!backwards)].clone())
     }
 
@@ -192,7 +232,12 @@ impl Editor {
         self.move_places(&edits);
         self.divide();
         let is_whole = |edit: &&Edit| edit.span.start == 0 && edit.text.len() == self.text().len();
-        self.go_to(edits.last().filter(|edit| !is_whole(edit)).map_or(cursor, |edit| edit.span.start));
+        self.go_to(
+            edits
+                .last()
+                .filter(|edit| !is_whole(edit))
+                .map_or(cursor, |edit| edit.span.start),
+        );
         true
     }
 
@@ -200,14 +245,20 @@ impl Editor {
     pub fn replace_all(&mut self, text: String) {
         let lines = [&self.config, &self.assembly].map(|code| self.text().line_of(code.cursor));
         self.forget_undone_renames();
-        self.draft.apply(&[Edit::replace(Span::new(0, self.text().len()), text)], false);
+        self.draft.apply(
+            &[Edit::replace(Span::new(0, self.text().len()), text)],
+            false,
+        );
         self.jumps.clear();
         self.keep_lines(lines);
     }
 
     fn keep_lines(&mut self, lines: [usize; 2]) {
         let text = self.draft.text();
-        for (code, line) in [&mut self.config, &mut self.assembly].into_iter().zip(lines) {
+        for (code, line) in [&mut self.config, &mut self.assembly]
+            .into_iter()
+            .zip(lines)
+        {
             (code.cursor, code.anchor) = (text.line_start(line.min(text.line_count())), None);
         }
         self.joins = false;
@@ -231,12 +282,21 @@ impl Editor {
         } else {
             Vec::new()
         };
-        registers.into_iter().map(|(end, registers)| (end, format!("={registers}"))).collect()
+        registers
+            .into_iter()
+            .map(|(end, registers)| (end, format!("={registers}")))
+            .collect()
     }
 
     /// The columns of line numbers, marks and register pressure.
     pub fn gutter(&self, in_config: bool) -> usize {
-        self.digits() + 2 + if self.shows_pressure && !in_config { PRESSURE_WIDTH } else { 0 }
+        self.digits()
+            + 2
+            + if self.shows_pressure && !in_config {
+                PRESSURE_WIDTH
+            } else {
+                0
+            }
     }
 
     pub fn digits(&self) -> usize {
@@ -247,21 +307,37 @@ impl Editor {
     pub fn cursor_column(&self, code: &Code, shows_values: bool) -> usize {
         let line = self.text().line_of(code.cursor);
         let text = self.text().line(line);
-        column_of(&text, &self.asides(line, &text, shows_values), code.cursor - self.text().line_start(line))
+        column_of(
+            &text,
+            &self.asides(line, &text, shows_values),
+            code.cursor - self.text().line_start(line),
+        )
     }
 
     /// Brings each cursor into its window.
     pub fn fit(&mut self, areas: [Rect; 2], shows_values: bool) {
         self.divide();
-        let columns = [(&self.config, true), (&self.assembly, false)]
-            .map(|(code, in_config)| (self.cursor_column(code, shows_values), self.gutter(in_config)));
-        for ((code, area), (column, gutter)) in
-            [&mut self.config, &mut self.assembly].into_iter().zip(areas).zip(columns)
+        let columns = [(&self.config, true), (&self.assembly, false)].map(|(code, in_config)| {
+            (
+                self.cursor_column(code, shows_values),
+                self.gutter(in_config),
+            )
+        });
+        for ((code, area), (column, gutter)) in [&mut self.config, &mut self.assembly]
+            .into_iter()
+            .zip(areas)
+            .zip(columns)
         {
             code.scroll.fit(code.rows(), area.height);
             let width = usize::from(area.width).saturating_sub(gutter).max(1);
             let lowest = (column + SIDE_MARGIN.min(width / 4) + 1).saturating_sub(width);
-            code.left = if lowest == 0 { 0 } else { code.left.min(column.saturating_sub(SIDE_MARGIN)).max(lowest) };
+            code.left = if lowest == 0 {
+                0
+            } else {
+                code.left
+                    .min(column.saturating_sub(SIDE_MARGIN))
+                    .max(lowest)
+            };
         }
     }
 }

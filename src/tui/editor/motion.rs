@@ -10,7 +10,11 @@ use crate::tui::panes::Selecting;
 fn word_length(chars: impl Iterator<Item = char>) -> usize {
     let (is_word, mut kind) = (|c: char| c.is_alphanumeric() || c == '_', None);
     let belongs = |&c: &char| {
-        if c.is_whitespace() { kind.is_none() } else { *kind.get_or_insert(is_word(c)) == is_word(c) }
+        if c.is_whitespace() {
+            kind.is_none()
+        } else {
+            *kind.get_or_insert(is_word(c)) == is_word(c)
+        }
     };
     chars.take_while(belongs).map(char::len_utf8).sum()
 }
@@ -18,14 +22,22 @@ fn word_length(chars: impl Iterator<Item = char>) -> usize {
 impl Editor {
     /// Where a move within the line, or just over its end, would go.
     pub(super) fn sideways(&self, motion: Motion) -> usize {
-        let (text, cursor, span) = (self.text(), self.cursor(), self.text().line_span(self.line()));
+        let (text, cursor, span) = (
+            self.text(),
+            self.cursor(),
+            self.text().line_span(self.line()),
+        );
         let line = text.slice(span);
         let (before, after) = line.split_at(line.floor_char_boundary(cursor - span.start));
         let indent = span.end - line.trim_start().len();
         match motion {
             Motion::WordLeft if !before.is_empty() => cursor - word_length(before.chars().rev()),
             Motion::WordRight if !after.is_empty() => {
-                let word = if after.starts_with(char::is_whitespace) { 0 } else { word_length(after.chars()) };
+                let word = if after.starts_with(char::is_whitespace) {
+                    0
+                } else {
+                    word_length(after.chars())
+                };
                 span.end - after[word..].trim_start().len()
             }
             Motion::Left | Motion::WordLeft => text.before(cursor),
@@ -51,11 +63,20 @@ impl Editor {
     }
 
     pub fn go_to_row(&mut self, row: usize) {
-        let Some(line) = self.code().line_at(row.min(self.code().rows().saturating_sub(1))) else {
+        let Some(line) = self
+            .code()
+            .line_at(row.min(self.code().rows().saturating_sub(1)))
+        else {
             return;
         };
         let text = self.text();
-        let own_column = || column_of(&text.line(self.line()), &[], self.cursor() - text.line_start(self.line()));
+        let own_column = || {
+            column_of(
+                &text.line(self.line()),
+                &[],
+                self.cursor() - text.line_start(self.line()),
+            )
+        };
         let goal = self.code().goal.unwrap_or_else(own_column);
         let cursor = text.line_start(line) + byte_at(&text.line(line), &[], goal);
         let code = self.code_mut();
@@ -80,9 +101,20 @@ impl Editor {
     }
 
     /// `row` and `column` count from the pane's first. A second click selects the word.
-    pub fn click(&mut self, row: isize, column: usize, selects: bool, is_second: bool, shows_values: bool) {
+    pub fn click(
+        &mut self,
+        row: isize,
+        column: usize,
+        selects: bool,
+        is_second: bool,
+        shows_values: bool,
+    ) {
         let code = self.code();
-        let row = code.scroll.top.saturating_add_signed(row).min(code.rows().saturating_sub(1));
+        let row = code
+            .scroll
+            .top
+            .saturating_add_signed(row)
+            .min(code.rows().saturating_sub(1));
         let Some(line) = code.line_at(row) else {
             return;
         };
@@ -97,7 +129,10 @@ impl Editor {
         let (code, word) = (self.code_mut(), word_at(&text, byte));
         (code.cursor, code.goal) = (start + byte, None);
         if is_second {
-            (code.anchor, code.cursor) = (Some((start + word.start, Selecting::Held)), start + word.end);
+            (code.anchor, code.cursor) = (
+                Some((start + word.start, Selecting::Held)),
+                start + word.end,
+            );
         }
     }
 

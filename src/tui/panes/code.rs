@@ -46,14 +46,21 @@ impl Code {
 
     /// For a line that it does not hold, the nearest.
     pub fn row_of(&self, line: usize) -> usize {
-        let above: usize = self.lines.iter().map(|lines| line.min(lines.end).saturating_sub(lines.start)).sum();
+        let above: usize = self
+            .lines
+            .iter()
+            .map(|lines| line.min(lines.end).saturating_sub(lines.start))
+            .sum();
         above.min(self.rows().saturating_sub(1))
     }
 
     /// The parts of `span` that it shows. What lies between them is the other pane's, and is left alone.
     pub fn parts_of(&self, span: Span, text: &Buffer) -> Vec<Span> {
         let part = |lines: &Range<usize>| {
-            (text.line_start(lines.start).max(span.start), text.line_start(lines.end).min(span.end))
+            (
+                text.line_start(lines.start).max(span.start),
+                text.line_start(lines.end).min(span.end),
+            )
         };
         self.lines
             .iter()
@@ -69,7 +76,10 @@ impl Code {
         let span = match kind {
             Selecting::Held => Span::new(start, end),
             Selecting::Characters => Span::new(start, text.after(end)),
-            Selecting::Lines => Span::new(text.line_start(text.line_of(start)), text.line_start(text.line_of(end) + 1)),
+            Selecting::Lines => Span::new(
+                text.line_start(text.line_of(start)),
+                text.line_start(text.line_of(end) + 1),
+            ),
         };
         (span.len() > 0).then_some(span)
     }
@@ -77,13 +87,18 @@ impl Code {
     /// The lines that the selection touches, or the cursor's.
     pub fn touched_lines(&self, text: &Buffer) -> Vec<usize> {
         let span = self.selection(text).unwrap_or(Span::at(self.cursor, 1));
-        (text.line_of(span.start)..=text.line_of(span.end - 1)).filter(|&line| self.holds(line)).collect()
+        (text.line_of(span.start)..=text.line_of(span.end - 1))
+            .filter(|&line| self.holds(line))
+            .collect()
     }
 
     /// Moves the window, and returns the row that the cursor has to go to.
     pub fn scroll_by(&mut self, rows: isize) -> usize {
         let (total, scroll) = (self.rows(), &mut self.scroll);
-        scroll.top = scroll.top.saturating_add_signed(rows).min(total.saturating_sub(scroll.height));
+        scroll.top = scroll
+            .top
+            .saturating_add_signed(rows)
+            .min(total.saturating_sub(scroll.height));
         let last = (scroll.top + scroll.height).saturating_sub(scroll.margin() + 1);
         scroll.cursor.max(scroll.top + scroll.margin()).min(last)
     }

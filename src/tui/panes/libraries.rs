@@ -31,23 +31,39 @@ impl Libraries {
         let alone = *scope != Scope::All;
         self.rows.retain(|_, (_, is_alone)| !*is_alone);
         if !alone {
-            self.rows.values_mut().for_each(|(state, _)| *state = LibraryState::Waiting);
+            self.rows
+                .values_mut()
+                .for_each(|(state, _)| *state = LibraryState::Waiting);
         }
         self.building = Some(alone);
     }
 
     pub fn enter(&mut self, id: LibraryId, stage: Stage) {
-        self.rows.insert(id, (LibraryState::Running(stage), self.building == Some(true)));
+        self.rows.insert(
+            id,
+            (LibraryState::Running(stage), self.building == Some(true)),
+        );
     }
 
     pub fn finish(&mut self, library: LibraryReport) {
-        self.rows.insert(library.id, (LibraryState::Finished(library.outcome), self.building == Some(true)));
+        self.rows.insert(
+            library.id,
+            (
+                LibraryState::Finished(library.outcome),
+                self.building == Some(true),
+            ),
+        );
     }
 
     pub fn end(&mut self) {
         self.building = None;
-        self.rows.retain(|_, (state, _)| *state != LibraryState::Waiting);
-        for (state, _) in self.rows.values_mut().filter(|(state, _)| matches!(state, LibraryState::Running(_))) {
+        self.rows
+            .retain(|_, (state, _)| *state != LibraryState::Waiting);
+        for (state, _) in self
+            .rows
+            .values_mut()
+            .filter(|(state, _)| matches!(state, LibraryState::Running(_)))
+        {
             *state = LibraryState::Cancelled;
         }
     }

@@ -35,19 +35,35 @@ impl Entry {
 
     pub fn diagnostics(&self) -> &[Diagnostic] {
         let of_config = || self.summary.as_ref().map(|summary| &summary.diagnostics);
-        self.checked.as_ref().map(|checked| &checked.diagnostics).or_else(of_config).map_or(&[], Vec::as_slice)
+        self.checked
+            .as_ref()
+            .map(|checked| &checked.diagnostics)
+            .or_else(of_config)
+            .map_or(&[], Vec::as_slice)
     }
 
     pub fn tally(&self) -> Tally {
         let tally = Tally::of(self.diagnostics());
-        Tally { errors: tally.errors.max(self.failed_build.into()), ..tally }
+        Tally {
+            errors: tally.errors.max(self.failed_build.into()),
+            ..tally
+        }
     }
 
     /// The last run's headline, in brackets if another text was run, and whether it failed.
     pub fn last_run(&self) -> Option<(String, bool)> {
         let record = &self.results.as_ref()?.record;
-        let is_current = self.revision().is_some_and(|revision| revision.hex() == record.source_hash);
-        Some((if is_current { record.headline() } else { format!("({})", record.headline()) }, record.has_failed()))
+        let is_current = self
+            .revision()
+            .is_some_and(|revision| revision.hex() == record.source_hash);
+        Some((
+            if is_current {
+                record.headline()
+            } else {
+                format!("({})", record.headline())
+            },
+            record.has_failed(),
+        ))
     }
 
     pub fn status(&self) -> Option<Severity> {
@@ -103,16 +119,33 @@ impl KernelList {
 
     /// How many kernels have been checked, while some have not.
     pub fn progress(&self) -> Option<usize> {
-        Some(self.entries().iter().filter(|entry| entry.checked.is_some()).count())
-            .filter(|&done| done < self.entries().len())
+        Some(
+            self.entries()
+                .iter()
+                .filter(|entry| entry.checked.is_some())
+                .count(),
+        )
+        .filter(|&done| done < self.entries().len())
     }
 
     pub fn set(&mut self, kernels: Vec<(PathBuf, ShortName)>) {
-        let mut known: HashMap<PathBuf, Entry> =
-            self.entries.take().into_iter().flatten().map(|entry| (entry.path.clone(), entry)).collect();
-        self.index_of = kernels.iter().enumerate().map(|(index, (path, _))| (path.clone(), index)).collect();
+        let mut known: HashMap<PathBuf, Entry> = self
+            .entries
+            .take()
+            .into_iter()
+            .flatten()
+            .map(|entry| (entry.path.clone(), entry))
+            .collect();
+        self.index_of = kernels
+            .iter()
+            .enumerate()
+            .map(|(index, (path, _))| (path.clone(), index))
+            .collect();
         let entry = |(path, short_name): (PathBuf, ShortName)| match known.remove(&path) {
-            Some(known) => Entry { short_name, ..known },
+            Some(known) => Entry {
+                short_name,
+                ..known
+            },
             None => {
                 let name = crate::kernel::name_of(&path);
                 Entry {
@@ -169,7 +202,9 @@ impl KernelList {
     }
 
     pub fn checked(&mut self, path: &Path, checked: Checked) {
-        self.change(path, |entry| (entry.checked, entry.is_checking) = (Some(checked), false));
+        self.change(path, |entry| {
+            (entry.checked, entry.is_checking) = (Some(checked), false)
+        });
     }
 
     pub fn measured(&mut self, path: &Path, results: Results) {
@@ -177,8 +212,13 @@ impl KernelList {
     }
 
     pub fn mark_failed(&mut self, errors: &[Diagnostic]) {
-        self.entries.iter_mut().flatten().for_each(|entry| entry.failed_build = false);
-        errors.iter().for_each(|error| self.change(&error.location.file, |entry| entry.failed_build = true));
+        self.entries
+            .iter_mut()
+            .flatten()
+            .for_each(|entry| entry.failed_build = false);
+        errors
+            .iter()
+            .for_each(|error| self.change(&error.location.file, |entry| entry.failed_build = true));
     }
 
     pub fn filter(&self) -> &str {
@@ -194,8 +234,11 @@ impl KernelList {
 
     pub fn next_order(&mut self) {
         let orders = [Order::Name, Order::Status, Order::Target, Order::Size];
-        (self.order, self.is_reversed, self.is_arranged) =
-            (orders[(self.order as usize + 1) % orders.len()], false, false);
+        (self.order, self.is_reversed, self.is_arranged) = (
+            orders[(self.order as usize + 1) % orders.len()],
+            false,
+            false,
+        );
     }
 
     pub fn reverse(&mut self) {
@@ -210,12 +253,18 @@ impl KernelList {
         let entries = self.entries();
         let mut score = fuzzy(&self.filter);
         let mut rows: Vec<(u32, usize)> = (entries.iter().enumerate())
-            .filter(|(_, entry)| !entry.summary.as_ref().is_some_and(|summary| summary.is_deselected))
+            .filter(|(_, entry)| {
+                !entry
+                    .summary
+                    .as_ref()
+                    .is_some_and(|summary| summary.is_deselected)
+            })
             .filter_map(|(index, entry)| match entry.target() {
                 _ if self.filter.is_empty() => Some((0, index)),
-                Some(target) if !entry.name.contains(target.processor()) => {
-                    Some((score(&format!("{} {target}", entry.name)).or_else(|| score(&entry.name))?, index))
-                }
+                Some(target) if !entry.name.contains(target.processor()) => Some((
+                    score(&format!("{} {target}", entry.name)).or_else(|| score(&entry.name))?,
+                    index,
+                )),
                 _ => Some((score(&entry.name)?, index)),
             })
             .collect();
@@ -229,7 +278,9 @@ impl KernelList {
             rows.reverse();
         }
         self.shown = rows.into_iter().map(|(_, index)| index).collect();
-        let row = self.shown().position(|entry| Some(&entry.path) == self.selected.as_ref());
+        let row = self
+            .shown()
+            .position(|entry| Some(&entry.path) == self.selected.as_ref());
         self.select_row(row.unwrap_or(self.scroll.cursor));
     }
 
@@ -239,7 +290,10 @@ impl KernelList {
 
     pub fn select_row(&mut self, row: usize) {
         self.scroll.cursor = row.min(self.shown.len().saturating_sub(1));
-        self.selected = self.shown.get(self.scroll.cursor).map(|&index| self.entries()[index].path.clone());
+        self.selected = self
+            .shown
+            .get(self.scroll.cursor)
+            .map(|&index| self.entries()[index].path.clone());
     }
 
     pub fn move_by(&mut self, rows: isize) {
@@ -249,7 +303,8 @@ impl KernelList {
     /// Goes round at the ends. Returns whether there is such a kernel.
     pub fn select_next_with(&mut self, least: Severity, forwards: bool) -> bool {
         let (rows, cursor) = (self.shown.len(), self.scroll.cursor);
-        let mut others = (1..rows).map(|step| (cursor + if forwards { step } else { rows - step }) % rows);
+        let mut others =
+            (1..rows).map(|step| (cursor + if forwards { step } else { rows - step }) % rows);
         let found = others.find(|&row| self.entries()[self.shown[row]].status() >= Some(least));
         found.map(|row| self.select_row(row)).is_some()
     }

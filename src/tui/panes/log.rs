@@ -60,20 +60,42 @@ impl Log {
         let path = library.path.display();
         match &library.outcome {
             Outcome::Built { sizes, was_cached } => {
-                self.add(Kind::Success, &format!("✓ {path}: {sizes}{}", if *was_cached { " (cached)" } else { "" }));
+                self.add(
+                    Kind::Success,
+                    &format!(
+                        "✓ {path}: {sizes}{}",
+                        if *was_cached { " (cached)" } else { "" }
+                    ),
+                );
             }
-            Outcome::Failed(reason) => self.add_trouble(&format!("{path} was not written: {reason}")),
+            Outcome::Failed(reason) => {
+                self.add_trouble(&format!("{path} was not written: {reason}"))
+            }
         }
     }
 
     pub fn add_line(&mut self, line: &str) {
-        self.add(if line.starts_with("$ ") { Kind::Command } else { Kind::Output }, line);
+        self.add(
+            if line.starts_with("$ ") {
+                Kind::Command
+            } else {
+                Kind::Output
+            },
+            line,
+        );
     }
 
     pub fn add_page(&mut self, page: &Page) {
-        page.lines
-            .iter()
-            .for_each(|(tone, text)| self.add(if *tone == Tone::Removed { Kind::Trouble } else { Kind::Output }, text));
+        page.lines.iter().for_each(|(tone, text)| {
+            self.add(
+                if *tone == Tone::Removed {
+                    Kind::Trouble
+                } else {
+                    Kind::Output
+                },
+                text,
+            )
+        });
     }
 
     pub fn add_trouble(&mut self, text: &str) {
@@ -90,7 +112,10 @@ impl Log {
 
     pub fn scroll_by(&mut self, rows: isize) {
         let total: usize = self.lines.iter().map(|(_, line)| self.rows_of(line)).sum();
-        self.below = self.below.saturating_add_signed(rows.saturating_neg()).min(total.saturating_sub(self.height));
+        self.below = self
+            .below
+            .saturating_add_signed(rows.saturating_neg())
+            .min(total.saturating_sub(self.height));
     }
 
     /// The rows in the window, from the top.
@@ -105,7 +130,11 @@ impl Log {
             if to_skip < own {
                 let characters: Vec<char> = line.chars().collect();
                 rows.extend(
-                    characters.chunks(self.width.max(1)).rev().skip(to_skip).map(|row| (*kind, String::from_iter(row))),
+                    characters
+                        .chunks(self.width.max(1))
+                        .rev()
+                        .skip(to_skip)
+                        .map(|row| (*kind, String::from_iter(row))),
                 );
             }
             to_skip = to_skip.saturating_sub(own);

@@ -65,32 +65,47 @@ impl ObjectTab {
         let is_lone = short_names.len() == 1;
         (self.inspection, self.short_names) = (Some(inspection), short_names);
         let is_kernel = |&row: &usize| matches!(self.node_at(row), Some(Node::Part(part)) if part.kernel().is_some());
-        self.tree.cursor = (0..self.rows.len()).find(is_kernel).filter(|_| is_lone).unwrap_or(0);
+        self.tree.cursor = (0..self.rows.len())
+            .find(is_kernel)
+            .filter(|_| is_lone)
+            .unwrap_or(0);
         self.unfold();
     }
 
     pub fn node_at(&self, row: usize) -> Option<Node<'_>> {
-        self.rows
-            .get(row)?
-            .iter()
-            .try_fold(Node::Part(&self.inspection.as_ref()?.root), |node, &index| node.child(index))
+        self.rows.get(row)?.iter().try_fold(
+            Node::Part(&self.inspection.as_ref()?.root),
+            |node, &index| node.child(index),
+        )
     }
 
     pub fn part(&self) -> Option<&Part> {
-        if let Node::Part(part) = self.node_at(self.tree.cursor)? { Some(part) } else { None }
+        if let Node::Part(part) = self.node_at(self.tree.cursor)? {
+            Some(part)
+        } else {
+            None
+        }
     }
 
     pub fn is_unfolded(&self, row: usize) -> bool {
-        self.rows.get(row + 1).is_some_and(|next| next.len() > self.rows[row].len())
+        self.rows
+            .get(row + 1)
+            .is_some_and(|next| next.len() > self.rows[row].len())
     }
 
     /// Returns whether there was anything to open.
     fn unfold(&mut self) -> bool {
-        let (row, children) = (self.tree.cursor, self.node_at(self.tree.cursor).map_or(0, Node::child_count));
+        let (row, children) = (
+            self.tree.cursor,
+            self.node_at(self.tree.cursor).map_or(0, Node::child_count),
+        );
         let is_folded = children > 0 && !self.is_unfolded(row);
         if is_folded {
             let path = self.rows[row].clone();
-            self.rows.splice(row + 1..row + 1, (0..children).map(|index| [&path[..], &[index]].concat()));
+            self.rows.splice(
+                row + 1..row + 1,
+                (0..children).map(|index| [&path[..], &[index]].concat()),
+            );
         }
         is_folded
     }
@@ -101,11 +116,17 @@ impl ObjectTab {
 
     /// Returns whether there was a way out.
     pub fn go_out(&mut self) -> bool {
-        let (row, depth) = (self.tree.cursor, self.rows.get(self.tree.cursor).map_or(0, Vec::len));
+        let (row, depth) = (
+            self.tree.cursor,
+            self.rows.get(self.tree.cursor).map_or(0, Vec::len),
+        );
         if self.in_detail {
             self.in_detail = false;
         } else if self.is_unfolded(row) && depth > 0 {
-            let below = self.rows[row + 1..].iter().take_while(|path| path.len() > depth).count();
+            let below = self.rows[row + 1..]
+                .iter()
+                .take_while(|path| path.len() > depth)
+                .count();
             self.rows.drain(row + 1..=row + below);
         } else {
             return self.rows[..row]
@@ -133,28 +154,38 @@ impl ObjectTab {
     }
 
     pub fn select_instruction(&mut self, index: usize) {
-        if let Some(program) = self.code.as_ref().map(|disassembly| disassembly.code.program()) {
+        if let Some(program) = self
+            .code
+            .as_ref()
+            .map(|disassembly| disassembly.code.program())
+        {
             self.byte = program.offset(index.min(program.len() - 1)) as usize;
         }
     }
 
     pub fn move_bytes(&mut self, bytes: isize) {
-        self.byte = self
-            .byte
-            .saturating_add_signed(bytes)
-            .min(self.part().map_or(0, |part| part.bytes.len().saturating_sub(1)));
+        self.byte = self.byte.saturating_add_signed(bytes).min(
+            self.part()
+                .map_or(0, |part| part.bytes.len().saturating_sub(1)),
+        );
     }
 
     pub fn move_by(&mut self, rows: isize) {
         match self.view() {
             _ if !self.in_detail => {
-                self.tree.cursor = self.tree.cursor.saturating_add_signed(rows).min(self.rows.len().saturating_sub(1))
+                self.tree.cursor = self
+                    .tree
+                    .cursor
+                    .saturating_add_signed(rows)
+                    .min(self.rows.len().saturating_sub(1))
             }
             Detail::Page => self.reader.scroll.move_by(rows),
             Detail::Hex => self.move_bytes(rows.saturating_mul(HEX_ROW as isize)),
-            Detail::Code => {
-                self.select_instruction(self.instruction().map_or(0, |(_, index)| index).saturating_add_signed(rows))
-            }
+            Detail::Code => self.select_instruction(
+                self.instruction()
+                    .map_or(0, |(_, index)| index)
+                    .saturating_add_signed(rows),
+            ),
         }
     }
 
@@ -163,20 +194,30 @@ impl ObjectTab {
         match self.instruction() {
             _ if !self.in_detail => {
                 let is_found = scroll.find(self.rows.len(), forwards, |row| {
-                    self.node_at(row).is_some_and(|node| node.label().to_lowercase().contains(query))
+                    self.node_at(row)
+                        .is_some_and(|node| node.label().to_lowercase().contains(query))
                 });
                 self.tree = scroll;
                 is_found
             }
             Some((disassembly, index)) => {
                 let (program, names) = (disassembly.code.program(), &disassembly.code.labels.names);
-                let matching: Vec<bool> = program.distinct().iter().map(|one| one.text.contains(query)).collect();
+                let matching: Vec<bool> = program
+                    .distinct()
+                    .iter()
+                    .map(|one| one.text.contains(query))
+                    .collect();
                 let matches = |index: usize| {
                     matching[program.kind(index)]
-                        || names.get(&index).is_some_and(|name| name.to_lowercase().contains(query))
+                        || names
+                            .get(&index)
+                            .is_some_and(|name| name.to_lowercase().contains(query))
                 };
                 scroll.cursor = index;
-                scroll.find(program.len(), forwards, matches).then(|| self.select_instruction(scroll.cursor)).is_some()
+                scroll
+                    .find(program.len(), forwards, matches)
+                    .then(|| self.select_instruction(scroll.cursor))
+                    .is_some()
             }
             None => self.reader.find(query, forwards),
         }
@@ -184,22 +225,35 @@ impl ObjectTab {
 
     /// Makes the detail that of the selected row. Returns whether it was another's.
     pub fn describe(&mut self) -> bool {
-        let Some(node) =
-            self.node_at(self.tree.cursor).filter(|_| self.described.as_ref() != self.rows.get(self.tree.cursor))
+        let Some(node) = self
+            .node_at(self.tree.cursor)
+            .filter(|_| self.described.as_ref() != self.rows.get(self.tree.cursor))
         else {
             return false;
         };
         let mut page = node.page();
-        let findings =
-            self.inspection.iter().flat_map(|inspection| &inspection.findings).filter(|_| self.tree.cursor == 0);
-        page.lines.splice(..0, findings.map(|found| (Tone::Prose, format!("{}  {}", found.severity, found.message))));
+        let findings = self
+            .inspection
+            .iter()
+            .flat_map(|inspection| &inspection.findings)
+            .filter(|_| self.tree.cursor == 0);
+        page.lines.splice(
+            ..0,
+            findings.map(|found| {
+                (
+                    Tone::Prose,
+                    format!("{}  {}", found.severity, found.message),
+                )
+            }),
+        );
         if let Node::Part(part) = node
             && !matches!(part.content, Content::Kernel(_))
         {
             // A kernel's name ends its row, and is too long for it.
             for (_, text) in &mut page.lines {
-                if let Some((start, short)) =
-                    text.rsplit_once("  ").and_then(|(start, name)| Some((start, self.short_names.get(name)?)))
+                if let Some((start, short)) = text
+                    .rsplit_once("  ")
+                    .and_then(|(start, name)| Some((start, self.short_names.get(name)?)))
                 {
                     *text = format!("{start}  {}", short.fitted(46));
                 }
@@ -207,8 +261,12 @@ impl ObjectTab {
         }
         self.reader = Reader::default();
         self.reader.set(page);
-        (self.described, self.code, self.byte, self.detail) =
-            (self.rows.get(self.tree.cursor).cloned(), None, 0, Scroll::default());
+        (self.described, self.code, self.byte, self.detail) = (
+            self.rows.get(self.tree.cursor).cloned(),
+            None,
+            0,
+            Scroll::default(),
+        );
         true
     }
 
@@ -217,7 +275,11 @@ impl ObjectTab {
         self.reader.fit(detail);
         let (cursor, rows) = match (self.view(), self.instruction()) {
             (Detail::Code, Some((disassembly, index))) => (index, disassembly.code.program().len()),
-            _ => (self.byte / HEX_ROW, self.part().map_or(0, |part| part.bytes.len().div_ceil(HEX_ROW))),
+            _ => (
+                self.byte / HEX_ROW,
+                self.part()
+                    .map_or(0, |part| part.bytes.len().div_ceil(HEX_ROW)),
+            ),
         };
         if cursor.abs_diff(self.detail.cursor) > 1 {
             self.detail.jump_to(cursor);

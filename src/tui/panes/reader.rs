@@ -20,8 +20,14 @@ impl Reader {
     }
 
     pub fn say(&mut self, text: &str) {
-        let lines = text.lines().map(|line| (Tone::Prose, line.to_owned())).collect();
-        self.set(Page { lines, ..Page::default() });
+        let lines = text
+            .lines()
+            .map(|line| (Tone::Prose, line.to_owned()))
+            .collect();
+        self.set(Page {
+            lines,
+            ..Page::default()
+        });
     }
 
     pub fn fit(&mut self, area: Rect) {
@@ -33,6 +39,8 @@ impl Reader {
     }
 
     pub fn find(&mut self, query: &str, forwards: bool) -> bool {
-        self.scroll.find(self.page.lines.len(), forwards, |row| self.page.lines[row].1.to_lowercase().contains(query))
+        self.scroll.find(self.page.lines.len(), forwards, |row| {
+            self.page.lines[row].1.to_lowercase().contains(query)
+        })
     }
 }

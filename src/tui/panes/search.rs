@@ -14,7 +14,10 @@ pub struct Search {
 
 impl Search {
     pub fn start_from(&mut self, line: usize) {
-        *self = Self { origin: Some(line), ..Self::default() };
+        *self = Self {
+            origin: Some(line),
+            ..Self::default()
+        };
     }
 
     pub fn set_query(&mut self, query: &str) {
@@ -31,11 +34,20 @@ impl Search {
     }
 
     /// Goes round at the ends. `now` says where a line that was found has moved to.
-    pub fn next(&self, from: usize, forwards: bool, now: impl Fn(Version, usize) -> usize) -> Option<usize> {
+    pub fn next(
+        &self,
+        from: usize,
+        forwards: bool,
+        now: impl Fn(Version, usize) -> usize,
+    ) -> Option<usize> {
         let (version, Matches { lines, .. }) = self.found.as_ref()?;
         let found = match forwards {
-            true => lines.get(lines.partition_point(|&line| now(*version, line) <= from)).or(lines.first()),
-            false => lines[..lines.partition_point(|&line| now(*version, line) < from)].last().or(lines.last()),
+            true => lines
+                .get(lines.partition_point(|&line| now(*version, line) <= from))
+                .or(lines.first()),
+            false => lines[..lines.partition_point(|&line| now(*version, line) < from)]
+                .last()
+                .or(lines.last()),
         };
         found.map(|&line| now(*version, line))
     }

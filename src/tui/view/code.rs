@@ -31,10 +31,16 @@ fn width_of(pieces: &[Piece<'_>]) -> usize {
 /// Where a pane's cursor is on the screen, if it is in view.
 pub fn cursor_position(editor: &Editor, area: Rect, shows_values: bool) -> Option<Position> {
     let code = editor.code();
-    let x = editor.gutter(editor.in_config) + editor.cursor_column(code, shows_values).checked_sub(code.left)?;
+    let x = editor.gutter(editor.in_config)
+        + editor
+            .cursor_column(code, shows_values)
+            .checked_sub(code.left)?;
     let y = code.scroll.cursor.checked_sub(code.scroll.top)?;
-    Some(Position::new(area.x.checked_add(x.try_into().ok()?)?, area.y.checked_add(y.try_into().ok()?)?))
-        .filter(|at| area.contains(*at))
+    Some(Position::new(
+        area.x.checked_add(x.try_into().ok()?)?,
+        area.y.checked_add(y.try_into().ok()?)?,
+    ))
+    .filter(|at| area.contains(*at))
 }
 
 impl View<'_> {
@@ -42,15 +48,28 @@ impl View<'_> {
         let Some(editor) = &self.app.editor else {
             return;
         };
-        let (code, digits) = (if in_config { &editor.config } else { &editor.assembly }, editor.digits());
+        let (code, digits) = (
+            if in_config {
+                &editor.config
+            } else {
+                &editor.assembly
+            },
+            editor.digits(),
+        );
         for row in 0..usize::from(area.height) {
             let Some(line) = code.line_at(code.scroll.top + row) else {
                 break;
             };
             let is_current = code.scroll.top + row == code.scroll.cursor;
             let gravest = self.app.problems.on_line(line).next();
-            let (mark, mark_style) = gravest.map_or((" ", Style::new()), |found| self.look.severity(found.severity));
-            let number_style = if is_current { self.look.accent.bold() } else { self.look.faint };
+            let (mark, mark_style) = gravest.map_or((" ", Style::new()), |found| {
+                self.look.severity(found.severity)
+            });
+            let number_style = if is_current {
+                self.look.accent.bold()
+            } else {
+                self.look.faint
+            };
             let mut gutter = vec![
                 Piece::styled(mark, mark_style.bold()),
                 Piece::styled(format!("{line:>digits$}"), number_style),
@@ -63,10 +82,16 @@ impl View<'_> {
             let mut pieces = self.line(editor, code, line, width, is_focused);
             let free = width.saturating_sub(width_of(&pieces) + 1);
             if let Some(found) = gravest.filter(|_| free >= ROOM_FOR_MESSAGE) {
-                pieces.extend([" ".into(), foreign(&format!("{mark} {}", found.message), free, mark_style)]);
+                pieces.extend([
+                    " ".into(),
+                    foreign(&format!("{mark} {}", found.message), free, mark_style),
+                ]);
             }
             if is_current && is_focused {
-                self.buffer.set_style(area.rows().nth(row).unwrap_or_default(), self.look.current_line);
+                self.buffer.set_style(
+                    area.rows().nth(row).unwrap_or_default(),
+                    self.look.current_line,
+                );
             }
             self.row(area, row, [gutter, pieces].concat(), Vec::new());
         }
@@ -76,63 +101,137 @@ impl View<'_> {
     fn pressure(&self, editor: &Editor, line: usize) -> Vec<Piece<'static>> {
         let known = editor.draft.analysis().and_then(|(version, analysis, _)| {
             let pressure = analysis.pressure.as_ref()?;
-            Some((pressure.on_line(editor.draft.line_then(version, line))?, pressure.declared[1].count))
+            Some((
+                pressure.on_line(editor.draft.line_then(version, line))?,
+                pressure.declared[1].count,
+            ))
         });
         let Some(([scalars, vectors, _], declared)) = known else {
             return vec![" ".repeat(PRESSURE_WIDTH).into()];
         };
         self.toned(
             Tone::Faint,
-            &format!("{vectors:>3}{}{scalars:>3}s ", bar(vectors.into(), declared.into(), 4)),
+            &format!(
+                "{vectors:>3}{}{scalars:>3}s ",
+                bar(vectors.into(), declared.into(), 4)
+            ),
             PRESSURE_WIDTH,
         )
     }
 
     fn coloured(&self, tokens: Vec<Token>) -> Layers {
         let style = |scope: &str| {
-            if scope == SELECTED { self.look.cursor } else { self.look.scope(scope) }
+            if scope == SELECTED {
+                self.look.cursor
+            } else {
+                self.look.scope(scope)
+            }
         };
-        tokens.iter().map(|token| (token.span, style(token.scope))).collect()
+        tokens
+            .iter()
+            .map(|token| (token.span, style(token.scope)))
+            .collect()
     }
 
     fn matches_in(&self, text: &str) -> Layers {
-        let found = self.app.search.matches().into_iter().flat_map(|matches| matches.pattern.find_iter(text));
-        found.map(|found| (Span::at(found.start(), found.len()), self.look.matched)).collect()
+        let found = self
+            .app
+            .search
+            .matches()
+            .into_iter()
+            .flat_map(|matches| matches.pattern.find_iter(text));
+        found
+            .map(|found| (Span::at(found.start(), found.len()), self.look.matched))
+            .collect()
     }
 
     /// Assembly that is not of the file.
     pub(super) fn assembly(&self, text: &str, width: usize) -> Vec<Piece<'static>> {
-        self.highlighted(text, ASSEMBLY.tokens(&text[..text.floor_char_boundary(MAX_COLOURED_BYTES)]), width)
+        self.highlighted(
+            text,
+            ASSEMBLY.tokens(&text[..text.floor_char_boundary(MAX_COLOURED_BYTES)]),
+            width,
+        )
     }
 
-    pub(super) fn highlighted(&self, text: &str, tokens: Vec<Token>, width: usize) -> Vec<Piece<'static>> {
-        self.pieces(text, &[], &[self.coloured(tokens), self.matches_in(text)].concat(), 0, width)
+    pub(super) fn highlighted(
+        &self,
+        text: &str,
+        tokens: Vec<Token>,
+        width: usize,
+    ) -> Vec<Piece<'static>> {
+        self.pieces(
+            text,
+            &[],
+            &[self.coloured(tokens), self.matches_in(text)].concat(),
+            0,
+            width,
+        )
     }
 
-    fn line(&self, editor: &Editor, code: &Code, line: usize, width: usize, is_focused: bool) -> Vec<Piece<'static>> {
+    fn line(
+        &self,
+        editor: &Editor,
+        code: &Code,
+        line: usize,
+        width: usize,
+        is_focused: bool,
+    ) -> Vec<Piece<'static>> {
         let (draft, whole) = (&editor.draft, editor.text().line_span(line));
         // A character has at most four bytes, so this covers the window however long the line is.
-        let text = editor.text().slice(Span::new(whole.start, whole.end.min(whole.start + 4 * (code.left + width))));
+        let text = editor.text().slice(Span::new(
+            whole.start,
+            whole.end.min(whole.start + 4 * (code.left + width)),
+        ));
         let start = &text[..text.floor_char_boundary(MAX_COLOURED_BYTES)];
         let mut layers = self.coloured(draft.tokens(line, start));
-        for found in self.app.problems.on_line(line).collect::<Vec<_>>().into_iter().rev() {
-            let byte = |column: usize| text.char_indices().nth(column - 1).map_or(text.len(), |(at, _)| at);
-            let marked = Span::new(byte(found.location.column), byte(found.location.column + found.location.width()));
+        for found in self
+            .app
+            .problems
+            .on_line(line)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+        {
+            let byte = |column: usize| {
+                text.char_indices()
+                    .nth(column - 1)
+                    .map_or(text.len(), |(at, _)| at)
+            };
+            let marked = Span::new(
+                byte(found.location.column),
+                byte(found.location.column + found.location.width()),
+            );
             layers.push((marked, self.look.severity(found.severity).1.underlined()));
         }
         layers.extend(self.matches_in(start));
-        let within =
-            |span: Span| Span::new(span.start.saturating_sub(whole.start), span.end.saturating_sub(whole.start));
-        layers.extend(code.selection(editor.text()).map(|span| (within(span), self.look.selected)));
+        let within = |span: Span| {
+            Span::new(
+                span.start.saturating_sub(whole.start),
+                span.end.saturating_sub(whole.start),
+            )
+        };
+        layers.extend(
+            code.selection(editor.text())
+                .map(|span| (within(span), self.look.selected)),
+        );
         if is_focused && !self.app.is_typing && self.app.prompt.is_none() {
             layers.push((within(Span::at(code.cursor, 1)), self.look.cursor));
         }
-        let mut pieces =
-            self.pieces(&text, &editor.asides(line, start, self.app.shows_values), &layers, code.left, width);
+        let mut pieces = self.pieces(
+            &text,
+            &editor.asides(line, start, self.app.shows_values),
+            &layers,
+            code.left,
+            width,
+        );
         if let Some(decoded) = draft.decoded(line, start) {
             let used = width_of(&pieces);
             let column = used.max(TWO_WORDS.len()).next_multiple_of(DECODED_STOP);
-            pieces.push(Piece::styled(format!("{:>1$}", "│ ", column - used + 2), self.look.faint));
+            pieces.push(Piece::styled(
+                format!("{:>1$}", "│ ", column - used + 2),
+                self.look.faint,
+            ));
             pieces.extend(self.assembly(&decoded, width.saturating_sub(column + 2)));
         }
         pieces

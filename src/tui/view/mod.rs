@@ -38,7 +38,11 @@ pub fn draw(app: &App, look: &Look, frame: &mut Frame<'_>) {
         return;
     }
     let areas = Areas::of(app);
-    let mut view = View { app, look, buffer: frame.buffer_mut() };
+    let mut view = View {
+        app,
+        look,
+        buffer: frame.buffer_mut(),
+    };
     view.buffer.set_style(app.screen, look.text);
     view.header(areas.header);
     view.list(areas.list);
@@ -71,27 +75,43 @@ pub fn tab_at(column: u16) -> Option<Tab> {
 
 /// Text from a file or a tool, made safe and cut to `width`.
 fn foreign(text: &str, width: usize, style: Style) -> Span<'static> {
-    Span::styled(printable(&elide(text, width)).replace(['\t', '\n'], " "), style)
+    Span::styled(
+        printable(&elide(text, width)).replace(['\t', '\n'], " "),
+        style,
+    )
 }
 
 impl View<'_> {
     fn title(&self, text: &str, is_focused: bool) -> Span<'static> {
         Span::styled(
             format!(" {} ", printable(text)),
-            if is_focused { self.look.accent.bold() } else { Style::new().bold().patch(self.look.text) },
+            if is_focused {
+                self.look.accent.bold()
+            } else {
+                Style::new().bold().patch(self.look.text)
+            },
         )
     }
 
     /// Draws a border, thick for the pane with the focus, and returns the room inside.
-    fn frame(&mut self, area: Rect, pane: Option<Pane>, title: Vec<Span<'_>>, corner: &str) -> Rect {
+    fn frame(
+        &mut self,
+        area: Rect,
+        pane: Option<Pane>,
+        title: Vec<Span<'_>>,
+        corner: &str,
+    ) -> Rect {
         let (kind, style) = match pane == Some(self.app.focus) {
             true => (BorderType::Thick, self.look.accent),
             false => (BorderType::Rounded, self.look.border),
         };
-        let corner = Line::from_iter(
-            (!corner.is_empty())
-                .then(|| foreign(&format!(" {corner} "), area.width.saturating_sub(4).into(), self.look.faint)),
-        );
+        let corner = Line::from_iter((!corner.is_empty()).then(|| {
+            foreign(
+                &format!(" {corner} "),
+                area.width.saturating_sub(4).into(),
+                self.look.faint,
+            )
+        }));
         Block::bordered()
             .border_type(kind)
             .border_style(style)
@@ -105,14 +125,28 @@ impl View<'_> {
     fn row(&mut self, area: Rect, row: usize, left: Vec<Span<'_>>, right: Vec<Span<'_>>) -> Rect {
         let row = area.rows().nth(row).unwrap_or_default();
         let right = Line::from(right).right_aligned();
-        Line::from(left).render(Rect { width: row.width.saturating_sub(right.width() as u16), ..row }, self.buffer);
+        Line::from(left).render(
+            Rect {
+                width: row.width.saturating_sub(right.width() as u16),
+                ..row
+            },
+            self.buffer,
+        );
         right.render(row, self.buffer);
         row
     }
 
     fn placeholder(&mut self, area: Rect, text: &str) {
-        for (row, line) in crate::text::wrap(text, area.width.saturating_sub(2).into()).iter().enumerate() {
-            self.row(area, row, vec![" ".into(), foreign(line, usize::MAX, self.look.faint)], Vec::new());
+        for (row, line) in crate::text::wrap(text, area.width.saturating_sub(2).into())
+            .iter()
+            .enumerate()
+        {
+            self.row(
+                area,
+                row,
+                vec![" ".into(), foreign(line, usize::MAX, self.look.faint)],
+                Vec::new(),
+            );
         }
     }
 
@@ -127,7 +161,8 @@ impl View<'_> {
         let (draft, text) = (&editor.draft, editor.text());
         let line = text.line_of(editor.assembly.cursor);
         let written = text.line(line);
-        let word = &written[word_at(&written, editor.assembly.cursor - text.line_start(line)).range()];
+        let word =
+            &written[word_at(&written, editor.assembly.cursor - text.line_start(line)).range()];
         let value = draft
             .value_of(word, line)
             .filter(|_| crate::asm::keyword(&written) != ".set")
@@ -136,14 +171,23 @@ impl View<'_> {
             format!(
                 "code {}{}  ",
                 byte_size(bytes),
-                growth.map(|growth| format!(" ({growth:+} B)")).unwrap_or_default()
+                growth
+                    .map(|growth| format!(" ({growth:+} B)"))
+                    .unwrap_or_default()
             )
         });
         let unsaved = if draft.is_modified() { "● " } else { "" };
-        let (value, place) =
-            (value.unwrap_or_default(), format!("  {}{line}/{}", size.unwrap_or_default(), text.line_count()));
+        let (value, place) = (
+            value.unwrap_or_default(),
+            format!("  {}{line}/{}", size.unwrap_or_default(), text.line_count()),
+        );
         let room = usize::from(width).saturating_sub(value.len() + place.len() + 8);
-        let name = self.app.list.get(&draft.path).map(|entry| entry.short_name.fitted(room)).unwrap_or_default();
+        let name = self
+            .app
+            .list
+            .get(&draft.path)
+            .map(|entry| entry.short_name.fitted(room))
+            .unwrap_or_default();
         format!("{value}{unsaved}{name}{place}")
     }
 
@@ -151,13 +195,19 @@ impl View<'_> {
         let (app, is_focused) = (self.app, self.app.focus == Pane::Main);
         let tab = |(tab, name): (Tab, &str)| match tab == app.tab {
             true => [self.title(name, is_focused), " ".into()],
-            false => [Span::styled(format!(" {name} "), self.look.faint), " ".into()],
+            false => [
+                Span::styled(format!(" {name} "), self.look.faint),
+                " ".into(),
+            ],
         };
         let mut tabs: Vec<Span<'_>> = Tab::ALL.into_iter().flat_map(tab).collect();
         tabs.pop();
         let place = match (app.tab, &app.editor, app.tabs.object.part()) {
             (Tab::Assembly, Some(editor), _) => self.status_of(editor, area.width),
-            (Tab::Object, _, Some(part)) => [part.kind(), &part.remark()].join(": ").trim_end_matches(": ").to_owned(),
+            (Tab::Object, _, Some(part)) => [part.kind(), &part.remark()]
+                .join(": ")
+                .trim_end_matches(": ")
+                .to_owned(),
             _ => String::new(),
         };
         let inside = self.frame(area, Some(Pane::Main), tabs, &place);

@@ -22,10 +22,20 @@ const MAX_ROW_BYTES: usize = 200;
 impl View<'_> {
     pub(super) fn object(&mut self, area: Rect, is_focused: bool) {
         let object = &self.app.tabs.object;
-        let ObjectAreas { tree, rule, detail, links } = ObjectAreas::of(object, area);
+        let ObjectAreas {
+            tree,
+            rule,
+            detail,
+            links,
+        } = ObjectAreas::of(object, area);
         self.tree(tree, object, is_focused && !object.in_detail);
         let line = |borders: Borders| Block::new().borders(borders).border_style(self.look.border);
-        line(if rule.width == 1 { Borders::LEFT } else { Borders::TOP }).render(rule, self.buffer);
+        line(if rule.width == 1 {
+            Borders::LEFT
+        } else {
+            Borders::TOP
+        })
+        .render(rule, self.buffer);
         line(Borders::TOP).render(links, self.buffer);
         let (view, in_detail) = (object.view(), is_focused && object.in_detail);
         if view == Detail::Page {
@@ -34,13 +44,30 @@ impl View<'_> {
         for row in (0..usize::from(detail.height)).filter(|_| view != Detail::Page) {
             let at = object.detail.top + row;
             let pieces = match &object.code {
-                Some(disassembly) if view == Detail::Code => self.instruction_row(disassembly, at, detail.width),
+                Some(disassembly) if view == Detail::Code => {
+                    self.instruction_row(disassembly, at, detail.width)
+                }
                 _ => self.hex_row(object, at),
             };
-            self.marked_row(detail, row, [pieces, Vec::new()], at == object.detail.cursor, in_detail);
+            self.marked_row(
+                detail,
+                row,
+                [pieces, Vec::new()],
+                at == object.detail.cursor,
+                in_detail,
+            );
         }
-        for (row, pieces) in self.linked_rows(object, links.width).into_iter().enumerate() {
-            self.row(links, row + 1, [vec![" ".into()], pieces].concat(), Vec::new());
+        for (row, pieces) in self
+            .linked_rows(object, links.width)
+            .into_iter()
+            .enumerate()
+        {
+            self.row(
+                links,
+                row + 1,
+                [vec![" ".into()], pieces].concat(),
+                Vec::new(),
+            );
         }
     }
 
@@ -68,9 +95,15 @@ impl View<'_> {
                             .fold(&inspection.root, |above, &index| &above.children[index])
                             .children
                     });
-                    let largest = siblings.take(64).map(|sibling| sibling.size()).fold(part.size(), u64::max);
-                    let size =
-                        format!("{:>SIZE_WIDTH$} {} ", byte_size(part.size()), bar(part.size(), largest, BAR_WIDTH));
+                    let largest = siblings
+                        .take(64)
+                        .map(|sibling| sibling.size())
+                        .fold(part.size(), u64::max);
+                    let size = format!(
+                        "{:>SIZE_WIDTH$} {} ",
+                        byte_size(part.size()),
+                        bar(part.size(), largest, BAR_WIDTH)
+                    );
                     let name = object
                         .short_names
                         .get(part.name.trim_end_matches(".co"))
@@ -80,21 +113,39 @@ impl View<'_> {
                 }
                 _ => (node.label(), Vec::new()),
             };
-            let style = if at == object.tree.cursor { Style::new().bold() } else { Style::new() };
+            let style = if at == object.tree.cursor {
+                Style::new().bold()
+            } else {
+                Style::new()
+            };
             let left = vec![
                 Span::styled(format!("{fold:>0$} ", path.len() + 1), self.look.faint),
                 foreign(&name, room, style),
             ];
-            self.marked_row(area, row, [left, right], at == object.tree.cursor, is_focused);
+            self.marked_row(
+                area,
+                row,
+                [left, right],
+                at == object.tree.cursor,
+                is_focused,
+            );
         }
     }
 
-    fn instruction_row(&self, disassembly: &Disassembly, index: usize, width: u16) -> Vec<Span<'static>> {
+    fn instruction_row(
+        &self,
+        disassembly: &Disassembly,
+        index: usize,
+        width: u16,
+    ) -> Vec<Span<'static>> {
         if index >= disassembly.code.program().len() {
             return Vec::new();
         }
         let encoding = format!("{}  ", disassembly.encoding(index));
-        let text = self.assembly(&disassembly.code.text(index), usize::from(width).saturating_sub(encoding.len() + 1));
+        let text = self.assembly(
+            &disassembly.code.text(index),
+            usize::from(width).saturating_sub(encoding.len() + 1),
+        );
         [vec![Span::styled(encoding, self.look.faint)], text].concat()
     }
 
@@ -104,11 +155,16 @@ impl View<'_> {
             let program = disassembly.code.program();
             program.offset(index) as usize..program.offset(index + 1) as usize
         };
-        object.instruction().map_or(object.byte..object.byte + 1, of_instruction)
+        object
+            .instruction()
+            .map_or(object.byte..object.byte + 1, of_instruction)
     }
 
     fn hex_row(&self, object: &ObjectTab, row: usize) -> Vec<Span<'static>> {
-        let Some(bytes) = object.part().and_then(|part| part.bytes.chunks(HEX_ROW).nth(row)) else {
+        let Some(bytes) = object
+            .part()
+            .and_then(|part| part.bytes.chunks(HEX_ROW).nth(row))
+        else {
             return Vec::new();
         };
         let (start, selected) = (row * HEX_ROW, Self::selected_bytes(object));
@@ -121,14 +177,31 @@ impl View<'_> {
                 _ => Style::new(),
             };
             pieces.extend([
-                if offset % 8 == 0 && offset > start { "  " } else { " " }.into(),
+                if offset % 8 == 0 && offset > start {
+                    "  "
+                } else {
+                    " "
+                }
+                .into(),
                 Span::styled(format!("{byte:02x}"), style),
             ]);
         }
-        let text: String =
-            bytes.iter().map(|&byte| if byte.is_ascii_graphic() { char::from(byte) } else { '·' }).collect();
+        let text: String = bytes
+            .iter()
+            .map(|&byte| {
+                if byte.is_ascii_graphic() {
+                    char::from(byte)
+                } else {
+                    '·'
+                }
+            })
+            .collect();
         pieces.push(Span::styled(
-            format!("{:1$}{text}", "", 2 + 3 * (HEX_ROW - bytes.len()) + usize::from(bytes.len() <= 8)),
+            format!(
+                "{:1$}{text}",
+                "",
+                2 + 3 * (HEX_ROW - bytes.len()) + usize::from(bytes.len() <= 8)
+            ),
             self.look.faint,
         ));
         pieces
@@ -143,9 +216,15 @@ impl View<'_> {
             } else {
                 self.hex_row(object, object.byte / HEX_ROW)
             });
-            if let Some((source, line)) = disassembly.source.as_ref().zip(disassembly.line_of(index)) {
+            if let Some((source, line)) =
+                disassembly.source.as_ref().zip(disassembly.line_of(index))
+            {
                 rows.push(
-                    [label(format!("line {line}")), self.assembly(source.line(line).trim_start(), room)].concat(),
+                    [
+                        label(format!("line {line}")),
+                        self.assembly(source.line(line).trim_start(), room),
+                    ]
+                    .concat(),
                 );
             }
         }
@@ -156,16 +235,24 @@ impl View<'_> {
             .and_then(|(inspection, part)| inspection.row_of(part, object.byte))
         {
             // The row starts late enough for the byte to be in view.
-            let skipped = text.floor_char_boundary(
-                place.map_or(0, |place| (place.end + 2).saturating_sub(room.min(MAX_ROW_BYTES)).next_multiple_of(6)),
-            );
+            let skipped = text.floor_char_boundary(place.map_or(0, |place| {
+                (place.end + 2)
+                    .saturating_sub(room.min(MAX_ROW_BYTES))
+                    .next_multiple_of(6)
+            }));
             let shown = &text[skipped..text.floor_char_boundary(skipped + MAX_ROW_BYTES)];
             let mut tokens = cpp_tokens(shown);
             tokens.extend(place.map(|place| Token {
                 span: crate::text::Span::at(place.start.saturating_sub(skipped), place.len()),
                 scope: super::code::SELECTED,
             }));
-            rows.push([label(format!("C++ {line}")), self.highlighted(shown, tokens, room)].concat());
+            rows.push(
+                [
+                    label(format!("C++ {line}")),
+                    self.highlighted(shown, tokens, room),
+                ]
+                .concat(),
+            );
         }
         rows
     }

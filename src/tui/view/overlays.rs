@@ -28,11 +28,18 @@ fn help_layout(screen: Rect) -> (Vec<Vec<HelpRow>>, Rect) {
         if index == GROUPS.len() / 2 && screen.width >= 2 * COLUMN_WIDTH + 2 {
             columns.push(Vec::new());
         }
-        let rows = std::iter::once(HelpRow::Heading(heading)).chain(bindings.iter().map(HelpRow::Key));
-        columns.last_mut().into_iter().for_each(|column| column.extend(rows.clone()));
+        let rows =
+            std::iter::once(HelpRow::Heading(heading)).chain(bindings.iter().map(HelpRow::Key));
+        columns
+            .last_mut()
+            .into_iter()
+            .for_each(|column| column.extend(rows.clone()));
     }
     let height = columns.iter().map(Vec::len).max().unwrap_or(0) as u16 + 2;
-    let area = screen.centered(Constraint::Length(columns.len() as u16 * COLUMN_WIDTH + 2), Constraint::Length(height));
+    let area = screen.centered(
+        Constraint::Length(columns.len() as u16 * COLUMN_WIDTH + 2),
+        Constraint::Length(height),
+    );
     (columns, area)
 }
 
@@ -57,11 +64,22 @@ impl View<'_> {
     pub(super) fn help(&mut self) {
         let Some(top) = self.app.help else { return };
         let (columns, area) = help_layout(self.app.screen);
-        let inside =
-            self.overlay(area, "Keys", if top < help_overflow(self.app.screen) { "j for more" } else { LEGEND });
+        let inside = self.overlay(
+            area,
+            "Keys",
+            if top < help_overflow(self.app.screen) {
+                "j for more"
+            } else {
+                LEGEND
+            },
+        );
         for (index, column) in columns.iter().enumerate() {
-            let area =
-                Rect { x: inside.x + index as u16 * COLUMN_WIDTH, width: COLUMN_WIDTH, ..inside }.intersection(inside);
+            let area = Rect {
+                x: inside.x + index as u16 * COLUMN_WIDTH,
+                width: COLUMN_WIDTH,
+                ..inside
+            }
+            .intersection(inside);
             for (row, content) in column.iter().skip(top).enumerate() {
                 let pieces = match content {
                     HelpRow::Heading(heading) => {
@@ -69,7 +87,10 @@ impl View<'_> {
                     }
                     HelpRow::Key(binding) => {
                         vec![
-                            Span::styled(format!("  {:<KEYS_WIDTH$} ", self.keys_of(binding)), self.look.accent),
+                            Span::styled(
+                                format!("  {:<KEYS_WIDTH$} ", self.keys_of(binding)),
+                                self.look.accent,
+                            ),
                             binding.meaning.into(),
                         ]
                     }
@@ -97,7 +118,10 @@ impl View<'_> {
             let binding = commands[index];
             let keys = view.app.keymap.keys_of(binding.action).join(" ") + " ";
             [
-                vec![format!("{:<18}", binding.name).into(), Span::styled(binding.meaning, view.look.faint)],
+                vec![
+                    format!("{:<18}", binding.name).into(),
+                    Span::styled(binding.meaning, view.look.faint),
+                ],
                 vec![Span::styled(keys, view.look.accent)],
             ]
         });
@@ -105,6 +129,10 @@ impl View<'_> {
 
     fn keys_of(&self, binding: &Binding) -> String {
         let keys = self.app.keymap.keys_of(binding.action);
-        if keys.is_empty() { format!(":{}", binding.name) } else { keys.join(" ") }
+        if keys.is_empty() {
+            format!(":{}", binding.name)
+        } else {
+            keys.join(" ")
+        }
     }
 }

@@ -55,7 +55,10 @@ impl View<'_> {
         is_focused: bool,
     ) {
         if is_current && is_focused {
-            self.buffer.set_style(area.rows().nth(row).unwrap_or_default(), self.look.current_line);
+            self.buffer.set_style(
+                area.rows().nth(row).unwrap_or_default(),
+                self.look.current_line,
+            );
         }
         let ([left, right], mark) = (
             pieces,
@@ -67,11 +70,22 @@ impl View<'_> {
                 "▷"
             },
         );
-        self.row(area, row, [vec![Span::styled(mark, self.look.accent)], left].concat(), right);
+        self.row(
+            area,
+            row,
+            [vec![Span::styled(mark, self.look.accent)], left].concat(),
+            right,
+        );
     }
 
     pub(super) fn reader(&mut self, area: Rect, reader: &Reader, is_focused: bool) {
-        for (row, (tone, text)) in reader.page.lines.iter().skip(reader.scroll.top).take(area.height.into()).enumerate()
+        for (row, (tone, text)) in reader
+            .page
+            .lines
+            .iter()
+            .skip(reader.scroll.top)
+            .take(area.height.into())
+            .enumerate()
         {
             let pieces = self.toned(*tone, text, usize::from(area.width).saturating_sub(1));
             self.marked_row(
@@ -94,14 +108,30 @@ impl View<'_> {
             area,
             None,
             vec![self.title("Resources", false)],
-            if is_outdated { "of an earlier text" } else { "" },
+            if is_outdated {
+                "of an earlier text"
+            } else {
+                ""
+            },
         );
         let Some((version, analysis, before)) = known else {
-            return self
-                .placeholder(inside, if draft.is_studied() { "This text gives no kernel." } else { "Assembling…" });
+            return self.placeholder(
+                inside,
+                if draft.is_studied() {
+                    "This text gives no kernel."
+                } else {
+                    "Assembling…"
+                },
+            );
         };
         let line = draft.line_then(version, editor.text().line_of(editor.assembly.cursor));
-        for (row, (tone, text)) in analysis.summary(before, line).lines.iter().take(inside.height.into()).enumerate() {
+        for (row, (tone, text)) in analysis
+            .summary(before, line)
+            .lines
+            .iter()
+            .take(inside.height.into())
+            .enumerate()
+        {
             let pieces = self.toned(*tone, text, usize::from(inside.width).saturating_sub(1));
             self.row(inside, row, [vec![" ".into()], pieces].concat(), Vec::new());
         }

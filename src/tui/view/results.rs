@@ -15,16 +15,39 @@ impl View<'_> {
         let problems = &app.problems;
         let mut title = vec![self.title("Problems", is_focused)];
         if !problems.list.is_empty() {
-            title.push(Span::styled(format!("{} ", Tally::of(&problems.list)), self.look.faint));
+            title.push(Span::styled(
+                format!("{} ", Tally::of(&problems.list)),
+                self.look.faint,
+            ));
         }
-        let inside = self.frame(area, Some(Pane::Problems), title, problems.selected().map_or("", |found| &found.rule));
+        let inside = self.frame(
+            area,
+            Some(Pane::Problems),
+            title,
+            problems.selected().map_or("", |found| &found.rule),
+        );
         if let Some(editor) = app.editor.as_ref().filter(|_| problems.list.is_empty()) {
-            self.placeholder(inside, if editor.draft.is_checked() { "None." } else { "Checking…" });
+            self.placeholder(
+                inside,
+                if editor.draft.is_checked() {
+                    "None."
+                } else {
+                    "Checking…"
+                },
+            );
         }
         let width = usize::from(inside.width).saturating_sub(Problems::INDENT);
-        for (row, part) in problems.rows(inside.width).iter().skip(problems.top).take(inside.height.into()).enumerate()
+        for (row, part) in problems
+            .rows(inside.width)
+            .iter()
+            .skip(problems.top)
+            .take(inside.height.into())
+            .enumerate()
         {
-            let (found, is_selected) = (&problems.list[part.problem], part.problem == problems.cursor);
+            let (found, is_selected) = (
+                &problems.list[part.problem],
+                part.problem == problems.cursor,
+            );
             let mut pieces = vec![" ".repeat(Problems::INDENT).into()];
             if part.is_first {
                 let (mark, style) = self.look.severity(found.severity);
@@ -32,10 +55,21 @@ impl View<'_> {
                 pieces = vec![
                     Span::styled(if is_selected { "▶" } else { " " }, self.look.accent),
                     Span::styled(mark, style.bold()),
-                    Span::styled(format!(" {place:<0$} ", Problems::INDENT - 4), self.look.faint),
+                    Span::styled(
+                        format!(" {place:<0$} ", Problems::INDENT - 4),
+                        self.look.faint,
+                    ),
                 ];
             }
-            pieces.push(foreign(&part.text, width, if part.is_aside { self.look.faint } else { Style::new() }));
+            pieces.push(foreign(
+                &part.text,
+                width,
+                if part.is_aside {
+                    self.look.faint
+                } else {
+                    Style::new()
+                },
+            ));
             let drawn = self.row(inside, row, pieces, Vec::new());
             if is_selected && is_focused {
                 self.buffer.set_style(drawn, self.look.selected);
@@ -46,7 +80,10 @@ impl View<'_> {
     pub(super) fn log(&mut self, area: Rect) {
         let rows = self.app.log.window();
         if rows.is_empty() {
-            self.placeholder(area, "No tool has run: every result so far came from the cache.");
+            self.placeholder(
+                area,
+                "No tool has run: every result so far came from the cache.",
+            );
         }
         for (row, (kind, text)) in rows.into_iter().enumerate() {
             let style = match kind {

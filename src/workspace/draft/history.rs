@@ -21,7 +21,13 @@ pub struct History {
 
 impl History {
     pub fn new(text: Buffer) -> Self {
-        Self { text, version: Version::next(), trail: Trail::default(), undo: Vec::new(), redo: Vec::new() }
+        Self {
+            text,
+            version: Version::next(),
+            trail: Trail::default(),
+            undo: Vec::new(),
+            redo: Vec::new(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -38,17 +44,30 @@ impl History {
         let mut apply = |edit: &Edit| {
             let (first, inverse) = (self.text.line_of(edit.span.start), self.text.apply(edit));
             let is_whole = |text: &str| text.is_empty() || text.ends_with('\n');
-            let keeps_last =
-                self.text.line_start(first) == edit.span.start && is_whole(&edit.text) && is_whole(&inverse.text);
-            let lines = |text: &str| memchr::memchr_iter(b'\n', text.as_bytes()).count() + usize::from(!keeps_last);
-            changes.push(Change { first, removed: lines(&inverse.text), added: lines(&edit.text) });
+            let keeps_last = self.text.line_start(first) == edit.span.start
+                && is_whole(&edit.text)
+                && is_whole(&inverse.text);
+            let lines = |text: &str| {
+                memchr::memchr_iter(b'\n', text.as_bytes()).count() + usize::from(!keeps_last)
+            };
+            changes.push(Change {
+                first,
+                removed: lines(&inverse.text),
+                added: lines(&edit.text),
+            });
             inverse
         };
         let step = edits.iter().map(&mut apply).collect();
         if changes.len() > MAX_CHANGES {
-            changes = changes.into_iter().reduce(Change::and).into_iter().collect();
+            changes = changes
+                .into_iter()
+                .reduce(Change::and)
+                .into_iter()
+                .collect();
         }
-        self.trail.0.extend(changes.into_iter().map(|change| (self.version, change)));
+        self.trail
+            .0
+            .extend(changes.into_iter().map(|change| (self.version, change)));
         step
     }
 
@@ -64,10 +83,19 @@ impl History {
 
     /// Undoes or redoes one step, and returns the edits that did it.
     pub fn travel(&mut self, backwards: bool) -> Option<Vec<Edit>> {
-        let mut edits = if backwards { self.undo.pop()? } else { self.redo.pop()? };
+        let mut edits = if backwards {
+            self.undo.pop()?
+        } else {
+            self.redo.pop()?
+        };
         edits.reverse();
         let step = self.run(&edits);
-        if backwards { &mut self.redo } else { &mut self.undo }.push(step);
+        if backwards {
+            &mut self.redo
+        } else {
+            &mut self.undo
+        }
+        .push(step);
         Some(edits)
     }
 }

@@ -148,8 +148,15 @@ impl Draft {
         let mut history = std::mem::replace(&mut self.history, History::new(document.text.clone()));
         let mut fresh = Self::new(document.clone());
         if !history.is_empty() {
-            history.apply(&[Edit::replace(Span::new(0, history.text.len()), document.source().text())], false);
-            (fresh.oldest, fresh.saved, fresh.document.0) = (history.version, Some(history.version), history.version);
+            history.apply(
+                &[Edit::replace(
+                    Span::new(0, history.text.len()),
+                    document.source().text(),
+                )],
+                false,
+            );
+            (fresh.oldest, fresh.saved, fresh.document.0) =
+                (history.version, Some(history.version), history.version);
             fresh.history = history;
         }
         *self = fresh;
@@ -173,16 +180,27 @@ impl Draft {
     }
 
     fn note_saved_figures(&mut self) {
-        if let Some((_, checked)) = self.checked.as_ref().filter(|(version, _)| Some(*version) == self.saved) {
+        if let Some((_, checked)) = self
+            .checked
+            .as_ref()
+            .filter(|(version, _)| Some(*version) == self.saved)
+        {
             self.saved_code_bytes = checked.code_bytes;
         }
-        if let Some((_, analysis)) = self.analysis.as_ref().filter(|(version, _)| Some(*version) == self.saved) {
+        if let Some((_, analysis)) = self
+            .analysis
+            .as_ref()
+            .filter(|(version, _)| Some(*version) == self.saved)
+        {
             self.saved_figures = Some(analysis.figures());
         }
     }
 
     fn current<'a, T>(&self, known: &'a Known<T>) -> Option<&'a T> {
-        known.as_ref().filter(|(version, _)| *version == self.version()).map(|(_, value)| value)
+        known
+            .as_ref()
+            .filter(|(version, _)| *version == self.version())
+            .map(|(_, value)| value)
     }
 
     pub fn is_read(&self) -> bool {
@@ -204,8 +222,14 @@ impl Draft {
             text: self.text().clone(),
             base: self.base,
             is_modified: self.is_modified(),
-            has_code: self.current(&self.checked).map(|checked| checked.code_bytes.is_some()),
-            edited: self.history.trail.edited_since(self.checked.as_ref().map_or(self.oldest, |(version, _)| *version)),
+            has_code: self
+                .current(&self.checked)
+                .map(|checked| checked.code_bytes.is_some()),
+            edited: self.history.trail.edited_since(
+                self.checked
+                    .as_ref()
+                    .map_or(self.oldest, |(version, _)| *version),
+            ),
             document: self.is_read().then(|| self.document().clone()),
             index: self.current(&self.index).map(|(index, _)| index.clone()),
             code: self.current(&self.code).cloned(),
@@ -237,7 +261,8 @@ impl Draft {
             }
             Insight::Decoded(code) => {
                 self.studied = Some(version);
-                code.into_iter().for_each(|code| keep_newer(&mut self.code, version, code));
+                code.into_iter()
+                    .for_each(|code| keep_newer(&mut self.code, version, code));
                 if self.current(&self.code).is_some()
                     && self.current(&self.index).is_some()
                     && self.is_checked()
@@ -255,7 +280,9 @@ impl Draft {
     pub fn take_in_saved(&mut self, revision: Revision, checked: Checked) {
         if revision == self.base {
             self.saved_code_bytes = checked.code_bytes;
-            self.saved.into_iter().for_each(|version| self.take_in(version, Insight::Checked(checked.clone())));
+            self.saved
+                .into_iter()
+                .for_each(|version| self.take_in(version, Insight::Checked(checked.clone())));
         }
     }
 
@@ -271,14 +298,22 @@ impl Draft {
 
     pub fn config_lines(&self) -> Vec<Range<usize>> {
         let now = |line: usize| self.line_now(self.document.0, line);
-        let moved = |lines: &Range<usize>| now(lines.start - 1) + 1..now(lines.end).max(now(lines.start - 1) + 1);
+        let moved = |lines: &Range<usize>| {
+            now(lines.start - 1) + 1..now(lines.end).max(now(lines.start - 1) + 1)
+        };
         self.document().config_lines.iter().map(moved).collect()
     }
 
     /// On their present lines. One about an earlier text has no fix, since that would land elsewhere.
     pub fn findings(&self) -> Vec<Diagnostic> {
-        let checked = self.checked.as_ref().map(|(version, checked)| (*version, &checked.diagnostics, true));
-        let verdict = self.verdict.as_ref().filter(|(version, _)| checked.is_none_or(|whole| whole.0 < *version));
+        let checked = self
+            .checked
+            .as_ref()
+            .map(|(version, checked)| (*version, &checked.diagnostics, true));
+        let verdict = self
+            .verdict
+            .as_ref()
+            .filter(|(version, _)| checked.is_none_or(|whole| whole.0 < *version));
         let quick = [
             Some((self.document.0, &self.document().summary.diagnostics, false)),
             verdict.map(|(version, found)| (*version, found, false)),
@@ -294,7 +329,9 @@ impl Draft {
                 }
                 let is_repeat = is_slow
                     && verdict.is_some()
-                    && all.iter().any(|quick| quick.location.line == now.line && quick.message == one.message);
+                    && all.iter().any(|quick| {
+                        quick.location.line == now.line && quick.message == one.message
+                    });
                 // A quick one stays on an edited line until the next replaces it, so that it does not flicker.
                 all.extend((!(is_repeat || is_slow && now.is_edited)).then_some(one));
             }
@@ -305,12 +342,17 @@ impl Draft {
     /// The newest, with its version and, while there are unsaved edits, the figures of the saved text.
     pub fn analysis(&self) -> Option<(Version, &Analysis, Option<&Figures>)> {
         let (version, analysis) = self.analysis.as_ref()?;
-        Some((*version, analysis, self.saved_figures.as_ref().filter(|_| self.is_modified())))
+        Some((
+            *version,
+            analysis,
+            self.saved_figures.as_ref().filter(|_| self.is_modified()),
+        ))
     }
 
     /// Only while they are about the present text.
     pub fn hints(&self) -> &[Diagnostic] {
-        self.current(&self.analysis).map_or(&[], |analysis| &analysis.hints)
+        self.current(&self.analysis)
+            .map_or(&[], |analysis| &analysis.hints)
     }
 
     /// Where a line was in an earlier version.
@@ -330,39 +372,61 @@ impl Draft {
     /// The bytes of code, and by how many they have grown since the last save.
     pub fn code_bytes(&self) -> Option<(u64, Option<i64>)> {
         let now = self.checked()?.code_bytes?;
-        Some((now, self.saved_code_bytes.filter(|_| self.is_modified()).map(|saved| now as i64 - saved as i64)))
+        Some((
+            now,
+            self.saved_code_bytes
+                .filter(|_| self.is_modified())
+                .map(|saved| now as i64 - saved as i64),
+        ))
     }
 
     /// `text` is the start of `line`.
     pub fn tokens(&self, line: usize, text: &str) -> Vec<Token> {
-        self.document().tokens(self.history.trail.line_then(self.document.0, line).line, text)
+        self.document().tokens(
+            self.history.trail.line_then(self.document.0, line).line,
+            text,
+        )
     }
 
     /// What a line of raw words decodes to.
     pub fn decoded(&self, line: usize, text: &str) -> Option<String> {
         let (version, code) = self.code.as_ref().filter(|_| is_raw(text))?;
-        let then = Some(self.history.trail.line_then(*version, line)).filter(|then| !then.is_edited)?;
+        let then =
+            Some(self.history.trail.line_then(*version, line)).filter(|then| !then.is_edited)?;
         Some(code.text_of_line(then.line)).filter(|text| !text.is_empty())
     }
 
     /// The index, and where in it a line starts.
     fn index_at(&self, line: usize) -> Option<(&Index, usize)> {
         let (version, (index, document)) = self.index.as_ref()?;
-        Some((index, document.source().line_span(self.history.trail.line_then(*version, line).line).start))
+        Some((
+            index,
+            document
+                .source()
+                .line_span(self.history.trail.line_then(*version, line).line)
+                .start,
+        ))
     }
 
     pub fn computed_registers(&self, line: usize, text: &str) -> Vec<(usize, Registers)> {
-        self.index_at(line).map(|(index, offset)| index.computed_registers(text, offset)).unwrap_or_default()
+        self.index_at(line)
+            .map(|(index, offset)| index.computed_registers(text, offset))
+            .unwrap_or_default()
     }
 
     pub fn value_of(&self, name: &str, line: usize) -> Option<i64> {
-        self.index_at(line).and_then(|(index, offset)| index.symbols.value(name, offset))
+        self.index_at(line)
+            .and_then(|(index, offset)| index.symbols.value(name, offset))
     }
 
     pub fn completion(&self, cursor: usize, mnemonics: &[String]) -> Completion {
         let (text, line) = (self.text(), self.text().line_of(cursor));
         let before = text.slice(Span::new(text.line_start(line), cursor));
-        let Some(block) = self.config_lines().into_iter().find(|lines| lines.contains(&line)) else {
+        let Some(block) = self
+            .config_lines()
+            .into_iter()
+            .find(|lines| lines.contains(&line))
+        else {
             let (index, offset) = self.index_at(line).unzip();
             return ide::complete_assembly(index, mnemonics, &before, offset.unwrap_or(0));
         };

@@ -19,10 +19,17 @@ pub enum ClientJob {
 /// Returns what to tell the user.
 async fn run(workspace: &Workspace, job: ClientJob, reporter: Reporter) -> Result<String> {
     let lines = reporter.clone();
-    let log = move |line: &str| lines.tell(Update::ClientLine(anstream::adapter::strip_str(line).to_string()));
+    let log = move |line: &str| {
+        lines.tell(Update::ClientLine(
+            anstream::adapter::strip_str(line).to_string(),
+        ))
+    };
     match job {
         ClientJob::Build(targets) => {
-            let program = workspace.build_client(&targets, &log).await?.map_err(|cause| anyhow!(cause))?;
+            let program = workspace
+                .build_client(&targets, &log)
+                .await?
+                .map_err(|cause| anyhow!(cause))?;
             Ok(format!("the client is {}", program.display()))
         }
         ClientJob::Run(kernel, sizes) => {
@@ -34,8 +41,16 @@ async fn run(workspace: &Workspace, job: ClientJob, reporter: Reporter) -> Resul
                 .map_err(|cause| anyhow!(cause))?;
             let results = results_of(&kernel)?;
             let (headline, has_failed) = (results.record.headline(), results.record.has_failed());
-            reporter.tell(Update::Measured { kernel, results: results.into(), is_new: true });
-            if has_failed { Err(anyhow!("the run failed")) } else { Ok(format!("the run gave {headline}")) }
+            reporter.tell(Update::Measured {
+                kernel,
+                results: results.into(),
+                is_new: true,
+            });
+            if has_failed {
+                Err(anyhow!("the run failed"))
+            } else {
+                Ok(format!("the run gave {headline}"))
+            }
         }
     }
 }
@@ -44,7 +59,9 @@ impl Session {
     pub(super) fn start_client(&mut self, job: ClientJob) {
         self.start(Slot::Client, |workspace, reporter| async move {
             let outcome = run(&workspace, job, reporter.clone()).await;
-            reporter.tell(Update::ClientEnded(outcome.map_err(|error| format!("{error:#}"))));
+            reporter.tell(Update::ClientEnded(
+                outcome.map_err(|error| format!("{error:#}")),
+            ));
         });
     }
 }

@@ -36,20 +36,47 @@ impl Session {
         let Some(snapshot) = self.next_glance.take() else {
             return;
         };
-        let (path, version, mut has_code) = (snapshot.path.clone(), snapshot.version, snapshot.has_code);
+        let (path, version, mut has_code) =
+            (snapshot.path.clone(), snapshot.version, snapshot.has_code);
         let told = move |insight: Insight| Update::Insight(path.clone(), version, insight);
         let (glanced, glance) = tokio::sync::oneshot::channel::<Arc<Document>>();
         let tell = told.clone();
         self.start(Slot::Glance, |workspace, reporter| async move {
-            let (driver, Snapshot { path, text, edited, document, .. }) = (workspace.driver.clone(), snapshot);
-            let read = move || Arc::new(Document::new(driver.load_text(&path, text.text()), Some(text)));
+            let (
+                driver,
+                Snapshot {
+                    path,
+                    text,
+                    edited,
+                    document,
+                    ..
+                },
+            ) = (workspace.driver.clone(), snapshot);
+            let read = move || {
+                Arc::new(Document::new(
+                    driver.load_text(&path, text.text()),
+                    Some(text),
+                ))
+            };
             let document = urgently(move || document.unwrap_or_else(read)).await;
             reporter.tell(tell(Insight::Read(document.clone())));
-            let in_config = |line: &usize| document.config_lines.iter().any(|lines| lines.contains(line));
-            let lines =
-                edited.iter().cloned().flatten().take(MAX_VERDICT_LINES + 1).filter(|line| !in_config(line)).count();
+            let in_config = |line: &usize| {
+                document
+                    .config_lines
+                    .iter()
+                    .any(|lines| lines.contains(line))
+            };
+            let lines = edited
+                .iter()
+                .cloned()
+                .flatten()
+                .take(MAX_VERDICT_LINES + 1)
+                .filter(|line| !in_config(line))
+                .count();
             let verdict = match lines {
-                1..=MAX_VERDICT_LINES => workspace.driver.verdict_on(&document.loaded, edited).await,
+                1..=MAX_VERDICT_LINES => {
+                    workspace.driver.verdict_on(&document.loaded, edited).await
+                }
                 _ => Vec::new(),
             };
             reporter.tell(tell(Insight::Verdict(verdict)));
@@ -80,7 +107,12 @@ impl Session {
                 code = blocking(move || MachineCode::new(decoded).map(Arc::new)).await;
             }
             let analysed = code.clone();
-            let analyse = move || loaded.analyse(loaded.targets.first()?, &analysed?.decoded).into_iter().next();
+            let analyse = move || {
+                loaded
+                    .analyse(loaded.targets.first()?, &analysed?.decoded)
+                    .into_iter()
+                    .next()
+            };
             if let Some(analysis) = blocking(analyse).await {
                 reporter.tell(told(Insight::Analysed(analysis.into())));
             }
@@ -92,7 +124,11 @@ impl Session {
         self.start(Slot::Query, |workspace, reporter| {
             blocking(move || {
                 let (path, version) = (snapshot.path.clone(), snapshot.version);
-                reporter.tell(Update::Replied(path, version, queries::reply(&workspace.driver, snapshot, query)));
+                reporter.tell(Update::Replied(
+                    path,
+                    version,
+                    queries::reply(&workspace.driver, snapshot, query),
+                ));
             })
         });
     }
@@ -100,7 +136,10 @@ impl Session {
     /// Makes the first keystroke as quick as the others.
     pub(super) fn prepare(&mut self, document: Arc<Document>, target: Target) {
         self.start(Slot::Prepare, |workspace, reporter| async move {
-            workspace.driver.verdict_on(&document.loaded, Vec::new()).await;
+            workspace
+                .driver
+                .verdict_on(&document.loaded, Vec::new())
+                .await;
             let mnemonics = workspace.driver.mnemonics(&target).await;
             reporter.tell(Update::Mnemonics(target, mnemonics));
         });
@@ -115,7 +154,12 @@ impl Session {
         let saved = blocking(move || write(&snapshot, destination.as_deref())).await;
         match (saved, new_path) {
             (Ok(revision), Some(to)) => {
-                (self.listener)(Update::SavedAs { from: path.clone(), to: to.clone(), version, revision });
+                (self.listener)(Update::SavedAs {
+                    from: path.clone(),
+                    to: to.clone(),
+                    version,
+                    revision,
+                });
                 self.follow_rename(&path, &to);
             }
             (saved, _) => (self.listener)(Update::Saved(path, version, saved)),

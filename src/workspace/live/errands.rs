@@ -50,7 +50,9 @@ impl Errand {
             Self::InspectDraft(_) | Self::InspectLibrary(_) | Self::InspectFile(_) => Kind::Object,
             Self::Disassemble(..) => Kind::Code,
             Self::CompareDraft(..) | Self::CompareFiles(..) => Kind::Diff,
-            Self::Propose(..) | Self::LiftBuilt(_) | Self::Create(..) | Self::Extract(..) => Kind::Change,
+            Self::Propose(..) | Self::LiftBuilt(_) | Self::Create(..) | Self::Extract(..) => {
+                Kind::Change
+            }
         }
     }
 }
@@ -68,9 +70,22 @@ pub enum Delivery {
 }
 
 async fn loaded(workspace: &Workspace, snapshot: &Snapshot) -> Arc<Loaded> {
-    let (driver, Snapshot { path, text, document, .. }) = (workspace.driver.clone(), snapshot.clone());
-    blocking(move || document.map_or_else(|| driver.load_text(&path, text.text()), |document| document.loaded.clone()))
-        .await
+    let (
+        driver,
+        Snapshot {
+            path,
+            text,
+            document,
+            ..
+        },
+    ) = (workspace.driver.clone(), snapshot.clone());
+    blocking(move || {
+        document.map_or_else(
+            || driver.load_text(&path, text.text()),
+            |document| document.loaded.clone(),
+        )
+    })
+    .await
 }
 
 async fn shown(inspection: Inspection) -> Delivery {
@@ -89,12 +104,20 @@ async fn shown(inspection: Inspection) -> Delivery {
 /// `kernels` are all that are listed.
 async fn run(workspace: &Workspace, errand: Errand, kernels: &[PathBuf]) -> Result<Delivery> {
     let beside_kernels = |name: &str| {
-        let root = workspace.roots.first().map_or(".".as_ref(), PathBuf::as_path);
+        let root = workspace
+            .roots
+            .first()
+            .map_or(".".as_ref(), PathBuf::as_path);
         store::as_listed(&if root.is_dir() { root } else { folder_of(root) }.join(name))
     };
     Ok(match errand {
         Errand::InspectDraft(snapshot) => {
-            shown(workspace.inspect_source(&loaded(workspace, &snapshot).await).await?).await
+            shown(
+                workspace
+                    .inspect_source(&loaded(workspace, &snapshot).await)
+                    .await?,
+            )
+            .await
         }
         Errand::InspectLibrary(snapshot) => {
             let library = workspace.last_build_of(&*loaded(workspace, &snapshot).await, false)?;
@@ -102,7 +125,10 @@ async fn run(workspace: &Workspace, errand: Errand, kernels: &[PathBuf]) -> Resu
         }
         Errand::InspectFile(path) => shown(workspace.inspect(&path).await?).await,
         Errand::Disassemble(kernel, open) => {
-            let source = match (kernels.iter().find(|path| name_of(path) == kernel.name()), open) {
+            let source = match (
+                kernels.iter().find(|path| name_of(path) == kernel.name()),
+                open,
+            ) {
                 (Some(path), open) if open.as_ref().is_none_or(|open| open.path != *path) => {
                     Some(workspace.driver.load(path).await)
                 }
@@ -110,43 +136,71 @@ async fn run(workspace: &Workspace, errand: Errand, kernels: &[PathBuf]) -> Resu
                 _ => None,
             };
             Delivery::Disassembly(
-                workspace.driver.disassemble(&kernel, source.as_ref()).await.map_err(|cause| anyhow!(cause))?.into(),
+                workspace
+                    .driver
+                    .disassemble(&kernel, source.as_ref())
+                    .await
+                    .map_err(|cause| anyhow!(cause))?
+                    .into(),
             )
         }
         Errand::CompareDraft(baseline, snapshot) => {
             let name = format!(
                 "{}{}",
                 snapshot.path.display(),
-                if snapshot.is_modified { ", with unsaved edits" } else { "" }
+                if snapshot.is_modified {
+                    ", with unsaved edits"
+                } else {
+                    ""
+                }
             );
-            let side = workspace.source_side(loaded(workspace, &snapshot).await, name).await?;
-            Delivery::Comparison(workspace.compare_side(&baseline, side, None).await?.page(true))
+            let side = workspace
+                .source_side(loaded(workspace, &snapshot).await, name)
+                .await?;
+            Delivery::Comparison(
+                workspace
+                    .compare_side(&baseline, side, None)
+                    .await?
+                    .page(true),
+            )
         }
-        Errand::CompareFiles(old, new) => {
-            Delivery::Comparison(workspace.compare(&Baseline::File(old), &new, None).await?.page(false))
-        }
+        Errand::CompareFiles(old, new) => Delivery::Comparison(
+            workspace
+                .compare(&Baseline::File(old), &new, None)
+                .await?
+                .page(false),
+        ),
         Errand::Propose(snapshot, transform) => {
             let proposal = workspace
                 .propose_for(loaded(workspace, &snapshot).await, &transform, None)
                 .await
                 .map_err(|cause| anyhow!("refused: {cause}"))?;
-            blocking(move || Delivery::Proposal((proposal.clone(), proposal.preview(), snapshot).into())).await
+            blocking(move || {
+                Delivery::Proposal((proposal.clone(), proposal.preview(), snapshot).into())
+            })
+            .await
         }
         Errand::LiftBuilt(kernel) => {
             let path = beside_kernels(&format!("{}.s", kernel.name()));
-            let lifted =
-                workspace.driver.lift_built(&kernel, &path).await.map_err(|cause| anyhow!("refused: {cause}"))?;
+            let lifted = workspace
+                .driver
+                .lift_built(&kernel, &path)
+                .await
+                .map_err(|cause| anyhow!("refused: {cause}"))?;
             store::create(&path, lifted.text.as_bytes())
                 .map_err(|error| anyhow!("cannot write {}: {error}", path.display()))?;
             Delivery::Kernel(path)
         }
-        Errand::Create(name, target) => {
-            Delivery::Kernel(workspace.create(&beside_kernels(&name), &target, false).await?)
-        }
+        Errand::Create(name, target) => Delivery::Kernel(
+            workspace
+                .create(&beside_kernels(&name), &target, false)
+                .await?,
+        ),
         Errand::Extract(inspection, indices, folder) => {
             let write = move || {
-                let part =
-                    indices.iter().fold(&inspection.root, |part, &index| part.children.get(index).unwrap_or(part));
+                let part = indices.iter().fold(&inspection.root, |part, &index| {
+                    part.children.get(index).unwrap_or(part)
+                });
                 Ok::<_, anyhow::Error>(format!(
                     "wrote {} into {}",
                     count(extract(&[part], &folder)?.len(), "file"),
@@ -163,7 +217,11 @@ impl Session {
         let (kind, kernels) = (errand.kind(), self.kernels().to_vec());
         self.start(Slot::Errand(kind), |workspace, reporter| async move {
             let delivery = run(&workspace, errand, &kernels).await;
-            reporter.tell(Update::Delivered(kind, ticket, delivery.map_err(|error| format!("{error:#}"))));
+            reporter.tell(Update::Delivered(
+                kind,
+                ticket,
+                delivery.map_err(|error| format!("{error:#}")),
+            ));
         });
     }
 }

@@ -26,13 +26,18 @@ pub enum Order {
 pub struct Keeper(Option<(mpsc::Sender<Order>, JoinHandle<()>)>);
 
 fn shelves() -> io::Result<PathBuf> {
-    Ok(state_dir().ok_or_else(|| io::Error::other("there is no home folder"))?.join("unsaved"))
+    Ok(state_dir()
+        .ok_or_else(|| io::Error::other("there is no home folder"))?
+        .join("unsaved"))
 }
 
 impl Keeper {
     pub fn start(listener: Listener) -> Self {
         let (sender, orders) = mpsc::channel();
-        Self(Some((sender, std::thread::spawn(move || serve(&orders, &listener)))))
+        Self(Some((
+            sender,
+            std::thread::spawn(move || serve(&orders, &listener)),
+        )))
     }
 
     pub fn order(&self, order: Order) {
@@ -44,7 +49,11 @@ impl Keeper {
 
 impl Drop for Keeper {
     fn drop(&mut self) {
-        let _ = self.0.take().map(|(_, thread)| thread).map(JoinHandle::join);
+        let _ = self
+            .0
+            .take()
+            .map(|(_, thread)| thread)
+            .map(JoinHandle::join);
     }
 }
 
@@ -55,13 +64,19 @@ fn serve(orders: &mpsc::Receiver<Order>, listener: &Listener) {
         for order in std::iter::once(first).chain(orders.try_iter()) {
             match order {
                 Order::Keep(snapshot) => {
-                    _ = newest.insert(snapshot.path.clone(), Some(snapshot).filter(|kept| kept.is_modified))
+                    _ = newest.insert(
+                        snapshot.path.clone(),
+                        Some(snapshot).filter(|kept| kept.is_modified),
+                    )
                 }
                 Order::Forget(path) => _ = newest.insert(path, None),
                 Order::Discard(file) => discarded.push(file),
             }
         }
-        match newest.iter().try_for_each(|(path, snapshot)| write(&mut shelf, path, snapshot.as_ref())) {
+        match newest
+            .iter()
+            .try_for_each(|(path, snapshot)| write(&mut shelf, path, snapshot.as_ref()))
+        {
             // Only now, since a restored text must be in one place or the other.
             Ok(()) => discarded.iter().for_each(|file| recovery::discard(file)),
             Err(_) if std::mem::replace(&mut has_failed, true) => {}
@@ -103,7 +118,13 @@ pub struct Recovered {
 /// Those about the kernels under the workspace's paths, whether or not they still exist.
 pub async fn recovered(workspace: &Workspace) -> Vec<Update> {
     let mut updates = Vec::new();
-    for record in blocking(|| shelves().map(|folder| recovery::abandoned(&folder)).unwrap_or_default()).await {
+    for record in blocking(|| {
+        shelves()
+            .map(|folder| recovery::abandoned(&folder))
+            .unwrap_or_default()
+    })
+    .await
+    {
         let record = match record {
             Ok(record) => record,
             Err(file) => {
@@ -129,7 +150,10 @@ pub async fn recovered(workspace: &Workspace) -> Vec<Update> {
                 recovery::discard(&record.file);
                 return None;
             }
-            let (is_outdated, on_disk) = (loaded.hash.hex() != record.base, Arc::new(Document::new(loaded, None)));
+            let (is_outdated, on_disk) = (
+                loaded.hash.hex() != record.base,
+                Arc::new(Document::new(loaded, None)),
+            );
             Some(Update::Recovered(Recovered {
                 file: record.file,
                 on_disk,

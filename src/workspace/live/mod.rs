@@ -19,7 +19,8 @@ pub use keeper::{Order as Recovery, Recovered};
 pub use queries::{Matches, Query, Reply, pattern_of};
 
 use super::{
-    BuildReport, Checked, Document, Event, Insight, Revision, Runtime, ShortName, Snapshot, Summary, Version, Workspace,
+    BuildReport, Checked, Document, Event, Insight, Revision, Runtime, ShortName, Snapshot,
+    Summary, Version, Workspace,
 };
 use crate::isa::Target;
 pub use crate::store::SaveError;
@@ -110,7 +111,12 @@ impl Live {
     pub fn start(workspace: Workspace, runtime: &Runtime, listener: Listener) -> Self {
         crate::jobs::put_keys_first();
         let (sender, messages) = mpsc::unbounded_channel();
-        runtime.handle().spawn(session::run(workspace, listener.clone(), sender.clone(), messages));
+        runtime.handle().spawn(session::run(
+            workspace,
+            listener.clone(),
+            sender.clone(),
+            messages,
+        ));
         Self(sender, Keeper::start(listener))
     }
 

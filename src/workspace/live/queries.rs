@@ -41,8 +41,14 @@ pub struct Matches {
 
 /// Letter case counts only if it has a capital. `^` and `$` are a line's ends.
 pub fn pattern_of(text: &str) -> Result<Regex, regex::Error> {
-    let has_capital = text.char_indices().any(|(at, c)| c.is_uppercase() && !text[..at].ends_with('\\'));
-    RegexBuilder::new(text).case_insensitive(!has_capital).multi_line(true).crlf(true).build()
+    let has_capital = text
+        .char_indices()
+        .any(|(at, c)| c.is_uppercase() && !text[..at].ends_with('\\'));
+    RegexBuilder::new(text)
+        .case_insensitive(!has_capital)
+        .multi_line(true)
+        .crlf(true)
+        .build()
 }
 
 /// As plain text if the kernel holds that, and else as a regular expression: `v[0]` is meant as it stands.
@@ -58,34 +64,59 @@ pub fn search(snapshot: &Snapshot, query: String) -> Option<Matches> {
         })
         .collect();
     let matches = |pattern: Regex, is_plain: bool| {
-        let mut lines: Vec<usize> =
-            pattern.find_iter(source.text()).map(|found| source.line_of(found.start())).collect();
-        lines.extend(decoded.iter().filter(|(_, text)| pattern.is_match(text)).map(|(line, _)| line));
+        let mut lines: Vec<usize> = pattern
+            .find_iter(source.text())
+            .map(|found| source.line_of(found.start()))
+            .collect();
+        lines.extend(
+            decoded
+                .iter()
+                .filter(|(_, text)| pattern.is_match(text))
+                .map(|(line, _)| line),
+        );
         lines.sort_unstable();
         lines.dedup();
-        Matches { query: query.clone(), pattern, is_plain, lines }
+        Matches {
+            query: query.clone(),
+            pattern,
+            is_plain,
+            lines,
+        }
     };
     let plain = matches(pattern_of(&regex::escape(&query)).ok()?, true);
-    let other = pattern_of(&query).ok().filter(|_| plain.lines.is_empty()).map(|pattern| matches(pattern, false));
-    Some(other.filter(|other| !other.lines.is_empty()).unwrap_or(plain))
+    let other = pattern_of(&query)
+        .ok()
+        .filter(|_| plain.lines.is_empty())
+        .map(|pattern| matches(pattern, false));
+    Some(
+        other
+            .filter(|other| !other.lines.is_empty())
+            .unwrap_or(plain),
+    )
 }
 
 /// The regex crate would put nothing in its place.
 fn unknown_group<'a>(pattern: &Regex, replacement: &'a str) -> Option<&'a str> {
     let references = Regex::new(r"\$\$|\$\{([^}]*)\}|\$([0-9A-Za-z_]+)").ok()?;
     let is_known = |name: &str| {
-        name.parse().is_ok_and(|number: usize| number < pattern.captures_len())
+        name.parse()
+            .is_ok_and(|number: usize| number < pattern.captures_len())
             || pattern.capture_names().any(|own| own == Some(name))
     };
-    let mut names =
-        references.captures_iter(replacement).filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()));
+    let mut names = references
+        .captures_iter(replacement)
+        .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()));
     names.find(|name| !is_known(name))
 }
 
 pub fn reply(driver: &Driver, snapshot: Snapshot, query: Query) -> Reply {
     let read = || {
         snapshot.document.clone().unwrap_or_else(|| {
-            Document::new(driver.load_text(&snapshot.path, snapshot.text.text()), Some(snapshot.text.clone())).into()
+            Document::new(
+                driver.load_text(&snapshot.path, snapshot.text.text()),
+                Some(snapshot.text.clone()),
+            )
+            .into()
         })
     };
     match query {
@@ -95,28 +126,53 @@ pub fn reply(driver: &Driver, snapshot: Snapshot, query: Query) -> Reply {
         },
         Query::Ask(question, offset) => {
             let loaded = read().loaded.clone();
-            let index =
-                snapshot.index.unwrap_or_else(|| Index::new(&loaded.kernel.source, &loaded.includes.sources).into());
-            let (table, code) = (loaded.settings.dialect.table.as_deref(), snapshot.code.as_deref());
-            Reply::Answer(Cursor { kernel: &loaded.kernel, table, index: &index, code, offset }.answer(&question))
+            let index = snapshot.index.unwrap_or_else(|| {
+                Index::new(&loaded.kernel.source, &loaded.includes.sources).into()
+            });
+            let (table, code) = (
+                loaded.settings.dialect.table.as_deref(),
+                snapshot.code.as_deref(),
+            );
+            Reply::Answer(
+                Cursor {
+                    kernel: &loaded.kernel,
+                    table,
+                    index: &index,
+                    code,
+                    offset,
+                }
+                .answer(&question),
+            )
         }
-        Query::Replace { pattern, replacement, within } => {
+        Query::Replace {
+            pattern,
+            replacement,
+            within,
+        } => {
             if let Some(name) = unknown_group(&pattern, &replacement) {
-                let advice =
-                    format!("there is no group `{name}`; write ${{1}}x for a group before a letter, and $$ for a $");
+                let advice = format!(
+                    "there is no group `{name}`; write ${{1}}x for a group before a letter, and $$ for a $"
+                );
                 return Reply::Edits(Vec::new(), advice);
             }
-            let replacement = replacement.replace("\\n", snapshot.text.line_ending()).replace("\\t", "\t");
+            let replacement = replacement
+                .replace("\\n", snapshot.text.line_ending())
+                .replace("\\t", "\t");
             let (source, mut edits) = (Source::new("", snapshot.text.text()), Vec::new());
             // Line by line, so that `\s*` takes no line ending.
             for span in within {
-                for line in source.line_of(span.start)..=source.line_of(span.end.saturating_sub(1).max(span.start)) {
+                for line in source.line_of(span.start)
+                    ..=source.line_of(span.end.saturating_sub(1).max(span.start))
+                {
                     let whole = source.line_span(line);
                     let part = Span::new(whole.start.max(span.start), whole.end.min(span.end));
                     for found in pattern.captures_iter(source.slice(part)) {
                         let (mut text, matched) = (String::new(), found.get_match());
                         found.expand(&replacement, &mut text);
-                        edits.push(Edit::replace(Span::at(part.start + matched.start(), matched.len()), text));
+                        edits.push(Edit::replace(
+                            Span::at(part.start + matched.start(), matched.len()),
+                            text,
+                        ));
                     }
                 }
             }

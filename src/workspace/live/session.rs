@@ -131,10 +131,16 @@ pub async fn run(
     }
     session.start_survey();
     session.start(Slot::Recover, |workspace, reporter| async move {
-        keeper::recovered(&workspace).await.into_iter().for_each(|update| reporter.tell(update));
+        keeper::recovered(&workspace)
+            .await
+            .into_iter()
+            .for_each(|update| reporter.tell(update));
     });
     loop {
-        let message = match session.next_survey.filter(|_| !session.jobs.contains_key(&Slot::Survey)) {
+        let message = match session
+            .next_survey
+            .filter(|_| !session.jobs.contains_key(&Slot::Survey))
+        {
             Some(due) => timeout_at(due, messages.recv()).await,
             None if session.jobs.is_empty() => Ok(rest(&mut messages).await),
             None => Ok(messages.recv().await),
@@ -173,11 +179,15 @@ impl Session {
             job.await;
             reporter.send(Report::Ended);
         });
-        self.jobs.insert(slot, (self.jobs_started, task.abort_handle()));
+        self.jobs
+            .insert(slot, (self.jobs_started, task.abort_handle()));
     }
 
     pub(super) fn cancel(&mut self, slot: &Slot) -> bool {
-        self.jobs.remove(slot).map(|(_, task)| task.abort()).is_some()
+        self.jobs
+            .remove(slot)
+            .map(|(_, task)| task.abort())
+            .is_some()
     }
 
     pub(super) fn is_running(&self, slot: &Slot) -> bool {
@@ -234,7 +244,11 @@ impl Session {
     }
 
     fn hear(&mut self, number: u64, report: Report) {
-        let Some(slot) = self.jobs.iter().find(|(_, (running, _))| *running == number).map(|(slot, _)| slot.clone())
+        let Some(slot) = self
+            .jobs
+            .iter()
+            .find(|(_, (running, _))| *running == number)
+            .map(|(slot, _)| slot.clone())
         else {
             return;
         };
@@ -252,7 +266,11 @@ impl Session {
 
     /// A file that is known already keeps its older stamp, so that no change goes unseen.
     fn add_inputs(&mut self, kernel: &Path, includes: Inputs) {
-        let Some(inputs) = self.seen.as_mut().and_then(|seen| seen.inputs.get_mut(kernel)) else {
+        let Some(inputs) = self
+            .seen
+            .as_mut()
+            .and_then(|seen| seen.inputs.get_mut(kernel))
+        else {
             return;
         };
         let known = inputs.len();
@@ -268,7 +286,9 @@ impl Session {
     }
 
     fn tell_results(&self, changed: Vec<(PathBuf, Checked)>) {
-        changed.into_iter().for_each(|(path, checked)| (self.listener)(Update::Checked(path, checked)));
+        changed
+            .into_iter()
+            .for_each(|(path, checked)| (self.listener)(Update::Checked(path, checked)));
     }
 
     pub(super) fn survey_within(&mut self, wait: Duration) {
@@ -286,7 +306,9 @@ impl Session {
 
     fn fall_back_to_polling(&mut self, error: &notify::Error) {
         self.watch = None;
-        (self.listener)(Update::Trouble(format!("cannot watch for changes ({error}); looking every second instead")));
+        (self.listener)(Update::Trouble(format!(
+            "cannot watch for changes ({error}); looking every second instead"
+        )));
     }
 
     fn take_in(&mut self, survey: Survey) {
@@ -327,21 +349,34 @@ impl Session {
         for path in with_changed_includes {
             (self.listener)(Update::IncludesChanged(path));
         }
-        let is_changed: std::collections::HashSet<&Path> = changed.iter().map(|(path, _)| path.as_path()).collect();
+        let is_changed: std::collections::HashSet<&Path> =
+            changed.iter().map(|(path, _)| path.as_path()).collect();
         for queue in [&mut self.unread, &mut self.unchecked] {
             queue.retain(|path| inputs.contains_key(path) && !is_changed.contains(path.as_path()));
             queue.extend(changed.iter().map(|(path, _)| path.clone()));
         }
-        let affected = self.results.retain(|path| inputs.contains_key(path) && !is_changed.contains(path));
+        let affected = self
+            .results
+            .retain(|path| inputs.contains_key(path) && !is_changed.contains(path));
         self.tell_results(affected);
-        self.seen = Some(Seen { kernels, inputs, settings_files });
+        self.seen = Some(Seen {
+            kernels,
+            inputs,
+            settings_files,
+        });
 
-        if let Some(open) = self.open.clone().filter(|open| is_changed.contains(open.as_path())) {
+        if let Some(open) = self
+            .open
+            .clone()
+            .filter(|open| is_changed.contains(open.as_path()))
+        {
             self.open(open);
         }
         match self.standing_build.clone() {
             Some(Scope::All) if list_changed || !changed.is_empty() => self.build(Scope::All),
-            Some(Scope::Kernel(path)) if is_changed.contains(path.as_path()) => self.build(Scope::Kernel(path)),
+            Some(Scope::Kernel(path)) if is_changed.contains(path.as_path()) => {
+                self.build(Scope::Kernel(path))
+            }
             _ => {}
         }
         match self.watch.as_mut().map(|watch| watch.set_folders(folders)) {
@@ -352,14 +387,19 @@ impl Session {
         if self.watch.is_none() {
             self.survey_within(POLL_INTERVAL);
         }
-        troubles.into_iter().filter(|_| is_first).for_each(|trouble| (self.listener)(Update::Trouble(trouble)));
+        troubles
+            .into_iter()
+            .filter(|_| is_first)
+            .for_each(|trouble| (self.listener)(Update::Trouble(trouble)));
     }
 
     pub(super) fn open(&mut self, path: PathBuf) {
         self.open = Some(path.clone());
         self.start(Slot::Open, |workspace, reporter| async move {
             let loaded = workspace.driver.load(&path).await;
-            reporter.tell(Update::Opened(Arc::new(blocking(move || Document::new(loaded, None)).await)));
+            reporter.tell(Update::Opened(Arc::new(
+                blocking(move || Document::new(loaded, None)).await,
+            )));
         });
     }
 
@@ -370,8 +410,12 @@ impl Session {
             (Scope::All, Some(seen)) => seen.kernels.clone(),
             (Scope::All, None) => return,
         };
-        let request =
-            Request { kernels, out: self.workspace.out_folder(), alone: scope != Scope::All, retarget: Vec::new() };
+        let request = Request {
+            kernels,
+            out: self.workspace.out_folder(),
+            alone: scope != Scope::All,
+            retarget: Vec::new(),
+        };
         (self.listener)(Update::BuildStarted(scope));
         self.start(Slot::Build, |workspace, reporter| async move {
             let built = workspace.driver.build(request, reporter.observer()).await;
@@ -383,10 +427,20 @@ impl Session {
     }
 
     fn start_waiting_kernels(&mut self) {
-        let running = |session: &Self| session.jobs.keys().filter(|slot| matches!(slot, Slot::Kernel(_))).count();
+        let running = |session: &Self| {
+            session
+                .jobs
+                .keys()
+                .filter(|slot| matches!(slot, Slot::Kernel(_)))
+                .count()
+        };
         let limit = self.workspace.settings().jobs;
         // One more for the open kernel, so that it need not wait behind the others.
-        if let Some(open) = self.open.clone().filter(|open| running(self) <= limit && self.unchecked.contains(open)) {
+        if let Some(open) = self
+            .open
+            .clone()
+            .filter(|open| running(self) <= limit && self.unchecked.contains(open))
+        {
             self.unread.retain(|path| *path != open);
             self.unchecked.retain(|path| *path != open);
             self.start_kernel(open, true);
@@ -397,7 +451,10 @@ impl Session {
             let may_check = !self.jobs.contains_key(&Slot::Build);
             match self.unread.pop_front() {
                 Some(path) => self.start_kernel(path, false),
-                None => match self.unchecked.pop_front_if(|path| may_check && is_idle(path)) {
+                None => match self
+                    .unchecked
+                    .pop_front_if(|path| may_check && is_idle(path))
+                {
                     Some(path) => self.start_kernel(path, true),
                     None => break,
                 },
@@ -406,24 +463,32 @@ impl Session {
     }
 
     fn start_kernel(&mut self, path: PathBuf, check: bool) {
-        self.start(Slot::Kernel(path.clone()), |workspace, reporter| async move {
-            let driver = &workspace.driver;
-            let loaded = driver.load(&path).await;
-            reporter.tell(Update::Summarized(Summary::of(&loaded)));
-            if check {
-                reporter.tell(Update::Checking(path.clone()));
-                if let Ok(results) = crate::workspace::results_of(&path) {
-                    reporter.tell(Update::Measured { kernel: path.clone(), results: results.into(), is_new: false });
+        self.start(
+            Slot::Kernel(path.clone()),
+            |workspace, reporter| async move {
+                let driver = &workspace.driver;
+                let loaded = driver.load(&path).await;
+                reporter.tell(Update::Summarized(Summary::of(&loaded)));
+                if check {
+                    reporter.tell(Update::Checking(path.clone()));
+                    if let Ok(results) = crate::workspace::results_of(&path) {
+                        reporter.tell(Update::Measured {
+                            kernel: path.clone(),
+                            results: results.into(),
+                            is_new: false,
+                        });
+                    }
+                    if let Some(target) = loaded.targets.first()
+                        && let Some(toolchain) =
+                            driver.toolchains.for_target(&target.as_checked()).await
+                    {
+                        reporter.tell(Update::Toolchain(toolchain.label.clone()));
+                    }
+                    let checked = driver.check(&loaded, true, &reporter.observer()).await;
+                    reporter.watch_includes(&path, checked.included.clone());
+                    reporter.send(Report::Checked(path, checked));
                 }
-                if let Some(target) = loaded.targets.first()
-                    && let Some(toolchain) = driver.toolchains.for_target(&target.as_checked()).await
-                {
-                    reporter.tell(Update::Toolchain(toolchain.label.clone()));
-                }
-                let checked = driver.check(&loaded, true, &reporter.observer()).await;
-                reporter.watch_includes(&path, checked.included.clone());
-                reporter.send(Report::Checked(path, checked));
-            }
-        });
+            },
+        );
     }
 }

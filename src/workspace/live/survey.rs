@@ -59,9 +59,16 @@ pub fn survey(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
     let first = look(workspace, seen);
     let renamed = first.renamed.iter().map(|(from, _)| from);
     let accounted_for: HashSet<&PathBuf> = first.kernels.iter().chain(renamed).collect();
-    let has_vanished = seen.iter().flat_map(|seen| &seen.kernels).any(|path| !accounted_for.contains(path))
+    let has_vanished = seen
+        .iter()
+        .flat_map(|seen| &seen.kernels)
+        .any(|path| !accounted_for.contains(path))
         || first.changed.iter().any(|(_, stamp)| stamp.is_none());
-    if has_vanished { look(workspace, seen) } else { first }
+    if has_vanished {
+        look(workspace, seen)
+    } else {
+        first
+    }
 }
 
 fn look(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
@@ -78,8 +85,14 @@ fn look(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
     // A folder that was deleted is not a kernel that cannot be read.
     kernels.retain(|path| path.symlink_metadata().is_ok());
     let inputs_of = |path: &PathBuf| seen?.inputs.get(path);
-    let is_changed = |path: &&PathBuf| settings_changed || inputs_of(path).is_none_or(|inputs| have_changed(inputs));
-    let changed: Vec<_> = kernels.iter().filter(is_changed).map(|path| (path.clone(), Stamp::of(path))).collect();
+    let is_changed = |path: &&PathBuf| {
+        settings_changed || inputs_of(path).is_none_or(|inputs| have_changed(inputs))
+    };
+    let changed: Vec<_> = kernels
+        .iter()
+        .filter(is_changed)
+        .map(|path| (path.clone(), Stamp::of(path)))
+        .collect();
 
     let mut with_changed_includes = Vec::new();
     for (path, _) in &changed {
@@ -89,15 +102,23 @@ fn look(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
     }
 
     let present: HashSet<&PathBuf> = kernels.iter().collect();
-    let gone = seen.iter().flat_map(|seen| &seen.kernels).filter(|path| !present.contains(path));
+    let gone = seen
+        .iter()
+        .flat_map(|seen| &seen.kernels)
+        .filter(|path| !present.contains(path));
     let new_name = |from: &PathBuf| {
         let old = inputs_of(from)?.first()?.1?;
-        let (to, _) = changed.iter().find(|(_, stamp)| stamp.is_some_and(|stamp| stamp.is_same_file(&old)))?;
+        let (to, _) = changed
+            .iter()
+            .find(|(_, stamp)| stamp.is_some_and(|stamp| stamp.is_same_file(&old)))?;
         Some((from.clone(), to.clone()))
     };
 
     let mut folders: HashSet<PathBuf> = found.folders.into_iter().collect();
-    let mut settings_files: HashSet<PathBuf> = folders.iter().map(|folder| folder.join(PROJECT_FILE)).collect();
+    let mut settings_files: HashSet<PathBuf> = folders
+        .iter()
+        .map(|folder| folder.join(PROJECT_FILE))
+        .collect();
     settings_files.extend(workspace.settings().file.clone());
     let mut files: Vec<&PathBuf> = settings_files.iter().collect();
     for inputs in seen.iter().flat_map(|seen| seen.inputs.values()) {
@@ -110,11 +131,21 @@ fn look(workspace: &Workspace, seen: Option<&Seen>) -> Survey {
         folders.extend(folders_that_see(file));
     }
 
-    let names = || ShortName::for_all(&kernels.iter().map(|path| crate::kernel::name_of(path)).collect::<Vec<_>>());
+    let names = || {
+        ShortName::for_all(
+            &kernels
+                .iter()
+                .map(|path| crate::kernel::name_of(path))
+                .collect::<Vec<_>>(),
+        )
+    };
     Survey {
         names: seen.is_none_or(|seen| seen.kernels != kernels).then(names),
         renamed: gone.filter_map(new_name).collect(),
-        settings_files: settings_files.into_iter().map(|path| (path.clone(), Stamp::of(&path))).collect(),
+        settings_files: settings_files
+            .into_iter()
+            .map(|path| (path.clone(), Stamp::of(&path)))
+            .collect(),
         folders: folders.into_iter().collect(),
         troubles,
         needs_restart: settings_changed && workspace.has_outdated_settings(),
@@ -131,13 +162,18 @@ mod tests {
     #[test]
     fn a_rename_in_the_middle_of_a_survey_is_still_a_rename() {
         let folder = tempfile::tempdir().unwrap();
-        let workspace = Workspace::open(vec![folder.path().to_owned()], Default::default(), false).unwrap();
+        let workspace =
+            Workspace::open(vec![folder.path().to_owned()], Default::default(), false).unwrap();
         let name = |number: u32| folder.path().join(format!("{number}.s"));
         std::fs::write(name(0), "").unwrap();
         for number in 0..1000 {
             let (from, to) = (name(number), name(number + 1));
             let inputs = [(from.clone(), vec![(from.clone(), Stamp::of(&from))])].into();
-            let mut seen = Seen { kernels: vec![from.clone()], inputs, settings_files: Vec::new() };
+            let mut seen = Seen {
+                kernels: vec![from.clone()],
+                inputs,
+                settings_files: Vec::new(),
+            };
             let new_list = std::thread::scope(|scope| {
                 scope.spawn(|| std::fs::rename(&from, &to).unwrap());
                 loop {
@@ -146,8 +182,12 @@ mod tests {
                         break found;
                     }
                     // As the session does. A rename can first show as a new stamp under the old name.
-                    seen.inputs
-                        .extend(found.changed.into_iter().map(|(path, stamp)| (path.clone(), vec![(path, stamp)])));
+                    seen.inputs.extend(
+                        found
+                            .changed
+                            .into_iter()
+                            .map(|(path, stamp)| (path.clone(), vec![(path, stamp)])),
+                    );
                 }
             });
             assert_eq!(new_list.renamed, [(from, to)]);

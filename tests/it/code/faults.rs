@@ -52,32 +52,61 @@ fn words(case: &str) -> &'static [&'static str] {
 fn every_row_of_the_table_is_found_in_text_and_in_raw_words() {
     let read = |name: &str| std::fs::read_to_string(format!("{FOLDER}/{name}")).unwrap();
     let table = read("expected.tsv");
-    let rows: Vec<Vec<&str>> = table.lines().skip(1).map(|row| row.split('\t').collect()).collect();
-    let texts: Vec<(String, String)> =
-        rows.iter().map(|row| (row[0].to_owned(), read(&format!("{}.s", row[0])))).collect();
+    let rows: Vec<Vec<&str>> = table
+        .lines()
+        .skip(1)
+        .map(|row| row.split('\t').collect())
+        .collect();
+    let texts: Vec<(String, String)> = rows
+        .iter()
+        .map(|row| (row[0].to_owned(), read(&format!("{}.s", row[0]))))
+        .collect();
     let raws = as_raw(&texts);
     assert!(raws.iter().flatten().count() > 20);
     let mut wrong = Vec::new();
-    for form in [texts.into_iter().map(|(_, text)| Some(text)).collect(), raws] {
+    for form in [
+        texts.into_iter().map(|(_, text)| Some(text)).collect(),
+        raws,
+    ] {
         let project = Project::new();
-        let present: Vec<_> = rows.iter().zip(&form).filter_map(|(row, text)| Some((row, text.as_ref()?))).collect();
-        present.iter().for_each(|(row, text)| project.write(&format!("{}.s", row[0]), text));
+        let present: Vec<_> = rows
+            .iter()
+            .zip(&form)
+            .filter_map(|(row, text)| Some((row, text.as_ref()?)))
+            .collect();
+        present
+            .iter()
+            .for_each(|(row, text)| project.write(&format!("{}.s", row[0]), text));
         let all = project.check(&[]).json();
         for (row, _) in present {
             let file = format!("{}.s", row[0]);
-            let found: Vec<_> = findings_of(&all, &file).filter(|found| found["rule"] != "duplicate-symbol").collect();
+            let found: Vec<_> = findings_of(&all, &file)
+                .filter(|found| found["rule"] != "duplicate-symbol")
+                .collect();
             let is_right = match (row[1], found.as_slice()) {
                 ("clean", all) => all.is_empty(),
                 // The odd pair is written twice.
-                (least, [only, rest @ ..]) if rest.len() == usize::from(row[0] == "vgpr_odd_pair") => {
+                (least, [only, rest @ ..])
+                    if rest.len() == usize::from(row[0] == "vgpr_odd_pair") =>
+                {
                     (only["severity"] == least || only["severity"] == "error")
-                        && row[2].split(',').any(|line| only["line"] == line.parse::<u64>().unwrap())
-                        && words(row[0]).iter().all(|word| only["message"].as_str().unwrap().contains(word))
+                        && row[2]
+                            .split(',')
+                            .any(|line| only["line"] == line.parse::<u64>().unwrap())
+                        && words(row[0])
+                            .iter()
+                            .all(|word| only["message"].as_str().unwrap().contains(word))
                 }
                 _ => false,
             };
             wrong.extend((!is_right).then(|| {
-                format!("{file}: {:?}", found.iter().map(|one| (&one["line"], &one["message"])).collect::<Vec<_>>())
+                format!(
+                    "{file}: {:?}",
+                    found
+                        .iter()
+                        .map(|one| (&one["line"], &one["message"]))
+                        .collect::<Vec<_>>()
+                )
             }));
         }
     }

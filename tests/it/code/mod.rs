@@ -20,8 +20,11 @@ pub const ALL: &[&str] = &["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"];
 pub fn wrapped(name: &str, target: &str, body: &str) -> String {
     let is_cdna = CDNA.contains(&target);
     let (mut code, mut descriptor, mut metadata) = (String::new(), Vec::new(), Vec::new());
-    let registers =
-        if is_cdna { ".amdhsa_accum_offset 64\n.amdhsa_next_free_vgpr 128" } else { ".amdhsa_next_free_vgpr 64" };
+    let registers = if is_cdna {
+        ".amdhsa_accum_offset 64\n.amdhsa_next_free_vgpr 128"
+    } else {
+        ".amdhsa_next_free_vgpr 64"
+    };
     let defaults = format!(
         "{registers}\n.amdhsa_next_free_sgpr 64\n.amdhsa_user_sgpr_kernarg_segment_ptr 1\n.amdhsa_group_segment_fixed_size 1024\n\
          .kernarg_segment_size: 64\n.kernarg_segment_align: 8\n.group_segment_fixed_size: 0\n.private_segment_fixed_size: 0\n\
@@ -38,7 +41,10 @@ pub fn wrapped(name: &str, target: &str, body: &str) -> String {
                 continue;
             }
         };
-        if !list.iter().any(|known: &&str| known.split(' ').next() == Some(word)) {
+        if !list
+            .iter()
+            .any(|known: &&str| known.split(' ').next() == Some(word))
+        {
             list.push(line);
         }
     }
@@ -55,14 +61,23 @@ pub fn wrapped(name: &str, target: &str, body: &str) -> String {
 pub fn as_raw(kernels: &[(String, String)]) -> Vec<Option<String>> {
     let project = Project::new();
     let is_instruction = |line: &str| {
-        ["s_", "v_", "ds_", "global_", "buffer_", "flat_"].iter().any(|start| line.trim().starts_with(start))
+        ["s_", "v_", "ds_", "global_", "buffer_", "flat_"]
+            .iter()
+            .any(|start| line.trim().starts_with(start))
     };
     let mut settings = "dialect = 'plain'\n[code-objects]\n".to_owned();
     for (name, text) in kernels {
         let marked = |(n, line): (usize, &str)| {
-            if is_instruction(line) { format!("from{n}:\n{line}\nto{n}:\n") } else { format!("{line}\n") }
+            if is_instruction(line) {
+                format!("from{n}:\n{line}\nto{n}:\n")
+            } else {
+                format!("{line}\n")
+            }
         };
-        project.write(&format!("{name}.s"), text.lines().enumerate().map(marked).collect::<String>());
+        project.write(
+            &format!("{name}.s"),
+            text.lines().enumerate().map(marked).collect::<String>(),
+        );
         settings += &format!("{name} = ['{name}']\n");
     }
     project.write("wavebench.toml", settings);
@@ -76,7 +91,9 @@ pub fn as_raw(kernels: &[(String, String)]) -> Vec<Option<String>> {
         let bytes = project.read(library["file"].as_str().unwrap());
         let file = object::File::parse(&*bytes).unwrap();
         let section = file.section_by_name(".text").unwrap();
-        let at = |label: String| Some((file.symbol_by_name(&label)?.address() - section.address()) as usize);
+        let at = |label: String| {
+            Some((file.symbol_by_name(&label)?.address() - section.address()) as usize)
+        };
         let raw = |(n, line): (usize, &str)| {
             let Some((from, to)) = at(format!("from{n}")).zip(at(format!("to{n}"))) else {
                 return format!("{line}\n");
@@ -86,7 +103,11 @@ pub fn as_raw(kernels: &[(String, String)]) -> Vec<Option<String>> {
                 .0
                 .iter()
                 .map(|word| format!("{:#010x}", u32::from_le_bytes(*word)));
-            format!(".long {} {}\n", words.collect::<Vec<_>>().join(", "), line.find("//").map_or("", |at| &line[at..]))
+            format!(
+                ".long {} {}\n",
+                words.collect::<Vec<_>>().join(", "),
+                line.find("//").map_or("", |at| &line[at..])
+            )
         };
         Some(text.lines().enumerate().map(raw).collect())
     };
@@ -94,29 +115,45 @@ pub fn as_raw(kernels: &[(String, String)]) -> Vec<Option<String>> {
 }
 
 pub fn findings_of<'a>(all: &'a Value, file: &'a str) -> impl Iterator<Item = &'a Value> {
-    all["diagnostics"].as_array().unwrap().iter().filter(move |found| found["file"] == file)
+    all["diagnostics"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(move |found| found["file"] == file)
 }
 
 /// Checks each case on each of its targets, as text and as raw words. A mark is `// <- severity rule: words`.
 #[track_caller]
 pub fn assert_cases(cases: &[(&[&str], &str)]) {
-    let named = cases
+    let named = cases.iter().enumerate().flat_map(|(n, (targets, body))| {
+        targets
+            .iter()
+            .map(move |target| (format!("case{n}_{target}"), target, body))
+    });
+    let kernels: Vec<(String, String)> = named
+        .map(|(name, target, body)| (name.clone(), wrapped(&name, target, body)))
+        .collect();
+    let raw = kernels
         .iter()
-        .enumerate()
-        .flat_map(|(n, (targets, body))| targets.iter().map(move |target| (format!("case{n}_{target}"), target, body)));
-    let kernels: Vec<(String, String)> =
-        named.map(|(name, target, body)| (name.clone(), wrapped(&name, target, body))).collect();
-    let raw = kernels.iter().zip(as_raw(&kernels)).filter_map(|((name, _), raw)| Some((name.clone(), raw?))).collect();
+        .zip(as_raw(&kernels))
+        .filter_map(|((name, _), raw)| Some((name.clone(), raw?)))
+        .collect();
     let mut wrong = Vec::new();
     for (form, kernels) in [("text", kernels), ("raw", raw)] {
         let project = Project::new();
-        kernels.iter().for_each(|(name, text)| project.write(&format!("{name}.s"), text));
+        kernels
+            .iter()
+            .for_each(|(name, text)| project.write(&format!("{name}.s"), text));
         let all = project.check(&["--dialect", "plain"]).json();
         for (name, text) in &kernels {
             let shown = |found: &Value| {
                 let [severity, rule, message] =
                     ["severity", "rule", "message"].map(|field| found[field].as_str().unwrap());
-                (found["line"].as_u64().unwrap(), format!("{severity} {rule}"), message.to_owned())
+                (
+                    found["line"].as_u64().unwrap(),
+                    format!("{severity} {rule}"),
+                    message.to_owned(),
+                )
             };
             let found: Vec<_> = findings_of(&all, &format!("{name}.s")).map(shown).collect();
             let marks: Vec<_> = text
@@ -124,11 +161,17 @@ pub fn assert_cases(cases: &[(&[&str], &str)]) {
                 .zip(1..)
                 .filter_map(|(line, n)| Some((n, line.split_once("// <- ")?.1.split_once(": ")?)))
                 .collect();
-            let fits = found.iter().zip(&marks).all(|((line, rule, message), (n, (wanted, words)))| {
-                line == n && rule == wanted && message.contains(words)
-            });
+            let fits =
+                found
+                    .iter()
+                    .zip(&marks)
+                    .all(|((line, rule, message), (n, (wanted, words)))| {
+                        line == n && rule == wanted && message.contains(words)
+                    });
             if !fits || found.len() != marks.len() {
-                wrong.push(format!("{name} as {form}: wanted {marks:?}, found {found:?}"));
+                wrong.push(format!(
+                    "{name} as {form}: wanted {marks:?}, found {found:?}"
+                ));
             }
         }
     }

@@ -24,19 +24,30 @@ fn loads_are_followed_on_every_counter() {
                 "{TWO_LOADS}s_waitcnt vmcnt(1)\nv_mov_b32 v3, v1\nv_mov_b32 v3, v2 // <- error missing-wait: needs s_waitcnt vmcnt(0)\ns_endpgm"
             ),
         ),
-        (BEFORE_GFX12, &format!("{TWO_LOADS}v_mov_b32 v3, v1 // <- error missing-wait: vmcnt(1)\ns_endpgm")),
+        (
+            BEFORE_GFX12,
+            &format!("{TWO_LOADS}v_mov_b32 v3, v1 // <- error missing-wait: vmcnt(1)\ns_endpgm"),
+        ),
         (
             GFX12,
             &format!(
                 "{TWO_LOADS}s_wait_dscnt 0\nv_mov_b32 v3, v1 // <- error missing-wait: s_wait_loadcnt 1\ns_endpgm"
             ),
         ),
-        (GFX12, &format!("{TWO_LOADS}ds_load_b32 v4, v0\ns_wait_loadcnt_dscnt 0x100\nv_add_f32 v3, v1, v4\ns_endpgm")),
+        (
+            GFX12,
+            &format!(
+                "{TWO_LOADS}ds_load_b32 v4, v0\ns_wait_loadcnt_dscnt 0x100\nv_add_f32 v3, v1, v4\ns_endpgm"
+            ),
+        ),
         (
             GFX12,
             "s_load_b32 s4, s[0:1], 0\ns_wait_dscnt 0\ns_mov_b32 s5, s4 // <- error missing-wait: s_wait_kmcnt 0\ns_endpgm",
         ),
-        (ALL, "ds_read_b32 v1, v0\nv_mov_b32 v1, 0 // <- error missing-wait: overwritten\ns_endpgm"),
+        (
+            ALL,
+            "ds_read_b32 v1, v0\nv_mov_b32 v1, 0 // <- error missing-wait: overwritten\ns_endpgm",
+        ),
         // Scalar loads return in any order.
         (
             BEFORE_GFX12,
@@ -59,7 +70,13 @@ fn loads_are_followed_on_every_counter() {
             CDNA,
             "v_mov_b32 v1, 0\nflat_load_dword v2, v[0:1]\ns_waitcnt vmcnt(0)\nv_mov_b32 v3, v2 // <- error missing-wait: lgkmcnt(0)\ns_endpgm",
         ),
-        (CDNA, &format!("ds_read_b32 v1, v0\n{}v_mov_b32 v3, v1\ns_endpgm", reads(15))),
+        (
+            CDNA,
+            &format!(
+                "ds_read_b32 v1, v0\n{}v_mov_b32 v3, v1\ns_endpgm",
+                reads(15)
+            ),
+        ),
         (
             CDNA,
             &format!(
@@ -73,7 +90,10 @@ fn loads_are_followed_on_every_counter() {
         ),
         // The wait is skipped only where the load is.
         (BEFORE_GFX12, &guarded("s_cmp_eq_u32 s4, 0", "")),
-        (BEFORE_GFX12, &guarded("s_cmp_lt_i32 s4, 1", "// <- error missing-wait: v1")),
+        (
+            BEFORE_GFX12,
+            &guarded("s_cmp_lt_i32 s4, 1", "// <- error missing-wait: v1"),
+        ),
         (
             CDNA,
             &format!(
@@ -98,13 +118,27 @@ fn loads_are_followed_on_every_counter() {
 fn wait_states_are_counted_on_every_path() {
     let mfma = "v_mfma_f32_16x16x16f16 a[0:3], v[4:5], v[4:5], 0\n";
     let early = |nops: u8, words: &str| {
-        format!("{mfma}s_nop {nops}\nv_accvgpr_read_b32 v1, a0 // <- error wait-states: {words}\ns_endpgm")
+        format!(
+            "{mfma}s_nop {nops}\nv_accvgpr_read_b32 v1, a0 // <- error wait-states: {words}\ns_endpgm"
+        )
     };
     assert_cases(&[
-        (&["gfx90a"], &early(9, "after 10 wait states; gfx90a needs 11")),
-        (&["gfx942"], &early(5, "after 6 wait states; gfx942 needs 7")),
-        (&["gfx950"], &early(6, "after 7 wait states; gfx950 needs 8")),
-        (CDNA, &format!("{mfma}s_nop 10\nv_accvgpr_read_b32 v1, a0\ns_endpgm")),
+        (
+            &["gfx90a"],
+            &early(9, "after 10 wait states; gfx90a needs 11"),
+        ),
+        (
+            &["gfx942"],
+            &early(5, "after 6 wait states; gfx942 needs 7"),
+        ),
+        (
+            &["gfx950"],
+            &early(6, "after 7 wait states; gfx950 needs 8"),
+        ),
+        (
+            CDNA,
+            &format!("{mfma}s_nop 10\nv_accvgpr_read_b32 v1, a0\ns_endpgm"),
+        ),
         (
             CDNA,
             &format!(
@@ -115,8 +149,14 @@ fn wait_states_are_counted_on_every_path() {
             CDNA,
             "v_readfirstlane_b32 s0, v0\ns_nop 3\nglobal_load_dword v1, v0, s[0:1] // <- error wait-states: needs 5\ns_endpgm",
         ),
-        (CDNA, "v_mov_b32 v4, 0\nv_mov_b32_dpp v5, v4 row_shl:1 // <- error wait-states: needs 2\ns_endpgm"),
-        (&["gfx942", "gfx950"], "v_rcp_f32 v4, v0\nv_mov_b32 v5, v4 // <- error wait-states: needs 1\ns_endpgm"),
+        (
+            CDNA,
+            "v_mov_b32 v4, 0\nv_mov_b32_dpp v5, v4 row_shl:1 // <- error wait-states: needs 2\ns_endpgm",
+        ),
+        (
+            &["gfx942", "gfx950"],
+            "v_rcp_f32 v4, v0\nv_mov_b32 v5, v4 // <- error wait-states: needs 1\ns_endpgm",
+        ),
         (
             CDNA,
             "global_store_dwordx4 v0, v[4:7], s[0:1]\nv_mov_b32 v5, 0 // <- error wait-states: a source of\ns_endpgm",

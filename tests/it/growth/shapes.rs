@@ -15,19 +15,30 @@ pub fn with_code(code: &str) -> String {
 
 /// `lines` again and again, with the number of the round for each `{n}`, and one of 32 VGPRs for each `{v}`.
 pub fn repeated(lines: &str, rounds: usize) -> String {
-    let round = |n: usize| lines.replace("{n}", &n.to_string()).replace("{v}", &format!("v{}", 7 + n % 32));
+    let round = |n: usize| {
+        lines
+            .replace("{n}", &n.to_string())
+            .replace("{v}", &format!("v{}", 7 + n % 32))
+    };
     (0..rounds).map(round).collect()
 }
 
 /// Loads that a branch can skip, with no wait between them.
 pub fn conditional(load: &str, count: usize) -> String {
-    repeated(&format!("s_cbranch_scc1 skip{{n}}\n{load}\nskip{{n}}:\n"), count)
+    repeated(
+        &format!("s_cbranch_scc1 skip{{n}}\n{load}\nskip{{n}}:\n"),
+        count,
+    )
 }
 
 /// The clean kernel, and copies of it that are named from `copy1` on.
 pub fn many_kernels(count: usize) -> String {
-    let (code, metadata) = KERNEL.split_once(".amdgpu_metadata\n").expect("it has metadata");
-    let item_start = metadata.find("  - .name: kernel").expect("it lists the kernel");
+    let (code, metadata) = KERNEL
+        .split_once(".amdgpu_metadata\n")
+        .expect("it has metadata");
+    let item_start = metadata
+        .find("  - .name: kernel")
+        .expect("it lists the kernel");
     let item = &metadata[item_start..metadata.find("...\n").expect("its block ends")];
     let mut all_code = code.to_owned();
     let mut all_items = item.to_owned();
@@ -40,5 +51,8 @@ pub fn many_kernels(count: usize) -> String {
         all_code += &renamed;
         all_items += &item.replace(": kernel", &format!(": {name}"));
     }
-    format!("{all_code}.amdgpu_metadata\n{}", metadata.replace(item, &all_items))
+    format!(
+        "{all_code}.amdgpu_metadata\n{}",
+        metadata.replace(item, &all_items)
+    )
 }

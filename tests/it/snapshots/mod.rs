@@ -12,7 +12,10 @@ fn is_updating() -> bool {
 }
 
 fn path_of(name: &str) -> PathBuf {
-    PathBuf::from(format!("{}/tests/snapshots/{name}.txt", env!("CARGO_MANIFEST_DIR")))
+    PathBuf::from(format!(
+        "{}/tests/snapshots/{name}.txt",
+        env!("CARGO_MANIFEST_DIR")
+    ))
 }
 
 fn stored(name: &str) -> String {
@@ -32,6 +35,12 @@ fn assert_snapshot(name: &str, text: &str) {
         return;
     }
     let wanted = stored(name);
-    let first_difference = wanted.lines().zip(text.lines()).find(|(old, new)| old != new);
-    assert!(text == wanted, "the snapshot {name} has changed, first at {first_difference:#?}; it is now\n{text}");
+    let first_difference = wanted
+        .lines()
+        .zip(text.lines())
+        .find(|(old, new)| old != new);
+    assert!(
+        text == wanted,
+        "the snapshot {name} has changed, first at {first_difference:#?}; it is now\n{text}"
+    );
 }

@@ -25,7 +25,11 @@ const CHECKED: &[Case] = &[
     case("retired-target", "gfx942", "gfx941"),
     case("no-toolchain", "gfx942", "gfx999"),
     case("assembler", "s_barrier", "s_barier"),
-    case("bad-suppression", "s_barrier", "s_barrier // wavebench: allow(missing-wiat)"),
+    case(
+        "bad-suppression",
+        "s_barrier",
+        "s_barrier // wavebench: allow(missing-wiat)",
+    ),
     case("config-block", "---\n", "--- \n"),
     case("yaml-syntax", "16, 1]", "16, 1"),
     case("yaml-readers-disagree", LAST_KEY, "  DepthU: 64 // tuned\n"),
@@ -34,18 +38,38 @@ const CHECKED: &[Case] = &[
     case("invalid-value", LAST_KEY, "  StaggerU: 5\n"),
     case("wrong-type", LAST_KEY, "  DirectToLds: true\n"),
     case("integer-for-boolean", LAST_KEY, "  NoReject: 1\n"),
-    case("unsupported-gemm-type", LAST_KEY, "  ProblemType: {DataType: b}\n"),
-    case("changed-data-type", LAST_KEY, "  ProblemType: {DataType: f8, DestDataType: s}\n"),
+    case(
+        "unsupported-gemm-type",
+        LAST_KEY,
+        "  ProblemType: {DataType: b}\n",
+    ),
+    case(
+        "changed-data-type",
+        LAST_KEY,
+        "  ProblemType: {DataType: f8, DestDataType: s}\n",
+    ),
     case("matrix-instruction", "16, 16, 16, 1", "16, 16, 15, 1"),
     case("matrix-derived-key", LAST_KEY, "  MIInputPerThread: 8\n"),
-    case("legacy-config", "16, 16, 16, 1", "16, 16, 16, 1, 1, 1, 1, 1, 1"),
+    case(
+        "legacy-config",
+        "16, 16, 16, 1",
+        "16, 16, 16, 1, 1, 1, 1, 1, 1",
+    ),
     case("kernel-name", ".globl k\n", ""),
     case("undefined-symbol", "s_barrier", "s_mov_b32 s8, missing"),
     case("entry-alignment", "\nk:", "\ns_nop 0\nk:"),
-    case("duplicate-symbol", "label_Loop:", ".globl other\nother:\nlabel_Loop:"),
+    case(
+        "duplicate-symbol",
+        "label_Loop:",
+        ".globl other\nother:\nlabel_Loop:",
+    ),
     case("target-mismatch", LAST_KEY, "  ISA: [9, 5, 0]\n"),
     case("target-features", "gfx942", "gfx942:xnack+"),
-    case("code-object-version", ".text\n", ".amdhsa_code_object_version 5\n.text\n"),
+    case(
+        "code-object-version",
+        ".text\n",
+        ".amdhsa_code_object_version 5\n.text\n",
+    ),
     case("wave-size", "WavefrontSize: 64", "WavefrontSize: 32"),
     case("register-count", "s_barrier", "v_mov_b32 v40, 0"),
     case("unset-input", "s_barrier", "v_bfe_u32 v1, v0, 20, 10"),
@@ -54,7 +78,11 @@ const CHECKED: &[Case] = &[
     case("matrix-mismatch", "16, 16, 16, 1", "32, 32, 8, 1"),
     case("work-group-size", LAST_KEY, "  WorkGroup: [16, 16, 1]\n"),
     case("invalid-instruction", "s_barrier", ".long 0xBFFF0000"),
-    case("branch-target", "s_cbranch_scc1 label_Loop", "s_cbranch_scc1 -4"),
+    case(
+        "branch-target",
+        "s_cbranch_scc1 label_Loop",
+        "s_cbranch_scc1 -4",
+    ),
     case("runs-off-end", "  s_endpgm\n", ""),
     case("missing-wait", "  s_waitcnt vmcnt(0)\n", ""),
     case("wait-states", "s_nop 3", "s_nop 1"),
@@ -67,9 +95,17 @@ const HINTED: &[Case] = &[
         "  s_waitcnt vmcnt(0)\n",
         "  global_load_dword v7, v1, s[4:5]\n  s_waitcnt vmcnt(0)\n  v_add_f32 v2, v2, v2\n  s_waitcnt vmcnt(0)\n",
     ),
-    case("repeated-move", "  s_barrier\n", "  s_mov_b32 s4, 7\n  v_add_f32 v2, s4, v2\n  s_mov_b32 s4, 7\n"),
+    case(
+        "repeated-move",
+        "  s_barrier\n",
+        "  s_mov_b32 s4, 7\n  v_add_f32 v2, s4, v2\n  s_mov_b32 s4, 7\n",
+    ),
     case("dead-write", "s_barrier", "v_mov_b32 v7, 1"),
-    case("unreachable-code", "  s_barrier\n", "  s_branch over\n  v_mov_b32 v7, 1\nover:\n"),
+    case(
+        "unreachable-code",
+        "  s_barrier\n",
+        "  s_branch over\n  v_mov_b32 v7, 1\nover:\n",
+    ),
 ];
 
 /// These need the config and the arguments of a whole GEMM.
@@ -95,8 +131,17 @@ fn edited(text: &str, case: &Case) -> String {
 
 fn assert_rule(rule: &str, project: &Project, arguments: &[&str]) {
     let json = project.json(arguments).json();
-    let all = if arguments[0] == "analyze" { &json["kernels"][0]["hints"] } else { &json["diagnostics"] };
-    let own: Vec<_> = all.as_array().unwrap().iter().filter(|found| found["rule"] == rule).collect();
+    let all = if arguments[0] == "analyze" {
+        &json["kernels"][0]["hints"]
+    } else {
+        &json["diagnostics"]
+    };
+    let own: Vec<_> = all
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|found| found["rule"] == rule)
+        .collect();
     assert!(!own.is_empty(), "{rule} is not among {all:#}");
 
     let mut text = String::new();
@@ -128,8 +173,19 @@ fn hints() {
     let body = "v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], 0\ns_nop 7\nv_accvgpr_read_b32 v3, a0\ns_endpgm";
     project.write("k.s", crate::code::wrapped("k", "gfx942", body));
     assert_rule("needless-nop", &project, &["analyze", "--dialect", "plain"]);
-    project.write("k.s", crate::code::wrapped("k", "gfx1100", "v_mov_b32 v1, 1\nv_add_f32 v3, v1, v0\ns_endpgm"));
-    assert_rule("missing-delay", &project, &["analyze", "--dialect", "plain"]);
+    project.write(
+        "k.s",
+        crate::code::wrapped(
+            "k",
+            "gfx1100",
+            "v_mov_b32 v1, 1\nv_add_f32 v3, v1, v0\ns_endpgm",
+        ),
+    );
+    assert_rule(
+        "missing-delay",
+        &project,
+        &["analyze", "--dialect", "plain"],
+    );
 }
 
 #[test]
@@ -146,8 +202,15 @@ fn findings_in_a_gemm() {
 #[test]
 fn findings_of_the_next_dialect() {
     let project = Project::new();
-    project.write("k.s", kernel("k").replace(LAST_KEY, "  CustomKernel:\n    threads: 256\n"));
-    assert_rule("custom-kernel-block", &project, &["check", "--dialect", "tensilelite-next"]);
+    project.write(
+        "k.s",
+        kernel("k").replace(LAST_KEY, "  CustomKernel:\n    threads: 256\n"),
+    );
+    assert_rule(
+        "custom-kernel-block",
+        &project,
+        &["check", "--dialect", "tensilelite-next"],
+    );
 }
 
 #[test]
@@ -176,7 +239,10 @@ fn findings_in_built_files() {
     assert_rule("bundle-hash", &project, &["check", "hash.co"]);
 
     project.write("master.co", &compressed);
-    project.write("master.yaml", "solutions:\n- {name: gone, kernelName: gone}\nlibrary: {}\n");
+    project.write(
+        "master.yaml",
+        "solutions:\n- {name: gone, kernelName: gone}\nlibrary: {}\n",
+    );
     assert_rule("missing-kernel", &project, &["check", "master.yaml"]);
 }
 

@@ -14,8 +14,10 @@ const NARROW: (u16, u16) = (80, 24);
 
 /// Hides what depends on LLVM's version or on the clock, and keeps the columns.
 fn masked(row: &str) -> String {
-    static VOLATILE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"LLVM [\d.]+|[\d.]+ (B|KiB)\b").unwrap());
-    let hide_digits = |found: &regex::Captures<'_>| found[0].replace(|c: char| c.is_ascii_digit(), "#");
+    static VOLATILE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"LLVM [\d.]+|[\d.]+ (B|KiB)\b").unwrap());
+    let hide_digits =
+        |found: &regex::Captures<'_>| found[0].replace(|c: char| c.is_ascii_digit(), "#");
     VOLATILE.replace_all(row, hide_digits).trim_end().to_owned()
 }
 
@@ -89,7 +91,9 @@ fn assert_screen(name: &str, terminal: &Terminal) {
 /// A clean kernel `a`, and `b` with a bad value and a missing wait.
 fn open(size: (u16, u16)) -> (Project, Terminal) {
     let project = Project::with(&["a"]);
-    let faulty = kernel("b").replace("  s_waitcnt vmcnt(0)\n", "").replace("WavefrontSize: 64", "StaggerU: 5");
+    let faulty = kernel("b")
+        .replace("  s_waitcnt vmcnt(0)\n", "")
+        .replace("WavefrontSize: 64", "StaggerU: 5");
     project.write("b.s", faulty);
     let mut terminal = Terminal::open(&project, &["--out", "out"], size);
     terminal.sees("✓ a").sees("✗ b");
@@ -108,9 +112,20 @@ fn walk(terminal: &mut Terminal, steps: &[(&str, &str)]) {
 #[test]
 fn the_list_and_the_problems() {
     let (_project, mut terminal) = open(WIDE);
-    walk(&mut terminal, &[("", "start"), ("j", "problems"), ("]d", "at-a-problem"), ("z", "zoomed")]);
+    walk(
+        &mut terminal,
+        &[
+            ("", "start"),
+            ("j", "problems"),
+            ("]d", "at-a-problem"),
+            ("z", "zoomed"),
+        ],
+    );
     let (_project, mut terminal) = open(NARROW);
-    walk(&mut terminal, &[("", "start-narrow"), ("/b", "filter"), ("\r", "filtered")]);
+    walk(
+        &mut terminal,
+        &[("", "start-narrow"), ("/b", "filter"), ("\r", "filtered")],
+    );
 }
 
 #[test]
@@ -123,15 +138,26 @@ fn the_tabs() {
     let (project, mut terminal) = open(WIDE);
     // A fresh code object would have the sections of whichever linker is installed.
     project.write("kernel.co", include_bytes!("../../fixtures/kernel.co"));
-    walk(&mut terminal, &[(":inspect kernel.co\r", "object"), ("H", "object-hex")]);
-    walk(&mut terminal, &[("3", "analysis"), ("gb", "diff-without-a-build")]);
+    walk(
+        &mut terminal,
+        &[(":inspect kernel.co\r", "object"), ("H", "object-hex")],
+    );
+    walk(
+        &mut terminal,
+        &[("3", "analysis"), ("gb", "diff-without-a-build")],
+    );
     terminal.press("1m").press("j").sees("▶✗ b");
     walk(&mut terminal, &[("4", "diff")]);
 }
 
 #[test]
 fn the_overlays() {
-    for (keys, name) in [("?", "help"), (":bui", "palette"), ("\rge", "effective-config"), ("\rgo", "outline")] {
+    for (keys, name) in [
+        ("?", "help"),
+        (":bui", "palette"),
+        ("\rge", "effective-config"),
+        ("\rgo", "outline"),
+    ] {
         let (_project, mut terminal) = open(WIDE);
         walk(&mut terminal, &[(keys, name)]);
     }
@@ -143,14 +169,26 @@ fn looking_things_up() {
     terminal.sees("VGPR").press("\r");
     walk(
         &mut terminal,
-        &[("/mfma\r", "search"), ("gvgp", "values-and-pressure"), ("gvgp/vgprOut\r", "search-again"), (" ", "explain")],
+        &[
+            ("/mfma\r", "search"),
+            ("gvgp", "values-and-pressure"),
+            ("gvgp/vgprOut\r", "search-again"),
+            (" ", "explain"),
+        ],
     );
 }
 
 #[test]
 fn editing() {
     let (project, mut terminal) = open(WIDE);
-    walk(&mut terminal, &[("\ros_barr", "completion"), ("\t\x03", "edited"), ("q", "quit-with-edits")]);
+    walk(
+        &mut terminal,
+        &[
+            ("\ros_barr", "completion"),
+            ("\t\x03", "edited"),
+            ("q", "quit-with-edits"),
+        ],
+    );
     terminal.press("n").loses("Unsaved edits");
     project.write("a.s", kernel("a").replace("s_nop 3", "s_nop 4"));
     assert_screen("conflict", &terminal);

@@ -15,11 +15,19 @@ pub static RULE: Rule = Rule {
 pub fn check(code: &Code<'_>, liveness: &Liveness, reports: &mut Reports) {
     for index in code.flow.reached().filter(|&index| liveness.is_dead[index]) {
         let instruction = &code.program[index];
-        if let Some(result) =
-            instruction.written_operands().next().filter(|_| instruction.class == Class::Salu || instruction.is_valu())
+        if let Some(result) = instruction
+            .written_operands()
+            .next()
+            .filter(|_| instruction.class == Class::Salu || instruction.is_valu())
         {
-            let message = format!("nothing reads what this {} writes to {result}", instruction.mnemonic);
-            reports.add_with(Cause::Alike(instruction.mnemonic.clone()), code.finding(&RULE, index, message));
+            let message = format!(
+                "nothing reads what this {} writes to {result}",
+                instruction.mnemonic
+            );
+            reports.add_with(
+                Cause::Alike(instruction.mnemonic.clone()),
+                code.finding(&RULE, index, message),
+            );
         }
     }
 }

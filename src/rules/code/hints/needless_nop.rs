@@ -30,8 +30,11 @@ impl Hinted {
     fn add(&mut self, code: &Code<'_>, nop: usize, needed: u8) {
         self.shortened.insert(nop, needed);
         if needed == 0 {
-            let first =
-                if code.flow.starts_block(nop) { nop } else { self.start_of_removed_run(nop - 1).unwrap_or(nop) };
+            let first = if code.flow.starts_block(nop) {
+                nop
+            } else {
+                self.start_of_removed_run(nop - 1).unwrap_or(nop)
+            };
             self.removed_since.insert(nop, first);
         }
     }
@@ -44,8 +47,13 @@ impl Hinted {
 /// The wait states that the nop has to give.
 fn needed(code: &Code<'_>, nop: usize, hinted: &Hinted) -> Option<u8> {
     let (program, family) = (code.program, code.family);
-    let covers =
-        |index: usize| hinted.shortened.get(&index).copied().unwrap_or(hazards::covers(&program[index], family));
+    let covers = |index: usize| {
+        hinted
+            .shortened
+            .get(&index)
+            .copied()
+            .unwrap_or(hazards::covers(&program[index], family))
+    };
     let (mut needed, mut first, mut since) = (0, nop, 0);
     while since < WINDOW && !(code.flow.starts_block(first) && code.flow.entries.contains(&first)) {
         if code.flow.starts_block(first) {
@@ -56,7 +64,8 @@ fn needed(code: &Code<'_>, nop: usize, hinted: &Hinted) -> Option<u8> {
         let (mut second, mut present) = (nop + 1, since);
         while present < hazards::reach(&program[first], family) {
             let instruction = (second < program.len()).then(|| &program[second])?;
-            let hazard = hazards::between(&program[first], instruction, &program[first].writes, family);
+            let hazard =
+                hazards::between(&program[first], instruction, &program[first].writes, family);
             needed = needed.max(hazard.map_or(0, |hazard| hazard.needed.saturating_sub(present)));
             match instruction.control {
                 Control::Next => (second, present) = (second + 1, present + covers(second)),
@@ -72,15 +81,21 @@ fn needed(code: &Code<'_>, nop: usize, hinted: &Hinted) -> Option<u8> {
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
     let program = code.program;
     let mut hinted = Hinted::default();
-    for index in
-        code.flow.reached().filter(|&index| program[index].class == Class::Nop && code.family.has_unified_registers())
+    for index in code
+        .flow
+        .reached()
+        .filter(|&index| program[index].class == Class::Nop && code.family.has_unified_registers())
     {
         let given = hazards::covers(&program[index], code.family);
         // With XNACK, LLVM parts memory accesses that overwrite each other's addresses.
         let parts_accesses = index > 0
             && index + 1 < program.len()
-            && [index - 1, index + 1].iter().all(|&beside| !program[beside].counts.is_empty());
-        if let Some(needed) = needed(code, index, &hinted).filter(|&needed| needed < given && !parts_accesses) {
+            && [index - 1, index + 1]
+                .iter()
+                .all(|&beside| !program[beside].counts.is_empty());
+        if let Some(needed) =
+            needed(code, index, &hinted).filter(|&needed| needed < given && !parts_accesses)
+        {
             hinted.add(code, index, needed);
             let message = match needed {
                 0 => format!("no known dependency needs this {}", program[index].text),
@@ -90,7 +105,10 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
                     needed - 1
                 ),
             };
-            reports.add_with(Cause::Alike(message.clone()), code.finding(&RULE, index, message));
+            reports.add_with(
+                Cause::Alike(message.clone()),
+                code.finding(&RULE, index, message),
+            );
         }
     }
 }

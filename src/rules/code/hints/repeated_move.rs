@@ -20,22 +20,36 @@ pub fn check(code: &Code<'_>, blocks: &Blocks, reports: &mut Reports) {
         let mut moves: Vec<usize> = Vec::new();
         for index in range.clone() {
             let instruction = &program[index];
-            if let Some(&earlier) = moves
-                .iter()
-                .find(|&&earlier| program.kind(earlier) == program.kind(index) && !program.is_unresolved(index))
-            {
-                let message = format!("`{}` repeats the move at {}", instruction.text, code.place(earlier));
-                reports.add_with(Cause::Alike(instruction.text.clone()), code.finding(&RULE, index, message));
+            if let Some(&earlier) = moves.iter().find(|&&earlier| {
+                program.kind(earlier) == program.kind(index) && !program.is_unresolved(index)
+            }) {
+                let message = format!(
+                    "`{}` repeats the move at {}",
+                    instruction.text,
+                    code.place(earlier)
+                );
+                reports.add_with(
+                    Cause::Alike(instruction.text.clone()),
+                    code.finding(&RULE, index, message),
+                );
                 continue;
             }
             moves.retain(|&earlier| {
                 !instruction.writes.intersects(&program[earlier].reads)
                     && !instruction.writes.intersects(&program[earlier].writes)
             });
-            let is_move = instruction.is(&["s_mov_b", "s_movk", "v_mov_b", "v_accvgpr_write", "v_accvgpr_mov"])
-                && !instruction.merges
+            let is_move = instruction.is(&[
+                "s_mov_b",
+                "s_movk",
+                "v_mov_b",
+                "v_accvgpr_write",
+                "v_accvgpr_mov",
+            ]) && !instruction.merges
                 && !instruction.reads.intersects(&instruction.writes)
-                && instruction.operands.iter().all(|operand| operand.name().is_none());
+                && instruction
+                    .operands
+                    .iter()
+                    .all(|operand| operand.name().is_none());
             if is_move {
                 moves.drain(..moves.len().saturating_sub(MAX_MOVES));
                 moves.push(index);

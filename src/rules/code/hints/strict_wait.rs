@@ -19,7 +19,9 @@ const REACH: usize = 512;
 fn orders_memory(instruction: &Instruction) -> bool {
     match instruction.class {
         Class::Lds | Class::VectorMemory | Class::Flat | Class::ScalarMemory => {
-            !["_load", "_read", "permute", "swizzle"].iter().any(|part| instruction.mnemonic.contains(part))
+            !["_load", "_read", "permute", "swizzle"]
+                .iter()
+                .any(|part| instruction.mnemonic.contains(part))
                 || instruction.is_lds_dma()
         }
         Class::Other => !instruction.is(&["s_setprio", "s_delay_alu", "s_clause"]),
@@ -28,12 +30,20 @@ fn orders_memory(instruction: &Instruction) -> bool {
 }
 
 /// The highest count that would do at `wait`, or the counter's limit if no load is needed there.
-fn needed(program: &Program, wait: usize, (counter, count): (Counter, u8), retired: Vec<Load>) -> Option<u8> {
+fn needed(
+    program: &Program,
+    wait: usize,
+    (counter, count): (Counter, u8),
+    retired: Vec<Load>,
+) -> Option<u8> {
     let mut open: Vec<(u8, Load)> = retired.into_iter().map(|load| (load.count, load)).collect();
     let mut needed = counter.limit(program.family);
     for index in (wait + 1..program.len()).take(REACH) {
         let instruction = &program[index];
-        let is_as_strict = instruction.waits.iter().any(|&(other, most)| other == counter && most <= count);
+        let is_as_strict = instruction
+            .waits
+            .iter()
+            .any(|&(other, most)| other == counter && most <= count);
         if is_as_strict || instruction.control == Control::End {
             return Some(needed);
         }
@@ -41,7 +51,11 @@ fn needed(program: &Program, wait: usize, (counter, count): (Counter, u8), retir
             return None;
         }
         open.retain_mut(|(then, load)| {
-            needed = if load.is_used_by(program, index) { needed.min(*then) } else { needed };
+            needed = if load.is_used_by(program, index) {
+                needed.min(*then)
+            } else {
+                needed
+            };
             !load.is_ended_by(instruction) && load.outlasts(instruction, program.family)
         });
     }
@@ -56,10 +70,17 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         if pending.is_crowd || code.flow.loads_are_cut_short.get() {
             return;
         }
-        for &(counter, count) in program[index].waits.iter().filter(|wait| !(loads_into_lds && wait.0 == Counter::Load))
+        for &(counter, count) in program[index]
+            .waits
+            .iter()
+            .filter(|wait| !(loads_into_lds && wait.0 == Counter::Load))
         {
             let own = pending.loads.iter().filter(|load| load.counter == counter);
-            let retired: Vec<Load> = own.clone().filter(|load| load.count >= count).copied().collect();
+            let retired: Vec<Load> = own
+                .clone()
+                .filter(|load| load.count >= count)
+                .copied()
+                .collect();
             if retired.is_empty() || own.clone().any(|load| load.returns == Returns::OutOfOrder) {
                 continue;
             }
@@ -73,7 +94,10 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
                 ),
                 _ => continue,
             };
-            reports.add_with(Cause::Alike(message.clone()), code.finding(&RULE, index, message));
+            reports.add_with(
+                Cause::Alike(message.clone()),
+                code.finding(&RULE, index, message),
+            );
         }
     });
 }

@@ -20,12 +20,19 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         matches!(code.program[**index].class, Class::Nop | Class::Invalid)
             || code.program[**index].is(&["s_endpgm", "s_code_end"])
     };
-    let unreached: Vec<usize> = (0..code.program.len()).filter(|&index| !code.flow.is_reached(index)).collect();
+    let unreached: Vec<usize> = (0..code.program.len())
+        .filter(|&index| !code.flow.is_reached(index))
+        .collect();
     for run in unreached.chunk_by(|a, b| a + 1 == *b) {
         if let Some(&first) = run.iter().find(|index| !is_filler(index)) {
-            let message =
-                format!("no path reaches {} from here on", count(run[run.len() - 1] + 1 - first, "instruction"));
-            reports.add_with(Cause::Alike(String::new()), code.finding(&RULE, first, message));
+            let message = format!(
+                "no path reaches {} from here on",
+                count(run[run.len() - 1] + 1 - first, "instruction")
+            );
+            reports.add_with(
+                Cause::Alike(String::new()),
+                code.finding(&RULE, first, message),
+            );
         }
     }
 }
