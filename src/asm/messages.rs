@@ -16,7 +16,7 @@ pub enum Origin {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct Position {
     pub origin: Origin,
     pub line: usize,
     /// In bytes, counted from 1.
@@ -29,11 +29,11 @@ pub struct Place {
 pub struct Message {
     pub severity: Severity,
     pub text: String,
-    pub place: Option<Place>,
+    pub place: Option<Position>,
     /// The macro calls and repeat blocks that led here, innermost first.
-    pub expansions: Vec<Place>,
+    pub expansions: Vec<Position>,
     /// The `.include` lines that led here, outermost first.
-    pub included_from: Vec<Place>,
+    pub included_from: Vec<Position>,
 }
 
 fn origin(name: &str) -> Origin {
@@ -44,10 +44,10 @@ fn origin(name: &str) -> Origin {
     }
 }
 
-fn place(prefix: &str) -> Option<Place> {
+fn place(prefix: &str) -> Option<Position> {
     let (rest, column) = prefix.rsplit_once(':')?;
     let (name, line) = rest.rsplit_once(':')?;
-    Some(Place {
+    Some(Position {
         origin: origin(name),
         line: line.parse().ok()?,
         column: column.parse().ok()?,

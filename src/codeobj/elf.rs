@@ -24,7 +24,7 @@ const RELATIVE_HIGH: u32 = 11;
 const RELATIVE_BRANCH: u32 = 14;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct SectionOffset {
     pub section: usize,
     pub offset: u64,
 }
@@ -43,7 +43,7 @@ pub struct Section {
 pub struct Symbol {
     pub name: String,
     /// Absent for a constant, and for a symbol that is not defined.
-    pub place: Option<Place>,
+    pub place: Option<SectionOffset>,
     pub constant: Option<i64>,
     pub is_global: bool,
     pub is_weak: bool,
@@ -56,11 +56,11 @@ pub struct Entry {
     /// The descriptor's symbol, less `.kd`.
     pub name: String,
     pub descriptor: Descriptor,
-    pub descriptor_place: Place,
+    pub descriptor_place: SectionOffset,
     pub descriptor_alignment: u64,
     pub is_exported: bool,
     /// Absent if no label has the kernel's name.
-    pub start: Option<Place>,
+    pub start: Option<SectionOffset>,
     /// Of its code: its symbol's size, or else up to the next kernel, less the linker's padding.
     pub size: u64,
 }
@@ -80,16 +80,16 @@ pub struct CodeObject {
     pub(super) lookup: Lookup,
 }
 
-fn place_of<'a>(elf: &Elf<'_>, symbol: &impl ObjectSymbol<'a>) -> Option<Place> {
+fn place_of<'a>(elf: &Elf<'_>, symbol: &impl ObjectSymbol<'a>) -> Option<SectionOffset> {
     let section = elf.section_by_index(symbol.section_index()?).ok()?;
-    Some(Place {
+    Some(SectionOffset {
         section: section.index().0,
         offset: symbol.address().checked_sub(section.address())?,
     })
 }
 
 /// Where a relocation points, without its addend.
-pub fn target_of(elf: &Elf<'_>, relocation: &object::Relocation) -> Option<Place> {
+pub fn target_of(elf: &Elf<'_>, relocation: &object::Relocation) -> Option<SectionOffset> {
     match relocation.target() {
         RelocationTarget::Symbol(index) => place_of(elf, &elf.symbol_by_index(index).ok()?),
         _ => None,
@@ -136,7 +136,7 @@ fn relocated<'a>(elf: &Elf<'a>, section: &impl ObjectSection<'a>) -> object::Res
 }
 
 /// By the place of a descriptor in an object that is not linked: where it says that its code starts.
-fn relocated_starts(elf: &Elf<'_>) -> BTreeMap<Place, Place> {
+fn relocated_starts(elf: &Elf<'_>) -> BTreeMap<SectionOffset, SectionOffset> {
     let mut starts = BTreeMap::new();
     for section in elf.sections() {
         for (at, relocation) in section.relocations() {
@@ -152,18 +152,18 @@ fn relocated_starts(elf: &Elf<'_>) -> BTreeMap<Place, Place> {
                 .wrapping_add_signed(relocation.addend())
                 .wrapping_sub(Descriptor::ENTRY_FIELD);
             starts
-                .entry(Place {
+                .entry(SectionOffset {
                     section: section.index().0,
                     offset: descriptor,
                 })
-                .or_insert(Place { offset, ..target });
+                .or_insert(SectionOffset { offset, ..target });
         }
     }
     starts
 }
 
 /// The place of the first symbol of each name, if it has one.
-fn places_by_name<'a>(elf: &Elf<'a>) -> HashMap<&'a str, Option<Place>> {
+fn places_by_name<'a>(elf: &Elf<'a>) -> HashMap<&'a str, Option<SectionOffset>> {
     let mut places = HashMap::new();
     for symbol in elf.symbols() {
         if let Ok(name) = symbol.name() {
@@ -305,19 +305,24 @@ impl CodeObject {
             .collect()
     }
 
-    fn code_at(&self, code_by_address: &BTreeMap<u64, usize>, address: u64) -> Option<Place> {
+    fn code_at(
+        &self,
+        code_by_address: &BTreeMap<u64, usize>,
+        address: u64,
+    ) -> Option<SectionOffset> {
         let (start, &section) = code_by_address.range(..=address).next_back()?;
         let offset = address - start;
-        (offset < self.code[&section].bytes.len() as u64).then_some(Place { section, offset })
+        (offset < self.code[&section].bytes.len() as u64)
+            .then_some(SectionOffset { section, offset })
     }
 
-    fn measure_kernels(&mut self, stated: &BTreeMap<Place, u64>) {
-        let starts: BTreeSet<Place> = self
+    fn measure_kernels(&mut self, stated: &BTreeMap<SectionOffset, u64>) {
+        let starts: BTreeSet<SectionOffset> = self
             .entries
             .iter()
             .filter_map(|entry| entry.start)
             .collect();
-        let size = |start: Place| {
+        let size = |start: SectionOffset| {
             let code = self
                 .code
                 .get(&start.section)?
@@ -351,7 +356,7 @@ impl CodeObject {
     }
 
     pub fn code_of(&self, entry: &Entry) -> &[u8] {
-        let code = |start: Place| {
+        let code = |start: SectionOffset| {
             self.code
                 .get(&start.section)?
                 .bytes
@@ -363,7 +368,9 @@ impl CodeObject {
 
     /// As if it held only this kernel, so that work on one kernel of a library does not grow with the library.
     pub fn alone(&self, entry: &Entry) -> Self {
-        let start = entry.start.map(|start| Place { offset: 0, ..start });
+        let start = entry
+            .start
+            .map(|start| SectionOffset { offset: 0, ..start });
         let mut alone = self.without_code(Entry {
             start,
             ..entry.clone()
@@ -404,7 +411,7 @@ impl CodeObject {
     }
 
     /// A section of just `bytes`, which stand at `start`.
-    fn section_from(&self, start: Place, bytes: &[u8]) -> Option<Section> {
+    fn section_from(&self, start: SectionOffset, bytes: &[u8]) -> Option<Section> {
         let whole = self.code.get(&start.section)?;
         let later = &whole.unresolved[whole
             .unresolved
@@ -423,7 +430,7 @@ impl CodeObject {
     }
 
     /// The symbols in `size` bytes from `start`, in the table's order and with offsets that count from there.
-    fn symbols_from(&self, start: Place, size: u64) -> Vec<Symbol> {
+    fn symbols_from(&self, start: SectionOffset, size: u64) -> Vec<Symbol> {
         let mut within = self
             .symbols_within(
                 start.section,
@@ -431,8 +438,8 @@ impl CodeObject {
             )
             .to_vec();
         within.sort_unstable_by_key(|&(_, index)| index);
-        let moved = |(place, index): (Place, usize)| Symbol {
-            place: Some(Place {
+        let moved = |(place, index): (SectionOffset, usize)| Symbol {
+            place: Some(SectionOffset {
                 offset: place.offset - start.offset,
                 ..place
             }),

@@ -1,6 +1,6 @@
 use object::{Object, ObjectSection, RelocationFlags};
 
-use super::Place;
+use super::SectionOffset;
 use super::elf::{Elf, target_of};
 
 const ADDRESS: RelocationFlags = RelocationFlags::Elf {
@@ -18,7 +18,7 @@ pub fn line_rows(bytes: &[u8]) -> anyhow::Result<Vec<(String, u64, u64)>> {
         .relocations()
         .filter(|(_, relocation)| relocation.flags() == ADDRESS);
     let mut starts = addresses.filter_map(|(_, relocation)| {
-        target_of(&elf, &relocation).map(|place| Place {
+        target_of(&elf, &relocation).map(|place| SectionOffset {
             offset: place.offset.wrapping_add_signed(relocation.addend()),
             ..place
         })

@@ -4,21 +4,21 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::{CodeObject, Entry, KernelMetadata, Place};
+use super::{CodeObject, Entry, KernelMetadata, SectionOffset};
 
 /// Each index is made when it is first needed.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Lookup {
-    kernel_starts: OnceLock<Vec<Place>>,
+    kernel_starts: OnceLock<Vec<SectionOffset>>,
     metadata_by_name: OnceLock<HashMap<String, usize>>,
-    symbols_by_place: OnceLock<Vec<(Place, usize)>>,
+    symbols_by_place: OnceLock<Vec<(SectionOffset, usize)>>,
 }
 
 impl CodeObject {
     /// Where the kernels of a section start, in order.
-    pub fn kernel_starts(&self, section: usize) -> &[Place] {
+    pub fn kernel_starts(&self, section: usize) -> &[SectionOffset] {
         let starts = self.lookup.kernel_starts.get_or_init(|| {
-            let mut starts: Vec<Place> = self
+            let mut starts: Vec<SectionOffset> = self
                 .entries
                 .iter()
                 .filter_map(|entry| entry.start)
@@ -46,7 +46,11 @@ impl CodeObject {
     }
 
     /// The symbols in a part of a section, as their places and their indices, in the order of place.
-    pub(super) fn symbols_within(&self, section: usize, offsets: Range<u64>) -> &[(Place, usize)] {
+    pub(super) fn symbols_within(
+        &self,
+        section: usize,
+        offsets: Range<u64>,
+    ) -> &[(SectionOffset, usize)] {
         let placed = self.lookup.symbols_by_place.get_or_init(|| {
             let numbered = self.symbols.iter().enumerate();
             let mut placed: Vec<_> = numbered
@@ -55,8 +59,9 @@ impl CodeObject {
             placed.sort_unstable();
             placed
         });
-        let before =
-            |offset: u64| placed.partition_point(|&(place, _)| place < Place { section, offset });
+        let before = |offset: u64| {
+            placed.partition_point(|&(place, _)| place < SectionOffset { section, offset })
+        };
         &placed[before(offsets.start)..before(offsets.end)]
     }
 }

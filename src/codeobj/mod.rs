@@ -13,7 +13,7 @@ mod rest;
 pub mod trim;
 
 pub use descriptor::Descriptor;
-pub use elf::{CodeObject, Entry, Place, Section};
+pub use elf::{CodeObject, Entry, Section, SectionOffset};
 pub use header::Header;
 pub use line_rows::line_rows;
 pub use metadata::{Argument, KernelMetadata};

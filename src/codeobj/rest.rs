@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use object::{Object, ObjectSection};
 
 use super::elf::Elf;
-use super::{CodeObject, Descriptor, Place};
+use super::{CodeObject, Descriptor, SectionOffset};
 
 /// Zeros, `s_nop 0` and `s_code_end`.
 const PADDING: [u32; 3] = [0, 0xBF80_0000, 0xBF9F_0000];
@@ -19,7 +19,7 @@ pub(super) fn hash(elf: &Elf<'_>, object: &CodeObject) -> Option<blake3::Hash> {
         .entries
         .iter()
         .filter_map(|entry| Some((entry.start?, entry.size as usize)));
-    let (taken, mut hasher): (BTreeMap<Place, usize>, _) =
+    let (taken, mut hasher): (BTreeMap<SectionOffset, usize>, _) =
         (descriptors.chain(code).collect(), blake3::Hasher::new());
     let is_content = |name: &str| {
         [".text", ".rodata", ".data"]
@@ -30,9 +30,11 @@ pub(super) fn hash(elf: &Elf<'_>, object: &CodeObject) -> Option<blake3::Hash> {
         .sections()
         .filter(|section| section.name().is_ok_and(is_content))
     {
-        let (bytes, at) = (section.data().unwrap_or_default(), |offset: u64| Place {
-            section: section.index().0,
-            offset,
+        let (bytes, at) = (section.data().unwrap_or_default(), |offset: u64| {
+            SectionOffset {
+                section: section.index().0,
+                offset,
+            }
         });
         let parts = taken
             .range(at(0)..=at(u64::MAX))

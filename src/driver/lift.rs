@@ -9,7 +9,7 @@ use super::lint_object::assemble_copy;
 use super::transform::code_of;
 use super::{Driver, Loaded, Transformed, assemble};
 use crate::asm::{Marked, messages};
-use crate::codeobj::Place;
+use crate::codeobj::SectionOffset;
 use crate::inspect::BuiltKernel;
 use crate::isa::Class;
 use crate::jobs::blocking;
@@ -75,7 +75,11 @@ impl Driver {
     }
 
     /// The instructions whose distance follows a label. Absent if the code cannot be moved apart to tell.
-    async fn labelled(&self, object: &Object, decoded: &Arc<Decoded>) -> Option<BTreeSet<Place>> {
+    async fn labelled(
+        &self,
+        object: &Object,
+        decoded: &Arc<Decoded>,
+    ) -> Option<BTreeSet<SectionOffset>> {
         let Object {
             loaded,
             target,

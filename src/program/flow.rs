@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::values::{Value, Values};
 use super::{Paged, Program};
-use crate::codeobj::Place;
+use crate::codeobj::SectionOffset;
 use crate::isa::{Class, Control, RegisterSet, Registers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,7 +83,7 @@ pub struct Flow<'a> {
 /// The kernels of a section, but for the one that is being followed.
 pub(super) struct OtherKernels<'a> {
     /// In order. The kernel's own start may be among them.
-    pub starts: &'a [Place],
+    pub starts: &'a [SectionOffset],
     pub own: u64,
 }
 

@@ -29,7 +29,7 @@ pub use paged::Paged;
 pub use pending::{Load, Pending};
 pub use source_map::{Origin, SourceMap};
 
-use crate::codeobj::{CodeObject, Descriptor, Entry, Place, Section};
+use crate::codeobj::{CodeObject, Descriptor, Entry, Section, SectionOffset};
 use crate::isa::{Control, Family, Instruction};
 
 /// An object with its code decoded.
@@ -61,7 +61,7 @@ impl Decoded {
     }
 
     /// For code that is called from elsewhere.
-    pub fn flow_from(&self, start: Place) -> Option<Flow<'_>> {
+    pub fn flow_from(&self, start: SectionOffset) -> Option<Flow<'_>> {
         let program = self.programs.get(&start.section)?;
         Some(Flow::new(
             program,
@@ -71,7 +71,7 @@ impl Decoded {
         ))
     }
 
-    fn kernels_beside(&self, start: Place) -> OtherKernels<'_> {
+    fn kernels_beside(&self, start: SectionOffset) -> OtherKernels<'_> {
         OtherKernels {
             starts: self.object.kernel_starts(start.section),
             own: start.offset,

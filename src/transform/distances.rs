@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::Lines;
-use crate::codeobj::{CodeObject, Place, line_rows};
+use crate::codeobj::{CodeObject, SectionOffset, line_rows};
 use crate::isa::Control;
 use crate::kernel::Kernel;
 use crate::program::{Address, Decoded, Program};
@@ -36,7 +36,7 @@ pub struct Layout {
 }
 
 struct Row {
-    place: Place,
+    place: SectionOffset,
     /// Its index in `Marked::sites`.
     site: usize,
 }
@@ -51,7 +51,7 @@ impl Layout {
             {
                 let site = usize::try_from(line).ok()?.checked_sub(1)?;
                 rows.push(Row {
-                    place: Place { section, offset },
+                    place: SectionOffset { section, offset },
                     site,
                 });
             }
@@ -143,7 +143,7 @@ impl Distances {
     }
 
     /// The instructions whose distance has followed its target. Absent if the copy is made of other statements.
-    pub fn that_follow(&self, plain: &Layout, spread: &Layout) -> Option<BTreeSet<Place>> {
+    pub fn that_follow(&self, plain: &Layout, spread: &Layout) -> Option<BTreeSet<SectionOffset>> {
         let statement = |row: &Row| (row.place.section, row.site);
         if !plain
             .rows
@@ -159,7 +159,7 @@ impl Distances {
             .filter(|distance| distance.follows(plain, spread).unwrap_or(false));
         Some(
             following
-                .map(|distance| Place {
+                .map(|distance| SectionOffset {
                     section: distance.section,
                     offset: distance.holder,
                 })

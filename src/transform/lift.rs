@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::distances::branch_target;
 use super::{Line, Lines};
 use crate::asm::Symbols;
-use crate::codeobj::{Descriptor, Place};
+use crate::codeobj::{Descriptor, SectionOffset};
 use crate::isa::Class;
 use crate::kernel::Kernel;
 use crate::program::{Address, Decoded, Flow, Program};
@@ -31,7 +31,7 @@ struct Lifter<'a> {
     section: usize,
     program: &'a Program,
     flows: Vec<Flow<'a>>,
-    labelled: Option<&'a BTreeSet<Place>>,
+    labelled: Option<&'a BTreeSet<SectionOffset>>,
     symbols: OnceCell<Symbols>,
     /// The new text of instructions that hold a distance.
     rewritten: HashMap<usize, String>,
@@ -47,7 +47,7 @@ pub fn lift(
     kernel: &Kernel,
     decoded: &Decoded,
     stubborn: &HashSet<String>,
-    labelled: Option<&BTreeSet<Place>>,
+    labelled: Option<&BTreeSet<SectionOffset>>,
 ) -> Result<Lifted, String> {
     if decoded.lines.is_none() {
         return Err("it cannot be told which line makes which instruction".into());
@@ -111,8 +111,8 @@ impl Lifter<'_> {
             .all(|offset| self.lines.is_raw(self.program, offset))
     }
 
-    fn place(&self, index: usize) -> Place {
-        Place {
+    fn place(&self, index: usize) -> SectionOffset {
+        SectionOffset {
             section: self.section,
             offset: self.program.offset(index),
         }

@@ -4,7 +4,7 @@ mod causes;
 pub mod far_branch;
 mod metadata;
 
-use crate::asm::messages::{self, MAIN_FILE, Message, Origin, Place};
+use crate::asm::messages::{self, MAIN_FILE, Message, Origin, Position};
 use crate::asm::{Include, REPEATS, blank_comments, first_word, keyword};
 use crate::diagnostic::{Diagnostic, Location, Rule, Severity};
 use crate::isa::Target;
@@ -111,7 +111,7 @@ impl Files<'_> {
         }
     }
 
-    fn locate(&self, place: &Place) -> Option<Location> {
+    fn locate(&self, place: &Position) -> Option<Location> {
         self.source(&place.origin)
             .map(|source| token_at(source, place.line, place.column))
     }
@@ -159,7 +159,7 @@ impl Files<'_> {
             .iter()
             .filter_map(|place| self.locate(place))
             .collect();
-        let chain: Vec<&Place> = message.expansions.iter().rev().chain([place]).collect();
+        let chain: Vec<&Position> = message.expansions.iter().rev().chain([place]).collect();
         trail.extend(self.locate(chain[0]));
         for pair in chain.windows(2) {
             let repeats = REPEATS.contains(&keyword(&pair[0].text));
@@ -196,7 +196,7 @@ impl Files<'_> {
             .chain(self.includes.iter().map(|(_, source)| &**source))
     }
 
-    fn in_macro(&self, call: &Place, inner: &Place) -> Option<Location> {
+    fn in_macro(&self, call: &Position, inner: &Position) -> Option<Location> {
         let name = first_word(call.text.get(call.column.saturating_sub(1)..)?);
         self.sources().find_map(|source| {
             let scan = crate::asm::Scan::new(source.text());
@@ -211,7 +211,7 @@ impl Files<'_> {
     }
 
     /// LLVM counts the lines of all trips together.
-    fn in_repeat(&self, opener: Option<&Location>, inner: &Place) -> Option<Location> {
+    fn in_repeat(&self, opener: Option<&Location>, inner: &Position) -> Option<Location> {
         let opener = opener?;
         let source = self.sources().find(|source| source.path() == opener.file)?;
         let mut depth = 1;
@@ -246,7 +246,7 @@ fn token_at(source: &Source, line: usize, column: usize) -> Location {
 }
 
 /// LLVM counts from the directive's line, and loses the lines inside block comments.
-fn in_metadata(source: &Source, block: &Metadata, place: &Place) -> Location {
+fn in_metadata(source: &Source, block: &Metadata, place: &Position) -> Location {
     let last = source.line_of(block.body.end);
     let counted = (source.line_of(block.opener.start) + place.line - 1).min(last);
     let matches = |line: &usize| blank_comments(source.line(*line)).trim() == place.text.trim();

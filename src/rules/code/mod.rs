@@ -30,7 +30,7 @@ pub use not_checked::{is_not_decoded, not_decoded};
 pub use subject::{Code, Subject};
 
 use super::policy::Suppressions;
-use crate::codeobj::Place;
+use crate::codeobj::SectionOffset;
 use crate::diagnostic::{Diagnostic, Location, Rule};
 use reports::Reports;
 
@@ -92,8 +92,9 @@ pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnost
         .symbols
         .iter()
         .filter(|symbol| symbol.is_function);
-    let functions: Vec<Place> = function_symbols.filter_map(|symbol| symbol.place).collect();
-    let mut uncalled: BTreeSet<Place> = functions.iter().copied().collect();
+    let functions: Vec<SectionOffset> =
+        function_symbols.filter_map(|symbol| symbol.place).collect();
+    let mut uncalled: BTreeSet<SectionOffset> = functions.iter().copied().collect();
     for code in subject
         .object
         .entries
@@ -103,11 +104,11 @@ pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnost
         for check in FOR_EACH_KERNEL.iter().chain(&FOR_ALL_CODE) {
             check(&code, &mut reports);
         }
-        let Some(Place { section, .. }) = code.entry.start else {
+        let Some(SectionOffset { section, .. }) = code.entry.start else {
             continue;
         };
         for index in code.flow.reached() {
-            uncalled.remove(&Place {
+            uncalled.remove(&SectionOffset {
                 section,
                 offset: code.program.offset(index),
             });

@@ -6,7 +6,7 @@ use std::ops::Deref;
 
 use super::reports::WRITTEN_HERE;
 use crate::asm::{Include, Symbols, blank_comments, plain_words};
-use crate::codeobj::{CodeObject, Descriptor, Entry, KernelMetadata, Place};
+use crate::codeobj::{CodeObject, Descriptor, Entry, KernelMetadata, SectionOffset};
 use crate::diagnostic::{Diagnostic, Location, Rule};
 use crate::isa::{Family, Target};
 use crate::kernel::{DescriptorIndex, Kernel, LabelIndex};
@@ -157,7 +157,7 @@ impl<'a> Code<'a> {
     }
 
     /// A function of the file. It has no descriptor of its own, and borrows the first kernel's.
-    pub fn of_function(subject: &'a Subject<'a>, start: Place) -> Option<Self> {
+    pub fn of_function(subject: &'a Subject<'a>, start: SectionOffset) -> Option<Self> {
         Some(Self::with_flow(
             subject,
             subject.object.entries.first()?,
