@@ -1,226 +1,190 @@
-//! Which registers an instruction reads and writes. LLVM's C interface does not tell, so the mnemonic has to.
+//! Which registers an instruction reads and writes, from its row and its operands.
 
-use super::instruction::starts_with_any;
-use super::{Class, Family, Instruction, Operand, Registers};
+use super::modifiers::Unused;
+use super::{
+    Class, Family, Feature, Instruction, Operand, Operation, RegisterSet, Registers, Trait,
+};
 
-const SCALAR_WITHOUT_RESULT: [&str; 7] = [
-    "s_cmp",
-    "s_bitcmp",
-    "s_setreg",
-    "s_setvskip",
-    "s_set_",
-    "s_alloc_vgpr",
-    "s_version",
-];
-const SCC_WRITERS: [&str; 24] = [
-    "s_add",
-    "s_sub",
-    "s_min_",
-    "s_max_",
-    "s_abs",
-    "s_and",
-    "s_or",
-    "s_xor",
-    "s_nand",
-    "s_nor",
-    "s_xnor",
-    "s_not_",
-    "s_lshl",
-    "s_lshr",
-    "s_ashr",
-    "s_bfe_",
-    "s_cmp",
-    "s_bitcmp",
-    "s_wqm_",
-    "s_quadmask",
-    "s_bcnt",
-    "s_barrier_signal_isfirst",
-    "s_barrier_leave",
-    "s_alloc_vgpr",
-];
-const SCC_READERS: [&str; 7] = [
-    "s_addc_",
-    "s_subb_",
-    "s_add_co_ci",
-    "s_sub_co_ci",
-    "s_cselect",
-    "s_cmov",
-    "s_cbranch_scc",
-];
-const ACCUMULATING: [&str; 17] = [
-    "s_addk",
-    "s_mulk",
-    "s_bitset",
-    "s_fmac",
-    "v_mac_",
-    "v_fmac_",
-    "v_pk_fmac",
-    "v_dot2c",
-    "v_dot4c",
-    "v_dot8c",
-    "v_dot2acc",
-    "v_dual_fmac",
-    "v_dual_dot2acc",
-    "v_smfmac",
-    "v_swmmac",
-    "v_cvt_pkaccum",
-    "v_interp_p2",
-];
-const MERGING: [&str; 9] = [
-    "s_cmov",
-    "v_writelane",
-    "v_fma_mixlo",
-    "v_fma_mixhi",
-    "v_mad_mixlo",
-    "v_mad_mixhi",
-    "v_cvt_pk_fp8",
-    "v_cvt_pk_bf8",
-    "v_cvt_sr_",
-];
-const WITH_CARRY_OUT: [&str; 9] = [
-    "v_add_co",
-    "v_sub_co",
-    "v_subrev_co",
-    "v_addc",
-    "v_subb",
-    "v_div_scale",
-    "v_mad_u64",
-    "v_mad_i64",
-    "v_mad_co",
-];
-const SWAPS: [&str; 3] = ["v_swap", "v_permlane16_swap", "v_permlane32_swap"];
-const M0_READERS: [&str; 11] = [
-    "s_movrel",
-    "v_movrel",
-    "v_swaprel",
-    "v_interp_p1",
-    "v_interp_mov",
-    "ds_append",
-    "ds_consume",
-    "ds_gws",
-    "ds_param_load",
-    "ds_direct_load",
-    "lds_",
-];
-
-/// Whether an atomic returns the old value.
-pub fn returns_old_value(instruction: &Instruction) -> bool {
-    instruction.modifier("glc").is_some()
-        || instruction.modifier("sc0").is_some()
-        || instruction
-            .modifier("th")
-            .is_some_and(|hint| hint.ends_with("RETURN"))
+/// Returns how many of the operands are written.
+pub fn destinations(instruction: &Instruction, family: Family) -> usize {
+    let operands = instruction.operands.len();
+    if instruction.has(Trait::CarriesOnGfx8) && operands == 4 {
+        return 2;
+    }
+    let is_cmpx = instruction.is_valu() && instruction.has(Trait::WritesExec);
+    if is_cmpx && family.has(Feature::CmpxWritesOnlyExec) {
+        return 0;
+    }
+    if instruction.is_lds_dma() || discards_old_value(instruction) {
+        return 0;
+    }
+    usize::from(instruction.opcode.results).min(operands)
 }
 
-/// How many operands are written, and whether those are read first.
-fn destinations(instruction: &Instruction, family: Family) -> (usize, bool) {
-    let name = instruction.mnemonic.as_str();
-    let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
-    let count = match instruction.class {
-        Class::Salu => usize::from(!instruction.is(&SCALAR_WITHOUT_RESULT)),
-        Class::Branch => usize::from(instruction.is(&["s_swappc", "s_call"])),
-        Class::Other => usize::from(instruction.is(&["s_sendmsg_rtn"])),
-        Class::ScalarMemory | Class::VectorMemory | Class::Flat if has(&["_atomic_"]) => {
-            // These return the value in their data register; the others have an operand for it.
-            let is_in_place = instruction.is(&["s_", "buffer_", "image_"]);
-            return (returns_old_value(instruction).into(), is_in_place);
-        }
-        Class::ScalarMemory => usize::from(has(&["_load_", "time"])),
-        Class::VectorMemory if instruction.is(&["image_"]) => usize::from(!has(&["_store"])),
-        Class::VectorMemory | Class::Flat => {
-            usize::from(has(&["_load_"]) && !instruction.is_lds_dma())
-        }
-        Class::Lds => usize::from(has(&[
-            "_read",
-            "_load",
-            "_rtn",
-            "permute",
-            "swizzle",
-            "consume",
-            "append",
-            "ordered_count",
-        ])),
-        Class::Valu if instruction.is(&SWAPS) => return (2, true),
-        Class::Valu if instruction.is(&WITH_CARRY_OUT) => 2,
-        // On gfx8 the plain names are those with a carry.
-        Class::Valu
-            if instruction.is(&["v_add_u32", "v_sub_u32", "v_subrev_u32"])
-                && instruction.operands.len() == 4 =>
-        {
-            2
-        }
-        Class::Valu
-            if (instruction.is(&["v_cmpx"]) && family >= Family::Gfx10)
-                || instruction.is(&["v_mfma_ld_scale"]) =>
-        {
-            0
-        }
-        Class::Valu | Class::Transcendental | Class::Matrix => 1,
-        Class::Export | Class::Wait | Class::Nop | Class::Invalid => 0,
-    };
-    (count, instruction.is(&ACCUMULATING))
+/// Whether it is an atomic on memory that returns nothing. Those on LDS have rows for both kinds.
+pub fn discards_old_value(instruction: &Instruction) -> bool {
+    instruction.is_atomic() && instruction.class != Class::Lds && !instruction.modifiers.cache.glc
 }
 
-pub fn fill_in(instruction: &mut Instruction, family: Family, wave_size: u32) {
-    let (count, accumulates) = destinations(instruction, family);
-    instruction.destinations = count.min(instruction.operands.len());
-    let mut writes: Vec<Registers> = instruction.written_operands().collect();
-    let mut reads: Vec<Registers> = instruction
-        .source_operands()
-        .chain(writes.iter().copied().filter(|_| accumulates))
-        .collect();
+pub fn writes(instruction: &Instruction, wave_size: u32) -> RegisterSet {
+    let mut writes: RegisterSet = instruction.written_operands().collect();
+    if instruction.has(Trait::WritesScc) {
+        writes.insert(Registers::SCC);
+    }
+    if instruction.has(Trait::WritesExec) {
+        writes.insert(Registers::EXEC.for_wave(wave_size));
+    }
+    writes
+}
 
-    let name = instruction.mnemonic.as_str();
-    let (vcc, exec) = (
-        Registers::VCC.for_wave(wave_size),
-        Registers::EXEC.for_wave(wave_size),
-    );
-    let is_named = |source: &str| {
-        instruction
-            .operands
-            .iter()
-            .any(|operand| operand.name() == Some(source))
-    };
-    let changes_exec = name.contains("_saveexec_") || name.contains("_wrexec_");
-    let is_float = name.ends_with("_f32") || name.ends_with("_f16");
-    let runs_per_lane = instruction.is_valu()
-        || instruction.is_vector_memory()
-        || matches!(instruction.class, Class::Lds | Class::Export);
-    let uses_m0 = instruction.is(&M0_READERS)
-        || instruction.is_lds_dma()
-        || instruction.modifier("gds").is_some()
-        || (instruction.class == Class::Lds && name.contains("addtid"))
-        || matches!(name, "s_sendmsg" | "s_sendmsghalt" | "s_ttracedata");
+pub fn reads(instruction: &Instruction, wave_size: u32) -> RegisterSet {
+    if instruction.operation() == Operation::Unknown {
+        return RegisterSet::default();
+    }
+    let mut reads: RegisterSet = instruction.source_operands().collect();
+    let updates_in_place = instruction.is_atomic() && instruction.has(Trait::ReturnsInPlace);
+    if instruction.has(Trait::Accumulates) || updates_in_place {
+        for registers in instruction.written_operands() {
+            reads.insert(registers);
+        }
+    }
+    if instruction.has(Trait::ReadsScc) {
+        reads.insert(Registers::SCC);
+    }
+    if instruction.has(Trait::ReadsVcc) || instruction.has_named_operand("src_vccz") {
+        reads.insert(Registers::VCC.for_wave(wave_size));
+    }
+    if instruction.has(Trait::ReadsExec) || runs_for_each_lane(instruction) {
+        reads.insert(Registers::EXEC.for_wave(wave_size));
+    }
+    if instruction.has(Trait::ReadsM0) || instruction.is_lds_dma() || instruction.modifiers.gds {
+        reads.insert(Registers::M0);
+    }
+    reads
+}
 
-    writes.extend(
-        (instruction.is(&SCC_WRITERS) && (!is_float || name.starts_with("s_cmp")))
-            .then_some(Registers::SCC),
-    );
-    writes.extend((changes_exec || name.starts_with("v_cmpx")).then_some(exec));
-    reads.extend(instruction.is(&SCC_READERS).then_some(Registers::SCC));
-    reads.extend(
-        (starts_with_any(name, &["v_div_fmas", "v_dual_cndmask", "s_cbranch_vcc"])
-            || is_named("src_vccz"))
-        .then_some(vcc),
-    );
-    let ignores_exec = instruction.is(&["v_readlane", "v_writelane"]);
-    reads.extend(
-        ((runs_per_lane && !ignores_exec) || changes_exec || name.starts_with("s_cbranch_exec"))
-            .then_some(exec),
-    );
-    reads.extend(uses_m0.then_some(Registers::M0));
+fn runs_for_each_lane(instruction: &Instruction) -> bool {
+    if instruction.is_valu() {
+        return !instruction.has(Trait::IgnoresExec);
+    }
+    instruction.is_vector_memory() || matches!(instruction.class, Class::Lds | Class::Export)
+}
 
-    instruction.merges = instruction.is(&MERGING)
+/// Whether it writes a part of its destination and keeps the rest.
+pub fn merges(instruction: &Instruction) -> bool {
+    instruction.has(Trait::Merges)
+        || instruction.has(Trait::HalfRegister)
         || instruction.is_dpp
-        || name.contains("_d16")
-        || instruction.modifier("dst_unused") == Some("UNUSED_PRESERVE")
-        || matches!(
-            instruction.operands.first(),
-            Some(Operand::Registers {
-                high_half: Some(_),
-                ..
-            })
-        );
-    (instruction.reads, instruction.writes) =
-        (reads.into_iter().collect(), writes.into_iter().collect());
+        || instruction.modifiers.sdwa.dst_unused == Unused::Preserve
+        || instruction.operands.first().is_some_and(Operand::is_half)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(set: &RegisterSet) -> String {
+        let registers = set.runs().into_iter().flat_map(Registers::each);
+        let names: Vec<String> = registers.map(|one| one.to_string()).collect();
+        names
+            .join(" ")
+            .replace("exec_lo exec_hi", "exec")
+            .replace("vcc_lo vcc_hi", "vcc")
+    }
+
+    fn effects(family: Family, text: &str) -> String {
+        let wave_size = if family.has(Feature::Wave32) { 32 } else { 64 };
+        let instruction = Instruction::new(text, &[0; 4], family, wave_size);
+        format!(
+            "{} <- {}",
+            names(&instruction.writes),
+            names(&instruction.reads)
+        )
+    }
+
+    #[test]
+    fn implicit_registers_are_read_and_written() {
+        use Family::{Gfx11, Gfx12, Gfx942};
+        let cases = [
+            (Gfx942, "s_addc_u32 s1, s1, 0", "s1 scc <- s1 scc"),
+            (Gfx942, "s_mul_i32 s1, s2, s3", "s1 <- s2 s3"),
+            (Gfx12, "s_add_nc_u64 s[0:1], s[2:3], 4", "s0 s1 <- s2 s3"),
+            (Gfx942, "s_cmp_eq_u32 s1, 0", "scc <- s1"),
+            (Gfx942, "s_addk_i32 s1, 0x10", "s1 scc <- s1"),
+            (
+                Gfx942,
+                "s_and_saveexec_b64 s[0:1], vcc",
+                "s0 s1 exec scc <- vcc exec",
+            ),
+            (Gfx942, "s_cbranch_vccz 3", " <- vcc"),
+            (
+                Gfx942,
+                "v_addc_co_u32_e32 v1, vcc, v2, v3, vcc",
+                "vcc v1 <- vcc exec v2 v3",
+            ),
+            (
+                Gfx942,
+                "v_fmac_f32_e64 v1, -|v2|, s0",
+                "v1 <- s0 exec v1 v2",
+            ),
+            (
+                Gfx942,
+                "v_cmpx_lt_u32_e32 vcc, s0, v1",
+                "vcc exec <- s0 exec v1",
+            ),
+            (
+                Gfx942,
+                "v_div_fmas_f32 v0, v1, v2, v3",
+                "v0 <- vcc exec v1 v2 v3",
+            ),
+            (
+                Gfx942,
+                "v_smfmac_f32_16x16x32_f16 a[0:1], v0, v1, v2",
+                "acc0 acc1 <- exec v0 v1 v2 acc0 acc1",
+            ),
+            (
+                Gfx942,
+                "buffer_load_dword v1, s[4:7], 0 offen lds",
+                " <- s4 s5 s6 s7 m0 exec v1",
+            ),
+            (
+                Gfx942,
+                "buffer_atomic_add v1, off, s[4:7], 0 sc0",
+                "v1 <- s4 s5 s6 s7 exec v1",
+            ),
+            (
+                Gfx942,
+                "global_atomic_add v1, v2, s[0:1] sc1",
+                " <- s0 s1 exec v1 v2",
+            ),
+            (
+                Gfx942,
+                "ds_bpermute_b32 v0, v1, v2 offset:4",
+                "v0 <- exec v1 v2",
+            ),
+            (
+                Gfx11,
+                "v_cmpx_lt_u32_e32 s0, v1",
+                "exec_lo <- s0 exec_lo v1",
+            ),
+            (
+                Gfx11,
+                "v_dual_cndmask_b32 v0, v1, v2 :: v_dual_fmac_f32 v3, v4, v5",
+                "v0 v3 <- vcc_lo exec_lo v1 v2 v3 v4 v5",
+            ),
+            (
+                Gfx12,
+                "global_atomic_add_u32 v0, v1, v2, s[0:1] th:TH_ATOMIC_RETURN",
+                "v0 <- s0 s1 exec_lo v1 v2",
+            ),
+            (
+                Gfx12,
+                "v_mad_co_u64_u32 v[0:1], null, v2.h, s0, 0",
+                "v0 v1 <- s0 exec_lo v2",
+            ),
+        ];
+        for (family, text, expected) in cases {
+            assert_eq!(effects(family, text), expected, "{text}");
+        }
+    }
 }

@@ -1,9 +1,11 @@
-use super::{Class, Family, Instruction};
+//! The shape of a matrix instruction, and how long the matrix core takes over it.
+
+use super::{Family, Feature, Instruction, Trait};
 
 /// Which part of the matrix core runs an instruction. Their results come at different times.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
-    /// Inputs narrower than f32.
+    /// It takes inputs that are narrower than f32.
     Xdl,
     Single,
     Double,
@@ -12,74 +14,55 @@ pub enum Unit {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Matrix {
-    /// M, N, K and the number of blocks.
+    /// These are M, N, K and the number of blocks.
     pub shape: [i64; 4],
-    /// The mnemonic's name for the input type, such as `f16` or `fp8_bf8`.
+    /// This is the mnemonic's name for the input type, such as `f16` or `fp8_bf8`.
     pub input: String,
     pub unit: Unit,
-    /// Of four cycles each.
+    /// A pass takes four cycles.
     pub passes: u8,
 }
 
 impl Matrix {
     pub fn of(instruction: &Instruction, family: Family) -> Option<Self> {
-        if instruction.class != Class::Matrix {
-            return None;
-        }
-        let name = instruction.mnemonic.as_str();
-        let start = name
-            .match_indices('_')
-            .map(|(at, _)| at + 1)
-            .find(|&at| name[at..].starts_with(|c: char| c.is_ascii_digit()))?;
-        let mut sides = name[start..].splitn(3, 'x');
-        let (m, n, rest): (i64, i64, &str) = (
-            sides.next()?.parse().ok()?,
-            sides.next()?.parse().ok()?,
-            sides.next()?,
-        );
-        let (k, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-        let is_block_count = |part: &str| {
-            part.strip_suffix('b')
-                .is_some_and(|count| count.parse::<u8>().is_ok())
-        };
-        let input = rest
-            .split('_')
-            .filter(|part| !part.is_empty() && *part != "1k" && !is_block_count(part))
-            .collect::<Vec<_>>()
-            .join("_");
-        let unit = match input.as_str() {
-            _ if family >= Family::Gfx10 => Unit::Wmma,
+        let product = instruction.opcode.product.as_ref()?;
+        let unit = match product.input.as_str() {
+            _ if family.has(Feature::Wmma) => Unit::Wmma,
             "f64" => Unit::Double,
             "f32" => Unit::Single,
             _ => Unit::Xdl,
         };
-        let results = i64::from(instruction.register_operand(0)?.count) * 64
-            / if unit == Unit::Double { 2 } else { 1 };
-        let blocks = if unit == Unit::Wmma {
-            1
-        } else {
-            results.checked_div(m * n)?.max(1)
+        let result_words = i64::from(instruction.register_operand(0)?.count) * 64;
+        let blocks = match unit {
+            Unit::Wmma => 1,
+            Unit::Double => result_words / 2 / (product.m * product.n),
+            Unit::Single | Unit::Xdl => result_words / (product.m * product.n),
         };
-        // cbsz and blgp give the formats of A and B, of which 0 and 1 have eight bits.
-        let has_wide_format =
-            input == "f8f6f4" && (instruction.number("cbsz") < 2 || instruction.number("blgp") < 2);
+        let blocks = blocks.max(1);
+        let is_fast = blocks == 1 && family.has(Feature::FastMfma) && !chooses_8_bits(instruction);
         let passes = match unit {
-            Unit::Double if m == 4 => 4,
-            Unit::Double => {
-                if family == Family::Gfx950 {
-                    16
-                } else {
-                    8
-                }
-            }
-            Unit::Xdl if blocks == 1 && family >= Family::Gfx942 && !has_wide_format => m / 4,
-            _ => m / 2,
+            Unit::Double if product.m == 4 => 4,
+            Unit::Double if family.has(Feature::SlowDoubleMfma) => 16,
+            Unit::Double => 8,
+            Unit::Xdl if is_fast => product.m / 4,
+            _ => product.m / 2,
         };
         Some(Self {
-            shape: [m, n, k.parse().ok()?, blocks],
-            input,
+            shape: [product.m, product.n, product.k, blocks],
+            input: product.input.clone(),
             unit,
             passes: passes as u8,
         })
     }
+
+    /// Whether it is the 4x4x4 product of f64, which has waits of its own.
+    pub(super) fn is_small_double(&self) -> bool {
+        self.unit == Unit::Double && self.shape[0] == 4
+    }
+}
+
+/// `cbsz` and `blgp` give the formats of A and B, of which 0 and 1 have eight bits.
+fn chooses_8_bits(instruction: &Instruction) -> bool {
+    let modifiers = &instruction.modifiers;
+    instruction.has(Trait::ChoosesFormats) && (modifiers.cbsz < 2 || modifiers.blgp < 2)
 }

@@ -1,20 +1,34 @@
 //! What is known of AMD GPU processors and their instructions.
 
+#[cfg(all(test, feature = "external-tests"))]
+mod against_llvm;
+mod control;
 mod counters;
 mod effects;
+mod family;
 pub mod hazards;
 mod instruction;
 mod matrix;
+mod modifiers;
 pub mod occupancy;
-mod opcodes;
+mod opcode;
 mod operand;
+mod operation;
+mod probes;
 mod register;
+mod register_set;
+mod table;
 mod target;
 mod work;
 
+pub use control::Control;
 pub use counters::{Counter, Returns};
-pub use instruction::{Class, Control, Instruction};
-pub use opcodes::{PROBE_SIZE, opcode_probes};
+pub use family::{Family, Feature};
+pub use instruction::Instruction;
+pub use opcode::{Class, Element, Opcode, Trait};
 pub use operand::Operand;
-pub use register::{File, RegisterSet, Registers};
-pub use target::{Family, Target};
+pub use operation::{Comparison, Condition, Logic, Operation, Update};
+pub use probes::{PROBE_SIZE, opcode_probes};
+pub use register::{File, Registers};
+pub use register_set::RegisterSet;
+pub use target::Target;

@@ -1,4 +1,7 @@
+//! The operands of an instruction, read from the disassembler's text.
+
 use super::Registers;
+use super::modifiers::Modifiers;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operand {
@@ -7,46 +10,47 @@ pub enum Operand {
         negated: bool,
         absolute: bool,
         sign_extended: bool,
-        /// For `v1.l` and `v1.h`, whether it is the high half.
+        /// For `v1.l` and `v1.h`, this says whether it is the high half.
         high_half: Option<bool>,
     },
     Integer(i64),
     Float(f64),
-    /// `off` or `null`.
+    /// It is written `off` or `null`.
     Absent,
-    /// Such as `hwreg(HW_REG_MODE)`, `vmcnt(0)` or `src_shared_base`.
+    /// It is a word such as `hwreg(HW_REG_MODE)`, `vmcnt(0)` or `src_shared_base`.
     Named(String),
 }
 
-/// Such as `glc`, `offset:16` or `op_sel:[0,1]`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Modifier {
-    pub name: String,
-    pub value: String,
-}
-
 pub fn integer(text: &str) -> Option<i64> {
-    let (sign, digits) = text
-        .strip_prefix('-')
-        .map_or((1, text), |digits| (-1, digits));
+    let digits = text.strip_prefix('-').unwrap_or(text);
     let magnitude = match digits.strip_prefix("0x") {
         Some(hex) => u64::from_str_radix(hex, 16).ok()?,
         None => digits.parse().ok()?,
     };
+    let sign = if text.starts_with('-') { -1 } else { 1 };
     Some((magnitude as i64).wrapping_mul(sign))
 }
 
-fn unwrap_call<'a>(text: &mut &'a str, name: &str) -> bool {
-    let inside: Option<&'a str> = text
-        .strip_prefix(name)
-        .and_then(|rest| rest.strip_prefix('(')?.strip_suffix(')'));
-    inside.inspect(|inside| *text = inside).is_some()
+/// Returns the `x` of `name(x)`.
+fn argument_of<'a>(name: &str, text: &'a str) -> Option<&'a str> {
+    text.strip_prefix(name)?
+        .strip_prefix('(')?
+        .strip_suffix(')')
+}
+
+/// Takes `name(` and `)` off the text, and returns whether they were there.
+fn unwrap_call(text: &mut &str, name: &str) -> bool {
+    let Some(argument) = argument_of(name, text) else {
+        return false;
+    };
+    *text = argument;
+    true
 }
 
 impl Operand {
     pub fn parse(written: &str) -> Self {
-        let mut text = written;
-        let _ = unwrap_call(&mut text, "lit") || unwrap_call(&mut text, "lit64");
+        let literal = argument_of("lit", written).or_else(|| argument_of("lit64", written));
+        let mut text = literal.unwrap_or(written);
         if let Some(number) = integer(text) {
             return Self::Integer(number);
         }
@@ -55,28 +59,28 @@ impl Operand {
         let absolute = unwrap_call(&mut text, "abs") || text.starts_with('|');
         text = text.trim_matches('|');
         let sign_extended = unwrap_call(&mut text, "sext");
-        let high_half = text
-            .ends_with(".h")
-            .then_some(true)
-            .or(text.ends_with(".l").then_some(false));
-        let name = &text[..text.len() - if high_half.is_some() { 2 } else { 0 }];
-        match (
-            Registers::parse(name.strip_prefix("src_").unwrap_or(name)),
-            text.parse::<f64>(),
-        ) {
-            (Some(registers), _) => Self::Registers {
+
+        let (name, high_half) = match text.as_bytes() {
+            [.., b'.', half @ (b'l' | b'h')] => (&text[..text.len() - 2], Some(*half == b'h')),
+            _ => (text, None),
+        };
+        if let Some(registers) = Registers::parse(name.strip_prefix("src_").unwrap_or(name)) {
+            return Self::Registers {
                 registers,
                 negated,
                 absolute,
                 sign_extended,
                 high_half,
-            },
-            (_, Ok(number)) => Self::Float(
-                if absolute { number.abs() } else { number } * if negated { -1.0 } else { 1.0 },
-            ),
-            _ if matches!(text, "off" | "null") => Self::Absent,
-            _ => Self::Named(written.to_owned()),
+            };
         }
+        if let Ok(number) = text.parse::<f64>() {
+            let number = if absolute { number.abs() } else { number };
+            return Self::Float(if negated { -number } else { number });
+        }
+        if matches!(text, "off" | "null") {
+            return Self::Absent;
+        }
+        Self::Named(written.to_owned())
     }
 
     pub fn registers(&self) -> Option<Registers> {
@@ -99,37 +103,66 @@ impl Operand {
             _ => None,
         }
     }
+
+    /// Whether it is written `v1.l` or `v1.h`.
+    pub(super) fn is_half(&self) -> bool {
+        matches!(
+            self,
+            Self::Registers {
+                high_half: Some(_),
+                ..
+            }
+        )
+    }
+
+    /// Returns the register that `hwreg(HW_REG_MODE, 0, 4)` names.
+    pub(super) fn hardware_register(&self) -> Option<&str> {
+        argument_of("hwreg", self.name()?)?.split(',').next()
+    }
 }
 
 /// Splits what follows a mnemonic. Commas part the operands, and spaces the modifiers after them.
-pub fn split(text: &str) -> (Vec<Operand>, Vec<Modifier>) {
-    let (mut operands, mut modifiers) = (Vec::new(), Vec::new());
-    let (mut depth, mut expects_operand) = (0_i32, true);
-    let ends_word = |c: char| {
-        depth += i32::from(matches!(c, '(' | '[')) - i32::from(matches!(c, ')' | ']'));
-        depth == 0 && c == ' '
-    };
-    for word in text.split(ends_word).filter(|word| !word.is_empty()) {
-        let bare = word.trim_end_matches(',');
-        let (name, value) = bare
-            .split_once(':')
-            .filter(|(name, _)| !name.contains(['[', '(']))
-            .unwrap_or((bare, ""));
-        if let Some(list) = bare
-            .strip_prefix('[')
-            .and_then(|rest| rest.strip_suffix(']'))
-        {
-            // The addresses of an image instruction.
-            operands.extend(list.split(", ").map(Operand::parse));
-        } else if value.is_empty() && (expects_operand || bare.contains('(') || bare != word) {
-            operands.push(Operand::parse(bare));
+pub fn split(text: &str) -> (Vec<Operand>, Modifiers) {
+    let mut operands = Vec::new();
+    let mut modifiers = Modifiers::default();
+    let mut expects_operand = true;
+    for word in words(text) {
+        let has_comma = word.ends_with(',');
+        let word = word.trim_end_matches(',');
+        if let Some(list) = word.strip_prefix('[') {
+            // An image instruction lists its addresses in brackets.
+            operands.extend(list.trim_end_matches(']').split(", ").map(Operand::parse));
+        } else if let Some((name, value)) = name_and_value(word) {
+            modifiers.add(name, value);
+        } else if expects_operand || has_comma || word.contains('(') {
+            operands.push(Operand::parse(word));
         } else {
-            modifiers.push(Modifier {
-                name: name.to_owned(),
-                value: value.to_owned(),
-            });
+            modifiers.add(word, "");
         }
-        expects_operand = bare != word;
+        expects_operand = has_comma;
     }
     (operands, modifiers)
+}
+
+/// Splits at the spaces that are outside brackets.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0;
+    let ends_word = move |c: char| {
+        match c {
+            '(' | '[' => depth += 1,
+            ')' | ']' => depth -= 1,
+            _ => {}
+        }
+        depth == 0 && c == ' '
+    };
+    text.split(ends_word).filter(|word| !word.is_empty())
+}
+
+/// Splits `offset:16`, but not `v[0:1]`.
+fn name_and_value(word: &str) -> Option<(&str, &str)> {
+    let (name, value) = word.split_once(':')?;
+    if name.contains(['[', '(']) {
+        return None;
+    }
+    Some((name, value))
 }

@@ -1,44 +1,20 @@
+//! A processor and its features, as LLVM and Tensile spell them.
+
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Family, Feature};
+
 /// A processor with the features that it is built for, such as `gfx950:sramecc+`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Target {
-    /// First, so that targets sort by generation and not by spelling.
+    /// This comes first, so that targets sort by generation and not by spelling.
     major: u8,
     processor: String,
     features: Vec<String>,
-}
-
-/// Processors that share an instruction set and its rules.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Family {
-    /// gfx6 to gfx906, and gfx90c.
-    Gcn,
-    Gfx908,
-    Gfx90a,
-    Gfx942,
-    Gfx950,
-    Gfx10,
-    Gfx11,
-    Gfx12,
-    /// gfx1250 and whatever comes later.
-    Later,
-}
-
-impl Family {
-    /// Whether accumulators share one file with the VGPRs, starting at `accum_offset`.
-    pub fn has_unified_registers(self) -> bool {
-        matches!(self, Self::Gfx90a | Self::Gfx942 | Self::Gfx950)
-    }
-
-    /// Whether the three work-item ids come in fields of v0, and not in v0, v1 and v2.
-    pub fn packs_work_item_ids(self) -> bool {
-        self.has_unified_registers() || self >= Self::Gfx11
-    }
 }
 
 impl Target {
@@ -59,10 +35,11 @@ impl Target {
         }
     }
 
-    /// Tensile's `ISA`. A generic target has none.
+    /// Returns Tensile's `ISA`. A generic target has none.
     pub fn isa(&self) -> Option<[u32; 3]> {
         let mut digits = self.processor.chars().rev().map(|digit| digit.to_digit(16));
-        let (step, minor) = (digits.next()??, digits.next()??);
+        let step = digits.next()??;
+        let minor = digits.next()??;
         Some([self.major.into(), minor, step])
     }
 
@@ -70,7 +47,7 @@ impl Target {
         &self.processor
     }
 
-    /// Such as `xnack+`.
+    /// Returns the features that its name states, such as `xnack+`.
     pub fn features(&self) -> &[String] {
         &self.features
     }
@@ -98,28 +75,38 @@ impl Target {
 
     /// Whether 16-bit operands are written `v1.l` and `v1.h`, as Tensile asks of the assembler.
     pub fn has_register_halves(&self) -> bool {
-        self.family() >= Family::Gfx11
+        self.family().has(Feature::RegisterHalves)
     }
 
     pub fn addressable_sgprs(&self) -> i64 {
-        if self.major >= 10 { 106 } else { 102 }
+        if self.family().has(Feature::FixedSgprs) {
+            106
+        } else {
+            102
+        }
     }
 
     /// Whether an operand of several VGPRs must start on an even one.
     pub fn aligns_vgpr_tuples(&self) -> bool {
-        self.family().has_unified_registers() || self.family() == Family::Later
+        self.family().has(Feature::AlignedVgprTuples)
     }
 
     pub fn default_wave_size(&self) -> u32 {
-        if self.major >= 10 { 32 } else { 64 }
+        if self.family().has(Feature::Wave32) {
+            32
+        } else {
+            64
+        }
     }
 
-    /// Bytes of LDS that one work-group can have, where that is known.
+    /// Returns the bytes of LDS that one work-group can have, where that is known.
     pub fn lds_limit(&self) -> Option<u32> {
         match self.family() {
             Family::Gfx950 => Some(160 << 10),
-            Family::Later => (self.processor == "gfx1250").then_some(320 << 10),
-            _ => Some(if self.major == 6 { 32 << 10 } else { 64 << 10 }),
+            Family::Later if self.processor == "gfx1250" => Some(320 << 10),
+            Family::Later => None,
+            _ if self.major == 6 => Some(32 << 10),
+            _ => Some(64 << 10),
         }
     }
 
@@ -132,18 +119,39 @@ impl Target {
         }
     }
 
-    /// Itself, or the successor that it is checked as.
+    /// Returns the target itself, or the successor that it is checked as.
     pub fn as_checked(&self) -> Self {
         self.successor().unwrap_or_else(|| self.clone())
     }
 
-    /// For gfx940 and gfx941, which LLVM 20 was the last to know, the target that took their place.
+    /// Returns the target that took the place of gfx940 and gfx941, which LLVM 20 was the last to
+    /// know.
     pub fn successor(&self) -> Option<Self> {
-        matches!(self.processor.as_str(), "gfx940" | "gfx941").then(|| Self {
+        if !matches!(self.processor.as_str(), "gfx940" | "gfx941") {
+            return None;
+        }
+        Some(Self {
             processor: "gfx942".into(),
             ..self.clone()
         })
     }
+}
+
+/// Reads the 9 of `gfx90a`, or the 11 of `gfx11-generic`.
+fn major_version(processor: &str) -> Option<u8> {
+    let name = processor.strip_prefix("gfx")?;
+    if !name
+        .chars()
+        .all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'))
+    {
+        return None;
+    }
+    let number = name.split('-').next()?;
+    if name.ends_with("-generic") {
+        return number.parse().ok();
+    }
+    // The last two digits are the minor version and the stepping.
+    number[..number.len().checked_sub(2)?].parse().ok()
 }
 
 impl FromStr for Target {
@@ -152,58 +160,36 @@ impl FromStr for Target {
     fn from_str(text: &str) -> Result<Self, String> {
         let mut parts = text.split(':');
         let processor = parts.next().unwrap_or_default();
-        let is_name = |rest: &&str| {
-            rest.chars()
-                .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
-        };
-        let major = processor
-            .strip_prefix("gfx")
-            .filter(is_name)
-            .and_then(|rest| {
-                let number = rest.split('-').next()?;
-                let is_generic = rest.ends_with("-generic");
-                number
-                    .get(
-                        ..if is_generic {
-                            number.len()
-                        } else {
-                            number.len().checked_sub(2)?
-                        },
-                    )?
-                    .parse()
-                    .ok()
-            });
-        let Some(major) = major else {
+        let Some(major) = major_version(processor) else {
             return Err(format!(
                 "`{text}` is not a target; write it like gfx942 or gfx90a:xnack+"
             ));
         };
         let mut features: Vec<String> = parts.map(str::to_owned).collect();
         features.sort();
-        match features
-            .iter()
-            .find(|f| !matches!(f.strip_suffix(['+', '-']), Some("xnack" | "sramecc")))
-        {
-            Some(feature) => Err(format!(
-                "`{feature}` is not a target feature: xnack or sramecc, with + or -"
-            )),
-            None => Ok(Self {
-                major,
-                processor: processor.to_owned(),
-                features,
-            }),
+        for feature in &features {
+            if !matches!(feature.strip_suffix(['+', '-']), Some("xnack" | "sramecc")) {
+                return Err(format!(
+                    "`{feature}` is not a target feature: xnack or sramecc, with + or -"
+                ));
+            }
         }
+        Ok(Self {
+            major,
+            processor: processor.to_owned(),
+            features,
+        })
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let features: String = self
-            .features
-            .iter()
-            .flat_map(|feature| [":", feature])
-            .collect();
-        f.pad(&format!("{}{features}", self.processor))
+        let mut text = self.processor.clone();
+        for feature in &self.features {
+            text.push(':');
+            text.push_str(feature);
+        }
+        f.pad(&text)
     }
 }
 

@@ -1,69 +1,110 @@
-//! How much an instruction moves and computes.
+//! How much an instruction moves and computes, and how long it takes to issue.
 
-use super::{Class, Instruction};
+use std::ops::Range;
+
+use super::{Class, Element, Family, Feature, Instruction, Operation, Trait, hazards};
 
 impl Instruction {
-    /// For each lane, if it accesses memory or LDS.
+    /// Returns the bytes that each lane moves, if it accesses memory or LDS.
     pub fn bytes_per_lane(&self) -> u64 {
-        let is_access = [
-            "_load", "_store", "_read", "_write", "_atomic", "ds_add", "ds_max", "ds_min",
-            "permute", "swizzle",
-        ];
-        if !(self.class == Class::Lds || self.is_vector_memory())
-            || !is_access.iter().any(|part| self.mnemonic.contains(part))
-        {
+        if self.class != Class::Lds && !self.is_vector_memory() {
             return 0;
         }
-        let of_part = |part: &str| match part {
-            "byte" | "ubyte" | "sbyte" => Some(1),
-            "short" | "ushort" | "sshort" => Some(2),
-            "dword" => Some(4),
-            _ if let Some(words) = part.strip_prefix("dwordx").or(part.strip_prefix('x')) => {
-                Some(4 * words.parse::<u64>().ok()?)
-            }
-            _ => Some(
-                part.strip_prefix(['b', 'u', 'i', 'f'])?
-                    .parse::<u64>()
-                    .ok()?
-                    / 8,
-            ),
-        };
-        let places = if self.modifier("offset1").is_some()
-            || self.is(&["ds_read2", "ds_write2", "ds_load_2addr", "ds_store_2addr"])
-        {
-            2
-        } else {
-            1
-        };
-        let size = if self.mnemonic.contains("_pk_") {
-            None
-        } else {
-            self.mnemonic.split('_').find_map(of_part)
-        };
-        places * size.unwrap_or(4)
+        let uses_lds_path = matches!(
+            self.operation(),
+            Operation::PushToLanes
+                | Operation::PullFromLanes
+                | Operation::Swizzle
+                | Operation::LoadParameter
+        );
+        if !self.has_address() && !uses_lds_path {
+            return 0;
+        }
+        let addresses = if self.has(Trait::TwoAddresses) { 2 } else { 1 };
+        addresses * self.bytes_per_address()
     }
 
-    /// For the whole wave. A multiply and add counts as two, and so does an integer one in a matrix instruction.
+    /// Returns the furthest bytes of LDS that it accesses when its address register is 0.
+    pub fn lds_extent(&self) -> Option<Range<u64>> {
+        if self.class != Class::Lds || !self.has_address() || self.modifiers.gds {
+            return None;
+        }
+        let size = self.bytes_per_address();
+        let step = if self.has(Trait::Stride64) {
+            64 * size
+        } else {
+            size
+        };
+        let steps = self.modifiers.offset0.max(self.modifiers.offset1);
+        let start = self.modifiers.offset as u64 + u64::from(steps) * step;
+        Some(start..start + size)
+    }
+
+    fn has_address(&self) -> bool {
+        matches!(
+            self.operation(),
+            Operation::Load | Operation::Store | Operation::Atomic(_)
+        )
+    }
+
+    fn bytes_per_address(&self) -> u64 {
+        let bits = self.opcode.element.map_or(0, Element::bits);
+        self.elements_per_operand() * u64::from(bits) / 8
+    }
+
+    fn elements_per_operand(&self) -> u64 {
+        if self.has(Trait::Packed) { 2 } else { 1 }
+    }
+
+    /// Returns the float operations of the whole wave. A multiply and add counts as two, and so
+    /// does an integer one in a matrix instruction.
     pub fn flops(&self, wave_size: u32) -> u64 {
         if let Some(matrix) = &self.matrix {
             return 2 * matrix.shape.iter().product::<i64>().unsigned_abs();
         }
-        let of_name = |name: &str| {
-            let name = name.strip_prefix("v_")?.trim_start_matches("dual_");
-            let (name, halves) = name.strip_prefix("pk_").map_or((name, 1), |name| (name, 2));
-            let operations = match name.split('_').next()? {
-                _ if !(name.contains("_f") || name.contains("_bf16")) => return None,
-                "fma" | "fmac" | "fmaak" | "fmamk" | "mac" | "mad" | "madak" | "madmk" => 2,
-                "add" | "sub" | "subrev" | "mul" => 1,
-                "dot2" | "dot2c" | "dot2acc" => 4,
-                _ => return None,
-            };
-            Some(operations * halves)
+        if let Some(halves) = &self.halves {
+            return halves.iter().map(|half| half.flops(wave_size)).sum();
+        }
+        if !self.is_valu() || !self.opcode.element.is_some_and(Element::is_float) {
+            return 0;
+        }
+        let per_element = match self.operation() {
+            Operation::Add | Operation::Subtract | Operation::Multiply => 1,
+            Operation::MultiplyAdd | Operation::FusedMultiplyAdd | Operation::MixedMultiplyAdd => 2,
+            Operation::Dot(products) => 2 * u64::from(products),
+            _ => 0,
         };
-        let names = self
-            .text
-            .split(" :: ")
-            .filter_map(|half| half.split(' ').next());
-        names.filter_map(of_name).sum::<u64>() * u64::from(wave_size)
+        per_element * self.elements_per_operand() * u64::from(wave_size)
+    }
+
+    /// Returns the fewest cycles before its wave can issue the next instruction. On gfx9 a wave
+    /// gets a turn in every fourth cycle.
+    pub fn least_cycles(&self, family: Family) -> u32 {
+        if family.has(Feature::Wave32) {
+            return 1;
+        }
+        4 * u32::from(hazards::covers(self, family))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_access_moves_as_much_as_its_data_operand_holds() {
+        let cases = [
+            ("buffer_load_format_x v0, off, s[0:3], 0", 4),
+            ("buffer_load_format_xyzw v[0:3], off, s[0:3], 0", 16),
+            ("buffer_store_format_d16_xyzw v[0:1], off, s[0:3], 0", 8),
+            ("ds_read2_b64 v[0:3], v4", 16),
+            ("ds_or_b32 v0, v1", 4),
+            ("global_atomic_pk_add_f16 v0, v1, s[0:1]", 4),
+            ("global_atomic_umax_x2 v0, v[2:3], s[0:1]", 8),
+        ];
+        for (text, bytes) in cases {
+            let access = Instruction::new(text, &[], Family::Gfx942, 64);
+            assert_eq!(access.bytes_per_lane(), bytes, "{text}");
+        }
     }
 }

@@ -1,0 +1,289 @@
+//! Compares the opcode table with LLVM, for every mnemonic that the probes make it print.
+//!
+//! LLVM has no command that prints an opcode's effects. But its MIR parser refuses an instruction
+//! that lacks an implicit operand, and its verifier names each destination that is given as a use.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+use std::process::{Command, Output, Stdio};
+use std::sync::LazyLock;
+
+use super::{Class, Instruction, Operation, PROBE_SIZE, Registers, Target, Trait, opcode_probes};
+
+const TARGETS: [&str; 9] = [
+    "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1200", "gfx1250",
+];
+
+/// These mnemonics have no row, so a kernel that reaches one is reported as not checked.
+const UNKNOWN: [&str; 2] = ["tensor_save", "tensor_stop"];
+
+/// One instruction, as we read it and as LLVM does.
+struct Sample {
+    ours: Instruction,
+    /// This is LLVM's opcode with its explicit operands, all given as uses.
+    mir: String,
+}
+
+static SAMPLES: LazyLock<BTreeMap<&str, Vec<Sample>>> = LazyLock::new(|| {
+    TARGETS
+        .into_iter()
+        .map(|target| (target, samples(target)))
+        .collect()
+});
+
+fn run(tool: &str, processor: &str, flags: &[&str], input: &str) -> Output {
+    let mut child = Command::new(tool)
+        .args(flags)
+        .arg(format!("-mcpu={processor}"))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // Both tools read all their input before they write.
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(input.as_bytes())
+        .unwrap();
+    child.wait_with_output().unwrap()
+}
+
+/// Returns one sample of each name and encoding that has legal operands in some probe, and one of
+/// each other name.
+fn samples(processor: &str) -> Vec<Sample> {
+    let target: Target = processor.parse().unwrap();
+    let mut input = String::new();
+    for probe in opcode_probes().chunks(PROBE_SIZE) {
+        input += &format!("{probe:?}\n");
+    }
+    let flags = ["-triple=amdgcn-amd-amdhsa", "--disassemble", "--show-inst"];
+    let listing = String::from_utf8(run("llvm-mc-22", processor, &flags, &input).stdout).unwrap();
+
+    let mut by_name: BTreeMap<&str, Sample> = BTreeMap::new();
+    for entry in listing.split("\n\t") {
+        let Some((text, description)) = entry.split_once("; <MCInst #") else {
+            continue;
+        };
+        let name = text.split_whitespace().next().unwrap();
+        if by_name
+            .get(name)
+            .is_some_and(|known| known.ours.class != Class::Invalid)
+        {
+            continue;
+        }
+        let ours = Instruction::new(text, &[], target.family(), target.default_wave_size());
+        by_name.insert(
+            name,
+            Sample {
+                ours,
+                mir: as_mir(description),
+            },
+        );
+    }
+    assert!(by_name.len() > 1000, "{processor}: {}", by_name.len());
+    by_name.into_values().collect()
+}
+
+/// Rewrites `12 S_NOT_B32_vi <MCOperand Reg:SGPR0> <MCOperand Imm:1>>` as MIR.
+fn as_mir(description: &str) -> String {
+    let opcode = description.split([' ', '\n', '>']).nth(1).unwrap();
+    let mut operands = Vec::new();
+    for operand in description.split("<MCOperand ").skip(1) {
+        let operand = operand.split('>').next().unwrap();
+        operands.push(match operand.split_once(':') {
+            Some(("Reg", "" | "0" | "NoRegister")) => "$noreg".to_owned(),
+            Some(("Reg", name)) => format!("undef ${}", name.to_lowercase()),
+            Some(("Imm", number)) => number.to_owned(),
+            _ => "0".to_owned(),
+        });
+    }
+    // One operand too many cuts short the verifier's checks for AMDGPU, which crash on some samples.
+    operands.push("0".to_owned());
+    format!("{opcode} {}", operands.join(", "))
+}
+
+fn legal_samples(processor: &str) -> impl Iterator<Item = &'static Sample> {
+    SAMPLES[processor].iter().filter(|sample| {
+        sample.ours.class != Class::Invalid && sample.ours.operation() != Operation::Unknown
+    })
+}
+
+/// Writes a line of MIR with the implicit operands that we claim, and those that we do not model.
+fn with_implicit_operands(sample: &Sample) -> String {
+    let ours = &sample.ours;
+    let mut reads = vec!["mode", "flat_scr", "asynccnt", "tensorcnt"];
+    let mut writes = vec!["mode", "asynccnt", "tensorcnt"];
+    let modelled = [
+        ("scc", Registers::SCC),
+        ("vcc", Registers::VCC),
+        ("exec", Registers::EXEC),
+        ("m0", Registers::M0),
+    ];
+    for (name, registers) in modelled {
+        if ours.reads.overlaps(registers) {
+            reads.push(name);
+        }
+        if ours.writes.overlaps(registers) {
+            writes.push(name);
+        }
+    }
+    // LLVM keeps M0 on LDS instructions, although only gfx8 and earlier take a limit from it.
+    if ours.class == Class::Lds {
+        reads.push("m0");
+    }
+    // These set fields of M0. Compilers do not set the rest first, so we leave M0 out.
+    if ours.operation() == Operation::SetIndexing {
+        reads.push("m0");
+        writes.push("m0");
+    }
+    // LLVM gives SCC to the whole format of comparisons, to which these belong.
+    if matches!(
+        ours.operation(),
+        Operation::SetIndexing | Operation::SetVectorSkip
+    ) {
+        writes.push("scc");
+    }
+
+    // LLVM sets SCC first, since `isfirst` leaves it alone when there is no barrier to signal.
+    if ours.operation() == Operation::SignalBarrier {
+        reads.push("scc");
+    }
+
+    let mut line = sample.mir.clone();
+    for name in writes {
+        line += &format!(", implicit-def ${name}");
+    }
+    for name in reads {
+        line += &format!(", implicit undef ${name}");
+    }
+    line
+}
+
+/// Returns what llc says against these lines of MIR.
+fn complaints(processor: &str, lines: &[String]) -> String {
+    let body = lines.join("\n    ");
+    let function = format!("---\nname: f\nbody: |\n  bb.0:\n    {body}\n...\n");
+    let flags = [
+        "-mtriple=amdgcn-amd-amdhsa",
+        "-x=mir",
+        "-run-pass=none",
+        "-o",
+        "-",
+    ];
+    String::from_utf8(run("llc-22", processor, &flags, &function).stderr).unwrap()
+}
+
+/// Returns the parser's first error. A last line that is wrong keeps the verifier from running.
+fn parse_error(processor: &str, mut lines: Vec<String>) -> Option<String> {
+    lines.push("THE_END".to_owned());
+    let error = complaints(processor, &lines);
+    if error.contains("unknown machine instruction name 'THE_END'") {
+        return None;
+    }
+    Some(error)
+}
+
+#[test]
+fn every_mnemonic_has_a_row_or_is_listed_as_unknown() {
+    let mut unknown = BTreeSet::new();
+    for sample in SAMPLES.values().flatten() {
+        if sample.ours.operation() == Operation::Unknown {
+            unknown.insert(sample.ours.mnemonic.as_str());
+        }
+    }
+    assert_eq!(unknown, BTreeSet::from(UNKNOWN));
+}
+
+#[test]
+fn no_row_lacks_an_implicit_register() {
+    for processor in TARGETS {
+        let lines = legal_samples(processor)
+            .map(with_implicit_operands)
+            .collect();
+        if let Some(error) = parse_error(processor, lines) {
+            panic!("{processor}: {error}");
+        }
+    }
+}
+
+#[test]
+fn a_row_writes_scc_only_if_llvm_says_so() {
+    let mut tried = BTreeSet::new();
+    for processor in TARGETS {
+        for sample in legal_samples(processor) {
+            if !sample.ours.has(Trait::WritesScc) || !tried.insert(&sample.ours.mnemonic) {
+                continue;
+            }
+            let line = with_implicit_operands(sample).replace("implicit-def $scc, ", "");
+            let complaint = parse_error(processor, vec![line]).unwrap_or_default();
+            assert!(
+                complaint.contains("'implicit-def $scc'"),
+                "{}",
+                sample.ours.text
+            );
+        }
+    }
+}
+
+#[test]
+fn each_row_has_as_many_destinations_as_in_llvm() {
+    // The verifier of LLVM 22 crashes on several samples of gfx1250.
+    for processor in TARGETS
+        .into_iter()
+        .filter(|&processor| processor != "gfx1250")
+    {
+        let lines: Vec<String> = legal_samples(processor)
+            .map(with_implicit_operands)
+            .collect();
+        let report = complaints(processor, &lines);
+        assert!(
+            report.contains("machine code errors"),
+            "{processor}: the verifier did not finish"
+        );
+
+        let mut destinations: BTreeMap<&str, usize> = BTreeMap::new();
+        for complaint in report.split("Explicit definition marked as use").skip(1) {
+            let (_, instruction) = complaint.split_once("- instruction: ").unwrap();
+            *destinations.entry(opcode_of(instruction)).or_default() += 1;
+        }
+        for sample in legal_samples(processor) {
+            if is_described_differently(&sample.ours) {
+                continue;
+            }
+            // The short encodings print vcc, which LLVM counts as implicit.
+            let written = &sample.ours.operands[..sample.ours.destinations];
+            let is_vcc = |registers: Registers| registers.overlaps(Registers::VCC);
+            let explicit = written
+                .iter()
+                .filter(|one| !one.registers().is_some_and(is_vcc));
+            let theirs = destinations
+                .get(opcode_of(&sample.mir))
+                .copied()
+                .unwrap_or(0);
+            assert_eq!(
+                explicit.count(),
+                theirs,
+                "{processor}: {}",
+                sample.ours.text
+            );
+        }
+    }
+}
+
+fn opcode_of(mir: &str) -> &str {
+    mir.split(' ').next().unwrap()
+}
+
+fn is_described_differently(ours: &Instruction) -> bool {
+    match ours.operation() {
+        // LLVM gives an image atomic a destination whether or not it returns a value.
+        Operation::Atomic(_) => ours.has(Trait::Image),
+        // LLVM takes the base of an indexed destination for a source.
+        Operation::MoveToIndexed | Operation::MoveIndexed | Operation::MoveSplitIndexed => true,
+        // The guides say that these keep half of EXEC in their operand.
+        Operation::SubvectorLoop => true,
+        _ => false,
+    }
+}

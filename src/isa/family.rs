@@ -1,0 +1,125 @@
+//! The generations of processors, and the table of what each has.
+
+/// Processors that share an instruction set and its rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Family {
+    /// gfx6 to gfx906, and gfx90c.
+    Gcn,
+    Gfx908,
+    Gfx90a,
+    Gfx942,
+    Gfx950,
+    Gfx10,
+    Gfx11,
+    Gfx12,
+    /// gfx1250 and whatever comes later.
+    Later,
+}
+
+macro_rules! features {
+    ($($(#[$doc:meta])* $feature:ident: $($family:ident)*;)*) => {
+        /// Something that only some families have.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Feature {
+            $($(#[$doc])* $feature),*
+        }
+
+        /// Each feature, in the order of the enum, with one bit for each family that has it.
+        const FEATURES: &[(Feature, u16)] =
+            &[$((Feature::$feature, 0 $(| 1 << Family::$family as u16)*)),*];
+    };
+}
+
+features! {
+    /// wavebench knows its registers, inputs, waits and wait states well enough to check them.
+    Modelled: Gcn Gfx908 Gfx90a Gfx942 Gfx950 Gfx10 Gfx11 Gfx12;
+
+    /// A wave may have 32 lanes, and has by default. A SIMD can issue in every cycle.
+    Wave32: Gfx10 Gfx11 Gfx12 Later;
+    /// A work-group may spread over two compute units.
+    WorkGroupProcessors: Gfx10 Gfx11 Gfx12 Later;
+    /// Every wave gets all 106 SGPRs, so the descriptor does not count them.
+    FixedSgprs: Gfx10 Gfx11 Gfx12 Later;
+    /// Accumulators have a register file of their own.
+    SeparateAccumulators: Gfx908;
+    /// Accumulators share one file with the VGPRs, starting at `accum_offset`.
+    UnifiedRegisters: Gfx90a Gfx942 Gfx950;
+    /// A wave can have more than 256 VGPRs, and reaches them through `s_set_vgpr_msb`.
+    VgprBanks: Later;
+    /// An operand of several VGPRs must start on an even one.
+    AlignedVgprTuples: Gfx90a Gfx942 Gfx950 Later;
+    /// 16-bit operands are written `v1.l` and `v1.h`.
+    RegisterHalves: Gfx11 Gfx12 Later;
+
+    /// The three work-item ids come in fields of v0, and not in v0, v1 and v2.
+    PackedWorkItemIds: Gfx90a Gfx942 Gfx950 Gfx11 Gfx12 Later;
+    /// The work-group ids come in trap registers, and not in SGPRs.
+    ArchitectedSgprs: Gfx12 Later;
+    /// The hardware sets up scratch memory, and passes no SGPRs for it.
+    ArchitectedScratch: Gfx942 Gfx950 Gfx11 Gfx12 Later;
+    /// The descriptor says how much code to prefetch.
+    InstructionPrefetch: Gfx11 Gfx12 Later;
+
+    /// Stores have a counter of their own.
+    StoreCounter: Gfx10 Gfx11 Gfx12 Later;
+    /// Each kind of access has its own counter and its own `s_wait_` instruction.
+    SplitCounters: Gfx12 Later;
+    /// The LDS counter goes up to 63, and not 15.
+    WideDsCounter: Gfx10 Gfx11 Gfx12 Later;
+    /// Flat accesses are counted in the order of issue.
+    OrderedFlat: Gfx10 Gfx11 Gfx12 Later;
+    /// Loads from memory write their registers in the order of issue.
+    OrderedLoadWrites: Gcn Gfx908 Gfx90a Gfx942 Gfx950 Gfx10 Gfx11;
+    /// LDS moves twice as many bytes in a cycle as on other families.
+    WideLds: Gfx950;
+    /// Accesses are named by their bits, as in `global_load_b32`.
+    AccessNamesInBits: Gfx11 Gfx12 Later;
+
+    /// `v_cmpx` writes EXEC and has no other destination.
+    CmpxWritesOnlyExec: Gfx10 Gfx11 Gfx12 Later;
+    /// `s_delay_alu` tells the hardware of dependencies.
+    DelayAlu: Gfx11 Gfx12 Later;
+    /// `v_interp` instructions wait for the export counter.
+    InterpolationWaits: Gfx11 Gfx12 Later;
+    /// It has MFMA instructions.
+    Mfma: Gfx908 Gfx90a Gfx942 Gfx950;
+    /// An MFMA of one block with narrow inputs takes half as many passes as on gfx90a.
+    FastMfma: Gfx942 Gfx950;
+    /// The large f64 MFMA takes 16 passes, and not 8.
+    SlowDoubleMfma: Gfx950;
+    /// Its matrix instructions, if it has any, are WMMA.
+    Wmma: Gfx10 Gfx11 Gfx12 Later;
+    /// Both halves of a wave hold the same WMMA inputs.
+    DuplicatedWmmaInputs: Gfx10 Gfx11;
+    /// Its 8-bit floats are the FNUZ formats.
+    FnuzFloats: Gfx942;
+    /// Its 8-bit floats are the OCP formats.
+    OcpFloats: Gfx950 Gfx12 Later;
+
+    /// The hardware waits for most dependencies. The rest need VALU instructions in between, and
+    /// not wait states.
+    Interlocks: Gfx10 Gfx11 Gfx12 Later;
+    /// It has the hazards that came with CDNA 3, most of them from forwarding results.
+    Cdna3Hazards: Gfx942 Gfx950;
+    /// It has the longer waits after matrix instructions that came with CDNA 4.
+    Cdna4Hazards: Gfx950;
+    /// A VALU instruction can read a transcendental result too early.
+    TranscendentalUseHazard: Gfx11;
+    /// `v_permlane` can miss a change of EXEC by `v_cmpx`.
+    PermlaneExecHazard: Gfx10 Gfx11;
+}
+
+impl Family {
+    pub fn has(self, feature: Feature) -> bool {
+        let (_, families) = FEATURES[feature as usize];
+        families & (1 << self as u16) != 0
+    }
+
+    pub fn has_unified_registers(self) -> bool {
+        self.has(Feature::UnifiedRegisters)
+    }
+
+    pub fn packs_work_item_ids(self) -> bool {
+        self.has(Feature::PackedWorkItemIds)
+    }
+}

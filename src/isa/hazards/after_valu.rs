@@ -1,0 +1,138 @@
+//! The wait states that gfx9 needs after a VALU instruction.
+
+use super::{Kind, Pair};
+use crate::isa::modifiers::{BitList, Part};
+use crate::isa::{Class, Feature, Instruction, Operand, Operation, Registers, Trait};
+
+impl Pair<'_> {
+    pub(super) fn after_valu(&mut self) {
+        let second = self.second;
+        if second.is_vector_memory() {
+            let scalars = second
+                .source_operands()
+                .filter(|source| !source.is_per_lane());
+            self.need(5, Kind::Reads, self.fresh_among(scalars));
+            self.need(5, Kind::Doubtful, self.fresh_exec());
+        }
+        let is_dot = matches!(self.first.operation(), Operation::Dot(_));
+        if is_dot && self.family.has(Feature::UnifiedRegisters) {
+            self.after_dot();
+        }
+        if !second.is_valu() {
+            return;
+        }
+        self.before_valu();
+        if self.family.has(Feature::Cdna3Hazards) {
+            self.before_cdna3_valu();
+        }
+    }
+
+    fn after_dot(&mut self) {
+        let second = self.second;
+        if std::ptr::eq(self.first.opcode, second.opcode) {
+            // The same opcode gets its accumulator forwarded, so only the factors have to wait.
+            self.need(3, Kind::Reads, self.fresh_operand([1, 2]));
+            return;
+        }
+        self.need(3, Kind::Reads, self.lanes_read());
+        if second.is_valu() {
+            self.need(3, Kind::Overwrites, self.lanes_written());
+        }
+    }
+
+    fn before_valu(&mut self) {
+        let second = self.second;
+        let vcc = self.fresh_among([Registers::VCC]);
+        let exec = self.fresh_exec();
+        if selects_lane(second) {
+            self.need(4, Kind::Reads, self.fresh_operand([2]));
+        }
+        if second.operation() == Operation::DivideMultiplyAdd {
+            self.need(4, Kind::Reads, vcc);
+        }
+        if second.has_named_operand("src_vccz") {
+            self.need(5, Kind::Reads, vcc);
+        }
+        if second.has_named_operand("src_execz") {
+            self.need(5, Kind::Reads, exec);
+        }
+        if second.is_dpp {
+            // Only the first source goes across lanes.
+            let crossing = second
+                .source_operands()
+                .next()
+                .filter(|first| first.is_per_lane());
+            self.need(2, Kind::Reads, self.fresh_among(crossing));
+            self.need(
+                2,
+                Kind::Doubtful,
+                self.lanes_read().or(self.lanes_written()),
+            );
+            self.need(5, Kind::Reads, exec);
+        }
+        if second.class == Class::Matrix && self.family.has(Feature::Mfma) {
+            self.need(2, Kind::Reads, self.lanes_read());
+            self.need(4, Kind::Reads, exec);
+        }
+    }
+
+    fn before_cdna3_valu(&mut self) {
+        let second = self.second;
+        let read = self.lanes_read();
+        let exec = self.fresh_exec();
+
+        // The guide asks for no wait before a carry or a lane mask, though LLVM pads there too.
+        let mask = lane_mask(second);
+        let scalars = second
+            .source_operands()
+            .filter(|source| !source.is_per_lane());
+        self.need(
+            2,
+            Kind::Reads,
+            self.fresh_among(scalars.filter(|&source| Some(source) != mask)),
+        );
+
+        match second.operation() {
+            Operation::ReadLane | Operation::ReadFirstLane => {
+                self.need(4, Kind::Reads, exec);
+                self.need(1, Kind::Reads, read);
+            }
+            Operation::WriteLane => self.need(4, Kind::Reads, exec),
+            _ => {}
+        }
+        if self.first.class == Class::Transcendental && second.class != Class::Transcendental {
+            self.need(1, Kind::Reads, read);
+        }
+        if moves_result(self.first) {
+            self.need(1, Kind::Reads, read);
+            self.need(1, Kind::Doubtful, self.lanes_written());
+        }
+        if second.has(Trait::PermutesLanes) {
+            self.need(2, Kind::Reads, read);
+            self.need(4, Kind::Reads, exec);
+        }
+    }
+}
+
+fn selects_lane(instruction: &Instruction) -> bool {
+    matches!(
+        instruction.operation(),
+        Operation::ReadLane | Operation::WriteLane
+    )
+}
+
+fn lane_mask(instruction: &Instruction) -> Option<Registers> {
+    if !instruction.has(Trait::TakesLaneMask) {
+        return None;
+    }
+    instruction.operands.last().and_then(Operand::registers)
+}
+
+/// Whether the opcode, SDWA or `op_sel` puts the result in other bits than the lowest.
+fn moves_result(instruction: &Instruction) -> bool {
+    let modifiers = &instruction.modifiers;
+    if instruction.has(Trait::HighHalf) || modifiers.sdwa.dst_sel != Part::Dword {
+        return true;
+    }
+    modifiers.op_sel.is_some_and(BitList::last) && !instruction.has(Trait::NoOpSelHazard)
+}
