@@ -1,7 +1,7 @@
 use super::reports::Cause;
 use super::{Code, Reports, Subject};
 use crate::diagnostic::{Diagnostic, Location, Rule, Severity};
-use crate::isa::Family;
+use crate::isa::{Family, Operation};
 use crate::kernel::Kernel;
 use crate::program::Fault;
 use crate::rules::target;
@@ -10,8 +10,8 @@ pub static RULE: Rule = Rule {
     name: "not-checked",
     severity: Severity::Note,
     summary: "A part of the kernel was not checked.",
-    explanation: "wavebench says so where it cannot tell: a jump or a call to an address that it cannot work out, a target whose \
-wait states it does not know, code without a kernel descriptor, hundreds of loads pending at once, or no disassembler. Set this rule to `error` to accept \
+    explanation: "wavebench says so where it cannot tell: a jump or a call to an address that it cannot work out, an opcode that it \
+does not know, a target whose wait states it does not know, code without a kernel descriptor, hundreds of loads pending at once, or no disassembler. Set this rule to `error` to accept \
 only kernels that were checked in full.",
 };
 
@@ -58,10 +58,14 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         .all_faults()
         .filter(|&(_, fault)| fault == Fault::UnknownTarget)
     {
-        let message = format!(
-            "where this {} goes is not known, so the code that only it reaches was not checked",
-            code.program[index].mnemonic
-        );
+        let instruction = &code.program[index];
+        let name = &instruction.mnemonic;
+        let cause = match instruction.operation() {
+            Operation::Unknown => format!("what {name} does"),
+            _ => format!("where this {name} goes"),
+        };
+        let message =
+            format!("{cause} is not known, so the code that only it reaches was not checked");
         reports.add_with(
             Cause::Same(String::new()),
             code.finding(&RULE, index, message),
