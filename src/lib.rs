@@ -18,6 +18,7 @@ mod kernel;
 mod program;
 mod report;
 mod rules;
+mod schedule;
 mod settings;
 mod store;
 mod tensile;

@@ -8,7 +8,7 @@ use super::Spot;
 use super::loops::Unit;
 use crate::isa::occupancy::{Capacity, Demand};
 use crate::isa::{Class, Counter, Family, Instruction, RegisterSet, Target};
-use crate::rules::code::Code;
+use crate::program::Code;
 
 const LDS_LATENCY: u32 = 64;
 const MEMORY_LATENCY: u32 = 500;

@@ -4,8 +4,8 @@ use super::Spot;
 use super::estimate::{Estimate, Machine};
 use crate::isa::Class;
 use crate::isa::occupancy::Demand;
+use crate::program::Code;
 use crate::program::{Blocks, Cycle};
-use crate::rules::code::Code;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]

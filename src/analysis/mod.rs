@@ -16,8 +16,8 @@ use resources::{Occupancy, Resources};
 
 use crate::diagnostic::Diagnostic;
 use crate::isa::Target;
-use crate::program::Blocks;
-use crate::rules::code::{Code, Subject, hints};
+use crate::program::{Blocks, Code, Subject};
+use crate::rules::code::hints;
 use crate::rules::policy::Suppressions;
 
 /// Where an instruction is. A built file has no lines.

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::Spot;
 use super::resources::Resources;
 use crate::isa::{Family, RegisterSet, Registers};
+use crate::program::Code;
 use crate::program::{Blocks, Liveness};
-use crate::rules::code::Code;
 use crate::text::{Page, Tone};
 
 const PLOT_COLUMNS: usize = 60;

@@ -2,7 +2,7 @@ use serde::Serialize;
 
 use crate::isa::occupancy::{Capacity, Demand, Limit};
 use crate::isa::{Family, File, Target};
-use crate::rules::code::Code;
+use crate::program::Code;
 
 /// vcc, flat_scratch and xnack_mask, which gfx9 allocates after the kernel's own SGPRs.
 const RESERVED_SGPRS: u32 = 6;

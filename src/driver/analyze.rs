@@ -7,8 +7,7 @@ use crate::diagnostic::Location;
 use crate::inspect::BuiltKernel;
 use crate::isa::Target;
 use crate::jobs::blocking;
-use crate::program::Decoded;
-use crate::rules::code::Subject;
+use crate::program::{Decoded, Subject};
 use crate::rules::policy::{self, Suppressions};
 
 impl Loaded {

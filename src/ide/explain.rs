@@ -2,7 +2,7 @@
 
 use super::{Answer, Cursor, MachineCode, parent_key};
 use crate::isa::{Class, RegisterSet, Registers};
-use crate::program::{Load, Pending};
+use crate::schedule::{Load, Pending};
 use crate::tensile::{Origin, Setting};
 use crate::text::{Page, Tone, count};
 use crate::yaml::flow_text;

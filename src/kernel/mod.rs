@@ -3,6 +3,7 @@
 mod metadata;
 mod outline;
 mod statements;
+pub mod suppression;
 mod tensile_block;
 
 use std::path::Path;

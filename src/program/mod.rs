@@ -2,15 +2,13 @@
 
 mod addresses;
 mod blocks;
+mod context;
 mod earlier_values;
-mod early_uses;
-mod facts;
 mod flow;
 mod labels;
 mod listing;
 mod liveness;
 mod paged;
-mod pending;
 mod source_map;
 mod values;
 
@@ -18,15 +16,14 @@ use std::collections::BTreeMap;
 
 pub use addresses::Address;
 pub use blocks::{Blocks, Cycle};
+pub use context::{Code, Subject, WRITTEN_HERE};
 pub use earlier_values::EarlierValues;
-pub use early_uses::{Conflict, early_uses};
 use flow::OtherKernels;
 pub use flow::{Fault, Flow, Routine};
 pub use labels::Labels;
 pub use listing::Listing;
 pub use liveness::Liveness;
 pub use paged::Paged;
-pub use pending::{Load, Pending};
 pub use source_map::{Origin, SourceMap};
 
 use crate::codeobj::{CodeObject, Descriptor, Entry, Section, SectionOffset};

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::asm::blank_comments;
 use crate::diagnostic::{Diagnostic, Location, Rule, Severity};
-use crate::kernel::Kernel;
+use crate::kernel::suppression::{MARK, stands_alone};
 use crate::text::{Source, Span, did_you_mean, nearest_name};
 
 pub static RULE: Rule = Rule {
@@ -17,8 +16,6 @@ pub static RULE: Rule = Rule {
 alone, on the next. `wavebench: allow-file(rule)` silences one in the whole file. This comment is malformed, names no \
 rule, or names one that cannot be silenced because the kernel would not build.",
 };
-
-const MARK: &str = "wavebench: allow";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -100,38 +97,6 @@ impl Suppressions {
             .iter()
             .any(|(name, scope)| name == rule && scope.is_none_or(|allowed| allowed == line))
     }
-}
-
-/// Whether a comment that has `before` on its line is about the next line.
-fn stands_alone(before: &str) -> bool {
-    before.trim_start().starts_with(['/', ';', '#', '*'])
-}
-
-/// Where a new line goes that is to come before `line`: above a comment that allows something on `line`.
-/// Absent if that comment shares its own line with code.
-pub fn start_above_suppression(kernel: &Kernel, line: usize) -> Option<usize> {
-    let source = &kernel.source;
-    let own_start = source.line_span(line).start;
-    if line == 1 {
-        return Some(own_start);
-    }
-    let above = source.line_span(line - 1);
-    let is_suppression = source
-        .slice(above)
-        .split_once(MARK)
-        .is_some_and(|(before, _)| stands_alone(before));
-    if !is_suppression {
-        return Some(own_start);
-    }
-    let comment_start = kernel
-        .scan
-        .block_comment_at(above.start)
-        .map_or(above.start, |comment| comment.start);
-    let start = source.line_span(source.line_of(comment_start)).start;
-    let has_code = !blank_comments(source.slice(Span::new(start, own_start)))
-        .trim()
-        .is_empty();
-    (!has_code).then_some(start)
 }
 
 /// `diagnostics` are about the file that `suppressions` come from.

@@ -9,8 +9,8 @@ use crate::asm::Symbols;
 use crate::codeobj::{Descriptor, SectionOffset};
 use crate::isa::Class;
 use crate::kernel::Kernel;
+use crate::kernel::suppression::start_above_suppression;
 use crate::program::{Address, Decoded, Flow, Program};
-use crate::rules::policy::start_above_suppression;
 use crate::text::{Edit, Source, Span, apply_edits, count};
 
 /// A compiler adds the two halves of a symbol's distance to an `s_getpc_b64` within so many instructions.

@@ -4,13 +4,12 @@ use regex::Regex;
 
 const FRONTS: &[&str] = &["cli", "tui", "report"];
 const OUTSIDE_WORLD: &[&str] = &["settings", "toolchain", "driver", "client", "store", "jobs"];
-const LAYERS: [&[&str]; 6] = [
+const LAYERS: [&[&str]; 8] = [
     &["text", "diagnostic"],
     &["yaml", "asm", "isa", "codeobj", "embed"],
+    &["kernel", "tensile", "program"],
+    &["schedule"],
     &[
-        "kernel",
-        "tensile",
-        "program",
         "rules",
         "analysis",
         "ide",

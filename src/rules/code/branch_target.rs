@@ -2,6 +2,7 @@ use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Rule, Severity};
 use crate::program::Fault;
+use crate::schedule::names_its_target;
 
 pub static RULE: Rule = Rule {
     name: "branch-target",
@@ -19,8 +20,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         let (message, inside) = match fault {
             // Data before a label that the object does not keep can put the decoder out of step.
             Fault::IntoInstruction { inside, .. }
-                if !code.flow.is_reached(inside)
-                    && super::insertion::names_its_target(code, index) =>
+                if !code.flow.is_reached(inside) && names_its_target(code, index) =>
             {
                 let message = "the code at this branch's target was not checked: it follows data, and its label is a local one";
                 reports.add_with(
@@ -68,9 +68,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             code.finding(&RULE, index, message),
         );
         // Two kernels may share their code on purpose.
-        if matches!(fault, Fault::IntoKernel { .. })
-            && super::insertion::names_its_target(code, index)
-        {
+        if matches!(fault, Fault::IntoKernel { .. }) && names_its_target(code, index) {
             finding.severity(Severity::Warning);
         }
         inside

@@ -1,12 +1,11 @@
 use std::collections::BTreeMap;
 
-use super::insertion::Insertion;
 use super::readings::{Doubt, Readings, leave_to_author};
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Rule, Severity};
 use crate::isa::{Class, Counter, Family};
-use crate::program::{Conflict, early_uses};
+use crate::schedule::{Conflict, Insertion, early_uses};
 use crate::text::{Edit, count};
 
 pub static RULE: Rule = Rule {

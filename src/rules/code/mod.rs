@@ -5,7 +5,6 @@ mod branch_target;
 mod entry_alignment;
 pub mod hints;
 mod host_arguments;
-mod insertion;
 mod invalid_instruction;
 mod kernel_name;
 mod lds_size;
@@ -17,7 +16,6 @@ mod readings;
 mod register_count;
 mod reports;
 mod runs_off;
-mod subject;
 mod undefined_symbol;
 mod unset_input;
 mod wait_states;
@@ -27,11 +25,11 @@ use std::collections::BTreeSet;
 
 pub use invalid_instruction::RULE as INVALID_INSTRUCTION;
 pub use not_checked::{is_not_decoded, not_decoded};
-pub use subject::{Code, Subject};
 
 use super::policy::Suppressions;
 use crate::codeobj::SectionOffset;
 use crate::diagnostic::{Diagnostic, Location, Rule};
+use crate::program::{Code, Subject};
 use reports::Reports;
 
 pub static NAME_RULES: &[&Rule] = &[

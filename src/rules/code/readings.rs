@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::Code;
 use crate::diagnostic::Diagnostic;
 use crate::isa::{Counter, RegisterSet, Registers};
-use crate::program::{Blocks, Conflict, EarlierValues, Liveness};
+use crate::program::{Blocks, EarlierValues, Liveness};
+use crate::schedule::Conflict;
 
 /// The search for a later reader gives up after so many instructions, which keeps the cost of a finding constant.
 /// Both readings then stay open.

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::diagnostic::{self, Diagnostic, Location, Rule};
+use crate::program::WRITTEN_HERE;
 use crate::rules::policy::Suppressions;
 use crate::text::count;
 
@@ -75,8 +76,6 @@ impl Reports {
         limited(found)
     }
 }
-
-pub const WRITTEN_HERE: &str = "the instruction is written here";
 
 fn folded(mut group: Vec<Diagnostic>, is_same: bool) -> Diagnostic {
     let mut first = group.remove(0);

@@ -1,12 +1,12 @@
 use std::collections::BTreeMap;
 
-use super::insertion::Insertion;
 use super::readings::{Readings, leave_to_author};
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Rule, Severity};
 use crate::isa::hazards::{self, Hazard, Kind};
 use crate::isa::{Class, Family, Instruction, RegisterSet};
+use crate::schedule::Insertion;
 use crate::text::count;
 
 pub static RULE: Rule = Rule {

@@ -3,9 +3,9 @@ use std::cell::LazyCell;
 use crate::diagnostic::{Rule, Severity};
 use crate::isa::{Class, Family, Instruction};
 use crate::program::{Blocks, Program};
-use crate::rules::code::insertion::Insertion;
 use crate::rules::code::reports::Cause;
 use crate::rules::code::{Code, Reports};
+use crate::schedule::Insertion;
 
 pub static RULE: Rule = Rule {
     name: "missing-delay",

@@ -1,8 +1,9 @@
 use crate::diagnostic::{Rule, Severity};
 use crate::isa::{Class, Control, Counter, Instruction, Returns};
-use crate::program::{Load, Pending, Program};
+use crate::program::Program;
 use crate::rules::code::reports::Cause;
 use crate::rules::code::{Code, Reports};
+use crate::schedule::{Load, Pending};
 
 pub static RULE: Rule = Rule {
     name: "strict-wait",

@@ -2,12 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::Code;
 use crate::asm::{first_word, is_symbol_char, mentions_long, statements};
 use crate::diagnostic::Diagnostic;
 use crate::isa::Control;
-use crate::program::{Address, Fault};
-use crate::rules::policy::start_above_suppression;
+use crate::kernel::suppression::start_above_suppression;
+use crate::program::{Address, Code, Fault};
 use crate::text::{Edit, Span};
 
 /// The operands of an instruction as they are written. Absent if it is written as data, such as `.long`.

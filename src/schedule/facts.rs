@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::Flow;
 use crate::isa::{Class, Instruction, Operand, RegisterSet, Registers};
+use crate::program::Flow;
 
 /// A set that has grown this often at one place is being stepped by a loop.
 const MAX_GROWTH: u8 = 20;

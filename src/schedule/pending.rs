@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::{Flow, Program, Routine};
 use crate::isa::{Class, Counter, Family, Instruction, Operand, RegisterSet, Registers, Returns};
+use crate::program::{Flow, Program, Routine};
 use crate::text::Budget;
 
 /// More loads than this are a crowd. One path keeps fewer than 200 in order, since that fills every counter.

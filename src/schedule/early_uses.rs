@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::facts::Facts;
 use super::pending::{Load, MAX_COPIED_BYTES, Pending, copy_within};
-use super::{Flow, Routine};
 use crate::isa::{Counter, Instruction, Registers};
+use crate::program::{Flow, Routine};
 use crate::text::Budget;
 
 /// The instructions that all suspects together may be followed through: so many for each instruction

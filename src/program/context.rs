@@ -4,16 +4,17 @@ use std::cell::{LazyCell, OnceCell};
 use std::collections::HashSet;
 use std::ops::Deref;
 
-use super::reports::WRITTEN_HERE;
+use super::{Decoded, Flow, Origin, Program, SourceMap};
 use crate::asm::{Include, Symbols, blank_comments, plain_words};
 use crate::codeobj::{CodeObject, Descriptor, Entry, KernelMetadata, SectionOffset};
 use crate::diagnostic::{Diagnostic, Location, Rule};
 use crate::isa::{Family, Target};
 use crate::kernel::{DescriptorIndex, Kernel, LabelIndex};
-use crate::program::{Decoded, Flow, Origin, Program, SourceMap};
 use crate::tensile::Table;
 use crate::text::{Source, Span};
 use crate::yaml::Node;
+
+pub const WRITTEN_HERE: &str = "the instruction is written here";
 
 type Lazy<T> = LazyCell<T, Box<dyn FnOnce() -> T>>;
 
