@@ -1,6 +1,7 @@
-//! Every value that we give a symbol is the assembler's. `WAVEBENCH_KERNELS` names a folder to try beside the demo,
-//! and `WAVEBENCH_FLAGS` what clang needs for it.
+//! Every value that we give a symbol is the assembler's. `WAVEBENCH_KERNELS` names a folder to try
+//! beside the demo, and `WAVEBENCH_FLAGS` what clang needs for it.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::process::{Command, Output};
 use std::sync::Arc;
@@ -37,71 +38,93 @@ fn assemble(text: &str, folder: &Path) -> Output {
 fn symbols_have_the_assemblers_values() {
     let demo = concat!(env!("CARGO_MANIFEST_DIR"), "/demo").to_owned();
     for folder in [demo].into_iter().chain(std::env::var("WAVEBENCH_KERNELS")) {
-        let read = |entry: std::fs::DirEntry| {
-            let source = Source::new(entry.path(), std::fs::read_to_string(entry.path()).ok()?);
-            Some((entry.file_name().into_string().ok()?, Arc::new(source)))
-        };
-        let files: Vec<Include> = std::fs::read_dir(&folder)
-            .unwrap()
-            .flatten()
-            .filter_map(read)
-            .collect();
-        let (mut asked, mut known, mut reached, mut operands, mut resolved, mut compared) =
-            (0, 0, 0, 0, 0, 0);
-        for (name, source) in files.iter().filter(|(name, _)| name.ends_with(".s")) {
-            let (symbols, text) = (Symbols::new(source, &files), blank_comments(source.text()));
-            let names: std::collections::HashSet<&str> = symbols.names().collect();
-            let (mut probes, mut numbers) = (Vec::new(), Vec::new());
-            for statement in statements(&text)
-                .filter(|statement| statement.may_emit || statement.assignment().is_some())
-            {
-                let used = statement
-                    .assignment()
-                    .map_or(statement.operands(), |(_, expression)| expression);
-                for word in used
-                    .split(|c| !is_symbol_char(c))
-                    .filter(|word| names.contains(word))
-                {
-                    asked += 1;
-                    if let Some(value) = symbols.value(word, statement.offset) {
-                        known += 1;
-                        let probe = format!(
-                            ".if {word} != {value}\n.print \"WRONG {word}\"\n.else\n.print \"RIGHT\"\n.endif\n"
-                        );
-                        probes.push(Edit::insert(statement.offset, probe));
-                    }
-                }
-                for operand in register_operands(statement.whole, &symbols, statement.offset) {
-                    operands += usize::from(operand.is_computed);
-                    let span = Span::at(statement.offset + operand.span.start, operand.span.len());
-                    let registers = operand.registers.filter(|_| operand.is_computed);
-                    numbers.extend(
-                        registers.map(|registers| Edit::replace(span, registers.to_string())),
-                    );
-                }
-            }
-            resolved += numbers.len();
-            if probes.is_empty() {
-                continue;
-            }
-            let [plain, probed, numbered] = [&[][..], &probes, &numbers]
-                .map(|edits| assemble(&apply_edits(&text, edits), Path::new(&folder)));
-            let printed = String::from_utf8_lossy(&probed.stdout);
-            assert_eq!(
-                printed.lines().find(|line| line.starts_with("WRONG")),
-                None,
-                "{name}"
-            );
-            reached += printed.matches("RIGHT").count();
-            if plain.status.success() {
-                assert!(plain.stdout == numbered.stdout, "{name}");
-                compared += 1;
+        let files = read_folder(Path::new(&folder));
+        let mut tally = Tally::default();
+        for (name, source) in &files {
+            if name.ends_with(".s") {
+                compare_kernel(source, &files, Path::new(&folder), &mut tally);
             }
         }
-        println!(
-            "{folder}: {known} of {asked} uses have a value, {reached} confirmed; {resolved} of {operands} operands, {compared} objects equal"
-        );
-        assert!(reached > 0);
+        println!("{folder}: {tally:?}");
+        assert!(tally.confirmed_uses > 0);
+    }
+}
+
+#[derive(Debug, Default)]
+struct Tally {
+    uses: usize,
+    uses_with_value: usize,
+    confirmed_uses: usize,
+    computed_operands: usize,
+    resolved_operands: usize,
+    equal_objects: usize,
+}
+
+fn read_folder(folder: &Path) -> Vec<Include> {
+    let mut files = Vec::new();
+    for entry in std::fs::read_dir(folder).unwrap().flatten() {
+        if let Ok(text) = std::fs::read_to_string(entry.path())
+            && let Ok(name) = entry.file_name().into_string()
+        {
+            files.push((name, Arc::new(Source::new(entry.path(), text))));
+        }
+    }
+    files
+}
+
+/// Asks the assembler about each value that we give a symbol. Then writes the registers as plain
+/// numbers, which must leave the object as it was.
+fn compare_kernel(source: &Arc<Source>, files: &[Include], folder: &Path, tally: &mut Tally) {
+    let symbols = Symbols::new(source, files);
+    let text = blank_comments(source.text());
+    let names: HashSet<&str> = symbols.names().collect();
+    let mut probes = Vec::new();
+    let mut numbers = Vec::new();
+    for statement in statements(&text) {
+        let used = match statement.assignment() {
+            Some((_, expression)) => expression,
+            None if statement.may_emit => statement.operands(),
+            None => continue,
+        };
+        let words = used.split(|c| !is_symbol_char(c));
+        for word in words.filter(|word| names.contains(word)) {
+            tally.uses += 1;
+            if let Some(value) = symbols.value(word, statement.offset) {
+                let probe = format!(
+                    ".if {word} != {value}\n.print \"WRONG {word}\"\n.else\n.print \"RIGHT\"\n.endif\n"
+                );
+                probes.push(Edit::insert(statement.offset, probe));
+            }
+        }
+        for operand in register_operands(statement.whole, &symbols, statement.offset) {
+            if !operand.is_computed {
+                continue;
+            }
+            tally.computed_operands += 1;
+            if let Some(registers) = operand.registers {
+                let span = Span::at(statement.offset + operand.span.start, operand.span.len());
+                numbers.push(Edit::replace(span, registers.to_string()));
+            }
+        }
+    }
+    tally.uses_with_value += probes.len();
+    tally.resolved_operands += numbers.len();
+    if probes.is_empty() {
+        return;
+    }
+
+    let path = source.path().display();
+    let probed = assemble(&apply_edits(&text, &probes), folder);
+    let printed = String::from_utf8_lossy(&probed.stdout);
+    let wrong = printed.lines().find(|line| line.starts_with("WRONG"));
+    assert_eq!(wrong, None, "{path}");
+    tally.confirmed_uses += printed.matches("RIGHT").count();
+
+    let plain = assemble(&text, folder);
+    if plain.status.success() {
+        let numbered = assemble(&apply_edits(&text, &numbers), folder);
+        assert!(plain.stdout == numbered.stdout, "{path}");
+        tally.equal_objects += 1;
     }
 }
 

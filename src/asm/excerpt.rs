@@ -6,37 +6,53 @@ use super::macros::Macros;
 use super::statements::{REPEATS, Statement, statements};
 use super::{Include, blank_comments};
 
-/// `text` without the code outside `wanted`. What stays keeps its line and column.
+/// Removes the code outside the `wanted` lines. What stays keeps its line and column.
 pub fn excerpt(text: &str, includes: &[Include], wanted: &[Range<usize>]) -> String {
     let mut macros = Macros::default();
     for (_, included) in includes {
-        statements(&blank_comments(included.text())).for_each(|statement| macros.note(&statement));
+        for statement in statements(&blank_comments(included.text())) {
+            macros.note(&statement);
+        }
     }
-    let (mut excerpt, mut in_metadata, mut is_macro_wanted) = (String::new(), false, false);
+    let mut excerpt = String::new();
+    let mut in_metadata = false;
+    let mut is_macro_wanted = false;
     for statement in statements(&blank_comments(text)) {
-        let Statement {
-            word, macro_depth, ..
-        } = statement;
-        let is_wanted = wanted.iter().any(|lines| lines.contains(&statement.line));
         macros.note(&statement);
-        is_macro_wanted |= is_wanted && macro_depth > 0;
-        in_metadata |= word == ".amdgpu_metadata";
-        excerpt += match word {
-            // A retired target is checked as its successor.
-            _ if in_metadata || word == ".amdgcn_target" => "",
-            _ if is_wanted || macro_depth > 0 || word == ".include" || REPEATS.contains(&word) => {
+        let is_wanted = wanted.iter().any(|lines| lines.contains(&statement.line));
+        is_macro_wanted |= is_wanted && statement.macro_depth > 0;
+        if statement.word == ".amdgpu_metadata" {
+            in_metadata = true;
+        }
+        // The target is left out because a retired one is checked as its successor.
+        if !in_metadata && statement.word != ".amdgcn_target" {
+            excerpt += if is_wanted {
                 statement.whole
-            }
-            _ if !statement.may_emit => statement.whole.trim_ascii_end(),
-            _ if (macros.has_effects || is_macro_wanted) && macros.is_called_by(&statement) => {
-                statement.whole
-            }
-            _ => statement.label_text(),
-        };
+            } else {
+                needed_part(&statement, &macros, is_macro_wanted)
+            };
+        }
         excerpt.push('\n');
-        in_metadata &= word != ".end_amdgpu_metadata";
+        if statement.word == ".end_amdgpu_metadata" {
+            in_metadata = false;
+        }
     }
     excerpt
+}
+
+/// The part of an unwanted line that the wanted lines may depend on.
+fn needed_part<'a>(statement: &Statement<'a>, macros: &Macros, is_macro_wanted: bool) -> &'a str {
+    let word = statement.word;
+    if statement.macro_depth > 0 || word == ".include" || REPEATS.contains(&word) {
+        return statement.whole;
+    }
+    if !statement.may_emit {
+        return statement.whole.trim_ascii_end();
+    }
+    if (macros.has_effects || is_macro_wanted) && macros.is_called_by(statement) {
+        return statement.whole;
+    }
+    statement.label_text()
 }
 
 #[cfg(test)]

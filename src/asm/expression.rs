@@ -1,18 +1,17 @@
 //! The assembler's constant expressions.
 
-use super::is_symbol_char;
+use super::first_word;
 
 const MAX_NESTING: usize = 64;
 
-/// Absent unless all of it is understood and every symbol has a value.
+/// Returns `None` unless all of the expression is understood and every symbol has a value.
 pub fn evaluate(expression: &str, value_of: &dyn Fn(&str) -> Option<i64>) -> Option<i64> {
     let mut parser = Parser {
         rest: expression,
         value_of,
     };
-    parser
-        .binary(0, 0)
-        .filter(|_| parser.rest.trim().is_empty())
+    let value = parser.binary(0, 0)?;
+    parser.rest.trim().is_empty().then_some(value)
 }
 
 struct Parser<'a> {
@@ -20,16 +19,18 @@ struct Parser<'a> {
     value_of: &'a dyn Fn(&str) -> Option<i64>,
 }
 
-/// From the loosest to the tightest. In GNU syntax the bitwise operators bind tighter than `+`.
+/// The levels go from the loosest to the tightest. In GNU syntax the bitwise operators bind
+/// tighter than `+`.
 const OPERATORS: [&[&str]; 3] = [&["+", "-"], &["|", "^", "&"], &["*", "/", "%", "<<", ">>"]];
 
 impl Parser<'_> {
+    /// Skips `token` if it comes next, and says whether it did.
     fn take(&mut self, token: &str) -> bool {
-        self.rest
-            .trim_start()
-            .strip_prefix(token)
-            .inspect(|rest| self.rest = rest)
-            .is_some()
+        let Some(rest) = self.rest.trim_start().strip_prefix(token) else {
+            return false;
+        };
+        self.rest = rest;
+        true
     }
 
     fn binary(&mut self, level: usize, depth: usize) -> Option<i64> {
@@ -57,28 +58,32 @@ impl Parser<'_> {
 
     fn unary(&mut self, depth: usize) -> Option<i64> {
         if depth > MAX_NESTING {
-            None
-        } else if self.take("(") {
-            self.binary(0, depth + 1).filter(|_| self.take(")"))
-        } else if self.take("-") {
-            self.unary(depth + 1).map(i64::wrapping_neg)
-        } else if self.take("~") {
-            self.unary(depth + 1).map(|value| !value)
-        } else {
-            let text = self.rest.trim_start();
-            let word;
-            (word, self.rest) =
-                text.split_at(text.find(|c| !is_symbol_char(c)).unwrap_or(text.len()));
-            let (digits, radix) = match word.as_bytes() {
-                [b'0', b'x' | b'X', ..] => (&word[2..], 16),
-                [b'0', b'b' | b'B', ..] => (&word[2..], 2),
-                [b'0', ..] => (word, 8),
-                [b'1'..=b'9', ..] => (word, 10),
-                _ => return (self.value_of)(word),
-            };
-            u64::from_str_radix(digits, radix)
-                .ok()
-                .map(|value| value as i64)
+            return None;
         }
+        if self.take("(") {
+            let value = self.binary(0, depth + 1)?;
+            return self.take(")").then_some(value);
+        }
+        if self.take("-") {
+            return Some(self.unary(depth + 1)?.wrapping_neg());
+        }
+        if self.take("~") {
+            return Some(!self.unary(depth + 1)?);
+        }
+        self.number_or_symbol()
+    }
+
+    fn number_or_symbol(&mut self) -> Option<i64> {
+        let word = first_word(self.rest);
+        self.rest = &self.rest.trim_start()[word.len()..];
+        let (digits, radix) = match word.as_bytes() {
+            [b'0', b'x' | b'X', ..] => (&word[2..], 16),
+            [b'0', b'b' | b'B', ..] => (&word[2..], 2),
+            [b'0', ..] => (word, 8),
+            [b'1'..=b'9', ..] => (word, 10),
+            _ => return (self.value_of)(word),
+        };
+        let value = u64::from_str_radix(digits, radix).ok()?;
+        Some(value as i64)
     }
 }

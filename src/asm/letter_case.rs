@@ -1,11 +1,12 @@
 //! Which directives LLVM reads in any letter case.
 //!
-//! Those of its generic parser are. Those of ELF (`.section`) and of the target (`.amdgcn_target`) are not, nor are
-//! the names of macros and registers. Nor are `.endm` and `.endr`, which it looks for before it parses a body.
+//! Those of its generic parser are. Those of ELF (`.section`) and of the target (`.amdgcn_target`)
+//! are not, nor are the names of macros and registers. Nor are `.endm` and `.endr`, which it looks
+//! for before it parses a body.
 
 use super::first_word;
 
-/// The commonest come first.
+/// The commonest directives come first, because the list is searched in order.
 #[rustfmt::skip]
 pub const IN_ANY_CASE: &[&str] = &[
     ".long", ".set", ".equ", ".equiv",
@@ -19,7 +20,7 @@ pub const IN_ANY_CASE: &[&str] = &[
     ".ifdef", ".ifndef", ".ifnotdef", ".elseif", ".else", ".endif",
 ];
 
-/// A word in lower case if LLVM reads it as a directive in any case, and otherwise as it is.
+/// Returns `word` in lower case if LLVM reads it as a directive in any case, and else unchanged.
 pub fn folded(word: &str) -> &str {
     if !word.starts_with('.') || !word.bytes().any(|byte| byte.is_ascii_uppercase()) {
         return word;

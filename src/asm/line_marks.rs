@@ -1,10 +1,11 @@
-//! A line table without `-g`, which LLVM's C interface does not offer: a `.loc` before each statement.
+//! A line table without `-g`, which LLVM's C interface does not offer: a `.loc` before each
+//! statement.
 
 use super::statements::statements;
 use super::{Scan, blank_comments};
 
-/// Debuggers find a line table only through a DWARF unit. This one has the table, the extent of `.text`, a name
-/// and the language, which is assembly.
+/// Debuggers find a line table only through a DWARF unit. This one has the table, the extent of
+/// `.text`, a name and the language, which is assembly.
 const UNIT: &str = r#"
 .text
 .Lwavebench_end:
@@ -26,8 +27,9 @@ const UNIT: &str = r#"
 .Lwavebench_unit_end:
 "#;
 
-/// `text` with directives that make the assembler record `file_name` and the line of each instruction.
-/// As with `-g`, code from a macro or a repeat block counts as its outermost call, and a file with its own table is left alone.
+/// Adds directives that make the assembler record `file_name` and the line of each instruction.
+/// As with `-g`, code from a macro or a repeat block counts as its outermost call. Returns `None`
+/// for a file that has a line table of its own.
 pub fn with_line_table(text: &str, file_name: &str) -> Option<String> {
     if Scan::new(text).directives(text, ".loc").next().is_some() {
         return None;

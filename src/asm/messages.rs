@@ -15,11 +15,12 @@ pub enum Origin {
     Metadata,
 }
 
+/// The file, line and column that a message of the assembler points at.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Position {
     pub origin: Origin,
     pub line: usize,
-    /// In bytes, counted from 1.
+    /// Columns count bytes, and start at 1.
     pub column: usize,
     /// The line as LLVM printed it.
     pub text: String,
@@ -44,7 +45,8 @@ fn origin(name: &str) -> Origin {
     }
 }
 
-fn place(prefix: &str) -> Option<Position> {
+/// Reads `file:line:column`.
+fn parse_position(prefix: &str) -> Option<Position> {
     let (rest, column) = prefix.rsplit_once(':')?;
     let (name, line) = rest.rsplit_once(':')?;
     Some(Position {
@@ -55,30 +57,51 @@ fn place(prefix: &str) -> Option<Position> {
     })
 }
 
-/// Splits `prefix: error: text`.
-fn heading(line: &str) -> Option<(&str, Severity, &str)> {
-    if let Some(text) = line.strip_prefix("LLVM ERROR: ") {
-        return Some(("", Severity::Error, text));
+/// The first line of a message, which has the form `prefix: error: text`.
+struct Heading<'a> {
+    prefix: &'a str,
+    severity: Severity,
+    text: &'a str,
+}
+
+impl<'a> Heading<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        if let Some(text) = line.strip_prefix("LLVM ERROR: ") {
+            return Some(Self {
+                prefix: "",
+                severity: Severity::Error,
+                text,
+            });
+        }
+        let readings = [
+            Self::split(line, "error: ", Severity::Error),
+            Self::split(line, "warning: ", Severity::Warning),
+            Self::split(line, "note: ", Severity::Note),
+        ];
+        // The text may hold one of these words too, so the first in the line counts.
+        readings
+            .into_iter()
+            .flatten()
+            .min_by_key(|heading| heading.prefix.len())
     }
-    let kinds = [
-        ("error: ", Severity::Error),
-        ("warning: ", Severity::Warning),
-        ("note: ", Severity::Note),
-    ];
-    let found = kinds.into_iter().filter_map(|(word, severity)| {
-        let (prefix, text) = line.split_once(word)?;
-        let prefix = prefix.strip_suffix("fatal ").unwrap_or(prefix);
-        Some((
-            if prefix.is_empty() {
-                prefix
-            } else {
-                prefix.strip_suffix(": ")?
-            },
+
+    fn split(line: &'a str, word: &str, severity: Severity) -> Option<Self> {
+        let (before, text) = line.split_once(word)?;
+        let mut prefix = before.strip_suffix("fatal ").unwrap_or(before);
+        if !prefix.is_empty() {
+            prefix = prefix.strip_suffix(": ")?;
+        }
+        Some(Self {
+            prefix,
             severity,
             text,
-        ))
-    });
-    found.min_by_key(|(prefix, ..)| prefix.len())
+        })
+    }
+}
+
+/// Whether this is the line with which LLVM points into the source line above it.
+fn is_caret_line(line: &str) -> bool {
+    line.contains('^') && line.chars().all(|c| " ~^".contains(c))
 }
 
 pub fn from_assembler(output: &str) -> Vec<Message> {
@@ -86,38 +109,42 @@ pub fn from_assembler(output: &str) -> Vec<Message> {
     let mut included_from = Vec::new();
     let lines: Vec<&str> = output.lines().collect();
     let mut rest = lines.as_slice();
-    while let [line, following @ ..] = rest {
-        rest = following;
-        if let Some(from) = line.strip_prefix("Included from ") {
-            included_from.extend(place(&format!("{from}1")));
+    while let Some(line) = rest.split_off_first() {
+        if let Some(file_and_line) = line.strip_prefix("Included from ") {
+            // The line ends with a colon, and lacks only the column.
+            if let Some(position) = parse_position(&format!("{file_and_line}1")) {
+                included_from.push(position);
+            }
             continue;
         }
-        let Some((prefix, severity, text)) = heading(line) else {
+        let Some(heading) = Heading::parse(line) else {
             continue;
         };
-        let mut place = place(prefix).filter(|place| place.line > 0);
-        if let (Some(place), [shown, caret, following @ ..]) = (&mut place, rest)
-            && caret.contains('^')
-            && caret.chars().all(|c| " ~^".contains(c))
+        let mut position = parse_position(heading.prefix).filter(|position| position.line > 0);
+        if let Some(position) = &mut position
+            && let [source_line, caret, following @ ..] = rest
+            && is_caret_line(caret)
         {
-            (place.text, rest) = ((*shown).to_owned(), following);
+            position.text = (*source_line).to_owned();
+            rest = following;
         }
         let included_from = std::mem::take(&mut included_from);
-        match messages.last_mut() {
-            Some(last) if text == "while in macro instantiation" => {
-                last.expansions.extend(place);
-                if !included_from.is_empty() {
-                    last.included_from = included_from;
-                }
+        if heading.text == "while in macro instantiation"
+            && let Some(last) = messages.last_mut()
+        {
+            last.expansions.extend(position);
+            if !included_from.is_empty() {
+                last.included_from = included_from;
             }
-            _ => messages.push(Message {
-                severity,
-                text: text.into(),
-                place,
-                expansions: Vec::new(),
-                included_from,
-            }),
+            continue;
         }
+        messages.push(Message {
+            severity: heading.severity,
+            text: heading.text.into(),
+            place: position,
+            expansions: Vec::new(),
+            included_from,
+        });
     }
     messages
 }
@@ -132,11 +159,11 @@ pub struct LinkMessage {
 
 impl LinkMessage {
     pub fn symbol(&self) -> Option<&str> {
-        let quoted = || self.text.split_once("symbol '")?.1.split('\'').next();
-        self.text
-            .split_once("symbol: ")
-            .map(|(_, name)| name.trim())
-            .or_else(quoted)
+        if let Some((_, name)) = self.text.split_once("symbol: ") {
+            return Some(name.trim());
+        }
+        let (_, quoted) = self.text.split_once("symbol '")?;
+        quoted.split('\'').next()
     }
 
     pub fn mentions(&self, object: &str) -> bool {
@@ -147,23 +174,24 @@ impl LinkMessage {
 pub fn from_linker(output: &str) -> Vec<LinkMessage> {
     let mut messages: Vec<LinkMessage> = Vec::new();
     for line in output.lines() {
-        match (
-            line.strip_prefix(">>> "),
-            messages.last_mut(),
-            heading(line),
-        ) {
-            (Some(detail), Some(last), _) => last.details.push(detail.trim().to_owned()),
-            // The driver's own line adds nothing to the linker's.
-            (_, Some(_), Some((_, _, text))) if text.contains("command failed with exit code") => {}
-            (_, _, Some((_, severity, text))) => {
-                messages.push(LinkMessage {
-                    severity,
-                    text: text.to_owned(),
-                    details: Vec::new(),
-                });
-            }
-            _ => {}
+        if let Some(detail) = line.strip_prefix(">>> ")
+            && let Some(last) = messages.last_mut()
+        {
+            last.details.push(detail.trim().to_owned());
+            continue;
         }
+        let Some(heading) = Heading::parse(line) else {
+            continue;
+        };
+        // The driver's own line adds nothing to the linker's.
+        if !messages.is_empty() && heading.text.contains("command failed with exit code") {
+            continue;
+        }
+        messages.push(LinkMessage {
+            severity: heading.severity,
+            text: heading.text.to_owned(),
+            details: Vec::new(),
+        });
     }
     messages
 }

@@ -21,7 +21,7 @@ pub use statements::{REPEATS, Statement, statements};
 pub use symbols::Symbols;
 pub use words::{first_word, register_operands, word_at};
 
-/// An included file, under the name that `.include` gives it.
+/// An included file is kept with the name that `.include` gives it.
 pub type Include = (String, std::sync::Arc<crate::text::Source>);
 
 #[cfg(all(test, feature = "external-tests"))]

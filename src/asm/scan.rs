@@ -1,4 +1,5 @@
-//! Finds comments, directives and symbols by searching, without reading every line: kernels are megabytes.
+//! Finds comments, directives and symbols by searching, without reading every line: kernels are
+//! megabytes.
 
 use std::borrow::Cow;
 
@@ -14,14 +15,16 @@ pub fn is_symbol_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '$')
 }
 
-/// Where the comment that runs to the end of this line starts: `//`, `;`, or `#` as the first token.
+/// Where the comment that runs to the end of this line starts: `//`, `;`, or `#` as the first
+/// token.
 fn line_comment_start(line: &str) -> Option<usize> {
     let indent = line.len() - line.trim_start().len();
     if line[indent..].starts_with('#') {
         return Some(indent);
     }
     let bytes = line.as_bytes();
-    let (mut at, mut in_string) = (indent, false);
+    let mut at = indent;
+    let mut in_string = false;
     while at < bytes.len() {
         if !in_string {
             at += memchr::memchr3(b'"', b';', b'/', &bytes[at..])?;
@@ -56,10 +59,8 @@ fn occurrences<'a>(
     let finder = memmem::Finder::new(needle);
     (0..text.len()).step_by(CHUNK).flat_map(move |start| {
         // It reaches into the next chunk just far enough for a match that starts in this one.
-        let chunk = &text[start
-            ..text
-                .len()
-                .min(start + CHUNK + needle.len().saturating_sub(1))];
+        let end = start + CHUNK + needle.len().saturating_sub(1);
+        let chunk = &text[start..end.min(text.len())];
         let chunk = if ignores_case {
             Cow::Owned(chunk.to_ascii_lowercase())
         } else {
@@ -73,52 +74,59 @@ fn occurrences<'a>(
 }
 
 fn block_comments(text: &str) -> Vec<Span> {
-    let (opener, closer) = (memmem::Finder::new("/*"), memmem::Finder::new("*/"));
+    let opener = memmem::Finder::new("/*");
+    let closer = memmem::Finder::new("*/");
     let mut comments: Vec<Span> = Vec::new();
     let mut from = 0;
-    while let Some(open) = opener.find(&text.as_bytes()[from..]).map(|at| from + at) {
-        let code_start = comments.last().map_or(0, |last| last.end);
-        let code_start = code_start + line_start(&text[code_start..], open - code_start);
-        // With the slash, so that `//*` is seen as a line comment.
+    while let Some(distance) = opener.find(&text.as_bytes()[from..]) {
+        let open = from + distance;
+        let last_end = comments.last().map_or(0, |last| last.end);
+        let code_start = last_end + line_start(&text[last_end..], open - last_end);
+        // This includes the slash, so that `//*` is seen as a line comment.
         let before = &text[code_start..=open];
-        if line_comment_start(before).is_some() || before.matches('"').count() % 2 == 1 {
+        if line_comment_start(before).is_some() || ends_in_string(before) {
             from = line_end(text, open);
-        } else {
-            from = closer
-                .find(&text.as_bytes()[open + 2..])
-                .map_or(text.len(), |at| open + at + 4);
-            comments.push(Span::new(open, from));
+            continue;
         }
+        let body = open + "/*".len();
+        from = match closer.find(&text.as_bytes()[body..]) {
+            Some(length) => body + length + "*/".len(),
+            None => text.len(),
+        };
+        comments.push(Span::new(open, from));
     }
     comments
 }
 
-/// `text` with spaces for the bytes of its comments, so that offsets and lines stay as they are.
+fn ends_in_string(code: &str) -> bool {
+    code.matches('"').count() % 2 == 1
+}
+
+/// Turns everything but line endings into spaces.
+fn blank(bytes: &mut [u8]) {
+    // Every byte is written, so that the loop has no branch and takes many bytes at once.
+    for byte in bytes {
+        let is_ending = matches!(*byte, b'\n' | b'\r');
+        *byte = if is_ending { *byte } else { b' ' };
+    }
+}
+
+/// Replaces the bytes of comments with spaces, so that offsets and lines stay as they are.
 pub fn blank_comments(text: &str) -> String {
     let mut bytes = text.as_bytes().to_vec();
-    let mut blank = |span: Span| {
-        // Without a branch, so that it takes many bytes at once.
-        bytes[span.range()].iter_mut().for_each(|byte| {
-            *byte = if matches!(*byte, b'\n' | b'\r') {
-                *byte
-            } else {
-                b' '
-            }
-        });
-    };
     let scan = Scan::new(text);
-    scan.block_comments.iter().copied().for_each(&mut blank);
+    for comment in &scan.block_comments {
+        blank(&mut bytes[comment.range()]);
+    }
+    let line_ends = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).map(|at| at + 1);
     let mut start = 0;
-    for end in memchr::memchr2_iter(b'\n', b'\r', text.as_bytes())
-        .map(|at| at + 1)
-        .chain([text.len()])
-    {
-        let code_start = scan
-            .block_comment_at(start)
-            .filter(|c| c.start < start)
-            .map_or(start, |c| c.end);
+    for end in line_ends.chain([text.len()]) {
+        let code_start = match scan.block_comment_at(start) {
+            Some(comment) if comment.start < start => comment.end,
+            _ => start,
+        };
         if let Some(at) = text.get(code_start..end).and_then(line_comment_start) {
-            blank(Span::new(code_start + at, end));
+            blank(&mut bytes[code_start + at..end]);
         }
         start = end;
     }
@@ -131,6 +139,15 @@ pub struct Directive {
     pub name: Span,
     /// What follows the name, without comment and blanks.
     pub operands: Span,
+}
+
+impl Directive {
+    fn at(text: &str, name: Span) -> Self {
+        let rest = blank_comments(&text[name.end..line_end(text, name.end)]);
+        let indent = rest.len() - rest.trim_start().len();
+        let operands = Span::at(name.end + indent, rest.trim().len());
+        Self { name, operands }
+    }
 }
 
 /// The block comments of a text, which is all that a search needs to tell code from comment.
@@ -166,9 +183,10 @@ impl Scan {
             .block_comment_at(start)
             .map_or(start, |comment| comment.end);
         let before = &text[start..offset];
-        line_comment_start(before)
-            .is_none()
-            .then(|| blank_comments(before))
+        if line_comment_start(before).is_some() {
+            return None;
+        }
+        Some(blank_comments(before))
     }
 
     pub fn is_in_code(&self, text: &str, offset: usize) -> bool {
@@ -204,29 +222,20 @@ impl Scan {
         part: Span,
         name: &'a str,
     ) -> impl Iterator<Item = Directive> + 'a {
-        let starts_statement = move |name: &Span| {
-            self.code_before(text, name.start)
-                .is_some_and(|code| code.trim().is_empty() || code.trim().ends_with(':'))
-        };
-        let found = occurrences(
-            &text.as_bytes()[part.range()],
-            name,
-            IN_ANY_CASE.contains(&name),
-        );
-        let words = found
+        let ignores_case = IN_ANY_CASE.contains(&name);
+        occurrences(&text.as_bytes()[part.range()], name, ignores_case)
             .map(move |at| Span::at(part.start + at, name.len()))
-            .filter(|&span| self.is_word(text, span));
-        words.filter(starts_statement).map(move |name| {
-            let rest = blank_comments(&text[name.end..line_end(text, name.end)]);
-            let operands = rest.trim_start();
-            Directive {
-                name,
-                operands: Span::at(
-                    name.end + rest.len() - operands.len(),
-                    operands.trim_end().len(),
-                ),
-            }
-        })
+            .filter(|&span| self.is_word(text, span) && self.starts_statement(text, span.start))
+            .map(|span| Directive::at(text, span))
+    }
+
+    /// Whether only blanks, comments and labels stand before `offset` on its line.
+    fn starts_statement(&self, text: &str, offset: usize) -> bool {
+        let Some(before) = self.code_before(text, offset) else {
+            return false;
+        };
+        let before = before.trim();
+        before.is_empty() || before.ends_with(':')
     }
 }
 

@@ -1,21 +1,23 @@
 //! The lines of a file, with the blocks that they stand in.
 
-use super::is_symbol_char;
 use super::letter_case::folded;
+use super::{first_word, is_symbol_char};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Statement<'a> {
     pub line: usize,
-    /// Where the line starts.
+    /// The offset at which the line starts.
     pub offset: usize,
+    /// The line without its ending.
     pub whole: &'a str,
-    /// Without its labels.
+    /// The line without its labels and the blanks around it.
     pub code: &'a str,
-    /// The mnemonic, macro or directive. A directive that LLVM reads in any letter case is in lower case.
+    /// The mnemonic, macro or directive. A directive that LLVM reads in any letter case is in lower
+    /// case.
     pub word: &'a str,
     /// Whether it can put bytes into a section, and a directive may stand before it.
     pub may_emit: bool,
-    /// The blocks around it. The line that opens one is outside it.
+    /// The depths count the blocks around the line. The line that opens a block is outside it.
     pub macro_depth: usize,
     pub repeat_depth: usize,
     pub condition_depth: usize,
@@ -26,31 +28,26 @@ impl<'a> Statement<'a> {
         self.code[self.word.len()..].trim_start()
     }
 
-    /// The name and the expression of a `.set` or its like.
+    /// The name and the expression of `.set name, expression`, `name = expression` or their like.
     pub fn assignment(&self) -> Option<(&'a str, &'a str)> {
-        let is_name = |text: &str| {
-            text.trim_end()
-                .chars()
-                .all(|c| is_symbol_char(c) || "\\@()&".contains(c))
-        };
-        let parts = match self.word {
-            ".set" | ".equ" | ".equiv" | ".eqv" => self.operands().split_once(','),
-            _ => self
-                .code
-                .split_once('=')
-                .filter(|(name, value)| is_name(name) && !value.starts_with('=')),
-        };
-        parts.map(|(name, expression)| (name.trim(), expression.trim()))
+        if matches!(self.word, ".set" | ".equ" | ".equiv" | ".eqv") {
+            let (name, expression) = self.operands().split_once(',')?;
+            return Some((name.trim(), expression.trim()));
+        }
+        let (name, expression) = self.code.split_once('=')?;
+        // In a macro's body a name may be built from parameters.
+        let is_name_char = |c: char| is_symbol_char(c) || "\\@()&".contains(c);
+        if !name.trim_end().chars().all(is_name_char) || expression.starts_with('=') {
+            return None;
+        }
+        Some((name.trim(), expression.trim()))
     }
 
-    /// What stands before the code.
+    /// The part of the line that stands before the code.
     pub fn label_text(&self) -> &'a str {
-        &self.whole[..self
-            .whole
-            .trim_ascii_end()
-            .trim_end()
-            .len()
-            .saturating_sub(self.code.len())]
+        // Blanked comments leave long runs of spaces, which the ASCII trim skips faster.
+        let code_end = self.whole.trim_ascii_end().trim_end().len();
+        &self.whole[..code_end.saturating_sub(self.code.len())]
     }
 
     pub fn labels(&self) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -62,11 +59,14 @@ impl<'a> Statement<'a> {
 
     /// The file that an `.include` names.
     pub fn included(&self) -> Option<&'a str> {
-        (self.word == ".include")
-            .then(|| self.operands().trim_matches('"').trim_start_matches("./"))
+        if self.word != ".include" {
+            return None;
+        }
+        Some(self.operands().trim_matches('"').trim_start_matches("./"))
     }
 }
 
+/// These directives can put bytes into a section.
 const DATA: [&str; 18] = [
     ".long",
     ".int",
@@ -90,80 +90,102 @@ const DATA: [&str; 18] = [
 pub const REPEATS: [&str; 4] = [".rept", ".rep", ".irp", ".irpc"];
 
 fn without_labels(mut line: &str) -> &str {
-    let in_label = |c: char| is_symbol_char(c) || "\\@()".contains(c);
-    while let Some(rest) = line
-        .trim_start()
-        .trim_start_matches(in_label)
-        .trim_start()
-        .strip_prefix(':')
-    {
-        line = rest;
+    let is_label_char = |c: char| is_symbol_char(c) || "\\@()".contains(c);
+    loop {
+        let after_name = line.trim_start().trim_start_matches(is_label_char);
+        match after_name.trim_start().strip_prefix(':') {
+            Some(rest) => line = rest,
+            None => return line.trim(),
+        }
     }
-    line.trim()
 }
 
-/// `text` has had its comments blanked.
+/// Gives a statement for each line of `text`, whose comments must have been blanked.
 pub fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
-    let (mut macro_depth, mut repeat_depth, mut condition_depth, mut in_block, mut offset) =
-        (0_usize, 0_usize, 0_usize, false, 0);
-    let mut macros: Vec<&str> = Vec::new();
+    let mut reader = Reader::default();
     text.split_inclusive('\n')
-        .enumerate()
-        .map(move |(index, line)| {
-            let code = without_labels(line.trim_ascii_end());
-            let written = code
-                .split(|c| !is_symbol_char(c))
-                .next()
-                .unwrap_or_default();
-            let word = if macros.contains(&written) {
-                written
-            } else {
-                folded(written)
-            };
-            let is_assignment = code[word.len()..].trim_start().starts_with('=');
-            let is_code = !word.starts_with('.')
-                || DATA.contains(&word)
-                || REPEATS.contains(&word)
-                || macros.contains(&word);
-            let may_emit = !code.is_empty() && !in_block && !is_assignment && is_code;
-            let whole = line.trim_end_matches(['\r', '\n']);
-            let statement = Statement {
-                line: index + 1,
-                offset,
-                whole,
-                code,
-                word,
-                may_emit,
-                macro_depth,
-                repeat_depth,
-                condition_depth,
-            };
-            offset += line.len();
-            match word {
-                _ if is_code && !REPEATS.contains(&word) => {}
-                // While LLVM looks for the end of a body, it counts only the definitions in lower case.
-                ".macro" if macro_depth > 0 && written != word => {}
-                ".macro" => {
-                    macro_depth += 1;
-                    // A macro may be named like a directive.
-                    macros.extend(
-                        code[word.len()..]
-                            .trim_start()
-                            .split(|c| !is_symbol_char(c))
-                            .next()
-                            .filter(|name| name.starts_with('.')),
-                    );
-                }
-                ".endm" | ".endmacro" => macro_depth = macro_depth.saturating_sub(1),
-                ".endr" => repeat_depth = repeat_depth.saturating_sub(1),
-                ".endif" => condition_depth = condition_depth.saturating_sub(1),
-                ".amdgpu_metadata" | ".amdhsa_kernel" | ".amd_kernel_code_t" => in_block = true,
-                ".end_amdgpu_metadata" | ".end_amdhsa_kernel" | ".end_amd_kernel_code_t" => {
-                    in_block = false
-                }
-                _ if REPEATS.contains(&word) => repeat_depth += 1,
-                _ => condition_depth += usize::from(word.starts_with(".if")),
+        .map(move |line| reader.read(line))
+}
+
+/// What the lines so far mean for the next one.
+#[derive(Default)]
+struct Reader<'a> {
+    lines_read: usize,
+    offset: usize,
+    macro_depth: usize,
+    repeat_depth: usize,
+    condition_depth: usize,
+    /// Whether a metadata or descriptor block is open. Its lines are not code.
+    in_block: bool,
+    /// The macros that are named like a directive.
+    dotted_macros: Vec<&'a str>,
+}
+
+impl<'a> Reader<'a> {
+    #[inline]
+    fn read(&mut self, line: &'a str) -> Statement<'a> {
+        let code = without_labels(line.trim_ascii_end());
+        let written = code
+            .split(|c| !is_symbol_char(c))
+            .next()
+            .unwrap_or_default();
+        let word = if self.dotted_macros.contains(&written) {
+            written
+        } else {
+            folded(written)
+        };
+        let is_assignment = code[word.len()..].trim_start().starts_with('=');
+        let opens_repeat = REPEATS.contains(&word);
+        let is_code = !word.starts_with('.')
+            || DATA.contains(&word)
+            || opens_repeat
+            || self.dotted_macros.contains(&word);
+        let statement = Statement {
+            line: self.lines_read + 1,
+            offset: self.offset,
+            whole: line.trim_end_matches(['\r', '\n']),
+            code,
+            word,
+            may_emit: is_code && !code.is_empty() && !self.in_block && !is_assignment,
+            macro_depth: self.macro_depth,
+            repeat_depth: self.repeat_depth,
+            condition_depth: self.condition_depth,
+        };
+        self.lines_read += 1;
+        self.offset += line.len();
+        if opens_repeat {
+            self.repeat_depth += 1;
+        } else if !is_code {
+            self.follow_directive(&statement);
+        }
+        statement
+    }
+
+    /// Opens or closes the block that a directive stands for, if any.
+    fn follow_directive(&mut self, statement: &Statement<'a>) {
+        match statement.word {
+            ".macro" => self.open_macro(statement),
+            ".endm" | ".endmacro" => self.macro_depth = self.macro_depth.saturating_sub(1),
+            ".endr" => self.repeat_depth = self.repeat_depth.saturating_sub(1),
+            ".endif" => self.condition_depth = self.condition_depth.saturating_sub(1),
+            ".amdgpu_metadata" | ".amdhsa_kernel" | ".amd_kernel_code_t" => self.in_block = true,
+            ".end_amdgpu_metadata" | ".end_amdhsa_kernel" | ".end_amd_kernel_code_t" => {
+                self.in_block = false;
             }
-            statement
-        })
+            word if word.starts_with(".if") => self.condition_depth += 1,
+            _ => {}
+        }
+    }
+
+    fn open_macro(&mut self, statement: &Statement<'a>) {
+        // While LLVM looks for the end of a body, it counts only the definitions in lower case.
+        if self.macro_depth > 0 && !statement.code.starts_with(".macro") {
+            return;
+        }
+        self.macro_depth += 1;
+        let name = first_word(statement.operands());
+        if name.starts_with('.') {
+            self.dotted_macros.push(name);
+        }
+    }
 }

@@ -11,25 +11,26 @@ use crate::text::{Source, Span};
 #[derive(Clone, Debug)]
 pub struct Definition {
     pub source: Arc<Source>,
-    /// Of the expression.
+    /// Where the expression stands in `source`.
     pub span: Span,
-    /// Absent where it would take the assembler to tell.
+    /// This is `None` where only the assembler could tell the value.
     pub value: Option<i64>,
-    /// The offset in the kernel's own file from which it may hold.
+    /// The offset in the kernel's own file from which the definition may hold.
     pub from: usize,
-    /// How many upsets came before it.
-    upsets: usize,
+    /// How many clobbers came before it. One more makes its value uncertain.
+    clobbers_before: usize,
 }
 
 #[derive(Debug, Default)]
 pub struct Symbols {
-    /// In the order of assembly.
+    /// The definitions of each name are in the order of assembly.
     definitions: HashMap<String, Vec<Definition>>,
     /// Names that a macro sets, which can change at any call.
     unsteady: HashSet<String>,
-    /// Offsets at which any name may get a new value.
-    upsets: Vec<usize>,
-    macro_bodies: Vec<Span>,
+    /// The offsets of the statements that may give any name a new value.
+    clobbers: Vec<usize>,
+    /// The lines of the kernel's own file that lie in a macro's body.
+    macro_lines: Vec<Span>,
 }
 
 struct Reader<'a> {
@@ -37,84 +38,124 @@ struct Reader<'a> {
     macros: Macros,
     includes: &'a [Include],
     /// A file that is included again is not read again.
-    read: HashSet<&'a str>,
+    read_includes: HashSet<&'a str>,
 }
 
-/// Where the statements that are being read take effect.
-#[derive(Clone, Copy, Default)]
+/// Where and how a statement takes effect.
+#[derive(Clone, Copy)]
 struct Context {
-    /// The `.include` or the repeat block that they stand in, if any.
-    held_at: Option<usize>,
+    /// The offset in the kernel's own file from which the statement holds. For a statement in an
+    /// included file or a repeat block, that is the end of the line that opens it.
+    from: usize,
+    /// Whether it stands under a condition or in a repeat block.
     is_uncertain: bool,
     in_macro: bool,
 }
 
+/// The offset just past the statement's last character that is not blank.
+fn end_of(statement: &Statement<'_>) -> usize {
+    statement.offset + statement.whole.trim_end().len()
+}
+
 impl Reader<'_> {
-    fn read(&mut self, source: &Arc<Source>, outer: Context) {
-        let mut repeat_start = 0;
+    /// `outer` is the context of the `.include` that brings `source` in, if one does.
+    fn read_file(&mut self, source: &Arc<Source>, outer: Option<Context>) {
+        let mut from = 0;
         for statement in statements(&blank_comments(source.text())) {
-            let end = statement.offset + statement.whole.trim_end().len();
-            // What a later trip sets holds in the lines above it too.
+            let end = end_of(&statement);
+            // What a later trip of a repeat block sets holds in the lines above it too.
             if statement.repeat_depth == 0 {
-                repeat_start = end;
+                from = end;
             }
-            if statement.macro_depth > 0 && outer.held_at.is_none() {
+            let mut context = Context {
+                from,
+                is_uncertain: statement.repeat_depth + statement.condition_depth > 0,
+                in_macro: statement.macro_depth > 0,
+            };
+            if let Some(outer) = outer {
+                context.from = outer.from;
+                context.is_uncertain |= outer.is_uncertain;
+                context.in_macro |= outer.in_macro;
+            } else if context.in_macro {
                 self.symbols
-                    .macro_bodies
+                    .macro_lines
                     .push(Span::new(statement.offset, end + 1));
             }
-            let context = Context {
-                held_at: outer.held_at.or(Some(repeat_start)),
-                is_uncertain: outer.is_uncertain
-                    || statement.repeat_depth + statement.condition_depth > 0,
-                in_macro: outer.in_macro || statement.macro_depth > 0,
-            };
             self.macros.note(&statement);
-            self.take(source, &statement, context);
+            self.read_statement(source, &statement, context);
         }
     }
 
-    fn take(&mut self, source: &Arc<Source>, statement: &Statement<'_>, context: Context) {
-        let (symbols, from) = (&mut self.symbols, context.held_at.unwrap_or_default());
-        let include = statement
-            .included()
-            .map(|name| self.includes.iter().find(|(known, _)| known == name));
-        let upsets = match (statement.assignment(), include) {
-            (Some((name, _)), _) if context.in_macro => {
-                symbols.unsteady.insert(name.to_owned());
-                false
+    fn read_statement(
+        &mut self,
+        source: &Arc<Source>,
+        statement: &Statement<'_>,
+        context: Context,
+    ) {
+        if let Some((name, expression)) = statement.assignment() {
+            if context.in_macro {
+                self.symbols.unsteady.insert(name.to_owned());
+            } else if name.chars().all(is_symbol_char) {
+                self.define(name, expression, source, statement, context);
+            } else {
+                // The name is built from a parameter of a repeat block.
+                self.note_clobber(context);
             }
-            (Some((name, expression)), _) if name.chars().all(is_symbol_char) => {
-                // `.eqv` is worked out at each use, and the assembler keeps the dotted names itself.
-                let is_certain = !context.is_uncertain
-                    && statement.word != ".eqv"
-                    && !name.starts_with(".amdgcn.");
-                let value = symbols.evaluate(expression, from).filter(|_| is_certain);
-                let end = statement.offset + statement.whole.trim_end().len();
-                let (span, upsets) = (Span::new(end - expression.len(), end), symbols.upsets.len());
-                let definition = Definition {
-                    source: source.clone(),
-                    span,
-                    value,
-                    from,
-                    upsets,
-                };
-                symbols
-                    .definitions
-                    .entry(name.to_owned())
-                    .or_default()
-                    .push(definition);
-                self.macros.substitutes_words && statement.repeat_depth > 0
-            }
-            (_, Some(Some((name, included)))) if self.read.insert(name) => {
-                return self.read(included, context);
-            }
-            (Some(_), _) | (_, Some(_)) => true,
-            (None, None) => self.macros.may_set_any_name(statement),
+        } else if let Some(name) = statement.included() {
+            self.read_include(name, context);
+        } else if self.macros.may_set_any_name(statement) {
+            self.note_clobber(context);
+        }
+    }
+
+    fn define(
+        &mut self,
+        name: &str,
+        expression: &str,
+        source: &Arc<Source>,
+        statement: &Statement<'_>,
+        context: Context,
+    ) {
+        // `.eqv` is worked out at each use, and the assembler keeps the `.amdgcn.` names itself.
+        let is_certain =
+            !context.is_uncertain && statement.word != ".eqv" && !name.starts_with(".amdgcn.");
+        let value = if is_certain {
+            self.symbols.evaluate(expression, context.from)
+        } else {
+            None
         };
-        symbols
-            .upsets
-            .extend((upsets && !context.in_macro).then_some(from));
+        let end = end_of(statement);
+        let definition = Definition {
+            source: source.clone(),
+            span: Span::new(end - expression.len(), end),
+            value,
+            from: context.from,
+            clobbers_before: self.symbols.clobbers.len(),
+        };
+        let definitions = self.symbols.definitions.entry(name.to_owned()).or_default();
+        definitions.push(definition);
+        // Under `.altmacro` the name itself may be a parameter of the repeat block.
+        if self.macros.substitutes_words && statement.repeat_depth > 0 {
+            self.note_clobber(context);
+        }
+    }
+
+    fn read_include(&mut self, name: &str, context: Context) {
+        let include = self.includes.iter().find(|(known, _)| known == name);
+        if let Some((name, included)) = include
+            && self.read_includes.insert(name)
+        {
+            self.read_file(included, Some(context));
+        } else {
+            self.note_clobber(context);
+        }
+    }
+
+    fn note_clobber(&mut self, context: Context) {
+        // A macro's body takes effect at its calls, which are noted where they stand.
+        if !context.in_macro {
+            self.symbols.clobbers.push(context.from);
+        }
     }
 }
 
@@ -124,9 +165,9 @@ impl Symbols {
             symbols: Self::default(),
             macros: Macros::default(),
             includes,
-            read: HashSet::new(),
+            read_includes: HashSet::new(),
         };
-        reader.read(source, Context::default());
+        reader.read_file(source, None);
         reader.symbols
     }
 
@@ -136,27 +177,39 @@ impl Symbols {
     }
 
     /// The definition that governs `offset`, if that is certain.
-    pub fn definition(&self, name: &str, offset: usize) -> Option<&Definition> {
-        let all = Some(self.definitions(name)).filter(|_| !self.unsteady.contains(name))?;
-        // A macro's body runs wherever it is called.
-        let body = self
-            .macro_bodies
-            .get(self.macro_bodies.partition_point(|line| line.end <= offset));
-        let in_macro = body.is_some_and(|line| line.contains(offset));
-        let offset = Some(if in_macro { usize::MAX } else { offset })
-            .filter(|_| !in_macro || all.len() == 1)?;
-        let last = all[..all.partition_point(|definition| definition.from <= offset)].last();
-        last.filter(|last| last.upsets == self.upsets.partition_point(|&at| at <= offset))
+    pub fn definition(&self, name: &str, mut offset: usize) -> Option<&Definition> {
+        if self.unsteady.contains(name) {
+            return None;
+        }
+        let all = self.definitions(name);
+        // A macro's body runs wherever it is called, so only a name that never changes is certain.
+        if self.is_in_macro(offset) {
+            if all.len() != 1 {
+                return None;
+            }
+            offset = usize::MAX;
+        }
+        let earlier = all.partition_point(|definition| definition.from <= offset);
+        let latest = all[..earlier].last()?;
+        let clobbers = self.clobbers.partition_point(|&at| at <= offset);
+        (clobbers == latest.clobbers_before).then_some(latest)
     }
 
-    /// Whether a macro sets it.
+    fn is_in_macro(&self, offset: usize) -> bool {
+        let index = self.macro_lines.partition_point(|line| line.end <= offset);
+        self.macro_lines
+            .get(index)
+            .is_some_and(|line| line.contains(offset))
+    }
+
+    /// Whether a macro sets the name.
     pub fn is_unsteady(&self, name: &str) -> bool {
         self.unsteady.contains(name)
     }
 
     /// Whether a name may be set in a way that is not followed.
     pub fn is_incomplete(&self) -> bool {
-        !self.upsets.is_empty()
+        !self.clobbers.is_empty()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -2,15 +2,18 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::{Symbols, is_symbol_char};
 use crate::isa::Registers;
 use crate::text::Span;
 
 static REGISTERS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u:\b)(?:(v|s|a|acc|ttmp)\[([^\]:]+)(?::([^\]]+))?\]|(?:v|s|a|acc|ttmp)[0-9]+(?-u:\b)|(?:vcc|exec)(?:_lo|_hi)?(?-u:\b)|m0(?-u:\b))")
-        .expect("it is valid")
+    // The groups are the register file, the first index and the last index.
+    let range = r"(v|s|a|acc|ttmp)\[([^\]:]+)(?::([^\]]+))?\]";
+    let numbered = r"(?:v|s|a|acc|ttmp)[0-9]+(?-u:\b)";
+    let special = r"(?:vcc|exec)(?:_lo|_hi)?(?-u:\b)|m0(?-u:\b)";
+    Regex::new(&format!(r"(?-u:\b)(?:{range}|{numbered}|{special})")).expect("it is valid")
 });
 
 pub fn first_word(text: &str) -> &str {
@@ -30,37 +33,42 @@ pub fn word_at(line: &str, at: usize) -> Span {
 }
 
 pub struct RegisterOperand {
-    /// Within the line.
+    /// The span counts from the start of the line.
     pub span: Span,
-    /// Absent if the value of a symbol in it is not known.
+    /// This is `None` if the value of a symbol in it is not known.
     pub registers: Option<Registers>,
-    /// It is not written with plain numbers.
+    /// Whether it is written with more than plain decimal numbers.
     pub is_computed: bool,
 }
 
-/// `code` has no comment, and stands at `offset` of the file.
+/// Finds the registers in `code`, which has no comment and stands at `offset` of the file.
 pub fn register_operands(code: &str, symbols: &Symbols, offset: usize) -> Vec<RegisterOperand> {
-    let operand = |found: regex::Captures<'_>| {
+    let mut operands = Vec::new();
+    for found in REGISTERS.captures_iter(code) {
         let whole = found.get_match();
         let plain = Registers::parse(whole.as_str());
-        let computed = || {
-            let first = symbols.evaluate(found.get(2)?.as_str(), offset)?;
-            let last = found
-                .get(3)
-                .map_or(Some(first), |last| symbols.evaluate(last.as_str(), offset))?;
-            Registers::parse(&format!("{}[{first}:{last}]", &found[1]))
-        };
-        // `v[010]` is octal.
-        let registers = if found.get(1).is_some() {
-            computed()
+        // Even a plain number in brackets is evaluated, because `v[010]` is octal.
+        let has_brackets = found.get(1).is_some();
+        let registers = if has_brackets {
+            evaluate_range(&found, symbols, offset)
         } else {
             plain
         };
-        RegisterOperand {
+        operands.push(RegisterOperand {
             span: Span::new(whole.start(), whole.end()),
             registers,
             is_computed: plain != registers || plain.is_none(),
-        }
+        });
+    }
+    operands
+}
+
+fn evaluate_range(found: &Captures<'_>, symbols: &Symbols, offset: usize) -> Option<Registers> {
+    let file = &found[1];
+    let first = symbols.evaluate(&found[2], offset)?;
+    let last = match found.get(3) {
+        Some(last) => symbols.evaluate(last.as_str(), offset)?,
+        None => first,
     };
-    REGISTERS.captures_iter(code).map(operand).collect()
+    Registers::parse(&format!("{file}[{first}:{last}]"))
 }

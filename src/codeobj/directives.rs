@@ -1,8 +1,10 @@
 //! A descriptor as the `.amdhsa_` directives that state it.
 
 use super::Descriptor;
+use super::descriptor::{PROPERTIES, RSRC1, RSRC2, RSRC3, has_architected_scratch};
 use crate::isa::{Family, Target};
 
+/// The bits that enable these stand in `RSRC2`, from bit 24 up.
 const EXCEPTIONS: [&str; 7] = [
     "exception_fp_ieee_invalid_op",
     "exception_fp_denorm_src",
@@ -14,107 +16,137 @@ const EXCEPTIONS: [&str; 7] = [
 ];
 
 impl Descriptor {
-    /// Without `.amdhsa_`. The register counts are rounded up, and the SGPRs include the reserved ones.
+    /// Gives each directive's name, without `.amdhsa_`, and its value. The register counts are
+    /// rounded up, and the SGPRs include the reserved ones.
     pub fn directives(&self, target: &Target, code_object_version: u8) -> Vec<(&'static str, u32)> {
-        let family = target.family();
-        let (is_rdna, is_gfx12, is_later) = (
-            family >= Family::Gfx10,
-            family >= Family::Gfx12,
-            family == Family::Later,
-        );
-        let has_architected_scratch =
-            matches!(family, Family::Gfx942 | Family::Gfx950) || family >= Family::Gfx11;
-        let field = |word: usize, low: u32, count: u32| Some(self.bits(word, low, count));
-        let only = |is_there: bool, word: usize, low: u32, count: u32| {
-            field(word, low, count).filter(|_| is_there)
+        let mut list = DirectiveList {
+            descriptor: self,
+            family: target.family(),
+            directives: Vec::new(),
         };
-        let preloads = self.preload() != (0, 0);
-        let fields = [
-            ("group_segment_fixed_size", field(0, 0, 32)),
-            ("private_segment_fixed_size", field(4, 0, 32)),
-            ("kernarg_size", field(8, 0, 32)),
-            ("next_free_vgpr", Some(self.vgprs(family).into())),
-            ("next_free_sgpr", self.sgprs(family).map(u32::from)),
-            ("accum_offset", self.accum_offset(family).map(u32::from)),
-            ("wavefront_size32", only(is_rdna, 56, 10, 1)),
-            (
-                "user_sgpr_count",
-                field(52, 1, if is_later { 6 } else { 5 }),
-            ),
-            (
-                "user_sgpr_private_segment_buffer",
-                only(!has_architected_scratch, 56, 0, 1),
-            ),
-            ("user_sgpr_dispatch_ptr", field(56, 1, 1)),
-            ("user_sgpr_queue_ptr", field(56, 2, 1)),
-            ("user_sgpr_kernarg_segment_ptr", field(56, 3, 1)),
-            ("user_sgpr_dispatch_id", field(56, 4, 1)),
-            (
-                "user_sgpr_flat_scratch_init",
-                only(!has_architected_scratch, 56, 5, 1),
-            ),
-            ("user_sgpr_private_segment_size", field(56, 6, 1)),
-            (
-                "user_sgpr_kernarg_preload_length",
-                only(preloads, 56, 16, 7),
-            ),
-            (
-                "user_sgpr_kernarg_preload_offset",
-                only(preloads, 56, 23, 9),
-            ),
-            (
-                "enable_private_segment",
-                only(has_architected_scratch, 52, 0, 1),
-            ),
-            (
-                "system_sgpr_private_segment_wavefront_offset",
-                only(!has_architected_scratch, 52, 0, 1),
-            ),
-            ("system_sgpr_workgroup_id_x", field(52, 7, 1)),
-            ("system_sgpr_workgroup_id_y", field(52, 8, 1)),
-            ("system_sgpr_workgroup_id_z", field(52, 9, 1)),
-            ("system_sgpr_workgroup_info", field(52, 10, 1)),
-            ("system_vgpr_workitem_id", field(52, 11, 2)),
-            (
-                "uses_dynamic_stack",
-                only(code_object_version >= 5, 56, 11, 1),
-            ),
-            ("float_round_mode_32", field(48, 12, 2)),
-            ("float_round_mode_16_64", field(48, 14, 2)),
-            ("float_denorm_mode_32", field(48, 16, 2)),
-            ("float_denorm_mode_16_64", field(48, 18, 2)),
-            ("dx10_clamp", only(!is_gfx12, 48, 21, 1)),
-            ("ieee_mode", only(!is_gfx12, 48, 23, 1)),
-            (
-                "fp16_overflow",
-                only(target.isa().is_none_or(|[major, ..]| major >= 9), 48, 26, 1),
-            ),
-            ("tg_split", only(family.has_unified_registers(), 44, 16, 1)),
-            (
-                "workgroup_processor_mode",
-                only(is_rdna && !is_later, 48, 29, 1),
-            ),
-            ("memory_ordered", only(is_rdna, 48, 30, 1)),
-            ("forward_progress", only(is_rdna, 48, 31, 1)),
-            ("round_robin_scheduling", only(is_gfx12, 48, 21, 1)),
-            (
-                "shared_vgpr_count",
-                only(is_rdna && !is_gfx12 && self.wave_size() == 64, 44, 0, 4),
-            ),
-            (
-                "inst_pref_size",
-                only(family >= Family::Gfx11, 44, 4, if is_gfx12 { 8 } else { 6 }),
-            ),
-            ("named_barrier_count", only(is_later, 44, 14, 3)),
-        ];
-        let exceptions = EXCEPTIONS
-            .into_iter()
-            .zip(24..)
-            .map(|(name, bit)| (name, field(52, bit, 1)));
-        fields
-            .into_iter()
-            .chain(exceptions)
-            .filter_map(|(name, value)| Some((name, value?)))
-            .collect()
+        list.add_resources();
+        list.add_user_sgprs();
+        list.add_system_registers();
+        if code_object_version >= 5 {
+            list.add_flag("uses_dynamic_stack", PROPERTIES, 11);
+        }
+        list.add_float_modes(target);
+        list.add_scheduling();
+        for (bit, name) in (24..).zip(EXCEPTIONS) {
+            list.add_flag(name, RSRC2, bit);
+        }
+        list.directives
+    }
+}
+
+struct DirectiveList<'a> {
+    descriptor: &'a Descriptor,
+    family: Family,
+    directives: Vec<(&'static str, u32)>,
+}
+
+impl DirectiveList<'_> {
+    fn add(&mut self, name: &'static str, value: impl Into<u32>) {
+        self.directives.push((name, value.into()));
+    }
+
+    fn add_field(&mut self, name: &'static str, word: usize, low: u32, count: u32) {
+        self.add(name, self.descriptor.bits(word, low, count));
+    }
+
+    fn add_flag(&mut self, name: &'static str, word: usize, bit: u32) {
+        self.add_field(name, word, bit, 1);
+    }
+
+    fn add_resources(&mut self) {
+        let descriptor = self.descriptor;
+        self.add("group_segment_fixed_size", descriptor.lds_bytes());
+        self.add("private_segment_fixed_size", descriptor.scratch_bytes());
+        self.add("kernarg_size", descriptor.kernarg_bytes());
+        self.add("next_free_vgpr", descriptor.vgprs(self.family));
+        if let Some(sgprs) = descriptor.sgprs(self.family) {
+            self.add("next_free_sgpr", sgprs);
+        }
+        if let Some(offset) = descriptor.accum_offset(self.family) {
+            self.add("accum_offset", offset);
+        }
+        if self.family >= Family::Gfx10 {
+            self.add_flag("wavefront_size32", PROPERTIES, 10);
+        }
+    }
+
+    fn add_user_sgprs(&mut self) {
+        let count_bits = if self.family == Family::Later { 6 } else { 5 };
+        self.add_field("user_sgpr_count", RSRC2, 1, count_bits);
+        if !has_architected_scratch(self.family) {
+            self.add_flag("user_sgpr_private_segment_buffer", PROPERTIES, 0);
+        }
+        self.add_flag("user_sgpr_dispatch_ptr", PROPERTIES, 1);
+        self.add_flag("user_sgpr_queue_ptr", PROPERTIES, 2);
+        self.add_flag("user_sgpr_kernarg_segment_ptr", PROPERTIES, 3);
+        self.add_flag("user_sgpr_dispatch_id", PROPERTIES, 4);
+        if !has_architected_scratch(self.family) {
+            self.add_flag("user_sgpr_flat_scratch_init", PROPERTIES, 5);
+        }
+        self.add_flag("user_sgpr_private_segment_size", PROPERTIES, 6);
+        let (offset, length) = self.descriptor.preload();
+        if offset != 0 || length != 0 {
+            self.add("user_sgpr_kernarg_preload_length", length);
+            self.add("user_sgpr_kernarg_preload_offset", offset);
+        }
+    }
+
+    fn add_system_registers(&mut self) {
+        if has_architected_scratch(self.family) {
+            self.add_flag("enable_private_segment", RSRC2, 0);
+        } else {
+            self.add_flag("system_sgpr_private_segment_wavefront_offset", RSRC2, 0);
+        }
+        self.add_flag("system_sgpr_workgroup_id_x", RSRC2, 7);
+        self.add_flag("system_sgpr_workgroup_id_y", RSRC2, 8);
+        self.add_flag("system_sgpr_workgroup_id_z", RSRC2, 9);
+        self.add_flag("system_sgpr_workgroup_info", RSRC2, 10);
+        self.add_field("system_vgpr_workitem_id", RSRC2, 11, 2);
+    }
+
+    fn add_float_modes(&mut self, target: &Target) {
+        self.add_field("float_round_mode_32", RSRC1, 12, 2);
+        self.add_field("float_round_mode_16_64", RSRC1, 14, 2);
+        self.add_field("float_denorm_mode_32", RSRC1, 16, 2);
+        self.add_field("float_denorm_mode_16_64", RSRC1, 18, 2);
+        if self.family < Family::Gfx12 {
+            self.add_flag("dx10_clamp", RSRC1, 21);
+            self.add_flag("ieee_mode", RSRC1, 23);
+        }
+        if target.isa().is_none_or(|[major, ..]| major >= 9) {
+            self.add_flag("fp16_overflow", RSRC1, 26);
+        }
+    }
+
+    fn add_scheduling(&mut self) {
+        let family = self.family;
+        if family.has_unified_registers() {
+            self.add_flag("tg_split", RSRC3, 16);
+        }
+        if family < Family::Gfx10 {
+            return;
+        }
+        if family != Family::Later {
+            self.add_flag("workgroup_processor_mode", RSRC1, 29);
+        }
+        self.add_flag("memory_ordered", RSRC1, 30);
+        self.add_flag("forward_progress", RSRC1, 31);
+        if family >= Family::Gfx12 {
+            self.add_flag("round_robin_scheduling", RSRC1, 21);
+        } else if self.descriptor.wave_size() == 64 {
+            self.add_field("shared_vgpr_count", RSRC3, 0, 4);
+        }
+        if family >= Family::Gfx11 {
+            let size_bits = if family >= Family::Gfx12 { 8 } else { 6 };
+            self.add_field("inst_pref_size", RSRC3, 4, size_bits);
+        }
+        if family == Family::Later {
+            self.add_field("named_barrier_count", RSRC3, 14, 3);
+        }
     }
 }

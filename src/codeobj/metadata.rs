@@ -8,7 +8,8 @@ use rmpv::Value;
 use super::msgpack::{read_msgpack, size_in_memory};
 use crate::text::{Budget, byte_size};
 
-/// What a note may say of one kernel, which is copied to be shown or checked. A real kernel has about 40 KiB.
+/// What a note may say of one kernel, which is copied to be shown or checked. A real kernel has
+/// about 40 KiB.
 const MAX_KERNEL_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Debug, Default)]
@@ -18,42 +19,40 @@ pub struct Metadata {
 
 #[derive(Clone, Debug)]
 pub struct KernelMetadata {
-    /// Its place in `amdhsa.kernels`.
+    /// Its index in `amdhsa.kernels`.
     pub index: usize,
     pub name: String,
     pub symbol: String,
     pub arguments: Vec<Argument>,
     pub kernarg_bytes: u64,
     pub lds_bytes: u64,
-
     pub max_threads: u64,
-    /// All of the note that it stands in.
+    /// The whole note that it stands in, which its kernels share.
     note: Arc<Value>,
 }
 
 impl KernelMetadata {
+    /// The kernel's own item of `amdhsa.kernels`.
     pub fn own(&self) -> &Value {
         &self.note["amdhsa.kernels"][self.index]
     }
 
     pub fn config(&self) -> Option<&Value> {
-        Some(&self.note["custom.config"]).filter(|config| config.is_map())
+        let config = &self.note["custom.config"];
+        config.is_map().then_some(config)
     }
 
     /// The note without the other kernels.
     pub fn document(&self) -> Value {
-        let narrowed = |(key, value): &(Value, Value)| match key.as_str() {
-            Some("amdhsa.kernels") => (key.clone(), vec![self.own().clone()].into()),
-            _ => (key.clone(), value.clone()),
-        };
-        Value::Map(
-            self.note
-                .as_map()
-                .into_iter()
-                .flatten()
-                .map(narrowed)
-                .collect(),
-        )
+        let mut entries = Vec::new();
+        for (key, value) in self.note.as_map().into_iter().flatten() {
+            let value = match key.as_str() {
+                Some("amdhsa.kernels") => Value::Array(vec![self.own().clone()]),
+                _ => value.clone(),
+            };
+            entries.push((key.clone(), value));
+        }
+        Value::Map(entries)
     }
 }
 

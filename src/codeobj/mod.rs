@@ -1,6 +1,7 @@
 //! Code objects and the bundles that ship them.
 
 pub mod bundle;
+mod code_object;
 mod descriptor;
 mod directives;
 mod elf;
@@ -9,11 +10,13 @@ mod line_rows;
 mod lookup;
 mod metadata;
 mod msgpack;
+mod narrow;
+mod relocations;
 mod rest;
 pub mod trim;
 
+pub use code_object::{CodeObject, Entry, Section, SectionOffset};
 pub use descriptor::Descriptor;
-pub use elf::{CodeObject, Entry, Section, SectionOffset};
 pub use header::Header;
 pub use line_rows::line_rows;
 pub use metadata::{Argument, KernelMetadata};
@@ -21,8 +24,9 @@ pub use msgpack::read_msgpack;
 
 use crate::text::Budget;
 
-/// The memory for all code, notes and master libraries that are read from one file. Tensile's largest master
-/// library has 45 MiB of msgpack, which this admits at twenty bytes of memory for each.
+/// The memory for all code, notes and master libraries that are read from one file. Tensile's
+/// largest master library has 45 MiB of msgpack, which this admits at twenty bytes of memory for
+/// each.
 pub fn file_budget() -> Budget {
     Budget::new(1 << 30)
 }

@@ -57,10 +57,16 @@ fn read_value(bytes: &mut &[u8], depth: usize, budget: &mut Budget) -> Result<Va
 fn read_length(bytes: &mut &[u8]) -> Result<usize> {
     const CUT_OFF: &str = "it ends inside a list or a map";
     let marker = *bytes.split_off_first().context(CUT_OFF)?;
-    let (mut length, width) = match marker {
-        0xdc | 0xde => (0, 2),
-        0xdd | 0xdf => (0, 4),
-        _ => (usize::from(marker & 0x0f), 0),
+    // A short collection has its length in the marker, and a long one in the bytes after it.
+    let width = match marker {
+        0xdc | 0xde => 2,
+        0xdd | 0xdf => 4,
+        _ => 0,
+    };
+    let mut length = if width == 0 {
+        usize::from(marker & 0x0f)
+    } else {
+        0
     };
     for &byte in bytes.split_off(..width).context(CUT_OFF)? {
         length = length << 8 | usize::from(byte);

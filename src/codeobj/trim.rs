@@ -1,17 +1,24 @@
-//! Removes what LLVM's code generator adds around inline assembly, leaving what its assembler would write.
+//! Removes what LLVM's code generator adds around inline assembly, leaving what its assembler would
+//! write.
 
 use object::LittleEndian;
-use object::build::elf::{Builder, SectionData};
+use object::build::elf::{Builder, SectionData, SectionId};
 use object::elf::SectionType;
 
-/// Appended to the source, so that the object tells where the kernel's own `.text` ends.
+/// This is appended to the source, so that the object tells where the kernel's own `.text` ends.
 pub const END_MARK_SOURCE: &str = "\n.text\nwavebench.text_end:\n";
 const END_MARK: &[u8] = b"wavebench.text_end";
 const ADDED_SECTIONS: [&[u8]; 2] = [b".AMDGPU.gpr_maximums", b".note.GNU-stack"];
-/// From `.addrsig`. It numbers the symbols, which the rewriter renumbers, and only a link that folds code reads it.
+/// This type of section comes from `.addrsig`. It numbers the symbols, which the rewriter
+/// renumbers, and only a link that folds code reads it.
 const ADDRESS_TABLE: u32 = 0x6fff_4c03;
 /// The padding raises the section's alignment to a cache line, which is at most this.
 const PADDING_ALIGNMENT: u64 = 128;
+const SECTION_HEADER_SIZE: usize = 64;
+/// The type of a section stands at this offset of its header.
+const SECTION_TYPE_FIELD: usize = 4;
+/// A note starts with three words: the sizes of its name and of its content, and its type.
+const NOTE_HEADER_SIZE: usize = 12;
 
 /// `own_alignment` gives the alignment that the source asks for, which the padding may have hidden.
 pub fn to_assembler_output(
@@ -23,69 +30,95 @@ pub fn to_assembler_output(
     for (section, own_type) in elf.sections.iter_mut().zip(&own_types[1..]) {
         section.sh_type = *own_type;
     }
-    let mut end = None;
-    for symbol in elf
-        .symbols
-        .iter_mut()
-        .filter(|symbol| &*symbol.name == END_MARK)
-    {
-        symbol.delete = true;
-        end = symbol.section.zip(usize::try_from(symbol.st_value).ok());
-    }
+    let text_end = remove_end_mark(&mut elf);
     for section in &mut elf.sections {
         let id = section.id();
-        match (&mut section.data, end) {
-            (SectionData::Data(code), Some((text, end))) if id == text && end < code.len() => {
-                code.to_mut().truncate(end);
-                if section.sh_addralign <= PADDING_ALIGNMENT {
-                    section.sh_addralign = section.sh_addralign.min(own_alignment());
+        match &mut section.data {
+            SectionData::Data(data) => {
+                if let Some(end) = &text_end
+                    && end.section == id
+                    && end.offset < data.len()
+                {
+                    data.to_mut().truncate(end.offset);
+                    if section.sh_addralign <= PADDING_ALIGNMENT {
+                        section.sh_addralign = section.sh_addralign.min(own_alignment());
+                    }
+                } else {
+                    let is_added = data.is_empty() && ADDED_SECTIONS.contains(&&*section.name);
+                    section.delete = is_added || section.sh_type.0 == ADDRESS_TABLE;
                 }
             }
-            (SectionData::Data(data), _) => {
-                section.delete = section.sh_type.0 == ADDRESS_TABLE
-                    || (data.is_empty() && ADDED_SECTIONS.contains(&&*section.name))
-            }
-            (SectionData::Note(notes), _) if &*section.name == b".note" => {
-                let own = start_of_last_note(notes);
-                notes.to_mut().truncate(own);
-                section.delete = own == 0;
+            SectionData::Note(notes) if &*section.name == b".note" => {
+                // The last note is the generator's: metadata without kernels.
+                let own_size = start_of_last_note(notes);
+                notes.to_mut().truncate(own_size);
+                section.delete = own_size == 0;
             }
             _ => {}
         }
     }
     // LLVM keeps section names in the symbols' string table, and the writer wants one of their own.
     let names = elf.sections.add();
-    (names.name, names.sh_type, names.sh_addralign) =
-        (".shstrtab".into(), object::elf::SHT_STRTAB, 1);
+    names.name = ".shstrtab".into();
+    names.sh_type = object::elf::SHT_STRTAB;
+    names.sh_addralign = 1;
     names.data = SectionData::SectionString;
     let mut trimmed = Vec::with_capacity(object.len());
     elf.write(&mut trimmed)?;
     Ok(trimmed)
 }
 
-/// The rewriter refuses LLVM's own types of section, so it gets them as plain data. Returns the true types too.
-fn with_plain_section_types(object: &[u8]) -> object::Result<(Vec<u8>, Vec<SectionType>)> {
-    let (elf, mut plain) = (super::elf::Elf::parse(object)?, object.to_vec());
-    let types: Vec<SectionType> = elf
-        .elf_section_table()
-        .iter()
-        .map(|header| header.sh_type.get(LittleEndian))
-        .collect();
-    let table = elf.elf_header().e_shoff.get(LittleEndian) as usize;
-    for index in (0..types.len()).filter(|&index| types[index].0 >> 8 == ADDRESS_TABLE >> 8) {
-        plain[table + 64 * index + 4..][..4]
-            .copy_from_slice(&object::elf::SHT_PROGBITS.0.to_le_bytes());
-    }
-    Ok((plain, types))
+/// Where the kernel's own `.text` ends.
+struct TextEnd {
+    section: SectionId,
+    offset: usize,
 }
 
-/// The last note is the generator's: metadata without kernels.
+fn remove_end_mark(elf: &mut Builder<'_>) -> Option<TextEnd> {
+    let mark = elf
+        .symbols
+        .iter_mut()
+        .find(|symbol| &*symbol.name == END_MARK)?;
+    mark.delete = true;
+    Some(TextEnd {
+        section: mark.section?,
+        offset: usize::try_from(mark.st_value).ok()?,
+    })
+}
+
+/// The rewriter refuses LLVM's own types of section, so it gets them as plain data. This returns
+/// the changed object and the true type of each section.
+fn with_plain_section_types(object: &[u8]) -> object::Result<(Vec<u8>, Vec<SectionType>)> {
+    let elf = super::elf::Elf::parse(object)?;
+    let table = elf.elf_header().e_shoff.get(LittleEndian) as usize;
+    let mut plain = object.to_vec();
+    let mut own_types = Vec::new();
+    for (index, header) in elf.elf_section_table().iter().enumerate() {
+        let own_type = header.sh_type.get(LittleEndian);
+        // LLVM's types differ from each other only in their last byte.
+        if own_type.0 >> 8 == ADDRESS_TABLE >> 8 {
+            let field = table + index * SECTION_HEADER_SIZE + SECTION_TYPE_FIELD;
+            plain[field..field + 4].copy_from_slice(&object::elf::SHT_PROGBITS.0.to_le_bytes());
+        }
+        own_types.push(own_type);
+    }
+    Ok((plain, own_types))
+}
+
+/// Returns 0 if there is only one note, or none.
 fn start_of_last_note(notes: &[u8]) -> usize {
-    let padded = |at: usize| {
-        Some((u32::from_le_bytes(*notes.get(at..)?.first_chunk()?) as usize).next_multiple_of(4))
-    };
-    let next = |&start: &usize| {
-        Some(start + 12 + padded(start)? + padded(start + 4)?).filter(|&next| next < notes.len())
-    };
-    std::iter::successors(Some(0), next).last().unwrap_or(0)
+    let mut start = 0;
+    while let Some(size) = note_size(&notes[start..])
+        && start + size < notes.len()
+    {
+        start += size;
+    }
+    start
+}
+
+fn note_size(note: &[u8]) -> Option<usize> {
+    let (name_size, rest) = note.split_first_chunk()?;
+    let content_size = rest.first_chunk()?;
+    let padded = |size: &[u8; 4]| (u32::from_le_bytes(*size) as usize).next_multiple_of(4);
+    Some(NOTE_HEADER_SIZE + padded(name_size) + padded(content_size))
 }

@@ -27,7 +27,7 @@ pub fn embed_files(
         class,
         namespace,
     };
-    style.verify().map_err(|cause| anyhow!(cause))?;
+    style.verify()?;
     if let Some(source) = code_objects
         .iter()
         .map(PathBuf::as_path)

@@ -1,4 +1,5 @@
-//! Tensile's embedded C++ source: files as lists of bytes that register themselves when a program starts.
+//! Tensile's embedded C++ source: files as lists of bytes that register themselves when a program
+//! starts.
 
 mod read;
 mod write;

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use syntect::easy::ScopeRangeIterator;
-use syntect::parsing::{ParseState, ScopeStack, SyntaxSet};
+use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
 
 use super::Token;
 use crate::text::Span;
@@ -19,26 +19,29 @@ const SCOPES: [&str; 5] = [
 
 /// The first call compiles the grammar, which takes too long for a frame.
 pub fn cpp_tokens(line: &str) -> Vec<Token> {
-    let parsed = SYNTAXES
-        .find_syntax_by_extension("cpp")
-        .and_then(|syntax| ParseState::new(syntax).parse_line(line, &SYNTAXES).ok());
-    let (changes, mut stack) = (parsed.unwrap_or_default(), ScopeStack::new());
-    let token = |(range, change): (std::ops::Range<usize>, _)| {
-        stack.apply(change).ok()?;
-        let names: Vec<String> = stack
-            .scopes
-            .iter()
-            .map(|scope| scope.build_string())
-            .collect();
-        let scope = SCOPES
-            .into_iter()
-            .find(|scope| names.iter().any(|name| name.starts_with(scope)))?;
-        Some(Token {
-            span: Span::new(range.start, range.end),
-            scope,
-        })
+    let Some(syntax) = SYNTAXES.find_syntax_by_extension("cpp") else {
+        return Vec::new();
     };
-    ScopeRangeIterator::new(&changes, line)
-        .filter_map(token)
-        .collect()
+    let changes = ParseState::new(syntax)
+        .parse_line(line, &SYNTAXES)
+        .unwrap_or_default();
+    let mut stack = ScopeStack::new();
+    let mut tokens = Vec::new();
+    for (range, change) in ScopeRangeIterator::new(&changes, line) {
+        if stack.apply(change).is_ok()
+            && let Some(scope) = painted_scope(&stack.scopes)
+        {
+            let span = Span::new(range.start, range.end);
+            tokens.push(Token { span, scope });
+        }
+    }
+    tokens
+}
+
+/// The first of `SCOPES` that one of the open scopes belongs to.
+fn painted_scope(open: &[Scope]) -> Option<&'static str> {
+    let names: Vec<String> = open.iter().map(|scope| scope.build_string()).collect();
+    SCOPES
+        .into_iter()
+        .find(|scope| names.iter().any(|name| name.starts_with(scope)))
 }

@@ -59,7 +59,8 @@ impl Grammar {
         parser.parse(text, None)
     }
 
-    /// In order. This costs about 10 µs a line, so give it a window and not a file.
+    /// Gives the tokens in order. This costs about 10 µs a line, so give it a window and not a
+    /// file.
     pub fn tokens(&'static self, text: &str) -> Vec<Token> {
         let Some(tree) = self.parse(text) else {
             return Vec::new();
@@ -77,6 +78,7 @@ impl Grammar {
                 found.push((token, std::cmp::Reverse(matched.pattern_index)));
             }
         }
+        // Where several patterns capture at one offset, the last in the query wins.
         found.sort_by_key(|&(token, later_first)| (token.span.start, later_first));
         found.dedup_by_key(|(token, _)| token.span.start);
         found.into_iter().map(|(token, _)| token).collect()

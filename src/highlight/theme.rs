@@ -1,3 +1,5 @@
+//! Reads TextMate themes, and turns their colours into those of a terminal.
+
 use std::io::Cursor;
 
 use syntect::highlighting::{self, FontStyle, Highlighter, ThemeSet};
@@ -19,41 +21,37 @@ pub enum Colour {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Paint {
-    /// Absent for the colour of plain text.
+    /// `None` stands for the colour of plain text.
     pub colour: Option<Colour>,
     pub bold: bool,
     pub italic: bool,
 }
 
-/// A `.tmTheme`.
+/// A theme that was read from a `.tmTheme` file.
 #[derive(Clone, Debug)]
 pub struct Theme(highlighting::Theme);
 
 /// By bat's convention, alpha 0 means a palette index and alpha 1 the terminal's default.
 fn colour(colour: Option<highlighting::Color>) -> Option<Colour> {
-    colour.and_then(|highlighting::Color { r, g, b, a }| match a {
+    let highlighting::Color { r, g, b, a } = colour?;
+    match a {
         0 => Some(Colour::Indexed(r)),
         1 => None,
         _ => Some(Colour::Rgb(r, g, b)),
-    })
+    }
 }
 
 impl Theme {
-    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        ThemeSet::load_from_reader(&mut Cursor::new(bytes))
-            .map(Self)
-            .map_err(|error| error.to_string())
+    pub fn parse(bytes: &[u8]) -> anyhow::Result<Self> {
+        // The error's own text already holds that of its cause, so the cause is not kept.
+        let theme = ThemeSet::load_from_reader(&mut Cursor::new(bytes))
+            .map_err(|error| anyhow::anyhow!("{error}"))?;
+        Ok(Self(theme))
     }
 
     pub fn built_in(name: &str) -> Option<Self> {
-        Self::parse(
-            BUILT_IN_THEMES
-                .iter()
-                .find(|(known, _)| *known == name)?
-                .1
-                .as_bytes(),
-        )
-        .ok()
+        let (_, text) = BUILT_IN_THEMES.iter().find(|(known, _)| *known == name)?;
+        Self::parse(text.as_bytes()).ok()
     }
 
     pub fn foreground(&self) -> Option<Colour> {
@@ -74,9 +72,10 @@ impl Theme {
 
     /// Editors' themes make these two translucent, which a terminal cannot draw.
     fn on_background(&self, over: Option<highlighting::Color>) -> Option<Colour> {
-        let (Colour::Rgb(r, g, b), Some(Colour::Rgb(under_r, under_g, under_b))) =
-            (colour(over)?, self.background())
-        else {
+        let Some(Colour::Rgb(r, g, b)) = colour(over) else {
+            return colour(over);
+        };
+        let Some(Colour::Rgb(under_r, under_g, under_b)) = self.background() else {
             return colour(over);
         };
         let alpha = u32::from(over?.a);
@@ -90,14 +89,17 @@ impl Theme {
         ))
     }
 
-    /// Absent if the theme says nothing of the scope.
+    /// Returns `None` if the theme says nothing of the scope.
     pub fn paint(&self, scope: &str) -> Option<Paint> {
         let style = Highlighter::new(&self.0).style_mod_for_stack(&[Scope::new(scope).ok()?]);
-        let has = |flag: FontStyle| style.font_style.is_some_and(|font| font.contains(flag));
-        (style.foreground.is_some() || style.font_style.is_some()).then(|| Paint {
+        if style.foreground.is_none() && style.font_style.is_none() {
+            return None;
+        }
+        let font = style.font_style.unwrap_or(FontStyle::empty());
+        Some(Paint {
             colour: colour(style.foreground),
-            bold: has(FontStyle::BOLD),
-            italic: has(FontStyle::ITALIC),
+            bold: font.contains(FontStyle::BOLD),
+            italic: font.contains(FontStyle::ITALIC),
         })
     }
 }

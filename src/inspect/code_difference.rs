@@ -1,7 +1,9 @@
-//! The instructions that differ. Addresses do not count, and a branch differs only if it lands elsewhere.
+//! The instructions that differ. Addresses do not count, and a branch differs only if it lands
+//! elsewhere.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput, Token};
 use serde::Serialize;
@@ -10,9 +12,10 @@ use super::Disassembly;
 use crate::isa::{Class, Control};
 use crate::program::Address;
 
-/// Unchanged instructions around each change.
+/// So many unchanged instructions are shown around each change.
 const CONTEXT: usize = 2;
-/// In code that repeats, an insertion can be placed in several ways. Targets this near with the same code after them are one.
+/// In code that repeats, an insertion can be placed in several ways. Two targets count as one if
+/// they are this near and have the same code after them.
 const SLIDE: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -27,14 +30,14 @@ pub enum Change {
 pub struct Row {
     pub change: Change,
     pub text: String,
-    /// In the old code if it was removed, and else in the new.
+    /// The offset is in the old code for a removed instruction, and else in the new.
     pub offset: u64,
     pub line: Option<usize>,
 }
 
 struct Side<'a> {
     disassembly: &'a Disassembly,
-    /// By the instruction that holds the distance.
+    /// The computed addresses, by the index of the instruction that holds the distance.
     addresses: HashMap<usize, Address>,
 }
 
@@ -52,37 +55,47 @@ impl<'a> Side<'a> {
     }
 
     fn tokens(&self) -> impl Iterator<Item = Cow<'a, str>> {
+        (0..self.disassembly.code.program().len()).map(|index| self.token(index))
+    }
+
+    /// The text by which an instruction is compared. It leaves out any distance.
+    fn token(&self, index: usize) -> Cow<'a, str> {
         let program = self.disassembly.code.program();
-        (0..program.len()).map(
-            move |index| match (&program[index], self.addresses.get(&index)) {
-                (_, Some(address)) => address.text_with(program, "").into(),
-                (one, _) if one.class == Class::Invalid => program.words(index).join(", ").into(),
-                (one, _) if program.direct_target(index).is_some() => {
-                    one.text.rsplit_once(' ').unwrap_or_default().0.into()
-                }
-                (one, _) => one.text.as_str().into(),
-            },
-        )
+        if let Some(address) = self.addresses.get(&index) {
+            return address.text_with(program, "").into();
+        }
+        let instruction = &program[index];
+        if instruction.class == Class::Invalid {
+            return program.words(index).join(", ").into();
+        }
+        if program.direct_target(index).is_some() {
+            let (without_distance, _) = instruction.text.rsplit_once(' ').unwrap_or_default();
+            return without_distance.into();
+        }
+        instruction.text.as_str().into()
     }
 
     fn target(&self, index: usize) -> Option<usize> {
         let program = self.disassembly.code.program();
-        self.addresses.get(&index).map_or_else(
-            || program.direct_target(index),
-            |address| address.target_index(program),
-        )
+        match self.addresses.get(&index) {
+            Some(address) => address.target_index(program),
+            None => program.direct_target(index),
+        }
     }
 
     fn row(&self, change: Change, index: usize) -> Row {
         let program = self.disassembly.code.program();
-        let mut text = match program[index].control {
-            _ if program[index].class == Class::Invalid => {
-                format!(".long {}", program.words(index).join(", "))
-            }
-            Control::JumpTo(_) | Control::CallTo(_) => program[index].text.clone(),
-            _ => self.disassembly.code.labels.text(program, index),
+        let instruction = &program[index];
+        let mut text = if instruction.class == Class::Invalid {
+            format!(".long {}", program.words(index).join(", "))
+        } else if matches!(instruction.control, Control::JumpTo(_) | Control::CallTo(_)) {
+            instruction.text.clone()
+        } else {
+            self.disassembly.code.labels.text(program, index)
         };
-        if let Some(target) = self.target(index).filter(|_| change != Change::Same) {
+        if change != Change::Same
+            && let Some(target) = self.target(index)
+        {
             text += &format!("  // to {}", program[target].text);
         }
         Row {
@@ -94,64 +107,112 @@ impl<'a> Side<'a> {
     }
 }
 
-/// The runs of changes, each with its context.
-pub fn hunks(old: &Disassembly, new: &Disassembly) -> Vec<Vec<Row>> {
-    let (old, new, mut input) = (Side::new(old), Side::new(new), InternedInput::default());
-    input.update_before(old.tokens());
-    input.update_after(new.tokens());
-    let mut diff = Diff::compute(Algorithm::Myers, &input);
-    diff.postprocess_no_heuristic(&input);
-    let kept_old: Vec<usize> = (0..input.before.len())
-        .filter(|&index| !diff.is_removed(index as u32))
-        .collect();
-    let kept_new: Vec<usize> = (0..input.after.len())
-        .filter(|&index| !diff.is_added(index as u32))
-        .collect();
-    let after = |tokens: &[Token], index: usize| {
-        tokens[index..]
-            .iter()
-            .take(SLIDE)
-            .copied()
-            .collect::<Vec<_>>()
-    };
-    let lands_alike = |here: usize, there: usize| match (old.target(here), new.target(there)) {
-        (Some(here), Some(there)) => {
-            let apart = kept_old
-                .partition_point(|&kept| kept < here)
-                .abs_diff(kept_new.partition_point(|&kept| kept < there));
-            apart == 0
-                || (apart <= SLIDE && after(&input.before, here) == after(&input.after, there))
+/// One instruction of the merged listing. Its index is in the old code if it was removed, and
+/// else in the new.
+#[derive(Clone, Copy)]
+struct Step {
+    change: Change,
+    index: usize,
+}
+
+/// The old and the new code, lined up by the text of their instructions.
+struct Alignment<'a> {
+    old: Side<'a>,
+    new: Side<'a>,
+    old_tokens: Vec<Token>,
+    new_tokens: Vec<Token>,
+    /// The instructions that both sides have. The nth of one list is the nth of the other.
+    kept_old: Vec<usize>,
+    kept_new: Vec<usize>,
+}
+
+impl<'a> Alignment<'a> {
+    fn new(old: Side<'a>, new: Side<'a>) -> Self {
+        let mut input = InternedInput::default();
+        input.update_before(old.tokens());
+        input.update_after(new.tokens());
+        let mut diff = Diff::compute(Algorithm::Myers, &input);
+        diff.postprocess_no_heuristic(&input);
+        let kept_old = (0..input.before.len()).filter(|&index| !diff.is_removed(index as u32));
+        let kept_new = (0..input.after.len()).filter(|&index| !diff.is_added(index as u32));
+        Self {
+            old,
+            new,
+            kept_old: kept_old.collect(),
+            kept_new: kept_new.collect(),
+            old_tokens: input.before,
+            new_tokens: input.after,
         }
-        (here, there) => here == there,
-    };
-    let pairs = kept_old
-        .iter()
-        .copied()
-        .zip(kept_new.iter().copied())
-        .filter(|&(here, there)| lands_alike(here, there));
-    let (mut all, mut next) = (Vec::new(), (0, 0));
-    for (here, there) in pairs.chain([(input.before.len(), input.after.len())]) {
-        all.extend((next.0..here).map(|index| (Change::Removed, index)));
-        all.extend((next.1..there).map(|index| (Change::Added, index)));
-        all.extend((there < input.after.len()).then_some((Change::Same, there)));
-        next = (here + 1, there + 1);
     }
-    let is_near_change = |&at: &usize| {
-        all[at.saturating_sub(CONTEXT)..all.len().min(at + CONTEXT + 1)]
-            .iter()
-            .any(|row| row.0 != Change::Same)
-    };
-    let shown: Vec<usize> = (0..all.len()).filter(is_near_change).collect();
-    let row = |&at: &usize| {
-        if all[at].0 == Change::Removed {
-            &old
-        } else {
-            &new
+
+    /// Whether two instructions of the same text have the same target, or have none.
+    fn land_alike(&self, old: usize, new: usize) -> bool {
+        match (self.old.target(old), self.new.target(new)) {
+            (Some(old_target), Some(new_target)) => self.is_same_target(old_target, new_target),
+            (None, None) => true,
+            _ => false,
         }
-        .row(all[at].0, all[at].1)
-    };
-    shown
-        .chunk_by(|a, b| a + 1 == *b)
-        .map(|run| run.iter().map(row).collect())
-        .collect()
+    }
+
+    fn is_same_target(&self, old: usize, new: usize) -> bool {
+        let kept_before_old = self.kept_old.partition_point(|&kept| kept < old);
+        let kept_before_new = self.kept_new.partition_point(|&kept| kept < new);
+        let apart = kept_before_old.abs_diff(kept_before_new);
+        if apart == 0 {
+            return true;
+        }
+        let after_old = self.old_tokens[old..].iter().take(SLIDE);
+        let after_new = self.new_tokens[new..].iter().take(SLIDE);
+        apart <= SLIDE && after_old.eq(after_new)
+    }
+
+    fn steps(&self) -> Vec<Step> {
+        let mut steps = Vec::new();
+        let mut add = |change: Change, indices: Range<usize>| {
+            steps.extend(indices.map(|index| Step { change, index }));
+        };
+        let mut next_old = 0;
+        let mut next_new = 0;
+        for (&old, &new) in self.kept_old.iter().zip(&self.kept_new) {
+            if self.land_alike(old, new) {
+                add(Change::Removed, next_old..old);
+                add(Change::Added, next_new..new);
+                add(Change::Same, new..new + 1);
+                next_old = old + 1;
+                next_new = new + 1;
+            }
+        }
+        add(Change::Removed, next_old..self.old_tokens.len());
+        add(Change::Added, next_new..self.new_tokens.len());
+        steps
+    }
+
+    fn row(&self, step: Step) -> Row {
+        match step.change {
+            Change::Removed => self.old.row(step.change, step.index),
+            Change::Same | Change::Added => self.new.row(step.change, step.index),
+        }
+    }
+}
+
+fn is_near_change(steps: &[Step], at: usize) -> bool {
+    let first = at.saturating_sub(CONTEXT);
+    let end = steps.len().min(at + CONTEXT + 1);
+    steps[first..end]
+        .iter()
+        .any(|step| step.change != Change::Same)
+}
+
+/// Gives the runs of changes, each with its context.
+pub fn hunks(old: &Disassembly, new: &Disassembly) -> Vec<Vec<Row>> {
+    let alignment = Alignment::new(Side::new(old), Side::new(new));
+    let steps = alignment.steps();
+    let shown: Vec<usize> = (0..steps.len())
+        .filter(|&at| is_near_change(&steps, at))
+        .collect();
+    let mut hunks = Vec::new();
+    for run in shown.chunk_by(|a, b| a + 1 == *b) {
+        hunks.push(run.iter().map(|&at| alignment.row(steps[at])).collect());
+    }
+    hunks
 }

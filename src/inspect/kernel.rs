@@ -46,15 +46,14 @@ impl BuiltKernel {
     }
 
     pub fn directives(&self) -> Vec<(&'static str, u32)> {
-        let of = |target: &Target| {
-            self.entry()
-                .descriptor
-                .directives(target, self.object.header.code_object_version)
+        let Some(target) = self.target() else {
+            return Vec::new();
         };
-        self.target().map(of).unwrap_or_default()
+        let version = self.object.header.code_object_version;
+        self.entry().descriptor.directives(target, version)
     }
 
-    /// Its metadata as a source file states it.
+    /// Writes the kernel's metadata as a source file states it.
     pub fn metadata_block(&self) -> String {
         let Some(Value::Map(mut entries)) = self.metadata().map(KernelMetadata::document) else {
             return String::new();
@@ -97,9 +96,11 @@ pub struct Disassembly {
 
 impl Disassembly {
     pub fn line_of(&self, index: usize) -> Option<usize> {
-        (index < self.code.program().len())
-            .then(|| self.code.line_of(index))
-            .filter(|&line| line > 0)
+        if index >= self.code.program().len() {
+            return None;
+        }
+        let line = self.code.line_of(index);
+        (line > 0).then_some(line)
     }
 
     /// The offset and the words of an instruction.

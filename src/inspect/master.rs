@@ -13,7 +13,7 @@ use crate::yaml;
 pub struct Master {
     pub tree: Value,
     pub kernels: BTreeSet<String>,
-    /// Those that no code object holds. Absent if there was none to look in.
+    /// The kernels that no code object holds. It is `None` if there was no object to look in.
     pub missing: Option<Vec<String>>,
 }
 
@@ -26,66 +26,56 @@ fn unreadable(error: anyhow::Error, verdict: &'static str) -> anyhow::Error {
     }
 }
 
+fn read_tree(bytes: &[u8], budget: &mut Budget) -> Result<Value> {
+    let starts_msgpack_map = matches!(bytes.first(), Some(0x80..=0x8f | 0xde | 0xdf));
+    if starts_msgpack_map {
+        return read_msgpack(bytes, budget)
+            .map_err(|error| unreadable(error, "its msgpack is damaged or cut off"));
+    }
+    // An embedded library ends with a zero.
+    let bytes = bytes.strip_suffix(&[0]).unwrap_or(bytes);
+    let text = str::from_utf8(bytes).context("it is not YAML")?;
+    yaml::stream::read(text, budget).map_err(|error| unreadable(error, "it is not YAML"))
+}
+
+fn solutions(tree: &Value) -> &[Value] {
+    tree["solutions"].as_array().map_or(&[], Vec::as_slice)
+}
+
 impl Master {
     pub(super) fn read(bytes: &[u8], budget: &mut Budget) -> Result<Self> {
-        let tree = match bytes {
-            [0x80..=0x8f | 0xde | 0xdf, ..] => read_msgpack(bytes, budget)
-                .map_err(|error| unreadable(error, "its msgpack is damaged or cut off"))?,
-            _ => {
-                let text = str::from_utf8(bytes.strip_suffix(&[0]).unwrap_or(bytes))
-                    .context("it is not YAML")?;
-                yaml::stream::read(text, budget)
-                    .map_err(|error| unreadable(error, "it is not YAML"))?
-            }
-        };
+        let tree = read_tree(bytes, budget)?;
         ensure!(
             tree["solutions"].is_array() || tree["library"].is_map(),
             "it is no master library: it has no `solutions` or `library`"
         );
-        let name = |solution: &Value| {
-            Some(
-                solution["kernelName"]
-                    .as_str()
-                    .or(solution["name"].as_str())?
-                    .to_owned(),
-            )
-        };
+        let mut kernels = BTreeSet::new();
+        for solution in solutions(&tree) {
+            if let Some(name) = solution["kernelName"]
+                .as_str()
+                .or(solution["name"].as_str())
+            {
+                kernels.insert(name.to_owned());
+            }
+        }
         Ok(Self {
-            kernels: tree["solutions"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(name)
-                .collect(),
             tree,
+            kernels,
             missing: None,
         })
     }
 
     pub(super) fn compare_with(&mut self, held: &HashSet<String>) {
-        self.missing = Some(
-            self.kernels
-                .iter()
-                .filter(|name| !held.contains(*name))
-                .cloned()
-                .collect(),
-        );
+        let missing = self.kernels.iter().filter(|name| !held.contains(*name));
+        self.missing = Some(missing.cloned().collect());
     }
 
     pub(super) fn remark(&self) -> String {
-        let solutions = count(
-            self.tree["solutions"].as_array().map_or(0, Vec::len),
-            "solution",
-        );
-        let missing = self
-            .missing
-            .as_ref()
-            .map_or("no code object to look in".into(), |names| {
-                format!("{} missing", names.len())
-            });
-        format!(
-            "{solutions}, {}, {missing}",
-            count(self.kernels.len(), "kernel")
-        )
+        let solutions = count(solutions(&self.tree).len(), "solution");
+        let kernels = count(self.kernels.len(), "kernel");
+        match &self.missing {
+            Some(missing) => format!("{solutions}, {kernels}, {} missing", missing.len()),
+            None => format!("{solutions}, {kernels}, no code object to look in"),
+        }
     }
 }

@@ -3,6 +3,8 @@
 mod arguments;
 mod code_difference;
 mod compare;
+mod facts;
+mod inspection;
 mod kernel;
 mod master;
 mod node;
@@ -10,9 +12,10 @@ mod open;
 mod part;
 
 pub use compare::{Comparison, KernelChange, pair_up};
+pub use inspection::Inspection;
 pub use kernel::{BuiltKernel, Disassembly};
 pub use node::{Node, View};
-pub use open::{Inspection, has_magic, is_master_name};
+pub use open::{has_magic, is_master_name};
 pub use part::{Content, Part};
 
 #[cfg(test)]

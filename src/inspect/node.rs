@@ -1,14 +1,21 @@
-//! The tree as it is shown: the parts, below a kernel its views, and below a master library its data.
+//! The tree as it is shown: the parts, below a kernel its views, and below a master library its
+//! data.
+
+use std::cmp::Reverse;
 
 use rmpv::Value;
 
 use super::arguments::add_layout;
 use super::{BuiltKernel, Content, Part};
+use crate::codeobj::KernelMetadata;
 use crate::text::{Page, Tone, bar, byte_size, count, elide};
-use crate::yaml::data;
+use crate::yaml::data::{self, plain_text};
 
 /// A page lists no more children than this, and shows data in full up to so many values.
 const MAX_LISTED: usize = 2000;
+/// A label spells out a list of up to so many values, the list itself included.
+const MAX_LABEL_VALUES: usize = 9;
+const MAX_LABEL_CHARS: usize = 300;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum View {
@@ -27,107 +34,138 @@ impl View {
     ];
 
     pub fn name(self) -> &'static str {
-        ["descriptor", "arguments", "metadata", "custom.config"][self as usize]
+        match self {
+            Self::Descriptor => "descriptor",
+            Self::Arguments => "arguments",
+            Self::Metadata => "metadata",
+            Self::Config => "custom.config",
+        }
     }
 
     pub fn add_to(self, page: &mut Page, kernel: &BuiltKernel) {
-        match (self, kernel.metadata(), kernel.config()) {
-            (Self::Descriptor, ..) => {
-                for (name, value) in kernel.directives() {
-                    page.add(
-                        if value == 0 { Tone::Faint } else { Tone::Plain },
-                        format!("{name:44} {value:>6}"),
-                    );
-                }
+        match self {
+            Self::Descriptor => add_descriptor(page, kernel),
+            Self::Arguments if let Some(metadata) = kernel.metadata() => add_layout(page, metadata),
+            Self::Metadata if let Some(metadata) = kernel.metadata() => {
+                add_metadata(page, metadata)
             }
-            (Self::Arguments, Some(metadata), _) => add_layout(page, metadata),
-            (Self::Metadata, Some(metadata), _) => {
-                let others = metadata
-                    .own()
-                    .as_map()
-                    .into_iter()
-                    .flatten()
-                    .filter(|(key, _)| key.as_str() != Some(".args"));
-                page.add_all(
-                    Tone::Yaml,
-                    &data::write(&Value::Map(others.cloned().collect())),
-                );
+            Self::Config if let Some(config) = kernel.config() => {
+                page.add_all(Tone::Yaml, &data::write(&config));
             }
-            (Self::Config, _, Some(config)) => page.add_all(Tone::Yaml, &data::write(&config)),
             _ => page.add(Tone::Faint, "It has none."),
         }
     }
+}
+
+fn add_descriptor(page: &mut Page, kernel: &BuiltKernel) {
+    for (name, value) in kernel.directives() {
+        let tone = if value == 0 { Tone::Faint } else { Tone::Plain };
+        page.add(tone, format!("{name:44} {value:>6}"));
+    }
+}
+
+/// The arguments are left out, because they have a view of their own.
+fn add_metadata(page: &mut Page, metadata: &KernelMetadata) {
+    let entries = metadata.own().as_map().into_iter().flatten();
+    let shown = entries.filter(|(key, _)| key.as_str() != Some(".args"));
+    page.add_all(
+        Tone::Yaml,
+        &data::write(&Value::Map(shown.cloned().collect())),
+    );
 }
 
 #[derive(Clone, Copy)]
 pub enum Node<'a> {
     Part(&'a Part),
     View(&'a BuiltKernel, View),
-    /// Under its key or, in a list, its index.
-    Data(Result<&'a Value, usize>, &'a Value),
+    /// A value in a master library.
+    Data(Slot<'a>, &'a Value),
 }
 
-fn members(value: &Value) -> usize {
-    value
-        .as_array()
-        .map(Vec::len)
-        .or(value.as_map().map(Vec::len))
-        .unwrap_or(0)
+/// Where a value stands in the map or the list that holds it.
+#[derive(Clone, Copy)]
+pub enum Slot<'a> {
+    Key(&'a Value),
+    Index(usize),
+}
+
+fn member_count(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => items.len(),
+        Value::Map(entries) => entries.len(),
+        _ => 0,
+    }
 }
 
 fn member(value: &Value, index: usize) -> Option<Node<'_>> {
     match value {
-        Value::Map(entries) => entries
-            .get(index)
-            .map(|(key, value)| Node::Data(Ok(key), value)),
-        _ => Some(Node::Data(Err(index), value.as_array()?.get(index)?)),
+        Value::Array(items) => Some(Node::Data(Slot::Index(index), items.get(index)?)),
+        Value::Map(entries) => {
+            let (key, value) = entries.get(index)?;
+            Some(Node::Data(Slot::Key(key), value))
+        }
+        _ => None,
     }
 }
 
-fn plain(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned)
+/// Whether `value` and all within it are at most `limit` values. It looks at no more than that.
+fn has_at_most(value: &Value, limit: usize) -> bool {
+    room_after(value, limit).is_some()
 }
 
-/// Takes its values from `budget`, and says whether that was enough.
-fn fits(value: &Value, budget: &mut usize) -> bool {
-    let inner_fits = |index: usize, budget: &mut usize| matches!(member(value, index), Some(Node::Data(_, inner)) if fits(inner, budget));
-    budget
-        .checked_sub(1)
-        .inspect(|&left| *budget = left)
-        .is_some()
-        && (0..members(value)).all(|index| inner_fits(index, budget))
+fn room_after(value: &Value, room: usize) -> Option<usize> {
+    let mut room = room.checked_sub(1)?;
+    match value {
+        Value::Array(items) => {
+            for item in items {
+                room = room_after(item, room)?;
+            }
+        }
+        Value::Map(entries) => {
+            for (_, value) in entries {
+                room = room_after(value, room)?;
+            }
+        }
+        _ => {}
+    }
+    Some(room)
+}
+
+fn summary(value: &Value) -> String {
+    for key in ["kernelName", "name", "type"] {
+        if let Some(text) = value[key].as_str() {
+            return text.to_owned();
+        }
+    }
+    if value.is_map() {
+        count(member_count(value), "key")
+    } else if has_at_most(value, MAX_LABEL_VALUES) {
+        plain_text(value)
+    } else {
+        count(member_count(value), "item")
+    }
 }
 
 impl Node<'_> {
     pub fn child_count(self) -> usize {
         match self {
-            Self::Part(Part {
-                content: Content::Kernel(_),
-                ..
-            }) => View::ALL.len(),
-            Self::Part(Part {
-                content: Content::Master(master),
-                ..
-            }) => members(&master.tree),
-            Self::Part(part) => part.children.len(),
+            Self::Part(part) => match &part.content {
+                Content::Kernel(_) => View::ALL.len(),
+                Content::Master(master) => member_count(&master.tree),
+                _ => part.children.len(),
+            },
             Self::View(..) => 0,
-            Self::Data(_, value) => members(value),
+            Self::Data(_, value) => member_count(value),
         }
     }
 
     pub fn child(self, index: usize) -> Option<Self> {
         match self {
-            Self::Part(Part {
-                content: Content::Kernel(kernel),
-                ..
-            }) => Some(Self::View(kernel, *View::ALL.get(index)?)),
-            Self::Part(Part {
-                content: Content::Master(master),
-                ..
-            }) => member(&master.tree, index),
-            Self::Part(part) => part.children.get(index).map(Self::Part),
+            Self::Part(part) => match &part.content {
+                Content::Kernel(kernel) => Some(Self::View(kernel, *View::ALL.get(index)?)),
+                Content::Master(master) => member(&master.tree, index),
+                _ => part.children.get(index).map(Self::Part),
+            },
             Self::View(..) => None,
             Self::Data(_, value) => member(value, index),
         }
@@ -137,21 +175,12 @@ impl Node<'_> {
         match self {
             Self::Part(part) => part.name.clone(),
             Self::View(_, view) => view.name().to_owned(),
-            Self::Data(key, value) => {
-                let telling = ["kernelName", "name", "type"]
-                    .into_iter()
-                    .find_map(|key| value[key].as_str());
-                let summary = match (telling, value.is_map(), members(value)) {
-                    (Some(text), ..) => text.to_owned(),
-                    (_, true, keys) => count(keys, "key"),
-                    _ if fits(value, &mut 9) => plain(value),
-                    (_, _, items) => count(items, "item"),
+            Self::Data(slot, value) => {
+                let name = match slot {
+                    Slot::Key(key) => plain_text(key),
+                    Slot::Index(index) => index.to_string(),
                 };
-                format!(
-                    "{}: {}",
-                    key.map_or_else(|index| index.to_string(), plain),
-                    elide(&summary, 300)
-                )
+                format!("{name}: {}", elide(&summary(value), MAX_LABEL_CHARS))
             }
         }
     }
@@ -161,12 +190,14 @@ impl Node<'_> {
         match self {
             Self::Part(part) => add_overview(&mut page, part),
             Self::View(kernel, view) => view.add_to(&mut page, kernel),
-            Self::Data(_, value) if fits(value, &mut { MAX_LISTED }) => {
-                page.add_all(Tone::Yaml, &data::write(value))
+            Self::Data(_, value) if has_at_most(value, MAX_LISTED) => {
+                page.add_all(Tone::Yaml, &data::write(value));
             }
-            Self::Data(..) => page.lines.extend(
-                (0..MAX_LISTED).map_while(|index| Some((Tone::Plain, self.child(index)?.label()))),
-            ),
+            Self::Data(..) => {
+                for child in (0..MAX_LISTED).map_while(|index| self.child(index)) {
+                    page.add(Tone::Plain, child.label());
+                }
+            }
         }
         page
     }
@@ -178,60 +209,51 @@ fn add_overview(page: &mut Page, part: &Part) {
         format!("{}, {}", part.kind(), byte_size(part.size())),
     );
     page.add_all(Tone::Plain, &part.remark());
-    if let Some(item) = part.item.as_ref().filter(|item| item.name == part.name) {
+    if let Some(item) = &part.item
+        && item.name == part.name
+    {
         page.add(Tone::Plain, format!("type  {}", item.class));
-        page.add(
-            Tone::Plain,
-            item.key
-                .as_ref()
-                .map_or("no key".into(), |key| format!("key   {key:?}")),
-        );
+        match &item.key {
+            Some(key) => page.add(Tone::Plain, format!("key   {key:?}")),
+            None => page.add(Tone::Plain, "no key"),
+        }
     }
     if let Content::Master(master) = &part.content
-        && let Some(missing) = master
-            .missing
-            .as_ref()
-            .filter(|missing| !missing.is_empty())
+        && let Some(missing) = &master.missing
+        && !missing.is_empty()
     {
         page.add_heading("In no code object");
-        page.lines.extend(
-            missing
-                .iter()
-                .take(MAX_LISTED)
-                .map(|name| (Tone::Removed, name.clone())),
-        );
+        for name in missing.iter().take(MAX_LISTED) {
+            page.add(Tone::Removed, name);
+        }
     }
-    let mut kernels: Vec<&Part> = part
-        .all()
-        .into_iter()
-        .skip(1)
-        .filter(|inner| inner.kernel().is_some())
-        .collect();
-    kernels.sort_by_key(|kernel| std::cmp::Reverse(kernel.size()));
+
     let others: Vec<&Part> = part
         .children
         .iter()
         .filter(|child| child.kernel().is_none())
         .collect();
-    for (heading, parts) in [("Parts", others), ("Kernels", kernels)]
-        .into_iter()
-        .filter(|(_, parts)| !parts.is_empty())
-    {
-        page.add_heading(heading);
-        let (total, largest) = parts.iter().fold((0, 0), |(total, largest), one| {
-            (total + one.size(), one.size().max(largest))
-        });
-        for one in parts.iter().take(MAX_LISTED) {
-            let share = 100.0 * one.size() as f64 / total.max(1) as f64;
-            page.add(
-                Tone::Plain,
-                format!(
-                    "{} {:>9} {share:>5.1}%  {}",
-                    bar(one.size(), largest, 10),
-                    byte_size(one.size()),
-                    one.name
-                ),
-            );
-        }
+    add_sizes(page, "Parts", &others);
+    let below = part.children.iter().flat_map(Part::all);
+    let mut kernels: Vec<&Part> = below.filter(|inner| inner.kernel().is_some()).collect();
+    kernels.sort_by_key(|kernel| Reverse(kernel.size()));
+    add_sizes(page, "Kernels", &kernels);
+}
+
+/// Adds a bar chart of the parts' sizes, unless there are none.
+fn add_sizes(page: &mut Page, heading: &str, parts: &[&Part]) {
+    let Some(largest) = parts.iter().map(|part| part.size()).max() else {
+        return;
+    };
+    let total: u64 = parts.iter().map(|part| part.size()).sum();
+    page.add_heading(heading);
+    for part in parts.iter().take(MAX_LISTED) {
+        let bar = bar(part.size(), largest, 10);
+        let size = byte_size(part.size());
+        let share = 100.0 * part.size() as f64 / total.max(1) as f64;
+        page.add(
+            Tone::Plain,
+            format!("{bar} {size:>9} {share:>5.1}%  {}", part.name),
+        );
     }
 }

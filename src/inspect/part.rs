@@ -1,3 +1,5 @@
+//! The parts of a built file: items, bundles, objects, sections and kernels.
+
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
@@ -56,14 +58,14 @@ pub struct Part {
     pub name: String,
     pub bytes: Bytes,
     pub content: Content,
-    /// The largest first among sections and kernels, and else in the file's order.
+    /// Sections and kernels come largest first. Other parts are in the file's order.
     pub children: Vec<Part>,
     /// The item of an embedded source that it is, or lies in.
     pub item: Option<Arc<Item>>,
 }
 
 impl Part {
-    /// Itself and all below it.
+    /// Lists this part and all the parts below it.
     pub fn all(&self) -> Vec<&Self> {
         std::iter::once(self)
             .chain(self.children.iter().flat_map(Self::all))
@@ -86,10 +88,12 @@ impl Part {
         self.bytes.len() as u64
     }
 
-    /// Which byte of its item one of its own is. Absent where compression lies between them.
+    /// Turns an offset in this part into one in its embedded item. Returns `None` where
+    /// compression lies between the two.
     pub fn in_item(&self, offset: usize) -> Option<usize> {
-        Arc::ptr_eq(&self.item.as_ref()?.bytes, &self.bytes.all)
-            .then_some(self.bytes.range.start + offset)
+        let item = self.item.as_ref()?;
+        let shares_buffer = Arc::ptr_eq(&item.bytes, &self.bytes.all);
+        shares_buffer.then_some(self.bytes.range.start + offset)
     }
 
     pub fn kind(&self) -> &'static str {
@@ -110,29 +114,22 @@ impl Part {
     pub fn remark(&self) -> String {
         match &self.content {
             Content::Embedded => count(self.children.len(), "item"),
-            Content::Bundle(Some(Compression {
-                version,
-                method,
-                expanded_bytes,
-                ..
-            })) => {
-                let ratio = *expanded_bytes as f64 / self.size() as f64;
-                format!(
-                    "version {version}, {method}, {ratio:.1}:1 from {}",
-                    byte_size(*expanded_bytes)
-                )
+            Content::Bundle(Some(compression)) => {
+                let Compression {
+                    version, method, ..
+                } = compression;
+                let ratio = compression.expanded_bytes as f64 / self.size() as f64;
+                let expanded = byte_size(compression.expanded_bytes);
+                format!("version {version}, {method}, {ratio:.1}:1 from {expanded}")
             }
             Content::Object(object) => {
-                let target = object
-                    .header
-                    .target
-                    .as_ref()
-                    .map_or("an unknown processor".into(), ToString::to_string);
-                format!(
-                    "{target}, version {}, {}",
-                    object.header.code_object_version,
-                    count(object.entries.len(), "kernel")
-                )
+                let target = match &object.header.target {
+                    Some(target) => target.to_string(),
+                    None => "an unknown processor".to_owned(),
+                };
+                let version = object.header.code_object_version;
+                let kernels = count(object.entries.len(), "kernel");
+                format!("{target}, version {version}, {kernels}")
             }
             Content::Master(master) => master.remark(),
             _ => String::new(),

@@ -34,9 +34,11 @@ fn samples() -> Vec<(&'static str, Vec<u8>)> {
 
 fn visit(node: Node<'_>) {
     node.page();
-    (0..node.child_count())
-        .filter_map(|index| node.child(index))
-        .for_each(visit);
+    for index in 0..node.child_count() {
+        if let Some(child) = node.child(index) {
+            visit(child);
+        }
+    }
 }
 
 fn number(variable: &str) -> Option<u32> {
@@ -47,12 +49,10 @@ fn number(variable: &str) -> Option<u32> {
 fn every_cut_off_file_is_refused() {
     for (name, bytes) in samples() {
         assert!(Inspection::new(Path::new(name), bytes.clone()).is_ok());
-        let end = bytes.trim_ascii_end().len()
-            - if name == "a.cpp" {
-                " // namespace Tensile".len()
-            } else {
-                0
-            };
+        let mut end = bytes.trim_ascii_end().len();
+        if name == "a.cpp" {
+            end -= " // namespace Tensile".len();
+        }
         for length in (0..end).step_by(7) {
             assert!(
                 Inspection::new(Path::new(name), bytes[..length].to_vec()).is_err(),
@@ -78,7 +78,8 @@ proptest! {
         let (name, mut bytes) = SAMPLES[sample].clone();
         for (place, is_in_header, value, length) in changes {
             let at = place.index(if is_in_header { bytes.len().min(200) } else { bytes.len() });
-            bytes[at..].iter_mut().take(length).for_each(|byte| *byte = value);
+            let end = bytes.len().min(at + length);
+            bytes[at..end].fill(value);
         }
         match Inspection::new(Path::new(name), bytes) {
             Err(error) => prop_assert!(error.to_string().len() > 10),

@@ -39,7 +39,8 @@ pub fn name_of(path: &Path) -> String {
 }
 
 impl Kernel {
-    /// `first_block_only` is how the loader with the `CustomKernel` block reads; the others join all blocks.
+    /// Set `first_block_only` for the loader that knows the `CustomKernel` block. The other loaders
+    /// join all YAML blocks.
     pub fn new(source: Arc<Source>, first_block_only: bool) -> Self {
         let scan = Scan::new(source.text());
         Self {
@@ -72,19 +73,17 @@ impl Kernel {
 
     /// `custom.config` as Tensile reads it or, where it cannot, as the assembler does.
     pub fn config_entry(&self) -> Option<&Entry> {
-        let as_tensile = self
-            .tensile
-            .document
-            .root
-            .as_ref()
-            .and_then(|root| root.entry(CONFIG_KEY));
-        as_tensile.or_else(|| self.metadata_entry(CONFIG_KEY))
+        if let Some(root) = &self.tensile.document.root
+            && let Some(entry) = root.entry(CONFIG_KEY)
+        {
+            return Some(entry);
+        }
+        self.metadata_entry(CONFIG_KEY)
     }
 
     pub fn config(&self) -> Option<&Node> {
-        self.config_entry()
-            .map(|entry| &entry.value)
-            .filter(|config| config.is_map())
+        let config = &self.config_entry()?.value;
+        config.is_map().then_some(config)
     }
 
     /// A top-level key of the assembler's metadata.

@@ -8,7 +8,7 @@ use crate::text::Span;
 
 /// The words that a colon follows, in comments too.
 pub struct LabelIndex {
-    /// In the order of their text, and then of their place.
+    /// The words are sorted by their text, and then by their place.
     words: Vec<Span>,
 }
 

@@ -10,115 +10,107 @@ use crate::yaml::Node;
 pub struct Stated<T> {
     pub value: T,
     pub span: Span,
-    /// The directive or key.
+    /// The directive or the key that states it.
     pub by: &'static str,
 }
 
 impl Kernel {
-    /// In the order in which they count.
+    /// Gives every statement of the target. The first is the one that counts.
     pub fn stated_targets(&self) -> Vec<Stated<Target>> {
-        let mut directives: Vec<_> = self
-            .directives(".amdgcn_target")
-            .filter_map(|directive| {
-                let value =
-                    Target::from_id(self.source.slice(directive.operands).trim_matches('"'))?;
-                Some(Stated {
-                    value,
-                    span: directive.operands,
-                    by: ".amdgcn_target",
-                })
-            })
-            .collect();
-        // A file that chooses among targets with `.if` leaves the choice to the command line.
-        if directives
-            .iter()
-            .any(|other| other.value != directives[0].value)
-            && self.directives(".endif").next().is_some()
+        let mut stated = self.targets_of_directives();
+        if let Some(entry) = self.metadata_entry("amdhsa.target")
+            && let Some(value) = entry.value.as_str().and_then(Target::from_id)
         {
-            directives.clear();
-        }
-        let in_metadata = self.metadata_entry("amdhsa.target").and_then(|entry| {
-            let value = Target::from_id(entry.value.as_str()?)?;
-            Some(Stated {
+            stated.push(Stated {
                 value,
                 span: entry.value.span,
                 by: "amdhsa.target",
-            })
-        });
-        let in_config = self
-            .config()
-            .and_then(|config| config.get("ISA"))
-            .and_then(|isa| {
-                Some(Stated {
-                    value: Target::from_isa(&isa.as_ints()?)?,
-                    span: isa.span,
-                    by: "ISA",
-                })
             });
-        directives
-            .into_iter()
-            .chain(in_metadata)
-            .chain(in_config)
-            .collect()
+        }
+        if let Some(config) = self.config()
+            && let Some(isa) = config.get("ISA")
+            && let Some(numbers) = isa.as_ints()
+            && let Some(value) = Target::from_isa(&numbers)
+        {
+            stated.push(Stated {
+                value,
+                span: isa.span,
+                by: "ISA",
+            });
+        }
+        stated
+    }
+
+    fn targets_of_directives(&self) -> Vec<Stated<Target>> {
+        let by = ".amdgcn_target";
+        let mut stated = Vec::new();
+        for directive in self.directives(by) {
+            let span = directive.operands;
+            if let Some(value) = Target::from_id(self.source.slice(span).trim_matches('"')) {
+                stated.push(Stated { value, span, by });
+            }
+        }
+        // A file that chooses among targets with `.if` leaves the choice to the command line.
+        let disagree = stated.iter().any(|other| other.value != stated[0].value);
+        if disagree && self.directives(".endif").next().is_some() {
+            return Vec::new();
+        }
+        stated
     }
 
     pub fn target(&self) -> Option<Stated<Target>> {
         self.stated_targets().into_iter().next()
     }
 
-    /// In the order in which they count: Tensile takes the assembler's flag from the config.
+    /// Gives every statement of the wave size. The first is the one that counts. The config's
+    /// comes first, because Tensile takes the assembler's flag from it.
     pub fn stated_wave_sizes(&self) -> Vec<Stated<u32>> {
-        let from_yaml = |map: &Node, by: &'static str| {
-            let node = map.get(by)?;
-            let value = node
-                .as_int()
-                .and_then(|lanes| u32::try_from(lanes).ok())
-                .filter(|l| matches!(l, 32 | 64))?;
-            Some(Stated {
-                value,
-                span: node.span,
-                by,
-            })
-        };
-        let in_descriptor = self
-            .directives(".amdhsa_wavefront_size32")
-            .filter_map(|directive| {
-                let value = match self.source.slice(directive.operands) {
-                    "0" => 64,
-                    "1" => 32,
-                    _ => return None,
-                };
-                Some(Stated {
-                    value,
-                    span: directive.operands,
-                    by: ".amdhsa_wavefront_size32",
-                })
-            });
-        let in_config = self
-            .config()
-            .and_then(|config| from_yaml(config, "WavefrontSize"));
-        let in_metadata = self
-            .declared_kernels()
-            .iter()
-            .filter_map(|kernel| from_yaml(kernel, ".wavefront_size"));
-        in_config
-            .into_iter()
-            .chain(in_descriptor)
-            .chain(in_metadata)
-            .collect()
+        let mut stated = Vec::new();
+        if let Some(config) = self.config() {
+            stated.extend(wave_size_under(config, "WavefrontSize"));
+        }
+        let by = ".amdhsa_wavefront_size32";
+        for directive in self.directives(by) {
+            let span = directive.operands;
+            let value = match self.source.slice(span) {
+                "0" => 64,
+                "1" => 32,
+                _ => continue,
+            };
+            stated.push(Stated { value, span, by });
+        }
+        for kernel in self.declared_kernels() {
+            stated.extend(wave_size_under(kernel, ".wavefront_size"));
+        }
+        stated
     }
 
     /// The wave size that the kernel is assembled with.
     pub fn wave_size(&self, target: Option<&Target>) -> Option<u32> {
-        match target.map(Target::default_wave_size) {
-            Some(64) => Some(64),
-            default => self
-                .stated_wave_sizes()
-                .first()
-                .map(|stated| stated.value)
-                .or(default),
+        let default = target.map(Target::default_wave_size);
+        // A target whose default is 64 has no other wave size.
+        if default == Some(64) {
+            return default;
+        }
+        match self.stated_wave_sizes().first() {
+            Some(stated) => Some(stated.value),
+            None => default,
         }
     }
+}
+
+fn wave_size_under(map: &Node, key: &'static str) -> Option<Stated<u32>> {
+    let node = map.get(key)?;
+    let value = match node.as_int()? {
+        32 => 32,
+        64 => 64,
+        _ => return None,
+    };
+    Some(Stated {
+        value,
+        span: node.span,
+        by: key,
+    })
 }
 
 #[cfg(test)]

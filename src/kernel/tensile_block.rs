@@ -5,7 +5,7 @@ use memchr::memmem;
 use crate::text::Span;
 use crate::yaml::{self, Document};
 
-/// Where Python's `splitlines` splits.
+/// Whether Python's `splitlines` splits at this character.
 fn is_line_break(c: char) -> bool {
     matches!(
         c,
@@ -24,7 +24,7 @@ pub struct Block {
 #[derive(Debug)]
 pub struct TensileBlock {
     pub blocks: Vec<Block>,
-    /// All blocks, read as one document.
+    /// All the blocks are read as one document.
     pub document: Document,
 }
 
@@ -34,72 +34,96 @@ impl TensileBlock {
         if first_block_only {
             blocks.truncate(1);
         }
-        let mut joined = String::new();
-        // Where each line starts in `joined` and in the file.
-        let mut starts: Vec<(usize, usize)> = Vec::new();
-        for block in &blocks {
-            let mut at = block.body.start;
-            while at < block.body.end {
-                let end = text[at..]
-                    .find(is_line_break)
-                    .map_or(text.len(), |length| at + length);
-                if &text[at..end] != "---" {
-                    starts.push((joined.len(), at));
-                    joined.extend([&text[at..end], "\n"]);
+        let joined = Joined::new(text, &blocks);
+        let first_opener = blocks.first().map_or(0, |block| block.opener.start);
+        let to_file_offset = |offset: usize| match joined.file_offset(offset) {
+            Some(offset) => text.floor_char_boundary(offset),
+            None => first_opener,
+        };
+        let document = yaml::parse(&joined.text, &to_file_offset);
+        Self { blocks, document }
+    }
+}
+
+/// The lines of all blocks as Tensile hands them to PyYAML, each ending in `\n`.
+#[derive(Default)]
+struct Joined {
+    text: String,
+    line_starts: Vec<LineStart>,
+}
+
+struct LineStart {
+    in_joined: usize,
+    in_file: usize,
+}
+
+impl Joined {
+    fn new(text: &str, blocks: &[Block]) -> Self {
+        let mut joined = Self::default();
+        for block in blocks {
+            let mut start = block.body.start;
+            while start < block.body.end {
+                let line = text[start..]
+                    .split(is_line_break)
+                    .next()
+                    .unwrap_or_default();
+                if line != "---" {
+                    joined.line_starts.push(LineStart {
+                        in_joined: joined.text.len(),
+                        in_file: start,
+                    });
+                    joined.text.extend([line, "\n"]);
                 }
-                at = after_break(text, end);
+                start = after_break(text, start + line.len());
             }
         }
-        let place = |offset: usize| match starts
-            .partition_point(|&(start, _)| start <= offset)
-            .checked_sub(1)
-        {
-            Some(line) => text.floor_char_boundary(starts[line].1 + offset - starts[line].0),
-            None => blocks.first().map_or(0, |block| block.opener.start),
-        };
-        Self {
-            document: yaml::parse(&joined, &place),
-            blocks,
-        }
+        joined
+    }
+
+    /// Returns `None` if there is no line.
+    fn file_offset(&self, offset: usize) -> Option<usize> {
+        let started = self
+            .line_starts
+            .partition_point(|line| line.in_joined <= offset);
+        let line = self.line_starts[..started].last()?;
+        Some(line.in_file + offset - line.in_joined)
     }
 }
 
 fn after_break(text: &str, line_end: usize) -> usize {
     let rest = &text[line_end..];
-    line_end
-        + if rest.starts_with("\r\n") {
-            2
-        } else {
-            rest.chars().next().map_or(0, char::len_utf8)
-        }
+    if rest.starts_with("\r\n") {
+        return line_end + 2;
+    }
+    line_end + rest.chars().next().map_or(0, char::len_utf8)
+}
+
+fn is_whole_line(text: &str, span: Span) -> bool {
+    let before = text[..span.start].chars().next_back();
+    let after = text[span.end..].chars().next();
+    before.is_none_or(is_line_break) && after.is_none_or(is_line_break)
 }
 
 /// The first line at or after `from` that is exactly `marker`.
 fn find_marker(text: &str, from: usize, marker: &str) -> Option<Span> {
     memmem::find_iter(&text.as_bytes()[from..], marker)
         .map(|at| Span::at(from + at, marker.len()))
-        .find(|span| {
-            text[..span.start]
-                .chars()
-                .next_back()
-                .is_none_or(is_line_break)
-                && text[span.end..].chars().next().is_none_or(is_line_break)
-        })
+        .find(|&span| is_whole_line(text, span))
 }
 
 fn find_blocks(text: &str) -> Vec<Block> {
-    let mut blocks: Vec<Block> = Vec::new();
-    while let Some(opener) =
-        find_marker(text, blocks.last().map_or(0, |block| block.body.end), "---")
-    {
+    let mut blocks = Vec::new();
+    let mut from = 0;
+    while let Some(opener) = find_marker(text, from, "---") {
         let start = after_break(text, opener.end);
         let closer = find_marker(text, start, "...");
-        let body = Span::new(start, closer.map_or(text.len(), |closer| closer.start));
+        let end = closer.map_or(text.len(), |closer| closer.start);
         blocks.push(Block {
             opener,
-            body,
+            body: Span::new(start, end),
             is_closed: closer.is_some(),
         });
+        from = end;
     }
     blocks
 }

@@ -205,7 +205,7 @@ fn load_dialect(name: &str) -> Result<Dialect> {
     };
     let read = || -> Result<Dialect> {
         let text = String::from_utf8(crate::store::read(&path)?)?;
-        let table = Table::from_json(&text).map_err(|cause| anyhow!(cause))?;
+        let table = Table::from_json(&text)?;
         Ok(Dialect {
             table: Some(Arc::new(table)),
             identity: Key::of_bytes(text.as_bytes()).hex(),

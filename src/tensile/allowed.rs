@@ -26,7 +26,7 @@ pub struct ListOf {
     item: Box<Allowed>,
 }
 
-/// The union of its parts.
+/// A value is allowed if any one of these fields allows it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Allowed {
@@ -34,10 +34,10 @@ pub struct Allowed {
     values: Vec<serde_json::Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     ranges: Vec<Steps>,
-    /// `i / 100` for each `i`.
+    /// Each step `i` allows the number `i / 100`.
     #[serde(skip_serializing_if = "Option::is_none")]
     hundredths: Option<Steps>,
-    /// Lists, each given by what its places take.
+    /// Each of these allows a list, and says what each of its places takes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tuples: Vec<Vec<Allowed>>,
     /// What the items of a tuple must multiply to.
@@ -49,7 +49,8 @@ pub struct Allowed {
 
 impl Steps {
     fn nearest(self, number: f64) -> f64 {
-        let (min, step) = (self.min as f64, f64::from(self.step.get()));
+        let min = self.min as f64;
+        let step = f64::from(self.step.get());
         let last = ((self.max as f64 - min) / step).floor();
         min + ((number - min) / step).round().min(last).max(0.0) * step
     }
@@ -63,40 +64,53 @@ impl fmt::Display for Steps {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} to {}", self.min, self.max)?;
         if self.step.get() > 1 {
-            write!(f, " in steps of {}", self.step)
-        } else {
-            Ok(())
+            write!(f, " in steps of {}", self.step)?;
         }
+        Ok(())
+    }
+}
+
+fn fills_places(items: &[Node], places: &[Allowed]) -> bool {
+    places.len() == items.len()
+        && places
+            .iter()
+            .zip(items)
+            .all(|(place, item)| place.contains(item))
+}
+
+fn value_text(value: &serde_json::Value) -> String {
+    match value.as_str() {
+        Some(text) if !text.is_empty() => text.to_owned(),
+        _ => flow_text(value),
     }
 }
 
 impl Allowed {
     pub fn contains(&self, node: &Node) -> bool {
-        self.values.iter().any(|value| node.equals(value))
-            || node
-                .as_number()
-                .is_some_and(|number| self.nearest(number) == Some(number))
-            || node
-                .as_list()
-                .is_some_and(|items| self.contains_list(items))
+        if self.values.iter().any(|value| node.equals(value)) {
+            return true;
+        }
+        if let Some(number) = node.as_number() {
+            return self.nearest(number) == Some(number);
+        }
+        node.as_list()
+            .is_some_and(|items| self.contains_tuple(items) || self.contains_list(items))
+    }
+
+    fn contains_tuple(&self, items: &[Node]) -> bool {
+        let product = items.iter().filter_map(Node::as_number).product();
+        self.product.is_none_or(|steps| steps.contains(product))
+            && self.tuples.iter().any(|places| fills_places(items, places))
     }
 
     fn contains_list(&self, items: &[Node]) -> bool {
-        let fits = |places: &Vec<Self>| {
-            places.len() == items.len()
-                && places
-                    .iter()
-                    .zip(items)
-                    .all(|(place, item)| place.contains(item))
+        let Some(list) = &self.list else {
+            return false;
         };
-        let product = items.iter().filter_map(Node::as_number).product();
-        (self.tuples.iter().any(fits) && self.product.is_none_or(|steps| steps.contains(product)))
-            || self.list.as_ref().is_some_and(|list| {
-                items.len() <= list.max_len && items.iter().all(|item| list.item.contains(item))
-            })
+        items.len() <= list.max_len && items.iter().all(|item| list.item.contains(item))
     }
 
-    /// The allowed number closest to `number`; of two, the lower.
+    /// Gives the allowed number that is closest to `number`. Of two, it gives the lower.
     pub fn nearest(&self, number: f64) -> Option<f64> {
         let listed = self.values.iter().filter_map(serde_json::Value::as_f64);
         let stepped = self.ranges.iter().map(|steps| steps.nearest(number));
@@ -116,57 +130,36 @@ impl Allowed {
         self.values.iter().filter_map(serde_json::Value::as_str)
     }
 
-    /// The values one by one, with only the start of a long range.
+    /// Lists the values one by one, with only the start of a long range.
     pub fn choices(&self) -> Vec<String> {
-        let stepped = |steps: &Steps| {
-            (steps.min..=steps.max)
-                .step_by(steps.step.get() as usize)
-                .take(MAX_CHOICES)
-        };
-        let listed = Self {
-            values: self.values.clone(),
-            ..Self::default()
+        let mut choices: Vec<String> = self.values.iter().map(value_text).collect();
+        for steps in &self.ranges {
+            let numbers = (steps.min..=steps.max).step_by(steps.step.get() as usize);
+            choices.extend(numbers.take(MAX_CHOICES).map(|number| number.to_string()));
         }
-        .parts();
-        listed
-            .into_iter()
-            .chain(
-                self.ranges
-                    .iter()
-                    .flat_map(stepped)
-                    .map(|number| number.to_string()),
-            )
-            .collect()
+        choices
     }
 
-    /// Every part, in full.
+    /// Describes each value, range and form of list that is allowed.
     pub fn parts(&self) -> Vec<String> {
-        let word = |value: &serde_json::Value| match value.as_str() {
-            Some(text) if !text.is_empty() => text.to_owned(),
-            _ => flow_text(value),
-        };
-        let mut parts: Vec<String> = self.values.iter().map(word).collect();
+        let mut parts: Vec<String> = self.values.iter().map(value_text).collect();
         parts.extend(self.ranges.iter().map(Steps::to_string));
-        parts.extend(self.hundredths.map(|s| {
-            format!(
-                "{} to {} in hundredths",
-                s.min as f64 / 100.0,
-                s.max as f64 / 100.0
-            )
-        }));
-        let product = self
-            .product
-            .map(|steps| format!(" with a product of {steps}"))
-            .unwrap_or_default();
-        parts.extend(self.tuples.iter().map(|places| {
+        if let Some(steps) = self.hundredths {
+            let min = steps.min as f64 / 100.0;
+            let max = steps.max as f64 / 100.0;
+            parts.push(format!("{min} to {max} in hundredths"));
+        }
+        for places in &self.tuples {
             let places: Vec<String> = places.iter().map(|place| place.parts().join("|")).collect();
-            format!("[{}]{product}", places.join(", "))
-        }));
-        parts.extend(
-            self.list
-                .iter()
-                .map(|list| format!("a list of up to {} items, each {}", list.max_len, list.item)),
-        );
+            let mut text = format!("[{}]", places.join(", "));
+            if let Some(steps) = self.product {
+                text += &format!(" with a product of {steps}");
+            }
+            parts.push(text);
+        }
+        if let Some(ListOf { max_len, item }) = &self.list {
+            parts.push(format!("a list of up to {max_len} items, each {item}"));
+        }
         parts
     }
 }
@@ -179,9 +172,10 @@ impl fmt::Display for Allowed {
         } else {
             SHOWN_VALUES
         };
-        match parts.len().checked_sub(shown) {
-            Some(more @ 2..) => write!(f, "{} or one of {more} more", parts[..shown].join(", ")),
-            _ => f.write_str(&join_or(parts)),
+        let more = parts.len().saturating_sub(shown);
+        if more < 2 {
+            return f.write_str(&join_or(parts));
         }
+        write!(f, "{} or one of {more} more", parts[..shown].join(", "))
     }
 }

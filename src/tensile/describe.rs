@@ -1,16 +1,20 @@
-//! Parameters in words.
+//! Describes parameters in words.
 
+use super::table::DataType;
 use super::{Allowed, PROBLEM_TYPE, Parameter, Parameters, SUPPORT_PARAMS, Table};
 use crate::text::join_or;
 use crate::yaml::flow_text;
 
 impl Parameter {
     pub fn default_text(&self) -> String {
-        match (&self.default, &self.default_from) {
-            _ if self.required => "required".into(),
-            (Some(value), _) => flow_text(value),
-            (_, Some(key)) => format!("as {key}"),
-            _ => "-".into(),
+        if self.required {
+            "required".into()
+        } else if let Some(value) = &self.default {
+            flow_text(value)
+        } else if let Some(key) = &self.default_from {
+            format!("as {key}")
+        } else {
+            "-".into()
         }
     }
 
@@ -24,7 +28,7 @@ impl Parameter {
 }
 
 impl Table {
-    /// Each with the key that it stands under. The top level has none.
+    /// Gives each section with the key that it stands under. The key of the top level is empty.
     pub fn sections(&self) -> [(&'static str, &Parameters); 3] {
         [
             ("", &self.parameters),
@@ -34,20 +38,20 @@ impl Table {
     }
 
     pub fn values_text(&self, parameter: &Parameter) -> String {
-        match parameter.values().map(Allowed::parts) {
-            Some(parts) => join_or(parts),
-            None if parameter.is_data_type() => join_or(
-                self.data_types
-                    .iter()
-                    .map(|t| format!("{} ({}, {} bits)", t.char, t.name, t.bits)),
-            ),
-            None => format!("any {}", join_or(&parameter.types))
-                .trim_end()
-                .to_owned(),
+        if let Some(allowed) = parameter.values() {
+            return join_or(allowed.parts());
         }
+        if parameter.is_data_type() {
+            let describe =
+                |DataType { char, name, bits }: &DataType| format!("{char} ({name}, {bits} bits)");
+            return join_or(self.data_types.iter().map(describe));
+        }
+        format!("any {}", join_or(&parameter.types))
+            .trim_end()
+            .to_owned()
     }
 
-    /// Its meaning, values, type and default, each after a label.
+    /// Gives a parameter's meaning, values, type and default, each after a label.
     pub fn facts_of(&self, parameter: &Parameter) -> Vec<(&'static str, String)> {
         let is_advice = parameter.allowed.is_none() && parameter.advised.is_some();
         let remark = if is_advice {

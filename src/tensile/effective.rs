@@ -19,7 +19,7 @@ pub enum Origin {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Setting {
-    /// Such as `DepthU` or `ProblemType.DataType`.
+    /// A name looks like `DepthU` or `ProblemType.DataType`.
     pub name: String,
     pub value: Value,
     pub origin: Origin,
@@ -46,16 +46,19 @@ impl Settings {
     }
 
     fn offer_section(&mut self, section: &str, written: Option<&Node>, defaults: &Parameters) {
-        for entry in written.map_or(&[][..], Node::entries) {
-            if !section.is_empty()
-                || ![SUPPORT_PARAMS, PROBLEM_TYPE].contains(&entry.name().as_str())
-            {
-                self.offer(section, &entry.name(), entry.value.to_json(), Origin::File);
+        for entry in written.map(Node::entries).unwrap_or_default() {
+            let key = entry.name();
+            let is_section =
+                section.is_empty() && matches!(key.as_str(), SUPPORT_PARAMS | PROBLEM_TYPE);
+            if !is_section {
+                self.offer(section, &key, entry.value.to_json(), Origin::File);
             }
         }
         for (key, parameter) in defaults {
-            if let Some(default) = parameter.default.clone().filter(|_| !parameter.required) {
-                self.offer(section, key, default, Origin::Default);
+            if !parameter.required
+                && let Some(default) = &parameter.default
+            {
+                self.offer(section, key, default.clone(), Origin::Default);
             }
         }
     }
@@ -74,11 +77,9 @@ pub fn effective_config(
     if let Some(instruction) = MatrixInstruction::of(config) {
         let mut derived = instruction.derived_keys(config, table, target, wave_size);
         derived.push((MATRIX_INSTRUCTION, json!(instruction.shape)));
-        derived.extend(
-            instruction
-                .macro_tile()
-                .map(|tile| ("MacroTile", json!(tile))),
-        );
+        if let Some(tile) = instruction.macro_tile() {
+            derived.push(("MacroTile", json!(tile)));
+        }
         for (key, value) in derived {
             // Only the long form is expanded over what the file says.
             if config.get(key).is_none() || instruction.long_form.is_some() {
@@ -94,18 +95,16 @@ pub fn effective_config(
     );
     if let Some(problem) = Problem::of(config, table) {
         settings.offer_section(PROBLEM_TYPE, Some(problem.node), &table.problem_type);
-        for key in table
-            .problem_type
-            .iter()
-            .filter(|(_, p)| p.default_from.is_some())
-            .map(|(key, _)| key)
-        {
-            if let Some(data_type) = problem.data_type(key) {
+        for (key, parameter) in &table.problem_type {
+            if parameter.default_from.is_some()
+                && let Some(data_type) = problem.data_type(key)
+            {
                 settings.offer(PROBLEM_TYPE, key, json!(data_type.char), Origin::Default);
             }
         }
     }
     let Settings(mut list) = settings;
-    list.sort_by(|a, b| (a.name.contains('.'), &a.name).cmp(&(b.name.contains('.'), &b.name)));
+    // The keys of the top level come before those of the sections.
+    list.sort_by_cached_key(|setting| (setting.name.contains('.'), setting.name.clone()));
     list
 }

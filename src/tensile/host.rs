@@ -1,9 +1,11 @@
-//! The arguments that Tensile's host writes for one GEMM, as far as the kernel's own config decides them.
+//! The arguments that Tensile's host writes for one GEMM, as far as the kernel's own config decides
+//! them.
 
 use super::{Problem, SUPPORT_PARAMS, Table};
 use crate::yaml::Node;
 
 const HEADER: [&str; 4] = ["Gemm info", "kernel info0", "kernel info1", "numWG"];
+/// The host writes these for some configs only.
 const OPTIONAL: [&str; 9] = [
     "AddressScaleA",
     "AddressScaleB",
@@ -18,13 +20,13 @@ const OPTIONAL: [&str; 9] = [
 
 #[derive(Clone, Debug)]
 pub struct HostArgument {
-    /// As Tensile's generator declares it.
+    /// The name is the one that Tensile's generator declares.
     pub name: String,
     pub offset: u64,
     pub size: u64,
 }
 
-/// The generator's spellings have varied.
+/// Reduces a name to a form that can be compared, because the generator's spellings have varied.
 fn plain_name(name: &str) -> String {
     let name = name.to_ascii_lowercase().replace([' ', '_'], "");
     match name.strip_prefix("address").unwrap_or(&name) {
@@ -33,10 +35,13 @@ fn plain_name(name: &str) -> String {
     }
 }
 
+fn is_among(names: &[&str], name: &str) -> bool {
+    let name = plain_name(name);
+    names.iter().any(|known| plain_name(known) == name)
+}
+
 pub fn is_header_name(name: &str) -> bool {
-    HEADER
-        .iter()
-        .any(|known| plain_name(known) == plain_name(name))
+    is_among(&HEADER, name)
 }
 
 impl HostArgument {
@@ -58,114 +63,190 @@ pub struct HostLayout {
 impl HostLayout {
     /// Whether the host writes an argument of this name for some configs only.
     pub fn knows_name(name: &str) -> bool {
-        is_header_name(name)
-            || OPTIONAL
-                .iter()
-                .any(|known| plain_name(known) == plain_name(name))
+        is_header_name(name) || is_among(&OPTIONAL, name)
     }
 
-    /// Empty if it cannot be told. Version 3 has two, since some hosts write it in the older order.
-    /// `has_workspace` says that the kernel is for Stream-K, whatever its config says.
+    /// Gives no layout if it cannot be told. Version 3 has two, since some hosts write it in the
+    /// older order. `has_workspace` says that the kernel is for Stream-K, whatever its config says.
     pub fn candidates(config: &Node, table: &Table, has_workspace: bool) -> Vec<Self> {
-        let of = |is_reordered: bool| Self::new(config, table, has_workspace, is_reordered);
-        match of(false) {
-            Some(older) if older.version == 3 => of(true).into_iter().chain([older]).collect(),
-            only => only.into_iter().collect(),
+        let Some(gemm) = Gemm::of(config, table, has_workspace) else {
+            return Vec::new();
+        };
+        if gemm.version == 3 {
+            vec![gemm.newer_layout(), gemm.older_layout()]
+        } else {
+            vec![gemm.older_layout()]
         }
     }
 
-    fn add(&mut self, is_written: bool, names: &[&str], size: u64) {
-        for name in names.iter().filter(|_| is_written) {
+    /// Appends arguments that have `size` bytes each.
+    fn add(&mut self, names: &[&str], size: u64) {
+        for &name in names {
             let offset = self.arguments.last().map_or(0, HostArgument::end);
             self.arguments.push(HostArgument {
-                name: (*name).to_owned(),
+                name: name.to_owned(),
                 offset,
                 size,
             });
         }
     }
+}
 
-    fn new(config: &Node, table: &Table, has_workspace: bool, is_reordered: bool) -> Option<Self> {
-        let problem = Problem::of(config, table)
-            .filter(|problem| problem.node.get("IndexAssignmentsA").is_none())?;
+const WORD: u64 = 4;
+const POINTER: u64 = 8;
+const OUTPUTS: [&str; 2] = ["D", "C"];
+
+/// The parts of a config that decide the arguments.
+struct Gemm<'a> {
+    problem: Problem<'a>,
+    version: i64,
+    /// Whether the header comes first, and not after the other arguments.
+    is_universal: bool,
+    is_stream_k: bool,
+    has_workspace: bool,
+    /// The size of alpha, and of beta.
+    scalar_size: u64,
+}
+
+impl<'a> Gemm<'a> {
+    fn of(config: &'a Node, table: &'a Table, has_workspace: bool) -> Option<Self> {
+        let problem = Problem::of(config, table)?;
         let support = config.get(SUPPORT_PARAMS)?;
-        let version = support
-            .get("KernArgsVersion")?
-            .as_int()
-            .filter(|version| (0..=3).contains(version))?;
-        let is_universal = support.get("UseUniversalArgs").is_none_or(Node::is_truthy);
+        let version = support.get("KernArgsVersion")?.as_int()?;
+        if problem.node.get("IndexAssignmentsA").is_some() || !(0..=3).contains(&version) {
+            return None;
+        }
         let is_set = |key: &str| config.get(key).is_some_and(Node::is_truthy);
-        let is_stream_k = is_set("StreamK") || has_workspace;
-        let has_workspace = has_workspace || (is_stream_k && !is_set("StreamKAtomic"));
-        let header = &HEADER[..if version == 0 { 2 } else { 4 }];
-        let free = if problem.is_on("Batched") { 3 } else { 2 };
-        let scalar = u64::from(table.data_type_named(problem.compute_char()?)?.bits / 8).max(4);
-        let inputs = [
-            ("A", true),
-            ("MXSA", problem.is_on("MXBlockA")),
-            ("B", true),
-            ("MXSB", problem.is_on("MXBlockB")),
-            ("Metadata", problem.is_on("Sparse")),
-        ];
-        let strides = |layout: &mut Self, tensor: &str, is_written: bool, initial: &str| {
-            let count = free - usize::from(!problem.is_on(initial));
-            (0..count)
-                .for_each(|index| layout.add(is_written, &[&format!("stride{tensor}{index}")], 4));
-        };
-        let output_strides = |layout: &mut Self| {
-            ["D", "C"]
-                .iter()
-                .for_each(|tensor| strides(layout, tensor, true, "UseInitialStridesCD"))
-        };
-
-        let mut layout = Self {
+        let compute_type = table.data_type_named(problem.compute_char()?)?;
+        Some(Self {
+            problem,
             version,
+            is_universal: support.get("UseUniversalArgs").is_none_or(Node::is_truthy),
+            is_stream_k: has_workspace || is_set("StreamK"),
+            has_workspace: has_workspace || (is_set("StreamK") && !is_set("StreamKAtomic")),
+            scalar_size: u64::from(compute_type.bits / 8).max(WORD),
+        })
+    }
+
+    /// In the older order the outputs come before the inputs.
+    fn older_layout(&self) -> HostLayout {
+        let mut layout = self.header_and_sizes();
+        let inputs = self.inputs();
+        layout.add(&OUTPUTS, POINTER);
+        layout.add(&inputs, POINTER);
+        if self.has_workspace {
+            layout.add(&["AddressWS", "AddressFlags"], POINTER);
+        }
+        self.add_strides(&mut layout, &OUTPUTS, "UseInitialStridesCD");
+        self.add_strides(&mut layout, &inputs, "UseInitialStridesAB");
+        layout.add(&["alpha"], self.scalar_size);
+        if self.problem.is_on("UseBeta") {
+            layout.add(&["beta"], self.scalar_size);
+        }
+        // Stream-K's words come here or last, by the host's age, so the rest is not known.
+        if !self.is_stream_k {
+            self.add_epilogue(&mut layout);
+        }
+        layout
+    }
+
+    /// In the newer order the outputs come after alpha and beta.
+    fn newer_layout(&self) -> HostLayout {
+        let mut layout = self.header_and_sizes();
+        let inputs = self.inputs();
+        let is_plain = inputs == ["A", "B"] && !self.is_stream_k;
+        layout.add(
+            inputs.strip_suffix(&["Metadata"]).unwrap_or(&inputs),
+            POINTER,
+        );
+        // The rest is known only for a GEMM without Stream-K, block scales or sparsity.
+        if !is_plain {
+            return layout;
+        }
+        self.add_strides(&mut layout, &inputs, "UseInitialStridesAB");
+        layout.add(&["alpha", "beta"], self.scalar_size);
+        layout.add(&OUTPUTS, POINTER);
+        self.add_strides(&mut layout, &OUTPUTS, "UseInitialStridesCD");
+        self.add_epilogue(&mut layout);
+        layout
+    }
+
+    fn header(&self) -> &'static [&'static str] {
+        if self.version == 0 {
+            &HEADER[..2]
+        } else {
+            &HEADER
+        }
+    }
+
+    fn free_sizes(&self) -> &'static [&'static str] {
+        if self.problem.is_on("Batched") {
+            &["SizesFree0", "SizesFree1", "SizesFree2"]
+        } else {
+            &["SizesFree0", "SizesFree1"]
+        }
+    }
+
+    fn header_and_sizes(&self) -> HostLayout {
+        let mut layout = HostLayout {
+            version: self.version,
             arguments: Vec::new(),
         };
-        layout.add(is_universal, header, 4);
-        layout.add(true, &["SizesFree0", "SizesFree1", "SizesFree2"][..free], 4);
-        layout.add(true, &["SizesSum0"], 4);
-        layout.add(!is_reordered, &["D", "C"], 8);
-        inputs[..if is_reordered { 4 } else { 5 }]
-            .iter()
-            .for_each(|&(tensor, is_written)| layout.add(is_written, &[tensor], 8));
-        if is_reordered && (is_stream_k || inputs[1].1 || inputs[3].1 || inputs[4].1) {
-            return Some(layout);
+        if self.is_universal {
+            layout.add(self.header(), WORD);
         }
-        layout.add(has_workspace, &["AddressWS", "AddressFlags"], 8);
-        if !is_reordered {
-            output_strides(&mut layout);
+        layout.add(self.free_sizes(), WORD);
+        layout.add(&["SizesSum0"], WORD);
+        layout
+    }
+
+    fn inputs(&self) -> Vec<&'static str> {
+        let mut inputs = vec!["A"];
+        if self.problem.is_on("MXBlockA") {
+            inputs.push("MXSA");
         }
-        inputs.iter().for_each(|&(tensor, is_written)| {
-            strides(&mut layout, tensor, is_written, "UseInitialStridesAB")
-        });
-        layout.add(true, &["alpha"], scalar);
-        layout.add(is_reordered || problem.is_on("UseBeta"), &["beta"], scalar);
-        if is_reordered {
-            layout.add(true, &["D", "C"], 8);
-            output_strides(&mut layout);
+        inputs.push("B");
+        if self.problem.is_on("MXBlockB") {
+            inputs.push("MXSB");
         }
-        // Stream-K's words come here or last, by the host's age.
-        if !is_stream_k {
-            layout.add(
-                !is_universal && !problem.is_on("GroupedGemm"),
-                &header[1..],
-                4,
-            );
-            layout.add(problem.is_on("UseScaleAB"), &OPTIONAL[..2], 8);
-            layout.add(problem.is_on("UseScaleCD"), &OPTIONAL[2..4], 8);
-            layout.add(
-                problem.is_on("UseScaleAlphaVec"),
-                &["AddressScaleAlphaVec"],
-                8,
-            );
-            layout.add(problem.is_on("UseBias"), &["bias"], 8);
-            layout.add(
-                problem.is_on("UseBias") && !problem.is_on("Gradient"),
-                &["biasType", "StrideBias"],
-                4,
-            );
+        if self.problem.is_on("Sparse") {
+            inputs.push("Metadata");
         }
-        Some(layout)
+        inputs
+    }
+
+    /// A tensor's first stride is written only if the key `initial_strides` is on.
+    fn add_strides(&self, layout: &mut HostLayout, tensors: &[&str], initial_strides: &str) {
+        let mut count = self.free_sizes().len();
+        if !self.problem.is_on(initial_strides) {
+            count -= 1;
+        }
+        for tensor in tensors {
+            for index in 0..count {
+                layout.add(&[&format!("stride{tensor}{index}")], WORD);
+            }
+        }
+    }
+
+    fn add_epilogue(&self, layout: &mut HostLayout) {
+        let problem = self.problem;
+        if !self.is_universal && !problem.is_on("GroupedGemm") {
+            layout.add(&self.header()[1..], WORD);
+        }
+        if problem.is_on("UseScaleAB") {
+            layout.add(&["AddressScaleA", "AddressScaleB"], POINTER);
+        }
+        if problem.is_on("UseScaleCD") {
+            layout.add(&["AddressScaleC", "AddressScaleD"], POINTER);
+        }
+        if problem.is_on("UseScaleAlphaVec") {
+            layout.add(&["AddressScaleAlphaVec"], POINTER);
+        }
+        if problem.is_on("UseBias") {
+            layout.add(&["bias"], POINTER);
+            if !problem.is_on("Gradient") {
+                layout.add(&["biasType", "StrideBias"], WORD);
+            }
+        }
     }
 }

@@ -6,16 +6,16 @@ use super::{MATRIX_INSTRUCTION, Problem, Table};
 use crate::isa::{Family, Target};
 use crate::yaml::Node;
 
-/// M, N, K and the number of blocks.
+/// A shape is M, N, K and the number of blocks.
 pub type Shape = [i64; 4];
 
-/// Far above any real item, and low enough that products of items cannot overflow.
+/// This is far above any real item, and low enough that products of items cannot overflow.
 const MAX_ITEM: i64 = 4096;
 
 /// How a work-group is built from matrix instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tiling {
-    /// Blocks laid along M and along N.
+    /// How many blocks are laid along M and along N.
     pub blocks: [i64; 2],
     pub wave_tile: [i64; 2],
     pub wave_group: [i64; 2],
@@ -24,80 +24,92 @@ pub struct Tiling {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MatrixInstruction {
     pub shape: Shape,
-    /// Items 5 to 9 of the long form: block, wave tile, waves.
+    /// Items 5 to 9 of the long form: the block, two of the wave tile, and two counts of waves.
     pub long_form: Option<[i64; 5]>,
-    /// Absent for the short form without its derived keys.
+    /// This is `None` for the short form without its derived keys.
     pub tiling: Option<Tiling>,
 }
 
+/// Reads a list of whole numbers from 1 to `MAX_ITEM`.
 fn items(node: &Node) -> Option<Vec<i64>> {
-    let item = |node: &Node| {
-        node.as_number()
-            .filter(|n| n.fract() == 0.0)
-            .map(|n| n as i64)
-    };
-    node.as_list()?
-        .iter()
-        .map(|node| item(node).filter(|item| (1..=MAX_ITEM).contains(item)))
-        .collect()
+    node.as_list()?.iter().map(item).collect()
 }
 
+fn item(node: &Node) -> Option<i64> {
+    let number = node.as_number()?;
+    let is_valid = number.fract() == 0.0 && (1..=MAX_ITEM).contains(&(number as i64));
+    is_valid.then_some(number as i64)
+}
+
+impl Tiling {
+    /// Beside the short form, the config states the keys that the long form would give.
+    fn stated(config: &Node, block_count: i64) -> Option<Self> {
+        let along_m = match stated_blocks_along_m(config) {
+            Some(blocks) => blocks.clamp(1, block_count),
+            None if block_count == 1 => 1,
+            None => return None,
+        };
+        Some(Self {
+            blocks: [along_m, block_count / along_m],
+            wave_tile: items(config.get("MIWaveTile")?)?.try_into().ok()?,
+            wave_group: items(config.get("MIWaveGroup")?)?.try_into().ok()?,
+        })
+    }
+
+    fn from_long_form(long_form: [i64; 5], block_count: i64) -> Self {
+        let [block, tile0, tile1, waves0, waves1] = long_form;
+        let waves = waves0 * waves1;
+        let along_m = (block * waves0).min(block_count);
+        let group0 = (block * waves0 / along_m).min(waves);
+        Self {
+            blocks: [along_m, block_count / along_m],
+            wave_tile: [tile0, tile1],
+            wave_group: [group0, waves / group0],
+        }
+    }
+}
+
+fn stated_blocks_along_m(config: &Node) -> Option<i64> {
+    if let Some(blocks) = config.get("MatrixInstBM").and_then(Node::as_int) {
+        return Some(blocks);
+    }
+    items(config.get("MIBlock")?)?.get(4).copied()
+}
+
+type Keys = Vec<(&'static str, Value)>;
+
 impl MatrixInstruction {
-    /// Absent unless the config has 4 or 9 positive items.
+    /// Returns `None` unless the config's instruction has 4 or 9 positive items.
     pub fn of(config: &Node) -> Option<Self> {
         let all = items(config.get(MATRIX_INSTRUCTION)?)?;
         let (&shape, rest) = all.split_first_chunk::<4>()?;
-        let count = shape[3];
-        match *rest {
-            [] => {
-                let pair = |key: &str| <[i64; 2]>::try_from(items(config.get(key)?)?).ok();
-                let along_m = config.get("MatrixInstBM").and_then(Node::as_int);
-                let along_m = along_m.or_else(|| items(config.get("MIBlock")?)?.get(4).copied());
-                let along_m = along_m
-                    .map(|blocks| blocks.clamp(1, count))
-                    .or((count == 1).then_some(1));
-                let tiling = || {
-                    let blocks = [along_m?, count / along_m?];
-                    Some(Tiling {
-                        blocks,
-                        wave_tile: pair("MIWaveTile")?,
-                        wave_group: pair("MIWaveGroup")?,
-                    })
-                };
-                Some(Self {
-                    shape,
-                    long_form: None,
-                    tiling: tiling(),
-                })
-            }
-            [block, tile0, tile1, waves0, waves1] => {
-                let along_m = (block * waves0).min(count);
-                let group0 = (block * waves0 / along_m).min(waves0 * waves1);
-                let tiling = Tiling {
-                    blocks: [along_m, count / along_m],
-                    wave_tile: [tile0, tile1],
-                    wave_group: [group0, waves0 * waves1 / group0],
-                };
-                Some(Self {
-                    shape,
-                    long_form: Some([block, tile0, tile1, waves0, waves1]),
-                    tiling: Some(tiling),
-                })
-            }
-            _ => None,
+        let [.., block_count] = shape;
+        if rest.is_empty() {
+            let tiling = Tiling::stated(config, block_count);
+            return Some(Self {
+                shape,
+                long_form: None,
+                tiling,
+            });
         }
+        let long_form: [i64; 5] = rest.try_into().ok()?;
+        Some(Self {
+            shape,
+            long_form: Some(long_form),
+            tiling: Some(Tiling::from_long_form(long_form, block_count)),
+        })
     }
 
-    /// Rows and columns of the output that one work-group computes.
+    /// The rows and columns of the output that one work-group computes.
     pub fn macro_tile(&self) -> Option<[i64; 2]> {
-        let Tiling {
-            blocks,
-            wave_tile,
-            wave_group,
-        } = self.tiling?;
-        Some(
-            [0, 1].map(|side| self.shape[side] * blocks[side] * wave_tile[side] * wave_group[side]),
-        )
+        let tiling = self.tiling?;
+        let length = |side: usize| {
+            self.shape[side]
+                * tiling.blocks[side]
+                * tiling.wave_tile[side]
+                * tiling.wave_group[side]
+        };
+        Some([length(0), length(1)])
     }
 
     /// The shapes that the table lists for this problem and target, if it can tell.
@@ -107,30 +119,35 @@ impl MatrixInstruction {
         target: Option<&Target>,
     ) -> Option<Vec<Shape>> {
         let is_sparse = problem.is_some_and(|problem| problem.is_on("Sparse"));
+        let matrix = &table.matrix;
         if target.is_some_and(|target| target.family() >= Family::Gfx10) {
-            return Some(if is_sparse {
-                table.matrix.swmmac.clone()
+            let shapes = if is_sparse {
+                &matrix.swmmac
             } else {
-                table.matrix.wmma.clone()
-            });
+                &matrix.wmma
+            };
+            return Some(shapes.clone());
         }
-        let key = if problem?.uses_xf32() {
+        let problem = problem?;
+        let key = if problem.uses_xf32() {
             "XX".to_owned()
         } else {
-            problem?.operand_chars()?.concat()
+            problem.operand_chars()?.concat()
         };
-        let mut shapes = if is_sparse {
-            &table.matrix.smfma
+        let shapes_by_types = if is_sparse {
+            &matrix.smfma
         } else {
-            &table.matrix.mfma
-        }
-        .get(&key)?
-        .clone();
-        if key == "BB" && !is_sparse {
-            shapes.extend(table.matrix.mfma.get("B1k").into_iter().flatten());
+            &matrix.mfma
+        };
+        let mut shapes = shapes_by_types.get(&key)?.clone();
+        if key == "BB"
+            && !is_sparse
+            && let Some(more) = matrix.mfma.get("B1k")
+        {
+            shapes.extend(more);
         }
         if target.is_none() {
-            shapes.extend(&table.matrix.wmma);
+            shapes.extend(&matrix.wmma);
         }
         Some(shapes)
     }
@@ -143,90 +160,92 @@ impl MatrixInstruction {
         target: Option<&Target>,
         wave_size: Option<u32>,
     ) -> Vec<(&'static str, Value)> {
-        let [m, n, k, b] = self.shape;
-        let problem = Problem::of(config, table);
-        let mut keys = vec![("EnableMatrixInstruction", json!(true))];
-        keys.extend(
-            [
-                ("MatrixInstM", m),
-                ("MatrixInstN", n),
-                ("MatrixInstK", k),
-                ("MatrixInstB", b),
-            ]
-            .map(to_json),
-        );
-        if let Some(Tiling {
-            blocks: [along_m, along_n],
-            wave_tile,
-            wave_group,
-        }) = self.tiling
-        {
-            keys.extend([("MatrixInstBM", along_m), ("MatrixInstBN", along_n)].map(to_json));
-            keys.push(("MIBlock", json!([m, n, k, b, along_m, along_n])));
-            keys.extend([
-                ("MIWaveTile", json!(wave_tile)),
-                ("MIWaveGroup", json!(wave_group)),
-            ]);
-        }
-        let lanes = wave_size.map(i64::from);
-        if let Some([block, _, _, waves0, waves1]) = self.long_form {
+        let mut keys = self.shape_keys();
+        if self.long_form.is_some() {
             keys.push(("ThreadTile", json!([1, 1])));
-            if let (Some(lanes), Some([_, _, depth])) =
-                (lanes, config.get("WorkGroup").and_then(items).as_deref())
-            {
-                let x = block * m * waves0;
-                keys.push(("WorkGroup", json!([x, waves0 * waves1 * lanes / x, depth])));
-            }
         }
-        let (Some(target), Some(lanes)) = (target, lanes) else {
+        let Some(lanes) = wave_size.map(i64::from) else {
             return keys;
         };
-        let inputs = if matches!(target.family(), Family::Gfx10 | Family::Gfx11) {
-            k
-        } else {
-            m * k * b / lanes
+        if let Some(work_group) = self.work_group(config, lanes) {
+            keys.push(("WorkGroup", json!(work_group)));
+        }
+        let Some(target) = target else {
+            return keys;
         };
-        keys.push(to_json(("MIInputPerThread", inputs)));
-        let Some(problem) = problem else { return keys };
-        let sparse = problem.number("Sparse");
-        let shares = [
-            (
-                "MIInputPerThreadA",
-                if matches!(sparse, 0 | 2) {
-                    inputs
-                } else {
-                    inputs / 2
-                },
-            ),
-            (
-                "MIInputPerThreadB",
-                if sparse == 2 { inputs / 2 } else { inputs },
-            ),
-            (
-                "MIInputPerThreadMetadata",
-                if sparse == 0 { inputs } else { inputs / 8 },
-            ),
-        ];
-        keys.extend(shares.map(to_json));
-        let lists = |key: &str| {
-            table
-                .matrix
-                .mfma
-                .get(key)
-                .is_some_and(|shapes| shapes.contains(&self.shape))
+        let inputs = self.inputs_per_thread(target, lanes);
+        keys.push(("MIInputPerThread", json!(inputs)));
+        let Some(problem) = Problem::of(config, table) else {
+            return keys;
         };
-        let is_dense_bf16 = sparse == 0
-            && target.family() < Family::Gfx10
-            && problem.operand_chars() == Some(["B", "B"]);
+        add_inputs_per_operand(&mut keys, inputs, problem.number("Sparse"));
         keys.push((
             "MFMA_BF16_1K",
-            json!(is_dense_bf16 && lists("B1k") && !lists("BB")),
+            json!(self.is_bf16_1k(problem, table, target)),
         ));
         keys.push(("EnableF32XdlMathOp", json!(problem.uses_xf32())));
         keys
     }
+
+    fn shape_keys(&self) -> Keys {
+        let [m, n, k, b] = self.shape;
+        let mut keys = vec![
+            ("EnableMatrixInstruction", json!(true)),
+            ("MatrixInstM", json!(m)),
+            ("MatrixInstN", json!(n)),
+            ("MatrixInstK", json!(k)),
+            ("MatrixInstB", json!(b)),
+        ];
+        if let Some(tiling) = self.tiling {
+            let [along_m, along_n] = tiling.blocks;
+            keys.extend([
+                ("MatrixInstBM", json!(along_m)),
+                ("MatrixInstBN", json!(along_n)),
+                ("MIBlock", json!([m, n, k, b, along_m, along_n])),
+                ("MIWaveTile", json!(tiling.wave_tile)),
+                ("MIWaveGroup", json!(tiling.wave_group)),
+            ]);
+        }
+        keys
+    }
+
+    /// The long form decides the first two sides of the work-group, and keeps the config's third.
+    fn work_group(&self, config: &Node, lanes: i64) -> Option<[i64; 3]> {
+        let [block, _, _, waves0, waves1] = self.long_form?;
+        let [_, _, depth]: [i64; 3] = items(config.get("WorkGroup")?)?.try_into().ok()?;
+        let [m, ..] = self.shape;
+        let x = block * m * waves0;
+        Some([x, waves0 * waves1 * lanes / x, depth])
+    }
+
+    fn inputs_per_thread(&self, target: &Target, lanes: i64) -> i64 {
+        let [m, _, k, b] = self.shape;
+        match target.family() {
+            Family::Gfx10 | Family::Gfx11 => k,
+            _ => m * k * b / lanes,
+        }
+    }
+
+    /// Whether only the `_1k` forms of the bf16 instructions have this shape.
+    fn is_bf16_1k(&self, problem: Problem<'_>, table: &Table, target: &Target) -> bool {
+        let is_listed = |types: &str| {
+            let shapes = table.matrix.mfma.get(types);
+            shapes.is_some_and(|shapes| shapes.contains(&self.shape))
+        };
+        let is_dense_bf16 =
+            problem.number("Sparse") == 0 && problem.operand_chars() == Some(["B", "B"]);
+        is_dense_bf16 && target.family() < Family::Gfx10 && is_listed("B1k") && !is_listed("BB")
+    }
 }
 
-fn to_json((key, number): (&'static str, i64)) -> (&'static str, Value) {
-    (key, number.into())
+/// A sparse operand has half of its values, and its metadata an eighth. `Sparse: 2` means B.
+fn add_inputs_per_operand(keys: &mut Keys, inputs: i64, sparse: i64) {
+    let [a, b, metadata] = match sparse {
+        0 => [inputs, inputs, inputs],
+        2 => [inputs, inputs / 2, inputs / 8],
+        _ => [inputs / 2, inputs, inputs / 8],
+    };
+    keys.push(("MIInputPerThreadA", json!(a)));
+    keys.push(("MIInputPerThreadB", json!(b)));
+    keys.push(("MIInputPerThreadMetadata", json!(metadata)));
 }

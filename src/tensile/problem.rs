@@ -1,6 +1,11 @@
+//! The GEMM that a config's `ProblemType` describes.
+
 use super::table::DataType;
 use super::{PROBLEM_TYPE, Table};
 use crate::yaml::Node;
+
+/// Defaults are followed only so far, because an imported table could chain them in a ring.
+const MAX_DEFAULT_CHAIN: usize = 8;
 
 /// A config's `ProblemType`, read with the table's defaults.
 #[derive(Clone, Copy)]
@@ -11,63 +16,58 @@ pub struct Problem<'a> {
 
 impl<'a> Problem<'a> {
     pub fn of(config: &'a Node, table: &'a Table) -> Option<Self> {
-        config
-            .get(PROBLEM_TYPE)
-            .filter(|node| node.is_map())
-            .map(|node| Self { node, table })
+        let node = config.get(PROBLEM_TYPE)?;
+        node.is_map().then_some(Self { node, table })
     }
 
-    /// The value of an integer or boolean key; 0 if it has none.
+    /// Gives the value of an integer or boolean key, or 0 if it has none.
     pub fn number(&self, key: &str) -> i64 {
-        let default = || {
-            let default = self.table.problem_type.get(key)?.default.as_ref()?;
-            default.as_i64().or(default.as_bool().map(i64::from))
-        };
-        self.node
-            .get(key)
-            .and_then(Node::as_number)
-            .map(|number| number as i64)
-            .or_else(default)
-            .unwrap_or(0)
+        match self.node.get(key).and_then(Node::as_number) {
+            Some(number) => number as i64,
+            None => self.default_number(key).unwrap_or(0),
+        }
+    }
+
+    fn default_number(&self, key: &str) -> Option<i64> {
+        let default = self.table.problem_type.get(key)?.default.as_ref()?;
+        default.as_i64().or(default.as_bool().map(i64::from))
     }
 
     pub fn is_on(&self, key: &str) -> bool {
-        self.node
-            .get(key)
-            .map_or_else(|| self.number(key) != 0, Node::is_truthy)
+        match self.node.get(key) {
+            Some(node) => node.is_truthy(),
+            None => self.number(key) != 0,
+        }
     }
 
-    /// Absent if the type, or the one that it defaults to, is missing or misspelled.
+    /// Returns `None` if the type, or the one that it defaults to, is missing or misspelled.
     pub fn data_type(&self, key: &str) -> Option<&'a DataType> {
         let mut key = key;
-        // Bounded, because an imported table could chain defaults in a ring.
-        for _ in 0..8 {
+        for _ in 0..MAX_DEFAULT_CHAIN {
             if let Some(spelling) = self.node.get(key) {
                 return self.table.data_type(spelling);
             }
-            let parameter = self.table.problem_type.get(key);
-            match parameter.map(|p| (p.default_from.as_deref(), p.default.as_ref())) {
-                Some((None, default)) => return self.table.data_type_named(default?.as_str()?),
-                Some((Some(from), _)) => key = from,
-                None => key = "DataType",
+            let Some(parameter) = self.table.problem_type.get(key) else {
+                key = "DataType";
+                continue;
+            };
+            match &parameter.default_from {
+                Some(other_key) => key = other_key,
+                None => {
+                    return self
+                        .table
+                        .data_type_named(parameter.default.as_ref()?.as_str()?);
+                }
             }
         }
         None
     }
 
-    /// The chars of the types in which A and B are multiplied. `F8B8` is F8 for A and B8 for B.
+    /// The chars of the types in which A and B are multiplied.
     pub fn operand_chars(&self) -> Option<[&'a str; 2]> {
-        let half = |key: &str, index: usize| {
-            let char = self.data_type(key)?.char.as_str();
-            Some(match char {
-                "F8B8" => ["F8", "B8"][index],
-                "B8F8" => ["B8", "F8"][index],
-                "F8B8N" => ["F8N", "B8N"][index],
-                "B8F8N" => ["B8N", "F8N"][index],
-                _ => char,
-            })
-        };
-        Some([half("MacDataTypeA", 0)?, half("MacDataTypeB", 1)?])
+        let [a, _] = split_mixed(&self.data_type("MacDataTypeA")?.char);
+        let [_, b] = split_mixed(&self.data_type("MacDataTypeB")?.char);
+        Some([a, b])
     }
 
     /// High-precision accumulation widens a compute type that is only the input's.
@@ -82,7 +82,7 @@ impl<'a> Problem<'a> {
         })
     }
 
-    /// `A B dest compute`, as the table lists them.
+    /// Gives the four types as the table lists them: `A B dest compute`.
     pub fn gemm_type(&self) -> Option<String> {
         let [a, b] = self.operand_chars()?;
         Some(format!(
@@ -96,5 +96,16 @@ impl<'a> Problem<'a> {
     pub fn uses_xf32(&self) -> bool {
         let is_f32 = |key: &str| self.data_type(key).is_none_or(|found| found.char == "S");
         self.node.get("F32XdlMathOp").is_some() && is_f32("DataType") && !is_f32("F32XdlMathOp")
+    }
+}
+
+/// Gives the types of A and of B. A mixed type such as `F8B8` is F8 for A and B8 for B.
+fn split_mixed(char: &str) -> [&str; 2] {
+    match char {
+        "F8B8" => ["F8", "B8"],
+        "B8F8" => ["B8", "F8"],
+        "F8B8N" => ["F8N", "B8N"],
+        "B8F8N" => ["B8N", "F8N"],
+        _ => [char, char],
     }
 }

@@ -1,4 +1,5 @@
-//! The parameter table: ours, or one that `params import` made. docs/dialects.md describes the format.
+//! The parameter table: ours, or one that `params import` made. docs/dialects.md describes the
+//! format.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -18,11 +19,11 @@ pub type Parameters = BTreeMap<String, Parameter>;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Parameter {
-    /// Absent when anything goes.
+    /// This is `None` when any value is allowed.
     pub allowed: Option<Allowed>,
-    /// What makes sense, where Tensile does not check a custom kernel.
+    /// The values that make sense, where Tensile does not check a custom kernel.
     pub advised: Option<Allowed>,
-    /// Python type names, or `datatype` or `datatypes`. Empty when any type goes.
+    /// These are Python's type names, or `datatype` or `datatypes`. An empty list allows any type.
     pub types: Vec<String>,
     pub default: Option<serde_json::Value>,
     /// The key whose value is the default.
@@ -49,7 +50,8 @@ pub struct MatrixShapes {
     pub swmmac: Vec<Shape>,
 }
 
-/// The words of a `CustomKernel` block. Types and semantics are those seen so far, not all there are.
+/// The words of a `CustomKernel` block. Types and semantics are those seen so far, not all there
+/// are.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Launch {
@@ -66,19 +68,21 @@ pub struct Launch {
 pub struct Table {
     format: u64,
     pub source: String,
-    /// Whether this Tensile tells `1` from `true` and `1.0`. The same versions changed the matrix keys.
+    /// Whether this Tensile tells `1` from `true` and `1.0`. The same versions changed the matrix
+    /// keys.
     pub exact_types: bool,
     pub unchecked_keys: Vec<String>,
     pub parameters: Parameters,
     pub support_params: Parameters,
     pub problem_type: Parameters,
-    /// In the order of their indices.
+    /// The types are in the order of their indices.
     pub data_types: Vec<DataType>,
-    /// `A B dest compute`, as chars.
+    /// Each is the chars of four types: `A B dest compute`.
     pub gemm_types: Vec<String>,
     pub matrix: MatrixShapes,
     pub targets: Vec<String>,
-    /// Present for loaders that know the `CustomKernel` block. They read one YAML block and drop unknown keys.
+    /// This is set if the loader knows the `CustomKernel` block. Such a loader reads one YAML block
+    /// and drops unknown keys.
     pub launch: Option<Launch>,
 }
 
@@ -120,20 +124,18 @@ impl Table {
         Ok(table.to_string())
     }
 
-    pub fn from_json(text: &str) -> Result<Self, String> {
+    pub fn from_json(text: &str) -> anyhow::Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
             format: u64,
         }
-        match serde_json::from_str(text) {
-            Ok(Versioned { format: FORMAT }) => {
-                serde_json::from_str(text).map_err(|error| error.to_string())
-            }
-            Ok(Versioned { format }) => Err(format!(
-                "it has format {format}, and this wavebench reads {FORMAT}"
-            )),
-            Err(error) => Err(error.to_string()),
-        }
+        // The number is read first, so that a later format is not refused for its new fields.
+        let Versioned { format } = serde_json::from_str(text)?;
+        anyhow::ensure!(
+            format == FORMAT,
+            "it has format {format}, and this wavebench reads {FORMAT}"
+        );
+        Ok(serde_json::from_str(text)?)
     }
 
     /// A type is spelled as its index, or as its char or name in any letter case.
@@ -146,18 +148,18 @@ impl Table {
     }
 
     pub fn data_type_named(&self, text: &str) -> Option<&DataType> {
-        self.data_types
-            .iter()
-            .find(|t| t.char.eq_ignore_ascii_case(text) || t.name.eq_ignore_ascii_case(text))
+        self.data_types.iter().find(|known| {
+            known.char.eq_ignore_ascii_case(text) || known.name.eq_ignore_ascii_case(text)
+        })
     }
 }
 
 /// Which Tensile a kernel is written for.
 #[derive(Clone, Debug)]
 pub struct Dialect {
-    /// Absent for plain assembly.
+    /// Plain assembly has no table.
     pub table: Option<Arc<Table>>,
-    /// Differs whenever the table does.
+    /// This text differs whenever the table does.
     pub identity: String,
 }
 
@@ -192,6 +194,7 @@ mod tests {
         assert!(
             Table::from_json(r#"{"format": 2, "new": 1}"#)
                 .unwrap_err()
+                .to_string()
                 .contains("format 2")
         );
     }

@@ -1,7 +1,5 @@
-//! A limit on the memory that reading one file may take. A file's size says little about that, because aliases,
-//! compression and parts that overlap all let a few bytes stand for many.
-
-use std::fmt;
+//! A limit on the memory that reading one file may take. A file's size says little about that,
+//! because aliases, compression and parts that overlap all let a few bytes stand for many.
 
 use super::byte_size;
 
@@ -14,7 +12,8 @@ pub struct Budget {
     used: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("it expands to more than the limit of {} of memory", byte_size(*.limit as u64))]
 pub struct OverBudget {
     limit: usize,
 }
@@ -40,22 +39,7 @@ impl Budget {
     /// Takes what one allocation of `count` items needs.
     pub fn take_block<Item>(&mut self, count: usize) -> Result<(), OverBudget> {
         let overhead = if count == 0 { 0 } else { BLOCK_OVERHEAD };
-        self.take(
-            count
-                .saturating_mul(size_of::<Item>())
-                .saturating_add(overhead),
-        )
+        let bytes = count.saturating_mul(size_of::<Item>());
+        self.take(bytes.saturating_add(overhead))
     }
 }
-
-impl fmt::Display for OverBudget {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "it expands to more than the limit of {} of memory",
-            byte_size(self.limit as u64)
-        )
-    }
-}
-
-impl std::error::Error for OverBudget {}

@@ -26,9 +26,9 @@ impl Buffer {
     }
 
     pub fn slice(&self, span: Span) -> String {
-        self.0
-            .slice(self.char_index(span.start)..self.char_index(span.end.max(span.start)))
-            .into()
+        let start = self.char_index(span.start);
+        let end = self.char_index(span.end).max(start);
+        self.0.slice(start..end).into()
     }
 
     /// A final newline starts no line.
@@ -40,7 +40,7 @@ impl Buffer {
         self.0.byte_to_line(offset.min(self.len())) + 1
     }
 
-    /// Past the last line it is the end of the text.
+    /// A line past the last one starts at the end of the text.
     pub fn line_start(&self, line: usize) -> usize {
         self.0
             .line_to_byte(line.saturating_sub(1).min(self.0.len_lines()))
@@ -48,15 +48,11 @@ impl Buffer {
 
     /// The line without its ending.
     pub fn line_span(&self, line: usize) -> Span {
-        let (start, next) = (self.line_start(line), self.line_start(line + 1));
-        Span::new(
-            start,
-            if next > start && self.0.byte(next - 1) == b'\n' {
-                self.before(next)
-            } else {
-                next
-            },
-        )
+        let start = self.line_start(line);
+        let next = self.line_start(line + 1);
+        let has_ending = next > start && self.0.byte(next - 1) == b'\n';
+        let end = if has_ending { self.before(next) } else { next };
+        Span::new(start, end)
     }
 
     pub fn line(&self, line: usize) -> String {
@@ -72,7 +68,8 @@ impl Buffer {
         }
     }
 
-    /// The nearest place at or before `offset` where a cursor can be: not inside a character or a CRLF.
+    /// The nearest place at or before `offset` where a cursor can be: not inside a character or a
+    /// CRLF.
     pub fn snapped(&self, offset: usize) -> usize {
         let offset = self.0.char_to_byte(self.char_index(offset));
         let splits_ending = offset > 0
@@ -91,16 +88,12 @@ impl Buffer {
             .unwrap_or(self.len())
     }
 
-    /// Returns the edit that takes it back.
+    /// Makes the edit, and returns the edit that takes it back.
     pub fn apply(&mut self, edit: &Edit) -> Edit {
-        let (start, end) = (
-            self.char_index(edit.span.start),
-            self.char_index(edit.span.end),
-        );
-        let inverse = Edit::replace(
-            Span::at(self.0.char_to_byte(start), edit.text.len()),
-            self.slice(edit.span),
-        );
+        let start = self.char_index(edit.span.start);
+        let end = self.char_index(edit.span.end);
+        let inserted = Span::at(self.0.char_to_byte(start), edit.text.len());
+        let inverse = Edit::replace(inserted, self.slice(edit.span));
         self.0.remove(start..end);
         self.0.insert(start, &edit.text);
         inverse

@@ -1,6 +1,9 @@
+//! Makes text fit to be shown: safe for a terminal, short enough, and with its numbers in words.
+
 use std::borrow::Cow;
 use std::fmt::Display;
 
+/// What is shown for a character that could drive a terminal or reverse the text's direction.
 fn picture(c: char) -> Option<char> {
     match c {
         '\t' | '\n' => None,
@@ -20,37 +23,41 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// The same JSON, with escapes for the control characters that JSON itself lets stand.
+/// Escapes the control characters that JSON itself lets stand. The JSON means the same afterwards.
 pub fn printable_json(json: &str) -> String {
-    json.chars().fold(String::new(), |mut escaped, c| {
-        match picture(c) {
-            Some(_) => escaped += &format!("\\u{:04x}", u32::from(c)),
-            None => escaped.push(c),
+    let mut escaped = String::new();
+    for c in json.chars() {
+        if picture(c).is_some() {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
         }
-        escaped
-    })
-}
-
-/// `text` cut to at most `limit` characters, the last of which is then `…`.
-pub fn elide(text: &str, limit: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(limit) {
-        None => text.into(),
-        Some(_) if limit == 0 => "".into(),
-        Some(_) => text.chars().take(limit - 1).chain(['…']).collect(),
     }
+    escaped
 }
 
-/// As [`elide`], but most of what stays is from the end.
+/// Cuts `text` to at most `limit` characters, the last of which is then `…`.
+pub fn elide(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.chars().nth(limit).is_none() {
+        return text.into();
+    }
+    if limit == 0 {
+        return "".into();
+    }
+    text.chars().take(limit - 1).chain(['…']).collect()
+}
+
+/// Cuts as [`elide`] does, but keeps mostly the end.
 pub fn elide_middle(text: &str, limit: usize) -> Cow<'_, str> {
-    let (length, head) = (text.chars().count(), limit / 5);
+    let length = text.chars().count();
     if length <= limit || limit == 0 {
         return elide(text, limit);
     }
-    text.chars()
-        .take(head)
-        .chain(['…'])
-        .chain(text.chars().skip(length + head + 1 - limit))
-        .collect()
+    let head_length = limit / 5;
+    let tail_length = limit - head_length - 1;
+    let head = text.chars().take(head_length);
+    let tail = text.chars().skip(length - tail_length);
+    head.chain(['…']).chain(tail).collect()
 }
 
 /// Breaks `text` at spaces into lines of `width` characters. A longer word gets a line to itself.
@@ -67,42 +74,46 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
     lines
 }
 
-/// `912 B`, `14.1 KiB`, `262 KiB`, `12.6 MiB`.
+/// Writes a size such as `912 B`, `14.1 KiB`, `262 KiB` or `12.6 MiB`.
 pub fn byte_size(bytes: u64) -> String {
     let mut value = bytes as f64;
     let mut unit = "B";
     for larger in ["KiB", "MiB", "GiB"] {
         if value >= 1024.0 {
-            (value, unit) = (value / 1024.0, larger);
+            value /= 1024.0;
+            unit = larger;
         }
     }
     let decimals = usize::from(unit != "B" && value < 99.95);
     format!("{value:.decimals$} {unit}")
 }
 
-/// `━━━━╸···`, with something to see for any part that is not 0.
+/// Draws a bar such as `━━━━╸···`. Any part that is not 0 gets something to see.
 pub fn bar(part: u64, whole: u64, width: usize) -> String {
-    let halves =
-        (u128::from(part.min(whole)) * 2 * width as u128).div_ceil(whole.max(1).into()) as usize;
-    let full = std::iter::repeat_n('━', halves / 2).chain(std::iter::repeat_n('╸', halves % 2));
-    full.chain(std::iter::repeat('·')).take(width).collect()
+    let scaled = u128::from(part.min(whole)) * 2 * width as u128;
+    let halves = scaled.div_ceil(whole.max(1).into()) as usize;
+    let empty = width - halves.div_ceil(2);
+    "━".repeat(halves / 2) + &"╸".repeat(halves % 2) + &"·".repeat(empty)
 }
 
-/// `1 kernel`, `80 kernels`, `2 libraries`.
+/// Writes a number with its noun, such as `1 kernel`, `80 kernels` or `2 libraries`.
 pub fn count(number: usize, noun: &str) -> String {
-    match (number, noun.strip_suffix("ry")) {
-        (1, _) => format!("1 {noun}"),
-        (_, Some(stem)) => format!("{number} {stem}ries"),
-        (_, None) => format!("{number} {noun}s"),
+    if number == 1 {
+        return format!("1 {noun}");
+    }
+    match noun.strip_suffix("ry") {
+        Some(stem) => format!("{number} {stem}ries"),
+        None => format!("{number} {noun}s"),
     }
 }
 
-/// `a, b or c`.
+/// Joins the items as in `a, b or c`.
 pub fn join_or(items: impl IntoIterator<Item = impl Display>) -> String {
-    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    match items.pop() {
-        Some(last) if !items.is_empty() => format!("{} or {last}", items.join(", ")),
-        last => last.unwrap_or_default(),
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.as_slice() {
+        [] => String::new(),
+        [only] => only.clone(),
+        [others @ .., last] => format!("{} or {last}", others.join(", ")),
     }
 }
 

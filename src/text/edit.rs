@@ -1,3 +1,5 @@
+//! Changes to a text, as spans and what replaces them.
+
 use serde::{Deserialize, Serialize};
 
 use super::Span;
@@ -25,16 +27,19 @@ impl Edit {
         Self::replace(span, "")
     }
 
-    /// Where an offset is afterwards.
+    /// Where an offset is after the edit. One inside the replaced span stays within the new text.
     pub fn moved(&self, offset: usize) -> usize {
-        let end = self.span.start + self.text.len();
-        offset
-            .checked_sub(self.span.end)
-            .map_or(offset.min(end), |past| end + past)
+        let new_end = self.span.start + self.text.len();
+        if offset >= self.span.end {
+            new_end + (offset - self.span.end)
+        } else {
+            offset.min(new_end)
+        }
     }
 }
 
-/// Splices the edits in and leaves every other byte. An edit that overlaps an earlier one is left out.
+/// Splices the edits in and leaves every other byte. An edit that overlaps an earlier one is left
+/// out.
 pub fn apply_edits(text: &str, edits: &[Edit]) -> String {
     let mut ordered: Vec<&Edit> = edits.iter().collect();
     ordered.sort_by_key(|edit| edit.span);

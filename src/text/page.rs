@@ -1,23 +1,24 @@
 //! Text that is shown as it is: an explanation, a table, a difference.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
+use imara_diff::{Algorithm, Diff, Hunk, InternedInput, Token};
 
-/// Unchanged lines around each change.
+/// So many unchanged lines are shown around each change.
 const CONTEXT: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
     Heading,
-    /// Wrapped to the width.
+    /// Prose is wrapped to the width.
     Prose,
     Plain,
-    /// Loses its middle if it is too long, since kernels' names differ at their end.
+    /// A path loses its middle if it is too long, since kernels' names differ at their end.
     Path,
     Faint,
     Assembly,
-    /// Assembly after three columns of figures.
+    /// This is assembly after three columns of figures.
     Numbered,
     Yaml,
     Added,
@@ -28,7 +29,7 @@ pub enum Tone {
 pub struct Page {
     pub title: String,
     pub lines: Vec<(Tone, String)>,
-    /// For some of `lines`, the line of the kernel that they are about.
+    /// This maps the indices of some of `lines` to the line of the kernel that they are about.
     pub links: BTreeMap<usize, usize>,
 }
 
@@ -46,59 +47,58 @@ impl Page {
 
     /// In prose, a label before two blanks keeps its column.
     fn label_and_body(text: &str) -> (&str, &str) {
-        text.split_at(
-            text.len()
-                - text
-                    .split_once("  ")
-                    .map_or(text, |(_, body)| body.trim_start())
-                    .len(),
-        )
+        let body = match text.split_once("  ") {
+            Some((_, body)) => body.trim_start(),
+            None => text,
+        };
+        text.split_at(text.len() - body.len())
     }
 
-    /// The rows of a line of prose.
+    /// Wraps a line of prose into rows.
     pub fn prose_rows(text: &str, width: usize) -> Vec<String> {
         let (label, body) = Self::label_and_body(text);
-        let rows = super::wrap(body, width.saturating_sub(label.len()).max(8))
-            .into_iter()
-            .enumerate();
-        rows.map(|(row, line)| {
-            format!(
-                "{:1$}{line}",
-                if row == 0 { label } else { "" },
-                label.len()
-            )
-        })
-        .collect()
+        let indent = label.len();
+        let mut rows = Vec::new();
+        for line in super::wrap(body, width.saturating_sub(indent).max(8)) {
+            let start = if rows.is_empty() { label } else { "" };
+            rows.push(format!("{start:indent$}{line}"));
+        }
+        rows
     }
 
     pub fn wrapped(self, width: usize) -> Self {
         let mut page = Self::new(self.title);
         for (index, (tone, text)) in self.lines.into_iter().enumerate() {
-            let rows = if tone == Tone::Prose {
-                Self::prose_rows(&text, width)
+            let link = self.links.get(&index).copied();
+            if tone == Tone::Prose {
+                for row in Self::prose_rows(&text, width) {
+                    page.add_linked(tone, row, link);
+                }
             } else {
-                vec![text]
-            };
-            rows.into_iter()
-                .for_each(|row| page.add_linked(tone, row, self.links.get(&index).copied()));
+                page.add_linked(tone, text, link);
+            }
         }
         page
     }
 
     pub fn add_linked(&mut self, tone: Tone, text: impl Into<String>, line: Option<usize>) {
-        self.links.extend(line.map(|line| (self.lines.len(), line)));
+        if let Some(line) = line {
+            self.links.insert(self.lines.len(), line);
+        }
         self.add(tone, text);
     }
 
     pub fn add_all(&mut self, tone: Tone, text: &str) {
-        self.lines
-            .extend(text.lines().map(|line| (tone, line.to_owned())));
+        for line in text.lines() {
+            self.add(tone, line);
+        }
     }
 
-    /// After a blank line, unless it is the first.
+    /// A blank line comes before the heading, unless the page is still empty.
     pub fn add_heading(&mut self, text: impl Into<String>) {
-        self.lines
-            .extend((!self.lines.is_empty()).then(|| (Tone::Plain, String::new())));
+        if !self.lines.is_empty() {
+            self.add(Tone::Plain, "");
+        }
         self.add(Tone::Heading, text);
     }
 
@@ -108,31 +108,29 @@ impl Page {
         let mut diff = Diff::compute(Algorithm::Histogram, &input);
         diff.postprocess_lines(&input);
         let hunks: Vec<Hunk> = diff.hunks().collect();
-        let lines = |tone: Tone, mark: char, is_new: bool, range: std::ops::Range<u32>| {
-            let tokens = if is_new { &input.after } else { &input.before };
-            let shown = tokens
-                .iter()
-                .take(range.end as usize)
-                .skip(range.start as usize);
-            shown
-                .map(|&token| (tone, format!("{mark}{}", input.interner[token].trim_end())))
-                .collect::<Vec<_>>()
-        };
-        for near in hunks.chunk_by(|a, b| b.before.start - a.before.end <= 2 * CONTEXT) {
-            self.add(Tone::Heading, format!("line {}", near[0].after.start + 1));
-            let mut from = near[0].before.start.saturating_sub(CONTEXT);
-            for hunk in near {
-                self.lines
-                    .extend(lines(Tone::Faint, ' ', false, from..hunk.before.start));
-                self.lines
-                    .extend(lines(Tone::Removed, '-', false, hunk.before.clone()));
-                self.lines
-                    .extend(lines(Tone::Added, '+', true, hunk.after.clone()));
-                from = hunk.before.end;
-            }
-            self.lines
-                .extend(lines(Tone::Faint, ' ', false, from..from + CONTEXT));
+        let is_near = |a: &Hunk, b: &Hunk| b.before.start - a.before.end <= 2 * CONTEXT;
+        for group in hunks.chunk_by(is_near) {
+            self.add_hunks(&input, group);
         }
         (diff.count_additions() + diff.count_removals()) as usize
+    }
+
+    /// Adds hunks that are so near that their context joins them.
+    fn add_hunks(&mut self, input: &InternedInput<&str>, hunks: &[Hunk]) {
+        self.add(Tone::Heading, format!("line {}", hunks[0].after.start + 1));
+        let mut add_lines = |tone: Tone, mark: char, side: &[Token], range: Range<u32>| {
+            let end = side.len().min(range.end as usize);
+            for &token in &side[range.start as usize..end] {
+                self.add(tone, format!("{mark}{}", input.interner[token].trim_end()));
+            }
+        };
+        let mut from = hunks[0].before.start.saturating_sub(CONTEXT);
+        for hunk in hunks {
+            add_lines(Tone::Faint, ' ', &input.before, from..hunk.before.start);
+            add_lines(Tone::Removed, '-', &input.before, hunk.before.clone());
+            add_lines(Tone::Added, '+', &input.after, hunk.after.clone());
+            from = hunk.before.end;
+        }
+        add_lines(Tone::Faint, ' ', &input.before, from..from + CONTEXT);
     }
 }

@@ -1,3 +1,5 @@
+//! A file's text, its lines, and spans of its bytes.
+
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -35,12 +37,14 @@ impl Span {
     }
 }
 
-/// A snapshot of one file. Lines are counted from 1 and end at `\n`, as LLVM and editors count them.
+/// A snapshot of one file. Lines are counted from 1 and end at `\n`, as LLVM and editors count
+/// them.
 #[derive(Debug)]
 pub struct Source {
     path: PathBuf,
     text: String,
-    /// Lazy, because a clean kernel is checked and built without one line number.
+    /// These are found on first use, because a clean kernel is checked and built without one line
+    /// number.
     line_starts: OnceLock<Vec<usize>>,
 }
 
@@ -87,12 +91,9 @@ impl Source {
         let starts = self.line_starts();
         let index = line.clamp(1, starts.len()) - 1;
         let end = starts.get(index + 1).copied().unwrap_or(self.text.len());
-        Span::at(
-            starts[index],
-            self.text[starts[index]..end]
-                .trim_end_matches(['\r', '\n'])
-                .len(),
-        )
+        let start = starts[index];
+        let content = self.text[start..end].trim_end_matches(['\r', '\n']);
+        Span::at(start, content.len())
     }
 
     pub fn line(&self, line: usize) -> &str {

@@ -1,3 +1,5 @@
+//! Suggests the name that a misspelled one was meant to be.
+
 /// The candidate that `name` is most likely a slip of, if any is close.
 pub fn nearest_name<'a>(
     name: &str,
@@ -5,18 +7,18 @@ pub fn nearest_name<'a>(
 ) -> Option<&'a str> {
     let name = name.to_lowercase();
     let tolerance = (name.chars().count() / 3).max(1);
-    candidates
-        .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance)
-        .map(|candidate| {
-            (
-                strsim::osa_distance(&name, &candidate.to_lowercase()),
-                candidate,
-            )
-        })
-        .filter(|&(distance, _)| distance <= tolerance)
-        .min()
-        .map(|(_, candidate)| candidate)
+    let mut close = Vec::new();
+    for candidate in candidates {
+        if candidate.len().abs_diff(name.len()) > tolerance {
+            continue;
+        }
+        let distance = strsim::osa_distance(&name, &candidate.to_lowercase());
+        if distance <= tolerance {
+            close.push((distance, candidate));
+        }
+    }
+    let (_, nearest) = close.into_iter().min()?;
+    Some(nearest)
 }
 
 /// The tail of a message: `; did you mean X?`, or nothing.

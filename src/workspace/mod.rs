@@ -313,7 +313,7 @@ impl Workspace {
             return Theme::built_in(name)
                 .ok_or_else(|| anyhow!("there is no theme `{name}`; use {}", join_or(choices)));
         };
-        let read = || Theme::parse(&store::read(&path)?).map_err(|cause| anyhow!(cause));
+        let read = || Theme::parse(&store::read(&path)?);
         read().with_context(|| format!("cannot read the theme {}", path.display()))
     }
 }

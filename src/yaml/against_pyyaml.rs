@@ -90,11 +90,10 @@ fn edited_configs_are_read_as_pyyaml_reads_them() {
     let mut differences = Vec::new();
     for (text, expected) in texts.iter().zip(expected) {
         let document = parse(text, &|offset| offset);
-        let ours = document
-            .root
-            .as_ref()
-            .filter(|_| document.problems.is_empty())
-            .map_or(json!({"refused": null}), shown);
+        let ours = match &document.root {
+            Some(root) if document.problems.is_empty() => shown(root),
+            _ => json!({"refused": null}),
+        };
         if ours != expected {
             let changed: Vec<_> = text
                 .lines()

@@ -1,103 +1,59 @@
 //! Builds the tree from parser events: anchors, merge keys, tags and repeated keys.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use granit_parser::{
-    ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StructureStyle, Tag,
-};
+use granit_parser::{Event, ScalarStyle, Tag};
 
-use super::{Document, Entry, Node, Problem, Value, refusals, scalar};
-use crate::text::{Budget, Span, byte_size};
+use super::events::{Events, Step};
+use super::scalar::{self, Unreadable};
+use super::{Allowance, Document, Entry, Node, Problem, Value, refusals};
+use crate::text::Span;
 
-/// Real blocks nest 5 deep and hold about 600 nodes.
-const MAX_DEPTH: usize = 64;
-const MAX_NODES: usize = 500_000;
-/// That many nodes take a quarter of this. The rest is for their text and for the copies that anchors keep.
-pub(super) const MAX_BYTES: usize = 128 << 20;
+/// The parser gives this id to a node that has no anchor.
+pub(super) const NO_ANCHOR: usize = 0;
+const MERGE_KEY: &str = "<<";
 
-/// How much of the limits is used. The blocks of one file share them.
-pub struct Allowance {
-    nodes: usize,
-    memory: Budget,
-    rereading: Budget,
+/// Reads `text`. `to_file_offset` turns an offset in it into one in the file that it came from.
+pub fn parse(text: &str, to_file_offset: &dyn Fn(usize) -> usize) -> Document {
+    parse_within(text, to_file_offset, &mut Allowance::default())
 }
 
-impl Default for Allowance {
-    fn default() -> Self {
-        Self {
-            nodes: 0,
-            memory: Budget::new(MAX_BYTES),
-            rereading: Budget::new(refusals::MAX_REREAD_BYTES),
-        }
-    }
-}
-
-fn too_deep() -> String {
-    format!("the YAML nests deeper than the limit of {MAX_DEPTH} levels")
-}
-
-/// Reads `text`. `place` turns an offset in it into an offset in the file that it was taken from.
-pub fn parse(text: &str, place: &dyn Fn(usize) -> usize) -> Document {
-    parse_within(text, place, &mut Allowance::default())
-}
-
-/// As [`parse`], for one of several blocks.
+/// Reads one of several blocks, which share `allowance`. See [`parse`].
 pub fn parse_within(
     text: &str,
-    place: &dyn Fn(usize) -> usize,
+    to_file_offset: &dyn Fn(usize) -> usize,
     allowance: &mut Allowance,
 ) -> Document {
+    let in_file = |problem: Problem| Problem {
+        span: Span::at(to_file_offset(problem.span.start), problem.span.len()),
+        ..problem
+    };
     let text = match refusals::without_tight_comments(text, &mut allowance.rereading) {
         Ok(text) => text,
         Err(problem) => {
             return Document {
-                problems: vec![problem.placed(place)],
+                problems: vec![in_file(problem)],
                 ..Document::default()
             };
         }
     };
-    let mut options = Options::default();
-    options.set_emit_comments(false);
-    options.emit_anchor_events = true;
     let mut composer = Composer {
-        text: &text,
-        events: Parser::new_from_str_with_options(&text, options),
-        place,
+        events: Events::new(&text, to_file_offset),
         document: Document::default(),
         anchors: HashMap::new(),
-        anchor_names: HashSet::new(),
-        verbatim: Vec::new(),
         allowance,
-        last: 0..0,
-        flow_depth: 0,
     };
-    let outcome = composer.stream();
-    let Composer {
-        mut document,
-        verbatim,
-        ..
-    } = composer;
-    let refused = refusals::characters(&text, &verbatim);
-    let has_refused_character = !refused.is_empty();
-    document
-        .problems
-        .extend(refused.into_iter().map(|problem| problem.placed(place)));
+    let outcome = composer.root();
+    let refused = composer.events.refused_characters();
+    let mut document = composer.document;
     match outcome {
         Ok(root) => document.root = Some(root),
+        Err(problem) if refused.is_empty() => document.problems.push(problem),
         // What follows from a tab or a control character would only distract.
-        Err(_) if has_refused_character => {}
-        Err(problem) => document.problems.push(problem),
+        Err(_) => {}
     }
+    document.problems.extend(refused.into_iter().map(in_file));
     document
-}
-
-impl Problem {
-    fn placed(self, place: &dyn Fn(usize) -> usize) -> Self {
-        Self {
-            span: Span::at(place(self.span.start), self.span.len()),
-            ..self
-        }
-    }
 }
 
 /// A node that aliases can copy, with what each copy costs.
@@ -109,405 +65,278 @@ struct Anchored {
 }
 
 struct Composer<'a> {
-    text: &'a str,
-    events: Parser<'a, granit_parser::StrInput<'a>>,
-    place: &'a dyn Fn(usize) -> usize,
+    events: Events<'a>,
     document: Document,
     anchors: HashMap<usize, Anchored>,
-    anchor_names: HashSet<String>,
-    /// Quoted and block scalars, as offsets in `text`.
-    verbatim: Vec<Span>,
     allowance: &'a mut Allowance,
-    /// The latest event, as offsets in `text`.
-    last: std::ops::Range<usize>,
-    /// Brackets that are open.
-    flow_depth: usize,
 }
 
-type Step<'a> = (Event<'a>, Span);
-
 impl<'a> Composer<'a> {
-    fn stream(&mut self) -> Result<Node, Problem> {
+    fn next(&mut self) -> Result<Step<'a>, Problem> {
+        self.events.next(&mut self.document)
+    }
+
+    /// Notes a problem that reading can go on after.
+    fn refuse(&mut self, span: Span, message: impl Into<String>) {
+        self.document.problems.push(Problem::new(span, message));
+    }
+
+    fn root(&mut self) -> Result<Node, Problem> {
         let mut root = None;
         loop {
-            match self.next()? {
-                (Event::StreamEnd { .. }, span) => {
-                    return Ok(root.unwrap_or(Node {
+            let step = self.next()?;
+            match step.event {
+                Event::StreamEnd { .. } => {
+                    let empty = Node {
                         value: Value::Null,
-                        span,
-                    }));
+                        span: step.span,
+                    };
+                    return Ok(root.unwrap_or(empty));
                 }
-                (Event::DocumentStart { .. }, span) if root.is_some() => {
-                    return Err(problem(
-                        span,
-                        "a second YAML document starts here; PyYAML expects one",
-                    ));
+                Event::DocumentStart { .. } if root.is_some() => {
+                    let message = "a second YAML document starts here; PyYAML expects one";
+                    return Err(Problem::new(step.span, message));
                 }
-                (
-                    Event::StreamStart { .. }
-                    | Event::DocumentStart { .. }
-                    | Event::DocumentEnd { .. },
-                    _,
-                ) => {}
-                step => root = Some(self.node(step, 0)?),
+                Event::StreamStart { .. }
+                | Event::DocumentStart { .. }
+                | Event::DocumentEnd { .. } => {}
+                _ => root = Some(self.node(step, 0)?),
             }
         }
     }
 
-    fn next(&mut self) -> Result<Step<'a>, Problem> {
-        loop {
-            let (event, span) = match self.events.next_event() {
-                Some(step) => step.map_err(|error| self.syntax_problem(&error))?,
-                None => {
-                    return Err(problem(
-                        self.placed(self.text.len()..self.text.len()),
-                        "the YAML ends early",
-                    ));
-                }
-            };
-            let range = span.byte_range().unwrap_or_default();
-            let span = self.placed(range.clone());
-            match &event {
-                Event::Anchor { name, .. } => {
-                    if !self.anchor_names.insert(name.to_string()) {
-                        self.refuse(span, format!("the anchor &{name} is defined twice"));
-                    }
-                    continue;
-                }
-                Event::SequenceStart {
-                    style: StructureStyle::Flow,
-                    ..
-                }
-                | Event::MappingStart {
-                    style: StructureStyle::Flow,
-                    ..
-                } => self.flow_depth += 1,
-                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                    self.flow_depth = self.flow_depth.saturating_sub(1)
-                }
-                Event::Scalar {
-                    style: ScalarStyle::Plain { .. },
-                    value,
-                    ..
-                } => {
-                    if self.flow_depth > 0 && (value.contains('?') || value.starts_with(':')) {
-                        self.refuse(
-                            span,
-                            "inside brackets PyYAML takes `?` and a leading `:` for syntax; quote this".into(),
-                        );
-                    }
-                    self.document.plain_scalars.push(span);
-                }
-                Event::Scalar { .. } => self.verbatim.push(Span::new(range.start, range.end)),
-                _ => {}
-            }
-            self.last = range;
-            return Ok((event, span));
-        }
-    }
-
-    fn placed(&self, range: std::ops::Range<usize>) -> Span {
-        let start = (self.place)(range.start);
-        Span::new(start, (self.place)(range.end).max(start))
-    }
-
-    fn refuse(&mut self, span: Span, message: String) {
-        self.document.problems.push(Problem { span, message });
-    }
-
-    fn syntax_problem(&self, error: &ScanError) -> Problem {
-        let marker = error.marker();
-        let by_characters = || {
-            self.text
-                .char_indices()
-                .nth(marker.index())
-                .map(|(at, _)| at)
-        };
-        let at = marker
-            .byte_offset()
-            .or_else(by_characters)
-            .unwrap_or(self.text.len());
-        let unclosed = refusals::unclosed_bracket(self.text, &self.verbatim);
-        let (at, message) = match (unclosed, error.kind()) {
-            (_, ErrorKind::RecursionLimitExceeded) => (at, too_deep()),
-            (Some((open, '[')), _) if open <= at => {
-                (open, "this list is not closed: `]` is missing".into())
-            }
-            (Some((open, _)), _) if open <= at => {
-                (open, "this mapping is not closed: `}` is missing".into())
-            }
-            (_, ErrorKind::MappingValueNotAllowed) => (
-                at,
-                "`:` is not allowed here; check the indentation of this line and the one above"
-                    .into(),
-            ),
-            (_, ErrorKind::ExpectedBlockMappingKey | ErrorKind::InvalidIndentation) => (
-                at,
-                "this line does not line up with the keys above it".into(),
-            ),
-            (_, ErrorKind::SimpleKeyExpected) => (at, "`key: value` is expected here".into()),
-            _ => (at, error.info()),
-        };
-        Problem {
-            span: Span::at((self.place)(at), 1),
-            message,
-        }
-    }
-
-    fn node(&mut self, (event, mut span): Step<'a>, depth: usize) -> Result<Node, Problem> {
-        let nodes_before = self.allowance.nodes;
-        let bytes_before = self.allowance.memory.used();
-        self.count(1, depth, span)?;
-        self.count_bytes(size_of::<Node>(), span)?;
-        let (value, anchor) = match event {
-            Event::Alias { anchor_id, .. } => {
-                let Some(&Anchored {
-                    nodes,
-                    bytes,
-                    height,
-                    ..
-                }) = self.anchors.get(&anchor_id)
-                else {
-                    return Err(problem(
-                        span,
-                        "this alias refers to the value that holds it",
-                    ));
-                };
-                self.count(nodes, depth + height, span)?;
-                self.count_bytes(bytes, span)?;
-                (self.anchors[&anchor_id].node.value.clone(), 0)
-            }
+    /// Reads the node that starts with `step`.
+    fn node(&mut self, step: Step<'a>, depth: usize) -> Result<Node, Problem> {
+        let mut span = step.span;
+        let nodes_before = self.allowance.nodes_used();
+        let bytes_before = self.allowance.bytes_used();
+        self.allowance.take_nodes(1, depth, span)?;
+        self.allowance.take_bytes(size_of::<Node>(), span)?;
+        let (value, anchor) = match step.event {
+            Event::Alias { anchor_id, .. } => (self.alias(anchor_id, depth, span)?, NO_ANCHOR),
             Event::Scalar {
                 value,
                 style,
                 anchor_id,
                 tag,
                 ..
-            } => {
-                // The parser spells a missing value `~`.
-                let text = if span.len() == 0 { "" } else { &value };
-                self.count_bytes(text.len(), span)?;
-                (self.scalar(text, style, tag.as_deref(), span), anchor_id)
-            }
+            } => (self.scalar(&value, style, tag.as_deref(), span)?, anchor_id),
             Event::SequenceStart { anchor_id, tag, .. } => {
-                self.collection_tag(tag.as_deref(), &["seq", "omap", "pairs"], span);
-                let mut items: Vec<Node> = Vec::new();
-                while let Some(step) = self.member(&mut span)? {
-                    span.end = span
-                        .end
-                        .max(items.push_mut(self.node(step, depth + 1)?).span.end);
-                }
-                (Value::List(items), anchor_id)
+                self.check_collection_tag(tag.as_deref(), &["seq", "omap", "pairs"], span);
+                (self.list(&mut span, depth)?, anchor_id)
             }
             Event::MappingStart { anchor_id, tag, .. } => {
-                self.collection_tag(tag.as_deref(), &["map", "set"], span);
-                (Value::Map(self.entries(&mut span, depth)?), anchor_id)
+                self.check_collection_tag(tag.as_deref(), &["map", "set"], span);
+                (self.map(&mut span, depth)?, anchor_id)
             }
-            _ => return Err(problem(span, "a value is expected here")),
+            _ => return Err(Problem::new(span, "a value is expected here")),
         };
         let node = Node { value, span };
-        if anchor != 0 {
-            let nodes = self.allowance.nodes - nodes_before;
-            let bytes = self.allowance.memory.used() - bytes_before;
-            self.count_bytes(bytes, span)?;
-            self.anchors.insert(
-                anchor,
-                Anchored {
-                    node: node.clone(),
-                    nodes,
-                    bytes,
-                    height: height(&node),
-                },
-            );
+        if anchor != NO_ANCHOR {
+            let nodes = self.allowance.nodes_used() - nodes_before;
+            let bytes = self.allowance.bytes_used() - bytes_before;
+            self.allowance.take_bytes(bytes, span)?;
+            let anchored = Anchored {
+                node: node.clone(),
+                nodes,
+                bytes,
+                height: height(&node),
+            };
+            self.anchors.insert(anchor, anchored);
         }
         Ok(node)
     }
 
-    fn count(&mut self, nodes: usize, depth: usize, span: Span) -> Result<(), Problem> {
-        self.allowance.nodes += nodes;
-        if depth > MAX_DEPTH {
-            Err(problem(span, &too_deep()))
-        } else if self.allowance.nodes > MAX_NODES {
-            Err(problem(
+    fn alias(&mut self, anchor: usize, depth: usize, span: Span) -> Result<Value, Problem> {
+        let Some(anchored) = self.anchors.get(&anchor) else {
+            return Err(Problem::new(
                 span,
-                &format!("the YAML expands to more than the limit of {MAX_NODES} values"),
-            ))
-        } else {
-            Ok(())
+                "this alias refers to the value that holds it",
+            ));
+        };
+        self.allowance
+            .take_nodes(anchored.nodes, depth + anchored.height, span)?;
+        self.allowance.take_bytes(anchored.bytes, span)?;
+        Ok(anchored.node.value.clone())
+    }
+
+    fn scalar(
+        &mut self,
+        text: &str,
+        style: ScalarStyle,
+        tag: Option<&Tag>,
+        span: Span,
+    ) -> Result<Value, Problem> {
+        // The parser spells a missing value `~`.
+        let text = if span.len() == 0 { "" } else { text };
+        self.allowance.take_bytes(text.len(), span)?;
+        let typed = match tag {
+            Some(tag) => scalar::resolve_tagged(text, tag),
+            None if matches!(style, ScalarStyle::Plain { .. }) => scalar::resolve(text),
+            None => Ok(Value::Str(text.to_owned())),
+        };
+        match typed {
+            Ok(value) => Ok(value),
+            Err(unreadable) => {
+                self.refuse(span, unreadable.to_string());
+                Ok(Value::Str(text.to_owned()))
+            }
         }
     }
 
-    fn count_bytes(&mut self, bytes: usize, span: Span) -> Result<(), Problem> {
-        if self.allowance.memory.take(bytes).is_ok() {
-            return Ok(());
+    fn check_collection_tag(&mut self, tag: Option<&Tag>, readable: &[&str], span: Span) {
+        let Some(tag) = tag else {
+            return;
+        };
+        let is_readable = scalar::standard_name(tag).is_some_and(|name| readable.contains(&name));
+        if !is_readable && tag.original() != "!" {
+            self.refuse(
+                span,
+                Unreadable::Tag(tag.original().to_string()).to_string(),
+            );
         }
-        let limit = byte_size(MAX_BYTES as u64);
-        Err(problem(
-            span,
-            &format!("the YAML expands to more than the limit of {limit} of memory"),
-        ))
     }
 
-    /// The next member of a collection, or its end, which a closing bracket adds to `collection`.
+    /// Gives the next member of a collection, or `None` at its end. A closing bracket is added to
+    /// the span `collection`.
     fn member(&mut self, collection: &mut Span) -> Result<Option<Step<'a>>, Problem> {
-        match self.next()? {
-            (Event::SequenceEnd { .. } | Event::MappingEnd { .. }, span) => {
-                if span.len() > 0 {
-                    collection.end = span.start + 1;
-                }
-                Ok(None)
-            }
-            step => Ok(Some(step)),
+        let step = self.next()?;
+        if !matches!(
+            step.event,
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. }
+        ) {
+            return Ok(Some(step));
         }
+        if step.span.len() > 0 {
+            collection.end = step.span.start + 1;
+        }
+        Ok(None)
     }
 
-    fn entries(&mut self, span: &mut Span, depth: usize) -> Result<Vec<Entry>, Problem> {
-        let (mut own, mut merged) = (Vec::new(), Vec::new());
+    /// Reads the items of a list, and extends `span` over them.
+    fn list(&mut self, span: &mut Span, depth: usize) -> Result<Value, Problem> {
+        let mut items = Vec::new();
         while let Some(step) = self.member(span)? {
-            let special = match &step.0 {
-                Event::Scalar {
-                    value,
-                    style: ScalarStyle::Plain { .. },
-                    tag: None,
-                    ..
-                } => ["<<", "="].into_iter().find(|special| special == value),
-                _ => None,
-            };
-            if let Some(flaw) = refusals::key_flaw(self.text, self.last.clone())
-                .filter(|_| step.0.scalar().is_some())
-            {
-                self.refuse(step.1, flaw.into());
-            }
-            let key = match special {
-                Some(text) => Node {
-                    value: Value::Str(text.into()),
-                    span: step.1,
-                },
-                None => self.node(step, depth + 1)?,
-            };
+            let item = self.node(step, depth + 1)?;
+            span.end = span.end.max(item.span.end);
+            items.push(item);
+        }
+        Ok(Value::List(items))
+    }
+
+    /// Reads the entries of a mapping, and extends `span` over them.
+    fn map(&mut self, span: &mut Span, depth: usize) -> Result<Value, Problem> {
+        let mut own = Vec::new();
+        let mut merged = Vec::new();
+        while let Some(step) = self.member(span)? {
+            let is_merge = bare_text(&step.event) == Some(MERGE_KEY);
+            let key = self.key(step, depth + 1)?;
             let step = self.next()?;
             let mut value = self.node(step, depth + 1)?;
             if value.span.len() == 0 {
                 value.span = key.span;
             }
             span.end = span.end.max(value.span.end);
-            if special == Some("<<") {
-                // Of several mappings the first wins, so it is merged last.
-                for map in value
-                    .as_list()
-                    .unwrap_or(std::slice::from_ref(&value))
-                    .iter()
-                    .rev()
-                {
-                    if !map.is_map() {
-                        self.refuse(
-                            map.span,
-                            "`<<` merges a mapping or a list of mappings".into(),
-                        );
-                    }
-                    merged.extend_from_slice(map.entries());
-                }
+            if is_merge {
+                self.merge(&value, &mut merged);
             } else if key.is_map() || key.as_list().is_some() {
-                self.refuse(key.span, "a list or a mapping cannot be a key".into());
+                self.refuse(key.span, "a list or a mapping cannot be a key");
             } else {
                 own.push(Entry { key, value });
             }
         }
-        Ok(self.last_value_wins(merged, own))
+        Ok(Value::Map(self.last_value_wins(merged, own)))
     }
 
+    fn key(&mut self, step: Step<'a>, depth: usize) -> Result<Node, Problem> {
+        if step.event.scalar().is_some()
+            && let Some(flaw) = self.events.key_flaw()
+        {
+            self.refuse(step.span, flaw);
+        }
+        // PyYAML refuses these two as values, but takes them as keys.
+        if let Some(text @ (MERGE_KEY | "=")) = bare_text(&step.event) {
+            return Ok(Node {
+                value: Value::Str(text.into()),
+                span: step.span,
+            });
+        }
+        self.node(step, depth)
+    }
+
+    /// Adds the entries that the value of a `<<` key brings in.
+    fn merge(&mut self, value: &Node, merged: &mut Vec<Entry>) {
+        let maps = value.as_list().unwrap_or(std::slice::from_ref(value));
+        // Of several mappings the first wins, so it is merged last.
+        for map in maps.iter().rev() {
+            if !map.is_map() {
+                self.refuse(map.span, "`<<` merges a mapping or a list of mappings");
+            }
+            merged.extend_from_slice(map.entries());
+        }
+    }
+
+    /// Keeps one entry for each key. A key is a repeat only if the mapping itself has it twice.
     fn last_value_wins(&mut self, merged: Vec<Entry>, own: Vec<Entry>) -> Vec<Entry> {
+        struct Slot {
+            index: usize,
+            is_own: bool,
+        }
+        let merged_count = merged.len();
         let mut entries: Vec<Entry> = Vec::new();
-        let mut places: HashMap<String, (usize, bool)> = HashMap::new();
-        let marked = merged
-            .into_iter()
-            .map(|e| (e, false))
-            .chain(own.into_iter().map(|e| (e, true)));
-        for (entry, is_own) in marked {
-            let identity = match (entry.key.as_str(), entry.key.as_number()) {
-                (Some(text), _) => format!("'{text}"),
-                (_, Some(number)) => number.to_string(),
-                _ => entry.key.to_string(),
+        let mut slots: HashMap<String, Slot> = HashMap::new();
+        for (position, entry) in merged.into_iter().chain(own).enumerate() {
+            let is_own = position >= merged_count;
+            let unused = Slot {
+                index: entries.len(),
+                is_own,
             };
-            let (index, was_own) = places.entry(identity).or_insert((entries.len(), false));
-            if *was_own {
+            let slot = slots.entry(identity(&entry.key)).or_insert(unused);
+            let Some(earlier) = entries.get_mut(slot.index) else {
+                entries.push(entry);
+                continue;
+            };
+            if slot.is_own {
                 self.document
                     .repeated_keys
-                    .push((entries[*index].key.span, entry.key.span));
+                    .push((earlier.key.span, entry.key.span));
             }
-            *was_own = is_own;
-            match entries.get_mut(*index) {
-                Some(earlier) => *earlier = entry,
-                None => entries.push(entry),
-            }
+            slot.is_own = is_own;
+            *earlier = entry;
         }
         entries
     }
+}
 
-    fn scalar(&mut self, text: &str, style: ScalarStyle, tag: Option<&Tag>, span: Span) -> Value {
-        let as_text = || Value::Str(text.to_owned());
-        let typed = match tag {
-            None if !matches!(style, ScalarStyle::Plain { .. }) => Ok(as_text()),
-            None => scalar::resolve(text),
-            Some(tag) if tag.original() == "!" => scalar::resolve(text),
-            Some(tag) => match (standard_name(tag), scalar::resolve(text)) {
-                (Some("str"), _) => Ok(as_text()),
-                (Some("null"), _) => Ok(Value::Null),
-                (Some("binary"), _) => Ok(Value::Other {
-                    python_type: "bytes",
-                    text: text.to_owned(),
-                }),
-                (Some("float"), Ok(Value::Int(number))) => Ok(Value::Float(number as f64)),
-                (Some("bool"), Ok(value @ Value::Bool(_)))
-                | (Some("int"), Ok(value @ Value::Int(_)))
-                | (Some("float"), Ok(value @ Value::Float(_)))
-                | (Some("timestamp"), Ok(value @ Value::Other { .. })) => Ok(value),
-                (Some("float"), _) if let Ok(number) = text.parse() => Ok(Value::Float(number)),
-                _ => Err(format!(
-                    "PyYAML cannot read this value with the tag {}",
-                    tag.original()
-                )),
-            },
-        };
-        typed.unwrap_or_else(|message| {
-            self.refuse(span, message);
-            as_text()
-        })
-    }
-
-    fn collection_tag(&mut self, tag: Option<&Tag>, readable: &[&str], span: Span) {
-        if let Some(tag) = tag.filter(|tag| tag.original() != "!")
-            && !standard_name(tag).is_some_and(|name| readable.contains(&name))
-        {
-            self.refuse(
-                span,
-                format!(
-                    "PyYAML cannot read this value with the tag {}",
-                    tag.original()
-                ),
-            );
-        }
+/// The text of a scalar that has neither quotes nor a tag.
+fn bare_text<'a>(event: &'a Event<'_>) -> Option<&'a str> {
+    match event {
+        Event::Scalar {
+            value,
+            style: ScalarStyle::Plain { .. },
+            tag: None,
+            ..
+        } => Some(value),
+        _ => None,
     }
 }
 
-pub(super) fn standard_name(tag: &Tag) -> Option<&str> {
-    (tag.handle() == "tag:yaml.org,2002:").then(|| tag.suffix())
+/// Two keys have the same identity if Python's `dict` takes them for one, as it does `1` and `1.0`.
+fn identity(key: &Node) -> String {
+    if let Some(text) = key.as_str() {
+        return format!("'{text}");
+    }
+    match key.as_number() {
+        Some(number) => number.to_string(),
+        None => key.to_string(),
+    }
 }
 
 fn height(node: &Node) -> usize {
-    let values = node.entries().iter().map(|entry| &entry.value);
-    node.as_list()
-        .unwrap_or_default()
-        .iter()
-        .chain(values)
-        .map(|child| height(child) + 1)
-        .max()
-        .unwrap_or(0)
-}
-
-fn problem(span: Span, message: &str) -> Problem {
-    Problem {
-        span,
-        message: message.to_owned(),
-    }
+    let tallest_child = match &node.value {
+        Value::List(items) => items.iter().map(height).max(),
+        Value::Map(entries) => entries.iter().map(|entry| height(&entry.value)).max(),
+        _ => None,
+    };
+    tallest_child.map_or(0, |height| height + 1)
 }

@@ -1,14 +1,17 @@
 //! YAML as PyYAML's `safe_load` reads it, with the byte span of every node.
 
+mod allowance;
 mod compose;
 pub mod data;
+mod events;
 mod refusals;
 mod scalar;
 pub mod stream;
 
 use std::fmt;
 
-pub use compose::{Allowance, parse, parse_within};
+pub use allowance::Allowance;
+pub use compose::{parse, parse_within};
 
 use crate::text::Span;
 
@@ -26,7 +29,7 @@ pub enum Value {
     Float(f64),
     Str(String),
     List(Vec<Node>),
-    /// In file order. A repeated key has its first place and its last value.
+    /// The entries are in the file's order. A repeated key has its first place and its last value.
     Map(Vec<Entry>),
     /// A value that no parameter takes, such as a date.
     Other {
@@ -41,21 +44,30 @@ pub struct Entry {
     pub value: Node,
 }
 
-/// Why PyYAML would raise.
+/// A reason for which PyYAML would raise an exception.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
     pub span: Span,
     pub message: String,
 }
 
+impl Problem {
+    fn new(span: Span, message: impl Into<String>) -> Self {
+        Self {
+            span,
+            message: message.into(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Document {
-    /// Absent when the text is too broken to give a tree.
+    /// This is `None` when the text is too broken to give a tree.
     pub root: Option<Node>,
     pub problems: Vec<Problem>,
-    /// Keys that a mapping has twice: the first place and the repeat.
+    /// For each key that a mapping has twice, this holds the earlier place and then the repeat.
     pub repeated_keys: Vec<(Span, Span)>,
-    /// Scalars without quotes, keys included.
+    /// Where the scalars without quotes stand, keys included.
     pub plain_scalars: Vec<Span>,
 }
 
@@ -139,7 +151,7 @@ impl Node {
         }
     }
 
-    /// Python's `==`.
+    /// Compares as Python's `==` does.
     pub fn equals(&self, other: &serde_json::Value) -> bool {
         use serde_json::Value as Json;
         match other {
@@ -147,15 +159,19 @@ impl Node {
             Json::Bool(truth) => self.as_number() == Some(f64::from(u8::from(*truth))),
             Json::Number(number) => self.as_number() == number.as_f64(),
             Json::String(text) => self.as_str() == Some(text),
-            Json::Array(others) => self.as_list().is_some_and(|items| {
+            Json::Array(others) => {
+                let Some(items) = self.as_list() else {
+                    return false;
+                };
                 items.len() == others.len() && items.iter().zip(others).all(|(a, b)| a.equals(b))
-            }),
+            }
             Json::Object(others) => {
+                let has_entry = |(key, other): (&String, &Json)| {
+                    self.get(key).is_some_and(|node| node.equals(other))
+                };
                 self.is_map()
                     && self.entries().len() == others.len()
-                    && others
-                        .iter()
-                        .all(|(key, b)| self.get(key).is_some_and(|a| a.equals(b)))
+                    && others.iter().all(has_entry)
             }
         }
     }
@@ -170,7 +186,7 @@ impl Node {
             Value::List(items) => items.iter().map(Node::to_json).collect(),
             Value::Map(entries) => entries
                 .iter()
-                .map(|e| (e.name(), e.value.to_json()))
+                .map(|entry| (entry.name(), entry.value.to_json()))
                 .collect(),
         }
     }
@@ -178,9 +194,10 @@ impl Node {
 
 impl Entry {
     pub fn name(&self) -> String {
-        self.key
-            .as_str()
-            .map_or_else(|| self.key.to_string(), str::to_owned)
+        match self.key.as_str() {
+            Some(name) => name.to_owned(),
+            None => self.key.to_string(),
+        }
     }
 
     pub fn span(&self) -> Span {
@@ -207,15 +224,11 @@ impl fmt::Display for Node {
 
 /// A value in YAML's one-line form, such as `[16, 16, 1]`.
 pub fn flow_text(value: &serde_json::Value) -> String {
-    match value {
-        serde_json::Value::Array(items) => {
-            format!(
-                "[{}]",
-                items.iter().map(flow_text).collect::<Vec<_>>().join(", ")
-            )
-        }
-        other => other.to_string(),
-    }
+    let Some(items) = value.as_array() else {
+        return value.to_string();
+    };
+    let items: Vec<String> = items.iter().map(flow_text).collect();
+    format!("[{}]", items.join(", "))
 }
 
 #[cfg(all(test, feature = "external-tests"))]

@@ -1,5 +1,5 @@
-//! Reads large YAML, such as a master library, straight from the parser's events and within a budget.
-//! Scalars are typed as in YAML 1.2, and no positions are kept.
+//! Reads large YAML, such as a master library, straight from the parser's events and within a
+//! budget. Scalars are typed as in YAML 1.2, and no positions are kept.
 
 use std::collections::HashMap;
 
@@ -7,15 +7,17 @@ use anyhow::{Context, Result, bail, ensure};
 use granit_parser::{Event, Options, Parser, ScalarStyle, StrInput};
 use rmpv::Value;
 
+use super::compose::NO_ANCHOR;
+use super::scalar::standard_name;
 use crate::text::Budget;
 
 /// Real master libraries nest about 20 deep.
 const MAX_DEPTH: usize = 128;
-/// Aliases may copy this many bytes for each byte of the text. That is three values, where the densest text
-/// without aliases has one.
+/// Aliases may copy this many bytes for each byte of the text. That is three values, where the
+/// densest text without aliases has one.
 const COPIES_PER_BYTE: usize = 3 * size_of::<Value>();
 /// They may copy as much as a kernel's YAML can take, however small the text is.
-const MIN_COPIES: usize = super::compose::MAX_BYTES;
+const MIN_COPIES: usize = super::allowance::MAX_BYTES;
 
 pub fn read(text: &str, budget: &mut Budget) -> Result<Value> {
     let mut options = Options::default();
@@ -39,6 +41,7 @@ pub fn read(text: &str, budget: &mut Budget) -> Result<Value> {
     }
 }
 
+/// A value that aliases can copy, with what each copy costs.
 struct Anchored {
     value: Value,
     bytes: usize,
@@ -49,7 +52,8 @@ struct Reader<'a> {
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Anchored>,
     budget: &'a mut Budget,
-    /// A second limit on what aliases copy, so that a small file is refused before it has taken much.
+    /// A second limit on what aliases copy, so that a small file is refused before it has taken
+    /// much.
     copies: Budget,
     /// The greatest depth within the value that is being read.
     deepest: usize,
@@ -75,7 +79,7 @@ impl<'a> Reader<'a> {
         let deepest_before = std::mem::take(&mut self.deepest);
         self.reach(depth)?;
         let (value, anchor) = match event {
-            Event::Alias { anchor_id, .. } => (self.alias(anchor_id, depth)?, 0),
+            Event::Alias { anchor_id, .. } => (self.alias(anchor_id, depth)?, NO_ANCHOR),
             Event::Scalar {
                 value,
                 style,
@@ -84,7 +88,7 @@ impl<'a> Reader<'a> {
                 ..
             } => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
-                let is_typed = match tag.as_deref().and_then(super::compose::standard_name) {
+                let is_typed = match tag.as_deref().and_then(standard_name) {
                     Some(name) => ["bool", "int", "float", "null"].contains(&name),
                     None => is_plain,
                 };
@@ -94,7 +98,7 @@ impl<'a> Reader<'a> {
             Event::MappingStart { anchor_id, .. } => (self.map(depth)?, anchor_id),
             _ => bail!("a value is missing"),
         };
-        if anchor != 0 {
+        if anchor != NO_ANCHOR {
             let bytes = self.budget.used() - used_before;
             // The table can be half empty, and is held twice while it grows.
             self.budget.take(bytes + 3 * size_of::<Anchored>())?;
@@ -181,14 +185,12 @@ fn number(text: &str) -> Option<Value> {
     let is_negative = text.starts_with('-');
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
     if matches!(unsigned, ".inf" | ".Inf" | ".INF") {
-        return Some(
-            if is_negative {
-                f64::NEG_INFINITY
-            } else {
-                f64::INFINITY
-            }
-            .into(),
-        );
+        let infinity = if is_negative {
+            f64::NEG_INFINITY
+        } else {
+            f64::INFINITY
+        };
+        return Some(infinity.into());
     }
     if !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
         return None;
@@ -203,7 +205,8 @@ fn number(text: &str) -> Option<Value> {
         let float: f64 = text.parse().ok()?;
         return float.is_finite().then(|| float.into());
     }
-    // YAML 1.1 reads a leading zero as octal and YAML 1.2 as decimal, so it is shown as it was written.
+    // YAML 1.1 reads a leading zero as octal and YAML 1.2 as decimal, so it is shown as it was
+    // written.
     if radix == 10 && digits.len() > 1 && digits.starts_with('0') {
         return None;
     }

@@ -1,3 +1,5 @@
+//! Reads bundles, and expands the compressed ones.
+
 use std::io::Read;
 use std::ops::Range;
 
@@ -5,12 +7,14 @@ use anyhow::{Context, Result, bail, ensure};
 use md5::{Digest, Md5};
 
 use super::{COMPRESSED_MAGIC, MAGIC, METHOD_ZLIB, METHOD_ZSTD};
-use crate::text::byte_size;
+use crate::text::{byte_size, elide};
 
-/// A real bundle has one for each target.
+/// A real bundle has one entry for each target.
 const MAX_ENTRIES: u64 = 1024;
 /// LLVM sets the window by the size of the input.
 const MAX_WINDOW_LOG: u32 = 30;
+/// A longer label is cut, because it is shown in messages.
+const MAX_LABEL_CHARS: usize = 200;
 
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Compression {
@@ -20,6 +24,7 @@ pub struct Compression {
     pub has_right_hash: bool,
 }
 
+/// The bytes that are left after the fields of a header that have been read.
 struct Fields<'a>(&'a [u8]);
 
 impl<'a> Fields<'a> {
@@ -29,25 +34,32 @@ impl<'a> Fields<'a> {
             .context("the bundle ends inside its header; is it cut off?")
     }
 
+    /// Reads a little-endian number of up to 8 bytes.
     fn number(&mut self, size: u64) -> Result<u64> {
-        Ok(self
-            .bytes(size)?
-            .iter()
-            .rev()
-            .fold(0, |number, &byte| number << 8 | u64::from(byte)))
+        let field = self.bytes(size)?;
+        let mut bytes = [0; 8];
+        bytes[..field.len()].copy_from_slice(field);
+        Ok(u64::from_le_bytes(bytes))
     }
 }
 
 /// The plain bundle inside a compressed one, if that has at most `limit` bytes.
 pub fn expand(bytes: &[u8], limit: u64) -> Result<(Compression, Vec<u8>)> {
     let mut fields = Fields(&bytes[COMPRESSED_MAGIC.len()..]);
-    let (version, method) = (fields.number(2)?, fields.number(2)? as u16);
-    let (total, expanded_bytes) = match version {
-        1 => (bytes.len() as u64, fields.number(4)?),
-        2 => (fields.number(4)?, fields.number(4)?),
-        3 => (fields.number(8)?, fields.number(8)?),
+    let version = fields.number(2)?;
+    let method = fields.number(2)? as u16;
+    let size_width = match version {
+        1 | 2 => 4,
+        3 => 8,
         _ => bail!("the compressed bundle has version {version}, and 1 to 3 are known"),
     };
+    // Version 1 does not state its own size.
+    let total = if version == 1 {
+        bytes.len() as u64
+    } else {
+        fields.number(size_width)?
+    };
+    let expanded_bytes = fields.number(size_width)?;
     let hash = fields.bytes(8)?;
     ensure!(
         total <= bytes.len() as u64,
@@ -60,18 +72,11 @@ pub fn expand(bytes: &[u8], limit: u64) -> Result<(Compression, Vec<u8>)> {
         byte_size(expanded_bytes),
         byte_size(limit)
     );
+    let header_size = bytes.len() - fields.0.len();
     let packed = bytes
-        .get(bytes.len() - fields.0.len()..total as usize)
+        .get(header_size..total as usize)
         .context("the bundle's size is less than its header's")?;
-    let (method, stream): (_, Box<dyn Read>) = match method {
-        METHOD_ZLIB => ("zlib", Box::new(flate2::bufread::ZlibDecoder::new(packed))),
-        METHOD_ZSTD => {
-            let mut decoder = zstd::Decoder::with_buffer(packed)?.single_frame();
-            decoder.window_log_max(MAX_WINDOW_LOG)?;
-            ("zstd", Box::new(decoder))
-        }
-        _ => bail!("the bundle has compression method {method}, which is neither zlib nor zstd"),
-    };
+    let (method, stream) = decoder(method, packed)?;
     // Memory that is reserved and never written costs nothing, so a size that lies does no harm.
     let mut plain = Vec::new();
     plain.try_reserve_exact(expanded_bytes as usize + 1)?;
@@ -79,53 +84,68 @@ pub fn expand(bytes: &[u8], limit: u64) -> Result<(Compression, Vec<u8>)> {
         .take(expanded_bytes + 1)
         .read_to_end(&mut plain)
         .with_context(|| format!("the bundle's {method} data is damaged or cut off"))?;
-    let found = if plain.len() as u64 > expanded_bytes {
-        "more".to_owned()
-    } else {
-        plain.len().to_string()
+    if plain.len() as u64 != expanded_bytes {
+        let found = if plain.len() as u64 > expanded_bytes {
+            "more".to_owned()
+        } else {
+            plain.len().to_string()
+        };
+        bail!(
+            "the bundle's header says that it expands to {expanded_bytes} bytes, and it gives {found}"
+        );
+    }
+    let compression = Compression {
+        version,
+        method,
+        expanded_bytes,
+        has_right_hash: Md5::digest(&plain)[..8] == *hash,
     };
-    ensure!(
-        plain.len() as u64 == expanded_bytes,
-        "the bundle's header says that it expands to {expanded_bytes} bytes, and it gives {found}"
-    );
-    Ok((
-        Compression {
-            version,
-            method,
-            expanded_bytes,
-            has_right_hash: Md5::digest(&plain)[..8] == *hash,
-        },
-        plain,
-    ))
+    Ok((compression, plain))
 }
 
-/// The label and the place of each entry of a plain bundle.
+/// Returns the name of the method, and a reader of what `packed` expands to.
+fn decoder(method: u16, packed: &[u8]) -> Result<(&'static str, Box<dyn Read + '_>)> {
+    match method {
+        METHOD_ZLIB => Ok(("zlib", Box::new(flate2::bufread::ZlibDecoder::new(packed)))),
+        METHOD_ZSTD => {
+            let mut decoder = zstd::Decoder::with_buffer(packed)?.single_frame();
+            decoder.window_log_max(MAX_WINDOW_LOG)?;
+            Ok(("zstd", Box::new(decoder)))
+        }
+        _ => bail!("the bundle has compression method {method}, which is neither zlib nor zstd"),
+    }
+}
+
+/// Gives the label and the range of bytes of each entry of a plain bundle.
 pub fn entries(bytes: &[u8]) -> Result<Vec<(String, Range<usize>)>> {
-    let mut fields = Fields(
-        bytes
-            .strip_prefix(MAGIC)
-            .context("the compressed data is no bundle")?,
-    );
+    let after_magic = bytes
+        .strip_prefix(MAGIC)
+        .context("the compressed data is no bundle")?;
+    let mut fields = Fields(after_magic);
     let count = fields.number(8)?;
     ensure!(
         count <= MAX_ENTRIES,
         "the bundle claims {count} entries, and the limit is {MAX_ENTRIES}"
     );
-    let entry = |_| {
-        let (start, size, label_size) = (fields.number(8)?, fields.number(8)?, fields.number(8)?);
-        let label = crate::text::elide(&String::from_utf8_lossy(fields.bytes(label_size)?), 200)
-            .into_owned();
-        let end = start.checked_add(size).filter(|&end| end <= bytes.len() as u64).with_context(|| {
-            format!(
-                "the entry {label} claims {size} bytes from {start} on, and the bundle has {}; is it cut off?",
-                bytes.len()
-            )
-        })?;
-        Ok((label, start as usize..end as usize))
-    };
-    let entries: Vec<(String, Range<usize>)> = (0..count).map(entry).collect::<Result<_>>()?;
+    let mut entries = Vec::new();
+    let mut total_size = 0;
+    for _ in 0..count {
+        let start = fields.number(8)?;
+        let size = fields.number(8)?;
+        let label_size = fields.number(8)?;
+        let label = String::from_utf8_lossy(fields.bytes(label_size)?);
+        let label = elide(&label, MAX_LABEL_CHARS).into_owned();
+        let end = start.saturating_add(size);
+        ensure!(
+            end <= bytes.len() as u64,
+            "the entry {label} claims {size} bytes from {start} on, and the bundle has {}; is it cut off?",
+            bytes.len()
+        );
+        total_size += size;
+        entries.push((label, start as usize..end as usize));
+    }
     ensure!(
-        entries.iter().map(|(_, place)| place.len()).sum::<usize>() <= bytes.len(),
+        total_size <= bytes.len() as u64,
         "the bundle's entries overlap"
     );
     Ok(entries)

@@ -12,7 +12,8 @@ const COMPRESSED_HEADER_SIZE: usize = 24;
 const COMPRESSED_VERSION: u16 = 2;
 const ZSTD_LEVEL: i32 = 3;
 
-/// What precedes the code object in a bundle that also has an empty host entry, labelled as LLVM 22 labels them.
+/// What precedes the code object in a bundle that also has an empty host entry, labelled as LLVM 22
+/// labels them.
 fn header(processor: &str, code_object_size: usize) -> Vec<u8> {
     let device = format!("hipv4-amdgcn-amd-amdhsa--{processor}");
     let entries = [
@@ -31,16 +32,16 @@ fn header(processor: &str, code_object_size: usize) -> Vec<u8> {
     bundle
 }
 
-/// Reads `code_object`, which has `length` bytes, without holding it.
+fn size_field(bytes: usize) -> io::Result<u32> {
+    u32::try_from(bytes).map_err(|_| io::Error::other("a bundle cannot pass 4 GiB"))
+}
+
+/// Makes a compressed bundle of `code_object`, which has `length` bytes and is never held whole.
 pub fn compressed(processor: &str, code_object: impl Read, length: usize) -> io::Result<Vec<u8>> {
-    let size = |bytes: usize| {
-        u32::try_from(bytes).map_err(|_| io::Error::other("a bundle cannot pass 4 GiB"))
-    };
-    let (mut plain, plain_size) = (
-        io::Cursor::new(header(processor, length)).chain(code_object),
-        size(ALIGNMENT + length)?,
-    );
-    let (mut compressor, mut hash) = (zstd::Encoder::new(Vec::new(), ZSTD_LEVEL)?, Md5::new());
+    let mut plain = io::Cursor::new(header(processor, length)).chain(code_object);
+    let plain_size = size_field(ALIGNMENT + length)?;
+    let mut hash = Md5::new();
+    let mut compressor = zstd::Encoder::new(Vec::new(), ZSTD_LEVEL)?;
     compressor.set_pledged_src_size(Some(plain_size.into()))?;
     // Sibling kernels repeat each other megabytes apart.
     compressor.long_distance_matching(true)?;
@@ -53,7 +54,7 @@ pub fn compressed(processor: &str, code_object: impl Read, length: usize) -> io:
     let mut bundle = COMPRESSED_MAGIC.to_vec();
     bundle.extend(COMPRESSED_VERSION.to_le_bytes());
     bundle.extend(METHOD_ZSTD.to_le_bytes());
-    bundle.extend(size(COMPRESSED_HEADER_SIZE + packed.len())?.to_le_bytes());
+    bundle.extend(size_field(COMPRESSED_HEADER_SIZE + packed.len())?.to_le_bytes());
     bundle.extend(plain_size.to_le_bytes());
     bundle.extend(&hash.finalize()[..8]);
     bundle.extend(packed);
