@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::arguments::{Format, Tools};
-use super::{Status, kernels_of, none_selected, print, print_json, tell};
+use super::{Status, kernels_of, none_selected, print, print_json, tell_error};
 use crate::analysis::Analysis;
 use crate::report;
 use crate::text::{Page, Tone};
@@ -30,43 +30,47 @@ pub struct Arguments {
     tools: Tools,
 }
 
-fn to_json(path: &Path, analysis: &Analysis, line: Option<usize>, has_timeline: bool) -> Value {
+/// What the flags ask to see of each analysis.
+#[derive(Clone, Copy)]
+struct Detail {
+    line: Option<usize>,
+    has_timeline: bool,
+}
+
+fn to_json(path: &Path, analysis: &Analysis, detail: Detail) -> Value {
     let mut fields = json!(analysis);
-    (fields["file"], fields["hints"]) = (
-        json!(path.to_string_lossy()),
-        json!(report::json(&analysis.hints)),
-    );
-    if let Some(free) = analysis
-        .pressure
-        .as_ref()
-        .zip(line)
-        .and_then(|(pressure, line)| pressure.free_at(line))
+    fields["file"] = json!(path.to_string_lossy());
+    fields["hints"] = json!(report::json(&analysis.hints));
+    if let Some(line) = detail.line
+        && let Some(pressure) = &analysis.pressure
+        && let Some(free) = pressure.free_at(line)
     {
         fields["free"] = free.iter().flatten().map(ToString::to_string).collect();
     }
-    let estimates = fields["loops"]
-        .as_array_mut()
-        .into_iter()
-        .flatten()
-        .filter_map(|one| one["estimate"].as_object_mut());
-    estimates
-        .filter(|_| !has_timeline)
-        .for_each(|estimate| _ = estimate.remove("timeline"));
+    if !detail.has_timeline
+        && let Some(loops) = fields["loops"].as_array_mut()
+    {
+        for fields in loops {
+            if let Some(estimate) = fields["estimate"].as_object_mut() {
+                estimate.remove("timeline");
+            }
+        }
+    }
     fields
 }
 
-fn to_text(analysis: &Analysis, line: Option<usize>, has_timeline: bool) -> String {
-    let chosen = line
+fn to_text(analysis: &Analysis, Detail { line, has_timeline }: Detail) -> String {
+    let chosen_loop = line
         .and_then(|line| analysis.loop_at(line))
         .or(analysis.main_loop());
+    let body = analysis.page(None, chosen_loop, line, has_timeline);
     let mut page = Page::default();
     page.add(
         Tone::Heading,
         format!("{} ({})", analysis.name, analysis.target),
     );
     page.add(Tone::Plain, "");
-    page.lines
-        .extend(analysis.page(None, chosen, line, has_timeline).lines);
+    page.lines.extend(body.lines);
     report::page(&page)
 }
 
@@ -79,38 +83,36 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     if arguments.fix {
         status = status.max(super::check::fix(&workspace, &kernels, Fixes::Hints).await);
     }
-    let Arguments {
-        line,
-        timeline,
-        format,
-        ..
-    } = arguments;
-    let keep = move |path: &Path, analysis: &Analysis| match format {
-        Format::Json => to_json(path, analysis, line, timeline),
-        Format::Human => to_text(analysis, line, timeline).into(),
+    let format = arguments.format;
+    let detail = Detail {
+        line: arguments.line,
+        has_timeline: arguments.timeline,
     };
-    let (results, mut shown) = (workspace.analyse(&kernels, keep).await, Vec::new());
+    // Each analysis is rendered at once, so that they need not all be held in memory.
+    let render = move |path: &Path, analysis: &Analysis| match format {
+        Format::Json => to_json(path, analysis, detail),
+        Format::Human => Value::String(to_text(analysis, detail)),
+    };
+    let results = workspace.analyse(&kernels, render).await;
     if results.is_empty() && !workspace.settings().arch.is_empty() {
         return Err(none_selected(&workspace));
     }
+    let mut shown = Vec::new();
     for result in results {
         match result {
-            Ok(kept) => shown.extend(kept),
+            Ok(rendered) => shown.extend(rendered),
             Err(error) => {
-                tell(&format!("error: {error:#}"));
+                tell_error(error);
                 status = status.max(Status::Findings);
             }
         }
     }
     match format {
         Format::Json => print_json(&json!({"kernels": shown}))?,
-        Format::Human => print(
-            &shown
-                .iter()
-                .filter_map(Value::as_str)
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )?,
+        Format::Human => {
+            let pages: Vec<&str> = shown.iter().filter_map(Value::as_str).collect();
+            print(&pages.join("\n"))?;
+        }
     }
     Ok(status)
 }

@@ -5,11 +5,11 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use indicatif::{MultiProgress, ProgressBar};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::arguments::{Format, Output, Tools};
 use super::{Status, kernels_of, none_selected, print, print_json, tell};
-use crate::diagnostic::Tally;
+use crate::diagnostic::{Diagnostic, Tally};
 use crate::report::{self, table};
 use crate::rules;
 use crate::text::{byte_size, count, printable};
@@ -50,30 +50,15 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         verbose: arguments.verbose,
         ..Progress::default()
     };
+    let on_event = Arc::new(move |event| progress.show(event));
     let built = workspace
-        .build(
-            kernels,
-            out,
-            arguments.retarget,
-            Arc::new(move |event| progress.show(event)),
-        )
+        .build(kernels, out, arguments.retarget, on_event)
         .await?;
     if built.libraries.is_empty() && built.diagnostics.is_empty() {
         return Err(none_selected(&workspace));
     }
     match arguments.format {
-        Format::Json => {
-            let libraries: Vec<_> = built.libraries.iter().map(to_json).collect();
-            let embedded = built
-                .embedded
-                .iter()
-                .flatten()
-                .next()
-                .map(|file| file.to_string_lossy());
-            print_json(
-                &json!({"libraries": libraries, "embedded": embedded, "diagnostics": report::json(&built.diagnostics)}),
-            )?;
-        }
+        Format::Json => print_json(&to_json(&built))?,
         Format::Human => print_for_people(&built, started)?,
     }
     match &built.embedded {
@@ -84,7 +69,8 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     Ok(status.max(Status::of(built.succeeded())))
 }
 
-/// A line for each library that is under way. Without a terminal, a line when each stage begins.
+/// Shows a line for each library that is under way. Without a terminal, it prints a line when a
+/// stage begins.
 #[derive(Default)]
 struct Progress {
     bars: MultiProgress,
@@ -100,77 +86,100 @@ impl Progress {
             .unwrap_or_else(PoisonError::into_inner);
         match event {
             Event::Stage(id, stage) => {
-                let line = |stage: &str| {
-                    printable(&format!("{}: {stage}", id.relative_path().display())).into_owned()
-                };
-                match stage {
-                    _ if !self.bars.is_hidden() => {}
-                    Stage::Assembling { done, total }
-                        if done == total || under_way.contains_key(&id) => {}
-                    Stage::Assembling { done, total } => tell(&line(&format!(
-                        "assembling {}",
-                        count(total - done, "kernel")
-                    ))),
-                    _ => tell(&line(&stage.to_string())),
+                let library = id.relative_path();
+                let line =
+                    |text: &str| printable(&format!("{}: {text}", library.display())).into_owned();
+                if self.bars.is_hidden()
+                    && let Some(text) = announcement(&stage, under_way.contains_key(&id))
+                {
+                    tell(&line(&text));
                 }
-                let message = line(&stage.to_string());
                 let bar = under_way
                     .entry(id)
                     .or_insert_with(|| self.bars.add(ProgressBar::new_spinner()));
-                bar.set_message(message);
+                bar.set_message(line(&stage.to_string()));
                 bar.tick();
             }
-            Event::Finished(library) => under_way
-                .remove(&library.id)
-                .iter()
-                .for_each(ProgressBar::finish_and_clear),
-            Event::Ran(run) if self.verbose => self
-                .bars
-                .suspend(|| tell(format!("$ {}\n{}", run.command, run.output).trim_end())),
+            Event::Finished(library) => {
+                if let Some(bar) = under_way.remove(&library.id) {
+                    bar.finish_and_clear();
+                }
+            }
+            Event::Ran(run) if self.verbose => {
+                let text = format!("$ {}\n{}", run.command, run.output);
+                self.bars.suspend(|| tell(text.trim_end()));
+            }
             Event::Ran(_) | Event::Included { .. } => {}
         }
     }
 }
 
-fn to_json(library: &LibraryReport) -> serde_json::Value {
-    let (status, sizes, reason) = match &library.outcome {
-        Outcome::Built { sizes, was_cached } => (
-            if *was_cached { "cached" } else { "built" },
-            Some(sizes),
-            None,
-        ),
-        Outcome::Failed(reason) => ("failed", None, Some(reason)),
+/// What is said of a stage without a terminal. Assembling is announced once, not for each kernel.
+fn announcement(stage: &Stage, is_under_way: bool) -> Option<String> {
+    let Stage::Assembling { done, total } = *stage else {
+        return Some(stage.to_string());
+    };
+    if done == total || is_under_way {
+        return None;
+    }
+    Some(format!("assembling {}", count(total - done, "kernel")))
+}
+
+fn to_json(built: &BuildReport) -> Value {
+    let libraries: Vec<Value> = built.libraries.iter().map(library_to_json).collect();
+    let embedded = match &built.embedded {
+        Some(Ok(file)) => Some(file.to_string_lossy()),
+        _ => None,
     };
     json!({
-        "name": library.id.name,
-        "target": library.id.target,
-        "file": library.path.to_string_lossy(),
-        "status": status,
-        "reason": reason,
-        "raw_bytes": sizes.map(|sizes| sizes.raw),
-        "compressed_bytes": sizes.and_then(|sizes| sizes.compressed),
-        "toolchain": library.toolchain,
-        "kernels": library.kernels,
+        "libraries": libraries,
+        "embedded": embedded,
+        "diagnostics": report::json(&built.diagnostics),
     })
 }
 
+fn library_to_json(library: &LibraryReport) -> Value {
+    let mut fields = json!({
+        "name": library.id.name,
+        "target": library.id.target,
+        "file": library.path.to_string_lossy(),
+        "status": "failed",
+        "reason": null,
+        "raw_bytes": null,
+        "compressed_bytes": null,
+        "toolchain": library.toolchain,
+        "kernels": library.kernels,
+    });
+    match &library.outcome {
+        Outcome::Built { sizes, was_cached } => {
+            fields["status"] = json!(if *was_cached { "cached" } else { "built" });
+            fields["raw_bytes"] = json!(sizes.raw);
+            fields["compressed_bytes"] = json!(sizes.compressed);
+        }
+        Outcome::Failed(reason) => fields["reason"] = json!(reason),
+    }
+    fields
+}
+
+/// A build shows errors and what its tools said. Warnings about configs are only counted.
+fn is_shown(diagnostic: &Diagnostic) -> bool {
+    diagnostic.is_error()
+        || diagnostic.rule == rules::assembler::RULE.name
+        || diagnostic.rule == rules::linker::RULE.name
+}
+
 fn print_for_people(built: &BuildReport, started: Instant) -> Result<()> {
-    let from_tools = [rules::assembler::RULE.name, rules::linker::RULE.name];
-    let (shown, others): (Vec<_>, Vec<_>) = built
-        .diagnostics
-        .iter()
-        .cloned()
-        .partition(|found| found.is_error() || from_tools.contains(&&*found.rule));
+    let (shown, others): (Vec<_>, Vec<_>) = built.diagnostics.iter().cloned().partition(is_shown);
     print(&report::annotated(&shown))?;
-    let headings = [
-        "TARGET",
-        ">KERNELS",
-        ">RAW",
-        ">COMPRESSED",
-        "TOOLCHAIN",
-        "FILE",
-    ];
     if !built.libraries.is_empty() {
+        let headings = [
+            "TARGET",
+            ">KERNELS",
+            ">RAW",
+            ">COMPRESSED",
+            "TOOLCHAIN",
+            "FILE",
+        ];
         print(&table(&headings, built.libraries.iter().map(row)))?;
     }
     let done = built
@@ -183,37 +192,37 @@ fn print_for_people(built: &BuildReport, started: Instant) -> Result<()> {
         count(built.libraries.len(), "library"),
         started.elapsed().as_secs_f64()
     );
-    if let Tally {
-        warnings: warnings @ 1..,
-        ..
-    } = Tally::of(&others)
-    {
+    let warnings = Tally::of(&others).warnings;
+    if warnings > 0 {
         summary += &format!("; {} about the configs", count(warnings, "warning"));
     }
-    tell(&format!(
-        "{summary}; the machine code is not checked until `wavebench check`"
-    ));
+    summary += "; the machine code is not checked until `wavebench check`";
+    tell(&summary);
     Ok(())
 }
 
 fn row(library: &LibraryReport) -> Vec<String> {
+    let dash = || "-".to_owned();
     let path = library.path.display();
-    let (raw, compressed, file) = match &library.outcome {
-        Outcome::Built { sizes, was_cached } => (
-            Some(sizes.raw),
-            sizes.compressed,
-            format!("{path}{}", if *was_cached { " (cached)" } else { "" }),
-        ),
-        Outcome::Failed(reason) => (None, None, format!("{path} NOT WRITTEN: {reason}")),
+    let file = match &library.outcome {
+        Outcome::Built {
+            was_cached: true, ..
+        } => format!("{path} (cached)"),
+        Outcome::Built { .. } => path.to_string(),
+        Outcome::Failed(reason) => format!("{path} NOT WRITTEN: {reason}"),
     };
-    let size = |bytes: Option<u64>| bytes.map_or("-".into(), byte_size);
-    let toolchain = library.toolchain.clone().unwrap_or("-".into());
+    let sizes = match &library.outcome {
+        Outcome::Built { sizes, .. } => Some(sizes),
+        Outcome::Failed(_) => None,
+    };
     vec![
         library.id.target.to_string(),
         library.kernels.len().to_string(),
-        size(raw),
-        size(compressed),
-        toolchain,
+        sizes.map_or_else(dash, |sizes| byte_size(sizes.raw)),
+        sizes
+            .and_then(|sizes| sizes.compressed)
+            .map_or_else(dash, byte_size),
+        library.toolchain.clone().unwrap_or_else(dash),
         file,
     ]
 }

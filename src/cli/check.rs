@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::arguments::Tools;
-use super::{Status, kernels_of, none_selected, print, print_json, tell};
+use super::{Status, kernels_of, none_selected, print, print_json, tell, tell_error};
 use crate::diagnostic::{Diagnostic, Tally};
 use crate::report;
 use crate::text::count;
@@ -51,58 +51,55 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
-    let checking = if arguments.staged {
-        check_index(&arguments).await
+    let checked = if arguments.staged {
+        check_index(&arguments).await?
     } else {
-        check_files(&arguments).await
+        check_files(&arguments).await?
     };
-    let Checked {
-        by_kernel,
-        status,
-        untouched,
-    } = checking?;
-    let (checked, diagnostics) = (
-        by_kernel.len(),
-        by_kernel.into_iter().flatten().collect::<Vec<_>>(),
-    );
+    let kernels = checked.by_kernel.len();
+    let mut diagnostics: Vec<Diagnostic> = checked.by_kernel.into_iter().flatten().collect();
     let tally = Tally::of(&diagnostics);
-    // In a hook, the old warnings of other kernels would bury a new one.
-    let is_for_people = matches!(arguments.format, Format::Human | Format::Concise);
-    let is_old = |found: &Diagnostic| !found.is_error() && untouched.contains(&found.location.file);
-    let (hidden, diagnostics): (Vec<_>, Vec<_>) = diagnostics
-        .into_iter()
-        .partition(|found| is_for_people && !arguments.strict && is_old(found));
+    let total = diagnostics.len();
+    if matches!(arguments.format, Format::Human | Format::Concise) && !arguments.strict {
+        // In a hook, the old warnings of other kernels would bury a new one.
+        diagnostics
+            .retain(|found| found.is_error() || !checked.untouched.contains(&found.location.file));
+    }
     match arguments.format {
         Format::Human => print(&report::annotated(&diagnostics))?,
         Format::Concise => print(&report::concise(&diagnostics))?,
         Format::Github => print(&report::github(&diagnostics))?,
         Format::Sarif => print_json(&report::sarif(&diagnostics))?,
-        Format::Json => print_json(
-            &json!({"diagnostics": report::json(&diagnostics), "kernels": checked, "summary": tally}),
-        )?,
+        Format::Json => print_json(&json!({
+            "diagnostics": report::json(&diagnostics),
+            "kernels": kernels,
+            "summary": tally,
+        }))?,
     }
     if !matches!(arguments.format, Format::Json | Format::Sarif) {
-        let has_built_file = arguments.paths.iter().any(|path| is_built(path));
-        let noun = if arguments.staged {
-            "staged kernel"
-        } else if has_built_file {
-            "file"
-        } else {
-            "kernel"
-        };
-        let offer = offer_of_fixes(&diagnostics, &arguments);
-        let rest = match hidden.len() {
-            0 => String::new(),
-            number => format!("; not shown: {number} in files that this commit leaves alone"),
-        };
-        tell(&format!(
-            "{} checked: {tally}{rest}{offer}",
-            count(checked, noun)
-        ));
+        let mut summary = format!(
+            "{} checked: {tally}",
+            count(kernels, noun_for_inputs(&arguments))
+        );
+        let hidden = total - diagnostics.len();
+        if hidden > 0 {
+            summary += &format!("; not shown: {hidden} in files that this commit leaves alone");
+        }
+        summary += &offer_of_fixes(&diagnostics, &arguments);
+        tell(&summary);
     }
-    Ok(status.max(Status::of(
-        tally.errors == 0 && !(arguments.strict && tally.warnings > 0),
-    )))
+    let has_failed = tally.errors > 0 || (arguments.strict && tally.warnings > 0);
+    Ok(checked.status.max(Status::of(!has_failed)))
+}
+
+fn noun_for_inputs(arguments: &Arguments) -> &'static str {
+    if arguments.staged {
+        "staged kernel"
+    } else if arguments.paths.iter().any(|path| is_built(path)) {
+        "file"
+    } else {
+        "kernel"
+    }
 }
 
 /// The end of the summary line, which names the flags that would mend more.
@@ -180,10 +177,7 @@ async fn check_mirror(arguments: &Arguments, mirror: &Mirror) -> Result<Checked>
     }
     let mut status = Status::Clean;
     for failure in &catalogue.failures {
-        tell(&format!(
-            "error: {}",
-            mirror.without_scratch_folder(failure)
-        ));
+        tell_error(mirror.without_scratch_folder(failure));
         status = Status::Failure;
     }
     let mut by_kernel = check_with_progress(&workspace, &catalogue.kernels).await?;
@@ -209,31 +203,34 @@ async fn check_with_progress(
     Ok(by_kernel)
 }
 
+/// Applies fixes to the files, and says on stderr what was fixed.
 pub async fn fix(workspace: &Workspace, kernels: &[PathBuf], which: Fixes) -> Status {
-    let (mut fixes, mut files, mut status) = (Vec::new(), 0, Status::Clean);
+    let mut fixes = Vec::new();
+    let mut files = 0;
+    let mut status = Status::Clean;
     for outcome in workspace.fix(kernels, which).await {
         match outcome {
+            Ok(applied) if applied.is_empty() => {}
             Ok(applied) => {
-                files += usize::from(!applied.is_empty());
+                files += 1;
                 fixes.extend(applied);
             }
             Err(error) => {
-                tell(&format!("error: {error:#}"));
+                tell_error(error);
                 status = Status::Failure;
             }
         }
     }
-    let summary = format!(
+    let mut summary = format!(
         "fixed {} in {}",
         count(fixes.len(), "finding"),
         count(files, "file")
     );
     fixes.sort();
     fixes.dedup();
-    tell(&if fixes.is_empty() {
-        summary
-    } else {
-        format!("{summary}: {}", fixes.join(", "))
-    });
+    if !fixes.is_empty() {
+        summary += &format!(": {}", fixes.join(", "));
+    }
+    tell(&summary);
     status
 }

@@ -2,14 +2,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::arguments::Format;
-use super::{Status, print, print_json, tell};
+use super::{Status, print, print_json, tell, tell_error};
 use crate::isa::Target;
 use crate::report;
 use crate::text::printable;
-use crate::workspace::{Client, Layer, Plan, Results, Size, Workspace, results_of};
+use crate::workspace::{Client, ClientError, Layer, Plan, Results, Size, Workspace, results_of};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -89,78 +89,37 @@ struct Building {
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=')
-        .map(|(key, value)| (key.to_owned(), value.to_owned()))
-        .ok_or("write it as KEY=VALUE")
+    let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
 }
 
 impl Building {
-    fn layer(self, rest: Client) -> Layer {
-        let Self {
-            source,
-            build_dir,
-            prebuilt,
-            cxx,
-            cc,
-            define,
-            lock,
-            jobs,
-        } = self;
+    fn layer(self) -> Layer {
         Layer {
             client: Client {
-                source,
-                build_dir,
-                prebuilt,
-                cxx,
-                cc,
-                defines: define.into_iter().collect(),
-                lock,
-                ..rest
+                source: self.source,
+                build_dir: self.build_dir,
+                prebuilt: self.prebuilt,
+                cxx: self.cxx,
+                cc: self.cc,
+                defines: self.define.into_iter().collect(),
+                lock: self.lock,
+                ..Client::default()
             },
-            jobs,
+            jobs: self.jobs,
             ..Layer::default()
         }
     }
 }
 
-fn log(line: &str) {
-    tell(&anstream::adapter::strip_str(line).to_string());
-}
-
-fn failed(cause: &str, format: Format) -> Result<Status> {
-    tell(&format!("error: {cause}"));
-    if format == Format::Json {
-        print_json(&json!({"failure": cause}))?;
-    }
-    Ok(Status::Findings)
-}
-
 pub async fn run(Arguments { command, format }: Arguments) -> Result<Status> {
     match command {
         Command::Build { building, arch } => {
-            let workspace = Workspace::open(
-                Vec::new(),
-                Layer {
-                    arch,
-                    ..building.layer(Client::default())
-                },
-                false,
-            )?;
-            match (
-                workspace
-                    .build_client(&workspace.settings().arch, &log)
-                    .await?,
-                format,
-            ) {
-                (Ok(program), Format::Json) => {
-                    print_json(&json!({"client": program.to_string_lossy()}))?
-                }
-                (Ok(program), Format::Human) => {
-                    print(&format!("{}\n", printable(&program.to_string_lossy())))?
-                }
-                (Err(cause), _) => return failed(&cause, format),
-            }
-            Ok(Status::Clean)
+            let layer = Layer {
+                arch,
+                ..building.layer()
+            };
+            build(layer, format).await
         }
         Command::Run {
             kernel,
@@ -172,72 +131,102 @@ pub async fn run(Arguments { command, format }: Arguments) -> Result<Status> {
             global,
             building,
         } => {
-            let running = Client {
-                launcher,
-                python,
-                work_dir,
-                globals: global.into_iter().collect(),
-                ..Client::default()
-            };
-            let plan = Workspace::open(vec![kernel.clone()], building.layer(running), false)?
-                .plan_run(&kernel, &size)
-                .await?;
+            let mut layer = building.layer();
+            layer.client.launcher = launcher;
+            layer.client.python = python;
+            layer.client.work_dir = work_dir;
+            layer.client.globals = global.into_iter().collect();
+            let workspace = Workspace::open(vec![kernel.clone()], layer, false)?;
+            let plan = workspace.plan_run(&kernel, &size).await?;
             if dry_run {
                 return show_plan(&plan, format);
             }
-            plan.carry_out(Arc::new(log)).await?.map_or_else(
-                |cause| failed(&cause, format),
-                |()| show(&results_of(&kernel)?, format),
-            )
+            match plan.carry_out(Arc::new(log)).await {
+                Ok(()) => show_results(&results_of(&kernel)?, format),
+                Err(error) => show_failure(error, format),
+            }
         }
-        Command::Results { path } => show(&results_of(&path)?, format),
+        Command::Results { path } => show_results(&results_of(&path)?, format),
     }
 }
 
-fn show_plan(plan: &Plan, format: Format) -> Result<Status> {
-    if format == Format::Json {
-        let files: Vec<_> = plan
-            .files()
-            .iter()
-            .map(|(path, what)| json!({"file": path.to_string_lossy(), "holds": what}))
-            .collect();
-        print_json(
-            &json!({"files": files, "benchmark": plan.benchmark, "commands": plan.commands(), "missing": plan.missing}),
-        )?;
-    } else {
-        let files: String = plan
-            .files()
-            .iter()
-            .map(|(path, what)| format!("# {}: {what}\n", path.display()))
-            .collect();
-        let commands: String = plan
-            .commands()
-            .iter()
-            .map(|command| format!("# $ {command}\n"))
-            .collect();
-        print(&printable(&format!("{files}{}{commands}", plan.benchmark)))?;
-        plan.missing
-            .iter()
-            .for_each(|cause| tell(&format!("warning: {cause}")));
+async fn build(layer: Layer, format: Format) -> Result<Status> {
+    let workspace = Workspace::open(Vec::new(), layer, false)?;
+    let program = match workspace
+        .build_client(&workspace.settings().arch, &log)
+        .await
+    {
+        Ok(program) => program,
+        Err(error) => return show_failure(error, format),
+    };
+    let program = program.to_string_lossy();
+    match format {
+        Format::Json => print_json(&json!({"client": program}))?,
+        Format::Human => print(&format!("{}\n", printable(&program)))?,
     }
     Ok(Status::Clean)
 }
 
-fn show(
-    Results {
-        file,
-        record,
-        previous,
-    }: &Results,
-    format: Format,
-) -> Result<Status> {
+fn log(line: &str) {
+    tell(&anstream::adapter::strip_str(line).to_string());
+}
+
+/// A tool that failed is a finding. Any other error is a failure of wavebench.
+fn show_failure(error: ClientError, format: Format) -> Result<Status> {
+    let cause = match error {
+        ClientError::ToolFailed(cause) => cause,
+        ClientError::Setup(error) => return Err(error),
+    };
+    tell_error(&cause);
+    if format == Format::Json {
+        print_json(&json!({"failure": cause}))?;
+    }
+    Ok(Status::Findings)
+}
+
+fn show_plan(plan: &Plan, format: Format) -> Result<Status> {
+    if format == Format::Json {
+        print_json(&plan_to_json(plan))?;
+        return Ok(Status::Clean);
+    }
+    let mut text = String::new();
+    for file in plan.files() {
+        text += &format!("# {}: {}\n", file.path.display(), file.description);
+    }
+    text += &plan.benchmark;
+    for command in plan.commands() {
+        text += &format!("# $ {command}\n");
+    }
+    print(&printable(&text))?;
+    for cause in plan.missing.iter() {
+        tell(&format!("warning: {cause}"));
+    }
+    Ok(Status::Clean)
+}
+
+fn plan_to_json(plan: &Plan) -> Value {
+    let mut files = Vec::new();
+    for file in plan.files() {
+        files.push(json!({"file": file.path.to_string_lossy(), "holds": file.description}));
+    }
+    json!({
+        "files": files,
+        "benchmark": plan.benchmark,
+        "commands": plan.commands(),
+        "missing": plan.missing,
+    })
+}
+
+fn show_results(results: &Results, format: Format) -> Result<Status> {
+    let record = &results.record;
     if format == Format::Json {
         let mut fields = json!(record);
-        (fields["file"], fields["previous"]) = (json!(file.to_string_lossy()), json!(previous));
+        fields["file"] = json!(results.file.to_string_lossy());
+        fields["previous"] = json!(results.previous);
         print_json(&fields)?;
     } else {
-        print(&report::page(&record.page(previous.as_ref())))?;
-        tell(&format!("from {}", file.display()));
+        print(&report::page(&record.page(results.previous.as_ref())))?;
+        tell(&format!("from {}", results.file.display()));
     }
     Ok(Status::of(!record.has_failed()))
 }

@@ -20,51 +20,41 @@ pub fn completions(arguments: &Arguments) -> Result<Status> {
     };
     let mut command = super::Arguments::command().mut_subcommand("explain", with_rules);
     clap_complete::generate(arguments.shell, &mut command, "wavebench", &mut script);
-    print_verbatim(&String::from_utf8(script)?).map(|()| Status::Clean)
+    print_verbatim(&String::from_utf8(script)?)?;
+    Ok(Status::Clean)
 }
 
-/// One page, with a section for each command.
+/// Prints one manual page, with a section for each command.
 pub fn manual() -> Result<Status> {
-    let (mut command, mut page) = (
-        super::Arguments::command().disable_help_subcommand(true),
-        Vec::new(),
-    );
+    let mut command = super::Arguments::command().disable_help_subcommand(true);
     command.build();
-    let whole = Man::new(command.clone());
-    for render in [
-        Man::render_title,
-        Man::render_name_section,
-        Man::render_synopsis_section,
-        Man::render_description_section,
-        Man::render_options_section,
-    ] {
-        render(&whole, &mut page)?;
-    }
+    let man = Man::new(command.clone());
+    let mut page = Vec::new();
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    man.render_synopsis_section(&mut page)?;
+    man.render_description_section(&mut page)?;
+    man.render_options_section(&mut page)?;
     add_commands(&command, &mut page)?;
-    whole.render_extra_section(&mut page)?;
-    print_verbatim(&String::from_utf8(page)?).map(|()| Status::Clean)
+    man.render_extra_section(&mut page)?;
+    print_verbatim(&String::from_utf8(page)?)?;
+    Ok(Status::Clean)
 }
 
 fn add_commands(parent: &clap::Command, page: &mut Vec<u8>) -> Result<()> {
     for command in parent.get_subcommands() {
-        let (own, mut sections) = (Man::new(command.clone()), Vec::new());
-        for render in [
-            Man::render_description_section,
-            Man::render_synopsis_section,
-            Man::render_options_section,
-        ] {
-            render(&own, &mut sections)?;
-        }
-        let heading = format!(
-            ".SH \"{}\"",
-            command.get_bin_name().unwrap_or_default().to_uppercase()
-        );
-        let text = String::from_utf8(sections)?.replace(".SH DESCRIPTION", &heading);
-        page.extend(
-            text.replace(".SH SYNOPSIS", ".PP")
-                .replace(".SH OPTIONS\n", "")
-                .bytes(),
-        );
+        let man = Man::new(command.clone());
+        let mut sections = Vec::new();
+        man.render_description_section(&mut sections)?;
+        man.render_synopsis_section(&mut sections)?;
+        man.render_options_section(&mut sections)?;
+        // The three sections become one, under the command's name.
+        let name = command.get_bin_name().unwrap_or_default().to_uppercase();
+        let section = String::from_utf8(sections)?
+            .replace(".SH DESCRIPTION", &format!(".SH \"{name}\""))
+            .replace(".SH SYNOPSIS", ".PP")
+            .replace(".SH OPTIONS\n", "");
+        page.extend(section.bytes());
         add_commands(command, page)?;
     }
     Ok(())

@@ -31,25 +31,14 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments) -> Result<Status> {
     let (baseline, new) = match arguments.b {
         Some(new) => (Baseline::File(arguments.a), new),
-        None => (
-            if arguments.built {
-                Baseline::LastBuild
-            } else {
-                Baseline::Head
-            },
-            arguments.a,
-        ),
+        None if arguments.built => (Baseline::LastBuild, arguments.a),
+        None => (Baseline::Head, arguments.a),
     };
-    let workspace = arguments
-        .tools
-        .open(
-            vec![new.clone()],
-            Layer {
-                out: arguments.out,
-                ..Layer::default()
-            },
-        )
-        .await?;
+    let layer = Layer {
+        out: arguments.out,
+        ..Layer::default()
+    };
+    let workspace = arguments.tools.open(vec![new.clone()], layer).await?;
     let comparison = workspace
         .compare(&baseline, &new, arguments.kernel.as_deref())
         .await?;

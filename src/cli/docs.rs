@@ -1,4 +1,5 @@
-//! The reference pages are made from the code. `UPDATE_DOCS=1 cargo test docs` writes them again.
+//! The reference pages are made from the code. `UPDATE_DOCS=1 cargo test docs` writes them
+//! again.
 
 use clap::CommandFactory;
 
@@ -33,11 +34,9 @@ fn the_rules_page_is_current() {
                 "\n### {}\n\n*{}.* {}\n",
                 rule.name, rule.severity, rule.summary
             );
-            page.extend(
-                rule.explanation
-                    .split("\n\n")
-                    .map(|paragraph| format!("\n{}", wrapped("", paragraph))),
-            );
+            for paragraph in rule.explanation.split("\n\n") {
+                page += &format!("\n{}", wrapped("", paragraph));
+            }
         }
     }
     assert_current("rules.md", &page);
@@ -60,28 +59,30 @@ fn the_keys_are_current() {
 
 #[test]
 fn the_command_reference_is_current() {
-    fn describe(command: &clap::Command, page: &mut String) {
-        let mut shown = command
-            .clone()
-            .term_width(110)
-            .mut_args(|argument| argument.hide_env_values(true));
-        let help: String = shown
-            .render_help()
-            .to_string()
-            .lines()
-            .map(|line| line.trim_end().to_owned() + "\n")
-            .collect();
-        *page += &format!(
-            "\n## {}\n\n```\n{help}```\n",
-            command.get_bin_name().unwrap_or(command.get_name())
-        );
-        command
-            .get_subcommands()
-            .filter(|sub| sub.get_name() != "help")
-            .for_each(|sub| describe(sub, page));
-    }
-    let (mut command, mut page) = (Arguments::command(), String::new());
+    let mut command = Arguments::command();
     command.build();
-    describe(&command, &mut page);
+    let mut page = String::new();
+    add_help(&command, &mut page);
     assert_current("commands.md", &page);
+}
+
+/// Adds the help of `command` and of all its subcommands.
+fn add_help(command: &clap::Command, page: &mut String) {
+    let help = command
+        .clone()
+        .term_width(110)
+        .mut_args(|argument| argument.hide_env_values(true))
+        .render_help();
+    let name = command.get_bin_name().unwrap_or(command.get_name());
+    *page += &format!("\n## {name}\n\n```\n");
+    for line in help.to_string().lines() {
+        *page += line.trim_end();
+        *page += "\n";
+    }
+    *page += "```\n";
+    for subcommand in command.get_subcommands() {
+        if subcommand.get_name() != "help" {
+            add_help(subcommand, page);
+        }
+    }
 }

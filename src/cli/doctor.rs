@@ -1,10 +1,11 @@
 use anyhow::Result;
+use serde_json::{Map, Value};
 
 use super::arguments::Format;
 use super::{Status, print, print_json};
 use crate::report::wrapped;
 use crate::text::printable;
-use crate::workspace::{Diagnosis, Layer, Workspace};
+use crate::workspace::{Diagnosis, FoundToolchain, Layer, Workspace};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -16,89 +17,84 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
-    let workspace = Workspace::open(
-        Vec::new(),
-        Layer {
-            toolchain: arguments.toolchain,
-            ..Layer::default()
-        },
-        false,
-    )?;
+    let layer = Layer {
+        toolchain: arguments.toolchain,
+        ..Layer::default()
+    };
+    let workspace = Workspace::open(Vec::new(), layer, false)?;
     let diagnosis = workspace.diagnose().await;
     match arguments.format {
         Format::Json => print_json(&diagnosis)?,
         Format::Human => print(&printable(&describe(&diagnosis)))?,
     }
-    Ok(Status::of(
-        diagnosis
-            .toolchains
-            .iter()
-            .any(|toolchain| toolchain.problem.is_none()),
-    ))
+    let any_works = diagnosis
+        .toolchains
+        .iter()
+        .any(|toolchain| toolchain.problem.is_none());
+    Ok(Status::of(any_works))
+}
+
+fn describe(diagnosis: &Diagnosis) -> String {
+    let mut text = "Toolchains, in the order in which they are tried\n".to_owned();
+    for toolchain in &diagnosis.toolchains {
+        text += &describe_toolchain(toolchain, diagnosis);
+    }
+    text += "\nFiles\n";
+    text += &fields(&diagnosis.folders);
+    if !diagnosis.advice.is_empty() {
+        text += "\nMissing\n";
+        for advice in &diagnosis.advice {
+            text += &wrapped("  - ", advice);
+        }
+    }
+    text
+}
+
+fn describe_toolchain(toolchain: &FoundToolchain, diagnosis: &Diagnosis) -> String {
+    let mark = if toolchain.problem.is_none() {
+        '✓'
+    } else {
+        '✗'
+    };
+    let mut text = format!("\n  {mark} {} ({})\n", toolchain.name, toolchain.origin);
+    if let Some(problem) = &toolchain.problem {
+        return text + &field("problem", problem);
+    }
+    let mut known = Vec::new();
+    let mut used_for = Vec::new();
+    for coverage in &diagnosis.targets {
+        if !toolchain.targets.contains(&coverage.target) {
+            continue;
+        }
+        known.push(coverage.target.to_string());
+        if coverage.toolchain.as_ref() == Some(&toolchain.name) {
+            used_for.push(coverage.target.to_string());
+        }
+    }
+    let others = toolchain.targets.len() - known.len();
+    let used_for = if used_for.is_empty() {
+        "nothing, unless named with --toolchain".to_owned()
+    } else if used_for == known {
+        "all of them".to_owned()
+    } else {
+        used_for.join(" ")
+    };
+    text += &fields(&toolchain.parts);
+    text += &field(
+        "can build",
+        &format!("{} and {others} others", known.join(" ")),
+    );
+    text += &field("used for", &used_for);
+    text
+}
+
+fn fields(values: &Map<String, Value>) -> String {
+    values
+        .iter()
+        .map(|(name, value)| field(name, value.as_str().unwrap_or("none")))
+        .collect()
 }
 
 fn field(name: &str, value: &str) -> String {
     wrapped(&format!("    {name:<10} "), value)
-}
-
-fn describe(diagnosis: &Diagnosis) -> String {
-    let fields = |map: &serde_json::Map<String, serde_json::Value>| -> String {
-        map.iter()
-            .map(|(name, value)| field(name, value.as_str().unwrap_or("none")))
-            .collect()
-    };
-    let mut text = "Toolchains, in the order in which they are tried\n".to_owned();
-    for toolchain in &diagnosis.toolchains {
-        text += &format!(
-            "\n  {} {} ({})\n",
-            if toolchain.problem.is_none() {
-                '✓'
-            } else {
-                '✗'
-            },
-            toolchain.name,
-            toolchain.origin
-        );
-        if let Some(problem) = &toolchain.problem {
-            text += &field("problem", problem);
-            continue;
-        }
-        let listed = |is_wanted: &dyn Fn(&Option<String>) -> bool| {
-            let known = diagnosis
-                .targets
-                .iter()
-                .filter(|one| toolchain.targets.contains(&one.target) && is_wanted(&one.toolchain));
-            known.map(|one| one.target.to_string()).collect::<Vec<_>>()
-        };
-        let (all, used) = (
-            listed(&|_| true),
-            listed(&|chosen| chosen.as_ref() == Some(&toolchain.name)),
-        );
-        text += &fields(&toolchain.parts);
-        text += &field(
-            "can build",
-            &format!(
-                "{} and {} others",
-                all.join(" "),
-                toolchain.targets.len() - all.len()
-            ),
-        );
-        let used = match used.len() {
-            0 => "nothing, unless named with --toolchain".to_owned(),
-            number if number == all.len() => "all of them".to_owned(),
-            _ => used.join(" "),
-        };
-        text += &field("used for", &used);
-    }
-    text += &format!("\nFiles\n{}", fields(&diagnosis.folders));
-    if !diagnosis.advice.is_empty() {
-        text += "\nMissing\n";
-        text.extend(
-            diagnosis
-                .advice
-                .iter()
-                .map(|advice| wrapped("  - ", advice)),
-        );
-    }
-    text
 }

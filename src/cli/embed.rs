@@ -29,15 +29,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         &arguments.output,
         ChosenBy::User,
     )?;
+    let file = arguments.output.to_string_lossy();
     match arguments.format {
-        Format::Json => print_json(
-            &json!({"file": arguments.output.to_string_lossy(), "embedded_bytes": bytes}),
-        )?,
-        Format::Human => tell(&format!(
-            "embedded {} in {}",
-            byte_size(bytes),
-            arguments.output.display()
-        )),
+        Format::Json => print_json(&json!({"file": file, "embedded_bytes": bytes}))?,
+        Format::Human => tell(&format!("embedded {} in {file}", byte_size(bytes))),
     }
     Ok(Status::Clean)
 }

@@ -17,44 +17,44 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let find = |name: &str| {
-        rules::named(name).with_context(|| {
-            format!(
-                "there is no rule {name}{}",
-                did_you_mean(nearest_name(name, rules::names()))
-            )
-        })
+    let names = match &arguments.rule {
+        Some(name) => vec![name.as_str()],
+        None => rules::names(),
     };
-    let names = arguments
-        .rule
-        .as_deref()
-        .map_or(rules::names(), |name| vec![name]);
-    let found: Vec<&Rule> = names.into_iter().map(find).collect::<Result<_>>()?;
-    match (arguments.format, found.as_slice()) {
-        (Format::Json, _) => print_json(&json!({"rules": found}))?,
-        (Format::Human, [rule]) => {
-            let paragraphs = rule
-                .explanation
-                .split("\n\n")
-                .map(|paragraph| format!("\n{}", wrapped("", paragraph)));
-            print(&format!(
-                "{} ({}): {}\n{}",
-                rule.name,
-                rule.severity,
-                rule.summary,
-                paragraphs.collect::<String>()
-            ))?;
-        }
-        (Format::Human, all) => {
-            let row = |rule: &&Rule| {
-                vec![
-                    rule.name.into(),
-                    rule.severity.to_string(),
-                    rule.summary.into(),
-                ]
-            };
-            print(&table(&["RULE", "SEVERITY", "FINDS"], all.iter().map(row)))?;
-        }
+    let found: Vec<&Rule> = names.into_iter().map(find_rule).collect::<Result<_>>()?;
+    if arguments.format == Format::Json {
+        print_json(&json!({"rules": found}))?;
+    } else if let [rule] = found.as_slice() {
+        print(&in_full(rule))?;
+    } else {
+        print(&table(
+            &["RULE", "SEVERITY", "FINDS"],
+            found.into_iter().map(row),
+        ))?;
     }
     Ok(Status::Clean)
+}
+
+fn find_rule(name: &str) -> Result<&'static Rule> {
+    rules::named(name).with_context(|| {
+        let suggestion = did_you_mean(nearest_name(name, rules::names()));
+        format!("there is no rule {name}{suggestion}")
+    })
+}
+
+fn in_full(rule: &Rule) -> String {
+    let mut text = format!("{} ({}): {}\n", rule.name, rule.severity, rule.summary);
+    for paragraph in rule.explanation.split("\n\n") {
+        text += "\n";
+        text += &wrapped("", paragraph);
+    }
+    text
+}
+
+fn row(rule: &Rule) -> Vec<String> {
+    vec![
+        rule.name.into(),
+        rule.severity.to_string(),
+        rule.summary.into(),
+    ]
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::arguments::{Format, Tools};
@@ -10,8 +10,9 @@ use crate::report;
 use crate::text::{Page, Tone, bar, byte_size, count};
 use crate::workspace::{Layer, Workspace, extract};
 
-/// Levels of a master library that are printed. The workbench opens the rest.
+/// How many levels of a master library are printed. The workbench opens the rest.
 const MASTER_DEPTH: usize = 2;
+/// A node of a master library that has more children than this is printed without them.
 const MASTER_ROWS: usize = 20;
 
 #[derive(clap::Args)]
@@ -39,190 +40,212 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         .open(vec![arguments.file.clone()], Layer::default())
         .await?;
     let inspection = workspace.inspect(&arguments.file).await?;
-    let (root, wanted) = (&inspection.root, arguments.kernel.as_deref());
-    let is_selected = |kernel: &BuiltKernel| {
-        kernel
-            .target()
-            .is_none_or(|target| workspace.settings().selects(target))
-    };
-    let mut parts = root.all();
-    parts.retain(|part| {
-        part.kernel().is_some_and(is_selected) && part.name.contains(wanted.unwrap_or(""))
-    });
-    parts.sort_by_key(|part| &part.name);
-    ensure!(
-        wanted.is_none() || !parts.is_empty(),
-        "no kernel has {} in its name",
-        wanted.unwrap_or_default()
-    );
-    let kernels: Vec<&BuiltKernel> = parts.iter().filter_map(|part| part.kernel()).collect();
+    let root = &inspection.root;
+    let selected = select_kernels(&workspace, root, arguments.kernel.as_deref())?;
+    let kernels: Vec<&BuiltKernel> = selected.iter().filter_map(|part| part.kernel()).collect();
     if let Some(folder) = &arguments.extract {
-        let files = extract(
-            &if wanted.is_some() {
-                parts
-            } else {
-                root.children.iter().collect()
-            },
-            folder,
-        )?;
+        let parts = match arguments.kernel {
+            Some(_) => selected,
+            None => root.children.iter().collect(),
+        };
+        let files = extract(&parts, folder)?;
         tell(&format!(
             "wrote {} into {}",
             count(files.len(), "file"),
             folder.display()
         ));
     }
-    if arguments.format == Format::Json {
-        let mut listed = Vec::new();
-        for kernel in kernels {
-            let fields = listed.push_mut(kernel.to_json());
-            if arguments.disassemble {
-                fields["instructions"] = instructions(&workspace.disassemble(kernel).await?);
-            }
+    match arguments.format {
+        Format::Json => print_json(&json!({
+            "kernels": kernels_to_json(&workspace, &kernels, arguments.disassemble).await?,
+            "tree": part_to_json(root),
+            "diagnostics": report::json(&inspection.findings),
+        }))?,
+        Format::Human => {
+            print_for_people(&workspace, root, &kernels, &arguments).await?;
+            print(&report::annotated(&inspection.findings))?;
         }
-        print_json(
-            &json!({"kernels": listed, "tree": to_json(root), "diagnostics": report::json(&inspection.findings)}),
-        )?;
-    } else {
-        if wanted.is_none() {
-            let mut page = Page::default();
-            add_tree(&mut page, Node::Part(root), root.size(), 0, MASTER_DEPTH);
-            print(&report::page(&page))?;
-        }
-        let in_full = wanted.is_some() || kernels.len() == 1;
-        for kernel in kernels
-            .into_iter()
-            .filter(|_| in_full || arguments.disassemble)
-        {
-            print_kernel(&workspace, kernel, in_full, arguments.disassemble).await?;
-        }
-        print(&report::annotated(&inspection.findings))?;
     }
     Ok(Status::of(!inspection.has_errors()))
 }
 
-fn to_json(part: &Part) -> Value {
+/// The kernels that `--arch` and `--kernel` select, sorted by name.
+fn select_kernels<'a>(
+    workspace: &Workspace,
+    root: &'a Part,
+    name: Option<&str>,
+) -> Result<Vec<&'a Part>> {
+    let mut selected = Vec::new();
+    for part in root.all() {
+        if let Some(kernel) = part.kernel()
+            && kernel
+                .target()
+                .is_none_or(|target| workspace.settings().selects(target))
+            && name.is_none_or(|name| part.name.contains(name))
+        {
+            selected.push(part);
+        }
+    }
+    if let Some(name) = name
+        && selected.is_empty()
+    {
+        bail!("no kernel has {name} in its name");
+    }
+    selected.sort_by_key(|part| &part.name);
+    Ok(selected)
+}
+
+async fn kernels_to_json(
+    workspace: &Workspace,
+    kernels: &[&BuiltKernel],
+    has_instructions: bool,
+) -> Result<Vec<Value>> {
+    let mut listed = Vec::new();
+    for kernel in kernels {
+        let mut fields = kernel.to_json();
+        if has_instructions {
+            fields["instructions"] = instructions_to_json(&workspace.disassemble(kernel).await?);
+        }
+        listed.push(fields);
+    }
+    Ok(listed)
+}
+
+fn part_to_json(part: &Part) -> Value {
     let mut fields = json!({"name": part.name, "kind": part.kind(), "bytes": part.size()});
-    if let Some(item) = part.item.as_ref().filter(|item| item.name == part.name) {
-        (fields["class"], fields["key"]) = (json!(item.class), json!(item.key));
+    if let Some(item) = &part.item
+        && item.name == part.name
+    {
+        fields["class"] = json!(item.class);
+        fields["key"] = json!(item.key);
     }
     match &part.content {
         Content::Bundle(compression) => fields["compression"] = json!(compression),
         Content::Object(object) => fields["target"] = json!(object.header.target),
         Content::Master(master) => {
-            (fields["kernels"], fields["missing_kernels"]) =
-                (json!(master.kernels), json!(master.missing))
+            fields["kernels"] = json!(master.kernels);
+            fields["missing_kernels"] = json!(master.missing);
         }
         _ => {}
     }
-    fields["parts"] = part.children.iter().map(to_json).collect();
+    fields["parts"] = part.children.iter().map(part_to_json).collect();
     fields
 }
 
-fn instructions(disassembly: &Disassembly) -> Value {
-    let (program, labels) = (disassembly.code.program(), &disassembly.code.labels);
-    let one = |index: usize| json!({"offset": program.offset(index), "label": labels.names.get(&index), "words": program.words(index), "text": labels.text(program, index)});
-    (0..program.len()).map(one).collect()
+fn instructions_to_json(disassembly: &Disassembly) -> Value {
+    let program = disassembly.code.program();
+    let labels = &disassembly.code.labels;
+    let mut instructions = Vec::new();
+    for index in 0..program.len() {
+        instructions.push(json!({
+            "offset": program.offset(index),
+            "label": labels.names.get(&index),
+            "words": program.words(index),
+            "text": labels.text(program, index),
+        }));
+    }
+    Value::Array(instructions)
 }
 
-/// A bar is of the largest among its neighbours.
-fn add_tree(page: &mut Page, node: Node<'_>, largest: u64, depth: usize, data_levels: usize) {
-    let (indent, mut shown) = ("  ".repeat(depth), node.child_count());
+async fn print_for_people(
+    workspace: &Workspace,
+    root: &Part,
+    kernels: &[&BuiltKernel],
+    arguments: &Arguments,
+) -> Result<()> {
+    if arguments.kernel.is_none() {
+        let mut page = Page::default();
+        add_tree(&mut page, Node::Part(root), root.size(), 0, MASTER_DEPTH);
+        print(&report::page(&page))?;
+    }
+    let in_full = arguments.kernel.is_some() || kernels.len() == 1;
+    if !in_full && !arguments.disassemble {
+        return Ok(());
+    }
+    for kernel in kernels {
+        let mut page = Page::default();
+        page.add(Tone::Plain, "");
+        page.add(Tone::Heading, kernel_heading(kernel));
+        if in_full {
+            for view in View::ALL {
+                page.add_heading(view.name());
+                view.add_to(&mut page, kernel);
+            }
+        }
+        if arguments.disassemble {
+            add_code(&mut page, &workspace.disassemble(kernel).await?);
+        }
+        print(&report::page(&page))?;
+    }
+    Ok(())
+}
+
+/// `largest` is the size of the largest among the node and its siblings, which gets a full bar.
+/// `data_levels` counts the levels of a master library that are still to be printed.
+fn add_tree(page: &mut Page, node: Node<'_>, largest: u64, depth: usize, mut data_levels: usize) {
+    let indent = "  ".repeat(depth);
+    let mut largest_child = 0;
     match node {
         Node::Part(part) => {
-            let remark = match (&part.content, part.remark()) {
-                (Content::Section | Content::Kernel(_), _) => String::new(),
-                (_, remark) if remark.is_empty() => format!("  ({})", part.kind()),
-                (_, remark) => format!("  ({}: {remark})", part.kind()),
-            };
-            page.add(
-                Tone::Plain,
-                format!(
-                    "{} {:>9}  {indent}{}{remark}",
-                    bar(part.size(), largest, 10),
-                    byte_size(part.size()),
-                    part.name
-                ),
-            );
-            if let Content::Master(master) = &part.content {
-                page.lines.extend(
-                    master
-                        .missing
-                        .iter()
-                        .flatten()
-                        .map(|name| (Tone::Removed, format!("{:22}{indent}  missing: {name}", ""))),
-                );
-            }
+            add_part(page, part, largest, &indent);
+            largest_child = part.children.iter().map(Part::size).max().unwrap_or(0);
         }
         Node::Data(..) => {
             page.add(Tone::Faint, format!("{:22}{indent}{}", "", node.label()));
-            shown = if data_levels > 1 && shown <= MASTER_ROWS {
-                shown
-            } else {
-                0
-            };
+            data_levels -= 1;
+            if data_levels == 0 || node.child_count() > MASTER_ROWS {
+                return;
+            }
         }
         Node::View(..) => return,
     }
-    let largest = if let Node::Part(part) = node {
-        part.children.iter().map(Part::size).max().unwrap_or(0)
-    } else {
-        0
-    };
-    for child in (0..shown).filter_map(|index| node.child(index)) {
-        add_tree(
-            page,
-            child,
-            largest,
-            depth + 1,
-            data_levels - usize::from(matches!(node, Node::Data(..))),
-        );
+    for index in 0..node.child_count() {
+        if let Some(child) = node.child(index) {
+            add_tree(page, child, largest_child, depth + 1, data_levels);
+        }
     }
 }
 
-async fn print_kernel(
-    workspace: &Workspace,
-    kernel: &BuiltKernel,
-    in_full: bool,
-    disassembles: bool,
-) -> Result<()> {
-    let mut page = Page::default();
-    let target = kernel
-        .target()
-        .map(|target| format!("{target}, "))
-        .unwrap_or_default();
-    page.add(Tone::Plain, "");
-    page.add(
-        Tone::Heading,
-        format!(
-            "{} ({target}{})",
-            kernel.name(),
-            byte_size(kernel.entry().size)
-        ),
-    );
-    for view in View::ALL.into_iter().filter(|_| in_full) {
-        page.add_heading(view.name());
-        view.add_to(&mut page, kernel);
-    }
-    if disassembles {
-        let disassembly = workspace.disassemble(kernel).await?;
-        let (program, labels) = (disassembly.code.program(), &disassembly.code.labels);
-        page.add_heading("code");
-        for index in 0..program.len() {
-            page.lines.extend(
-                labels
-                    .names
-                    .get(&index)
-                    .map(|name| (Tone::Heading, format!("{name}:"))),
-            );
-            page.add(
-                Tone::Assembly,
-                format!(
-                    "{}  {}",
-                    disassembly.encoding(index),
-                    labels.text(program, index)
-                ),
-            );
+fn add_part(page: &mut Page, part: &Part, largest: u64, indent: &str) {
+    let size_bar = bar(part.size(), largest, 10);
+    let size = byte_size(part.size());
+    let mut line = format!("{size_bar} {size:>9}  {indent}{}", part.name);
+    if !matches!(part.content, Content::Section | Content::Kernel(_)) {
+        let remark = part.remark();
+        if remark.is_empty() {
+            line += &format!("  ({})", part.kind());
+        } else {
+            line += &format!("  ({}: {remark})", part.kind());
         }
     }
-    print(&report::page(&page))
+    page.add(Tone::Plain, line);
+    if let Content::Master(master) = &part.content {
+        for name in master.missing.iter().flatten() {
+            page.add(Tone::Removed, format!("{:22}{indent}  missing: {name}", ""));
+        }
+    }
+}
+
+fn kernel_heading(kernel: &BuiltKernel) -> String {
+    let size = byte_size(kernel.entry().size);
+    match kernel.target() {
+        Some(target) => format!("{} ({target}, {size})", kernel.name()),
+        None => format!("{} ({size})", kernel.name()),
+    }
+}
+
+fn add_code(page: &mut Page, disassembly: &Disassembly) {
+    let program = disassembly.code.program();
+    let labels = &disassembly.code.labels;
+    page.add_heading("code");
+    for index in 0..program.len() {
+        if let Some(name) = labels.names.get(&index) {
+            page.add(Tone::Heading, format!("{name}:"));
+        }
+        let text = labels.text(program, index);
+        page.add(
+            Tone::Assembly,
+            format!("{}  {text}", disassembly.encoding(index)),
+        );
+    }
 }

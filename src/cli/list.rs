@@ -27,7 +27,8 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     let summaries = workspace.list(&kernels).await;
     match arguments.format {
         Format::Json => {
-            print_json(&json!({"kernels": summaries.iter().map(to_json).collect::<Vec<_>>()}))?
+            let kernels: Vec<_> = summaries.iter().map(to_json).collect();
+            print_json(&json!({"kernels": kernels}))?;
         }
         Format::Human => {
             let headings = [
@@ -42,49 +43,47 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
 fn to_json(summary: &Summary) -> serde_json::Value {
     let mut fields = json!(summary);
     fields["config"] = json!(Tally::of(&summary.diagnostics));
-    fields["error"] = json!(
-        summary
-            .diagnostics
-            .iter()
-            .find(|found| found.is_error())
-            .map(|found| &found.message)
-    );
+    let first_error = summary.diagnostics.iter().find(|found| found.is_error());
+    fields["error"] = json!(first_error.map(|found| &found.message));
     fields
 }
 
 fn row(summary: &Summary) -> Vec<String> {
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".into());
-    let unreadable = summary
-        .diagnostics
-        .iter()
-        .find(|found| found.rule == crate::rules::file::RULE.name);
-    let tally = Tally {
-        notes: 0,
-        ..Tally::of(&summary.diagnostics)
-    };
+    let matrix = summary
+        .matrix_instruction
+        .map(|[m, n, k, _]| format!("{m}x{n}x{k}"));
+    let tile = summary
+        .macro_tile
+        .map(|[rows, columns]| format!("{rows}x{columns}"));
     vec![
         or_dash(summary.target.as_ref().map(ToString::to_string)),
         or_dash(summary.wave_size.map(|lanes| lanes.to_string())),
-        or_dash(
-            summary
-                .matrix_instruction
-                .map(|[m, n, k, _]| format!("{m}x{n}x{k}")),
-        ),
-        or_dash(
-            summary
-                .macro_tile
-                .map(|[rows, columns]| format!("{rows}x{columns}")),
-        ),
+        or_dash(matrix),
+        or_dash(tile),
         summary.lines.to_string(),
         byte_size(summary.bytes as u64),
-        if tally == Tally::default() {
-            "ok".into()
-        } else {
-            tally.to_string()
-        },
-        unreadable.map_or_else(
-            || summary.name.clone(),
-            |found| format!("{} ({})", summary.name, found.message),
-        ),
+        config_cell(summary),
+        name_cell(summary),
     ]
+}
+
+fn config_cell(summary: &Summary) -> String {
+    let without_notes = Tally {
+        notes: 0,
+        ..Tally::of(&summary.diagnostics)
+    };
+    if without_notes == Tally::default() {
+        return "ok".into();
+    }
+    without_notes.to_string()
+}
+
+/// The name is followed by the reason why the file cannot be read, if there is one.
+fn name_cell(summary: &Summary) -> String {
+    let mut diagnostics = summary.diagnostics.iter();
+    match diagnostics.find(|found| found.rule == crate::rules::file::RULE.name) {
+        Some(unreadable) => format!("{} ({})", summary.name, unreadable.message),
+        None => summary.name.clone(),
+    }
 }

@@ -12,30 +12,33 @@ mod embed;
 mod explain;
 mod inspect;
 mod list;
+mod output;
 mod params;
 mod transform;
 mod workbench;
 
-use std::io::{self, IsTerminal, Write};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use clap::Parser;
 
-use crate::text::{printable, printable_json};
+use crate::text::join_or;
 use crate::workspace::{
     GUARD_ARGUMENT, LIMITED_ARGUMENT, Runtime, WORKER_ARGUMENT, Workspace, serve_as_guard,
     serve_as_limited, serve_as_worker,
 };
 use arguments::{Arguments, Command};
+use output::{print, print_json, print_verbatim, tell, tell_error};
 
+/// How a run ended. Of two, the greater is the one to report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
     Clean,
-    /// Findings, or a failed build.
+    /// There are findings, or a build failed.
     Findings,
-    /// Wrong use, or a failure of wavebench.
+    /// The use was wrong, or wavebench itself failed.
     Failure,
     Signal(u8),
 }
@@ -48,15 +51,34 @@ impl Status {
             Self::Findings
         }
     }
+
+    fn exit_code(self) -> u8 {
+        match self {
+            Self::Clean => 0,
+            Self::Findings => 1,
+            Self::Failure => 2,
+            Self::Signal(number) => 128 + number,
+        }
+    }
 }
 
 pub fn run() -> ExitCode {
-    let words: Vec<_> = std::env::args_os().collect();
-    let outcome = match words.as_slice() {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    let status = run_words(&words).unwrap_or_else(|error| {
+        tell_error(error);
+        Status::Failure
+    });
+    ExitCode::from(status.exit_code())
+}
+
+/// wavebench starts itself with a hidden first argument for each of its helper processes.
+fn run_words(words: &[OsString]) -> Result<Status> {
+    match words {
         [_, first, library] if first == WORKER_ARGUMENT => {
-            serve_as_worker(Path::new(library)).map(|()| Status::Clean)
+            serve_as_worker(Path::new(library))?;
+            Ok(Status::Clean)
         }
-        [_, only] if only == GUARD_ARGUMENT => {
+        [_, first] if first == GUARD_ARGUMENT => {
             serve_as_guard();
             Ok(Status::Clean)
         }
@@ -66,24 +88,14 @@ pub fn run() -> ExitCode {
         }
         _ => match Arguments::try_parse_from(words) {
             Ok(arguments) => dispatch(arguments),
-            // It quotes the argument, which may be any file's name.
+            // clap must not print this itself, since it quotes what may be any file's name.
             Err(wrong_use) if wrong_use.use_stderr() => {
                 tell(wrong_use.to_string().trim_end());
                 Ok(Status::Failure)
             }
             Err(help) => help.exit(),
         },
-    };
-    let status = outcome.unwrap_or_else(|error| {
-        tell(&format!("error: {error:#}"));
-        Status::Failure
-    });
-    ExitCode::from(match status {
-        Status::Clean => 0,
-        Status::Findings => 1,
-        Status::Failure => 2,
-        Status::Signal(number) => 128 + number,
-    })
+    }
 }
 
 fn dispatch(arguments: Arguments) -> Result<Status> {
@@ -112,48 +124,10 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
             Command::Man => completions::manual(),
         }
     };
-    runtime
-        .run(job)?
-        .unwrap_or_else(|signal| Ok(Status::Signal(signal)))
-}
-
-/// Writes a result. A reader that has had enough, such as `head`, changes nothing about the exit status.
-fn print(text: &str) -> Result<()> {
-    written(anstream::stdout().write_all(text.as_bytes()))
-}
-
-/// Writes a file's text. Into a pipe or a file it goes byte for byte.
-fn print_verbatim(text: &str) -> Result<()> {
-    let shown = if io::stdout().is_terminal() {
-        printable(&text.replace("\r\n", "\n")).into_owned()
-    } else {
-        text.to_owned()
-    };
-    written(io::stdout().write_all(shown.as_bytes()))
-}
-
-fn written(outcome: io::Result<()>) -> Result<()> {
-    match outcome {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            bail!("cannot write the result: {error}")
-        }
-        _ => Ok(()),
+    match runtime.run(job)? {
+        Ok(outcome) => outcome,
+        Err(signal) => Ok(Status::Signal(signal)),
     }
-}
-
-fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    let json = printable_json(&serde_json::to_string_pretty(value)?);
-    // CI runners obey `##[` anywhere in a line. JSON has a `#` only inside a string.
-    print(&(json.replace("##", "#\\u0023") + "\n"))
-}
-
-/// Writes a line to stderr.
-fn tell(line: &str) {
-    let _ = writeln!(
-        io::stderr(),
-        "{}",
-        crate::report::without_log_commands(&printable(line))
-    );
 }
 
 /// The kernels to work on, and the least status that the run can now end with.
@@ -162,33 +136,25 @@ fn kernels_of(workspace: &Workspace, paths: &[PathBuf]) -> Result<(Vec<PathBuf>,
     if let Some(note) = &catalogue.note {
         tell(&format!("note: {note}"));
     }
-    if catalogue.kernels.is_empty() && catalogue.failures.is_empty() {
-        bail!(
-            "there is no .s file in {}",
-            crate::text::join_or(paths.iter().map(|path| path.display()))
-        );
-    }
     if catalogue.kernels.is_empty() {
+        if catalogue.failures.is_empty() {
+            let searched = paths.iter().map(|path| path.display());
+            bail!("there is no .s file in {}", join_or(searched));
+        }
         bail!(catalogue.failures.join("\nerror: "));
     }
-    catalogue
-        .failures
-        .iter()
-        .for_each(|failure| tell(&format!("error: {failure}")));
-    Ok((
-        catalogue.kernels,
-        if catalogue.failures.is_empty() {
-            Status::Clean
-        } else {
-            Status::Failure
-        },
-    ))
+    let mut status = Status::Clean;
+    for failure in &catalogue.failures {
+        tell_error(failure);
+        status = Status::Failure;
+    }
+    Ok((catalogue.kernels, status))
 }
 
 fn none_selected(workspace: &Workspace) -> anyhow::Error {
-    anyhow::anyhow!(
+    anyhow!(
         "no kernel is for {}; `wavebench list` shows their targets",
-        crate::text::join_or(&workspace.settings().arch)
+        join_or(&workspace.settings().arch)
     )
 }
 

@@ -1,10 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::arguments::{Format, Reading};
 use super::{Status, print, print_json, tell};
+use crate::kernel::name_of;
 use crate::report::{table, wrapped};
 use crate::tensile::{Parameter, Table};
 use crate::text::{count, did_you_mean, elide, nearest_name, printable};
@@ -55,67 +56,52 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         format,
     }) = arguments.command
     {
-        let own_name = || {
-            format!(
-                "{}-import",
-                crate::kernel::name_of(&checkout.canonicalize().unwrap_or_default()).to_lowercase()
-            )
+        let dialect = match output {
+            // The `./` marks it as a file, and not a table's name.
+            Some(file) => Path::new(".").join(file).to_string_lossy().into_owned(),
+            None => name.unwrap_or_else(|| default_table_name(&checkout)),
         };
-        let file = output.map(|file| Path::new(".").join(file).to_string_lossy().into_owned());
-        return import(
-            &checkout,
-            &file.or(name).unwrap_or_else(own_name),
-            &python,
-            format,
-        )
-        .await;
+        return import(&checkout, &dialect, &python, format).await;
     }
-    let workspace = Workspace::open(
-        arguments.kernel.iter().cloned().collect(),
-        arguments.reading.layer(),
-        false,
-    )?;
+    let roots = arguments.kernel.iter().cloned().collect();
+    let workspace = Workspace::open(roots, arguments.reading.layer(), false)?;
     let query = arguments.query.unwrap_or_default();
-    match &arguments.kernel {
-        Some(kernel) => show_effective(&workspace, kernel, &query, arguments.format).await,
-        None => {
-            let dialect = &workspace.settings().dialect;
-            look_up(
-                dialect
-                    .table
-                    .as_deref()
-                    .context("the dialect `plain` has no parameters")?,
-                &query,
-                arguments.format,
-            )
-        }
+    if let Some(kernel) = &arguments.kernel {
+        return show_effective(&workspace, kernel, &query, arguments.format).await;
     }
+    let known = workspace.settings().dialect.table.as_deref();
+    let known = known.context("the dialect `plain` has no parameters")?;
+    look_up(known, &query, arguments.format)
+}
+
+fn default_table_name(checkout: &Path) -> String {
+    let folder = checkout.canonicalize().unwrap_or_default();
+    format!("{}-import", name_of(&folder).to_lowercase())
 }
 
 async fn import(checkout: &Path, dialect: &str, python: &Path, format: Format) -> Result<Status> {
     let imported = import_table(checkout, dialect, python).await?;
-    let (parameters, file) = (
-        imported.table.parameters.len(),
-        imported.path.to_string_lossy(),
-    );
+    let parameters = imported.table.parameters.len();
+    let file = imported.path.to_string_lossy();
     if format == Format::Json {
-        print_json(
-            &json!({"dialect": dialect, "file": file, "parameters": parameters, "gaps": imported.gaps}),
-        )?;
-    } else {
-        imported
-            .gaps
-            .iter()
-            .for_each(|gap| tell(&format!("warning: {gap}")));
-        let written = format!(
-            "{} {}, written to {file}",
-            count(parameters, "parameter"),
-            imported.table.source
-        );
-        print(&printable(&format!(
-            "{written}\nUse them with --dialect {dialect}, or `dialect = \"{dialect}\"` in wavebench.toml.\n"
-        )))?;
+        print_json(&json!({
+            "dialect": dialect,
+            "file": file,
+            "parameters": parameters,
+            "gaps": imported.gaps,
+        }))?;
+        return Ok(Status::Clean);
     }
+    for gap in &imported.gaps {
+        tell(&format!("warning: {gap}"));
+    }
+    let text = format!(
+        "{} {}, written to {file}\n\
+         Use them with --dialect {dialect}, or `dialect = \"{dialect}\"` in wavebench.toml.\n",
+        count(parameters, "parameter"),
+        imported.table.source
+    );
+    print(&printable(&text))?;
     Ok(Status::Clean)
 }
 
@@ -126,98 +112,113 @@ async fn show_effective(
     format: Format,
 ) -> Result<Status> {
     let mut settings = workspace.effective_config(kernel).await?;
-    settings.retain(|setting| setting.name.to_lowercase().contains(&query.to_lowercase()));
+    settings.retain(|setting| contains_ignoring_case(&setting.name, query));
     if format == Format::Json {
         print_json(&json!({"config": settings}))?;
-    } else {
-        let rows = settings.iter().map(|s| {
-            vec![
-                s.name.clone(),
-                format!("{:?}", s.origin).to_lowercase(),
-                flow_text(&s.value),
-            ]
-        });
-        print(&table(&["NAME", "FROM", "VALUE"], rows))?;
+        return Ok(Status::Clean);
     }
+    let mut rows = Vec::new();
+    for setting in settings {
+        // The table spells an origin as the JSON does.
+        let origin: String = serde_json::from_value(json!(setting.origin))?;
+        rows.push(vec![setting.name, origin, flow_text(&setting.value)]);
+    }
+    print(&table(&["NAME", "FROM", "VALUE"], rows.into_iter()))?;
     Ok(Status::Clean)
 }
 
+fn contains_ignoring_case(text: &str, word: &str) -> bool {
+    text.to_lowercase().contains(&word.to_lowercase())
+}
+
+/// A parameter of a table, with its names.
+struct Entry<'a> {
+    /// The name with its section, such as `ProblemType.DataType`.
+    name: String,
+    /// The name without its section.
+    key: &'a str,
+    parameter: &'a Parameter,
+}
+
+impl<'a> Entry<'a> {
+    fn all_in(known: &'a Table) -> Vec<Self> {
+        let mut entries = Vec::new();
+        for (section, parameters) in known.sections() {
+            for (key, parameter) in parameters {
+                let name = match section {
+                    "" => key.clone(),
+                    _ => format!("{section}.{key}"),
+                };
+                entries.push(Self {
+                    name,
+                    key,
+                    parameter,
+                });
+            }
+        }
+        entries
+    }
+
+    fn is_named(&self, query: &str) -> bool {
+        self.name.eq_ignore_ascii_case(query) || self.key.eq_ignore_ascii_case(query)
+    }
+
+    fn mentions(&self, query: &str) -> bool {
+        contains_ignoring_case(&self.name, query)
+            || contains_ignoring_case(&self.parameter.summary, query)
+    }
+
+    fn to_json(&self) -> Value {
+        let mut fields = json!({"name": self.name});
+        if let Value::Object(own_fields) = json!(self.parameter) {
+            for (name, value) in own_fields {
+                fields[name] = value;
+            }
+        }
+        fields
+    }
+
+    fn in_full(&self, known: &Table) -> String {
+        let mut text = format!("{}\n", self.name);
+        for (label, fact) in known.facts_of(self.parameter) {
+            text += &wrapped(&format!("  {label}"), &fact);
+        }
+        text
+    }
+
+    fn row(&self, known: &Table) -> Vec<String> {
+        vec![
+            self.name.clone(),
+            elide(&self.parameter.default_text(), 16).into(),
+            elide(&known.values_text(self.parameter), 32).into(),
+            self.parameter.summary.clone(),
+        ]
+    }
+}
+
 fn look_up(known: &Table, query: &str, format: Format) -> Result<Status> {
-    let all: Vec<(String, &str, &Parameter)> = (known.sections().into_iter())
-        .flat_map(|(section, keys)| {
-            keys.iter().map(move |(key, p)| {
-                (
-                    format!("{section}.{key}")
-                        .trim_start_matches('.')
-                        .to_owned(),
-                    key.as_str(),
-                    p,
-                )
-            })
-        })
-        .collect();
-    let word = query.to_lowercase();
-    let mut found: Vec<_> = all
-        .iter()
-        .filter(|(name, key, _)| {
-            name.eq_ignore_ascii_case(query) || key.eq_ignore_ascii_case(query)
-        })
-        .collect();
+    let all = Entry::all_in(known);
+    let mut found: Vec<&Entry<'_>> = all.iter().filter(|entry| entry.is_named(query)).collect();
     let is_exact = !found.is_empty();
     if !is_exact {
-        found = all
-            .iter()
-            .filter(|(name, _, p)| {
-                name.to_lowercase().contains(&word) || p.summary.to_lowercase().contains(&word)
-            })
-            .collect();
+        found = all.iter().filter(|entry| entry.mentions(query)).collect();
     }
     if found.is_empty() {
+        let nearest = nearest_name(query, all.iter().map(|entry| entry.key));
         tell(&format!(
             "no parameter matches {query}{}",
-            did_you_mean(nearest_name(query, all.iter().map(|(_, key, _)| *key)))
+            did_you_mean(nearest)
         ));
     }
     if format == Format::Json {
-        let to_json = |(name, _, parameter): &&(String, &str, &Parameter)| {
-            let mut fields = json!({"name": name});
-            fields
-                .as_object_mut()
-                .into_iter()
-                .zip(json!(parameter).as_object())
-                .for_each(|(all, own)| all.extend(own.clone()));
-            fields
-        };
-        print_json(&json!({"parameters": found.iter().map(to_json).collect::<Vec<_>>()}))?;
+        let parameters: Vec<Value> = found.iter().map(|entry| entry.to_json()).collect();
+        print_json(&json!({"parameters": parameters}))?;
     } else if is_exact {
-        print(&printable(
-            &found
-                .iter()
-                .map(|(name, _, parameter)| in_full(known, name, parameter))
-                .collect::<Vec<_>>()
-                .join("\n"),
-        ))?;
+        let texts: Vec<String> = found.iter().map(|entry| entry.in_full(known)).collect();
+        print(&printable(&texts.join("\n")))?;
     } else if !found.is_empty() {
-        let row = |(name, _, p): &&(String, &str, &Parameter)| {
-            vec![
-                name.clone(),
-                elide(&p.default_text(), 16).into(),
-                elide(&known.values_text(p), 32).into(),
-                p.summary.clone(),
-            ]
-        };
-        print(&table(
-            &["NAME", "DEFAULT", "VALUES", "MEANING"],
-            found.iter().map(row),
-        ))?;
+        let rows = found.iter().map(|entry| entry.row(known));
+        print(&table(&["NAME", "DEFAULT", "VALUES", "MEANING"], rows))?;
     }
     Ok(Status::of(!found.is_empty()))
-}
-
-fn in_full(known: &Table, name: &str, parameter: &Parameter) -> String {
-    let lines = known
-        .facts_of(parameter)
-        .into_iter()
-        .map(|(label, text)| wrapped(&format!("  {label}"), &text));
-    format!("{name}\n{}", lines.collect::<String>())
 }

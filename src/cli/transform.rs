@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::arguments::{Format, Tools};
-use super::{Status, kernels_of, print, print_json, print_verbatim, tell};
+use super::{Status, kernels_of, print, print_json, print_verbatim, tell, tell_error};
 use crate::isa::Target;
 use crate::kernel::name_of;
 use crate::report;
@@ -104,204 +104,215 @@ enum Destination<'a> {
 struct Job<'a> {
     transform: Transform,
     destination: Destination<'a>,
-    wanted: Option<&'a str>,
+    /// Picks a kernel of a built file by a part of its name.
+    kernel_name: Option<&'a str>,
     is_forced: bool,
+    shared: &'a Shared,
+}
+
+/// What became of one kernel.
+struct Outcome {
+    status: Status,
+    json: Value,
+}
+
+impl Outcome {
+    fn refused(path: &Path, status: Status, cause: &str) -> Self {
+        Self {
+            status,
+            json: json!({"file": path.to_string_lossy(), "refused": cause}),
+        }
+    }
 }
 
 impl Job<'_> {
-    /// Returns the file that was written.
-    fn carry_out(&self, proposal: &Proposal, shared: &Shared) -> Result<Option<PathBuf>> {
-        let is_for_people = shared.format == Format::Human;
-        Ok(match self.destination {
-            _ if shared.dry_run => print(&if is_for_people {
-                report::page(&proposal.difference())
-            } else {
-                String::new()
-            })
-            .map(|()| None)?,
-            _ if proposal.is_refused() && !self.is_forced => None,
-            Destination::Stdout => print_verbatim(if is_for_people {
-                &proposal.result.text
-            } else {
-                ""
-            })
-            .map(|()| None)?,
-            Destination::InPlace => Some(proposal.write_in_place()?),
-            Destination::Path {
-                output,
-                may_overwrite,
-            } => Some(proposal.write_to(output, may_overwrite)?),
-        })
-    }
-
-    async fn run_one(
-        &self,
-        workspace: &Workspace,
-        path: &Path,
-        shared: &Shared,
-    ) -> Result<(Status, Value)> {
-        let output = match self.destination {
-            Destination::Path { output, .. } => Some(output),
-            Destination::InPlace | Destination::Stdout => None,
-        };
-        let proposal = match workspace
-            .propose(path, &self.transform, self.wanted, output)
-            .await?
-        {
-            Ok(proposal) => proposal,
-            Err(cause) => {
-                tell(&format!("error: {} is refused: {cause}", path.display()));
-                return Ok((
-                    Status::Findings,
-                    json!({"file": path.to_string_lossy(), "refused": cause}),
-                ));
-            }
-        };
-        let (result, written) = (&proposal.result, self.carry_out(&proposal, shared)?);
-        if shared.format == Format::Human {
-            print(&report::annotated(&result.breaks))?;
-        }
-        result
-            .warnings
-            .iter()
-            .for_each(|warning| tell(&format!("warning: {warning}")));
-        let refusal = (proposal.is_refused() && !self.is_forced)
-            .then_some("it would have new errors; --force writes it all the same");
-        match (&written, refusal) {
-            (_, Some(cause)) => tell(&format!("error: {} is refused: {cause}", path.display())),
-            (Some(file), _) if name_of(file) != result.name => {
-                tell(&format!(
-                    "wrote {}: {}; Tensile needs it named {}.s",
-                    file.display(),
-                    result.summary,
-                    result.name
-                ));
-            }
-            (Some(file), _) => tell(&format!("wrote {}: {}", file.display(), result.summary)),
-            (None, None) => tell(&result.summary),
-        }
-        let fields = json!({
-            "file": path.to_string_lossy(),
-            "name": result.name,
-            "refused": refusal,
-            "written": written.as_deref().map(Path::to_string_lossy),
-            "text": (written.is_none() && refusal.is_none()).then_some(&result.text),
-            "warnings": result.warnings,
-            "diagnostics": report::json(&result.breaks),
-        });
-        Ok((Status::of(!proposal.is_refused()), fields))
-    }
-
-    async fn run(&self, paths: &[PathBuf], shared: &Shared) -> Result<Status> {
-        let workspace = shared.tools.open(paths.to_vec(), Layer::default()).await?;
-        let ((mut kernels, mut status), mut results) = (kernels_of(&workspace, paths)?, Vec::new());
+    async fn run(&self, paths: &[PathBuf]) -> Result<Status> {
+        let workspace = self
+            .shared
+            .tools
+            .open(paths.to_vec(), Layer::default())
+            .await?;
+        let (mut kernels, mut status) = kernels_of(&workspace, paths)?;
         if matches!(self.transform, Transform::Retarget { .. }) {
-            kernels = workspace
-                .list(&kernels)
-                .await
-                .into_iter()
-                .map(|summary| summary.file)
-                .collect();
+            // The list has only the kernels that --arch selects.
+            let summaries = workspace.list(&kernels).await;
+            kernels = summaries.into_iter().map(|summary| summary.file).collect();
         }
-        let takes_several = match self.destination {
-            Destination::Path { output, .. } => is_folder(output),
-            Destination::InPlace => !matches!(self.transform, Transform::Rename(_)),
-            Destination::Stdout => false,
-        };
         ensure!(
-            kernels.len() == 1 || takes_several,
+            kernels.len() == 1 || self.takes_several(),
             "there are {} kernels; name one, or a folder to write to",
             kernels.len()
         );
+        let mut results = Vec::new();
         for path in &kernels {
-            let (own, fields) = self.run_one(&workspace, path, shared).await.unwrap_or_else(
-                |error| {
-                    tell(&format!("error: {error:#}"));
-                    (
-                        Status::Failure,
-                        json!({"file": path.to_string_lossy(), "refused": format!("{error:#}")}),
-                    )
-                },
-            );
-            status = status.max(own);
-            results.extend((shared.format == Format::Json).then_some(fields));
+            let outcome = match self.run_one(&workspace, path).await {
+                Ok(outcome) => outcome,
+                Err(error) => {
+                    tell_error(&error);
+                    Outcome::refused(path, Status::Failure, &format!("{error:#}"))
+                }
+            };
+            status = status.max(outcome.status);
+            if self.shared.format == Format::Json {
+                results.push(outcome.json);
+            }
         }
-        if shared.format == Format::Json {
+        if self.shared.format == Format::Json {
             print_json(&json!({"kernels": results}))?;
         }
         Ok(status)
     }
+
+    fn takes_several(&self) -> bool {
+        match self.destination {
+            Destination::Path { output, .. } => is_folder(output),
+            Destination::InPlace => !matches!(self.transform, Transform::Rename(_)),
+            Destination::Stdout => false,
+        }
+    }
+
+    async fn run_one(&self, workspace: &Workspace, path: &Path) -> Result<Outcome> {
+        let output = match self.destination {
+            Destination::Path { output, .. } => Some(output),
+            Destination::InPlace | Destination::Stdout => None,
+        };
+        let proposed = workspace
+            .propose(path, &self.transform, self.kernel_name, output)
+            .await?;
+        let proposal = match proposed {
+            Ok(proposal) => proposal,
+            Err(cause) => {
+                tell(&format!("error: {} is refused: {cause}", path.display()));
+                return Ok(Outcome::refused(path, Status::Findings, &cause.to_string()));
+            }
+        };
+        let result = &proposal.result;
+        let written = self.carry_out(&proposal)?;
+        if self.shared.format == Format::Human {
+            print(&report::annotated(&result.breaks))?;
+        }
+        for warning in &result.warnings {
+            tell(&format!("warning: {warning}"));
+        }
+        let refusal = self.refusal(&proposal);
+        if let Some(cause) = refusal {
+            tell(&format!("error: {} is refused: {cause}", path.display()));
+        } else if let Some(file) = &written {
+            let mut line = format!("wrote {}: {}", file.display(), result.summary);
+            if name_of(file) != result.name {
+                line += &format!("; Tensile needs it named {}.s", result.name);
+            }
+            tell(&line);
+        } else {
+            tell(&result.summary);
+        }
+        let shows_text = written.is_none() && refusal.is_none();
+        Ok(Outcome {
+            status: Status::of(!proposal.is_refused()),
+            json: json!({
+                "file": path.to_string_lossy(),
+                "name": result.name,
+                "refused": refusal,
+                "written": written.as_deref().map(Path::to_string_lossy),
+                "text": shows_text.then_some(&result.text),
+                "warnings": result.warnings,
+                "diagnostics": report::json(&result.breaks),
+            }),
+        })
+    }
+
+    /// Why the proposal is not written, if so.
+    fn refusal(&self, proposal: &Proposal) -> Option<&'static str> {
+        let is_refused = proposal.is_refused() && !self.is_forced;
+        is_refused.then_some("it would have new errors; --force writes it all the same")
+    }
+
+    /// Returns the file that was written.
+    fn carry_out(&self, proposal: &Proposal) -> Result<Option<PathBuf>> {
+        let is_for_people = self.shared.format == Format::Human;
+        if self.shared.dry_run {
+            if is_for_people {
+                print(&report::page(&proposal.difference()))?;
+            }
+            return Ok(None);
+        }
+        if self.refusal(proposal).is_some() {
+            return Ok(None);
+        }
+        match self.destination {
+            Destination::Stdout => {
+                if is_for_people {
+                    print_verbatim(&proposal.result.text)?;
+                }
+                Ok(None)
+            }
+            Destination::InPlace => Ok(Some(proposal.write_in_place()?)),
+            Destination::Path {
+                output,
+                may_overwrite,
+            } => Ok(Some(proposal.write_to(output, may_overwrite)?)),
+        }
+    }
 }
 
 pub async fn lift(arguments: Lift) -> Result<Status> {
-    let otherwise = if arguments.in_place {
-        Destination::InPlace
-    } else {
-        Destination::Stdout
-    };
-    let destination = arguments
-        .output
-        .as_deref()
-        .map_or(otherwise, |output| Destination::Path {
+    let destination = match &arguments.output {
+        Some(output) => Destination::Path {
             output,
             may_overwrite: arguments.overwrite,
-        });
+        },
+        None if arguments.in_place => Destination::InPlace,
+        None => Destination::Stdout,
+    };
     let job = Job {
         transform: Transform::Lift,
         destination,
-        wanted: arguments.kernel.as_deref(),
+        kernel_name: arguments.kernel.as_deref(),
         is_forced: false,
+        shared: &arguments.shared,
     };
-    job.run(std::slice::from_ref(&arguments.path), &arguments.shared)
-        .await
+    job.run(&[arguments.path]).await
 }
 
 pub async fn retarget(arguments: Retarget) -> Result<Status> {
-    let transform = Transform::Retarget {
-        to: arguments.to,
-        keeps_name: arguments.keep_name,
-    };
-    let destination = arguments
-        .output
-        .as_deref()
-        .map_or(Destination::InPlace, |output| Destination::Path {
+    let destination = match &arguments.output {
+        Some(output) => Destination::Path {
             output,
             may_overwrite: arguments.overwrite,
-        });
-    Job {
-        transform,
+        },
+        None => Destination::InPlace,
+    };
+    let job = Job {
+        transform: Transform::Retarget {
+            to: arguments.to,
+            keeps_name: arguments.keep_name,
+        },
         destination,
-        wanted: None,
+        kernel_name: None,
         is_forced: arguments.force,
-    }
-    .run(&arguments.paths, &arguments.shared)
-    .await
+        shared: &arguments.shared,
+    };
+    job.run(&arguments.paths).await
 }
 
 pub async fn rename(arguments: Rename) -> Result<Status> {
-    let transform = Transform::Rename(
-        arguments
-            .name
-            .trim_end_matches(".s")
-            .trim_end_matches(".S")
-            .to_owned(),
-    );
-    Job {
-        transform,
+    let name = arguments.name.trim_end_matches(".s").trim_end_matches(".S");
+    let job = Job {
+        transform: Transform::Rename(name.to_owned()),
         destination: Destination::InPlace,
-        wanted: None,
+        kernel_name: None,
         is_forced: false,
-    }
-    .run(&[arguments.path], &arguments.shared)
-    .await
+        shared: &arguments.shared,
+    };
+    job.run(&[arguments.path]).await
 }
 
 pub async fn new(arguments: New) -> Result<Status> {
-    let folder = arguments.path.parent().map(Path::to_owned);
-    let workspace = arguments
-        .tools
-        .open(Vec::from_iter(folder), Layer::default())
-        .await?;
+    let roots = match arguments.path.parent() {
+        Some(folder) => vec![folder.to_owned()],
+        None => Vec::new(),
+    };
+    let workspace = arguments.tools.open(roots, Layer::default()).await?;
     let target = workspace
         .settings()
         .arch
@@ -310,11 +321,13 @@ pub async fn new(arguments: New) -> Result<Status> {
     let path = workspace
         .create(&arguments.path, target, arguments.minimal)
         .await?;
+    let file = path.to_string_lossy();
     match arguments.format {
-        Format::Json => print_json(
-            &json!({"kernels": [{"name": name_of(&path), "target": target, "written": path.to_string_lossy()}]}),
-        )?,
-        Format::Human => tell(&format!("wrote {} for {target}", path.display())),
+        Format::Json => {
+            let kernel = json!({"name": name_of(&path), "target": target, "written": file});
+            print_json(&json!({"kernels": [kernel]}))?;
+        }
+        Format::Human => tell(&format!("wrote {file} for {target}")),
     }
     Ok(Status::Clean)
 }

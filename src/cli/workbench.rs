@@ -2,6 +2,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use clap::CommandFactory;
 
 use super::Status;
 use super::arguments::{Output, Tools};
@@ -27,14 +28,16 @@ pub struct Arguments {
     output: Output,
 }
 
-/// Also reads `file:line:column`, as `check` prints it.
+/// Splits `file:line`, or `file:line:column` as `check` prints it.
 fn split_line(path: &Path) -> (PathBuf, Option<usize>) {
-    let (mut file, mut line) = (path.to_owned(), None);
+    let mut file = path.to_owned();
+    let mut line = None;
     while !file.exists()
         && let Some((before, number)) = file.to_str().and_then(|text| text.rsplit_once(':'))
         && let Ok(number) = number.parse()
     {
-        (file, line) = (before.into(), Some(number));
+        file = before.into();
+        line = Some(number);
     }
     (file, line)
 }
@@ -43,17 +46,16 @@ pub fn run(arguments: Arguments, runtime: &Runtime) -> Result<Status> {
     let (path, line) = split_line(&arguments.path);
     let shown = path.display();
     if let Err(error) = path.metadata() {
-        let commands = <super::Arguments as clap::CommandFactory>::command();
-        let command = nearest_name(
-            &path.to_string_lossy(),
-            commands.get_subcommands().map(clap::Command::get_name),
-        );
+        // The word may be a mistyped command, and no path at all.
+        let wavebench = super::Arguments::command();
+        let commands = wavebench.get_subcommands().map(clap::Command::get_name);
+        let command = nearest_name(&path.to_string_lossy(), commands);
         bail!("cannot open {shown}: {error}{}", did_you_mean(command));
     }
     if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
         bail!(
-            "the workbench needs a terminal; without one, use `wavebench check {shown}`, `wavebench list {shown}` \
-             or `wavebench build {shown} --out DIR`"
+            "the workbench needs a terminal; without one, use `wavebench check {shown}`, \
+             `wavebench list {shown}` or `wavebench build {shown} --out DIR`"
         );
     }
     let own = Layer {
@@ -61,12 +63,15 @@ pub fn run(arguments: Arguments, runtime: &Runtime) -> Result<Status> {
         poll: arguments.poll.then_some(true),
         ..Layer::default()
     };
-    let roots = Vec::from_iter((!is_built(&path)).then(|| path.clone()));
-    let signal = match runtime.run(
-        arguments
-            .tools
-            .open(roots, own.over(arguments.output.layer())),
-    )? {
+    let roots = if is_built(&path) {
+        Vec::new()
+    } else {
+        vec![path.clone()]
+    };
+    let opening = arguments
+        .tools
+        .open(roots, own.over(arguments.output.layer()));
+    let signal = match runtime.run(opening)? {
         Ok(workspace) => tui::run(workspace?, runtime, &path, line)?,
         Err(signal) => Some(signal),
     };

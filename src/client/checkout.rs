@@ -3,8 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result, anyhow, bail};
+
 use crate::store::describe;
 
+/// Where the Python package can be, seen from the folder that the user named.
 const PACKAGE_PLACES: [&str; 9] = [
     "",
     "..",
@@ -32,78 +35,102 @@ pub struct Checkout {
     pub package: Option<PathBuf>,
 }
 
-fn mentions(file: &Path, word: &str) -> bool {
-    std::fs::read_to_string(file).is_ok_and(|text| text.contains(word))
+/// The CMake project that builds the client.
+pub struct Project {
+    /// The folder that CMake is given.
+    pub source: PathBuf,
+    pub layout: Layout,
 }
 
 impl Checkout {
-    pub fn open(named: Option<&Path>) -> Result<Self, String> {
-        let named = named
-            .ok_or("no Tensile checkout is named: pass --source, or set `source` under [client] in your config.toml")?;
+    pub fn open(named: Option<&Path>) -> Result<Self> {
+        let named = named.context(
+            "no Tensile checkout is named: pass --source, or set `source` under [client] in your \
+             config.toml",
+        )?;
         let root = named.canonicalize().map_err(|error| {
-            format!(
+            anyhow!(
                 "cannot open the checkout {}: {}",
                 named.display(),
                 describe(&error)
             )
         })?;
-        let is_package = |folder: &PathBuf| {
-            folder.join("Tensile.py").is_file()
-                || (folder.ends_with("tensilelite") && folder.join("__main__.py").is_file())
-        };
-        Ok(Self {
-            package: PACKAGE_PLACES
-                .iter()
-                .filter_map(|place| root.join(place).canonicalize().ok())
-                .find(is_package),
-            root,
-        })
+        let package = PACKAGE_PLACES
+            .iter()
+            .filter_map(|place| root.join(place).canonicalize().ok())
+            .find(|folder| is_package(folder));
+        Ok(Self { root, package })
     }
 
-    /// The folder that CMake is given.
-    pub fn project(&self) -> Result<(PathBuf, Layout), String> {
-        let has_project = |folder: &Path| folder.join("CMakeLists.txt").is_file();
-        let above_package = self
-            .package
-            .iter()
-            .flat_map(|package| package.ancestors().take(3));
-        let with_preset = above_package
-            .chain([self.root.as_path()])
-            .find(|folder| mentions(&folder.join("CMakePresets.json"), "\"tensilelite\""));
-        match (
-            self.package
-                .as_ref()
-                .map(|package| package.join("Source"))
-                .filter(|source| has_project(source)),
-            with_preset,
-        ) {
-            (_, Some(folder)) => Ok((folder.to_owned(), Layout::TensileLite { has_preset: true })),
-            (Some(source), _) => Ok((source, Layout::Classic)),
-            _ if mentions(&self.root.join("CMakeLists.txt"), "TENSILELITE_") => {
-                Ok((self.root.clone(), Layout::TensileLite { has_preset: false }))
-            }
-            _ if has_project(&self.root) => Ok((self.root.clone(), Layout::Classic)),
-            _ => Err(format!(
-                "{} is no Tensile checkout: it has no CMakeLists.txt for the client",
-                self.root.display()
-            )),
+    pub fn project(&self) -> Result<Project> {
+        let project = |source: &Path, layout| Project {
+            source: source.to_owned(),
+            layout,
+        };
+        if let Some(folder) = self.folder_with_preset() {
+            return Ok(project(folder, Layout::TensileLite { has_preset: true }));
         }
+        if let Some(package) = &self.package
+            && package.join("Source/CMakeLists.txt").is_file()
+        {
+            return Ok(project(&package.join("Source"), Layout::Classic));
+        }
+        let cmake_lists = self.root.join("CMakeLists.txt");
+        if mentions(&cmake_lists, "TENSILELITE_") {
+            return Ok(project(
+                &self.root,
+                Layout::TensileLite { has_preset: false },
+            ));
+        }
+        if cmake_lists.is_file() {
+            return Ok(project(&self.root, Layout::Classic));
+        }
+        bail!(
+            "{} is no Tensile checkout: it has no CMakeLists.txt for the client",
+            self.root.display()
+        )
+    }
+
+    /// Looks for the CMake preset `tensilelite` in and above the package, and then in the root.
+    fn folder_with_preset(&self) -> Option<&Path> {
+        let mut folders = Vec::new();
+        if let Some(package) = &self.package {
+            folders.extend(package.ancestors().take(3));
+        }
+        folders.push(&self.root);
+        folders
+            .into_iter()
+            .find(|folder| mentions(&folder.join("CMakePresets.json"), "\"tensilelite\""))
     }
 }
 
-/// Tensile takes custom kernels only from its own package, so it runs from a copy. Returns the folder for them.
+fn is_package(folder: &Path) -> bool {
+    folder.join("Tensile.py").is_file()
+        || (folder.ends_with("tensilelite") && folder.join("__main__.py").is_file())
+}
+
+fn mentions(file: &Path, word: &str) -> bool {
+    std::fs::read_to_string(file).is_ok_and(|text| text.contains(word))
+}
+
+/// Tensile takes custom kernels only from its own package, so it runs from a copy. Returns the
+/// folder for them.
 pub fn copy_package(package: &Path, to: &Path) -> io::Result<PathBuf> {
     std::fs::create_dir_all(to)?;
     for entry in package.read_dir()? {
-        let (from, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
-        match name.to_str() {
-            Some(KERNELS | "Tests" | "__pycache__") => {}
-            // Python files are copied, since Tensile resolves links when it looks for its own folder.
-            _ if from.is_file() => _ = std::fs::copy(&from, to.join(name))?,
-            _ if name == "bin" || from.join("__init__.py").is_file() => {
-                _ = copy_package(&from, &to.join(name))?
-            }
-            _ => std::os::unix::fs::symlink(&from, to.join(name))?,
+        let name = entry?.file_name();
+        if matches!(name.to_str(), Some(KERNELS | "Tests" | "__pycache__")) {
+            continue;
+        }
+        let original = package.join(&name);
+        let copy = to.join(&name);
+        // Python files are copied, since Tensile resolves links when it looks for its own folder.
+        if original.is_file() {
+            std::fs::copy(&original, &copy)?;
+        } else if name == "bin" || original.join("__init__.py").is_file() {
+            copy_package(&original, &copy)?;
+        } else {
+            std::os::unix::fs::symlink(&original, &copy)?;
         }
     }
     Ok(to.join(KERNELS))

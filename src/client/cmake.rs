@@ -5,163 +5,61 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::checkout::{Checkout, Layout};
-use super::{Log, lock, machine};
+use super::checkout::{Checkout, Layout, Project};
+use super::{ClientError, Log, Missing, lock, machine, run_step};
 use crate::isa::Target;
-use crate::jobs::{Exit, Invocation};
-use crate::settings::{Settings, cache_dir};
+use crate::jobs::Invocation;
+use crate::settings::{Client, Settings, cache_dir};
 use crate::store::{Key, write_atomically};
+use crate::text::join_or;
 
+const CLASSIC_PROGRAM: &str = "client/tensile_client";
+const TENSILELITE_PROGRAM: &str = "tensilelite/client/tensilelite-client";
+/// Where in the build folder the client can end up.
 const PROGRAMS: [&str; 3] = [
-    "client/tensile_client",
-    "tensilelite/client/tensilelite-client",
+    CLASSIC_PROGRAM,
+    TENSILELITE_PROGRAM,
     "client/tensilelite-client",
 ];
-/// Holds the command that configured the folder.
+/// This file holds the command that configured its folder.
 const STAMP: &str = "wavebench-configured";
 
 /// How the client comes about.
-pub enum Construction {
+pub enum ClientBuild {
     Prebuilt(PathBuf),
-    Cmake {
-        folder: PathBuf,
-        configure: Box<Invocation>,
-        build: Box<Invocation>,
-        lock: Option<PathBuf>,
-        layout: Layout,
-    },
+    Cmake(Box<CmakeBuild>),
 }
 
-fn options(layout: Layout, targets: &[Target]) -> BTreeMap<String, String> {
-    let gpu_targets = targets
-        .iter()
-        .map(Target::to_string)
-        .collect::<Vec<_>>()
-        .join(";");
-    let mut options = vec![("CMAKE_BUILD_TYPE", "Release")];
-    match layout {
-        Layout::Classic => options.extend([
-            ("TENSILE_USE_MSGPACK", "ON"),
-            ("TENSILE_USE_LLVM", "ON"),
-            ("Tensile_LIBRARY_FORMAT", "yaml"),
-            ("Tensile_ENABLE_MARKER", "False"),
-        ]),
-        Layout::TensileLite { .. } => {
-            options.extend([
-                ("TENSILELITE_ENABLE_HOST", "ON"),
-                ("TENSILELITE_ENABLE_CLIENT", "ON"),
-            ]);
-            options.extend((!targets.is_empty()).then_some(("GPU_TARGETS", gpu_targets.as_str())));
-        }
-    }
-    if std::env::var_os("CCACHE_BASEDIR").is_some() {
-        options.extend([
-            ("CMAKE_C_COMPILER_LAUNCHER", "ccache"),
-            ("CMAKE_CXX_COMPILER_LAUNCHER", "ccache"),
-        ]);
-    }
-    options
-        .into_iter()
-        .map(|(name, value)| (name.to_owned(), value.to_owned()))
-        .collect()
+pub struct CmakeBuild {
+    folder: PathBuf,
+    configure: Invocation,
+    build: Invocation,
+    /// The file that Tensile's `--client-lock` names.
+    shared_lock: Option<PathBuf>,
+    layout: Layout,
 }
 
-impl Construction {
-    /// Adds what this machine lacks to `missing`. Absent if not even the commands can be told.
+impl ClientBuild {
+    /// Adds what this machine lacks to `missing`. Returns `None` if so much is missing that not
+    /// even the commands can be shown.
     pub async fn plan(
         settings: &Settings,
         targets: &[Target],
-        missing: &mut super::Missing,
+        missing: &mut Missing,
     ) -> Option<Self> {
-        let client = &settings.client;
-        if let Some(path) = &client.prebuilt {
-            return Some(Self::Prebuilt(
-                machine::prebuilt_client(path, client.launcher.is_none())
-                    .await
-                    .unwrap_or_else(|cause| {
-                        missing.insert(cause);
-                        path.clone()
-                    }),
-            ));
-        }
-        let mut found = |outcome: Result<PathBuf, String>, otherwise: PathBuf| {
-            outcome
-                .map_err(|cause| _ = missing.insert(cause))
-                .unwrap_or(otherwise)
+        let Some(prebuilt) = &settings.client.prebuilt else {
+            let build = CmakeBuild::plan(settings, targets, missing)?;
+            return Some(Self::Cmake(Box::new(build)));
         };
-        let cmake = found(
-            machine::program(Path::new("cmake"), ": install CMake"),
-            "cmake".into(),
-        );
-        let compilers = [
-            ("CMAKE_CXX_COMPILER", &client.cxx, "amdclang++"),
-            ("CMAKE_C_COMPILER", &client.cc, "amdclang"),
-        ]
-        .map(|(option, named, name)| {
-            let path = match named {
-                Some(named) => found(machine::program(named, ""), named.clone()),
-                None => found(
-                    machine::rocm_program(name),
-                    machine::rocm_root().join("bin").join(name),
-                ),
-            };
-            (option.to_owned(), path.to_string_lossy().into_owned())
-        });
-        let project =
-            Checkout::open(client.source.as_deref()).and_then(|checkout| checkout.project());
-        let (source, layout) = project.map_err(|cause| _ = missing.insert(cause)).ok()?;
-        let own_folder = || {
-            Some(
-                cache_dir()?
-                    .join("clients")
-                    .join(&Key::of(&(source.to_string_lossy(), targets)).hex()[..16]),
-            )
-        };
-        let folder = client
-            .build_dir
-            .clone()
-            .or_else(own_folder)
-            .and_then(|folder| std::path::absolute(folder).ok());
-        let folder = folder
-            .ok_or_else(|| {
-                _ = missing.insert("there is no folder to build in: pass --build-dir".into())
-            })
-            .ok()?;
-        let mut options = options(layout, targets);
-        options.extend(compilers.into_iter().chain(client.defines.clone()));
-        let configure = Invocation::new(&cmake)
-            .args(
-                ["--preset", "tensilelite"]
-                    .into_iter()
-                    .filter(|_| layout == Layout::TensileLite { has_preset: true }),
-            )
-            .args(
-                options
-                    .iter()
-                    .flat_map(|(name, value)| ["-D".to_owned(), format!("{name}={value}")]),
-            )
-            .args([Path::new("-S"), &source, Path::new("-B"), &folder]);
-        let build = Invocation::new(&cmake)
-            .arg("--build")
-            .arg(&folder)
-            .args(["--parallel", &settings.jobs.to_string()]);
-        Some(Self::Cmake {
-            folder,
-            configure: configure.into(),
-            build: build.into(),
-            lock: client.lock.clone(),
-            layout,
-        })
+        let runs_here = settings.client.launcher.is_none();
+        let found = missing.check(machine::prebuilt_client(prebuilt, runs_here).await);
+        Some(Self::Prebuilt(found.unwrap_or_else(|| prebuilt.clone())))
     }
 
     pub fn commands(&self) -> Vec<String> {
-        if let Self::Cmake {
-            configure, build, ..
-        } = self
-        {
-            vec![configure.shown(), build.shown()]
-        } else {
-            Vec::new()
+        match self {
+            Self::Prebuilt(_) => Vec::new(),
+            Self::Cmake(cmake) => vec![cmake.configure.shown(), cmake.build.shown()],
         }
     }
 
@@ -169,74 +67,163 @@ impl Construction {
     pub fn program(&self) -> PathBuf {
         match self {
             Self::Prebuilt(path) => path.clone(),
-            Self::Cmake { folder, layout, .. } => {
-                let usual = PROGRAMS[usize::from(*layout != Layout::Classic)];
-                [usual]
-                    .iter()
-                    .chain(&PROGRAMS)
-                    .map(|name| folder.join(name))
-                    .find(|path| path.is_file())
-                    .unwrap_or_else(|| folder.join(usual))
-            }
+            Self::Cmake(cmake) => cmake.program(),
         }
     }
 
-    /// The inner error is a failed build, whose cause is in the log.
-    pub async fn carry_out(&self, log: &Log) -> Result<Result<PathBuf, String>> {
-        let Self::Cmake {
-            folder,
-            configure,
-            build,
-            lock,
-            ..
-        } = self
-        else {
-            return Ok(Ok(self.program()));
-        };
-        let own_lock = folder.join("wavebench.lock");
-        let mut locks = vec![lock::take(&own_lock, log).await?];
-        if let Some(shared) = lock
-            .as_ref()
-            .filter(|shared| shared.canonicalize().ok() != own_lock.canonicalize().ok())
-        {
-            locks.push(lock::take(shared, log).await?);
+    /// Builds the client if that is needed, and returns its path.
+    pub async fn carry_out(&self, log: &Log) -> Result<PathBuf, ClientError> {
+        match self {
+            Self::Prebuilt(path) => Ok(path.clone()),
+            Self::Cmake(cmake) => cmake.carry_out(log).await,
         }
-        let (stamp, cache) = (folder.join(STAMP), folder.join("CMakeCache.txt"));
-        let configured_by = std::fs::read_to_string(&stamp).ok();
-        if configured_by != Some(configure.shown()) || !cache.exists() {
-            // CMake remembers options that are no longer given. A folder that somebody else configured keeps its own.
-            if configured_by.is_some() {
-                let _ = std::fs::remove_file(cache);
-            }
-            let write = |text: &str| {
-                write_atomically(&stamp, text.as_bytes())
-                    .with_context(|| format!("cannot write {}", stamp.display()))
-            };
-            write("")?;
-            if let Err(cause) = step("configuring the client", configure, log).await {
-                return Ok(Err(cause));
-            }
-            write(&configure.shown())?;
-        }
-        let is_there = |()| {
-            Some(self.program())
-                .filter(|path| path.is_file())
-                .ok_or(format!(
-                    "the build made no {}",
-                    crate::text::join_or(PROGRAMS)
-                ))
-        };
-        Ok(step("building the client", build, log)
-            .await
-            .and_then(is_there))
     }
 }
 
-pub async fn step(what: &str, invocation: &Invocation, log: &Log) -> Result<(), String> {
-    log(&format!("$ {}", invocation.shown()));
-    match invocation.stream(log).await {
-        Exit::Success => Ok(()),
-        Exit::Refused => Err(format!("{what} failed; its log says why")),
-        Exit::Broken(cause) => Err(format!("{what} failed: {cause}")),
+impl CmakeBuild {
+    fn plan(settings: &Settings, targets: &[Target], missing: &mut Missing) -> Option<Self> {
+        let client = &settings.client;
+        let cmake = missing
+            .check(machine::program(Path::new("cmake"), ": install CMake"))
+            .unwrap_or_else(|| "cmake".into());
+        let cxx = compiler(client.cxx.as_deref(), "amdclang++", missing);
+        let cc = compiler(client.cc.as_deref(), "amdclang", missing);
+        let checkout = missing.check(Checkout::open(client.source.as_deref()))?;
+        let Project { source, layout } = missing.check(checkout.project())?;
+        let Some(folder) = build_folder(client, &source, targets) else {
+            missing.add("there is no folder to build in: pass --build-dir");
+            return None;
+        };
+
+        let mut options = tensile_options(layout, targets);
+        options.insert("CMAKE_CXX_COMPILER".into(), cxx.to_string_lossy().into());
+        options.insert("CMAKE_C_COMPILER".into(), cc.to_string_lossy().into());
+        options.extend(client.defines.clone());
+        let mut configure = Invocation::new(&cmake);
+        if let Layout::TensileLite { has_preset: true } = layout {
+            configure = configure.args(["--preset", "tensilelite"]);
+        }
+        for (name, value) in options {
+            configure = configure.arg("-D").arg(format!("{name}={value}"));
+        }
+        let configure = configure.arg("-S").arg(source).arg("-B").arg(&folder);
+        let build = Invocation::new(&cmake)
+            .arg("--build")
+            .arg(&folder)
+            .args(["--parallel", &settings.jobs.to_string()]);
+        Some(Self {
+            folder,
+            configure,
+            build,
+            shared_lock: client.lock.clone(),
+            layout,
+        })
     }
+
+    fn program(&self) -> PathBuf {
+        let usual = self.folder.join(match self.layout {
+            Layout::Classic => CLASSIC_PROGRAM,
+            Layout::TensileLite { .. } => TENSILELITE_PROGRAM,
+        });
+        if usual.is_file() {
+            return usual;
+        }
+        let mut others = PROGRAMS.iter().map(|name| self.folder.join(name));
+        others.find(|path| path.is_file()).unwrap_or(usual)
+    }
+
+    async fn carry_out(&self, log: &Log) -> Result<PathBuf, ClientError> {
+        let own_lock = self.folder.join("wavebench.lock");
+        let mut locks = vec![lock::take(&own_lock, log).await?];
+        if let Some(shared) = &self.shared_lock
+            && shared.canonicalize().ok() != own_lock.canonicalize().ok()
+        {
+            locks.push(lock::take(shared, log).await?);
+        }
+        self.configure_if_needed(log).await?;
+        run_step("building the client", &self.build, log).await?;
+        let program = self.program();
+        if !program.is_file() {
+            let cause = format!("the build made no {}", join_or(PROGRAMS));
+            return Err(ClientError::ToolFailed(cause));
+        }
+        Ok(program)
+    }
+
+    async fn configure_if_needed(&self, log: &Log) -> Result<(), ClientError> {
+        let stamp = self.folder.join(STAMP);
+        let cmake_cache = self.folder.join("CMakeCache.txt");
+        let command = self.configure.shown();
+        // CMake remembers options that are no longer given, so its cache is deleted when they
+        // change. A folder that somebody else configured has no stamp, and keeps its cache.
+        if let Ok(last_command) = std::fs::read_to_string(&stamp) {
+            if last_command == command && cmake_cache.exists() {
+                return Ok(());
+            }
+            let _ = std::fs::remove_file(cmake_cache);
+        }
+        write_stamp(&stamp, "")?;
+        run_step("configuring the client", &self.configure, log).await?;
+        write_stamp(&stamp, &command)?;
+        Ok(())
+    }
+}
+
+fn write_stamp(stamp: &Path, command: &str) -> Result<()> {
+    write_atomically(stamp, command.as_bytes())
+        .with_context(|| format!("cannot write {}", stamp.display()))
+}
+
+/// The compiler that the user named, or else ROCm's. One that is missing still gets a path, so that
+/// the command can be shown.
+fn compiler(named: Option<&Path>, rocm_name: &str, missing: &mut Missing) -> PathBuf {
+    match named {
+        Some(named) => missing
+            .check(machine::program(named, ""))
+            .unwrap_or_else(|| named.to_owned()),
+        None => missing
+            .check(machine::rocm_program(rocm_name))
+            .unwrap_or_else(|| machine::rocm_root().join("bin").join(rocm_name)),
+    }
+}
+
+fn build_folder(client: &Client, source: &Path, targets: &[Target]) -> Option<PathBuf> {
+    let folder = match &client.build_dir {
+        Some(named) => named.clone(),
+        None => {
+            let key = Key::of(&(source.to_string_lossy(), targets));
+            cache_dir()?.join("clients").join(key.short_hex())
+        }
+    };
+    std::path::absolute(folder).ok()
+}
+
+/// The options that Tensile itself gives to CMake.
+fn tensile_options(layout: Layout, targets: &[Target]) -> BTreeMap<String, String> {
+    let mut options = BTreeMap::new();
+    let mut set = |name: &str, value: &str| {
+        options.insert(name.to_owned(), value.to_owned());
+    };
+    set("CMAKE_BUILD_TYPE", "Release");
+    match layout {
+        Layout::Classic => {
+            set("TENSILE_USE_MSGPACK", "ON");
+            set("TENSILE_USE_LLVM", "ON");
+            set("Tensile_LIBRARY_FORMAT", "yaml");
+            set("Tensile_ENABLE_MARKER", "False");
+        }
+        Layout::TensileLite { .. } => {
+            set("TENSILELITE_ENABLE_HOST", "ON");
+            set("TENSILELITE_ENABLE_CLIENT", "ON");
+            if !targets.is_empty() {
+                let names: Vec<String> = targets.iter().map(Target::to_string).collect();
+                set("GPU_TARGETS", &names.join(";"));
+            }
+        }
+    }
+    if std::env::var_os("CCACHE_BASEDIR").is_some() {
+        set("CMAKE_C_COMPILER_LAUNCHER", "ccache");
+        set("CMAKE_CXX_COMPILER_LAUNCHER", "ccache");
+    }
+    options
 }

@@ -10,7 +10,6 @@ use super::results::{Measurement, Reader};
 use crate::settings::state_dir;
 use crate::store::recovery::whole_path;
 use crate::store::{self, Key};
-use crate::text::{Page, Tone};
 
 const FORMAT: u64 = 1;
 
@@ -18,7 +17,7 @@ const FORMAT: u64 = 1;
 pub struct Record {
     format: u64,
     pub kernel: String,
-    /// In RFC 3339's form. Empty for a file that is not ours.
+    /// When it ran, in RFC 3339's form. It is empty for a file that is not ours.
     pub time: String,
     /// The BLAKE3 hash of the text that ran.
     pub source_hash: String,
@@ -27,25 +26,18 @@ pub struct Record {
     pub results: Vec<Measurement>,
 }
 
-fn folder_of(kernel: &Path) -> Option<PathBuf> {
-    Some(
-        state_dir()?
-            .join("runs")
-            .join(&Key::of_bytes(whole_path(kernel).as_os_str().as_encoded_bytes()).hex()[..16]),
-    )
+fn history_folder(kernel: &Path) -> Option<PathBuf> {
+    let key = Key::of_bytes(whole_path(kernel).as_os_str().as_encoded_bytes());
+    Some(state_dir()?.join("runs").join(key.short_hex()))
 }
 
 /// The files of a kernel's runs, the newest first.
 pub fn history_of(kernel: &Path) -> Vec<PathBuf> {
-    let entries = folder_of(kernel)
-        .into_iter()
-        .flat_map(|folder| folder.read_dir())
-        .flatten()
-        .flatten();
-    let mut files: Vec<PathBuf> = entries
-        .map(|entry| entry.path())
-        .filter(|path| path.extension() == Some("json".as_ref()))
-        .collect();
+    let Some(folder) = history_folder(kernel) else {
+        return Vec::new();
+    };
+    let mut files = store::entries_of(&folder);
+    files.retain(|path| path.extension() == Some("json".as_ref()));
     files.sort_by(|a, b| b.cmp(a));
     files
 }
@@ -69,141 +61,66 @@ impl Record {
     }
 
     pub(super) fn store(&self, kernel: &Path) -> Result<()> {
-        let path = folder_of(kernel)
+        let path = history_folder(kernel)
             .context("there is no home folder")?
             .join(format!("{}.json", self.time.replace(':', "-")));
         store::write_atomically(&path, &serde_json::to_vec_pretty(self)?)
             .with_context(|| format!("cannot write {}", path.display()))
     }
 
-    /// One of ours, a log of the client, or one of its CSV files.
+    /// Reads one of our own records, a log of the client, or one of its CSV files.
     pub fn read(path: &Path) -> Result<Self> {
-        let read = || {
-            let text = String::from_utf8(store::read(path)?).context("it is not UTF-8 text")?;
-            let text = text.trim_start_matches('\u{feff}');
-            if text.trim_start().starts_with('{') {
-                let fields: serde_json::Value = serde_json::from_str(text)?;
-                ensure!(
-                    fields["format"] == FORMAT,
-                    "it has format {}, and this wavebench reads {FORMAT}",
-                    fields["format"]
-                );
-                return Ok(serde_json::from_value(fields)?);
-            }
-            let mut reader = Reader::default();
-            text.lines().for_each(|line| reader.read(line));
-            ensure!(
-                !reader.measurements.is_empty(),
-                "it holds no table of the client's results"
-            );
-            let (time, source_hash) = Default::default();
-            Ok(Self {
-                format: FORMAT,
-                kernel: crate::kernel::name_of(path),
-                time,
-                source_hash,
-                failure: None,
-                results: reader.measurements,
-            })
-        };
-        read().with_context(|| format!("cannot read {}", path.display()))
+        Self::parse_file(path).with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    fn parse_file(path: &Path) -> Result<Self> {
+        let text = String::from_utf8(store::read(path)?).context("it is not UTF-8 text")?;
+        let text = text.trim_start_matches('\u{feff}');
+        if text.trim_start().starts_with('{') {
+            return Self::from_json(text);
+        }
+        let mut reader = Reader::default();
+        for line in text.lines() {
+            reader.read(line);
+        }
+        ensure!(
+            !reader.measurements.is_empty(),
+            "it holds no table of the client's results"
+        );
+        Ok(Self {
+            format: FORMAT,
+            kernel: crate::kernel::name_of(path),
+            time: String::new(),
+            source_hash: String::new(),
+            failure: None,
+            results: reader.measurements,
+        })
+    }
+
+    fn from_json(text: &str) -> Result<Self> {
+        let fields: serde_json::Value = serde_json::from_str(text)?;
+        let format = &fields["format"];
+        ensure!(
+            *format == FORMAT,
+            "it has format {format}, and this wavebench reads {FORMAT}"
+        );
+        Ok(serde_json::from_value(fields)?)
     }
 
     pub fn has_failed(&self) -> bool {
         self.failure.is_some() || self.results.iter().any(Measurement::has_failed)
     }
 
-    /// A few words for a list.
+    /// Sums the run up in a few words, for a list.
     pub fn headline(&self) -> String {
-        match self
-            .results
-            .iter()
-            .filter_map(|result| result.gflops)
-            .reduce(f64::max)
-        {
-            _ if self.has_failed() => "FAILED".to_owned(),
-            Some(best @ 1e3..) => format!("{:.1} TFLOPS", best / 1e3),
-            best => best.map_or("no time".to_owned(), |best| format!("{best:.0} GFLOPS")),
+        if self.has_failed() {
+            return "FAILED".to_owned();
         }
-    }
-
-    pub fn page(&self, previous: Option<&Self>) -> Page {
-        let mut page = Page::new(format!("Results of {}", self.kernel));
-        let figure =
-            |number: Option<f64>| number.map_or("-".to_owned(), |number| format!("{number:.1}"));
-        let width = self
-            .results
-            .iter()
-            .map(|result| result.size.len())
-            .fold("SIZE".len(), usize::max);
-        let has_several = self
-            .results
-            .iter()
-            .any(|result| result.solution != self.results[0].solution);
-        let before = if previous.is_some() {
-            "    PREVIOUS   CHANGE"
-        } else {
-            ""
-        };
-        page.add(
-            Tone::Heading,
-            format!(
-                "{:width$}    TIME µs     GFLOPS{before}  VALIDATION",
-                "SIZE"
-            ),
-        );
-        for result in &self.results {
-            let earlier = previous.and_then(|previous| {
-                previous
-                    .results
-                    .iter()
-                    .find(|other| other.size == result.size)
-            });
-            let speeds = earlier
-                .filter(|earlier| !earlier.has_failed() && !result.has_failed())
-                .and_then(|earlier| result.gflops.zip(earlier.gflops));
-            let change = speeds.map_or("-".to_owned(), |(now, then)| {
-                format!("{:+.1}%", 100.0 * (now / then - 1.0))
-            });
-            let then = earlier.map_or("-".to_owned(), |earlier| {
-                if earlier.has_failed() {
-                    "failed".to_owned()
-                } else {
-                    figure(earlier.gflops)
-                }
-            });
-            let before = previous
-                .map(|_| format!("{then:>12}{change:>9}"))
-                .unwrap_or_default();
-            let (validation, solution) = (
-                result.validation.as_deref().unwrap_or("not failed"),
-                if has_several { &result.solution } else { "" },
-            );
-            let text = format!(
-                "{:width$}{:>11}{:>11}{before}  {validation}  {solution}",
-                result.size,
-                figure(result.time_us),
-                figure(result.gflops)
-            );
-            page.add(
-                if result.has_failed() {
-                    Tone::Removed
-                } else {
-                    Tone::Plain
-                },
-                text.trim_end(),
-            );
+        let speeds = self.results.iter().filter_map(|result| result.gflops);
+        match speeds.reduce(f64::max) {
+            Some(best) if best >= 1e3 => format!("{:.1} TFLOPS", best / 1e3),
+            Some(best) => format!("{best:.0} GFLOPS"),
+            None => "no time".to_owned(),
         }
-        page.lines
-            .extend(self.failure.clone().map(|cause| (Tone::Removed, cause)));
-        let times = [("run at", Some(self)), ("previous", previous)].map(|(label, run)| {
-            run.filter(|run| !run.time.is_empty())
-                .map(|run| format!("{label} {}", run.time))
-        });
-        page.add_all(
-            Tone::Faint,
-            &times.into_iter().flatten().collect::<Vec<_>>().join(", "),
-        );
-        page
     }
 }

@@ -1,4 +1,7 @@
+//! File locks that keep builds and runs out of each other's way.
+
 use std::fs::{File, TryLockError};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Duration;
@@ -9,28 +12,33 @@ use super::Log;
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
-/// The `flock` that Tensile's `filelock` takes too. It is held until the file is dropped.
+/// Waits for the `flock` that Tensile's `filelock` takes too. It is held until the file is dropped.
 pub async fn take(path: &Path, log: &Log) -> Result<File> {
-    let attempt = || -> std::io::Result<Option<File>> {
-        std::fs::create_dir_all(crate::store::folder_of(path))?;
-        let file = File::options().create(true).append(true).open(path)?;
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
-            // Its last holder may have deleted it, and a lock on that file would exclude nobody.
-            Ok(()) => Ok((path.metadata().ok().map(|now| now.ino())
-                == Some(file.metadata()?.ino()))
-            .then_some(file)),
-        }
-    };
-    let mut has_said_so = false;
+    let mut has_logged = false;
     loop {
-        if let Some(file) = attempt().with_context(|| format!("cannot lock {}", path.display()))? {
+        if let Some(file) =
+            try_take(path).with_context(|| format!("cannot lock {}", path.display()))?
+        {
             return Ok(file);
         }
-        if !std::mem::replace(&mut has_said_so, true) {
+        if !has_logged {
             log(&format!("waiting for the lock {}", path.display()));
+            has_logged = true;
         }
         tokio::time::sleep(RETRY_INTERVAL).await;
     }
+}
+
+fn try_take(path: &Path) -> io::Result<Option<File>> {
+    std::fs::create_dir_all(crate::store::folder_of(path))?;
+    let file = File::options().create(true).append(true).open(path)?;
+    match file.try_lock() {
+        Ok(()) => {}
+        Err(TryLockError::WouldBlock) => return Ok(None),
+        Err(TryLockError::Error(error)) => return Err(error),
+    }
+    // Its last holder may have deleted it, and a lock on that file would exclude nobody.
+    let inode = file.metadata()?.ino();
+    let is_still_there = path.metadata().is_ok_and(|now| now.ino() == inode);
+    Ok(is_still_there.then_some(file))
 }

@@ -2,69 +2,63 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::jobs::{Exit, Invocation};
+use anyhow::{Context, Result, anyhow, ensure};
 
-pub fn program(name: &Path, advice: &str) -> Result<PathBuf, String> {
-    let found = which::which(name)
-        .ok()
-        .and_then(|path| std::path::absolute(path).ok());
-    found.ok_or_else(|| format!("{} was not found{advice}", name.display()))
+use crate::jobs::{Exit, Invocation, find_program};
+
+/// `advice` is the end of the error's message.
+pub fn program(name: &Path, advice: &str) -> Result<PathBuf> {
+    find_program(name).with_context(|| format!("{} was not found{advice}", name.display()))
 }
 
-/// By Tensile's rules.
+/// The folder in which Tensile looks for ROCm.
 pub fn rocm_root() -> PathBuf {
-    ["TENSILE_ROCM_PATH", "ROCM_PATH"]
-        .into_iter()
-        .find_map(std::env::var_os)
-        .unwrap_or("/opt/rocm".into())
-        .into()
+    let named = std::env::var_os("TENSILE_ROCM_PATH").or_else(|| std::env::var_os("ROCM_PATH"));
+    PathBuf::from(named.unwrap_or("/opt/rocm".into()))
 }
 
-pub fn rocm_program(name: &str) -> Result<PathBuf, String> {
-    let path = rocm_root().join("bin").join(name);
-    path.is_file().then_some(path).ok_or_else(|| {
-        format!(
-            "ROCm was not found in {}: set ROCM_PATH",
-            rocm_root().display()
-        )
-    })
+pub fn rocm_program(name: &str) -> Result<PathBuf> {
+    let root = rocm_root();
+    let path = root.join("bin").join(name);
+    ensure!(
+        path.is_file(),
+        "ROCm was not found in {}: set ROCM_PATH",
+        root.display()
+    );
+    Ok(path)
 }
 
-pub fn gpu() -> Result<(), String> {
-    // WSL has its own device.
-    let has_driver = ["/dev/kfd", "/dev/dxg"]
-        .iter()
-        .any(|device| Path::new(device).exists());
-    has_driver.then_some(()).ok_or(
+pub fn gpu() -> Result<()> {
+    // WSL has /dev/dxg in place of /dev/kfd.
+    ensure!(
+        Path::new("/dev/kfd").exists() || Path::new("/dev/dxg").exists(),
         "no AMD GPU was found (there is no /dev/kfd): use a launcher such as srun to run elsewhere"
-            .into(),
-    )
+    );
+    Ok(())
 }
 
-/// With `runs_here` it is also started, which shows a missing library.
-pub async fn prebuilt_client(path: &Path, runs_here: bool) -> Result<PathBuf, String> {
-    let path = std::path::absolute(path).map_err(|error| error.to_string())?;
+/// With `runs_here` the client is also started, which shows a missing library.
+pub async fn prebuilt_client(path: &Path, runs_here: bool) -> Result<PathBuf> {
+    let path = std::path::absolute(path)?;
     let refusal = |cause: &str| {
-        format!(
+        anyhow!(
             "the prebuilt client {} cannot be used: {cause}",
             path.display()
         )
     };
-    which::which(&path).map_err(|_| {
-        refusal(if path.exists() {
-            "it is no executable file"
-        } else {
-            "it is not there"
-        })
-    })?;
+    if !path.exists() {
+        return Err(refusal("it is not there"));
+    }
+    if which::which(&path).is_err() {
+        return Err(refusal("it is no executable file"));
+    }
     if runs_here {
         let run = Invocation::new(&path).arg("--help").run().await;
-        match run.exit {
-            Exit::Broken(cause) => return Err(refusal(&cause)),
-            Exit::Refused if run.output.contains("error while loading") => {
-                return Err(refusal(run.output.trim()));
-            }
-            _ => {}
+        if let Exit::Broken(cause) = &run.exit {
+            return Err(refusal(&cause.to_string()));
+        }
+        if run.exit == Exit::Refused && run.output.contains("error while loading") {
+            return Err(refusal(run.output.trim()));
         }
     }
     Ok(path)

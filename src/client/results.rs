@@ -1,15 +1,16 @@
-//! Reads what the client prints, and the CSV files that it writes. Columns are found by their names.
+//! Reads what the client prints, and the CSV files that it writes. Columns are found by their
+//! names.
 
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {
-    /// Such as `256,256,1,256`.
+    /// The size is spelled like `256,256,1,256`.
     pub size: String,
     pub solution: String,
     pub time_us: Option<f64>,
     pub gflops: Option<f64>,
-    /// The client's word. Absent for a CSV file, which does not tell PASSED from NO_CHECK.
+    /// The client's verdict. A CSV file gives none, since it does not tell PASSED from NO_CHECK.
     pub validation: Option<String>,
 }
 
@@ -23,6 +24,7 @@ impl Measurement {
     }
 }
 
+/// The columns that follow `TotalFlops` in a CSV file, and are no solution's.
 const EXTRA_COLUMNS: [&str; 6] = [
     "TilesPerCu",
     "TotalGranularity",
@@ -32,11 +34,9 @@ const EXTRA_COLUMNS: [&str; 6] = [
     "WinnerName",
 ];
 
-fn positive(text: Option<&str>) -> Option<f64> {
-    text?
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite() && *number > 0.0)
+fn positive(text: &str) -> Option<f64> {
+    let number: f64 = text.parse().ok()?;
+    (number.is_finite() && number > 0.0).then_some(number)
 }
 
 /// Takes a log or a file line by line, and passes over whatever is no result.
@@ -61,52 +61,77 @@ impl Reader {
             self.header = fields.iter().map(str::to_owned).collect();
             return;
         }
-        let columns = || self.header.iter().map(String::as_str).zip(&fields);
-        let field = |name: &str| {
-            columns()
-                .find(|(known, _)| *known == name)
-                .map(|(_, value)| value)
+        if fields.len() != self.header.len() {
+            return;
+        }
+        let row = Row {
+            header: &self.header,
+            fields: &fields,
         };
-        let found: Vec<Measurement> = match (
-            field("problem-sizes"),
-            field("validation"),
-            positive(field("TotalFlops")),
-        ) {
-            _ if fields.len() != self.header.len() => Vec::new(),
-            (Some(size), Some(validation), _) => vec![Measurement {
-                size: size.replace(['(', ')', ' '], ""),
-                solution: field("solution").unwrap_or_default().to_owned(),
-                time_us: positive(field("time-us")),
-                gflops: positive(field("gflops")),
-                validation: Some(validation.to_owned()),
-            }],
-            (_, _, Some(flops)) => {
-                let size: Vec<&str> = columns()
-                    .filter(|(name, _)| name.len() == "SizeI".len() && name.starts_with("Size"))
-                    .map(|(_, side)| side)
-                    .collect();
-                let solutions = columns()
-                    .skip_while(|(name, _)| *name != "TotalFlops")
-                    .skip(1)
-                    .filter(|(name, _)| !EXTRA_COLUMNS.contains(name));
-                let measurement = |(name, speed): (&str, &str)| {
-                    let gflops = positive(Some(speed));
-                    let (time_us, validation) = (
-                        gflops.map(|gflops| flops / gflops / 1e3),
-                        gflops.is_none().then(|| "FAILED".to_owned()),
-                    );
-                    Measurement {
-                        size: size.join(","),
-                        solution: name.to_owned(),
-                        time_us,
-                        gflops,
-                        validation,
-                    }
-                };
-                solutions.map(measurement).collect()
+        if let Some(measurement) = row.as_log_line() {
+            self.measurements.push(measurement);
+        } else {
+            self.measurements.extend(row.as_csv_line());
+        }
+    }
+}
+
+/// A line that has as many fields as the last header.
+struct Row<'a> {
+    header: &'a [String],
+    fields: &'a csv::StringRecord,
+}
+
+impl Row<'_> {
+    /// Each column's name with its value.
+    fn columns(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.header.iter().map(String::as_str).zip(self.fields)
+    }
+
+    fn field(&self, name: &str) -> Option<&str> {
+        let index = self.header.iter().position(|column| column == name)?;
+        self.fields.get(index)
+    }
+
+    /// The client's log has a line for each size and solution.
+    fn as_log_line(&self) -> Option<Measurement> {
+        Some(Measurement {
+            size: self.field("problem-sizes")?.replace(['(', ')', ' '], ""),
+            solution: self.field("solution").unwrap_or_default().to_owned(),
+            time_us: self.field("time-us").and_then(positive),
+            gflops: self.field("gflops").and_then(positive),
+            validation: Some(self.field("validation")?.to_owned()),
+        })
+    }
+
+    /// A CSV file has a line for each size, with a column of GFLOPS for each solution.
+    fn as_csv_line(&self) -> Vec<Measurement> {
+        let Some(flops) = self.field("TotalFlops").and_then(positive) else {
+            return Vec::new();
+        };
+        let sides: Vec<&str> = self
+            .columns()
+            .filter(|(name, _)| name.len() == "SizeI".len() && name.starts_with("Size"))
+            .map(|(_, side)| side)
+            .collect();
+        let after_flops = self
+            .columns()
+            .skip_while(|(name, _)| *name != "TotalFlops")
+            .skip(1);
+        let mut measurements = Vec::new();
+        for (name, speed) in after_flops {
+            if EXTRA_COLUMNS.contains(&name) {
+                continue;
             }
-            _ => Vec::new(),
-        };
-        self.measurements.extend(found);
+            let gflops = positive(speed);
+            measurements.push(Measurement {
+                size: sides.join(","),
+                solution: name.to_owned(),
+                time_us: gflops.map(|gflops| flops / gflops / 1e3),
+                gflops,
+                validation: gflops.is_none().then(|| "FAILED".to_owned()),
+            });
+        }
+        measurements
     }
 }

@@ -1,264 +1,267 @@
 //! One run of a kernel: the files and commands that it takes, and carrying them out.
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
 
 use super::checkout::{Checkout, copy_package};
-use super::cmake::step;
 use super::results::Reader;
-use super::{Construction, Log, Record, benchmark, machine};
+use super::{ClientBuild, ClientError, Log, Missing, Record, benchmark, lock, machine, run_step};
 use crate::driver::Loaded;
 use crate::jobs::{Invocation, blocking};
-use crate::settings::{Settings, Size, cache_dir};
+use crate::settings::{Client, Settings, Size, cache_dir};
 use crate::store::Key;
 
+// These are the names in a run's folder.
 const BENCHMARK: &str = "benchmark.yaml";
 const CLIENT_LINK: &str = "client";
 const PACKAGES: &str = "python";
 const OUTPUT: &str = "output";
+const LOG: &str = "run.log";
 
 pub struct Plan {
     loaded: Arc<Loaded>,
-    /// It is this kernel's own, and holds its last run.
+    /// The folder is this kernel's own, and holds its last run.
     pub folder: PathBuf,
     pub benchmark: String,
-    pub missing: super::Missing,
-    construction: Option<Construction>,
-    /// The Python package, and the command that runs its copy.
-    tensile: Option<(PathBuf, Invocation)>,
+    pub missing: Missing,
+    client_build: Option<ClientBuild>,
+    tensile: Option<Tensile>,
 }
 
-fn tensile_command(
-    settings: &Settings,
-    python: &Path,
-    package: &Path,
-    folder: &Path,
-) -> Invocation {
-    let (mut search_path, name) = (
-        OsString::from("PYTHONPATH="),
-        package.file_name().unwrap_or_default(),
-    );
-    search_path.push(folder.join(PACKAGES));
-    std::env::var_os("PYTHONPATH")
-        .iter()
-        .for_each(|more| search_path.extend([":".as_ref(), more.as_os_str()]));
-    // By `env`, since not every launcher passes the environment on. -B leaves no bytecode in the checkout.
-    let python = Invocation::new("env")
-        .arg(search_path)
-        .arg(python)
-        .args(["-B", "-u"]);
-    let program = match package.join("bin/Tensile").is_file() {
-        true => python.arg(folder.join(PACKAGES).join(name).join("bin/Tensile")),
-        false => python.arg("-m").arg(name).arg("run"),
-    };
-    let lock = settings
-        .client
-        .lock
-        .iter()
-        .flat_map(std::path::absolute)
-        .flat_map(|lock| ["--client-lock".into(), lock]);
-    program
-        .args([
-            folder.join(BENCHMARK),
-            folder.join(OUTPUT),
-            "--prebuilt-client".into(),
-            folder.join(CLIENT_LINK),
-        ])
-        .args(lock)
+struct Tensile {
+    /// The Python package in the user's checkout.
+    package: PathBuf,
+    /// The command that runs the package's copy.
+    command: Invocation,
+}
+
+/// A file or folder that a run lays out.
+pub struct PlannedFile {
+    pub path: PathBuf,
+    pub description: String,
 }
 
 impl Plan {
+    /// If `sizes` is empty, those of the kernel's settings are taken.
     pub async fn new(settings: &Settings, loaded: Arc<Loaded>, sizes: &[Size]) -> Result<Self> {
-        let (client, mut missing) = (&settings.client, super::Missing::new());
         if let Some(fault) = loaded.fault() {
             bail!("{}: {fault}", loaded.path().display());
         }
-        let benchmark = benchmark::benchmark_of(
-            &loaded.kernel,
-            client,
-            if sizes.is_empty() {
-                &loaded.settings.client.sizes
-            } else {
-                sizes
-            },
-        )?;
-        let runs = client
-            .work_dir
-            .clone()
-            .or_else(|| Some(cache_dir()?.join("runs")))
-            .context("there is no folder to run in: pass --work-dir")?;
-        let folder = std::path::absolute(runs)?.join(format!(
-            "run-{}",
-            &Key::of(&std::path::absolute(loaded.path())?.to_string_lossy()).hex()[..16]
-        ));
-        let launcher = shlex::split(client.launcher.as_deref().unwrap_or_default())
-            .context("the launcher has an unclosed quote")?;
-        let python = client.python.as_deref().unwrap_or(Path::new("python3"));
-        let found_python = machine::program(python, ": name a Python with --python");
-        match launcher.first() {
-            Some(program) => missing
-                .extend(machine::program(Path::new(program), ", which the launcher names").err()),
-            None => missing.extend(
-                [
-                    machine::gpu().err(),
-                    machine::rocm_program("amdclang++").err(),
-                    found_python.clone().err(),
-                ]
-                .into_iter()
-                .flatten(),
-            ),
-        }
-        if folder
-            .to_string_lossy()
-            .contains(|c: char| !(c.is_alphanumeric() || "/._-+@".contains(c)))
-        {
-            missing.insert(format!(
+        let client = &settings.client;
+        let sizes = if sizes.is_empty() {
+            &loaded.settings.client.sizes
+        } else {
+            sizes
+        };
+        let benchmark = benchmark::benchmark_of(&loaded.kernel, client, sizes)?;
+        let folder = run_folder(client, loaded.path())?;
+
+        let mut missing = Missing::default();
+        if !is_safe_in_script(&folder) {
+            missing.add(format!(
                 "Tensile's run script cannot take the blanks or signs in {}: pass --work-dir",
                 folder.display()
             ));
         }
-        let construction = Construction::plan(settings, &loaded.targets, &mut missing).await;
-        let package = Checkout::open(client.source.as_deref()).and_then(|checkout| {
-            checkout.package.ok_or(format!(
-                "{} is no Tensile checkout: it has no Tensile.py",
-                checkout.root.display()
-            ))
-        });
-        let tensile = package
-            .map_err(|cause| _ = missing.insert(cause))
-            .ok()
-            .map(|package| {
-                let command = tensile_command(
-                    settings,
-                    found_python.as_deref().unwrap_or(python),
-                    &package,
-                    &folder,
-                );
-                (
-                    package,
-                    command.launched_by(&launcher.iter().map(OsString::from).collect::<Vec<_>>()),
-                )
-            });
+        let tensile = Tensile::plan(client, &folder, &mut missing)?;
+        let client_build = ClientBuild::plan(settings, &loaded.targets, &mut missing).await;
         Ok(Self {
             loaded,
             folder,
             benchmark,
             missing,
-            construction,
+            client_build,
             tensile,
         })
     }
 
     pub fn commands(&self) -> Vec<String> {
-        self.construction
-            .iter()
-            .flat_map(Construction::commands)
-            .chain(self.tensile.iter().map(|(_, command)| command.shown()))
-            .collect()
+        let mut commands = Vec::new();
+        if let Some(build) = &self.client_build {
+            commands.extend(build.commands());
+        }
+        if let Some(tensile) = &self.tensile {
+            commands.push(tensile.command.shown());
+        }
+        commands
     }
 
-    /// Each with what it is.
-    pub fn files(&self) -> Vec<(PathBuf, String)> {
-        let copy = self.tensile.iter().map(|(package, _)| {
-            let what = format!(
-                "a copy of {}, with only this kernel in CustomKernels",
-                package.display()
-            );
-            (
-                self.folder
-                    .join(PACKAGES)
-                    .join(package.file_name().unwrap_or_default()),
-                what,
-            )
+    pub fn files(&self) -> Vec<PlannedFile> {
+        let mut files = Vec::new();
+        if let Some(Tensile { package, .. }) = &self.tensile {
+            files.push(PlannedFile {
+                path: path_of_copy(package, &self.folder),
+                description: format!(
+                    "a copy of {}, with only this kernel in CustomKernels",
+                    package.display()
+                ),
+            });
+        }
+        if let Some(build) = &self.client_build {
+            files.push(PlannedFile {
+                path: self.folder.join(CLIENT_LINK),
+                description: format!("a link to {}", build.program().display()),
+            });
+        }
+        files.push(PlannedFile {
+            path: self.folder.join(BENCHMARK),
+            description: "the benchmark".to_owned(),
         });
-        let link = self.construction.iter().map(|construction| {
-            (
-                self.folder.join(CLIENT_LINK),
-                format!("a link to {}", construction.program().display()),
-            )
-        });
-        copy.chain(link)
-            .chain([(self.folder.join(BENCHMARK), "the benchmark".to_owned())])
-            .collect()
+        files
     }
 
-    async fn lay_out(&self, package: &Path, program: PathBuf) -> std::io::Result<std::fs::File> {
-        let (folder, package, loaded, benchmark) = (
-            self.folder.clone(),
-            package.to_owned(),
-            self.loaded.clone(),
-            self.benchmark.clone(),
-        );
-        blocking(move || {
-            // Tensile skips a benchmark whose results it finds.
-            let _ = std::fs::remove_dir_all(&folder);
-            let kernels = copy_package(
-                &package,
-                &folder
-                    .join(PACKAGES)
-                    .join(package.file_name().unwrap_or_default()),
-            )?;
-            std::fs::create_dir(&kernels)?;
-            std::fs::write(
-                kernels.join(format!("{}.s", loaded.kernel.name)),
-                loaded.kernel.text(),
-            )?;
-            std::fs::write(folder.join(BENCHMARK), benchmark)?;
-            std::os::unix::fs::symlink(program, folder.join(CLIENT_LINK))?;
-            std::fs::File::create(folder.join("run.log"))
-        })
-        .await
-    }
-
-    /// Its results go into the kernel's history. The inner error is a build or a run that gave no result.
-    pub async fn carry_out(&self, log: Arc<Log>) -> Result<Result<(), String>> {
-        super::require(&self.missing)?;
-        let (construction, (package, command)) = self
-            .construction
-            .as_ref()
-            .zip(self.tensile.as_ref())
-            .context("nothing is missing")?;
-        let program = match construction.carry_out(&*log).await? {
-            Ok(program) => program,
-            Err(cause) => return Ok(Err(cause)),
-        };
-        let _one_run_at_a_time =
-            super::lock::take(&self.folder.with_extension("lock"), &*log).await?;
-        let file = self
-            .lay_out(package, program)
+    /// Builds the client and runs the kernel. The results go into the kernel's history.
+    pub async fn carry_out(&self, log: Arc<Log>) -> Result<(), ClientError> {
+        self.missing.require_none()?;
+        let client_build = self.client_build.as_ref().context("nothing is missing")?;
+        let tensile = self.tensile.as_ref().context("nothing is missing")?;
+        let program = client_build.carry_out(&*log).await?;
+        let _one_run_at_a_time = lock::take(&self.folder.with_extension("lock"), &*log).await?;
+        let log_file = self
+            .lay_out(&tensile.package, program)
             .await
             .with_context(|| format!("cannot prepare {}", self.folder.display()))?;
+
         let reader = Arc::new(Mutex::new(Reader::default()));
-        let reading = reader.clone();
-        let listen = move |line: &str| {
-            let _ = writeln!(&file, "{line}");
-            reading
+        let shared_reader = reader.clone();
+        let on_line = move |line: &str| {
+            let _ = writeln!(&log_file, "{line}");
+            shared_reader
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)
                 .read(line);
             log(line);
         };
-        let failure = step("Tensile", &command.clone().in_folder(&self.folder), &listen)
-            .await
-            .err();
-        let results = std::mem::take(
-            &mut reader
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .measurements,
-        );
+        let command = tensile.command.clone().in_folder(&self.folder);
+        let outcome = run_step("Tensile", &command, &on_line).await;
+        let failure = outcome.err().map(|error| error.to_string());
+
+        let mut reader = reader.lock().unwrap_or_else(PoisonError::into_inner);
+        let results = std::mem::take(&mut reader.measurements);
         if results.is_empty() {
-            return Ok(Err(format!(
-                "{} ({})",
-                failure.as_deref().unwrap_or("the client printed no result"),
-                self.folder.join("run.log").display()
-            )));
+            let cause = failure.as_deref().unwrap_or("the client printed no result");
+            let message = format!("{cause} ({})", self.folder.join(LOG).display());
+            return Err(ClientError::ToolFailed(message));
         }
         let record = Record::new(&self.loaded.kernel.name, self.loaded.hash, failure, results);
-        record.store(self.loaded.path()).map(Ok)
+        Ok(record.store(self.loaded.path())?)
     }
+
+    /// Writes the run's folder anew, and returns its log file.
+    async fn lay_out(&self, package: &Path, program: PathBuf) -> io::Result<File> {
+        let folder = self.folder.clone();
+        let package = package.to_owned();
+        let loaded = self.loaded.clone();
+        let benchmark = self.benchmark.clone();
+        blocking(move || {
+            // Tensile skips a benchmark whose results it finds.
+            let _ = fs::remove_dir_all(&folder);
+            let kernels = copy_package(&package, &path_of_copy(&package, &folder))?;
+            fs::create_dir(&kernels)?;
+            let kernel = &loaded.kernel;
+            fs::write(kernels.join(format!("{}.s", kernel.name)), kernel.text())?;
+            fs::write(folder.join(BENCHMARK), benchmark)?;
+            std::os::unix::fs::symlink(program, folder.join(CLIENT_LINK))?;
+            File::create(folder.join(LOG))
+        })
+        .await
+    }
+}
+
+impl Tensile {
+    /// Adds what this machine lacks to `missing`. Returns `None` if the package was not found.
+    fn plan(client: &Client, folder: &Path, missing: &mut Missing) -> Result<Option<Self>> {
+        let launcher = shlex::split(client.launcher.as_deref().unwrap_or_default())
+            .context("the launcher has an unclosed quote")?;
+        let named_python = client.python.as_deref().unwrap_or(Path::new("python3"));
+        let found_python = machine::program(named_python, ": name a Python with --python");
+        let python = found_python.as_deref().unwrap_or(named_python).to_owned();
+        // With a launcher, Tensile may run on another machine, which cannot be checked from here.
+        if let Some(program) = launcher.first() {
+            missing.check(machine::program(
+                Path::new(program),
+                ", which the launcher names",
+            ));
+        } else {
+            missing.check(machine::gpu());
+            missing.check(machine::rocm_program("amdclang++"));
+            missing.check(found_python);
+        }
+        let Some(package) = missing.check(find_package(client)) else {
+            return Ok(None);
+        };
+        let launcher: Vec<OsString> = launcher.into_iter().map(OsString::from).collect();
+        let command = tensile_command(client, &python, &package, folder).launched_by(&launcher);
+        Ok(Some(Self { package, command }))
+    }
+}
+
+fn find_package(client: &Client) -> Result<PathBuf> {
+    let Checkout { root, package } = Checkout::open(client.source.as_deref())?;
+    package.with_context(|| {
+        format!(
+            "{} is no Tensile checkout: it has no Tensile.py",
+            root.display()
+        )
+    })
+}
+
+fn run_folder(client: &Client, kernel: &Path) -> Result<PathBuf> {
+    let runs = match &client.work_dir {
+        Some(named) => named.clone(),
+        None => cache_dir()
+            .context("there is no folder to run in: pass --work-dir")?
+            .join("runs"),
+    };
+    let key = Key::of(&std::path::absolute(kernel)?.to_string_lossy());
+    Ok(std::path::absolute(runs)?.join(format!("run-{}", key.short_hex())))
+}
+
+/// Tensile puts paths into a shell script without quotes.
+fn is_safe_in_script(folder: &Path) -> bool {
+    let is_safe = |c: char| c.is_alphanumeric() || "/._-+@".contains(c);
+    folder.to_string_lossy().chars().all(is_safe)
+}
+
+fn path_of_copy(package: &Path, folder: &Path) -> PathBuf {
+    folder
+        .join(PACKAGES)
+        .join(package.file_name().unwrap_or_default())
+}
+
+fn tensile_command(client: &Client, python: &Path, package: &Path, folder: &Path) -> Invocation {
+    let mut search_path = OsString::from("PYTHONPATH=");
+    search_path.push(folder.join(PACKAGES));
+    if let Some(inherited) = std::env::var_os("PYTHONPATH") {
+        search_path.push(":");
+        search_path.push(inherited);
+    }
+    // It goes through `env`, since not every launcher passes the environment on. With -B, Python
+    // leaves no bytecode in the checkout.
+    let mut command = Invocation::new("env")
+        .arg(search_path)
+        .arg(python)
+        .args(["-B", "-u"]);
+    if package.join("bin/Tensile").is_file() {
+        command = command.arg(path_of_copy(package, folder).join("bin/Tensile"));
+    } else {
+        let module = package.file_name().unwrap_or_default();
+        command = command.arg("-m").arg(module).arg("run");
+    }
+    command = command
+        .arg(folder.join(BENCHMARK))
+        .arg(folder.join(OUTPUT))
+        .arg("--prebuilt-client")
+        .arg(folder.join(CLIENT_LINK));
+    if let Some(lock) = &client.lock
+        && let Ok(lock) = std::path::absolute(lock)
+    {
+        command = command.arg("--client-lock").arg(lock);
+    }
+    command
 }

@@ -204,7 +204,7 @@ impl Driver {
 /// For a tool that failed without saying of which kernel.
 fn failure(tool: &str, first: &Member, run: &Run) -> Diagnostic {
     let cause = match &run.exit {
-        Exit::Broken(cause) => cause,
+        Exit::Broken(cause) => &cause.to_string(),
         _ => run.output.lines().next().unwrap_or("it printed nothing"),
     };
     Diagnostic::new(

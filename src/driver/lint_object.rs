@@ -215,7 +215,10 @@ impl Driver {
                 wave_size,
             };
             let (listing, section, family) = (
-                disassembler.disassemble(&job).await?,
+                disassembler
+                    .disassemble(&job)
+                    .await
+                    .map_err(|error| error.to_string())?,
                 section.clone(),
                 target.family(),
             );

@@ -1,4 +1,5 @@
-//! What one run of an assembler or a disassembler may use. A few lines of macros can ask for anything.
+//! What one run of an assembler or a disassembler may use. A few lines of macros can ask for
+//! anything.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -6,10 +7,11 @@ use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
+use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
-use super::Exit;
-use super::process::{NOT_STARTED, not_started};
+use super::exit::{NOT_STARTED, not_started};
+use super::{Breakdown, Exit};
 use crate::text::byte_size;
 
 pub const LIMITED_ARGUMENT: &str = "__limited";
@@ -17,8 +19,16 @@ pub const LIMITED_ARGUMENT: &str = "__limited";
 const OUTPUT_BYTES: u64 = 64 << 20;
 const LEAST_MEMORY: u64 = 1 << 30;
 const MEMORY_PER_INPUT_BYTE: u64 = 64;
-/// A tool that hangs uses no CPU. A busy machine must not be taken for that.
+/// A tool that hangs uses no CPU, so it is stopped after this multiple of its CPU time. The factor
+/// keeps a busy machine from being taken for a hang.
 const PATIENCE: u32 = 6;
+/// What tools print when they run out of memory. The last is what a worker says to a bad_alloc.
+const OUT_OF_MEMORY: [&str; 4] = [
+    "LLVM ERROR: out of memory",
+    "memory allocation of",
+    "'std::bad_alloc'",
+    "catch foreign exceptions",
+];
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Limits {
@@ -31,10 +41,10 @@ impl Limits {
     pub const DEFAULT_SECONDS: u32 = 10;
 
     pub fn new(seconds: u32, input_bytes: usize) -> Self {
-        let input = input_bytes as u64;
+        let mebibytes = input_bytes as u64 >> 20;
         Self {
-            cpu_seconds: u64::from(seconds) + (input >> 20),
-            memory: LEAST_MEMORY + MEMORY_PER_INPUT_BYTE * (input >> 20 << 20),
+            cpu_seconds: u64::from(seconds) + mebibytes,
+            memory: LEAST_MEMORY + MEMORY_PER_INPUT_BYTE * (mebibytes << 20),
         }
     }
 
@@ -42,8 +52,8 @@ impl Limits {
         PATIENCE * Duration::from_secs(self.cpu_seconds)
     }
 
-    /// The words before a tool that is to run within these. Setting them between fork and exec would copy the
-    /// workbench's page tables for each run, which holds up its keys.
+    /// The words to put before a tool so that it runs within these limits. Setting them between
+    /// fork and exec would copy the workbench's page tables for each run, which holds up its keys.
     pub(super) fn launcher(self) -> io::Result<Vec<OsString>> {
         Ok(vec![
             super::own_program()?.into(),
@@ -52,12 +62,9 @@ impl Limits {
         ])
     }
 
-    /// For this process, from now on.
+    /// Limits this process from now on.
     pub fn impose(self) -> io::Result<()> {
-        let used = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime)
-            .tv_sec
-            .unsigned_abs()
-            + 1;
+        let used = clock_gettime(ClockId::ProcessCPUTime).tv_sec.unsigned_abs() + 1;
         let limits = [
             (Resource::Cpu, used + self.cpu_seconds),
             (Resource::Data, self.memory),
@@ -66,43 +73,39 @@ impl Limits {
         ];
         for (resource, limit) in limits {
             let maximum = getrlimit(resource).maximum;
-            setrlimit(
-                resource,
-                Rlimit {
-                    current: Some(limit.min(maximum.unwrap_or(limit))),
-                    maximum,
-                },
-            )?;
+            let current = Some(limit.min(maximum.unwrap_or(limit)));
+            setrlimit(resource, Rlimit { current, maximum })?;
         }
         Ok(())
     }
 
-    /// Names the limit at which a tool ended, if it did.
+    /// Names the limit at which a tool ended, if it did. Some causes show only in its `output`.
     pub fn explain(self, exit: Exit, output: &str) -> Exit {
-        // The last is what a worker says to a bad_alloc.
-        const OUT_OF_MEMORY: [&str; 4] = [
-            "LLVM ERROR: out of memory",
-            "memory allocation of",
-            "'std::bad_alloc'",
-            "catch foreign exceptions",
-        ];
-        let is_by = |signal: Signal| exit == Exit::by_signal(signal.as_raw());
-        match exit {
-            Exit::Success => exit,
-            _ if output.starts_with(NOT_STARTED) => Exit::Broken(output.trim_end().to_owned()),
-            _ if is_by(Signal::XCPU) => passed(&format!(
+        if exit == Exit::Success {
+            return exit;
+        }
+        if output.starts_with(NOT_STARTED) {
+            return Exit::broken(output.trim_end());
+        }
+        let ended_by = |signal: Signal| exit == Exit::Broken(Breakdown::Signal(signal.as_raw()));
+        if ended_by(Signal::XCPU) {
+            return over_limit(&format!(
                 "{} s of CPU time (--time-limit)",
                 self.cpu_seconds
-            )),
-            _ if is_by(Signal::XFSZ) => passed(&format!("{} of output", byte_size(OUTPUT_BYTES))),
-            _ if OUT_OF_MEMORY.iter().any(|words| output.contains(words)) => {
-                passed(&format!("{} of memory", byte_size(self.memory)))
-            }
-            _ if output.contains("has overflowed its stack") => Exit::Broken(
-                "it ran out of stack; an expression or a chain of symbols may be too deep".into(),
-            ),
-            _ => exit,
+            ));
         }
+        if ended_by(Signal::XFSZ) {
+            return over_limit(&format!("{} of output", byte_size(OUTPUT_BYTES)));
+        }
+        if OUT_OF_MEMORY.iter().any(|words| output.contains(words)) {
+            return over_limit(&format!("{} of memory", byte_size(self.memory)));
+        }
+        if output.contains("has overflowed its stack") {
+            return Exit::broken(
+                "it ran out of stack; an expression or a chain of symbols may be too deep",
+            );
+        }
+        exit
     }
 
     pub fn allows_output(bytes: usize) -> bool {
@@ -110,21 +113,22 @@ impl Limits {
     }
 }
 
-/// Becomes `program`, or returns why it cannot.
+/// Replaces this process with `program`, or returns why it cannot.
 pub fn serve_as_limited(limits: &OsStr, program: &OsStr, arguments: &[OsString]) -> String {
-    let imposed = serde_json::from_slice(limits.as_encoded_bytes())
-        .map_err(io::Error::from)
-        .and_then(Limits::impose);
-    not_started(
-        program,
-        &imposed
-            .err()
-            .unwrap_or_else(|| std::process::Command::new(program).args(arguments).exec()),
-    )
+    let error = match impose_from_json(limits) {
+        Ok(()) => std::process::Command::new(program).args(arguments).exec(),
+        Err(error) => error,
+    };
+    not_started(program, &error)
 }
 
-fn passed(limit: &str) -> Exit {
-    Exit::Broken(format!(
+fn impose_from_json(limits: &OsStr) -> io::Result<()> {
+    let limits: Limits = serde_json::from_slice(limits.as_encoded_bytes())?;
+    limits.impose()
+}
+
+fn over_limit(limit: &str) -> Exit {
+    Exit::broken(format!(
         "it passed the limit of {limit}; a macro, a .rept or a .fill may expand too far"
     ))
 }

@@ -1,29 +1,39 @@
 //! Background work. A job is a future, and dropping it cancels it and kills its processes.
 
+mod exit;
+mod group;
 mod guard;
+mod invocation;
 mod limits;
 mod memory;
 mod priority;
-mod process;
 
-use std::future::Future;
+use std::cmp::Reverse;
+use std::path::PathBuf;
 
-use tokio::task::JoinSet;
+use tokio::task::{JoinError, JoinSet};
 
+pub use exit::{Breakdown, Exit, Run};
+pub use group::Group;
 pub use guard::{GUARD_ARGUMENT, serve_as_guard};
+pub use invocation::{Invocation, OUTPUT_LIMIT};
 pub use limits::{LIMITED_ARGUMENT, Limits, serve_as_limited};
 pub use memory::give_back_memory;
 pub use priority::{put_keys_first, urgently};
-pub use process::{Exit, Group, Invocation, OUTPUT_LIMIT, Run};
 
-/// On Linux it can still be run after an upgrade has replaced its file.
-pub fn own_program() -> std::io::Result<std::path::PathBuf> {
+/// The path of wavebench itself. On Linux it still runs after an upgrade has replaced the file.
+pub fn own_program() -> std::io::Result<PathBuf> {
     let path = std::env::current_exe()?;
-    Ok(if path.exists() {
-        path
+    if path.exists() {
+        Ok(path)
     } else {
-        "/proc/self/exe".into()
-    })
+        Ok("/proc/self/exe".into())
+    }
+}
+
+/// Looks `name` up as a shell would, and returns an absolute path.
+pub fn find_program(name: impl AsRef<std::ffi::OsStr>) -> Option<PathBuf> {
+    std::path::absolute(which::which(name).ok()?).ok()
 }
 
 /// Runs whole-file work off the threads that wait for processes.
@@ -35,12 +45,13 @@ pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stat
     finished(tokio::task::spawn_blocking(lowered).await).await
 }
 
-/// The result of a task. A task is aborted only when all is shutting down, so then there is none.
-pub async fn finished<T>(joined: Result<T, tokio::task::JoinError>) -> T {
-    match joined.map_err(tokio::task::JoinError::try_into_panic) {
+/// Returns the result of a task, or passes its panic on.
+pub async fn finished<T>(joined: Result<T, JoinError>) -> T {
+    match joined {
         Ok(value) => value,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        Err(Err(_)) => std::future::pending().await,
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+        // A task is aborted only when all is shutting down, so nobody needs its result.
+        Err(_) => std::future::pending().await,
     }
 }
 
@@ -52,13 +63,14 @@ pub async fn in_parallel<T: Send + 'static>(
     longest_first(limit, jobs.into_iter().map(|job| (0, job)).collect()).await
 }
 
-/// As [`in_parallel`], for jobs with a guess at their length. A long one that came last would leave cores idle.
+/// Works like [`in_parallel`] on jobs that come with a guess at their length. The longest start
+/// first, since a long one that came last would leave cores idle.
 pub async fn longest_first<T: Send + 'static>(
     limit: usize,
     jobs: Vec<(u64, impl Future<Output = T> + Send + 'static)>,
 ) -> Vec<T> {
     let mut jobs: Vec<_> = jobs.into_iter().enumerate().collect();
-    jobs.sort_by_key(|&(_, (length, _))| std::cmp::Reverse(length));
+    jobs.sort_by_key(|&(_, (length, _))| Reverse(length));
     let mut waiting = jobs.into_iter();
     let mut running = JoinSet::new();
     let mut results = Vec::new();

@@ -17,7 +17,7 @@ alone, on the next. `wavebench: allow-file(rule)` silences one in the whole file
 rule, or names one that cannot be silenced because the kernel would not build.",
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Off,

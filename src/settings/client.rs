@@ -1,41 +1,14 @@
+//! The `[client]` table of the settings.
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use serde::Deserialize;
 
-/// M, N, batch and K.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Size(pub [u32; 4]);
-
-impl FromStr for Size {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let numbers: Option<Vec<u32>> = text
-            .split(',')
-            .map(|number| number.trim().parse().ok().filter(|&number| number > 0))
-            .collect();
-        numbers
-            .and_then(|numbers| numbers.try_into().ok())
-            .map(Self)
-            .ok_or(format!(
-                "`{text}` is no size; write M,N,BATCH,K, such as 4096,4096,1,4096"
-            ))
-    }
-}
-
-impl TryFrom<String> for Size {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
+use super::Size;
 
 /// How Tensile's client is built and run. docs/client.md describes the keys.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Client {
     pub source: Option<PathBuf>,
@@ -54,32 +27,35 @@ pub struct Client {
 }
 
 impl Client {
-    /// All else decides what is run, or reaches Tensile's shell script.
+    /// Only sizes are safe to take from a stranger. All else decides what is run, or reaches
+    /// Tensile's shell script.
     pub(super) fn has_only_sizes(&self) -> bool {
-        *self
-            == Self {
-                sizes: self.sizes.clone(),
-                ..Self::default()
-            }
+        let only_sizes = Self {
+            sizes: self.sizes.clone(),
+            ..Self::default()
+        };
+        *self == only_sizes
     }
 
+    /// Makes relative paths count from `folder`.
     pub(super) fn anchor(&mut self, folder: &Path) {
-        let programs = [&mut self.cxx, &mut self.cc, &mut self.python]
-            .into_iter()
-            .flatten()
-            .filter(|program| program.components().count() > 1);
-        let others = [
+        let programs = [&mut self.cxx, &mut self.cc, &mut self.python];
+        for program in programs.into_iter().flatten() {
+            // A bare name is looked up on PATH.
+            if program.components().count() > 1 {
+                *program = folder.join(&program);
+            }
+        }
+        let paths = [
             &mut self.source,
             &mut self.build_dir,
             &mut self.prebuilt,
             &mut self.lock,
             &mut self.work_dir,
-        ]
-        .into_iter()
-        .flatten();
-        programs
-            .chain(others)
-            .for_each(|path| *path = folder.join(&path));
+        ];
+        for path in paths.into_iter().flatten() {
+            *path = folder.join(&path);
+        }
     }
 
     pub(super) fn over(self, below: Self) -> Self {

@@ -1,23 +1,23 @@
 //! One source of settings. docs/settings.md describes the keys.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
+use super::{BuildId, Client, CodeObjectVersion};
 use crate::isa::Target;
 use crate::rules::policy::{self, Levels};
+use crate::store;
 
 const FORMAT: i64 = 1;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Hash, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Layer {
-    /// The file's format; 1 if absent. It is looked at before the rest is read.
+    /// The file's format, which is 1 if absent. It is checked before the rest is read.
     #[serde(rename = "version")]
     pub _version: Option<i64>,
     pub dialect: Option<String>,
@@ -31,7 +31,7 @@ pub struct Layer {
     pub debug_info: Option<bool>,
     pub jobs: Option<NonZeroUsize>,
     pub time_limit: Option<NonZeroU32>,
-    /// In MiB.
+    /// The limit is given in MiB.
     pub cache_limit: Option<u32>,
     pub theme: Option<String>,
     pub poll: Option<bool>,
@@ -41,16 +41,16 @@ pub struct Layer {
     #[serde(default)]
     pub embed: Embedding,
     #[serde(default)]
-    pub client: super::Client,
+    pub client: Client,
     /// The workbench's keys, by the name of their command.
     pub keys: Option<BTreeMap<String, Vec<String>>>,
 }
 
 /// How code objects become a C++ source.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Embedding {
-    /// With this, a build ends by writing it.
+    /// If this is set, a build ends by writing the source there.
     pub file: Option<PathBuf>,
     pub library: Option<PathBuf>,
     pub key: Option<String>,
@@ -70,120 +70,98 @@ impl Embedding {
     }
 }
 
-/// As opposed to a built-in or imported table's name.
+/// Whether `dialect` is a path, and not the name of a built-in or imported table.
 pub fn names_a_file(dialect: &str) -> bool {
     dialect.contains('/') || dialect.ends_with(".json")
 }
 
 impl Layer {
     pub fn read(path: &Path) -> Result<Self> {
-        let read = || {
-            Self::parse(
-                &String::from_utf8(crate::store::read(path)?)?,
-                crate::store::folder_of(path),
-            )
-        };
-        read().with_context(|| format!("cannot use {}", path.display()))
+        Self::parse_file(path).with_context(|| format!("cannot use {}", path.display()))
     }
 
-    /// A folder's own file, which may be a stranger's, so it names no program.
+    /// Reads a folder's own file. That may be a stranger's, so it may name no program.
     pub fn read_project(path: &Path) -> Result<Self> {
         let layer = Self::read(path)?;
-        if let Some(key) = layer
-            .keys
-            .as_ref()
-            .map(|_| "keys")
-            .or(layer.cache_limit.map(|_| "cache-limit"))
-        {
-            bail!(
-                "cannot use {}: put `{key}` in your own config.toml, not in a folder's settings",
-                path.display()
-            );
-        }
-        if !layer.client.has_only_sizes() {
-            bail!(
-                "cannot use {}: a folder's [client] may hold only `sizes`; the rest belongs in your own config.toml",
-                path.display()
-            );
-        }
-        if layer
-            .toolchain
-            .as_ref()
-            .is_some_and(|toolchain| toolchain != "builtin")
-        {
-            bail!(
-                "cannot use {}: a folder's settings may not name a program to run; pass --toolchain, set \
-                 WAVEBENCH_TOOLCHAIN, or put `toolchain` in your own config.toml",
-                path.display()
-            );
+        if let Err(cause) = layer.check_fit_for_folder() {
+            bail!("cannot use {}: {cause}", path.display());
         }
         Ok(layer)
     }
 
-    /// Relative paths count from `folder`.
-    fn parse(text: &str, folder: &Path) -> Result<Self> {
-        let version = text
-            .parse::<toml::Table>()?
-            .get("version")
-            .and_then(toml::Value::as_integer);
-        if let Some(version) = version.filter(|&version| version != FORMAT) {
+    fn parse_file(path: &Path) -> Result<Self> {
+        let text = String::from_utf8(store::read(path)?)?;
+        let table: toml::Table = text.parse()?;
+        if let Some(version) = table.get("version").and_then(toml::Value::as_integer)
+            && version != FORMAT
+        {
             bail!("it has version {version}, and this wavebench reads {FORMAT}");
         }
-        let mut layer: Self = toml::from_str(text)?;
-        let anchored = |name: String| folder.join(name).to_string_lossy().into_owned();
-        layer.out = layer.out.map(|out| folder.join(out));
-        layer.client.anchor(folder);
-        layer.embed.file = layer.embed.file.map(|file| folder.join(file));
-        layer.embed.library = layer.embed.library.map(|file| folder.join(file));
-        if layer
-            .embed
-            .file
-            .as_ref()
-            .is_some_and(|file| file.extension() != Some("cpp".as_ref()))
+        let mut layer: Self = toml::from_str(&text)?;
+        layer.anchor(store::folder_of(path));
+        layer.check_values()?;
+        Ok(layer)
+    }
+
+    /// Makes relative paths count from `folder`.
+    fn anchor(&mut self, folder: &Path) {
+        let paths = [&mut self.out, &mut self.embed.file, &mut self.embed.library];
+        for path in paths.into_iter().flatten() {
+            *path = folder.join(&path);
+        }
+        anchor_if(&mut self.dialect, folder, names_a_file);
+        anchor_if(&mut self.toolchain, folder, |name| name.contains('/'));
+        anchor_if(&mut self.theme, folder, |name| name.ends_with(".tmTheme"));
+        self.client.anchor(folder);
+    }
+
+    fn check_values(&self) -> Result<()> {
+        if let Some(file) = &self.embed.file
+            && file.extension() != Some("cpp".as_ref())
         {
             bail!("the `file` of [embed] must end in .cpp");
         }
-        layer.dialect = layer.dialect.map(|name| {
-            if names_a_file(&name) {
-                anchored(name)
-            } else {
-                name
+        for name in self.code_objects.iter().flat_map(BTreeMap::keys) {
+            if name.is_empty() || name.contains('/') {
+                bail!("the code object `{name}` must be named like a file, without a folder");
             }
-        });
-        layer.toolchain = layer.toolchain.map(|name| {
-            if name.contains('/') {
-                anchored(name)
-            } else {
-                name
-            }
-        });
-        layer.theme = layer.theme.map(|name| {
-            if name.ends_with(".tmTheme") {
-                anchored(name)
-            } else {
-                name
-            }
-        });
-        if let Some(name) = layer
-            .code_objects
-            .iter()
-            .flat_map(BTreeMap::keys)
-            .find(|name| name.is_empty() || name.contains('/'))
-        {
-            bail!("the code object `{name}` must be named like a file, without a folder");
         }
-        if let Some(cause) = layer
-            .rules
-            .iter()
-            .flat_map(Levels::keys)
-            .find_map(|name| policy::refusal(name))
-        {
-            bail!(cause);
+        for name in self.rules.iter().flat_map(Levels::keys) {
+            if let Some(cause) = policy::refusal(name) {
+                bail!(cause);
+            }
         }
-        Ok(layer)
+        Ok(())
     }
 
+    /// Refuses the keys that only the user may set.
+    fn check_fit_for_folder(&self) -> Result<()> {
+        if self.keys.is_some() {
+            bail!("put `keys` in your own config.toml, not in a folder's settings");
+        }
+        if self.cache_limit.is_some() {
+            bail!("put `cache-limit` in your own config.toml, not in a folder's settings");
+        }
+        if !self.client.has_only_sizes() {
+            bail!(
+                "a folder's [client] may hold only `sizes`; the rest belongs in your own config.toml"
+            );
+        }
+        if let Some(toolchain) = &self.toolchain
+            && toolchain != "builtin"
+        {
+            bail!(
+                "a folder's settings may not name a program to run; pass --toolchain, set \
+                 WAVEBENCH_TOOLCHAIN, or put `toolchain` in your own config.toml"
+            );
+        }
+        Ok(())
+    }
+
+    /// Merges two layers. Where both have a value, this one wins.
     pub fn over(self, below: Self) -> Self {
+        let mut rules = below.rules.unwrap_or_default();
+        rules.extend(self.rules.unwrap_or_default());
         Self {
             _version: None,
             dialect: self.dialect.or(below.dialect),
@@ -204,99 +182,16 @@ impl Layer {
             keys: self.keys.or(below.keys),
             embed: self.embed.over(below.embed),
             client: self.client.over(below.client),
-            rules: Some(
-                below
-                    .rules
-                    .into_iter()
-                    .chain(self.rules)
-                    .flatten()
-                    .collect(),
-            ),
+            rules: Some(rules),
         }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "toml::Value")]
-pub struct CodeObjectVersion(pub u8);
-
-impl Default for CodeObjectVersion {
-    fn default() -> Self {
-        Self(4)
-    }
-}
-
-impl FromStr for CodeObjectVersion {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text.trim_start_matches(['V', 'v']) {
-            "4" | "default" => Ok(Self(4)),
-            "5" => Ok(Self(5)),
-            "6" => Ok(Self(6)),
-            _ => Err(format!("the code-object version is 4, 5 or 6, not {text}")),
-        }
-    }
-}
-
-impl TryFrom<toml::Value> for CodeObjectVersion {
-    type Error = String;
-
-    fn try_from(value: toml::Value) -> Result<Self, String> {
-        value
-            .as_str()
-            .map_or_else(|| value.to_string().parse(), str::parse)
-    }
-}
-
-/// What lld's `--build-id=` takes.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
-pub struct BuildId(String);
-
-impl Default for BuildId {
-    fn default() -> Self {
-        Self("sha1".into())
-    }
-}
-
-impl BuildId {
-    pub fn is_random(&self) -> bool {
-        self.0 == "uuid"
-    }
-}
-
-impl FromStr for BuildId {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let is_hex = |digits: &str| {
-            !digits.is_empty()
-                && digits.len().is_multiple_of(2)
-                && digits.chars().all(|c| c.is_ascii_hexdigit())
-        };
-        if matches!(text, "sha1" | "md5" | "fast" | "uuid" | "none")
-            || text.strip_prefix("0x").is_some_and(is_hex)
-        {
-            Ok(Self(text.to_owned()))
-        } else {
-            Err(format!(
-                "the build-id kind is sha1, md5, fast, uuid, none or 0x and hex bytes, not {text}"
-            ))
-        }
-    }
-}
-
-impl TryFrom<String> for BuildId {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl fmt::Display for BuildId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+/// Makes a value that can be a name or a path count from `folder`, if it is a path.
+fn anchor_if(value: &mut Option<String>, folder: &Path, is_path: fn(&str) -> bool) {
+    if let Some(value) = value
+        && is_path(value)
+    {
+        *value = folder.join(&value).to_string_lossy().into_owned();
     }
 }

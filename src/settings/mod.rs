@@ -1,18 +1,23 @@
 //! Settings: flags, then the environment, then `wavebench.toml`, then the user's config folder.
 
 mod client;
+mod folders;
 mod layer;
+mod resolver;
+mod values;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
-use etcetera::BaseStrategy;
-use globset::{Glob, GlobSet};
+use globset::{Glob, GlobSet, GlobSetBuilder};
 
-pub use client::{Client, Size};
-pub use layer::{BuildId, CodeObjectVersion, Embedding, Layer, names_a_file};
+pub use client::Client;
+pub use folders::{cache_dir, config_dir, state_dir, table_path};
+pub use layer::{Embedding, Layer, names_a_file};
+pub use resolver::Resolver;
+pub use values::{BuildId, CodeObjectVersion, Size};
 
 use crate::isa::Target;
 use crate::jobs::Limits;
@@ -25,42 +30,12 @@ use crate::text::join_or;
 pub const PROJECT_FILE: &str = "wavebench.toml";
 const CACHE_MEBIBYTES: u32 = 1024;
 
-fn folder(
-    variable: &str,
-    standard: fn(&etcetera::base_strategy::Xdg) -> PathBuf,
-) -> Option<PathBuf> {
-    let named = std::env::var_os(variable)
-        .filter(|value| !value.is_empty())
-        .and_then(|value| std::path::absolute(value).ok());
-    named.or_else(|| Some(standard(&etcetera::base_strategy::Xdg::new().ok()?).join("wavebench")))
-}
-
-pub fn config_dir() -> Option<PathBuf> {
-    folder("WAVEBENCH_CONFIG_DIR", BaseStrategy::config_dir)
-}
-
-pub fn cache_dir() -> Option<PathBuf> {
-    folder("WAVEBENCH_CACHE_DIR", BaseStrategy::cache_dir)
-}
-
-/// For what must outlive the cache.
-pub fn state_dir() -> Option<PathBuf> {
-    folder("WAVEBENCH_STATE_DIR", |folders| {
-        folders.state_dir().unwrap_or_else(|| folders.data_dir())
-    })
-}
-
-/// Where `params import` stores the table of this name.
-pub fn table_path(name: &str) -> Option<PathBuf> {
-    Some(config_dir()?.join("tables").join(format!("{name}.json")))
-}
-
 /// What applies to the kernels of one folder.
 #[derive(Debug)]
 pub struct Settings {
     /// The `wavebench.toml` in force.
     pub file: Option<PathBuf>,
-    /// Changes whenever anything here does.
+    /// A hash that changes whenever any setting does.
     pub identity: Key,
     pub dialect: Dialect,
     pub arch: Vec<Target>,
@@ -73,7 +48,7 @@ pub struct Settings {
     pub debug_info: bool,
     pub jobs: usize,
     pub time_limit: u32,
-    /// In bytes.
+    /// The limit is given in bytes.
     pub cache_limit: u64,
     pub theme: String,
     pub poll: bool,
@@ -92,17 +67,17 @@ impl Settings {
         let out_chosen_by = chosen_by(&given.out, &project.out);
         let embed_chosen_by = chosen_by(&given.embed.file, &project.embed.file);
         let layer = given.over(project).over(user);
-        let globs = |patterns: Vec<String>| -> Result<GlobSet> {
-            Ok(GlobSet::new(
-                patterns
-                    .iter()
-                    .map(|p| Glob::new(p.trim_end_matches('/')))
-                    .collect::<Result<Vec<_>, _>>()?,
-            )?)
-        };
         let dialect = load_dialect(layer.dialect.as_deref().unwrap_or(BUILT_IN_DIALECTS[0]))?;
-        let identity = Key::of(&(format!("{layer:?}"), &dialect.identity));
-        let code_objects = layer.code_objects.unwrap_or_default().into_iter();
+        let identity = Key::of(&(Key::of_hashable(&layer), &dialect.identity));
+        let exclude = glob_set(&layer.exclude.unwrap_or_default())?;
+        let mut code_objects = BTreeMap::new();
+        for (name, patterns) in layer.code_objects.unwrap_or_default() {
+            code_objects.insert(name, glob_set(&patterns)?);
+        }
+        let jobs = match layer.jobs {
+            Some(jobs) => jobs.get(),
+            None => std::thread::available_parallelism().map_or(1, usize::from),
+        };
         Ok(Self {
             file,
             identity,
@@ -115,10 +90,7 @@ impl Settings {
             code_object_version: layer.code_object_version.unwrap_or_default(),
             build_id: layer.build_id.unwrap_or_default(),
             debug_info: layer.debug_info.unwrap_or(false),
-            jobs: layer
-                .jobs
-                .or_else(|| std::thread::available_parallelism().ok())
-                .map_or(1, usize::from),
+            jobs,
             time_limit: layer.time_limit.map_or(Limits::DEFAULT_SECONDS, u32::from),
             cache_limit: u64::from(layer.cache_limit.unwrap_or(CACHE_MEBIBYTES)) << 20,
             theme: layer.theme.unwrap_or_else(|| "terminal".into()),
@@ -128,29 +100,40 @@ impl Settings {
             client: layer.client,
             rules: layer.rules.unwrap_or_default(),
             keys: layer.keys.unwrap_or_default(),
-            exclude: globs(layer.exclude.unwrap_or_default())?,
-            code_objects: code_objects
-                .map(|(name, patterns)| Ok((name, globs(patterns)?)))
-                .collect::<Result<_>>()?,
+            exclude,
+            code_objects,
         })
+    }
+
+    /// Whether the two agree in what is taken once at the start, and holds for the whole run.
+    pub fn agrees_for_whole_run(&self, other: &Self) -> bool {
+        self.out == other.out
+            && self.embed == other.embed
+            && self.toolchain == other.toolchain
+            && self.jobs == other.jobs
+            && self.theme == other.theme
+            && self.poll == other.poll
     }
 
     /// Whether a search for kernels passes over this file or folder.
     pub fn excludes(&self, path: &Path) -> bool {
-        let from_settings_file = || {
-            let whole = folder_of(path).canonicalize().ok()?.join(path.file_name()?);
-            Some(
-                whole
-                    .strip_prefix(self.file.as_ref()?.parent()?)
-                    .ok()?
-                    .to_owned(),
-            )
-        };
-        !self.exclude.is_empty()
-            && (path
-                .file_name()
-                .is_some_and(|name| self.exclude.is_match(name))
-                || from_settings_file().is_some_and(|relative| self.exclude.is_match(relative)))
+        if self.exclude.is_empty() {
+            return false;
+        }
+        if let Some(name) = path.file_name()
+            && self.exclude.is_match(name)
+        {
+            return true;
+        }
+        self.relative_to_project(path)
+            .is_some_and(|relative| self.exclude.is_match(relative))
+    }
+
+    /// Spells `path` as seen from the folder of `wavebench.toml`.
+    fn relative_to_project(&self, path: &Path) -> Option<PathBuf> {
+        let project = self.file.as_ref()?.parent()?;
+        let absolute = folder_of(path).canonicalize().ok()?.join(path.file_name()?);
+        Some(absolute.strip_prefix(project).ok()?.to_owned())
     }
 
     /// The named code objects that take this kernel. With none it goes into its target's library.
@@ -188,96 +171,39 @@ fn chosen_by(given: &Option<PathBuf>, in_project: &Option<PathBuf>) -> ChosenBy 
     }
 }
 
+fn glob_set(patterns: &[String]) -> Result<GlobSet> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        set.add(Glob::new(pattern.trim_end_matches('/'))?);
+    }
+    Ok(set.build()?)
+}
+
 fn load_dialect(name: &str) -> Result<Dialect> {
     if let Some(dialect) = Dialect::built_in(name) {
         return Ok(dialect);
     }
     let path = if names_a_file(name) {
-        Some(PathBuf::from(name))
+        PathBuf::from(name)
+    } else if let Some(imported) = table_path(name)
+        && imported.exists()
+    {
+        imported
     } else {
-        table_path(name).filter(|path| path.exists())
-    };
-    let Some(path) = path else {
         let choices = BUILT_IN_DIALECTS
             .into_iter()
             .chain(["a table made by `wavebench params import`"]);
         bail!("there is no dialect `{name}`; use {}", join_or(choices));
     };
-    let read = || -> Result<Dialect> {
-        let text = String::from_utf8(crate::store::read(&path)?)?;
-        let table = Table::from_json(&text)?;
-        Ok(Dialect {
-            table: Some(Arc::new(table)),
-            identity: Key::of_bytes(text.as_bytes()).hex(),
-        })
-    };
-    read().with_context(|| format!("cannot read the parameter table {}", path.display()))
+    read_dialect(&path)
+        .with_context(|| format!("cannot read the parameter table {}", path.display()))
 }
 
-/// Finds each folder's settings, and remembers them.
-pub struct Resolver {
-    /// Flags and the environment.
-    given: Layer,
-    user: Layer,
-    by_folder: Mutex<HashMap<PathBuf, Arc<Settings>>>,
-}
-
-impl Resolver {
-    pub fn new(given: Layer) -> Result<Self> {
-        let user_file = config_dir()
-            .map(|folder| folder.join("config.toml"))
-            .filter(|path| path.exists());
-        let user = user_file
-            .map(|path| Layer::read(&path))
-            .transpose()?
-            .unwrap_or_default();
-        Ok(Self {
-            given,
-            user,
-            by_folder: Mutex::default(),
-        })
-    }
-
-    /// The settings of a folder, or of the folder that a file is in.
-    pub fn for_path(&self, path: &Path) -> Result<Arc<Settings>> {
-        let folder = if path.is_dir() { path } else { folder_of(path) };
-        let mut known = self
-            .by_folder
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        if let Some(settings) = known.get(folder) {
-            return Ok(settings.clone());
-        }
-        let whole = folder.canonicalize().unwrap_or_default();
-        let file = whole
-            .ancestors()
-            .map(|above| above.join(PROJECT_FILE))
-            .find(|file| file.is_file());
-        let settings = match known.values().find(|settings| settings.file == file) {
-            Some(shared) => shared.clone(),
-            None => {
-                let project = file
-                    .as_deref()
-                    .map(Layer::read_project)
-                    .transpose()?
-                    .unwrap_or_default();
-                Arc::new(Settings::new(
-                    self.given.clone(),
-                    project,
-                    self.user.clone(),
-                    file,
-                )?)
-            }
-        };
-        known.insert(folder.to_owned(), settings.clone());
-        Ok(settings)
-    }
-
-    /// After a `wavebench.toml` has changed.
-    pub fn forget(&self) {
-        self.by_folder
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clear();
-    }
+fn read_dialect(path: &Path) -> Result<Dialect> {
+    let text = String::from_utf8(crate::store::read(path)?)?;
+    let table = Table::from_json(&text)?;
+    Ok(Dialect {
+        table: Some(Arc::new(table)),
+        identity: Key::of_bytes(text.as_bytes()).hex(),
+    })
 }

@@ -1,7 +1,9 @@
+//! Reading files within limits, and replacing them atomically.
+
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -14,17 +16,26 @@ const MAX_FILE_SIZE: u64 = 256 << 20;
 /// An I/O error without its number.
 pub fn describe(error: &io::Error) -> String {
     let text = error.to_string();
-    text.split(" (os error")
-        .next()
-        .unwrap_or_default()
-        .to_owned()
+    match text.split_once(" (os error") {
+        Some((words, _)) => words.to_owned(),
+        None => text,
+    }
 }
 
 /// The folder of a file, which for a bare name is `.`.
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
+    match path.parent() {
+        Some(parent) if !parent.as_os_str().is_empty() => parent,
+        _ => Path::new("."),
+    }
+}
+
+/// The paths in a folder. What cannot be listed is left out.
+pub fn entries_of(folder: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = folder.read_dir() else {
+        return Vec::new();
+    };
+    entries.flatten().map(|entry| entry.path()).collect()
 }
 
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
@@ -34,35 +45,36 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Of what [`read`] would give, without holding it.
+/// Hashes what [`read`] would return, without holding it in memory.
 pub fn hash(path: &Path) -> Option<Key> {
-    Key::of_stream(open(path).ok()?.0).ok()
+    let (file, _) = open(path).ok()?;
+    Key::of_stream(file).ok()
 }
 
-/// A regular file and its size. A pipe or a device would never end.
+/// Opens a regular file, and returns its size too. A pipe or a device would never end.
 fn open(path: &Path) -> io::Result<(io::Take<File>, usize)> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
     if metadata.len() > MAX_FILE_SIZE {
-        let (size, limit) = (byte_size(metadata.len()), byte_size(MAX_FILE_SIZE));
+        let size = byte_size(metadata.len());
+        let limit = byte_size(MAX_FILE_SIZE);
         return Err(io::Error::other(format!(
             "it has {size}, and the limit is {limit}"
         )));
     }
-    Ok((
-        File::open(path)?.take(MAX_FILE_SIZE),
-        metadata.len() as usize,
-    ))
+    let file = File::open(path)?.take(MAX_FILE_SIZE);
+    Ok((file, metadata.len() as usize))
 }
 
-/// Readers see the old file or the new one. A link is written through, and an existing mode is kept.
+/// Readers see the old file or the new one. A link is written through, and an existing mode is
+/// kept.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace_with(path, |file| file.write_all(bytes))
 }
 
-/// As [`write_atomically`], for what is too large to hold.
+/// Works like [`write_atomically`], for content that is too large to hold in memory.
 pub fn replace_with(
     path: &Path,
     write: impl FnOnce(&mut File) -> io::Result<()>,
@@ -98,9 +110,11 @@ pub fn size_of(path: &Path) -> u64 {
 /// The first bytes of a regular file.
 pub fn read_start(path: &Path) -> Vec<u8> {
     let mut start = Vec::new();
-    let _ = path
-        .is_file()
-        .then(|| File::open(path)?.take(64).read_to_end(&mut start));
+    if path.is_file()
+        && let Ok(file) = File::open(path)
+    {
+        let _ = file.take(64).read_to_end(&mut start);
+    }
     start
 }
 
@@ -108,21 +122,21 @@ pub fn read_start(path: &Path) -> Vec<u8> {
 pub(super) fn draft_for(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     let folder = folder_of(path);
     fs::create_dir_all(folder)?;
-    let mode = fs::metadata(path)
-        .map(|existing| existing.permissions())
-        .ok();
-    let mut builder = tempfile::Builder::new();
-    let mut file = builder
+    let old_mode = fs::metadata(path).ok().map(|old| old.permissions());
+    let mut file = tempfile::Builder::new()
         .prefix(".wavebench-")
-        .permissions(mode.clone().unwrap_or(Permissions::from_mode(0o666)))
+        .permissions(old_mode.clone().unwrap_or(Permissions::from_mode(0o666)))
         .tempfile_in(folder)?;
     file.as_file_mut().write_all(bytes)?;
-    // The umask has had its say on the first try.
-    mode.map_or(Ok(()), |mode| file.as_file().set_permissions(mode))?;
+    // The umask may have cleared some bits when the file was created.
+    if let Some(mode) = old_mode {
+        file.as_file().set_permissions(mode)?;
+    }
     Ok(file)
 }
 
-/// Changes whenever the file does.
+/// The part of a file's metadata that changes whenever the file does. Each time is a pair of
+/// seconds and nanoseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Stamp {
     inode: u64,
@@ -134,7 +148,7 @@ pub struct Stamp {
 impl Stamp {
     /// Whether this is the file of `other`, untouched but perhaps renamed.
     pub fn is_same_file(&self, other: &Self) -> bool {
-        (self.inode, self.size, self.modified) == (other.inode, other.size, other.modified)
+        self.inode == other.inode && self.size == other.size && self.modified == other.modified
     }
 
     /// Reads the six numbers in the order of the fields, with a blank between each two.
@@ -166,18 +180,14 @@ mod tests {
     #[test]
     fn a_write_keeps_the_link_and_the_mode() {
         let folder = tempfile::tempdir().unwrap();
-        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+        let file = folder.path().join("file");
+        let link = folder.path().join("link");
         fs::write(&file, "old").unwrap();
         fs::set_permissions(&file, Permissions::from_mode(0o640)).unwrap();
         std::os::unix::fs::symlink(&file, &link).unwrap();
         write_atomically(&link, b"new").unwrap();
         assert!(link.is_symlink());
-        assert_eq!(
-            (
-                fs::read(&file).unwrap(),
-                fs::metadata(&file).unwrap().mode() & 0o777
-            ),
-            (b"new".to_vec(), 0o640)
-        );
+        assert_eq!(fs::read(&file).unwrap(), b"new");
+        assert_eq!(fs::metadata(&file).unwrap().mode() & 0o777, 0o640);
     }
 }

@@ -13,8 +13,6 @@ pub fn encode(head: &impl Serialize, body: &[u8]) -> Vec<u8> {
 
 pub fn decode<Head: DeserializeOwned>(frame: &[u8]) -> Option<(Head, &[u8])> {
     let end = memchr::memchr(b'\n', frame)?;
-    Some((
-        serde_json::from_slice(&frame[..end]).ok()?,
-        &frame[end + 1..],
-    ))
+    let head = serde_json::from_slice(&frame[..end]).ok()?;
+    Some((head, &frame[end + 1..]))
 }

@@ -1,4 +1,5 @@
-//! What git holds. Only plumbing is run, so that no filter, hook or monitor that a repository names is started.
+//! What git holds. Only plumbing is run, so that no filter, hook or monitor that a repository names
+//! is started.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;

@@ -1,7 +1,8 @@
-//! A checkout of git's index or HEAD in a scratch folder, so that it is checked exactly as files are.
+//! A checkout of git's index or HEAD in a scratch folder, so that it is checked exactly as files
+//! are.
 //!
-//! The scratch folder stands for `/`, so relative and absolute names both keep their meaning. A repository may hold
-//! gigabytes, so a file is written only when something asks for it.
+//! The scratch folder stands for `/`, so relative and absolute names both keep their meaning. A
+//! repository may hold gigabytes, so a file is written only when something asks for it.
 
 use std::collections::HashSet;
 use std::fs;
@@ -92,7 +93,8 @@ impl GitTree {
         std::mem::take(&mut self.state().view.notes)
     }
 
-    /// Writes a file with the folders and links that lead to it. Returns its path without links, if there is one.
+    /// Writes a file with the folders and links that lead to it. Returns its path without links, if
+    /// there is one.
     pub fn check_out(&self, original: &Path) -> Result<Option<PathBuf>> {
         let mut state = self.state();
         let Resolved::File(file) = self.resolve(&mut state, original)? else {
@@ -107,7 +109,8 @@ impl GitTree {
         Ok(Some(file))
     }
 
-    /// A file that cannot be written stays missing, which the assembler reports at the line that names it.
+    /// A file that cannot be written stays missing, which the assembler reports at the line that
+    /// names it.
     pub fn check_out_included(&self, original: &Path) {
         match self.check_out(original) {
             Ok(file) => self.state().included.extend(file),
@@ -115,8 +118,8 @@ impl GitTree {
         }
     }
 
-    /// Writes the wanted files that a search of `original` would come by. Returns the folders that it would enter,
-    /// without links: none if that is no folder.
+    /// Writes the wanted files that a search of `original` would come by. Returns the folders that
+    /// it would enter, without links: none if that is no folder.
     pub fn check_out_folder(
         &self,
         original: &Path,

@@ -1,4 +1,5 @@
-//! The file system as it would be after a checkout: git's files inside the work trees, and the disk elsewhere.
+//! The file system as it would be after a checkout: git's files inside the work trees, and the disk
+//! elsewhere.
 
 use std::collections::HashSet;
 use std::ffi::OsString;

@@ -12,7 +12,8 @@ use super::{GitTree, Key, Stamp};
 use crate::asm::{Include, Scan};
 use crate::text::Source;
 
-/// Where a kernel's includes are looked up. Toolchains run in the kernel's folder, so names count from there.
+/// Where a kernel's includes are looked up. Toolchains run in the kernel's folder, so names count
+/// from there.
 #[derive(Clone, Debug)]
 pub struct IncludeFolder {
     folder: PathBuf,
@@ -34,7 +35,8 @@ impl IncludeFolder {
         self.git_tree.as_deref().map(GitTree::root)
     }
 
-    /// The file that the assembler gets when it asks for `name`. Git's copy is written now, if it was not yet.
+    /// The file that the assembler gets when it asks for `name`. Git's copy is written now, if it
+    /// was not yet.
     fn locate(&self, name: &OsStr) -> PathBuf {
         let path = self.folder.join(name);
         let Some(tree) = &self.git_tree else {
@@ -81,8 +83,8 @@ pub struct Includes {
     pub is_outdated: bool,
 }
 
-/// Whether there is any way for this text to include a file. A directive that is not spelled out takes a macro's
-/// parameter, which has a backslash unless `.altmacro` is on.
+/// Whether there is any way for this text to include a file. A directive that is not spelled out
+/// takes a macro's parameter, which has a backslash unless `.altmacro` is on.
 fn can_include(text: &str) -> bool {
     static MEANS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i-u)\\|\.include|\.incbin|\.altmacro").expect("it is valid")
@@ -139,8 +141,8 @@ impl Includes {
         (includes.dependencies == dependencies).then_some(includes)
     }
 
-    /// The files whose names the text spells out. This guess helps the editor until the assembler has run, and
-    /// nothing is cached under it.
+    /// The files whose names the text spells out. This guess helps the editor until the assembler
+    /// has run, and nothing is cached under it.
     pub fn as_spelled(folder: &IncludeFolder, source: &Source, scan: &Scan) -> Self {
         let mut includes = Self::default();
         let mut waiting = spelled_names(source, scan);

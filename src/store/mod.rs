@@ -7,18 +7,21 @@ pub mod git;
 mod git_tree;
 mod git_view;
 mod includes;
+mod key;
 pub mod output;
 pub mod recovery;
 mod save;
 mod scan;
 mod watch;
 
-pub use cache::{Cache, Key};
+pub use cache::Cache;
 pub use files::{
-    Stamp, describe, folder_of, hash, read, read_start, replace_with, size_of, write_atomically,
+    Stamp, describe, entries_of, folder_of, hash, read, read_start, replace_with, size_of,
+    write_atomically,
 };
 pub use git_tree::GitTree;
 pub use includes::{Dependency, IncludeFolder, Includes, OpenedFile};
+pub use key::Key;
 pub use save::{SaveError, check_movable, create, save, save_as};
 pub use scan::{Found, as_listed, find_kernels, is_source};
 pub use watch::Watch;

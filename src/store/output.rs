@@ -45,7 +45,8 @@ pub fn check_library_path(
         return Ok(());
     }
 
-    // A library is byte for byte what Tensile would write, so only its kind and its name tell that it is ours.
+    // A library is byte for byte what Tensile would write, so only its kind and its name tell that
+    // it is ours.
     let has_same_name = real.file_name() == path.file_name();
     let has_same_folder_name =
         super::folder_of(&real).file_name() == super::folder_of(path).file_name();

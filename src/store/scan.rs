@@ -1,3 +1,5 @@
+//! Searches folders for kernels.
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +10,7 @@ use crate::kernel::name_of;
 
 #[derive(Debug, Default)]
 pub struct Found {
-    /// In name order.
+    /// The kernels are sorted by name.
     pub kernels: Vec<PathBuf>,
     /// The folders in which a change can matter.
     pub folders: Vec<PathBuf>,
@@ -30,9 +32,56 @@ impl Found {
             "passed over {files}: like Tensile, a search takes only .s files; name a .S file to use it"
         ))
     }
+
+    fn search(&mut self, folder: &Path, excludes: impl Fn(&Path) -> bool) {
+        let is_wanted = |entry: &DirEntry| {
+            entry.depth() == 0 || !(is_passed_over(entry) || excludes(entry.path()))
+        };
+        let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name();
+        for entry in walk.into_iter().filter_entry(is_wanted) {
+            match entry {
+                Ok(entry) => self.add_entry(entry),
+                Err(error) => self.add_error(&error),
+            }
+        }
+    }
+
+    fn add_entry(&mut self, entry: DirEntry) {
+        if entry.file_type().is_dir() {
+            self.folders.push(entry.into_path());
+        } else if is_kernel(entry.path()) {
+            self.kernels.push(entry.into_path());
+        } else if is_source(entry.path()) {
+            self.with_capital_s.push(entry.into_path());
+        }
+    }
+
+    fn add_error(&mut self, error: &walkdir::Error) {
+        // A loop of links has no I/O error, and hides nothing.
+        let (Some(path), Some(cause)) = (error.path(), error.io_error()) else {
+            return;
+        };
+        if !path.is_symlink() {
+            self.unreadable.push((path.to_owned(), describe(cause)));
+        } else if is_kernel(path) && !is_hidden(path) {
+            // A dangling link is reported when it is read. Emacs leaves hidden ones as locks.
+            self.kernels.push(path.to_owned());
+        }
+    }
+
+    /// One file can be reached twice, through overlapping roots or a linked folder.
+    fn remove_repeats(&mut self) {
+        let mut seen = HashSet::new();
+        let mut is_new = |path: &PathBuf| {
+            let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+            seen.insert((real, name_of(path)))
+        };
+        self.kernels.retain(&mut is_new);
+        self.with_capital_s.retain(&mut is_new);
+    }
 }
 
-/// Marks a folder as a cache, as in cargo's `target`.
+/// A file of this name marks a folder as a cache, as in cargo's `target`.
 pub(super) const CACHE_TAG: &str = "CACHEDIR.TAG";
 
 /// Whether a search takes this file. Tensile loads only those that end in a small `.s`.
@@ -51,6 +100,7 @@ pub(super) fn is_hidden(path: &Path) -> bool {
         .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
+/// Drops a leading `./`.
 pub fn as_listed(path: &Path) -> PathBuf {
     path.strip_prefix(".").unwrap_or(path).to_owned()
 }
@@ -59,59 +109,19 @@ fn is_passed_over(entry: &DirEntry) -> bool {
     is_hidden(entry.path()) || (entry.file_type().is_dir() && entry.path().join(CACHE_TAG).exists())
 }
 
-/// The `.s` files in the folders and their subfolders. A root that is no folder is taken whatever its name.
+/// Finds the `.s` files in the folders and their subfolders. A root that is no folder is taken
+/// whatever its name.
 pub fn find_kernels(roots: &[PathBuf], excludes: impl Fn(&Path) -> bool) -> Found {
     let mut found = Found::default();
     for root in roots {
-        if !root.is_dir() {
+        if root.is_dir() {
+            found.search(root, &excludes);
+        } else {
             found.kernels.push(root.clone());
             found.folders.push(super::folder_of(root).to_owned());
-            continue;
-        }
-        let is_wanted = |entry: &DirEntry| {
-            entry.depth() == 0 || !(is_passed_over(entry) || excludes(entry.path()))
-        };
-        for entry in WalkDir::new(root)
-            .follow_links(true)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(is_wanted)
-        {
-            match entry {
-                Ok(entry) if entry.file_type().is_dir() => found.folders.push(entry.into_path()),
-                Ok(entry) if is_kernel(entry.path()) => found.kernels.push(entry.into_path()),
-                Ok(entry) if is_source(entry.path()) => {
-                    found.with_capital_s.push(entry.into_path())
-                }
-                Ok(_) => {}
-                Err(error) => match (error.path(), error.io_error()) {
-                    // A dangling link is reported when it is read. Emacs leaves hidden ones as locks.
-                    (Some(path), Some(_))
-                        if path.is_symlink() && is_kernel(path) && !is_hidden(path) =>
-                    {
-                        found.kernels.push(path.to_owned());
-                    }
-                    (Some(path), Some(_)) if path.is_symlink() => {}
-                    (Some(path), Some(cause)) => {
-                        found.unreadable.push((path.to_owned(), describe(cause)))
-                    }
-                    _ => {}
-                },
-            }
         }
     }
-    // One file can be reached twice, through overlapping roots or a linked folder.
-    let mut seen = HashSet::new();
-    let identity = |path: &PathBuf| {
-        (
-            path.canonicalize().unwrap_or_else(|_| path.clone()),
-            name_of(path),
-        )
-    };
-    found.kernels.retain(|path| seen.insert(identity(path)));
-    found
-        .with_capital_s
-        .retain(|path| seen.insert(identity(path)));
+    found.remove_repeats();
     for path in &mut found.kernels {
         *path = as_listed(path);
     }

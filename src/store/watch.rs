@@ -1,13 +1,32 @@
+//! Notices changes in folders.
+
 use std::collections::HashSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-/// Says that something changed in a folder. What it was is found by looking, since editors save in many ways.
+/// Says that something changed in a folder. What it was is found by looking, since editors save in
+/// many ways.
 pub struct Watch {
     watcher: RecommendedWatcher,
-    /// With the inode, because a folder that is replaced under the same name needs a new watch.
-    folders: HashSet<(PathBuf, u64)>,
+    folders: HashSet<Folder>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Folder {
+    path: PathBuf,
+    /// A folder that is replaced under the same name needs a new watch.
+    inode: u64,
+}
+
+impl Folder {
+    fn at(path: PathBuf) -> Option<Self> {
+        Some(Self {
+            path: path.canonicalize().ok()?,
+            inode: path.metadata().ok()?.ino(),
+        })
+    }
 }
 
 impl Watch {
@@ -25,16 +44,13 @@ impl Watch {
         &mut self,
         folders: impl IntoIterator<Item = PathBuf>,
     ) -> notify::Result<bool> {
-        use std::os::unix::fs::MetadataExt;
-        let identify =
-            |folder: PathBuf| Some((folder.canonicalize().ok()?, folder.metadata().ok()?.ino()));
-        let wanted: HashSet<(PathBuf, u64)> = folders.into_iter().filter_map(identify).collect();
-        for (gone, _) in self.folders.difference(&wanted) {
-            let _ = self.watcher.unwatch(gone);
+        let wanted: HashSet<Folder> = folders.into_iter().filter_map(Folder::at).collect();
+        for gone in self.folders.difference(&wanted) {
+            let _ = self.watcher.unwatch(&gone.path);
         }
         let mut has_new = false;
-        for (new, _) in wanted.difference(&self.folders) {
-            self.watcher.watch(new, RecursiveMode::NonRecursive)?;
+        for new in wanted.difference(&self.folders) {
+            self.watcher.watch(&new.path, RecursiveMode::NonRecursive)?;
             has_new = true;
         }
         self.folders = wanted;

@@ -3,12 +3,13 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Assembler, Assembly, Linker, Made, Slots, Toolchain, processors_in, trace};
 use crate::asm::messages::MAIN_FILE;
 use crate::isa::Target;
-use crate::jobs::{Exit, Invocation};
+use crate::jobs::{Exit, Invocation, find_program};
 use crate::store::{self, Cache, Key, Stamp, describe};
 
 const LAUNCHER_VARIABLE: &str = "Tensile_ASM_COMPILER_LAUNCHER";
@@ -28,23 +29,65 @@ struct Probe {
     takes_true16: bool,
 }
 
-async fn probe(program: &Path) -> Result<Probe, String> {
-    let driver =
-        Invocation::new(program).args([&format!("--target={}", Target::TRIPLE), "-nogpulib"]);
-    let asking = driver.clone().arg("--print-supported-cpus");
-    let trying = driver
-        .args(["-###", "-x", "assembler", "-c", "/dev/null"])
-        .args(TRUE16);
-    let (asked, tried) = tokio::join!(asking.run(), trying.run());
-    match asked.exit {
-        Exit::Broken(cause) => Err(cause),
-        _ if processors_in(&asked.output).is_empty() => {
-            Err("it is no clang that can build for AMD GPUs".into())
+impl Probe {
+    async fn cached(program: &Path, cache: &Cache) -> Result<Self> {
+        let key = Key::of(&("clang", program.to_string_lossy(), Stamp::of(program)));
+        if let Some((probe, _)) = cache.get(key) {
+            return Ok(probe);
         }
-        _ => Ok(Probe {
-            report: asked.output,
+        let probe = Self::run(program).await?;
+        cache.put(key, &probe, &[]);
+        Ok(probe)
+    }
+
+    async fn run(program: &Path) -> Result<Self> {
+        let driver = Invocation::new(program)
+            .arg(format!("--target={}", Target::TRIPLE))
+            .arg("-nogpulib");
+        let list_processors = driver.clone().arg("--print-supported-cpus");
+        let try_true16 = driver
+            .args(["-###", "-x", "assembler", "-c", "/dev/null"])
+            .args(TRUE16);
+        let (listed, tried) = tokio::join!(list_processors.run(), try_true16.run());
+        if let Exit::Broken(cause) = listed.exit {
+            bail!(cause);
+        }
+        ensure!(
+            !processors_in(&listed.output).is_empty(),
+            "it is no clang that can build for AMD GPUs"
+        );
+        Ok(Self {
+            report: listed.output,
             takes_true16: !tried.output.contains("error:"),
-        }),
+        })
+    }
+
+    /// The rest of the first line of the report that holds `word`.
+    fn text_after(&self, word: &str) -> Option<&str> {
+        let (_, rest) = self.report.lines().find_map(|line| line.split_once(word))?;
+        Some(rest.trim())
+    }
+
+    fn label(&self) -> String {
+        let vendor = if self.report.starts_with("AMD") {
+            "ROCm "
+        } else {
+            ""
+        };
+        let version = self
+            .text_after("version ")
+            .and_then(|rest| rest.split([' ', '-']).next())
+            .unwrap_or("of unknown version");
+        format!("{vendor}clang {version}")
+    }
+
+    /// Finds a tool that was installed together with the clang `program`.
+    fn tool_beside(&self, program: &Path, name: &str) -> Option<PathBuf> {
+        let installed_in = self.text_after("InstalledDir:").map(Path::new);
+        let folders = [installed_in, program.parent()].into_iter().flatten();
+        folders
+            .map(|folder| folder.join(name))
+            .find(|path| path.is_file())
     }
 }
 
@@ -54,60 +97,32 @@ pub(super) async fn open(
     cache: &Cache,
     spare_linker: Option<PathBuf>,
     slots: Slots,
-) -> Result<Toolchain, String> {
-    let key = Key::of(&("clang", program.to_string_lossy(), Stamp::of(program)));
-    let probe = match cache.get::<Probe>(key) {
-        Some((known, _)) => known,
-        None => {
-            let probe = probe(program).await?;
-            cache.put(key, &probe, &[]);
-            probe
-        }
+) -> Result<Toolchain> {
+    let probe = Probe::cached(program, cache).await?;
+    let own_lld = probe
+        .tool_beside(program, "ld.lld")
+        .or_else(|| which::which("ld.lld").ok());
+    let (linker, lld) = if let Some(lld) = own_lld {
+        (Linker::Clang(program.to_owned()), lld)
+    } else if let Some(lld) = spare_linker {
+        (Linker::RustLld(lld.clone()), lld)
+    } else {
+        bail!("it has no ld.lld to link with; install lld");
     };
-    let after = |word: &str| {
-        probe
-            .report
-            .lines()
-            .find_map(|line| Some(line.split_once(word)?.1.trim()))
-    };
-    let version = after("version ")
-        .and_then(|rest| rest.split([' ', '-']).next())
-        .unwrap_or("of unknown version");
-    let folders = [after("InstalledDir:").map(Path::new), program.parent()];
-    let beside = |name: &str| {
-        folders
-            .iter()
-            .flatten()
-            .map(|folder| folder.join(name))
-            .find(|path| path.is_file())
-    };
-
-    let (linker, lld) = match (
-        beside("ld.lld").or_else(|| which::which("ld.lld").ok()),
-        spare_linker,
-    ) {
-        (Some(lld), _) => (Linker::Clang(program.to_owned()), lld),
-        (None, Some(lld)) => (Linker::RustLld(lld.clone()), lld),
-        (None, None) => return Err("it has no ld.lld to link with; install lld".into()),
-    };
-    let bundler = beside("clang-offload-bundler");
-    let stamps =
-        [Some(program), Some(&lld), bundler.as_deref()].map(|path| path.and_then(Stamp::of));
+    let bundler = probe.tool_beside(program, "clang-offload-bundler");
+    let stamps = [
+        Stamp::of(program),
+        Stamp::of(&lld),
+        bundler.as_deref().and_then(Stamp::of),
+    ];
     let bundle_format = std::env::var("COMPRESSED_BUNDLE_FORMAT_VERSION").ok();
     Ok(Toolchain {
-        label: format!(
-            "{}clang {version}",
-            if probe.report.starts_with("AMD") {
-                "ROCm "
-            } else {
-                ""
-            }
-        ),
+        label: probe.label(),
         identity: Key::of(&(&probe.report, stamps, bundle_format)).hex(),
         processors: processors_in(&probe.report),
         assembler: Assembler::Clang(Clang {
             program: program.to_owned(),
-            objdump: beside("llvm-objdump"),
+            objdump: probe.tool_beside(program, "llvm-objdump"),
             launcher: launcher()?,
             takes_true16: probe.takes_true16,
         }),
@@ -117,21 +132,20 @@ pub(super) async fn open(
     })
 }
 
-fn launcher() -> Result<Vec<OsString>, String> {
+fn launcher() -> Result<Vec<OsString>> {
     let line = std::env::var(LAUNCHER_VARIABLE).unwrap_or_default();
-    let words = shlex::split(&line).ok_or(format!("{LAUNCHER_VARIABLE} has an unclosed quote"))?;
+    let words = shlex::split(&line)
+        .with_context(|| format!("{LAUNCHER_VARIABLE} has an unclosed quote"))?;
     let mut words: Vec<OsString> = words.into_iter().map(OsString::from).collect();
     // It runs in the kernel's folder, where a relative name would find another program.
     if let Some(program) = words.first_mut() {
-        let found = which::which(&program)
-            .ok()
-            .and_then(|path| std::path::absolute(path).ok());
-        *program = found
-            .ok_or(format!(
+        let Some(found) = find_program(&*program) else {
+            bail!(
                 "{LAUNCHER_VARIABLE} names {}, which was not found",
                 program.display()
-            ))?
-            .into();
+            );
+        };
+        *program = found.into();
     }
     Ok(words)
 }
@@ -145,10 +159,8 @@ impl Clang {
 
     async fn try_assemble(&self, job: &Assembly) -> std::io::Result<Made> {
         let scratch = tempfile::Builder::new().prefix("wavebench-").tempdir()?;
-        let (path, text) = (
-            std::path::absolute(job.source.path())?,
-            job.source.text().as_bytes(),
-        );
+        let path = std::path::absolute(job.source.path())?;
+        let text = job.source.text().as_bytes();
         let object = scratch.path().join("kernel.o");
         // The real file makes a command that can be pasted, and debug info that names it.
         let is_on_disk = || store::read(&path).is_ok_and(|bytes| bytes == text);
@@ -163,37 +175,47 @@ impl Clang {
         Ok(self.run(job, &copy, &object).await)
     }
 
-    async fn run(&self, job: &Assembly, source: &Path, object: &Path) -> Made {
-        let invocation = Invocation::new(&self.program)
-            .args(["-x", "assembler", &format!("--target={}", Target::TRIPLE)])
-            .args(job.debug_info.then_some("-g"))
-            .args([
-                &format!("-mcode-object-version={}", job.code_object_version.0),
-                "-c",
-            ])
-            .args(
-                TRUE16
-                    .into_iter()
-                    .filter(|_| self.takes_true16 && job.target.has_register_halves()),
-            )
+    fn invocation(&self, job: &Assembly, source: &Path, object: &Path) -> Invocation {
+        let mut clang = Invocation::new(&self.program)
+            .args(["-x", "assembler"])
+            .arg(format!("--target={}", Target::TRIPLE));
+        if job.debug_info {
+            clang = clang.arg("-g");
+        }
+        clang = clang
+            .arg(format!(
+                "-mcode-object-version={}",
+                job.code_object_version.0
+            ))
+            .arg("-c");
+        if self.takes_true16 && job.target.has_register_halves() {
+            clang = clang.args(TRUE16);
+        }
+        let wave_size = match job.wave_size {
+            64 => "-mwavefrontsize64",
+            _ => "-mno-wavefrontsize64",
+        };
+        clang
             .arg(format!("-mcpu={}", job.target))
-            .arg(if job.wave_size == 64 {
-                "-mwavefrontsize64"
-            } else {
-                "-mno-wavefrontsize64"
-            })
-            .args([source, Path::new("-o"), object]);
-        let mut invocation = invocation.limited_to(job.limits()).in_folder(job.folder());
+            .arg(wave_size)
+            .arg(source)
+            .arg("-o")
+            .arg(object)
+            .limited_to(job.limits())
+            .in_folder(job.folder())
+    }
+
+    async fn run(&self, job: &Assembly, source: &Path, object: &Path) -> Made {
+        let mut invocation = self.invocation(job, source, object);
         // Git's copy needs the trace, which supplies its includes. A launcher only saves time.
         if self.launcher.is_empty() || job.root.is_some() {
             let mut environment = trace::environment(source);
-            environment.push((
-                trace::ROOT_VARIABLE,
-                job.root.clone().unwrap_or_default().into(),
-            ));
+            let root = job.root.clone().unwrap_or_default();
+            environment.push((trace::ROOT_VARIABLE, root.into()));
             invocation = invocation.with_environment(environment);
         } else {
-            // A launcher may answer from its own cache or another machine, so its reads say nothing.
+            // A launcher may answer from its own cache or another machine, so its reads say
+            // nothing.
             invocation = invocation.launched_by(&self.launcher);
         }
         let mut run = invocation.run().await;
@@ -204,18 +226,4 @@ impl Clang {
             ..Made::from_file(run, object)
         }
     }
-}
-
-pub fn bundling(bundler: &Path, processor: &str, input: &Path, output: &Path) -> Invocation {
-    Invocation::new(bundler)
-        .args(["--compress", "--type=o", "--bundle-align=4096"])
-        .arg(format!(
-            "--targets=host-x86_64-unknown-linux-gnu,hipv4-{}-unknown-{processor}",
-            Target::TRIPLE
-        ))
-        .args([
-            "--input=/dev/null",
-            &format!("--input={}", input.display()),
-            &format!("--output={}", output.display()),
-        ])
 }

@@ -4,13 +4,15 @@ mod builtin;
 mod clang;
 mod decoding;
 mod discovery;
+mod linking;
+mod search;
 mod slots;
 mod trace;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub use builtin::{WORKER_ARGUMENT, serve as serve_as_worker};
 pub use decoding::Decoding;
@@ -18,10 +20,11 @@ pub use discovery::{Origin, Toolchains, advice};
 
 use crate::codeobj::bundle;
 use crate::isa::Target;
-use crate::jobs::{Exit, Invocation, Limits, Run, blocking};
+use crate::jobs::{Exit, Limits, Run, blocking};
 use crate::settings::{BuildId, CodeObjectVersion};
 use crate::store::{OpenedFile, describe, size_of};
 use crate::text::Source;
+use linking::Linker;
 use slots::Slots;
 
 #[derive(Clone, Debug)]
@@ -34,9 +37,10 @@ pub struct Assembly {
     pub wave_size: u32,
     pub code_object_version: CodeObjectVersion,
     pub debug_info: bool,
-    /// In seconds of CPU time, before what a large file gets more.
+    /// The seconds of CPU time that a small file gets. A large one gets more.
     pub time_limit: u32,
-    /// Somebody is typing. It waits for no slot, and gets a worker that stays warm when other jobs are cancelled.
+    /// Whether somebody is typing. Such a job waits for no slot, and gets a worker that stays warm
+    /// when other jobs are cancelled.
     pub is_urgent: bool,
 }
 
@@ -54,19 +58,21 @@ impl Assembly {
 pub struct Made {
     pub run: Run,
     pub bytes: Option<Vec<u8>>,
-    /// The files that an assembler opened beside the kernel. Absent if they could not be seen.
+    /// The files that an assembler opened beside the kernel, if they could be seen.
     pub opened: Option<Vec<OpenedFile>>,
 }
 
 impl Made {
     pub fn from_file(mut run: Run, path: &Path) -> Self {
-        let bytes = (run.exit == Exit::Success)
-            .then(|| std::fs::read(path))
-            .transpose()
-            .unwrap_or_else(|error| {
-                run.exit = Exit::Broken(format!("it wrote no output: {}", describe(&error)));
-                None
-            });
+        let mut bytes = None;
+        if run.exit == Exit::Success {
+            match std::fs::read(path) {
+                Ok(read) => bytes = Some(read),
+                Err(error) => {
+                    run.exit = Exit::broken(format!("it wrote no output: {}", describe(&error)));
+                }
+            }
+        }
         Self {
             run,
             bytes,
@@ -75,17 +81,20 @@ impl Made {
     }
 
     fn broken(command: &str, cause: String) -> Self {
-        let run = Run {
-            command: command.to_owned(),
-            output: String::new(),
-            exit: Exit::Broken(cause),
-            took: Default::default(),
-        };
         Self {
-            run,
+            run: broken_run(command, cause),
             bytes: None,
             opened: None,
         }
+    }
+}
+
+fn broken_run(command: &str, cause: String) -> Run {
+    Run {
+        command: command.to_owned(),
+        output: String::new(),
+        exit: Exit::broken(cause),
+        took: Duration::ZERO,
     }
 }
 
@@ -103,17 +112,10 @@ impl Assembler {
     }
 }
 
-#[derive(Clone, Debug)]
-enum Linker {
-    /// The clang driver, which runs `ld.lld`.
-    Clang(PathBuf),
-    RustLld(PathBuf),
-}
-
 pub struct Toolchain {
-    /// Such as `builtin LLVM 22.1.2` or `clang 19.1.7`.
+    /// The name that users see, such as `builtin LLVM 22.1.2` or `clang 19.1.7`.
     pub label: String,
-    /// Changes whenever its output could.
+    /// A hash that changes whenever its output could.
     pub identity: String,
     pub processors: BTreeSet<String>,
     assembler: Assembler,
@@ -122,9 +124,6 @@ pub struct Toolchain {
     bundler: Option<PathBuf>,
     slots: Slots,
 }
-
-/// A linker's command line longer than this goes into a response file. Every system allows more.
-const MAX_COMMAND_BYTES: usize = 100_000;
 
 impl Toolchain {
     pub fn knows(&self, target: &Target) -> bool {
@@ -137,14 +136,13 @@ impl Toolchain {
             Assembler::Builtin(pool) => &pool.library,
             Assembler::Clang(clang) => &clang.program,
         };
-        let (Linker::Clang(linker) | Linker::RustLld(linker)) = &self.linker;
-        let bundler = self
-            .bundler
-            .as_ref()
-            .map_or("wavebench's own".into(), |path| path.display().to_string());
+        let bundler = match &self.bundler {
+            Some(program) => program.display().to_string(),
+            None => "wavebench's own".to_owned(),
+        };
         [
             ("assembler", assembler.display().to_string()),
-            ("linker", linker.display().to_string()),
+            ("linker", self.linker.program().display().to_string()),
             ("bundler", bundler),
         ]
     }
@@ -160,54 +158,19 @@ impl Toolchain {
 
     /// `output` is a scratch file.
     pub async fn link(&self, objects: &[PathBuf], build_id: &BuildId, output: &Path) -> Run {
-        let build_id = format!("--build-id={build_id}");
-        let linker = match &self.linker {
-            Linker::Clang(clang) => Invocation::new(clang).args([
-                &format!("--target={}", Target::TRIPLE),
-                "-Xlinker",
-                &build_id,
-            ]),
-            Linker::RustLld(lld) => Invocation::new(lld).args([
-                "-flavor",
-                "gnu",
-                "--no-undefined",
-                "-shared",
-                &build_id,
-            ]),
-        };
-        let linker = if objects
-            .iter()
-            .map(|object| object.as_os_str().len() + 1)
-            .sum::<usize>()
-            < MAX_COMMAND_BYTES
-        {
-            linker.args(objects)
+        let mut linker = self.linker.invocation(build_id);
+        if linking::fit_on_command_line(objects) {
+            linker = linker.args(objects);
         } else {
             let response_file = output.with_extension("linker_args");
-            let quoted = |path: &PathBuf| {
-                format!(
-                    "\"{}\"\n",
-                    path.to_string_lossy()
-                        .replace('\\', "\\\\")
-                        .replace('"', "\\\"")
-                )
-            };
-            if let Err(error) = std::fs::write(
-                &response_file,
-                objects.iter().map(quoted).collect::<String>(),
-            ) {
-                return Made::broken(
-                    &linker.shown(),
-                    format!(
-                        "cannot write {}: {}",
-                        response_file.display(),
-                        describe(&error)
-                    ),
-                )
-                .run;
+            let shown = response_file.display();
+            if let Err(error) = std::fs::write(&response_file, linking::response_file_text(objects))
+            {
+                let cause = format!("cannot write {shown}: {}", describe(&error));
+                return broken_run(&linker.shown(), cause);
             }
-            linker.arg(format!("@{}", response_file.display()))
-        };
+            linker = linker.arg(format!("@{shown}"));
+        }
         self.slots.run(linker.arg("-o").arg(output).run()).await
     }
 
@@ -216,20 +179,18 @@ impl Toolchain {
         let processor = target.processor().to_owned();
         if let Some(bundler) = &self.bundler {
             let output = linked.with_extension("bundle");
-            let bundling = clang::bundling(bundler, &processor, linked, &output);
+            let bundling = linking::bundling(bundler, &processor, linked, &output);
             return Made::from_file(self.slots.run(bundling.run()).await, &output);
         }
         let command = format!(
             "(builtin) bundle and compress {} for {processor}",
             linked.display()
         );
-        let (linked, started) = (linked.to_owned(), Instant::now());
+        let linked = linked.to_owned();
+        let started = Instant::now();
         let compress = move || {
-            bundle::compressed(
-                &processor,
-                std::fs::File::open(&linked)?,
-                size_of(&linked) as usize,
-            )
+            let file = std::fs::File::open(&linked)?;
+            bundle::compressed(&processor, file, size_of(&linked) as usize)
         };
         match self.slots.run(blocking(compress)).await {
             Ok(bytes) => Made {
@@ -247,7 +208,8 @@ impl Toolchain {
     }
 }
 
-/// The processors in what LLVM prints for `-mcpu=help`. Its features follow under the same layout.
+/// The processors in what LLVM prints for `-mcpu=help`. Its features follow under the same
+/// layout.
 fn processors_in(help: &str) -> BTreeSet<String> {
     let listed = help.split("Available features").next().unwrap_or_default();
     let names = listed

@@ -1,8 +1,9 @@
 //! Limits how many tools run at once.
 //!
-//! A job that held a slot while it waited for another could wait for ever. So slots are private to this module's
-//! parent, and only `Toolchain`'s own methods take one, each around a single tool. What runs inside is an assembler,
-//! a linker or a bundler, which is given no `Toolchain` and so cannot ask for a second slot.
+//! A job that held a slot while it waited for another could wait for ever. So slots are private to
+//! this module's parent, and only `Toolchain`'s own methods take one, each around a single tool.
+//! What runs inside is an assembler, a linker or a bundler, which is given no `Toolchain` and so
+//! cannot ask for a second slot.
 
 use std::sync::Arc;
 

@@ -1,6 +1,6 @@
-//! Learns which files the assembler reads. Macros can put any directive and any name together, so only the
-//! assembler itself can tell, and LLVM has no option that lists them. A small preloaded library, `trace.c`, prints
-//! a record for each.
+//! Learns which files the assembler reads. Macros can put any directive and any name together, so
+//! only the assembler itself can tell, and LLVM has no option that lists them. A small preloaded
+//! library, `trace.c`, prints a record for each.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -18,7 +18,8 @@ const RECORD: &str = "\x1fwavebench ";
 
 static LIBRARY: LazyLock<Option<PathBuf>> = LazyLock::new(|| publish_library().ok());
 
-/// The library stays in memory, since a folder for temporary files may be full or may forbid programs.
+/// The library stays in memory, since a folder for temporary files may be full or may forbid
+/// programs.
 #[cfg(target_os = "linux")]
 fn publish_library() -> std::io::Result<PathBuf> {
     use std::io::Write;
@@ -49,8 +50,8 @@ pub fn environment(kernel: &Path) -> Vec<(&'static str, OsString)> {
     vec![("LD_PRELOAD", preloaded), (KERNEL_VARIABLE, kernel.into())]
 }
 
-/// Takes the records out of what an assembler printed. The result is absent if they are not known to be complete:
-/// the library did not see the kernel being opened, or the output was cut.
+/// Takes the records out of what an assembler printed. The result is absent if they are not known
+/// to be complete: the library did not see the kernel being opened, or the output was cut.
 pub fn take_records(output: &mut String) -> Option<Vec<OpenedFile>> {
     let mut is_intact = (output.len() as u64) < OUTPUT_LIMIT;
     let mut has_started = false;
@@ -74,7 +75,8 @@ pub fn take_records(output: &mut String) -> Option<Vec<OpenedFile>> {
     (has_started && is_intact).then_some(opened)
 }
 
-/// Reads `open NAME`, with the name in hexadecimal, and the file's stamp after it if the file exists.
+/// Reads `open NAME`, with the name in hexadecimal, and the file's stamp after it if the file
+/// exists.
 fn parse_open(record: &str) -> Option<OpenedFile> {
     let fields = record.strip_prefix("open ")?.strip_suffix('\n')?;
     let (name, stamp) = match fields.split_once(' ') {

@@ -53,7 +53,7 @@ impl Workspace {
                         let hint = "The built-in toolchain needs Rust as rustup installs it (https://rustup.rs); WAVEBENCH_RUST_SYSROOT names another.";
                         hints.push(hint.to_owned());
                     }
-                    FoundToolchain { name, origin, problem: Some(cause.clone()), parts: Default::default(), targets: Vec::new() }
+                    FoundToolchain { name, origin, problem: Some(cause.to_string()), parts: Default::default(), targets: Vec::new() }
                 }
             });
         }

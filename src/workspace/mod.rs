@@ -23,9 +23,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 
-pub use crate::client::Plan;
+pub use crate::client::{ClientError, Plan};
 pub use comparing::Baseline;
-pub use doctor::Diagnosis;
+pub use doctor::{Diagnosis, FoundToolchain};
 pub use document::Document;
 pub use draft::{Draft, Insight, Snapshot, Version};
 pub use editor::open_in_editor;
@@ -118,21 +118,8 @@ impl Workspace {
     }
 
     fn has_outdated_settings(&self) -> bool {
-        let for_whole_run = |all: &Settings| {
-            format!(
-                "{:?}",
-                (
-                    &all.out,
-                    &all.embed,
-                    &all.toolchain,
-                    all.jobs,
-                    &all.theme,
-                    all.poll
-                )
-            )
-        };
-        for_whole_run(&self.driver.settings_for(first_of(&self.roots)))
-            != for_whole_run(self.settings())
+        let current = self.driver.settings_for(first_of(&self.roots));
+        !current.agrees_for_whole_run(self.settings())
     }
 
     fn find(&self, roots: &[PathBuf]) -> Found {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::Workspace;
-use crate::client::{self, Construction, Log, Plan, Record, history_of};
+use crate::client::{self, ClientBuild, ClientError, Log, Plan, Record, history_of};
 use crate::isa::Target;
 use crate::settings::Size;
 use crate::store;
@@ -42,14 +42,11 @@ impl Workspace {
         &self,
         targets: &[Target],
         log: &Log,
-    ) -> Result<Result<PathBuf, String>> {
-        let mut missing = client::Missing::new();
-        let construction = Construction::plan(self.settings(), targets, &mut missing).await;
-        client::require(&missing)?;
-        construction
-            .context("nothing is missing")?
-            .carry_out(log)
-            .await
+    ) -> Result<PathBuf, ClientError> {
+        let mut missing = client::Missing::default();
+        let build = ClientBuild::plan(self.settings(), targets, &mut missing).await;
+        missing.require_none()?;
+        build.context("nothing is missing")?.carry_out(log).await
     }
 
     /// Without sizes, those of the kernel's settings.

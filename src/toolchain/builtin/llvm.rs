@@ -15,6 +15,8 @@ const TRIPLE: &CStr = c"amdgcn-amd-amdhsa";
 const VERSION_FLAG: &CStr = c"amdhsa_code_object_version";
 const RELOCATION_PIC: c_int = 2;
 const OBJECT_FILE: c_int = 1;
+const SEVERITY_ERROR: c_int = 0;
+const SEVERITY_WARNING: c_int = 1;
 
 macro_rules! interface {
     ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
@@ -25,7 +27,8 @@ macro_rules! interface {
 
         impl Llvm {
             fn bind(library: &'static Library) -> Result<Self, libloading::Error> {
-                // SAFETY: the signatures are those of llvm-c's headers, which are stable across versions.
+                // SAFETY: the signatures are those of llvm-c's headers, which are stable across
+                // versions.
                 unsafe { Ok(Self { $($name: *library.get(stringify!($name))?,)* }) }
             }
         }
@@ -68,34 +71,34 @@ interface! {
 
 struct Listener<'a> {
     llvm: &'a Llvm,
-    heard_error: bool,
+    saw_error: bool,
 }
 
 /// Prints a diagnostic as clang would, so that one reader serves both toolchains.
 extern "C" fn print_diagnostic(diagnostic: Handle, listener: Handle) {
     // SAFETY: `listener` is the one that `assemble` registered and does not touch while LLVM runs.
-    let (listener, severity, description) = unsafe {
-        let listener = &mut *listener.cast::<Listener<'_>>();
-        let llvm = listener.llvm;
-        (
-            listener,
-            (llvm.LLVMGetDiagInfoSeverity)(diagnostic),
-            llvm.take_message((llvm.LLVMGetDiagInfoDescription)(diagnostic)),
-        )
+    let listener = unsafe { &mut *listener.cast::<Listener<'_>>() };
+    let llvm = listener.llvm;
+    // SAFETY: `diagnostic` is live during this call, and its description is ours to free.
+    let description = unsafe { llvm.take_message((llvm.LLVMGetDiagInfoDescription)(diagnostic)) };
+    // SAFETY: `diagnostic` is live during this call.
+    let severity = unsafe { (llvm.LLVMGetDiagInfoSeverity)(diagnostic) };
+    listener.saw_error |= severity == SEVERITY_ERROR;
+    let word = match severity {
+        SEVERITY_ERROR => "error",
+        SEVERITY_WARNING => "warning",
+        _ => "note",
     };
-    listener.heard_error |= severity == 0;
-    let word = ["error", "warning"]
-        .get(severity as usize)
-        .unwrap_or(&"note");
-    let (place, text) = match description.split_once(": ") {
-        Some((place, text))
-            if place.ends_with(|c: char| c.is_ascii_digit()) && place.contains(':') =>
-        {
-            (place, text)
-        }
+    let (location, text) = match description.split_once(": ") {
+        Some((location, text)) if is_location(location) => (location, text),
         _ => ("<unknown>:0", description.as_str()),
     };
-    eprintln!("{place}: {word}: {}", text.trim_end());
+    eprintln!("{location}: {word}: {}", text.trim_end());
+}
+
+/// Whether `text` has the form `file:line` or `file:line:column`.
+fn is_location(text: &str) -> bool {
+    text.contains(':') && text.ends_with(|c: char| c.is_ascii_digit())
 }
 
 impl Llvm {
@@ -103,7 +106,8 @@ impl Llvm {
     pub const INLINE_NAME: &str = "<inline asm>";
 
     pub fn load(path: &Path) -> Result<Self> {
-        // SAFETY: this is the Rust toolchain's own LLVM. It is never unloaded, so its functions stay valid.
+        // SAFETY: this is the Rust toolchain's own LLVM. It is never unloaded, so its functions
+        // stay valid.
         unsafe {
             let llvm = Self::bind(Box::leak(Box::new(Library::new(path)?)))?;
             (llvm.LLVMInitializeAMDGPUTargetInfo)();
@@ -130,10 +134,12 @@ impl Llvm {
         }
     }
 
-    /// The caller disposes of it.
+    /// The caller must dispose of the machine.
     fn target_machine(&self, processor: &str, features: &str) -> Result<Handle> {
-        let (processor, features) = (CString::new(processor)?, CString::new(features)?);
-        let (mut target, mut error) = (null_mut(), null_mut());
+        let processor = CString::new(processor)?;
+        let features = CString::new(features)?;
+        let mut target = null_mut();
+        let mut error = null_mut();
         // SAFETY: the strings outlive the calls, and `target` is used only once it has been set.
         unsafe {
             if (self.LLVMGetTargetFromTriple)(TRIPLE.as_ptr(), &raw mut target, &raw mut error) != 0
@@ -165,7 +171,8 @@ impl Llvm {
     }
 
     pub fn disassembler(&self, processor: &str, features: &str) -> Result<Disassembler<'_>> {
-        let (name, features) = (CString::new(processor)?, CString::new(features)?);
+        let name = CString::new(processor)?;
+        let features = CString::new(features)?;
         // SAFETY: the strings outlive the call, and the callbacks may be null.
         let handle = unsafe {
             (self.LLVMCreateDisasmCPUFeatures)(
@@ -184,7 +191,8 @@ impl Llvm {
         Ok(Disassembler { llvm: self, handle })
     }
 
-    /// Makes LLVM open a file in the way that it opens an include. It does not matter whether there is one.
+    /// Makes LLVM open a file in the way that it opens an include. It does not matter whether
+    /// there is one.
     pub fn try_to_open(&self, name: &str) -> Result<()> {
         let name = CString::new(name)?;
         let mut buffer = null_mut();
@@ -205,7 +213,7 @@ impl Llvm {
         Ok(())
     }
 
-    /// The object, or nothing after errors, which go to stderr.
+    /// Returns the object, or `None` if there were errors. Those go to stderr.
     pub fn assemble(
         &self,
         source: &[u8],
@@ -216,11 +224,10 @@ impl Llvm {
         let machine = self.target_machine(processor, features)?;
         let mut listener = Listener {
             llvm: self,
-            heard_error: false,
+            saw_error: false,
         };
-        let (mut buffer, mut error) = (null_mut(), null_mut());
-        // SAFETY: every handle is used between its creation and its disposal, the context owns the module,
-        // and `listener` outlives the context.
+        // SAFETY: every handle is used between its creation and its disposal, the context owns
+        // the module, and `listener` outlives the context.
         let object = unsafe {
             let context = (self.LLVMContextCreate)();
             (self.LLVMContextSetDiagnosticHandler)(
@@ -243,31 +250,43 @@ impl Llvm {
                 (self.LLVMValueAsMetadata)(version),
             );
             (self.LLVMSetModuleInlineAsm2)(module, source.as_ptr().cast(), source.len());
-            let object = if (self.LLVMTargetMachineEmitToMemoryBuffer)(
+            let object = self.emit_object(machine, module);
+            (self.LLVMContextDispose)(context);
+            (self.LLVMDisposeTargetMachine)(machine);
+            object
+        };
+        // LLVM makes an object even after errors.
+        if listener.saw_error {
+            return Ok(None);
+        }
+        Ok(object)
+    }
+
+    /// # Safety
+    /// Both handles are live.
+    unsafe fn emit_object(&self, machine: Handle, module: Handle) -> Option<Vec<u8>> {
+        let mut buffer = null_mut();
+        let mut error = null_mut();
+        // SAFETY: the call sets either the buffer or the message, and the buffer is copied before
+        // it is disposed of.
+        unsafe {
+            let status = (self.LLVMTargetMachineEmitToMemoryBuffer)(
                 machine,
                 module,
                 OBJECT_FILE,
                 &raw mut error,
                 &raw mut buffer,
-            ) == 0
-            {
-                let bytes = std::slice::from_raw_parts(
-                    (self.LLVMGetBufferStart)(buffer),
-                    (self.LLVMGetBufferSize)(buffer),
-                )
-                .to_vec();
-                (self.LLVMDisposeMemoryBuffer)(buffer);
-                Some(bytes)
-            } else {
+            );
+            if status != 0 {
                 eprintln!("error: {}", self.take_message(error));
-                None
-            };
-            (self.LLVMContextDispose)(context);
-            (self.LLVMDisposeTargetMachine)(machine);
-            object
-        };
-        // An object comes out even after errors.
-        Ok(object.filter(|_| !listener.heard_error))
+                return None;
+            }
+            let start = (self.LLVMGetBufferStart)(buffer);
+            let size = (self.LLVMGetBufferSize)(buffer);
+            let object = std::slice::from_raw_parts(start, size).to_vec();
+            (self.LLVMDisposeMemoryBuffer)(buffer);
+            Some(object)
+        }
     }
 }
 
@@ -291,9 +310,10 @@ impl Disassembler<'_> {
                 text.len(),
             )
         };
-        let text = CStr::from_bytes_until_nul(&text)
-            .ok()
-            .filter(|_| size > 0)?;
+        if size == 0 {
+            return None;
+        }
+        let text = CStr::from_bytes_until_nul(&text).ok()?;
         Some((text.to_string_lossy().trim().to_owned(), size))
     }
 }

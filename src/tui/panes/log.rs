@@ -52,7 +52,7 @@ impl Log {
         match &run.exit {
             Exit::Success => self.add(Kind::Aside, &format!("  done in {took} ms")),
             Exit::Refused => self.add(Kind::Trouble, &format!("✗ failed after {took} ms")),
-            Exit::Broken(cause) => self.add_trouble(cause),
+            Exit::Broken(cause) => self.add_trouble(&cause.to_string()),
         }
     }
 

@@ -26,10 +26,7 @@ async fn run(workspace: &Workspace, job: ClientJob, reporter: Reporter) -> Resul
     };
     match job {
         ClientJob::Build(targets) => {
-            let program = workspace
-                .build_client(&targets, &log)
-                .await?
-                .map_err(|cause| anyhow!(cause))?;
+            let program = workspace.build_client(&targets, &log).await?;
             Ok(format!("the client is {}", program.display()))
         }
         ClientJob::Run(kernel, sizes) => {
@@ -37,8 +34,7 @@ async fn run(workspace: &Workspace, job: ClientJob, reporter: Reporter) -> Resul
                 .plan_run(&kernel, &sizes)
                 .await?
                 .carry_out(Arc::new(log))
-                .await?
-                .map_err(|cause| anyhow!(cause))?;
+                .await?;
             let results = results_of(&kernel)?;
             let (headline, has_failed) = (results.record.headline(), results.record.has_failed());
             reporter.tell(Update::Measured {

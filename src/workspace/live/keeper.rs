@@ -11,7 +11,7 @@ use super::{Listener, Update};
 use crate::jobs::blocking;
 use crate::settings::state_dir;
 use crate::store::describe;
-use crate::store::recovery::{self, Shelf, whole_path};
+use crate::store::recovery::{self, RecoveryFolder, whole_path};
 use crate::text::Page;
 use crate::workspace::{Document, Snapshot, Workspace};
 
@@ -90,14 +90,18 @@ fn serve(orders: &mpsc::Receiver<Order>, listener: &Listener) {
     }
 }
 
-fn write(shelf: &mut Option<Shelf>, path: &Path, snapshot: Option<&Snapshot>) -> io::Result<()> {
+fn write(
+    shelf: &mut Option<RecoveryFolder>,
+    path: &Path,
+    snapshot: Option<&Snapshot>,
+) -> io::Result<()> {
     match (&shelf, snapshot) {
         (Some(shelf), Some(snapshot)) => {
             return shelf.put(path, snapshot.base, &snapshot.text.text());
         }
         (Some(shelf), None) => shelf.remove(path),
         (None, Some(_)) => {
-            *shelf = Some(Shelf::create(&shelves()?)?);
+            *shelf = Some(RecoveryFolder::create(&shelves()?)?);
             return write(shelf, path, snapshot);
         }
         (None, None) => {}
