@@ -14,9 +14,9 @@ pub struct Location {
     #[serde(serialize_with = "crate::text::serialize_path")]
     pub file: PathBuf,
     pub span: Span,
-    /// Counted from 1.
+    /// Lines are counted from 1.
     pub line: usize,
-    /// In characters, counted from 1.
+    /// Columns are counted in characters, from 1.
     pub column: usize,
     pub excerpt: String,
     /// The part of `excerpt` that `span` covers.
@@ -50,7 +50,7 @@ impl Location {
         Self::new(source, source.trimmed_line_span(line))
     }
 
-    /// For a finding about a file as a whole.
+    /// The location of a finding about a file as a whole.
     pub fn file(path: &Path) -> Self {
         Self::new(&Source::new(path, ""), Span::default())
     }

@@ -3,6 +3,7 @@
 mod location;
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use location::Location;
 
-use crate::text::{Edit, Source, Span};
+use crate::text::{Edit, count};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,10 +37,10 @@ impl fmt::Display for Severity {
 #[derive(Debug, Serialize)]
 pub struct Rule {
     pub name: &'static str,
-    /// What its findings usually are. A single finding may be milder or graver.
+    /// Its findings usually have this severity. A single finding may be milder or graver.
     pub severity: Severity,
     pub summary: &'static str,
-    /// Markdown: why it matters and what to do.
+    /// This says in Markdown why the finding matters and what to do.
     pub explanation: &'static str,
 }
 
@@ -62,7 +63,7 @@ pub struct Related {
 pub struct Diagnostic {
     pub rule: Cow<'static, str>,
     pub severity: Severity,
-    /// Complete in itself: some fronts show nothing else.
+    /// The message must be complete in itself, since some fronts show nothing else.
     pub message: String,
     pub location: Location,
     pub help: Option<String>,
@@ -87,12 +88,12 @@ impl Diagnostic {
         self.severity == Severity::Error
     }
 
-    /// For a finding that was made on a copy.
+    /// Changes the paths of a finding that was made on a copy of the files.
     pub fn move_files(&mut self, moved: impl Fn(&Path) -> PathBuf) {
-        let related = self.related.iter_mut().map(|related| &mut related.location);
-        related
-            .chain([&mut self.location])
-            .for_each(|location| location.file = moved(&location.file));
+        self.location.file = moved(&self.location.file);
+        for related in &mut self.related {
+            related.location.file = moved(&related.location.file);
+        }
     }
 
     pub fn severity(&mut self, severity: Severity) -> &mut Self {
@@ -136,62 +137,20 @@ impl Diagnostic {
     }
 }
 
-/// Collects the findings about one file.
-pub struct Findings<'a> {
-    pub source: &'a Source,
-    list: Vec<Diagnostic>,
-}
-
-impl<'a> Findings<'a> {
-    pub fn new(source: &'a Source) -> Self {
-        Self {
-            source,
-            list: Vec::new(),
-        }
-    }
-
-    pub fn report(
-        &mut self,
-        rule: &Rule,
-        span: Span,
-        message: impl Into<String>,
-    ) -> &mut Diagnostic {
-        self.report_at(rule, Location::new(self.source, span), message)
-    }
-
-    pub fn report_at(
-        &mut self,
-        rule: &Rule,
-        at: Location,
-        message: impl Into<String>,
-    ) -> &mut Diagnostic {
-        self.list.push_mut(Diagnostic::new(rule, at, message))
-    }
-
-    pub fn has_error_within(&self, span: Span) -> bool {
-        self.list
-            .iter()
-            .any(|found| found.is_error() && span.contains(found.location.span.start))
-    }
-
-    pub fn finish(mut self) -> Vec<Diagnostic> {
-        sort(&mut self.list);
-        self.list
-    }
-}
-
-/// Puts findings in reading order and drops exact repeats.
+/// Puts findings in reading order, the gravest of a place first, and drops exact repeats.
 pub fn sort(diagnostics: &mut Vec<Diagnostic>) {
-    diagnostics.sort_by(|a, b| {
-        let (here, there) = (&a.location, &b.location);
-        (&here.file, here.span.start, b.severity, &a.message).cmp(&(
-            &there.file,
-            there.span.start,
-            a.severity,
-            &b.message,
-        ))
-    });
+    diagnostics.sort_by(|a, b| reading_order(a).cmp(&reading_order(b)));
     diagnostics.dedup();
+}
+
+fn reading_order(diagnostic: &Diagnostic) -> impl Ord {
+    let Location { file, span, .. } = &diagnostic.location;
+    (
+        file,
+        span.start,
+        Reverse(diagnostic.severity),
+        &diagnostic.message,
+    )
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -202,11 +161,15 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Notes do not count.
+    /// The gravest severity that was counted, leaving notes aside.
     pub fn status(self) -> Option<Severity> {
-        (self.errors > 0)
-            .then_some(Severity::Error)
-            .or((self.warnings > 0).then_some(Severity::Warning))
+        if self.errors > 0 {
+            Some(Severity::Error)
+        } else if self.warnings > 0 {
+            Some(Severity::Warning)
+        } else {
+            None
+        }
     }
 
     pub fn of<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Self {
@@ -224,19 +187,19 @@ impl Tally {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts: Vec<String> = [
+        let mut parts = Vec::new();
+        for (number, noun) in [
             (self.errors, "error"),
             (self.warnings, "warning"),
             (self.notes, "note"),
-        ]
-        .into_iter()
-        .filter(|&(number, _)| number > 0)
-        .map(|(number, noun)| crate::text::count(number, noun))
-        .collect();
-        f.write_str(&if parts.is_empty() {
-            "no problems".into()
-        } else {
-            parts.join(", ")
-        })
+        ] {
+            if number > 0 {
+                parts.push(count(number, noun));
+            }
+        }
+        if parts.is_empty() {
+            return f.write_str("no problems");
+        }
+        f.write_str(&parts.join(", "))
     }
 }

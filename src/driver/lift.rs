@@ -118,7 +118,8 @@ impl Driver {
             let lifted = blocking(move || {
                 transform::lift(&own.kernel, &decoded, &stubborn, labelled.as_ref())
             })
-            .await?;
+            .await
+            .map_err(|error| error.to_string())?;
             match self.object_of(&loaded.with_text(lifted.text.clone())).await {
                 Ok(made) if code_of(&made.bytes) == code_of(&object.bytes) => {
                     let summary = format!(
@@ -150,7 +151,7 @@ impl Driver {
     ) -> Result<Transformed, String> {
         let raw = Source::new(
             near.with_file_name(format!("{}.s", kernel.name())),
-            transform::raw_source_of(kernel)?,
+            transform::raw_source_of(kernel).map_err(|error| error.to_string())?,
         );
         let raw = Arc::new(Loaded::new(raw, None, self.settings_for(near)));
         let mut lifted = self.lift(&raw).await?;

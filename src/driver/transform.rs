@@ -110,10 +110,12 @@ impl Driver {
         placement: &Placement,
     ) -> Result<Arc<Loaded>, String> {
         let Ok(before) = self.object_of(loaded).await else {
-            let text = transform::renamed(&loaded.kernel, name, &loaded.includes.names())?;
+            let text = transform::renamed(&loaded.kernel, name, &loaded.includes.names())
+                .map_err(|error| error.to_string())?;
             return Ok(placement.load(name, text));
         };
-        let text = transform::renamed(&loaded.kernel, name, &before.loaded.includes.names())?;
+        let text = transform::renamed(&loaded.kernel, name, &before.loaded.includes.names())
+            .map_err(|error| error.to_string())?;
         let renamed = placement.load(name, text);
         let after = self
             .verify_same_code(&before, &renamed)

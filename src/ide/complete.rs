@@ -4,7 +4,7 @@ use super::Index;
 use super::index::Kind;
 use crate::asm::{blank_comments, is_symbol_char, statements};
 use crate::kernel::CONFIG_KEY;
-use crate::tensile::{Allowed, Parameter, Table};
+use crate::tensile::{Parameter, Table};
 
 const DIRECTIVES: &str = ".align .amdgcn_target .amdgpu_metadata .amdhsa_code_object_version .amdhsa_kernel .byte .else \
 .elseif .end_amdgpu_metadata .end_amdhsa_kernel .endif .endm .endr .equ .error .fill .globl .if .ifdef .ifndef .incbin .include \
@@ -17,34 +17,50 @@ user_sgpr_count user_sgpr_dispatch_id user_sgpr_dispatch_ptr user_sgpr_kernarg_p
 user_sgpr_kernarg_preload_offset user_sgpr_kernarg_segment_ptr user_sgpr_queue_ptr uses_dynamic_stack wavefront_size32 \
 workgroup_processor_mode";
 
+/// So many letters also match inside a name. Fewer would match nearly everything.
+const MIN_INFIX: usize = 3;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Completion {
-    /// How many bytes before the cursor a choice replaces.
+    /// A choice replaces this many bytes before the cursor.
     pub typed: usize,
-    /// Each with a remark. The best are first.
-    pub choices: Vec<(String, String)>,
+    /// The best choices come first.
+    pub choices: Vec<Candidate>,
 }
 
-/// Those that start with what was typed, then those that hold it.
-fn narrowed(typed: &str, all: impl IntoIterator<Item = (String, String)>) -> Completion {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Candidate {
+    pub text: String,
+    /// A few words say what the choice is, such as a symbol's value. They may be empty.
+    pub detail: String,
+}
+
+impl Candidate {
+    fn new(text: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            detail: detail.into(),
+        }
+    }
+}
+
+/// Keeps the choices that start with what was typed, and after them those that hold it.
+fn narrowed(typed: &str, all: Vec<Candidate>) -> Completion {
     let wanted = typed.to_ascii_lowercase();
-    let is_name = wanted.len() > 2;
-    let ranked = |choice: (String, String)| {
-        Some((
-            choice
-                .0
-                .to_ascii_lowercase()
-                .find(&wanted)
-                .filter(|&at| at == 0 || is_name)?
-                > 0,
-            choice,
-        ))
-    };
-    let mut found: Vec<_> = all.into_iter().filter_map(ranked).collect();
-    found.sort_by_key(|(is_inside, (text, _))| (*is_inside, text != typed));
+    let mut choices = Vec::new();
+    let mut infix_matches = Vec::new();
+    for choice in all {
+        match choice.text.to_ascii_lowercase().find(&wanted) {
+            Some(0) => choices.push(choice),
+            Some(_) if wanted.len() >= MIN_INFIX => infix_matches.push(choice),
+            _ => {}
+        }
+    }
+    choices.sort_by_key(|choice| choice.text != typed);
+    choices.append(&mut infix_matches);
     Completion {
         typed: typed.len(),
-        choices: found.into_iter().map(|(_, choice)| choice).collect(),
+        choices,
     }
 }
 
@@ -62,73 +78,57 @@ pub fn parent_key(mut lines: impl Iterator<Item = String>) -> Option<String> {
     Some(parent.split(':').next()?.trim().to_owned())
 }
 
-/// `before` is the line up to the cursor.
+/// `before` is the line up to the cursor, and `parent` the key that it stands under.
 pub fn complete_config(table: &Table, parent: &str, before: &str) -> Completion {
+    if before.contains('#') {
+        return Completion::default();
+    }
+    let section = if parent == CONFIG_KEY { "" } else { parent };
     let sections = table.sections();
-    let section = sections
-        .iter()
-        .find(|(name, _)| *name == if parent == CONFIG_KEY { "" } else { parent });
-    let Some((name, parameters)) = section.filter(|_| !before.contains('#')) else {
+    let Some((_, parameters)) = sections.iter().find(|(name, _)| *name == section) else {
         return Completion::default();
     };
-    let Some((key, value)) = before.split_once(": ") else {
-        let inner = sections
-            .iter()
-            .skip(1)
-            .filter(|_| name.is_empty())
-            .map(|(name, _)| (format!("{name}:"), String::new()));
-        let keys = parameters
-            .iter()
-            .map(|(key, parameter)| (format!("{key}: "), parameter.summary.clone()));
-        return narrowed(before.trim_start(), keys.chain(inner));
-    };
-    narrowed(
-        value.trim_start(),
-        parameters
-            .get(key.trim())
-            .map(|parameter| values(table, parameter))
-            .unwrap_or_default(),
-    )
+    if let Some((key, typed)) = before.split_once(": ") {
+        let parameter = parameters.get(key.trim());
+        let choices = parameter.map(|parameter| values(table, parameter));
+        return narrowed(typed.trim_start(), choices.unwrap_or_default());
+    }
+
+    let mut choices = Vec::new();
+    for (key, parameter) in parameters.iter() {
+        choices.push(Candidate::new(format!("{key}: "), &parameter.summary));
+    }
+    if section.is_empty() {
+        for (inner, _) in &sections[1..] {
+            choices.push(Candidate::new(format!("{inner}:"), ""));
+        }
+    }
+    narrowed(before.trim_start(), choices)
 }
 
-fn values(table: &Table, parameter: &Parameter) -> Vec<(String, String)> {
+fn values(table: &Table, parameter: &Parameter) -> Vec<Candidate> {
+    let mut choices = Vec::new();
     if parameter.is_data_type() {
-        return table
-            .data_types
-            .iter()
-            .map(|known| {
-                (
-                    known.char.clone(),
-                    format!("{}, {} bits", known.name, known.bits),
-                )
-            })
-            .collect();
-    }
-    let truths = || {
-        if parameter.types == ["bool"] {
-            vec!["false".into(), "true".into()]
-        } else {
-            Vec::new()
+        for data_type in &table.data_types {
+            let detail = format!("{}, {} bits", data_type.name, data_type.bits);
+            choices.push(Candidate::new(&data_type.char, detail));
         }
+        return choices;
+    }
+    let values = match parameter.values() {
+        Some(allowed) => allowed.choices(),
+        None if parameter.types == ["bool"] => vec!["false".into(), "true".into()],
+        None => Vec::new(),
     };
     let default = parameter.default_text();
-    let remarked = |value: String| {
-        (
-            value.clone(),
-            if value == default.trim_matches('"') {
-                "default"
-            } else {
-                ""
-            }
-            .to_owned(),
-        )
-    };
-    parameter
-        .values()
-        .map_or_else(truths, Allowed::choices)
-        .into_iter()
-        .map(remarked)
-        .collect()
+    for value in values {
+        let is_default = value == default.trim_matches('"');
+        choices.push(Candidate::new(
+            value,
+            if is_default { "default" } else { "" },
+        ));
+    }
+    choices
 }
 
 /// `before` is the line up to the cursor, and stands at `offset` of what was indexed.
@@ -139,39 +139,59 @@ pub fn complete_assembly(
     offset: usize,
 ) -> Completion {
     let typed = last_word(before);
-    if blank_comments(before) != before || typed.starts_with(|c: char| c.is_ascii_digit()) {
+    let is_in_comment = blank_comments(before) != before;
+    if is_in_comment || typed.starts_with(|c: char| c.is_ascii_digit()) {
         return Completion::default();
     }
-    let is_first = statements(before).next().is_none_or(|statement| {
+    let starts_statement = statements(before).next().is_none_or(|statement| {
         statement.code == typed && (typed.is_empty() || !statement.word.is_empty())
     });
-    let named = index.into_iter().flat_map(|index| {
-        let fitting = index
-            .names
-            .iter()
-            .filter(move |(_, (kind, _))| (*kind == Kind::Macro) == is_first);
-        fitting.map(move |(name, (kind, _))| {
-            let remark = match kind {
-                Kind::Label => "label".into(),
-                Kind::Macro => "macro".into(),
-                Kind::Symbol => index
-                    .symbols
-                    .value(name, offset)
-                    .map_or("symbol".into(), |value| format!("= {value}")),
-            };
-            (name.clone(), remark)
-        })
-    });
-    let fields = DESCRIPTOR_FIELDS
-        .split(' ')
-        .map(|field| format!(".amdhsa_{field}"));
-    let directives = DIRECTIVES
-        .split(' ')
-        .map(str::to_owned)
-        .chain(fields)
-        .filter(|_| typed.starts_with('.'));
-    let words = directives
-        .chain(mnemonics.iter().cloned())
-        .filter(|_| is_first);
-    narrowed(typed, named.chain(words.map(|word| (word, String::new()))))
+    let choices = if starts_statement {
+        statement_choices(index, mnemonics, typed)
+    } else if let Some(index) = index {
+        operand_choices(index, offset)
+    } else {
+        Vec::new()
+    };
+    narrowed(typed, choices)
+}
+
+/// Macros, directives and mnemonics can start a statement.
+fn statement_choices(index: Option<&Index>, mnemonics: &[String], typed: &str) -> Vec<Candidate> {
+    let mut choices = Vec::new();
+    if let Some(index) = index {
+        for (name, defined) in &index.names {
+            if defined.kind == Kind::Macro {
+                choices.push(Candidate::new(name, "macro"));
+            }
+        }
+    }
+    if typed.starts_with('.') {
+        for directive in DIRECTIVES.split(' ') {
+            choices.push(Candidate::new(directive, ""));
+        }
+        for field in DESCRIPTOR_FIELDS.split(' ') {
+            choices.push(Candidate::new(format!(".amdhsa_{field}"), ""));
+        }
+    }
+    for mnemonic in mnemonics {
+        choices.push(Candidate::new(mnemonic, ""));
+    }
+    choices
+}
+
+fn operand_choices(index: &Index, offset: usize) -> Vec<Candidate> {
+    let mut choices = Vec::new();
+    for (name, defined) in &index.names {
+        let detail = match defined.kind {
+            Kind::Macro => continue,
+            Kind::Label => "label".to_owned(),
+            Kind::Symbol => match index.symbols.value(name, offset) {
+                Some(value) => format!("= {value}"),
+                None => "symbol".to_owned(),
+            },
+        };
+        choices.push(Candidate::new(name, detail));
+    }
+    choices
 }

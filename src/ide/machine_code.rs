@@ -5,12 +5,12 @@ use crate::program::{Decoded, Flow, Labels, Program};
 
 pub struct MachineCode {
     pub decoded: Decoded,
-    /// The one with the first kernel.
+    /// This section holds the first kernel.
     section: usize,
     pub labels: Labels,
-    /// For each instruction its line in the kernel's own file, or 0.
+    /// Each instruction has its line in the kernel's own file here, or 0 if that is not known.
     lines: Vec<u32>,
-    /// The instructions in the order of their lines.
+    /// These are the instructions in the order of their lines.
     by_line: Vec<u32>,
 }
 
@@ -21,22 +21,9 @@ impl std::fmt::Debug for MachineCode {
 }
 
 impl MachineCode {
-    /// Absent if there is no code.
+    /// Returns `None` if the object holds no code.
     pub fn new(decoded: Decoded) -> Option<Self> {
-        let entered = decoded
-            .object
-            .entries
-            .iter()
-            .filter_map(|entry| Some(entry.start?.section));
-        let holds_code = |section: &usize| {
-            decoded
-                .programs
-                .get(section)
-                .is_some_and(|program| program.len() > 0)
-        };
-        let section = entered
-            .chain(decoded.programs.keys().copied())
-            .find(holds_code)?;
+        let section = first_section_with_code(&decoded)?;
         let mut code = Self {
             decoded,
             section,
@@ -45,14 +32,14 @@ impl MachineCode {
             by_line: Vec::new(),
         };
         code.labels = Labels::new(&code.decoded.object, section, code.program(), &code.flows());
-        let (name, map) = (
-            code.program().section.name.clone(),
-            code.decoded.lines.take(),
-        );
+
+        let section_name = code.program().section.name.clone();
+        let map = code.decoded.lines.take();
         code.set_lines(|offset| {
-            map.as_ref()
-                .and_then(|map| map.origin(&name, offset))
-                .map_or(0, |origin| origin.outer_line)
+            let origin = map
+                .as_ref()
+                .and_then(|map| map.origin(&section_name, offset));
+            origin.map_or(0, |origin| origin.outer_line)
         });
         code.decoded.lines = map;
         Some(code)
@@ -62,18 +49,21 @@ impl MachineCode {
         &self.decoded.programs[&self.section]
     }
 
+    /// The control flow of each kernel of the section.
     pub fn flows(&self) -> Vec<Flow<'_>> {
-        let entries = self.decoded.object.entries.iter().filter(|entry| {
-            entry
-                .start
-                .is_some_and(|start| start.section == self.section)
-        });
-        entries
-            .filter_map(|entry| self.decoded.flow(entry))
-            .collect()
+        let mut flows = Vec::new();
+        for entry in &self.decoded.object.entries {
+            if let Some(start) = entry.start
+                && start.section == self.section
+                && let Some(flow) = self.decoded.flow(entry)
+            {
+                flows.push(flow);
+            }
+        }
+        flows
     }
 
-    /// For code that was assembled elsewhere. `line` gets an offset.
+    /// Gives lines to code that was assembled elsewhere. `line` maps an offset to its line.
     pub fn set_lines(&mut self, line: impl Fn(u64) -> usize) {
         self.lines = (0..self.program().len())
             .map(|index| line(self.program().offset(index)) as u32)
@@ -98,17 +88,15 @@ impl MachineCode {
             .map(|&index| index as usize)
     }
 
-    /// With its label, if it has one.
+    /// An instruction's text, after its label if it has one.
     pub fn text(&self, index: usize) -> String {
-        let label = self
-            .labels
-            .names
-            .get(&index)
-            .map(|name| format!("{}: ", crate::text::elide(name, 40)))
-            .unwrap_or_default();
-        match self.program()[index].class {
-            Class::Invalid => format!("{label}// no instruction"),
-            _ => label + &self.labels.text(self.program(), index),
+        let text = match self.program()[index].class {
+            Class::Invalid => "// no instruction".to_owned(),
+            _ => self.labels.text(self.program(), index).to_string(),
+        };
+        match self.labels.names.get(&index) {
+            Some(label) => format!("{}: {text}", crate::text::elide(label, 40)),
+            None => text,
         }
     }
 
@@ -120,4 +108,22 @@ impl MachineCode {
             .collect::<Vec<_>>()
             .join("  ")
     }
+}
+
+/// A section in which a kernel starts is preferred.
+fn first_section_with_code(decoded: &Decoded) -> Option<usize> {
+    let starts = decoded
+        .object
+        .entries
+        .iter()
+        .filter_map(|entry| entry.start);
+    let mut sections = starts
+        .map(|start| start.section)
+        .chain(decoded.programs.keys().copied());
+    sections.find(|section| {
+        decoded
+            .programs
+            .get(section)
+            .is_some_and(|program| program.len() > 0)
+    })
 }

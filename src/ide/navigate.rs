@@ -1,198 +1,233 @@
 //! Definitions, uses and the outline.
 
 use super::index::Kind;
-use super::{Answer, Cursor, MachineCode, Place};
+use super::{Answer, Cursor, MachineCode, NO_MACHINE_CODE};
 use crate::asm::{blank_comments, keyword};
 use crate::diagnostic::Location;
 use crate::isa::Registers;
-use crate::text::{Span, count};
+use crate::text::Span;
 
-fn as_written(location: Location) -> Place {
-    Place {
-        text: location
-            .excerpt
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" "),
-        location,
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub location: Location,
+    /// The code at the place, in which raw words are decoded.
+    pub text: String,
+    /// Only a use of a register has this.
+    pub access: Option<Access>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+    ReadWrite,
+}
+
+/// What the places of a list have in common.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PlaceList {
+    /// Any of them may give this symbol its value at the cursor.
+    Assignments(String),
+    BranchTargets,
+    Uses(String),
+    Outline,
+}
+
+impl Place {
+    fn new(location: Location, text: String) -> Self {
+        Self {
+            location,
+            text,
+            access: None,
+        }
+    }
+
+    fn as_written(location: Location) -> Self {
+        let words: Vec<&str> = location.excerpt.split_whitespace().collect();
+        let text = words.join(" ");
+        Self::new(location, text)
     }
 }
 
-fn choice(title: String, mut places: Vec<Place>) -> Answer {
+fn go_to_one_of(list: PlaceList, mut places: Vec<Place>) -> Answer {
     if places.len() == 1 {
-        Answer::GoTo(places.remove(0).location)
-    } else {
-        Answer::Places { title, places }
+        return Answer::GoTo(places.remove(0).location);
     }
+    Answer::Places { list, places }
+}
+
+fn list_of_uses(name: &str, places: Vec<Place>) -> Answer {
+    if places.is_empty() {
+        return Answer::Nothing(format!("nothing uses {name}"));
+    }
+    let list = PlaceList::Uses(name.to_owned());
+    Answer::Places { list, places }
 }
 
 impl Cursor<'_> {
-    fn place_of(&self, code: &MachineCode, index: usize, text: String) -> Place {
-        Place {
-            location: Location::line(&self.kernel.source, code.line_of(index)),
-            text,
+    fn place_of(&self, code: &MachineCode, index: usize) -> Place {
+        let location = Location::line(&self.kernel.source, code.line_of(index));
+        Place::new(location, code.text(index))
+    }
+
+    pub(super) fn definition(&self) -> Answer {
+        let name = self.word();
+        let definitions = self.definitions_of(name);
+        if !definitions.is_empty() {
+            return go_to_one_of(PlaceList::Assignments(name.to_owned()), definitions);
+        }
+        let targets = self.branch_targets();
+        if !targets.is_empty() {
+            return go_to_one_of(PlaceList::BranchTargets, targets);
+        }
+        if self.index.symbols.is_unsteady(name) {
+            return self.uses_at_cursor();
+        }
+        // A branch names its label last, wherever on the line the cursor is.
+        let line = blank_comments(self.line_text());
+        let last_word = line.split_whitespace().last();
+        match last_word.and_then(|word| self.index.location_of(word)) {
+            Some(location) => Answer::GoTo(location.clone()),
+            None => Answer::Nothing("there is no symbol, label, macro or branch here".into()),
         }
     }
 
-    fn instruction(&self) -> Option<(&MachineCode, usize)> {
-        Some((self.code?, self.code?.at_line(self.line()).next()?))
-    }
-
-    pub(super) fn definition(&self) -> Result<Answer, String> {
-        let (name, symbols) = (self.word(), &self.index.symbols);
-        let governing = symbols
-            .definition(name, self.offset)
-            .map(std::slice::from_ref);
-        let sets = governing
-            .unwrap_or(symbols.definitions(name))
-            .iter()
-            .map(|set| Location::line(&set.source, set.source.line_of(set.span.start)));
-        let defined: Vec<Place> = sets.chain(self.named(name)).map(as_written).collect();
-        if !defined.is_empty() {
-            return Ok(choice(
-                format!("Which .set of {name} holds here is not known"),
-                defined,
-            ));
-        }
-        let targets = |(code, index): (&MachineCode, usize)| {
-            code.labels
-                .targets(index)
-                .iter()
-                .map(|&target| self.place_of(code, target, code.text(target)))
-                .collect::<Vec<_>>()
+    fn definitions_of(&self, name: &str) -> Vec<Place> {
+        let symbols = &self.index.symbols;
+        let assignments = match symbols.definition(name, self.offset) {
+            Some(governing) => std::slice::from_ref(governing),
+            None => symbols.definitions(name),
         };
-        match self
-            .instruction()
-            .map(targets)
-            .filter(|targets| !targets.is_empty())
+        let mut places = Vec::new();
+        for set in assignments {
+            let line = set.source.line_of(set.span.start);
+            places.push(Place::as_written(Location::line(&set.source, line)));
+        }
+        if let Some(location) = self.index.location_of(name) {
+            places.push(Place::as_written(location.clone()));
+        }
+        places
+    }
+
+    fn branch_targets(&self) -> Vec<Place> {
+        let mut places = Vec::new();
+        if let Some(code) = self.code
+            && let Some(index) = code.at_line(self.line()).next()
         {
-            Some(targets) => Ok(choice("Targets".into(), targets)),
-            None if symbols.is_unsteady(name) => self.uses(None),
-            None => {
-                let named = blank_comments(self.kernel.source.line(self.line()));
-                let last = named
-                    .split_whitespace()
-                    .last()
-                    .and_then(|name| self.named(name));
-                last.map(Answer::GoTo)
-                    .ok_or_else(|| "there is no symbol, label, macro or branch here".to_owned())
+            for &target in code.labels.targets(index).iter() {
+                places.push(self.place_of(code, target));
             }
         }
+        places
     }
 
-    fn named(&self, name: &str) -> Option<Location> {
-        self.index.names.get(name)?.1.clone()
-    }
-
-    pub(super) fn uses(&self, name: Option<&str>) -> Result<Answer, String> {
-        let word = name.unwrap_or(self.word());
-        let labelled = |code: &MachineCode| match name {
-            Some(name) => code
-                .labels
-                .names
-                .iter()
-                .find(|(_, known)| *known == name)
-                .map(|(&index, _)| index),
-            None => code
-                .at_line(self.line())
-                .find(|&index| code.labels.sources(index).next().is_some()),
-        };
-        let (what, places): (String, Vec<Place>) = if self.index.names.contains_key(word) {
-            let mut spans: Vec<Span> = self.kernel.words(word).collect();
-            spans.dedup_by_key(|span| self.kernel.source.line_of(span.start));
-            (
-                word.to_owned(),
-                spans
-                    .into_iter()
-                    .map(|span| as_written(Location::new(&self.kernel.source, span)))
-                    .collect(),
-            )
-        } else if let Some(registers) = name.map_or_else(|| self.registers(), Registers::parse) {
-            (registers.to_string(), self.uses_of_registers(registers)?)
-        } else if let Some((code, target)) =
-            self.code.and_then(|code| Some((code, labelled(code)?)))
-        {
-            let sources = code
-                .labels
-                .sources(target)
-                .map(|index| self.place_of(code, index, code.text(index)));
-            (code.labels.names[&target].clone(), sources.collect())
-        } else {
-            let first = self
-                .instruction()
-                .filter(|_| name.is_none())
-                .and_then(|(code, index)| code.program()[index].named_registers().next());
-            let registers = first.ok_or_else(|| {
-                name.map_or("there is no name or register here".into(), |name| {
-                    format!("{name} is not defined")
-                })
-            })?;
-            (registers.to_string(), self.uses_of_registers(registers)?)
-        };
-        if places.is_empty() {
-            return Err(format!("nothing uses {what}"));
+    pub(super) fn uses_of(&self, name: &str) -> Answer {
+        if self.index.names.contains_key(name) {
+            return self.mentions_of(name);
         }
-        Ok(Answer::Places {
-            title: format!("{} of {what}", count(places.len(), "use")),
-            places,
-        })
+        if let Some(registers) = Registers::parse(name) {
+            return self.uses_of_registers(registers);
+        }
+        if let Some(code) = self.code
+            && let Some((&target, _)) = code.labels.names.iter().find(|(_, label)| *label == name)
+        {
+            return self.branches_to(code, target);
+        }
+        Answer::Nothing(format!("{name} is not defined"))
     }
 
-    /// By the machine code, so under any name, and implicit ones too.
-    fn uses_of_registers(&self, registers: Registers) -> Result<Vec<Place>, String> {
-        let code = self.code()?;
-        let used = |index: usize| {
-            let instruction = &code.program()[index];
-            let how = match (
-                instruction.reads.overlaps(registers),
-                instruction.writes.overlaps(registers),
-            ) {
-                (true, true) => "both ",
-                (true, false) => "read ",
-                (false, true) => "write",
-                (false, false) => return None,
-            };
-            Some(self.place_of(code, index, format!("/* {how} */ {}", code.text(index))))
-        };
-        Ok((0..code.program().len()).filter_map(used).collect())
-    }
-
-    pub(super) fn outline(&self) -> Result<Answer, String> {
-        let defined = self
-            .index
-            .names
-            .iter()
-            .filter_map(|(name, (kind, location))| {
-                let text = if *kind == Kind::Macro {
-                    format!(".macro {name}")
-                } else {
-                    format!("{name}:")
-                };
-                Some(Place {
-                    location: location
-                        .clone()
-                        .filter(|at| at.file == self.kernel.source.path())?,
-                    text,
-                })
-            });
-        let mut places: Vec<Place> = defined.collect();
+    pub(super) fn uses_at_cursor(&self) -> Answer {
+        if self.index.names.contains_key(self.word()) {
+            return self.mentions_of(self.word());
+        }
+        if let Some(registers) = self.registers() {
+            return self.uses_of_registers(registers);
+        }
         if let Some(code) = self.code {
-            let unnamed = code
-                .labels
-                .names
-                .iter()
-                .filter(|(_, name)| !self.index.names.contains_key(*name));
-            let in_words = unnamed.map(|(&index, _)| self.place_of(code, index, code.text(index)));
-            places.extend(in_words.filter(|place| keyword(&place.location.excerpt) == ".long"));
+            let is_target = |&index: &usize| code.labels.sources(index).next().is_some();
+            if let Some(target) = code.at_line(self.line()).find(is_target) {
+                return self.branches_to(code, target);
+            }
+            if let Some(index) = code.at_line(self.line()).next()
+                && let Some(registers) = code.program()[index].named_registers().next()
+            {
+                return self.uses_of_registers(registers);
+            }
+        }
+        Answer::Nothing("there is no name or register here".into())
+    }
+
+    fn mentions_of(&self, name: &str) -> Answer {
+        let source = &self.kernel.source;
+        let mut spans: Vec<Span> = self.kernel.words(name).collect();
+        spans.dedup_by_key(|span| source.line_of(span.start));
+        let locations = spans.into_iter().map(|span| Location::new(source, span));
+        list_of_uses(name, locations.map(Place::as_written).collect())
+    }
+
+    fn branches_to(&self, code: &MachineCode, target: usize) -> Answer {
+        let branches = code.labels.sources(target);
+        let places = branches.map(|index| self.place_of(code, index)).collect();
+        list_of_uses(&code.labels.names[&target], places)
+    }
+
+    /// This searches the machine code, so it finds uses under any name, and implicit ones too.
+    fn uses_of_registers(&self, registers: Registers) -> Answer {
+        let Some(code) = self.code else {
+            return Answer::Nothing(NO_MACHINE_CODE.into());
+        };
+        let program = code.program();
+        let mut places = Vec::new();
+        for index in 0..program.len() {
+            let reads = program[index].reads.overlaps(registers);
+            let writes = program[index].writes.overlaps(registers);
+            let access = match (reads, writes) {
+                (true, true) => Access::ReadWrite,
+                (true, false) => Access::Read,
+                (false, true) => Access::Write,
+                (false, false) => continue,
+            };
+            places.push(Place {
+                access: Some(access),
+                ..self.place_of(code, index)
+            });
+        }
+        list_of_uses(&registers.to_string(), places)
+    }
+
+    pub(super) fn outline(&self) -> Answer {
+        let mut places = Vec::new();
+        for (name, defined) in &self.index.names {
+            let Some(location) = &defined.location else {
+                continue;
+            };
+            if location.file != self.kernel.source.path() {
+                continue;
+            }
+            let text = if defined.kind == Kind::Macro {
+                format!(".macro {name}")
+            } else {
+                format!("{name}:")
+            };
+            places.push(Place::new(location.clone(), text));
+        }
+        // Branches in raw words have targets that the text does not name.
+        if let Some(code) = self.code {
+            for (&index, name) in &code.labels.names {
+                if self.index.names.contains_key(name) {
+                    continue;
+                }
+                let place = self.place_of(code, index);
+                if keyword(&place.location.excerpt) == ".long" {
+                    places.push(place);
+                }
+            }
+        }
+        if places.is_empty() {
+            return Answer::Nothing("there is no label".into());
         }
         places.sort_by_key(|place| place.location.line);
-        if places.is_empty() {
-            Err("there is no label".into())
-        } else {
-            Ok(Answer::Places {
-                title: "Outline".into(),
-                places,
-            })
-        }
+        let list = PlaceList::Outline;
+        Answer::Places { list, places }
     }
 }

@@ -1,6 +1,6 @@
 //! Findings with their source lines.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
@@ -11,89 +11,73 @@ use crate::text::{count, printable};
 /// The same warning or note in more files than this is shown once.
 const MAX_REPEATS: usize = 3;
 
-/// With colour codes, which the output stream removes where they are not wanted.
+/// The text has colour codes, which the output stream removes where they are not wanted.
 pub fn annotated(diagnostics: &[Diagnostic]) -> String {
     let mut repeats: HashMap<&str, usize> = HashMap::new();
-    for diagnostic in diagnostics
-        .iter()
-        .filter(|diagnostic| !diagnostic.is_error())
-    {
-        *repeats.entry(&diagnostic.message).or_default() += 1;
+    for diagnostic in diagnostics {
+        if !diagnostic.is_error() {
+            *repeats.entry(&diagnostic.message).or_default() += 1;
+        }
     }
+    let mut shown = HashSet::new();
     let mut text = String::new();
     for diagnostic in diagnostics {
-        let others = match repeats
-            .get_mut(diagnostic.message.as_str())
-            .filter(|_| !diagnostic.is_error())
-        {
-            Some(0) => continue,
-            Some(number) if *number > MAX_REPEATS => std::mem::take(number) - 1,
-            _ => 0,
-        };
+        let message = diagnostic.message.as_str();
+        let mut others = 0;
+        if !diagnostic.is_error() && repeats[message] > MAX_REPEATS {
+            if !shown.insert(message) {
+                continue;
+            }
+            others = repeats[message] - 1;
+        }
         text += &Renderer::styled().render(&[group(diagnostic, others)]);
         text += "\n\n";
     }
     without_log_commands(&text)
 }
 
+/// `others` counts the findings with the same message that are not shown.
 fn group(diagnostic: &Diagnostic, others: usize) -> Group<'_> {
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
+    let title = level.primary_title(one_line(&diagnostic.message));
+    let mut group = Group::with_title(title.id(&*diagnostic.rule));
+
+    // The renderer would count the column in the excerpt, which is only a part of a very long line.
     let location = &diagnostic.location;
-    let mut group = Group::with_title(
-        level
-            .primary_title(one_line(&diagnostic.message))
-            .id(&*diagnostic.rule),
-    );
-    // The renderer would count the column in the excerpt, which for a very long line is not the whole.
-    let is_whole_line =
-        location.excerpt[..location.marked.start].chars().count() + 1 == location.column;
-    group = if location.excerpt.is_empty() || !is_whole_line {
-        group.element(
-            Origin::path(path_of(location))
-                .line(location.line)
-                .char_column(location.column),
-        )
+    let column_in_excerpt = location.excerpt[..location.marked.start].chars().count() + 1;
+    if location.excerpt.is_empty() || column_in_excerpt != location.column {
+        let origin = Origin::path(path_of(location));
+        group = group.element(origin.line(location.line).char_column(location.column));
     } else {
-        group.element(snippet(location, AnnotationKind::Primary, None))
-    };
-    for related in &diagnostic.related {
-        group = group.element(snippet(
-            &related.location,
-            AnnotationKind::Context,
-            Some(one_line(&related.message)),
-        ));
+        group = group.element(snippet(location, AnnotationKind::Primary, None));
     }
-    let fix = diagnostic.fix.as_ref().map(|fix| {
-        format!(
-            "{}: {}",
-            if fix.changes_meaning {
-                "--fix --change-meaning"
-            } else {
-                "--fix"
-            },
-            fix.title
-        )
-    });
-    let repeated = (others > 0).then(|| {
-        format!(
-            "the same in {}; --format concise lists each",
-            count(others, "other place")
-        )
-    });
-    let footers = [
-        (Level::HELP, diagnostic.help.clone()),
-        (Level::HELP.no_name(), fix),
-        (Level::NOTE, repeated),
-    ];
-    group.elements(
-        footers
-            .into_iter()
-            .filter_map(|(level, text)| Some(level.message(one_line(&text?)))),
-    )
+    for related in &diagnostic.related {
+        let label = Some(one_line(&related.message));
+        group = group.element(snippet(&related.location, AnnotationKind::Context, label));
+    }
+
+    if let Some(help) = &diagnostic.help {
+        group = group.element(Level::HELP.message(one_line(help)));
+    }
+    if let Some(fix) = &diagnostic.fix {
+        let flags = if fix.changes_meaning {
+            "--fix --change-meaning"
+        } else {
+            "--fix"
+        };
+        let text = format!("{flags}: {}", one_line(&fix.title));
+        group = group.element(Level::HELP.no_name().message(text));
+    }
+    if others > 0 {
+        let places = count(others, "other place");
+        let text = format!("the same in {places}; --format concise lists each");
+        group = group.element(Level::NOTE.message(text));
+    }
+    group
 }
 
 fn path_of(location: &Location) -> String {

@@ -4,43 +4,47 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::diagnostic::{Diagnostic, Location, Rule, Severity};
+use crate::diagnostic::{Diagnostic, Fix, Location, Rule, Severity};
 use crate::rules;
 use crate::text::printable;
 
-/// GitHub's workflow commands. The escapes keep a file's text from starting a command of its own.
+/// Writes GitHub's workflow commands.
 pub fn github(diagnostics: &[Diagnostic]) -> String {
-    let data = |text: &str| printable(text).replace('%', "%25").replace('\n', "%0A");
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let line = |diagnostic: &Diagnostic| {
-        let Location {
-            file, line, column, ..
-        } = &diagnostic.location;
-        let level = if diagnostic.severity == Severity::Note {
-            "notice".to_owned()
-        } else {
-            diagnostic.severity.to_string()
-        };
-        let (file, end) = (
-            property(&file.to_string_lossy()),
-            column + diagnostic.location.width(),
-        );
-        let (title, message) = (
-            property(&format!("wavebench ({})", diagnostic.rule)),
-            data(&with_help(diagnostic)),
-        );
-        format!(
-            "::{level} file={file},line={line},col={column},endColumn={end},title={title}::{message}\n"
-        )
+    diagnostics.iter().map(github_command).collect()
+}
+
+fn github_command(diagnostic: &Diagnostic) -> String {
+    let level = match diagnostic.severity {
+        Severity::Note => "notice",
+        Severity::Warning => "warning",
+        Severity::Error => "error",
     };
-    diagnostics.iter().map(line).collect()
+    let Location {
+        file, line, column, ..
+    } = &diagnostic.location;
+    let file = escape_property(&file.to_string_lossy());
+    let end = column + diagnostic.location.width();
+    let title = escape_property(&format!("wavebench ({})", diagnostic.rule));
+    let message = escape_data(&with_help(diagnostic));
+    format!(
+        "::{level} file={file},line={line},col={column},endColumn={end},title={title}::{message}\n"
+    )
+}
+
+/// The escapes keep a file's text from starting a command of its own.
+fn escape_data(text: &str) -> String {
+    printable(text).replace('%', "%25").replace('\n', "%0A")
+}
+
+fn escape_property(text: &str) -> String {
+    escape_data(text).replace(':', "%3A").replace(',', "%2C")
 }
 
 fn with_help(diagnostic: &Diagnostic) -> String {
-    diagnostic.help.as_ref().map_or_else(
-        || diagnostic.message.clone(),
-        |help| format!("{}\n{help}", diagnostic.message),
-    )
+    match &diagnostic.help {
+        Some(help) => format!("{}\n{help}", diagnostic.message),
+        None => diagnostic.message.clone(),
+    }
 }
 
 fn artifact(path: &Path) -> Value {
@@ -58,42 +62,69 @@ fn physical(at: &Location) -> Value {
     json!({"artifactLocation": artifact(&at.file), "region": region})
 }
 
-/// SARIF 2.1.0.
+/// Writes a log in SARIF 2.1.0.
 pub fn sarif(diagnostics: &[Diagnostic]) -> Value {
-    let all: Vec<&Rule> = rules::all()
-        .into_iter()
-        .flat_map(|(_, rules)| rules)
-        .collect();
-    let describe = |rule: &&Rule| {
-        json!({
-            "id": rule.name,
-            "shortDescription": {"text": rule.summary},
-            "fullDescription": {"text": rule.explanation},
-            "help": {"text": rule.explanation, "markdown": rule.explanation},
-            "defaultConfiguration": {"level": rule.severity},
-        })
-    };
-    let result = |diagnostic: &Diagnostic| {
-        let related = diagnostic.related.iter().enumerate().map(|(id, related)| {
-            json!({"id": id, "physicalLocation": physical(&related.location), "message": {"text": related.message}})
-        });
-        let fixes = diagnostic.fix.iter().map(|fix| {
-            let replacements = fix.edits.iter().map(|edit| {
-                json!({"deletedRegion": {"byteOffset": edit.span.start, "byteLength": edit.span.len()}, "insertedContent": {"text": edit.text}})
-            });
-            let change = json!({"artifactLocation": artifact(&diagnostic.location.file), "replacements": replacements.collect::<Value>()});
-            json!({"description": {"text": fix.title}, "artifactChanges": [change]})
-        });
-        json!({
-            "ruleId": diagnostic.rule,
-            "level": diagnostic.severity,
-            "message": {"text": with_help(diagnostic)},
-            "locations": [{"physicalLocation": physical(&diagnostic.location)}],
-            "relatedLocations": related.collect::<Value>(),
-            "fixes": fixes.collect::<Value>(),
-        })
-    };
-    let driver = json!({"name": "wavebench", "version": env!("CARGO_PKG_VERSION"), "rules": all.iter().map(describe).collect::<Value>()});
-    let run = json!({"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": diagnostics.iter().map(result).collect::<Value>()});
-    json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+    let all_rules = rules::all().into_iter().flat_map(|(_, rules)| rules);
+    let driver = json!({
+        "name": "wavebench",
+        "version": env!("CARGO_PKG_VERSION"),
+        "rules": all_rules.map(sarif_rule).collect::<Value>(),
+    });
+    let run = json!({
+        "tool": {"driver": driver},
+        "columnKind": "unicodeCodePoints",
+        "results": diagnostics.iter().map(sarif_result).collect::<Value>(),
+    });
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [run],
+    })
+}
+
+fn sarif_rule(rule: &Rule) -> Value {
+    json!({
+        "id": rule.name,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.explanation},
+        "help": {"text": rule.explanation, "markdown": rule.explanation},
+        "defaultConfiguration": {"level": rule.severity},
+    })
+}
+
+fn sarif_result(diagnostic: &Diagnostic) -> Value {
+    let mut related_locations = Vec::new();
+    for (id, related) in diagnostic.related.iter().enumerate() {
+        related_locations.push(json!({
+            "id": id,
+            "physicalLocation": physical(&related.location),
+            "message": {"text": related.message},
+        }));
+    }
+    let mut fixes = Vec::new();
+    if let Some(fix) = &diagnostic.fix {
+        fixes.push(sarif_fix(fix, &diagnostic.location.file));
+    }
+    json!({
+        "ruleId": diagnostic.rule,
+        "level": diagnostic.severity,
+        "message": {"text": with_help(diagnostic)},
+        "locations": [{"physicalLocation": physical(&diagnostic.location)}],
+        "relatedLocations": related_locations,
+        "fixes": fixes,
+    })
+}
+
+fn sarif_fix(fix: &Fix, file: &Path) -> Value {
+    let mut replacements = Vec::new();
+    for edit in &fix.edits {
+        replacements.push(json!({
+            "deletedRegion": {"byteOffset": edit.span.start, "byteLength": edit.span.len()},
+            "insertedContent": {"text": edit.text},
+        }));
+    }
+    json!({
+        "description": {"text": fix.title},
+        "artifactChanges": [{"artifactLocation": artifact(file), "replacements": replacements}],
+    })
 }

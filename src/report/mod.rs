@@ -2,6 +2,7 @@
 
 mod annotated;
 mod ci;
+pub mod ide;
 mod log_commands;
 mod page;
 
@@ -22,73 +23,83 @@ fn one_line(text: &str) -> String {
     printable(text).replace(['\n', '\t'], " ")
 }
 
-/// `file:line:column: severity: message [rule]`, which editors read as a compiler's.
+/// Writes `file:line:column: severity: message [rule]`, which editors read as a compiler's.
 pub fn concise(diagnostics: &[Diagnostic]) -> String {
-    let line = |d: &Diagnostic| {
-        one_line(&format!(
-            "{}: {}: {} [{}]",
-            d.location, d.severity, d.message, d.rule
-        )) + "\n"
-    };
-    without_log_commands(&diagnostics.iter().map(line).collect::<String>())
+    let mut text = String::new();
+    for Diagnostic {
+        location,
+        severity,
+        message,
+        rule,
+        ..
+    } in diagnostics
+    {
+        text += &one_line(&format!("{location}: {severity}: {message} [{rule}]"));
+        text.push('\n');
+    }
+    without_log_commands(&text)
 }
 
 pub fn json(diagnostics: &[Diagnostic]) -> Vec<Value> {
-    let placed = |location: &Location, message: &str| {
-        let (file, line, column) = (
-            location.file.to_string_lossy(),
-            location.line,
-            location.column,
-        );
-        json!({"file": file, "line": line, "column": column, "end_column": column + location.width(), "message": message})
-    };
-    let to_json = |diagnostic: &Diagnostic| {
-        let mut fields = placed(&diagnostic.location, &diagnostic.message);
-        fields["severity"] = json!(diagnostic.severity);
-        fields["rule"] = json!(diagnostic.rule);
-        fields["help"] = json!(diagnostic.help);
-        fields["related"] = diagnostic
-            .related
-            .iter()
-            .map(|related| placed(&related.location, &related.message))
-            .collect();
-        fields["fix"] = json!(diagnostic.fix);
-        fields
-    };
-    diagnostics.iter().map(to_json).collect()
+    diagnostics.iter().map(diagnostic_json).collect()
 }
 
-/// A heading that starts with `>` puts its column to the right.
-pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut all = vec![
-        headings
-            .iter()
-            .map(|heading| heading.trim_start_matches('>').to_owned())
-            .collect::<Vec<_>>(),
-    ];
-    all.extend(
-        rows.into_iter()
-            .map(|row| row.iter().map(|cell| one_line(cell)).collect()),
-    );
-    let widths: Vec<usize> = (0..headings.len())
-        .map(|column| all.iter().map(|row| row[column].width()).max().unwrap_or(0))
+fn diagnostic_json(diagnostic: &Diagnostic) -> Value {
+    let mut fields = message_json(&diagnostic.location, &diagnostic.message);
+    fields["severity"] = json!(diagnostic.severity);
+    fields["rule"] = json!(diagnostic.rule);
+    fields["help"] = json!(diagnostic.help);
+    fields["related"] = diagnostic
+        .related
+        .iter()
+        .map(|related| message_json(&related.location, &related.message))
         .collect();
-    let line = |row: &Vec<String>| {
-        let cells = row
-            .iter()
-            .zip(&widths)
-            .zip(headings)
-            .map(|((cell, width), heading)| {
-                let padding = " ".repeat(width - cell.width());
-                if heading.starts_with('>') {
-                    padding + cell
-                } else {
-                    format!("{cell}{padding}")
-                }
-            });
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
-    };
-    without_log_commands(&all.iter().map(line).collect::<String>())
+    fields["fix"] = json!(diagnostic.fix);
+    fields
+}
+
+fn message_json(location: &Location, message: &str) -> Value {
+    json!({
+        "file": location.file.to_string_lossy(),
+        "line": location.line,
+        "column": location.column,
+        "end_column": location.column + location.width(),
+        "message": message,
+    })
+}
+
+/// A heading that starts with `>` aligns its column to the right.
+pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let titles = headings
+        .iter()
+        .map(|heading| heading.trim_start_matches('>').to_owned());
+    let mut all_rows: Vec<Vec<String>> = vec![titles.collect()];
+    for row in rows {
+        all_rows.push(row.iter().map(|cell| one_line(cell)).collect());
+    }
+    let mut widths = vec![0; headings.len()];
+    for row in &all_rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.width().max(*width);
+        }
+    }
+
+    let mut text = String::new();
+    for row in &all_rows {
+        let mut line = String::new();
+        for (column, heading) in headings.iter().enumerate() {
+            let cell = &row[column];
+            let padding = " ".repeat(widths[column] - cell.width());
+            if heading.starts_with('>') {
+                line += &format!("{padding}{cell}  ");
+            } else {
+                line += &format!("{cell}{padding}  ");
+            }
+        }
+        text += line.trim_end();
+        text.push('\n');
+    }
+    without_log_commands(&text)
 }
 
 /// `text` after `label`, with its further lines indented to match.

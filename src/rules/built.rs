@@ -31,25 +31,29 @@ pub static MISSING_KERNEL: Rule = Rule {
 
 /// What is wrong with a bundle's label, if anything.
 pub fn label_fault(label: &str, actual: &Target) -> Option<(Severity, String)> {
+    let severity = severity_of_label(label, actual)?;
     let message = format!("the label {label} stands over a code object for {actual}");
+    Some((severity, message))
+}
+
+fn severity_of_label(label: &str, actual: &Target) -> Option<Severity> {
     let Some(named) = Target::from_id(label) else {
-        return label
-            .starts_with("host-")
-            .then_some((Severity::Error, message));
+        return label.starts_with("host-").then_some(Severity::Error);
     };
-    let mut unnamed = actual
-        .features()
-        .iter()
-        .filter(|feature| !named.features().contains(feature));
-    let is_opposed = |feature: &String| {
-        named
-            .features()
-            .iter()
-            .any(|other| other.starts_with(feature.trim_end_matches(['+', '-'])))
-    };
-    if named.processor() != actual.processor() || unnamed.clone().any(is_opposed) {
-        Some((Severity::Error, message))
-    } else {
-        unnamed.next().map(|_| (Severity::Warning, message))
+    if named.processor() != actual.processor() {
+        return Some(Severity::Error);
     }
+    let mut severity = None;
+    for feature in actual.features() {
+        if named.features().contains(feature) {
+            continue;
+        }
+        let name = feature.trim_end_matches(['+', '-']);
+        let is_opposed = named.features().iter().any(|other| other.starts_with(name));
+        if is_opposed {
+            return Some(Severity::Error);
+        }
+        severity = Some(Severity::Warning);
+    }
+    severity
 }

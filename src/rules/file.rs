@@ -16,43 +16,47 @@ pub fn unreadable(path: &Path, cause: impl Into<String>) -> Diagnostic {
     Diagnostic::new(&RULE, Location::file(path), cause)
 }
 
-/// The file's text. If it is not a kernel's, then also why; the text is then only fit for showing.
+/// Returns the file's text, and a finding if it cannot be a kernel's. The text is then only fit
+/// for showing.
 pub fn decode(path: &Path, bytes: Vec<u8>) -> (Source, Option<Diagnostic>) {
-    let not_text = match bytes.as_slice() {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Some("the file is UTF-16; save it as UTF-8"),
-        [0x7f, b'E', b'L', b'F', ..] => Some("the file is a binary (ELF), not assembly text"),
-        all if memchr::memchr(0, all).is_some() => {
-            Some("the file is binary, not assembly text: it has NUL bytes")
-        }
-        all if memchr::memchr(b'\n', all).is_none() && all.trim_ascii().contains(&b'\r') => {
-            Some("the file's lines end in a bare CR; save it with LF or CRLF")
-        }
-        all if all.trim_ascii().is_empty() => Some("the file is empty"),
-        _ => None,
-    };
-    if let Some(cause) = not_text {
+    if let Some(cause) = why_not_text(&bytes) {
         return (Source::new(path, ""), Some(unreadable(path, cause)));
     }
-    let (text, fault) = match String::from_utf8(bytes) {
+    match String::from_utf8(bytes) {
         Ok(text) if text.starts_with('\u{feff}') => {
-            let cause = "the file starts with a byte-order mark, which the assembler refuses; save it without";
-            (text, Some((0, cause.to_owned())))
+            let cause = "the file starts with a byte-order mark, which the assembler refuses; \
+                         save it without";
+            with_bad_character(Source::new(path, text), 0, cause)
         }
-        Ok(text) => (text, None),
+        Ok(text) => (Source::new(path, text), None),
         Err(error) => {
             let at = error.utf8_error().valid_up_to();
-            let cause = format!(
-                "the file is not UTF-8 (byte 0x{:02X}); save it as UTF-8",
-                error.as_bytes()[at]
-            );
-            (
-                String::from_utf8_lossy(error.as_bytes()).into_owned(),
-                Some((at, cause)),
-            )
+            let byte = error.as_bytes()[at];
+            let cause = format!("the file is not UTF-8 (byte 0x{byte:02X}); save it as UTF-8");
+            let text = String::from_utf8_lossy(error.as_bytes()).into_owned();
+            with_bad_character(Source::new(path, text), at, &cause)
         }
-    };
-    let source = Source::new(path, text);
-    let fault = fault
-        .map(|(at, cause)| Diagnostic::new(&RULE, Location::new(&source, Span::at(at, 3)), cause));
-    (source, fault)
+    }
+}
+
+fn why_not_text(bytes: &[u8]) -> Option<&'static str> {
+    if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
+        Some("the file is UTF-16; save it as UTF-8")
+    } else if bytes.starts_with(b"\x7fELF") {
+        Some("the file is a binary (ELF), not assembly text")
+    } else if memchr::memchr(0, bytes).is_some() {
+        Some("the file is binary, not assembly text: it has NUL bytes")
+    } else if memchr::memchr(b'\n', bytes).is_none() && bytes.trim_ascii().contains(&b'\r') {
+        Some("the file's lines end in a bare CR; save it with LF or CRLF")
+    } else if bytes.trim_ascii().is_empty() {
+        Some("the file is empty")
+    } else {
+        None
+    }
+}
+
+fn with_bad_character(source: Source, at: usize, cause: &str) -> (Source, Option<Diagnostic>) {
+    // Both the byte-order mark and the replacement character take three bytes.
+    let location = Location::new(&source, Span::at(at, 3));
+    (source, Some(Diagnostic::new(&RULE, location, cause)))
 }

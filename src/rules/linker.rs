@@ -1,8 +1,10 @@
 //! Puts the linker's messages on the lines of the kernels that cause them.
 
+use crate::asm::keyword;
 use crate::asm::messages::LinkMessage;
 use crate::diagnostic::{Diagnostic, Location, Rule, Severity};
 use crate::kernel::Kernel;
+use crate::text::Span;
 
 pub static RULE: Rule = Rule {
     name: "linker",
@@ -13,47 +15,46 @@ are a symbol that no kernel defines, a global symbol that two kernels of one lib
 different code-object versions.",
 };
 
+const DECLARATIONS: [&str; 6] = [
+    ".globl",
+    ".global",
+    ".hidden",
+    ".protected",
+    ".type",
+    ".weak",
+];
+
 /// `others` are the names of the other kernels that the message is about.
 pub fn diagnostic(kernel: &Kernel, message: &LinkMessage, others: &[&str]) -> Diagnostic {
-    let place = match message.symbol() {
-        Some(symbol) => {
-            let symbol = if kernel.words(symbol).next().is_some() {
-                symbol
-            } else {
-                symbol.trim_end_matches(".kd")
-            };
-            let uses: Vec<_> = kernel.words(symbol).collect();
-            let is_declaration = |start: usize| {
-                let line = kernel.source.line(kernel.source.line_of(start));
-                [
-                    ".globl",
-                    ".global",
-                    ".hidden",
-                    ".protected",
-                    ".type",
-                    ".weak",
-                ]
-                .contains(&crate::asm::keyword(line))
-            };
-            kernel.label(symbol).or(uses
-                .iter()
-                .find(|span| !is_declaration(span.start))
-                .or(uses.first())
-                .copied())
-        }
-        None if message.text.contains("ABI version") => kernel
-            .directives(".amdhsa_code_object_version")
-            .next()
-            .map(|directive| directive.operands),
-        None => kernel.target().map(|stated| stated.span),
-    };
-    let also = if others.is_empty() {
-        String::new()
+    let span = if let Some(symbol) = message.symbol() {
+        span_of_symbol(kernel, symbol)
+    } else if message.text.contains("ABI version") {
+        let directive = kernel.directives(".amdhsa_code_object_version").next();
+        directive.map(|directive| directive.operands)
     } else {
-        format!(" (also in {})", others.join(", "))
+        kernel.target().map(|stated| stated.span)
     };
-    let location = Location::new(&kernel.source, place.unwrap_or_default());
-    let mut diagnostic = Diagnostic::new(&RULE, location, format!("{}{also}", message.text));
+    let location = Location::new(&kernel.source, span.unwrap_or_default());
+    let mut diagnostic = Diagnostic::new(&RULE, location, &message.text);
+    if !others.is_empty() {
+        diagnostic.message += &format!(" (also in {})", others.join(", "));
+    }
     diagnostic.severity(message.severity);
     diagnostic
+}
+
+/// Prefers the symbol's label, then a use of it, then a declaration.
+fn span_of_symbol(kernel: &Kernel, mut symbol: &str) -> Option<Span> {
+    // The assembler makes up the name of a descriptor, so the text may hold only the kernel's.
+    if kernel.words(symbol).next().is_none() {
+        symbol = symbol.trim_end_matches(".kd");
+    }
+    let is_use = |span: &Span| {
+        let line = kernel.source.line(kernel.source.line_of(span.start));
+        !DECLARATIONS.contains(&keyword(line))
+    };
+    kernel
+        .label(symbol)
+        .or_else(|| kernel.words(symbol).find(is_use))
+        .or_else(|| kernel.words(symbol).next())
 }

@@ -8,6 +8,7 @@ pub mod duplicate_symbol;
 pub mod file;
 pub mod linker;
 pub mod policy;
+mod reports;
 pub mod stated;
 pub mod target;
 

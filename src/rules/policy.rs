@@ -26,76 +26,89 @@ pub enum Level {
     Error,
 }
 
-/// By the name of the rule.
+/// The level that the settings give each rule, by its name.
 pub type Levels = BTreeMap<String, Level>;
 
 /// Why the user has no say over this rule, if so.
 pub fn refusal(name: &str) -> Option<String> {
-    if [
+    let fixed = [
         &super::file::RULE,
         &super::assembler::RULE,
         &super::linker::RULE,
-    ]
-    .iter()
-    .any(|rule| rule.name == name)
-    {
+    ];
+    if fixed.iter().any(|rule| rule.name == name) {
         return Some(format!(
             "the rule {name} cannot be changed: the kernel would still not build"
         ));
     }
-    let nearest = || did_you_mean(nearest_name(name, super::names()));
-    super::named(name)
-        .is_none()
-        .then(|| format!("there is no rule {name}{}", nearest()))
+    if super::named(name).is_none() {
+        let advice = did_you_mean(nearest_name(name, super::names()));
+        return Some(format!("there is no rule {name}{advice}"));
+    }
+    None
 }
 
+/// What the `wavebench: allow` comments of a file say.
 #[derive(Debug, Default)]
 pub struct Suppressions {
-    /// A rule, and the line on which it is allowed; without one, everywhere.
-    allowed: Vec<(String, Option<usize>)>,
+    allowed: Vec<Allowance>,
     pub faults: Vec<Diagnostic>,
+}
+
+#[derive(Debug)]
+struct Allowance {
+    rule: String,
+    /// Without a line, the rule is allowed in the whole file.
+    line: Option<usize>,
 }
 
 impl Suppressions {
     pub fn of(source: &Source) -> Self {
-        let mut found = Self::default();
+        let mut suppressions = Self::default();
         for at in memchr::memmem::find_iter(source.text().as_bytes(), MARK) {
-            let line = source.line_of(at);
-            let whole = source.line_span(line);
-            let (before, rest) = (
-                &source.text()[whole.start..at],
-                &source.text()[at + MARK.len()..whole.end],
-            );
-            let (is_for_file, rest) = rest
-                .strip_prefix("-file")
-                .map_or((false, rest), |rest| (true, rest));
-            let mut fault = |message: String| {
-                found.faults.push(Diagnostic::new(
-                    &RULE,
-                    Location::new(source, Span::new(at, whole.end)),
-                    message,
-                ));
-            };
-            let Some((names, _)) = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'))
-            else {
-                fault(format!("write it like `{MARK}(missing-wait)`"));
-                continue;
-            };
-            let scope = (!is_for_file).then_some(line + usize::from(stands_alone(before)));
-            for name in names.split(',').map(str::trim) {
-                match refusal(name) {
-                    Some(cause) => fault(cause),
-                    None => found.allowed.push((name.to_owned(), scope)),
-                }
+            suppressions.read_comment(source, at);
+        }
+        suppressions
+    }
+
+    fn read_comment(&mut self, source: &Source, at: usize) {
+        let own_line = source.line_of(at);
+        let whole = source.line_span(own_line);
+        let before = &source.text()[whole.start..at];
+        let mut rest = &source.text()[at + MARK.len()..whole.end];
+        let line = if let Some(after) = rest.strip_prefix("-file") {
+            rest = after;
+            None
+        } else if stands_alone(before) {
+            Some(own_line + 1)
+        } else {
+            Some(own_line)
+        };
+
+        let fault = |message: String| {
+            let location = Location::new(source, Span::new(at, whole.end));
+            Diagnostic::new(&RULE, location, message)
+        };
+        let Some((names, _)) = rest.strip_prefix('(').and_then(|rest| rest.split_once(')')) else {
+            self.faults
+                .push(fault(format!("write it like `{MARK}(missing-wait)`")));
+            return;
+        };
+        for name in names.split(',').map(str::trim) {
+            match refusal(name) {
+                Some(cause) => self.faults.push(fault(cause)),
+                None => self.allowed.push(Allowance {
+                    rule: name.to_owned(),
+                    line,
+                }),
             }
         }
-        found
     }
 
     pub fn allow(&self, rule: &str, line: usize) -> bool {
         self.allowed
             .iter()
-            .any(|(name, scope)| name == rule && scope.is_none_or(|allowed| allowed == line))
+            .any(|allowed| allowed.rule == rule && allowed.line.is_none_or(|own| own == line))
     }
 }
 

@@ -58,36 +58,36 @@ pub fn missing(kernel: &Kernel) -> Diagnostic {
     }
 }
 
-/// The edits that put `processor` wherever the file names its target.
+/// The edits that put the processor of `to` wherever the file names that of `from`.
 pub fn retargeting(kernel: &Kernel, from: &Target, to: &Target) -> Vec<Edit> {
-    let edits = |span: Span| match kernel.source.slice(span).find(from.processor()) {
-        Some(at) => vec![Edit::replace(
-            Span::at(span.start + at, from.processor().len()),
-            to.processor(),
-        )],
-        None => {
-            let items = kernel
-                .config()
-                .and_then(|config| config.get("ISA")?.as_list())
-                .unwrap_or_default();
-            let changed = items
-                .iter()
-                .zip(to.isa().unwrap_or_default())
-                .filter(|(item, new)| item.as_int() != Some((*new).into()));
-            changed
-                .map(|(item, new)| Edit::replace(item.span, new.to_string()))
-                .collect()
+    let old = from.processor();
+    let mut edits = Vec::new();
+    for stated in kernel.stated_targets() {
+        if stated.value.processor() != old {
+            continue;
         }
-    };
-    let stated = kernel
-        .stated_targets()
-        .into_iter()
-        .filter(|stated| stated.value.processor() == from.processor());
-    stated.flat_map(|stated| edits(stated.span)).collect()
+        if let Some(at) = kernel.source.slice(stated.span).find(old) {
+            let name = Span::at(stated.span.start + at, old.len());
+            edits.push(Edit::replace(name, to.processor()));
+            continue;
+        }
+        // The config names a processor by three numbers.
+        let items = kernel
+            .config()
+            .and_then(|config| config.get("ISA")?.as_list())
+            .unwrap_or_default();
+        for (item, number) in items.iter().zip(to.isa().unwrap_or_default()) {
+            if item.as_int() != Some(number.into()) {
+                edits.push(Edit::replace(item.span, number.to_string()));
+            }
+        }
+    }
+    edits
 }
 
 pub fn retired(kernel: &Kernel, target: &Target, successor: &Target) -> Diagnostic {
-    let (old, new) = (target.processor(), successor.processor());
+    let old = target.processor();
+    let new = successor.processor();
     let message = format!(
         "{old} is retired, so the kernel was checked as {new}; to move it, write {new} here"
     );

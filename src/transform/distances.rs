@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Lines;
+use super::lines::Lines;
 use crate::codeobj::{CodeObject, SectionOffset, line_rows};
 use crate::isa::Control;
 use crate::kernel::Kernel;
@@ -96,7 +96,8 @@ impl Distances {
         for (&section, program) in &decoded.programs {
             let mut add = |holder: usize, target: i64, origin: Option<u64>| {
                 let holder = program.offset(holder);
-                if let (Ok(target), false) = (u64::try_from(target), lines.is_raw(program, holder))
+                if let Ok(target) = u64::try_from(target)
+                    && !lines.is_raw(program, holder)
                 {
                     let leads_into_words =
                         target < program.offset(program.len()) && lines.is_raw(program, target);
@@ -142,7 +143,8 @@ impl Distances {
         sites
     }
 
-    /// The instructions whose distance has followed its target. Absent if the copy is made of other statements.
+    /// The instructions whose distance has followed its target.
+    /// Returns `None` if the copy is made of other statements.
     pub fn that_follow(&self, plain: &Layout, spread: &Layout) -> Option<BTreeSet<SectionOffset>> {
         let statement = |row: &Row| (row.place.section, row.site);
         if !plain

@@ -3,8 +3,10 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use anyhow::{Result, bail};
+
 use super::distances::branch_target;
-use super::{Line, Lines};
+use super::lines::{Line, Lines};
 use crate::asm::Symbols;
 use crate::codeobj::{Descriptor, SectionOffset};
 use crate::isa::Class;
@@ -48,9 +50,9 @@ pub fn lift(
     decoded: &Decoded,
     stubborn: &HashSet<String>,
     labelled: Option<&BTreeSet<SectionOffset>>,
-) -> Result<Lifted, String> {
+) -> Result<Lifted> {
     if decoded.lines.is_none() {
-        return Err("it cannot be told which line makes which instruction".into());
+        bail!("it cannot be told which line makes which instruction");
     }
     let lines = Lines::new(kernel, decoded);
     let mut edits = Vec::new();
@@ -96,9 +98,8 @@ pub fn lift(
 
 impl Lifter<'_> {
     fn line_of(&self, index: usize) -> usize {
-        self.lines
-            .at(self.program, self.program.offset(index))
-            .map_or(0, |(line, _)| line)
+        let offset = self.program.offset(index);
+        self.lines.number_at(self.program, offset).unwrap_or(0)
     }
 
     fn is_reached(&self, index: usize) -> bool {
@@ -134,22 +135,20 @@ impl Lifter<'_> {
             return true;
         };
         self.lines
-            .at(self.program, before)
-            .is_some_and(|(line, _)| line != self.line_of(index))
+            .number_at(self.program, before)
+            .is_some_and(|line| line != self.line_of(index))
     }
 
-    /// The line that makes this instruction and nothing else, outside any macro, repeat block or include.
+    /// The line that makes this instruction and nothing else, outside any macro, repeat block or
+    /// include.
     fn own_line(&self, index: usize) -> Option<Line> {
-        let (number, line) = self.lines.at(self.program, self.program.offset(index))?;
-        let (last_number, _) = self
+        let program = self.program;
+        let line = self.lines.at(program, program.offset(index))?;
+        let last_line = self
             .lines
-            .at(self.program, self.program.offset(index + 1) - 1)?;
-        let ends_line = index + 1 == self.program.len() || self.starts_line(index + 1);
-        if self.starts_line(index) && ends_line && last_number == number {
-            line
-        } else {
-            None
-        }
+            .number_at(program, program.offset(index + 1) - 1)?;
+        let ends_line = index + 1 == program.len() || self.starts_line(index + 1);
+        (self.starts_line(index) && ends_line && last_line == line.number).then_some(line)
     }
 
     fn can_rewrite(&self, index: usize) -> bool {
@@ -183,12 +182,14 @@ impl Lifter<'_> {
     }
 
     fn new_name(&self, prefix: &str, index: usize) -> String {
-        let first = format!("{prefix}_{:04X}", self.program.offset(index));
-        let is_free = |name: &String| self.lines.decoded.object.symbol(name).is_none();
-        std::iter::once(first.clone())
-            .chain((2..).map(|number| format!("{first}_{number}")))
-            .find(is_free)
-            .unwrap_or(first)
+        let stem = format!("{prefix}_{:04X}", self.program.offset(index));
+        let mut name = stem.clone();
+        let mut number = 1;
+        while self.lines.decoded.object.symbol(&name).is_some() {
+            number += 1;
+            name = format!("{stem}_{number}");
+        }
+        name
     }
 
     fn label(&mut self, index: usize) -> String {
@@ -199,7 +200,7 @@ impl Lifter<'_> {
         self.targets.entry(index).or_insert(name).clone()
     }
 
-    fn name_distances(&mut self) -> Result<(), String> {
+    fn name_distances(&mut self) -> Result<()> {
         for index in 0..self.program.len() {
             if branch_target(self.program, index).is_some() && self.is_numeric(index) {
                 self.name_branch(index)?;
@@ -217,21 +218,22 @@ impl Lifter<'_> {
         Ok(())
     }
 
-    fn name_branch(&mut self, index: usize) -> Result<(), String> {
+    fn name_branch(&mut self, index: usize) -> Result<()> {
         let program = self.program;
-        let (Some(target), Some((start, _))) = (
-            program.direct_target(index),
-            program[index].text.rsplit_once(' '),
-        ) else {
+        let Some(target) = program.direct_target(index) else {
             if self.is_reached(index) {
-                return Err(format!(
+                bail!(
                     "the branch on line {} lands on no instruction",
                     self.line_of(index)
-                ));
+                );
             }
             return Ok(());
         };
-        if self.can_rewrite(index) && self.can_label(target) {
+        // The distance is the last operand.
+        if let Some((start, _)) = program[index].text.rsplit_once(' ')
+            && self.can_rewrite(index)
+            && self.can_label(target)
+        {
             let text = format!("{start} {}", self.label(target));
             self.rewritten.insert(index, text);
         } else {
@@ -240,14 +242,15 @@ impl Lifter<'_> {
         Ok(())
     }
 
-    fn name_address(&mut self, address: Address) -> Result<(), String> {
+    fn name_address(&mut self, address: Address) -> Result<()> {
         let program = self.program;
         let Some(target) = address.target_index(program) else {
             if self.is_reached(address.origin) {
-                return Err(format!(
-                    "the s_getpc_b64 at offset {:#x} leads to a function or to data outside the kernel's code",
+                bail!(
+                    "the s_getpc_b64 at offset {:#x} leads to a function or to data outside the \
+                     kernel's code",
                     program.offset(address.origin)
-                ));
+                );
             }
             return Ok(());
         };
@@ -288,38 +291,36 @@ impl Lifter<'_> {
 
     /// The nops that fill a preloading kernel's prologue up to its second entry.
     fn padding(&self) -> Vec<std::ops::Range<usize>> {
-        let is_filler = |&index: &usize| {
-            self.program[index].text == "s_nop 0"
-                && self.is_raw(index)
-                && !self.is_reached(index)
-                && !self.targets.contains_key(&index)
-        };
-        let second_entries = self
-            .flows
-            .iter()
-            .filter_map(|flow| flow.entries.get(1).copied());
-        let aligned = second_entries.filter(|&entry| {
-            self.program
+        let mut runs = Vec::new();
+        for flow in &self.flows {
+            let Some(&entry) = flow.entries.get(1) else {
+                continue;
+            };
+            if !self
+                .program
                 .offset(entry)
                 .is_multiple_of(Descriptor::PRELOAD_SKIP)
-        });
-        aligned
-            .map(|entry| {
-                (0..entry)
-                    .rev()
-                    .take_while(is_filler)
-                    .last()
-                    .unwrap_or(entry)..entry
-            })
-            .collect()
+            {
+                continue;
+            }
+            let mut start = entry;
+            while start > 0 && self.is_filler(start - 1) {
+                start -= 1;
+            }
+            runs.push(start..entry);
+        }
+        runs
+    }
+
+    fn is_filler(&self, index: usize) -> bool {
+        self.program[index].text == "s_nop 0"
+            && self.is_raw(index)
+            && !self.is_reached(index)
+            && !self.targets.contains_key(&index)
     }
 
     /// Returns how many instructions became text.
-    fn add_edits(
-        &mut self,
-        stubborn: &HashSet<String>,
-        edits: &mut Vec<Edit>,
-    ) -> Result<usize, String> {
+    fn add_edits(&mut self, stubborn: &HashSet<String>, edits: &mut Vec<Edit>) -> Result<usize> {
         let program = self.program;
         let padding = self.padding();
         // The second word of an instruction may have a line of its own, which is then left with no parts.
@@ -327,16 +328,14 @@ impl Lifter<'_> {
         let mut lifted = 0;
         let mut left = 0;
         for index in 0..program.len() {
-            let Some((number, Some(line @ Line { is_raw: true, .. }))) =
-                self.lines.at(program, program.offset(index))
-            else {
+            let line = self.lines.at(program, program.offset(index));
+            let Some(line) = line.filter(|line| line.is_raw) else {
                 self.edit_text(index, edits);
                 continue;
             };
+            let number = line.number;
             if !self.is_raw(index) || program.encoding(index).len() < 4 {
-                return Err(format!(
-                    "the instruction on line {number} is only in part a .long of plain numbers"
-                ));
+                bail!("the instruction on line {number} is only in part a .long of plain numbers");
             }
             let text = self.text_of_words(index, stubborn);
             if text.is_some() {
@@ -358,21 +357,19 @@ impl Lifter<'_> {
                     _ => parts.push(format!("{label}:")),
                 }
             }
-            match (
-                padding.iter().find(|range| range.contains(&index)),
-                self.origins.get(&index),
-            ) {
-                (Some(range), _) if range.start == index => {
+            if let Some(run) = padding.iter().find(|run| run.contains(&index)) {
+                if run.start == index {
                     parts.push("  .p2align 8 // preloading firmware enters here".to_owned());
                 }
-                (Some(_), _) => {}
-                (None, Some(origin)) => parts.push(format!("{origin}: {text}")),
-                (None, None) => parts.push(format!("  {text}")),
+            } else if let Some(origin) = self.origins.get(&index) {
+                parts.push(format!("{origin}: {text}"));
+            } else {
+                parts.push(format!("  {text}"));
             }
             for offset in (program.offset(index) + 4..program.offset(index + 1)).step_by(4) {
-                if let Some((number, Some(line))) = self.lines.at(program, offset) {
+                if let Some(line) = self.lines.at(program, offset) {
                     replacements
-                        .entry(number)
+                        .entry(line.number)
                         .or_insert_with(|| Replacement::of(line));
                 }
             }
@@ -389,7 +386,7 @@ impl Lifter<'_> {
         Ok(lifted)
     }
 
-    /// Absent for an instruction that has to stay words.
+    /// Returns `None` for an instruction that has to stay words.
     fn text_of_words(&self, index: usize, stubborn: &HashSet<String>) -> Option<String> {
         if let Some(text) = self.rewritten.get(&index) {
             return Some(text.clone());

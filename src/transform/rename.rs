@@ -1,52 +1,93 @@
+//! Gives a kernel another name.
+
+use anyhow::{Result, bail};
+
 use crate::asm::is_symbol_char;
+use crate::isa::Registers;
 use crate::kernel::Kernel;
 use crate::text::{Edit, Span, apply_edits};
 
-/// The names that the file gives its kernel. They differ after a careless copy.
-fn old_names(kernel: &Kernel) -> Vec<String> {
-    let mut names: Vec<&str> = kernel
-        .directives(".amdhsa_kernel")
-        .map(|found| kernel.source.slice(found.operands).trim_matches('"'))
-        .collect();
-    if names.len() > 1 {
-        return vec![kernel.name.clone()];
+/// The text with `name` for the kernel's, also in the symbols that are made from it, such as
+/// `NAME.kd`. The files in `included` keep their names.
+pub fn renamed(kernel: &Kernel, name: &str, included: &[String]) -> Result<String> {
+    verify_name(name)?;
+    let text = kernel.text();
+    let old_names = old_names(kernel);
+    let foreign = foreign_spans(kernel, included);
+    let is_foreign = |at: usize| foreign.iter().any(|span| span.contains(at));
+    if !old_names.contains(&name)
+        && let Some(taken) = kernel.words(name).find(|span| !is_foreign(span.start))
+    {
+        let line = kernel.source.line_of(taken.start);
+        bail!("{name} already stands on line {line}");
     }
-    let declared = kernel
-        .declared_kernels()
-        .iter()
-        .flat_map(|entry| [".name", ".symbol"].map(|key| entry.get(key)?.as_str()));
-    names.extend(declared.flatten().map(|name| name.trim_end_matches(".kd")));
-    names.extend(kernel.label(&kernel.name).map(|_| kernel.name.as_str()));
+
+    let mut edits = Vec::new();
+    for old in old_names {
+        for at in memchr::memmem::find_iter(text.as_bytes(), old) {
+            let span = Span::at(at, old.len());
+            // A short name may be a plain word in a comment.
+            let is_meant = old.contains('_') || kernel.scan.is_in_code(text, at);
+            if is_meant && is_whole_name(text, span) && !is_foreign(at) {
+                edits.push(Edit::replace(span, name));
+            }
+        }
+    }
+    Ok(apply_edits(text, &edits))
+}
+
+fn verify_name(name: &str) -> Result<()> {
+    let is_symbol = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !is_symbol {
+        bail!("`{name}` cannot be a kernel's name: use letters, digits and _, and no digit first");
+    }
+    let as_yaml = crate::yaml::parse(name, &|offset| offset).root;
+    let is_yaml_text = as_yaml.is_some_and(|node| node.as_str().is_some());
+    if !is_yaml_text || Registers::parse(name).is_some() {
+        bail!("`{name}` cannot be a kernel's name: the assembler or YAML gives it another meaning");
+    }
+    Ok(())
+}
+
+/// The names that the file gives its kernel. They differ after a careless copy.
+fn old_names(kernel: &Kernel) -> Vec<&str> {
+    let mut names = Vec::new();
+    for descriptor in kernel.directives(".amdhsa_kernel") {
+        names.push(kernel.source.slice(descriptor.operands).trim_matches('"'));
+    }
+    // Of several kernels, only the one that is named like the file is renamed.
+    if names.len() > 1 {
+        return vec![&kernel.name];
+    }
+    for declared in kernel.declared_kernels() {
+        for key in [".name", ".symbol"] {
+            if let Some(name) = declared.get(key).and_then(|node| node.as_str()) {
+                names.push(name.trim_end_matches(".kd"));
+            }
+        }
+    }
+    if kernel.label(&kernel.name).is_some() {
+        names.push(&kernel.name);
+    }
+    names.retain(|name| !name.is_empty());
     names.sort_unstable();
     names.dedup();
     names
-        .into_iter()
-        .filter(|name| !name.is_empty())
-        .map(str::to_owned)
-        .collect()
 }
 
-pub fn verify_name(name: &str) -> Result<(), String> {
-    let is_symbol = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let is_reserved = crate::isa::Registers::parse(name).is_some()
-        || crate::yaml::parse(name, &|offset| offset)
-            .root
-            .is_none_or(|node| node.as_str().is_none());
-    match (is_symbol, is_reserved) {
-        (false, _) => Err(format!(
-            "`{name}` cannot be a kernel's name: use letters, digits and _, and no digit first"
-        )),
-        (_, true) => Err(format!(
-            "`{name}` cannot be a kernel's name: the assembler or YAML gives it another meaning"
-        )),
-        _ => Ok(()),
-    }
-}
-
-/// Where the text names files: after `.include` and `.incbin`, and wherever one of `included` is spelled out.
-fn file_names(kernel: &Kernel, included: &[String]) -> Vec<Span> {
+/// Where a word may be spelled like the kernel and mean something else: in an argument, in the
+/// problem type, or in the name of a file.
+fn foreign_spans(kernel: &Kernel, included: &[String]) -> Vec<Span> {
     let mut spans = Vec::new();
+    for declared in kernel.declared_kernels() {
+        if let Some(arguments) = declared.get(".args") {
+            spans.push(arguments.span);
+        }
+    }
+    if let Some(problem) = kernel.config().and_then(|config| config.get("ProblemType")) {
+        spans.push(problem.span);
+    }
     for directive in kernel
         .directives(".include")
         .chain(kernel.directives(".incbin"))
@@ -66,49 +107,10 @@ fn file_names(kernel: &Kernel, included: &[String]) -> Vec<Span> {
     spans
 }
 
-/// The text with `name` for the kernel's, also in the symbols that are made from it, such as `NAME.kd`.
-/// The files in `included` keep their names.
-pub fn renamed(kernel: &Kernel, name: &str, included: &[String]) -> Result<String, String> {
-    verify_name(name)?;
-    let (text, old_names) = (kernel.text(), old_names(kernel));
-    // An argument or a parameter's value may be spelled like the kernel.
-    let arguments = kernel
-        .declared_kernels()
-        .iter()
-        .filter_map(|entry| entry.get(".args"));
-    let mut foreign: Vec<Span> = arguments
-        .chain(kernel.config().and_then(|config| config.get("ProblemType")))
-        .map(|node| node.span)
-        .collect();
-    foreign.extend(file_names(kernel, included));
-    let is_own = |span: &Span| !foreign.iter().any(|foreign| foreign.contains(span.start));
-    if let Some(taken) = kernel
-        .words(name)
-        .find(is_own)
-        .filter(|_| !old_names.iter().any(|old| old == name))
-    {
-        return Err(format!(
-            "{name} already stands on line {}",
-            kernel.source.line_of(taken.start)
-        ));
-    }
-    let mut edits = Vec::new();
-    for old in &old_names {
-        for at in memchr::memmem::find_iter(text.as_bytes(), old.as_str()) {
-            let (before, after) = (
-                text[..at].strip_suffix(".L").unwrap_or(&text[..at]),
-                &text[at + old.len()..],
-            );
-            let is_whole = !before.ends_with(is_symbol_char)
-                && !after.starts_with(|c: char| is_symbol_char(c) && c != '.');
-            // A short name may be a plain word in a comment.
-            let counts = old.contains('_') || kernel.scan.is_in_code(text, at);
-            edits.extend(
-                Some(Span::at(at, old.len()))
-                    .filter(|span| is_whole && counts && is_own(span))
-                    .map(|span| Edit::replace(span, name)),
-            );
-        }
-    }
-    Ok(apply_edits(text, &edits))
+/// Whether the span is no part of a longer name. `.L` before it and a dot after it do not count.
+fn is_whole_name(text: &str, span: Span) -> bool {
+    let before = &text[..span.start];
+    let before = before.strip_suffix(".L").unwrap_or(before);
+    let goes_on = text[span.end..].starts_with(|c: char| is_symbol_char(c) && c != '.');
+    !before.ends_with(is_symbol_char) && !goes_on
 }

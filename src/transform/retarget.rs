@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use super::Lines;
+use super::lines::Lines;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::isa::{Class, Family, Instruction, Target};
 use crate::kernel::Kernel;
@@ -8,7 +8,7 @@ use crate::program::{Decoded, Program};
 use crate::rules;
 use crate::text::{apply_edits, count};
 
-/// Distinct instructions that are named. The rest are counted.
+/// So many distinct instructions get a finding. The rest are only counted.
 const MAX_NAMED: usize = 20;
 
 /// The text with the processor of `to` wherever it names its own.
@@ -19,7 +19,8 @@ pub fn retargeted(kernel: &Kernel, to: &Target) -> String {
     apply_edits(kernel.text(), &edits.unwrap_or_default())
 }
 
-/// The same opcodes compute in FNUZ on gfx942, and in the OCP formats wherever else they exist.
+/// Warns if the kernel uses 8-bit floats and the two targets differ in their format. The same
+/// opcodes compute in FNUZ on gfx942, and in the OCP formats wherever else they exist.
 pub fn changed_floats(decoded: &Decoded, from: &Target, to: &Target) -> Option<String> {
     let format = |target: &Target| {
         if target.family() == Family::Gfx942 {
@@ -28,94 +29,101 @@ pub fn changed_floats(decoded: &Decoded, from: &Target, to: &Target) -> Option<S
             "OCP"
         }
     };
-    let (old, new) = Some((format(from), format(to))).filter(|(old, new)| old != new)?;
-    let mut names = decoded
-        .programs
-        .values()
-        .flat_map(Program::distinct)
-        .map(|instruction| &instruction.mnemonic);
+    let old = format(from);
+    let new = format(to);
+    if old == new {
+        return None;
+    }
+    let instructions = decoded.programs.values().flat_map(Program::distinct);
+    let mut names = instructions.map(|instruction| &instruction.mnemonic);
     let first = names.find(|name| name.contains("_fp8") || name.contains("_bf8"))?;
     Some(format!(
-        "{first} and its like compute in the {old} 8-bit floats on {}, but in the {new} ones on {to}",
+        "{first} and its like compute in the {old} 8-bit floats on {}, but in the {new} ones on \
+         {to}",
         from.processor()
     ))
 }
 
 fn means_the_same(old: &Instruction, new: &Instruction) -> bool {
-    match (&old.matrix, &new.matrix) {
-        _ if new.class == Class::Invalid => false,
-        (Some(old), Some(new)) => (old.shape, &old.input) == (new.shape, &new.input),
-        _ => old.mnemonic == new.mnemonic,
+    if new.class == Class::Invalid {
+        return false;
     }
+    // Matrix instructions have changed their names between generations.
+    if let Some(old) = &old.matrix
+        && let Some(new) = &new.matrix
+    {
+        return old.shape == new.shape && old.input == new.input;
+    }
+    old.mnemonic == new.mnemonic
 }
 
-/// The raw words that can run and that `target` reads differently. `old` and `new` are two readings of one object.
+/// Finds the raw words that can run and that `target` reads differently. `old` and `new` are two
+/// readings of one object.
 pub fn changed_words(
     kernel: &Kernel,
     old: &Decoded,
     new: &Decoded,
     target: &Target,
 ) -> Vec<Diagnostic> {
-    let (lines, mut found, mut seen, mut places) =
-        (Lines::new(kernel, old), Vec::new(), HashSet::new(), 0);
-    for (entry, flow) in old
-        .object
-        .entries
-        .iter()
-        .filter_map(|entry| Some((entry, old.flow(entry)?)))
-    {
-        let (program, Some(other)) = (
-            flow.program,
-            entry
-                .start
-                .and_then(|start| new.programs.get(&start.section)),
-        ) else {
+    let lines = Lines::new(kernel, old);
+    let mut found = Vec::new();
+    let mut named = HashSet::new();
+    let mut changed = 0;
+    for entry in &old.object.entries {
+        let Some(flow) = old.flow(entry) else {
             continue;
         };
-        for index in flow
-            .reached()
-            .filter(|&index| program[index].class != Class::Invalid)
-        {
-            // After a word of another length the second reading is out of step, and that word has been named.
-            let Some(Ok(there)) = other.at(program.offset(index)) else {
+        let Some(new_program) = entry
+            .start
+            .and_then(|start| new.programs.get(&start.section))
+        else {
+            continue;
+        };
+        let program = flow.program;
+        for index in flow.reached() {
+            let offset = program.offset(index);
+            let Some(line) = lines.at(program, offset) else {
                 continue;
             };
-            let Some((line, _)) = lines
-                .at(program, program.offset(index))
-                .filter(|_| lines.is_raw(program, program.offset(index)))
-            else {
+            // After a word of another length the second reading is out of step, and that word has
+            // been named.
+            let Some(Ok(new_index)) = new_program.at(offset) else {
                 continue;
             };
-            if means_the_same(&program[index], &other[there]) {
+            let before = &program[index];
+            let after = &new_program[new_index];
+            if !line.is_raw || before.class == Class::Invalid || means_the_same(before, after) {
                 continue;
             }
-            places += 1;
-            if found.len() < MAX_NAMED && seen.insert(&program[index].mnemonic) {
-                let meaning = if other[there].class == Class::Invalid {
-                    "no instruction".into()
-                } else {
-                    format!("`{}`", other[there].text)
-                };
+            changed += 1;
+            if found.len() < MAX_NAMED && named.insert(&before.mnemonic) {
+                let words = program.words(index).join(", ");
                 let message = format!(
-                    "{} is `{}`, but on {target} it is {meaning}",
-                    program.words(index).join(", "),
-                    program[index].text
+                    "{words} is `{}`, but on {target} it is {}",
+                    before.text,
+                    meaning(after)
                 );
+                let location = Location::line(&kernel.source, line.number);
                 found.push(Diagnostic::new(
                     &rules::code::INVALID_INSTRUCTION,
-                    Location::line(&kernel.source, line),
+                    location,
                     message,
                 ));
             }
         }
     }
-    let advice = format!(
-        "{} in all; `lift` the kernel and rewrite those",
-        count(places, "instruction")
-    );
+    if let Some(first) = found.first_mut() {
+        let total = count(changed, "instruction");
+        first.help(format!(
+            "{total} in all; `lift` the kernel and rewrite those"
+        ));
+    }
     found
-        .first_mut()
-        .into_iter()
-        .for_each(|first| _ = first.help(&advice));
-    found
+}
+
+fn meaning(instruction: &Instruction) -> String {
+    if instruction.class == Class::Invalid {
+        return "no instruction".into();
+    }
+    format!("`{}`", instruction.text)
 }

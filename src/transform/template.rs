@@ -13,32 +13,39 @@ macro_rules! demo {
     };
 }
 
+const GEMM_HEADER: &str =
+    "// D = alpha * A^T B + beta * C, from wavebench's template. It has not been run on a GPU.\n";
+
 /// A small GEMM where the demo has one for the family, and else a kernel that stores one number.
-pub fn template(name: &str, target: &Target, is_minimal: bool) -> Result<String, String> {
-    let kernel = |text: String| Kernel::new(Arc::new(Source::new("", text)), false);
-    let gemm = match target.family() {
-        _ if is_minimal => None,
-        Family::Gfx90a => Some(demo!("HHS_BH_MT64x64x32_MI16x16x1_MIWT2_2_gfx90a")),
-        Family::Gfx942 => Some(demo!("HHS_BH_MT128x64x32_MI16x16x1_MIWT4_2_gfx942")),
-        Family::Gfx950 => Some(demo!("HHS_BH_MT128x128x32_MI16x16x1_MIWT4_4_gfx950")),
-        Family::Gfx11 => Some(demo!("HSS_BH_MT64x64x32_MI16x16x1_MIWT2_2_gfx1100")),
-        Family::Gfx12 => Some(demo!("HSS_BH_MT64x64x32_MI16x16x1_MIWT2_2_gfx1201")),
-        _ => None,
+pub fn template(name: &str, target: &Target, is_minimal: bool) -> anyhow::Result<String> {
+    let text = match demo_gemm(target) {
+        Some(gemm) if !is_minimal => retargeted(&kernel_of(format!("{GEMM_HEADER}{gemm}")), target),
+        _ => minimal(target),
     };
-    let text = match gemm.and_then(|text| text.split_once("*/\n")) {
-        Some((_, text)) => retargeted(
-            &kernel(format!(
-                "// D = alpha * A^T B + beta * C, from wavebench's template. It has not been run on a GPU.\n{text}"
-            )),
-            target,
-        ),
-        None => minimal(target),
+    renamed(&kernel_of(text), name, &[])
+}
+
+fn kernel_of(text: String) -> Kernel {
+    Kernel::new(Arc::new(Source::new("", text)), false)
+}
+
+/// The demo's GEMM for the target's family, without the comment at its top.
+fn demo_gemm(target: &Target) -> Option<&'static str> {
+    let file = match target.family() {
+        Family::Gfx90a => demo!("HHS_BH_MT64x64x32_MI16x16x1_MIWT2_2_gfx90a"),
+        Family::Gfx942 => demo!("HHS_BH_MT128x64x32_MI16x16x1_MIWT4_2_gfx942"),
+        Family::Gfx950 => demo!("HHS_BH_MT128x128x32_MI16x16x1_MIWT4_4_gfx950"),
+        Family::Gfx11 => demo!("HSS_BH_MT64x64x32_MI16x16x1_MIWT2_2_gfx1100"),
+        Family::Gfx12 => demo!("HSS_BH_MT64x64x32_MI16x16x1_MIWT2_2_gfx1201"),
+        _ => return None,
     };
-    renamed(&kernel(text), name, &[])
+    let (_, code) = file.split_once("*/\n")?;
+    Some(code)
 }
 
 fn minimal(target: &Target) -> String {
-    let (family, lanes) = (target.family(), target.default_wave_size());
+    let family = target.family();
+    let lanes = target.default_wave_size();
     let (load, store) = if family >= Family::Gfx11 {
         ("s_load_b64", "flat_store_b32")
     } else {
@@ -49,21 +56,18 @@ fn minimal(target: &Target) -> String {
     } else {
         "s_waitcnt lgkmcnt(0)"
     };
-    let own = match family {
-        _ if family.has_unified_registers() => "\n  .amdhsa_accum_offset 4",
-        _ if lanes == 32 => "\n  .amdhsa_wavefront_size32 1",
-        _ => "",
+    let own_directive = if family.has_unified_registers() {
+        "\n  .amdhsa_accum_offset 4"
+    } else if lanes == 32 {
+        "\n  .amdhsa_wavefront_size32 1"
+    } else {
+        ""
     };
-    let fields = [
-        ("TARGET", target.processor()),
-        ("LOAD", load),
-        ("STORE", store),
-        ("WAIT", wait),
-        ("\n  OWN", own),
-        ("LANES", &lanes.to_string()),
-    ];
-    fields.iter().fold(
-        include_str!("minimal.s.in").to_owned(),
-        |text, (field, value)| text.replace(field, value),
-    )
+    include_str!("minimal.s.in")
+        .replace("TARGET", target.processor())
+        .replace("LOAD", load)
+        .replace("STORE", store)
+        .replace("WAIT", wait)
+        .replace("\n  OWN", own_directive)
+        .replace("LANES", &lanes.to_string())
 }

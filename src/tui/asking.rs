@@ -7,6 +7,7 @@ use super::keymap::Action;
 use super::overlay::{Choice, Picker, Sheet};
 use crate::diagnostic::Location;
 use crate::ide::{Answer, Question};
+use crate::report::ide::{effective_config_page, expansion_page, hover_page, places_title};
 use crate::text::{Page, Tone};
 use crate::workspace::Version;
 use crate::workspace::live::{Command, Matches, Query, Reply};
@@ -78,14 +79,22 @@ impl App {
                     false,
                 ))
             }
-            Reply::Table(page) => self.sheet = Some(Sheet::new(page, false)),
+            Reply::EffectiveConfig(settings) => {
+                self.sheet = Some(Sheet::new(effective_config_page(&settings), false))
+            }
             Reply::Edits(edits, summary) => {
                 self.change(|editor| editor.apply(&edits));
                 self.inform(summary);
             }
-            Reply::Answer(Answer::Page(page)) => self.sheet = Some(Sheet::new(page, true)),
+            Reply::Answer(Answer::Hover(hover)) => {
+                self.sheet = Some(Sheet::new(hover_page(&hover), true))
+            }
+            Reply::Answer(Answer::Expansion(expansion)) => {
+                self.sheet = Some(Sheet::new(expansion_page(&expansion), true))
+            }
             Reply::Answer(Answer::GoTo(location)) => self.go_to_location(&location),
-            Reply::Answer(Answer::Places { title, places }) => {
+            Reply::Answer(Answer::Places { list, places }) => {
+                let title = places_title(&list, places.len());
                 (self.picker, self.prompt) = (
                     Picker::new(title, places, self.current_line()),
                     Some((Prompt::Pick, String::new())),

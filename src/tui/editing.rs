@@ -259,7 +259,7 @@ impl App {
         let adds_nothing = completion
             .choices
             .iter()
-            .all(|(text, _)| text.len() == completion.typed);
+            .all(|choice| choice.text.len() == completion.typed);
         if is_asked && completion.choices.is_empty() {
             self.inform("nothing completes this");
         }
@@ -279,7 +279,7 @@ impl App {
             "up" | "ctrl-p" => (*chosen, *is_chosen) = ((*chosen + all - 1) % all, true),
             // Enter breaks the line unless the user has turned to the list.
             "tab" | "enter" if name == "tab" || *is_chosen => {
-                let (typed, text) = (completion.typed, completion.choices[*chosen].0.clone());
+                let (typed, text) = (completion.typed, completion.choices[*chosen].text.clone());
                 self.change(|editor| editor.retype(typed, &text));
                 self.completion = None;
                 if text.ends_with(": ") {

@@ -4,6 +4,7 @@ use ratatui::layout::{Constraint, Rect};
 
 use super::palette::fuzzy;
 use crate::ide::Place;
+use crate::report::ide::place_label;
 use crate::text::{Page, Tone};
 
 const MAX_WIDTH: u16 = 124;
@@ -100,7 +101,12 @@ impl Picker {
     pub fn narrow(&mut self, typed: &str) {
         let mut score = fuzzy(typed);
         let mut scored: Vec<_> = (0..self.places.len())
-            .filter_map(|index| Some((std::cmp::Reverse(score(&self.places[index].text)?), index)))
+            .filter_map(|index| {
+                Some((
+                    std::cmp::Reverse(score(&place_label(&self.places[index]))?),
+                    index,
+                ))
+            })
             .collect();
         scored.sort_unstable();
         (self.shown, self.chosen) = (scored.into_iter().map(|(_, index)| index).collect(), 0);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{Workspace, is_built};
 use crate::diagnostic::Diagnostic;
@@ -226,8 +226,7 @@ impl Workspace {
         } else {
             path.with_added_extension("s")
         };
-        let text = crate::transform::template(&crate::kernel::name_of(&path), target, is_minimal)
-            .map_err(|cause| anyhow!(cause))?;
+        let text = crate::transform::template(&crate::kernel::name_of(&path), target, is_minimal)?;
         let loaded = self.driver.load_text(&path, text.clone()).for_own_target();
         let found = self
             .driver

@@ -12,30 +12,31 @@ fn symbol(diagnostic: &Diagnostic) -> String {
     format!("wavebench.distance.{}", diagnostic.location.span.start)
 }
 
-/// The kernel with a nop for each far branch, and a symbol for its distance.
+/// The kernel's text with a nop for each far branch, and a symbol for its distance.
 pub fn probe(kernel: &Kernel, found: &[Diagnostic]) -> Option<String> {
-    let measured = |diagnostic: &Diagnostic| {
-        let label = diagnostic.location.span;
-        let line = kernel.source.line_span(diagnostic.location.line);
-        let mnemonic = line.start
-            + kernel
-                .text()
-                .get(line.start..label.start)?
-                .trim_end()
-                .rfind("s_")?;
-        let text = format!(
-            "s_nop 0\n.set {}, {} - .",
-            symbol(diagnostic),
-            kernel.source.slice(label)
-        );
-        Some(Edit::replace(Span::new(mnemonic, label.end), text))
-    };
-    let edits: Vec<Edit> = found
+    let branches = found
         .iter()
-        .filter(|diagnostic| diagnostic.message.starts_with(LLVM_SAYS))
-        .filter_map(measured)
+        .filter(|diagnostic| diagnostic.message.starts_with(LLVM_SAYS));
+    let edits: Vec<Edit> = branches
+        .filter_map(|branch| measure(kernel, branch))
         .collect();
-    (!edits.is_empty()).then(|| apply_edits(kernel.text(), &edits))
+    if edits.is_empty() {
+        return None;
+    }
+    Some(apply_edits(kernel.text(), &edits))
+}
+
+fn measure(kernel: &Kernel, branch: &Diagnostic) -> Option<Edit> {
+    let label = branch.location.span;
+    let line = kernel.source.line_span(branch.location.line);
+    let before_label = kernel.text().get(line.start..label.start)?;
+    let mnemonic = line.start + before_label.rfind("s_")?;
+    let text = format!(
+        "s_nop 0\n.set {}, {} - .",
+        symbol(branch),
+        kernel.source.slice(label)
+    );
+    Some(Edit::replace(Span::new(mnemonic, label.end), text))
 }
 
 pub fn add_distances(found: &mut [Diagnostic], probed: &CodeObject) {

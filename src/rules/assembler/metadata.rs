@@ -2,7 +2,9 @@
 
 use crate::kernel::Kernel;
 use crate::text::{Span, did_you_mean, nearest_name};
-use crate::yaml::{Node, Value};
+use crate::yaml::{Entry, Node, Value};
+
+pub const LLVM_SAYS: &str = "invalid HSA metadata";
 
 const KERNEL_NAMES: [&str; 2] = [".name", ".symbol"];
 const KERNEL_NUMBERS: [&str; 8] = [
@@ -40,70 +42,14 @@ const ARGUMENT_WORDS: [(&str, &[&str]); 4] = [
 ];
 const ACCESS: &[&str] = &["read_only", "write_only", "read_write"];
 
-type Causes = Vec<(Span, String)>;
+/// Each fault is a span and what is wrong there.
+type Faults = Vec<(Span, String)>;
 
-fn require(map: &Node, what: &str, numbers: &[&str], others: &[&str], causes: &mut Causes) {
-    let at = map
-        .entries()
-        .first()
-        .map_or(map.span, |entry| entry.key.span);
-    let required = || numbers.iter().chain(others).copied();
-    for key in required() {
-        let unknown = map
-            .entries()
-            .iter()
-            .filter_map(|entry| entry.key.as_str())
-            .filter(|name| required().all(|key| key != *name));
-        match map.get(key) {
-            None => match nearest_name(key, unknown)
-                .filter(|near| strsim::osa_distance(near, key) <= 2)
-                .and_then(|near| map.entry(near))
-            {
-                Some(slip) => causes.push((
-                    slip.key.span,
-                    format!(
-                        "{key} is missing from {what}; is {} a slip of it?",
-                        slip.name()
-                    ),
-                )),
-                None => causes.push((at, format!("{key} is missing from {what}"))),
-            },
-            Some(node) if numbers.contains(&key) && !matches!(node.value, Value::Int(_)) => {
-                causes.push((node.span, format!("{key} must be an integer, not {node}")));
-            }
-            Some(_) => {}
-        }
-    }
-}
-
-pub fn causes(kernel: &Kernel) -> Causes {
-    let mut causes = Vec::new();
-    for root in kernel
-        .metadata
-        .iter()
-        .filter_map(|block| block.document.root.as_ref())
-    {
-        require(
-            root,
-            "the metadata",
-            &[],
-            &["amdhsa.version", "amdhsa.kernels"],
-            &mut causes,
-        );
-        if let Some(version) = root
-            .get("amdhsa.version")
-            .filter(|node| node.as_ints().is_none_or(|items| items.len() != 2))
-        {
-            causes.push((
-                version.span,
-                format!("amdhsa.version must be two integers, not {version}"),
-            ));
-        }
-        if let Some(kernels) = root
-            .entry("amdhsa.kernels")
-            .filter(|entry| entry.value.as_list().is_none())
-        {
-            causes.push((kernels.key.span, "amdhsa.kernels must be a list".to_owned()));
+pub fn faults(kernel: &Kernel) -> Faults {
+    let mut faults = Vec::new();
+    for block in &kernel.metadata {
+        if let Some(root) = &block.document.root {
+            check_root(root, &mut faults);
         }
     }
     for declared in kernel.declared_kernels() {
@@ -112,34 +58,77 @@ pub fn causes(kernel: &Kernel) -> Causes {
             "this kernel's entry",
             &KERNEL_NUMBERS,
             &KERNEL_NAMES,
-            &mut causes,
+            &mut faults,
         );
-        for argument in declared
-            .get(".args")
-            .and_then(Node::as_list)
-            .unwrap_or_default()
-        {
-            require(
-                argument,
-                "this argument",
-                &ARGUMENT_NUMBERS,
-                &[".value_kind"],
-                &mut causes,
-            );
-            for (key, known) in ARGUMENT_WORDS {
-                let is_known = |word: &str| known.contains(&word) || word.starts_with("hidden_");
-                if let Some(node) = argument
-                    .get(key)
-                    .filter(|node| !node.as_str().is_some_and(is_known))
-                {
-                    let nearest = did_you_mean(nearest_name(
-                        node.as_str().unwrap_or_default(),
-                        known.iter().copied(),
-                    ));
-                    causes.push((node.span, format!("{key} cannot be {node}{nearest}")));
-                }
-            }
+        let arguments = declared.get(".args").and_then(Node::as_list);
+        for argument in arguments.unwrap_or_default() {
+            check_argument(argument, &mut faults);
         }
     }
-    causes
+    faults
+}
+
+/// `map` must have the keys in `numbers`, with integers as values, and those in `others`.
+fn require(map: &Node, what: &str, numbers: &[&str], others: &[&str], faults: &mut Faults) {
+    let required = [numbers, others].concat();
+    for key in &required {
+        if let Some(node) = map.get(key) {
+            if numbers.contains(key) && !matches!(node.value, Value::Int(_)) {
+                faults.push((node.span, format!("{key} must be an integer, not {node}")));
+            }
+        } else if let Some(entry) = misspelling_of(key, map, &required) {
+            let name = entry.name();
+            let fault = format!("{key} is missing from {what}; is {name} a slip of it?");
+            faults.push((entry.key.span, fault));
+        } else {
+            let first = map.entries().first();
+            let span = first.map_or(map.span, |entry| entry.key.span);
+            faults.push((span, format!("{key} is missing from {what}")));
+        }
+    }
+}
+
+fn misspelling_of<'a>(key: &str, map: &'a Node, required: &[&str]) -> Option<&'a Entry> {
+    let names = map.entries().iter().filter_map(|entry| entry.key.as_str());
+    let nearest = nearest_name(key, names.filter(|name| !required.contains(name)))?;
+    if strsim::osa_distance(nearest, key) > 2 {
+        return None;
+    }
+    map.entry(nearest)
+}
+
+fn check_root(root: &Node, faults: &mut Faults) {
+    let required = ["amdhsa.version", "amdhsa.kernels"];
+    require(root, "the metadata", &[], &required, faults);
+    if let Some(version) = root.get("amdhsa.version")
+        && version.as_ints().is_none_or(|items| items.len() != 2)
+    {
+        let fault = format!("amdhsa.version must be two integers, not {version}");
+        faults.push((version.span, fault));
+    }
+    if let Some(kernels) = root.entry("amdhsa.kernels")
+        && kernels.value.as_list().is_none()
+    {
+        faults.push((kernels.key.span, "amdhsa.kernels must be a list".to_owned()));
+    }
+}
+
+fn check_argument(argument: &Node, faults: &mut Faults) {
+    require(
+        argument,
+        "this argument",
+        &ARGUMENT_NUMBERS,
+        &[".value_kind"],
+        faults,
+    );
+    for (key, known) in ARGUMENT_WORDS {
+        let Some(node) = argument.get(key) else {
+            continue;
+        };
+        let word = node.as_str().unwrap_or_default();
+        if !known.contains(&word) && !word.starts_with("hidden_") {
+            let advice = did_you_mean(nearest_name(word, known.iter().copied()));
+            faults.push((node.span, format!("{key} cannot be {node}{advice}")));
+        }
+    }
 }

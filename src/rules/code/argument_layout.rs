@@ -2,7 +2,6 @@ use super::reports::Cause;
 use super::{Code, Reports};
 use crate::codeobj::{Argument, KernelMetadata};
 use crate::diagnostic::{Location, Rule, Severity};
-use crate::isa::Registers;
 
 pub static RULE: Rule = Rule {
     name: "argument-layout",
@@ -20,75 +19,38 @@ pub fn argument_location(
     metadata: &KernelMetadata,
     argument: &Argument,
 ) -> Location {
-    let node = code.node_of(metadata).and_then(|node| {
-        node.get(".args")?
-            .as_list()?
-            .get(argument.index)?
-            .get(".offset")
-    });
-    node.map_or_else(
-        || code.metadata_key(metadata, ".args"),
-        |node| code.at(node.span),
-    )
+    let arguments = code
+        .node_of(metadata)
+        .and_then(|node| node.get(".args")?.as_list());
+    match arguments.and_then(|list| list.get(argument.index)?.get(".offset")) {
+        Some(offset) => code.at(offset.span),
+        None => code.metadata_key(metadata, ".args"),
+    }
 }
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
     let Some(metadata) = code.metadata else {
         return;
     };
-    let (size, at) = (metadata.kernarg_bytes, |argument| {
-        argument_location(code, metadata, argument)
-    });
-    let mut arguments: Vec<&Argument> = metadata
-        .arguments
-        .iter()
-        .filter(|argument| argument.size > 0)
-        .collect();
-    arguments.sort_by_key(|argument| argument.offset);
-    let mut furthest: Option<&Argument> = None;
-    for argument in arguments {
-        if let Some(earlier) = furthest.filter(|earlier| earlier.end() > argument.offset) {
-            let bytes = |argument: &Argument| {
-                format!(
-                    "{} (bytes {} to {})",
-                    argument.label(),
-                    argument.offset,
-                    argument.end() - 1
-                )
-            };
+    let size = metadata.kernarg_bytes;
+    if let Some(last) = check_overlaps(code, metadata, reports) {
+        let end = last.end();
+        if end > size {
+            let message = format!("the arguments end at byte {end}, and the segment at {size}");
             reports
-                .add(
-                    &RULE,
-                    at(argument),
-                    format!("{} overlaps {}", bytes(argument), bytes(earlier)),
-                )
-                .related(at(earlier), "the other argument");
+                .add(&RULE, code.metadata_key(metadata, SEGMENT), message)
+                .related(argument_location(code, metadata, last), "the last argument");
+            return;
         }
-        furthest = furthest
-            .filter(|earlier| earlier.end() >= argument.end())
-            .or(Some(argument));
-    }
-    if let Some(last) = furthest.filter(|last| last.end() > size) {
-        let message = format!(
-            "the arguments end at byte {}, and the segment at {size}",
-            last.end()
-        );
-        reports
-            .add(&RULE, code.metadata_key(metadata, SEGMENT), message)
-            .related(at(last), "the last argument");
-        return;
-    }
-    let (end, in_descriptor) = (
-        furthest.map_or(0, Argument::end),
-        u64::from(code.descriptor.kernarg_bytes()),
-    );
-    if (1..end).contains(&in_descriptor) {
-        let message = format!(
-            "the arguments end at byte {end}, but the descriptor gives them {in_descriptor}"
-        );
-        reports
-            .add(&RULE, code.directive(".amdhsa_kernarg_size"), message)
-            .severity(Severity::Warning);
+        let in_descriptor = u64::from(code.descriptor.kernarg_bytes());
+        if in_descriptor > 0 && in_descriptor < end {
+            let message = format!(
+                "the arguments end at byte {end}, but the descriptor gives them {in_descriptor}"
+            );
+            reports
+                .add(&RULE, code.directive(".amdhsa_kernarg_size"), message)
+                .severity(Severity::Warning);
+        }
     }
     let (first, words) = code.descriptor.preload();
     let preload_end = 4 * u64::from(first + words);
@@ -96,13 +58,42 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         let message = format!(
             "arguments are preloaded up to byte {preload_end}, and the segment ends at {size}"
         );
-        reports.add(
-            &RULE,
-            code.directive(".amdhsa_user_sgpr_kernarg_preload_length"),
-            message,
-        );
+        let at = code.directive(".amdhsa_user_sgpr_kernarg_preload_length");
+        reports.add(&RULE, at, message);
     }
     check_loads(code, metadata, reports);
+}
+
+/// Returns the argument that ends last.
+fn check_overlaps<'a>(
+    code: &Code<'_>,
+    metadata: &'a KernelMetadata,
+    reports: &mut Reports,
+) -> Option<&'a Argument> {
+    let mut arguments: Vec<&Argument> = metadata.arguments.iter().collect();
+    arguments.retain(|argument| argument.size > 0);
+    arguments.sort_by_key(|argument| argument.offset);
+    let mut furthest = *arguments.first()?;
+    for &argument in &arguments[1..] {
+        if furthest.end() > argument.offset {
+            let message = format!("{} overlaps {}", with_bytes(argument), with_bytes(furthest));
+            reports
+                .add(&RULE, argument_location(code, metadata, argument), message)
+                .related(
+                    argument_location(code, metadata, furthest),
+                    "the other argument",
+                );
+        }
+        if argument.end() > furthest.end() {
+            furthest = argument;
+        }
+    }
+    Some(furthest)
+}
+
+fn with_bytes(argument: &Argument) -> String {
+    let last = argument.end() - 1;
+    format!("{} (bytes {} to {last})", argument.label(), argument.offset)
 }
 
 fn check_loads(code: &Code<'_>, metadata: &KernelMetadata, reports: &mut Reports) {
@@ -111,25 +102,27 @@ fn check_loads(code: &Code<'_>, metadata: &KernelMetadata, reports: &mut Reports
         let Some(loaded) = code.program[index].written_operands().next() else {
             continue;
         };
-        let is_outside = |word: &u16| !(0..size).contains(&(offset + 4 * i64::from(*word)));
-        let outside = (0..loaded.count)
-            .filter(is_outside)
-            .map(|word| (word, loaded.nth(word)));
-        let used = |(word, register): (u16, Registers)| {
-            Some((word, register, code.flow.next_read(index, register)?))
-        };
-        if let Some((word, register, reader)) = outside.filter_map(used).next() {
+        for word in 0..loaded.count {
+            let byte = offset + 4 * i64::from(word);
+            if (0..size).contains(&byte) {
+                continue;
+            }
+            let register = loaded.nth(word);
+            let Some(reader) = code.flow.next_read(index, register) else {
+                continue;
+            };
             let message = format!(
-                "{register} is loaded from byte {} of the arguments, and the segment ends at {size}",
-                offset + 4 * i64::from(word)
+                "{register} is loaded from byte {byte} of the arguments, and the segment ends at \
+                 {size}"
             );
-            let finding = reports.add_with(
-                Cause::Same(SEGMENT.into()),
-                code.finding(&RULE, index, message),
-            );
-            finding
+            reports
+                .add_with(
+                    Cause::Same(SEGMENT.into()),
+                    code.finding(&RULE, index, message),
+                )
                 .related(code.locate(reader), "it is read here")
                 .related(code.metadata_key(metadata, SEGMENT), "the segment's size");
+            break;
         }
     }
 }

@@ -1,6 +1,6 @@
 use super::reports::Cause;
 use super::{Code, Reports};
-use crate::diagnostic::{Rule, Severity};
+use crate::diagnostic::{Diagnostic, Rule, Severity};
 use crate::program::Fault;
 use crate::schedule::names_its_target;
 
@@ -14,65 +14,67 @@ nothing can tell; write labels instead.",
 };
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    let program = code.program;
     for (index, fault) in code.flow.all_faults() {
-        let name = &program[index].mnemonic;
-        let (message, inside) = match fault {
-            // Data before a label that the object does not keep can put the decoder out of step.
-            Fault::IntoInstruction { inside, .. }
-                if !code.flow.is_reached(inside) && names_its_target(code, index) =>
-            {
-                let message = "the code at this branch's target was not checked: it follows data, and its label is a local one";
-                reports.add_with(
-                    Cause::Alike(message.into()),
-                    code.finding(&super::not_checked::RULE, index, message.into()),
-                );
+        let finding = match fault {
+            Fault::IntoInstruction { inside, .. } if is_out_of_step(code, index, inside) => {
+                let message = "the code at this branch's target was not checked: it follows data, \
+                               and its label is a local one";
+                let finding = code.finding(&super::not_checked::RULE, index, message.into());
+                reports.add_with(Cause::Alike(message.into()), finding);
                 continue;
             }
             Fault::IntoInstruction { target, inside } => {
-                let depth = target - program.offset(inside);
-                (
-                    format!(
-                        "{name} lands inside an instruction: {depth} bytes into the {} at {}",
-                        program[inside].mnemonic,
-                        code.place(inside)
-                    ),
-                    Some(inside),
-                )
+                into_instruction(code, index, target, inside)
             }
-            Fault::OutOfSection { target } if target < 0 => (
-                format!(
-                    "{name} leaves the kernel: it lands {} bytes before the start of the code",
-                    -target
-                ),
-                None,
-            ),
-            Fault::OutOfSection { target } => (
-                format!(
-                    "{name} leaves the kernel: it lands {} bytes past the end of the code",
-                    target - program.offset(program.len()) as i64
-                ),
-                None,
-            ),
-            Fault::IntoKernel { target } => (
-                format!(
-                    "{name} leaves the kernel: it lands in another, at {}",
-                    code.place(target)
-                ),
-                Some(target),
-            ),
+            Fault::OutOfSection { target } => out_of_section(code, index, target),
+            Fault::IntoKernel { target } => into_kernel(code, index, target),
             Fault::RunsOff | Fault::UnknownTarget => continue,
         };
-        let finding = reports.add_with(
-            Cause::Alike(String::new()),
-            code.finding(&RULE, index, message),
-        );
-        // Two kernels may share their code on purpose.
-        if matches!(fault, Fault::IntoKernel { .. }) && names_its_target(code, index) {
-            finding.severity(Severity::Warning);
-        }
-        inside
-            .into_iter()
-            .for_each(|inside| _ = finding.related(code.locate(inside), "it lands here"));
+        reports.add_with(Cause::Alike(String::new()), finding);
     }
+}
+
+/// Data before a label that the object does not keep can put the decoder out of step.
+fn is_out_of_step(code: &Code<'_>, branch: usize, inside: usize) -> bool {
+    !code.flow.is_reached(inside) && names_its_target(code, branch)
+}
+
+fn into_instruction(code: &Code<'_>, branch: usize, target: u64, inside: usize) -> Diagnostic {
+    let program = code.program;
+    let message = format!(
+        "{} lands inside an instruction: {} bytes into the {} at {}",
+        program[branch].mnemonic,
+        target - program.offset(inside),
+        program[inside].mnemonic,
+        code.place(inside)
+    );
+    let mut finding = code.finding(&RULE, branch, message);
+    finding.related(code.locate(inside), "it lands here");
+    finding
+}
+
+fn out_of_section(code: &Code<'_>, branch: usize, target: i64) -> Diagnostic {
+    let program = code.program;
+    let place = if target < 0 {
+        format!("{} bytes before the start", -target)
+    } else {
+        let end = program.offset(program.len()) as i64;
+        format!("{} bytes past the end", target - end)
+    };
+    let name = &program[branch].mnemonic;
+    let message = format!("{name} leaves the kernel: it lands {place} of the code");
+    code.finding(&RULE, branch, message)
+}
+
+fn into_kernel(code: &Code<'_>, branch: usize, target: usize) -> Diagnostic {
+    let name = &code.program[branch].mnemonic;
+    let place = code.place(target);
+    let message = format!("{name} leaves the kernel: it lands in another, at {place}");
+    let mut finding = code.finding(&RULE, branch, message);
+    finding.related(code.locate(target), "it lands here");
+    // Two kernels may share their code on purpose.
+    if names_its_target(code, branch) {
+        finding.severity(Severity::Warning);
+    }
+    finding
 }

@@ -14,7 +14,8 @@ its label; those bytes hold a prologue for firmware that cannot preload, and pad
 const ALIGNMENT: u64 = 256;
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    let (entry, name) = (code.entry, &code.entry.name);
+    let entry = code.entry;
+    let name = &entry.name;
     let start = entry.start.map_or(0, |start| start.offset);
     if !start.is_multiple_of(ALIGNMENT) {
         let message = format!(
@@ -39,12 +40,9 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             ),
         );
     }
-    if code.descriptor.preload().1 > 0
-        && !matches!(
-            code.program.at(start + Descriptor::PRELOAD_SKIP),
-            Some(Ok(_))
-        )
-    {
+    let (_, preloaded) = code.descriptor.preload();
+    let second_entry = start + Descriptor::PRELOAD_SKIP;
+    if preloaded > 0 && !matches!(code.program.at(second_entry), Some(Ok(_))) {
         let message = "with preloaded arguments the kernel is entered 256 bytes after its label, and no instruction starts there";
         reports.add(
             &RULE,

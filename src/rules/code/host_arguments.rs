@@ -15,122 +15,157 @@ it. This is a warning because the code may be right where `.args` is stale. `ten
 declared arguments, and is not compared.",
 };
 
+/// An argument, and the offset at which it is really passed.
+struct Passed<'a> {
+    argument: &'a Argument,
+    offset: u64,
+}
+
+struct Mismatch<'a> {
+    /// Without an argument, it is the segment that is too small.
+    argument: Option<&'a Argument>,
+    message: String,
+}
+
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    let Some(((config, table), metadata)) = code
-        .config()
-        .zip(code.metadata)
-        .filter(|((_, table), _)| table.launch.is_none())
-    else {
+    let Some((config, table)) = code.config() else {
         return;
     };
-    let declared = header_first(metadata);
-    let has_workspace = declared
+    let Some(metadata) = code.metadata else {
+        return;
+    };
+    if table.launch.is_some() {
+        return;
+    }
+    let passed = header_first(metadata);
+    let has_workspace = metadata
+        .arguments
         .iter()
-        .any(|(argument, _)| argument.name.as_deref() == Some("AddressFlags"));
+        .any(|argument| is_named(argument, "AddressFlags"));
     let layouts = HostLayout::candidates(config, table, has_workspace);
-    let faults: Option<Vec<_>> = layouts
-        .iter()
-        .map(|layout| Some((layout.version, mismatch(layout, &declared, metadata)?)))
-        .collect();
-    let Some((version, (argument, fault))) = faults.and_then(|faults| faults.into_iter().next())
-    else {
+    let Some((first, others)) = layouts.split_first() else {
         return;
     };
-    let at = argument.map_or_else(
-        || code.metadata_key(metadata, ".kernarg_segment_size"),
-        |argument| argument_location(code, metadata, argument),
+    let Some(found) = mismatch(first, &passed, metadata) else {
+        return;
+    };
+    if others
+        .iter()
+        .any(|other| mismatch(other, &passed, metadata).is_none())
+    {
+        return;
+    }
+
+    let at = match found.argument {
+        Some(argument) => argument_location(code, metadata, argument),
+        None => code.metadata_key(metadata, ".kernarg_segment_size"),
+    };
+    let message = format!(
+        "with KernArgsVersion {} and this ProblemType, {}",
+        first.version, found.message
     );
-    let finding = reports.add(
-        &RULE,
-        at,
-        format!("with KernArgsVersion {version} and this ProblemType, {fault}"),
-    );
-    if let Some(stated) = config
-        .get(SUPPORT_PARAMS)
-        .and_then(|support| support.get("KernArgsVersion"))
+    let finding = reports.add(&RULE, at, message);
+    if let Some(support) = config.get(SUPPORT_PARAMS)
+        && let Some(stated) = support.get("KernArgsVersion")
     {
         finding.related(code.at(stated.span), "the version");
     }
 }
 
-/// Each argument with the offset at which it is really passed.
-fn header_first(metadata: &KernelMetadata) -> Vec<(&Argument, u64)> {
-    let is_header = |argument: &&Argument| argument.name.as_deref().is_some_and(is_header_name);
-    let header = || metadata.arguments.iter().filter(is_header);
-    let is_universal = header().any(|argument| argument.name.as_deref() == Some("Gemm info"));
-    let start = header()
-        .map(|argument| argument.offset)
-        .min()
-        .filter(|_| is_universal)
-        .unwrap_or(0);
+fn is_named(argument: &Argument, name: &str) -> bool {
+    argument.name.as_deref() == Some(name)
+}
+
+fn is_header(argument: &Argument) -> bool {
+    argument.name.as_deref().is_some_and(is_header_name)
+}
+
+/// The host passes the header first, even where it is declared after the sizes.
+fn header_first(metadata: &KernelMetadata) -> Vec<Passed<'_>> {
+    let header = || {
+        metadata
+            .arguments
+            .iter()
+            .filter(|argument| is_header(argument))
+    };
+    let mut start = 0;
+    if header().any(|argument| is_named(argument, "Gemm info")) {
+        start = header().map(|argument| argument.offset).min().unwrap_or(0);
+    }
     let size = header()
         .map(|argument| argument.size)
         .fold(0, u64::saturating_add);
-    let passed_at = |argument: &Argument| match argument.offset.checked_sub(start) {
-        Some(within) if is_header(&argument) => within,
-        Some(_) => argument.offset,
-        None => argument.offset.saturating_add(size),
-    };
-    metadata
-        .arguments
-        .iter()
-        .map(|argument| (argument, passed_at(argument)))
-        .collect()
+
+    let mut passed = Vec::new();
+    for argument in &metadata.arguments {
+        let offset = if argument.offset < start {
+            argument.offset.saturating_add(size)
+        } else if is_header(argument) {
+            argument.offset - start
+        } else {
+            argument.offset
+        };
+        passed.push(Passed { argument, offset });
+    }
+    passed
 }
 
 fn mismatch<'a>(
     layout: &HostLayout,
-    declared: &[(&'a Argument, u64)],
+    all_passed: &[Passed<'a>],
     metadata: &KernelMetadata,
-) -> Option<(Option<&'a Argument>, String)> {
-    let written_at = |offset: u64| {
-        layout
-            .arguments
-            .iter()
-            .find(|host| (host.offset..host.end()).contains(&offset))
-    };
+) -> Option<Mismatch<'a>> {
+    for passed in all_passed {
+        if let Some(message) = argument_fault(layout, passed) {
+            let argument = Some(passed.argument);
+            return Some(Mismatch { argument, message });
+        }
+    }
+    let cut_off = written_at(layout, metadata.kernarg_bytes)?;
     let end = layout.arguments.last().map_or(0, HostArgument::end);
-    let wrong = |&(argument, offset): &(&'a Argument, u64)| {
-        let name = argument.label();
-        let fault = match (
-            layout.arguments.iter().find(|host| host.is_named(&name)),
-            written_at(offset),
-        ) {
-            (Some(host), _) if host.offset != offset => {
-                format!(
-                    "the host writes {name} at byte {}, not at {offset}",
-                    host.offset
-                )
-            }
-            (Some(host), _) if host.size != argument.size && argument.size >= 4 => {
-                format!(
-                    "the host writes {} bytes of {name}, not {}",
-                    host.size, argument.size
-                )
-            }
-            (None, Some(host))
-                if (argument.kind == "global_buffer"
-                    && (host.offset, host.size) != (offset, 8))
-                    || HostLayout::knows_name(&name) =>
-            {
-                format!(
-                    "the host writes {} at byte {}, where {name} is expected",
-                    host.name, host.offset
-                )
-            }
-            _ => return None,
-        };
-        Some((Some(argument), fault))
-    };
-    let too_small = || {
-        let host = written_at(metadata.kernarg_bytes)?;
-        Some((
-            None,
-            format!(
-                "the host writes {end} bytes or more, and the segment ends at {}, before {}",
-                metadata.kernarg_bytes, host.name
-            ),
-        ))
-    };
-    declared.iter().find_map(wrong).or_else(too_small)
+    let message = format!(
+        "the host writes {end} bytes or more, and the segment ends at {}, before {}",
+        metadata.kernarg_bytes, cut_off.name
+    );
+    Some(Mismatch {
+        argument: None,
+        message,
+    })
+}
+
+fn argument_fault(layout: &HostLayout, passed: &Passed<'_>) -> Option<String> {
+    let Passed { argument, offset } = *passed;
+    let name = argument.label();
+    if let Some(host) = layout.arguments.iter().find(|host| host.is_named(&name)) {
+        if host.offset != offset {
+            return Some(format!(
+                "the host writes {name} at byte {}, not at {offset}",
+                host.offset
+            ));
+        }
+        if host.size != argument.size && argument.size >= 4 {
+            return Some(format!(
+                "the host writes {} bytes of {name}, not {}",
+                host.size, argument.size
+            ));
+        }
+        return None;
+    }
+    let host = written_at(layout, offset)?;
+    let is_misplaced_pointer =
+        argument.kind == "global_buffer" && (host.offset != offset || host.size != 8);
+    if !is_misplaced_pointer && !HostLayout::knows_name(&name) {
+        return None;
+    }
+    Some(format!(
+        "the host writes {} at byte {}, where {name} is expected",
+        host.name, host.offset
+    ))
+}
+
+fn written_at(layout: &HostLayout, offset: u64) -> Option<&HostArgument> {
+    layout
+        .arguments
+        .iter()
+        .find(|host| (host.offset..host.end()).contains(&offset))
 }

@@ -1,3 +1,6 @@
+use std::cmp::Reverse;
+use std::ops::Range;
+
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Rule, Severity};
@@ -14,44 +17,32 @@ dynamic LDS, is not compared. The descriptor may be larger than the metadata say
 
 const DIRECTIVE: &str = ".amdhsa_group_segment_fixed_size";
 
+const KEY: &str = ".group_segment_fixed_size";
+
+/// A kernel gets only the first of these findings, since the later ones would follow from it.
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
     let allocated = u64::from(code.descriptor.lds_bytes());
-    let in_metadata = code.metadata.map(|metadata| {
-        (
-            metadata.lds_bytes,
-            code.metadata_key(metadata, ".group_segment_fixed_size"),
-        )
-    });
     if let Some(limit) = code.target.lds_limit().map(u64::from) {
-        let asked = [(allocated, code.directive(DIRECTIVE))]
-            .into_iter()
-            .chain(in_metadata.clone())
-            .find(|&(bytes, _)| bytes > limit);
-        if let Some((bytes, at)) = asked {
-            reports.add(
-                &RULE,
-                at,
-                format!(
-                    "{bytes} bytes of LDS are asked for, and {} has {limit}",
-                    code.target.processor()
-                ),
-            );
+        let processor = code.target.processor();
+        let too_much =
+            |bytes| format!("{bytes} bytes of LDS are asked for, and {processor} has {limit}");
+        if allocated > limit {
+            reports.add(&RULE, code.directive(DIRECTIVE), too_much(allocated));
+            return;
+        }
+        if let Some(metadata) = code.metadata
+            && metadata.lds_bytes > limit
+        {
+            let at = code.metadata_key(metadata, KEY);
+            reports.add(&RULE, at, too_much(metadata.lds_bytes));
             return;
         }
     }
-    let has_dynamic_part = code.metadata.is_some_and(|metadata| {
-        metadata
-            .arguments
-            .iter()
-            .any(|argument| argument.kind.contains("dynamic"))
-    });
-    let may_grow = code.table.is_none() && (allocated == 0 || has_dynamic_part);
-    let accesses = code
-        .kinds
-        .iter()
-        .filter_map(|&index| Some((index, code.program[index].lds_extent()?)));
-    let furthest = accesses.reduce(|best, next| if next.1.end > best.1.end { next } else { best });
-    if let Some((index, bytes)) = furthest.filter(|(_, bytes)| bytes.end > allocated && !may_grow) {
+
+    if let Some((index, bytes)) = furthest_access(code)
+        && bytes.end > allocated
+        && !may_grow_at_launch(code)
+    {
         let verb = if bytes.start < allocated {
             "reaches"
         } else {
@@ -61,21 +52,49 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             "LDS offset {} {verb} past the {allocated} bytes allocated",
             bytes.start
         );
-        let finding = reports.add_with(
-            Cause::Same(message.clone()),
-            code.finding(&RULE, index, message),
-        );
-        finding.severity(Severity::Warning).related(
-            code.directive(DIRECTIVE),
-            format!("at least {} are needed", bytes.end),
-        );
-    } else if let Some((bytes, at)) = in_metadata.filter(|&(bytes, _)| bytes > allocated) {
+        reports
+            .add_with(
+                Cause::Same(message.clone()),
+                code.finding(&RULE, index, message),
+            )
+            .severity(Severity::Warning)
+            .related(
+                code.directive(DIRECTIVE),
+                format!("at least {} are needed", bytes.end),
+            );
+        return;
+    }
+
+    if let Some(metadata) = code.metadata
+        && metadata.lds_bytes > allocated
+    {
         let message = format!(
-            "the descriptor allocates {allocated} bytes of LDS, but the metadata says that {bytes} are needed"
+            "the descriptor allocates {allocated} bytes of LDS, but the metadata says that {} are \
+             needed",
+            metadata.lds_bytes
         );
         reports
             .add(&RULE, code.directive(DIRECTIVE), message)
             .severity(Severity::Warning)
-            .related(at, "the metadata's size");
+            .related(code.metadata_key(metadata, KEY), "the metadata's size");
     }
+}
+
+/// The first of the instructions whose constant offset reaches furthest, and the bytes it covers.
+fn furthest_access(code: &Code<'_>) -> Option<(usize, Range<u64>)> {
+    let access = |&index: &usize| Some((index, code.program[index].lds_extent()?));
+    let accesses = code.kinds.iter().filter_map(access);
+    accesses.min_by_key(|(_, bytes)| Reverse(bytes.end))
+}
+
+fn may_grow_at_launch(code: &Code<'_>) -> bool {
+    // Tensile launches with no dynamic LDS.
+    if code.table.is_some() {
+        return false;
+    }
+    let mut arguments = code
+        .metadata
+        .iter()
+        .flat_map(|metadata| &metadata.arguments);
+    code.descriptor.lds_bytes() == 0 || arguments.any(|argument| argument.kind.contains("dynamic"))
 }

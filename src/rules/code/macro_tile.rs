@@ -23,68 +23,70 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     let Some((config, _)) = code.config() else {
         return;
     };
-    let Some((tile, span)) = Geometry::of(config, code.descriptor.wave_size()).macro_tile else {
+    let geometry = Geometry::of(config, code.descriptor.wave_size());
+    let Some(([rows, columns], span)) = geometry.macro_tile else {
         return;
     };
-    let says = format!("the config's macro tile is {}x{}", tile[0], tile[1]);
+    let says = format!("the config's macro tile is {rows}x{columns}");
+
     let constant = |name: &str| code.object.symbol(name)?.constant;
-    if let Some((rows, columns)) = constant("MT0")
-        .zip(constant("MT1"))
-        .filter(|&pair| pair != tile.into())
+    if let Some(mt0) = constant("MT0")
+        && let Some(mt1) = constant("MT1")
+        && (mt0 != rows || mt1 != columns)
     {
-        let name = if rows == tile[0] { "MT1" } else { "MT0" };
+        let differing = if mt0 == rows { "MT1" } else { "MT0" };
+        let message = format!("{says}, but the code's MT0 and MT1 are {mt0}x{mt1}");
         reports
-            .add(
-                &RULE,
-                code.at(span),
-                format!("{says}, but the code's MT0 and MT1 are {rows}x{columns}"),
-            )
-            .related(code.definition_of(name), "the code's");
-    } else if let Some((needed, written)) = MatrixInstruction::of(config)
-        .and_then(|stated| results(code, stated))
-        .filter(|(needed, written)| written < needed)
+            .add(&RULE, code.at(span), message)
+            .related(code.definition_of(differing), "the code's");
+        return;
+    }
+
+    if let Some(stated) = MatrixInstruction::of(config)
+        && let Some(Results { needed, written }) = results(code, stated)
+        && written < needed
     {
-        reports.add(&RULE, code.at(span), format!("{says}, which takes {needed} result registers in each lane, but the matrix instructions write {written}"));
-    } else if let Some(named) = IN_NAME
-        .captures(&code.kernel.name)
-        .filter(|named| (1..=2).any(|side| named[side].parse() != Ok(tile[side - 1])))
-    {
-        reports.add(
-            &RULE,
-            code.at(span),
-            format!(
-                "{says}, but the kernel's name says {}x{}",
-                &named[1], &named[2]
-            ),
+        let message = format!(
+            "{says}, which takes {needed} result registers in each lane, but the matrix \
+             instructions write {written}"
         );
+        reports.add(&RULE, code.at(span), message);
+        return;
+    }
+
+    if let Some(named) = IN_NAME.captures(&code.kernel.name)
+        && (named[1].parse() != Ok(rows) || named[2].parse() != Ok(columns))
+    {
+        let message = format!(
+            "{says}, but the kernel's name says {}x{}",
+            &named[1], &named[2]
+        );
+        reports.add(&RULE, code.at(span), message);
     }
 }
 
-/// How many registers a wave's tile takes, and how many the instructions of the config's shape write.
-fn results(code: &Code<'_>, stated: MatrixInstruction) -> Option<(i64, i64)> {
-    let issued = code
-        .kinds
-        .iter()
-        .map(|&index| &code.program[index])
-        .filter(|found| {
-            found
-                .matrix
-                .as_ref()
-                .is_some_and(|matrix| matrix.shape == stated.shape)
-        });
-    let destinations: Vec<_> = issued
-        .filter_map(|instruction| instruction.register_operand(0))
-        .collect();
+/// How many registers a wave's tile takes, and how many the instructions of its shape write.
+struct Results {
+    needed: i64,
+    written: i64,
+}
+
+fn results(code: &Code<'_>, stated: MatrixInstruction) -> Option<Results> {
+    if !code.flow.is_complete() {
+        return None;
+    }
+    let mut destinations = Vec::new();
+    for &index in &code.kinds {
+        let instruction = &code.program[index];
+        if let Some(matrix) = &instruction.matrix
+            && matrix.shape == stated.shape
+            && let Some(destination) = instruction.register_operand(0)
+        {
+            destinations.push(destination);
+        }
+    }
     let [rows, columns] = stated.tiling?.wave_tile;
     let needed = rows * columns * i64::from(destinations.first()?.count);
-    code.flow.is_complete().then(|| {
-        (
-            needed,
-            destinations
-                .into_iter()
-                .collect::<RegisterSet>()
-                .len()
-                .into(),
-        )
-    })
+    let written = RegisterSet::from_iter(destinations).len().into();
+    Some(Results { needed, written })
 }

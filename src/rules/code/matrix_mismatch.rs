@@ -1,6 +1,7 @@
 use super::{Code, Reports};
 use crate::diagnostic::{Rule, Severity};
 use crate::tensile::{MATRIX_INSTRUCTION, MatrixInstruction, Problem, Shape};
+use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "matrix-mismatch",
@@ -33,69 +34,111 @@ fn shown([m, n, k, blocks]: Shape) -> String {
     }
 }
 
+/// A matrix instruction of the code.
+struct Issued<'a> {
+    index: usize,
+    shape: Shape,
+    input: &'a str,
+}
+
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    let Some((config, table)) = code.config().filter(|_| code.flow.is_complete()) else {
+    let Some((config, table)) = code.config() else {
         return;
     };
-    let issued: Vec<_> = code
-        .kinds
-        .iter()
-        .filter_map(|&index| Some((index, code.program[index].matrix.as_ref()?)))
-        .collect();
+    if !code.flow.is_complete() {
+        return;
+    }
+    let mut issued = Vec::new();
+    for &index in &code.kinds {
+        if let Some(matrix) = &code.program[index].matrix {
+            issued.push(Issued {
+                index,
+                shape: matrix.shape,
+                input: &matrix.input,
+            });
+        }
+    }
     let problem = Problem::of(config, table);
     // gfx950 has no xf32 instruction, and does that work with bf16 ones.
     let uses_xf32 = problem.is_some_and(|problem| problem.uses_xf32());
-    if let Some((stated, node)) = MatrixInstruction::of(config).zip(config.get(MATRIX_INSTRUCTION))
+    check_shape(code, config, &issued, uses_xf32, reports);
+    if let Some(problem) = problem
+        && !uses_xf32
     {
-        let says = format!("the config says {}", shown(stated.shape));
-        let fits =
-            |shape: Shape| shape == stated.shape || (uses_xf32 && shape[..2] == stated.shape[..2]);
-        match issued.first() {
-            None => {
-                _ = reports.add(
-                    &RULE,
-                    code.at(node.span),
-                    format!("{says}, but the code issues no matrix instruction"),
-                )
-            }
-            Some(&(index, first)) if !issued.iter().any(|(_, matrix)| fits(matrix.shape)) => {
-                let message = format!("{says}, but the code issues {}", shown(first.shape));
-                reports
-                    .add(&RULE, code.at(node.span), message)
-                    .related(code.locate(index), code.program[index].mnemonic.clone());
-            }
-            Some(_) => {}
-        }
+        check_input_types(code, problem, &issued, reports);
     }
-    let Some((problem, &(index, first))) = problem.zip(issued.first()).filter(|_| !uses_xf32)
-    else {
+}
+
+fn check_shape(
+    code: &Code<'_>,
+    config: &Node,
+    issued: &[Issued<'_>],
+    uses_xf32: bool,
+    reports: &mut Reports,
+) {
+    let Some(stated) = MatrixInstruction::of(config) else {
         return;
     };
-    let Some([Some(a), Some(b)]) = problem.operand_chars().map(|chars| chars.map(spellings)) else {
+    let Some(node) = config.get(MATRIX_INSTRUCTION) else {
         return;
     };
-    // Tensile swaps the operands in some kernels.
-    let takes = |input: &str| {
-        [a, b]
+    let fits =
+        |shape: Shape| shape == stated.shape || (uses_xf32 && shape[..2] == stated.shape[..2]);
+    if issued.iter().any(|matrix| fits(matrix.shape)) {
+        return;
+    }
+    let says = format!("the config says {}", shown(stated.shape));
+    let Some(first) = issued.first() else {
+        let message = format!("{says}, but the code issues no matrix instruction");
+        reports.add(&RULE, code.at(node.span), message);
+        return;
+    };
+    let message = format!("{says}, but the code issues {}", shown(first.shape));
+    reports.add(&RULE, code.at(node.span), message).related(
+        code.locate(first.index),
+        code.program[first.index].mnemonic.clone(),
+    );
+}
+
+fn check_input_types(
+    code: &Code<'_>,
+    problem: Problem<'_>,
+    issued: &[Issued<'_>],
+    reports: &mut Reports,
+) {
+    let Some(first) = issued.first() else { return };
+    let Some(chars) = problem.operand_chars() else {
+        return;
+    };
+    let [Some(a), Some(b)] = chars.map(spellings) else {
+        return;
+    };
+    if issued.iter().any(|matrix| multiplies(matrix.input, a, b)) {
+        return;
+    }
+    let wanted = if a == b {
+        a[0].to_owned()
+    } else {
+        format!("{} and {}", a[0], b[0])
+    };
+    let node = problem.node.get("DataType").unwrap_or(problem.node);
+    let message = format!(
+        "the config multiplies {wanted}, but the code's matrix instructions take {}",
+        first.input
+    );
+    reports.add(&RULE, code.at(node.span), message).related(
+        code.locate(first.index),
+        code.program[first.index].mnemonic.clone(),
+    );
+}
+
+/// Whether `input`, such as `fp8_bf8`, names these two types. Their order does not count, since
+/// Tensile swaps the operands in some kernels.
+fn multiplies(input: &str, a: &[&str], b: &[&str]) -> bool {
+    let types: Vec<&str> = input.split('_').collect();
+    types.iter().any(|name| a.contains(name))
+        && types.iter().any(|name| b.contains(name))
+        && types
             .iter()
-            .all(|names| input.split('_').any(|part| names.contains(&part)))
-            && input
-                .split('_')
-                .all(|part| a.contains(&part) || b.contains(&part))
-    };
-    if !issued.iter().any(|(_, matrix)| takes(&matrix.input)) {
-        let wanted = if a == b {
-            a[0].to_owned()
-        } else {
-            format!("{} and {}", a[0], b[0])
-        };
-        let at = code.at(problem.node.get("DataType").unwrap_or(problem.node).span);
-        let message = format!(
-            "the config multiplies {wanted}, but the code's matrix instructions take {}",
-            first.input
-        );
-        reports
-            .add(&RULE, at, message)
-            .related(code.locate(index), code.program[index].mnemonic.clone());
-    }
+            .all(|name| a.contains(name) || b.contains(name))
 }

@@ -14,7 +14,6 @@ mod missing_wait;
 mod not_checked;
 mod readings;
 mod register_count;
-mod reports;
 mod runs_off;
 mod undefined_symbol;
 mod unset_input;
@@ -27,10 +26,10 @@ pub use invalid_instruction::RULE as INVALID_INSTRUCTION;
 pub use not_checked::{is_not_decoded, not_decoded};
 
 use super::policy::Suppressions;
+use super::reports::{self, Reports};
 use crate::codeobj::SectionOffset;
 use crate::diagnostic::{Diagnostic, Location, Rule};
 use crate::program::{Code, Subject};
-use reports::Reports;
 
 pub static NAME_RULES: &[&Rule] = &[
     &kernel_name::RULE,
@@ -81,7 +80,7 @@ const FOR_ALL_CODE: [fn(&Code<'_>, &mut Reports); 5] = [
 ];
 
 pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnostic> {
-    let mut reports = Reports::default();
+    let mut reports = Reports::new(&subject.kernel.source);
     kernel_name::check(subject, &mut reports);
     undefined_symbol::check(subject, &mut reports);
     not_checked::check_file(subject, &mut reports);
@@ -119,26 +118,21 @@ pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnost
         let Some(code) = Code::of_function(subject, start) else {
             continue;
         };
-        FOR_ALL_CODE
-            .iter()
-            .for_each(|check| check(&code, &mut reports));
+        for check in FOR_ALL_CODE {
+            check(&code, &mut reports);
+        }
     }
     reports.finish(suppressions)
 }
 
 /// The symbols that no other kernel of the library may define.
 pub fn exports(subject: &Subject<'_>) -> Vec<(String, Location)> {
-    let defined = subject
-        .object
-        .symbols
-        .iter()
-        .filter(|symbol| symbol.is_global && !symbol.is_weak && symbol.place.is_some());
-    defined
-        .map(|symbol| {
-            (
-                symbol.name.clone(),
-                subject.definition_of(symbol.name.trim_end_matches(".kd")),
-            )
-        })
-        .collect()
+    let mut exports = Vec::new();
+    for symbol in subject.object.symbols.iter() {
+        if symbol.is_global && !symbol.is_weak && symbol.place.is_some() {
+            let location = subject.definition_of(symbol.name.trim_end_matches(".kd"));
+            exports.push((symbol.name.clone(), location));
+        }
+    }
+    exports
 }

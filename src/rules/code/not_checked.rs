@@ -73,7 +73,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     }
 }
 
-/// Comes after the rule that follows the loads.
+/// This must run after the rule that follows the loads.
 pub fn check_loads(code: &Code<'_>, reports: &mut Reports) {
     if code.flow.loads_are_cut_short.get() {
         let message =

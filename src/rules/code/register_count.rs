@@ -1,3 +1,5 @@
+use std::cmp::Reverse;
+
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Diagnostic, Rule, Severity};
@@ -20,12 +22,22 @@ const VGPRS: &str = ".amdhsa_next_free_vgpr";
 const SGPRS: &str = ".amdhsa_next_free_sgpr";
 const ACCUM_OFFSET: &str = ".amdhsa_accum_offset";
 
+/// No family whose descriptor leaves the count of SGPRs out has more than these.
+const ALL_SGPRS: u16 = 106;
+
 /// What a directive declares, and what the hardware makes of it.
 struct Budget {
     directive: &'static str,
     noun: &'static str,
     declared: u16,
     allocated: u16,
+}
+
+/// How the registers that are needed exceed a budget.
+struct Overrun {
+    severity: Severity,
+    /// This ends a message, after a "but".
+    reason: String,
 }
 
 impl Budget {
@@ -38,211 +50,224 @@ impl Budget {
         }
     }
 
-    fn verdict(&self, end: u16) -> Option<(Severity, String)> {
-        let declared = format!("{} {} are declared", self.declared, self.noun);
-        match end {
-            _ if end > self.allocated => Some((Severity::Error, declared)),
-            _ if end > self.declared => Some((
-                Severity::Warning,
-                format!(
-                    "{declared}; it works only because the hardware gives {}",
-                    self.allocated
-                ),
-            )),
-            _ => None,
+    fn overrun(&self, needed: u16) -> Option<Overrun> {
+        if needed <= self.declared {
+            return None;
         }
+        let mut severity = Severity::Error;
+        let mut reason = format!("{} {} are declared", self.declared, self.noun);
+        if needed <= self.allocated {
+            severity = Severity::Warning;
+            reason += &format!(
+                "; it works only because the hardware gives {}",
+                self.allocated
+            );
+        }
+        Some(Overrun { severity, reason })
     }
 }
 
-/// Where VGPRs and accumulators share a file, room for one may take new values for two directives.
-fn offer_room(
-    code: &Code<'_>,
-    finding: &mut Diagnostic,
-    vgpr_end: u16,
-    accumulator_end: Option<u16>,
-) -> Option<()> {
-    let old_offset = code.descriptor.accum_offset(code.family)?;
-    let (old_total, offset) = (
-        code.declared(VGPRS)?,
-        old_offset.max(vgpr_end.next_multiple_of(4)),
-    );
-    let total = old_total.max(accumulator_end.map_or(vgpr_end, |end| offset + end));
-    let mut changes = vec![
-        (ACCUM_OFFSET, old_offset, offset),
-        (VGPRS, old_total, total),
-    ];
-    changes.retain(|(_, old, new)| old != new);
-    let words: Vec<String> = changes
-        .iter()
-        .map(|(name, _, new)| format!("{name} {new}"))
-        .collect();
-    finding.help(format!("{} would make room", words.join(" and ")));
-    let edit = |&(name, _, new): &(&str, u16, u16)| {
-        let span = code.directive(name).span;
-        code.kernel
-            .source
-            .slice(span)
-            .parse::<u16>()
-            .is_ok()
-            .then(|| Edit::replace(span, new.to_string()))
-    };
-    finding.fix_changing_meaning(
-        format!("Declare {total}"),
-        changes.iter().map(edit).collect::<Option<_>>()?,
-    );
-    Some(())
+/// An operand, and the instruction that names it.
+#[derive(Clone, Copy)]
+struct Use {
+    index: usize,
+    registers: Registers,
+}
+
+impl Use {
+    fn end(self) -> u16 {
+        self.registers.end()
+    }
+}
+
+fn uses_of(code: &Code<'_>, file: File) -> Vec<Use> {
+    let mut uses = Vec::new();
+    for &index in &code.kinds {
+        for registers in code.program[index].named_registers() {
+            if registers.file() == file {
+                uses.push(Use { index, registers });
+            }
+        }
+    }
+    uses
+}
+
+/// The first use of the highest register.
+fn highest(uses: &[Use]) -> Option<Use> {
+    uses.iter().copied().min_by_key(|used| Reverse(used.end()))
 }
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    let (descriptor, family) = (code.descriptor, code.family);
-    if family == Family::Later {
+    if code.family == Family::Later {
         return;
     }
-    let used = |file: File| {
-        let named = |&index: &usize| {
-            code.program[index]
-                .named_registers()
-                .map(move |registers| (index, registers))
-        };
-        code.kinds
-            .iter()
-            .flat_map(named)
-            .filter(move |(_, registers)| registers.file() == file)
-    };
-    let highest = |file: File| {
-        used(file).reduce(|best, next| {
-            if next.1.end() > best.1.end() {
-                next
-            } else {
-                best
-            }
-        })
-    };
-    let [last_vgpr, last_accumulator, last_sgpr] =
-        [File::Vector, File::Accumulator, File::Scalar].map(highest);
-    let [vgpr_end, accumulator_end] =
-        [last_vgpr, last_accumulator].map(|last| last.map(|(_, registers)| registers.end()));
-    let make_room = |finding: &mut Diagnostic| {
-        offer_room(code, finding, vgpr_end.unwrap_or(0), accumulator_end)
-    };
-    let mut report =
-        |(index, registers): (usize, Registers), budget: &Budget, end: u16, remark: &str| {
-            let (severity, verdict) = budget.verdict(end)?;
-            let (place, message) = (
-                code.directive(budget.directive),
-                format!("{registers} is used{remark}, but {verdict}"),
-            );
-            let finding = reports
-                .add_with(
-                    Cause::Same(message.clone()),
-                    code.finding(&RULE, index, message),
-                )
-                .severity(severity);
-            if descriptor.accum_offset(family).is_some() && registers.file() != File::Scalar {
-                make_room(finding);
-            } else if code.kernel.source.slice(place.span).parse::<u16>().is_ok() {
-                finding.fix_changing_meaning(
-                    format!("Declare {end}"),
-                    vec![Edit::replace(place.span, end.to_string())],
-                );
-            }
-            finding.related(place, format!("{end} are needed"));
-            Some(severity)
-        };
+    check_vectors(code, reports);
+    check_sgprs(code, reports);
+}
 
-    let vgprs = Budget::new(code, VGPRS, "VGPRs", descriptor.vgprs(family));
-    let accum_offset = descriptor.accum_offset(family);
-    if let Some(last) = last_accumulator {
-        let remark = accum_offset
-            .map(|offset| {
-                format!(
-                    " and ends at register {} after accum_offset {offset}",
-                    offset + last.1.end()
-                )
-            })
-            .unwrap_or_default();
-        report(
-            last,
-            &vgprs,
-            accum_offset.unwrap_or(0) + last.1.end(),
-            &remark,
-        );
+fn check_vectors(code: &Code<'_>, reports: &mut Reports) {
+    let budget = Budget::new(code, VGPRS, "VGPRs", code.descriptor.vgprs(code.family));
+    let accum_offset = code.descriptor.accum_offset(code.family);
+    let vgprs = uses_of(code, File::Vector);
+    let accumulators = uses_of(code, File::Accumulator);
+    if let Some(last) = highest(&accumulators) {
+        let needed = accum_offset.unwrap_or(0) + last.end();
+        report_overrun(code, last, &budget, needed, reports);
     }
-    let accumulators: RegisterSet = used(File::Accumulator)
-        .map(|(_, registers)| registers)
-        .collect();
-    let under = |registers: Registers| {
-        let offset = accum_offset.filter(|&offset| registers.end() > offset)?;
-        let first = registers.index().max(offset);
-        Some(Registers::accumulator(
-            first - offset,
-            registers.end() - first,
-        ))
-    };
-    let clash = used(File::Vector)
-        .find(|&(_, registers)| under(registers).is_some_and(|under| accumulators.overlaps(under)));
-    let verdict = last_vgpr
-        .filter(|last| clash.is_none() || last.1.end() > vgprs.allocated)
-        .and_then(|last| report(last, &vgprs, last.1.end(), ""));
 
-    let sgprs = Budget::new(
-        code,
-        SGPRS,
-        "SGPRs",
-        descriptor
-            .sgprs(family)
-            .map_or(106, |count| count.next_multiple_of(16)),
-    );
-    let inputs = descriptor.initial_sgprs(family);
-    let inputs_end = inputs
-        .iter()
-        .map(|(registers, _)| registers.end())
-        .max()
-        .unwrap_or(0);
-    let is_reported = last_sgpr
-        .filter(|last| last.1.end() >= inputs_end)
-        .and_then(|last| report(last, &sgprs, last.1.end(), ""))
-        .is_some();
-    // Without preloads a compiler too declares only what it reads, and the least allocation holds the rest.
-    if let Some((severity, verdict)) = sgprs.verdict(inputs_end).filter(|(severity, _)| {
-        !is_reported && (*severity == Severity::Error || descriptor.preload().1 > 0)
-    }) {
+    let Some(last) = highest(&vgprs) else { return };
+    let in_use: RegisterSet = accumulators.iter().map(|used| used.registers).collect();
+    let clash = vgprs.iter().find(|used| {
+        aliased_accumulators(code, used.registers).is_some_and(|aliased| in_use.overlaps(aliased))
+    });
+    if let Some(&clash) = clash {
+        if last.end() > budget.allocated {
+            report_overrun(code, last, &budget, last.end(), reports);
+        }
+        report_overlap(code, clash, Severity::Error, reports);
+    } else if last.end() > budget.declared {
+        report_overrun(code, last, &budget, last.end(), reports);
+    } else {
+        report_overlap(code, last, Severity::Warning, reports);
+    }
+}
+
+fn check_sgprs(code: &Code<'_>, reports: &mut Reports) {
+    let descriptor = code.descriptor;
+    let allocated = descriptor
+        .sgprs(code.family)
+        .map_or(ALL_SGPRS, |count| count.next_multiple_of(16));
+    let budget = Budget::new(code, SGPRS, "SGPRs", allocated);
+    let inputs = descriptor.initial_sgprs(code.family);
+    let input_ends = inputs.iter().map(|(registers, _)| registers.end());
+    let inputs_end = input_ends.max().unwrap_or(0);
+    let last = highest(&uses_of(code, File::Scalar));
+    if let Some(last) = last
+        && last.end() >= inputs_end
+    {
+        report_overrun(code, last, &budget, last.end(), reports);
+        return;
+    }
+
+    // Without preloads a compiler too declares only what it reads, and the least allocation holds
+    // the rest.
+    let (_, preloaded) = descriptor.preload();
+    if let Some(Overrun { severity, reason }) = budget.overrun(inputs_end)
+        && (severity == Severity::Error || preloaded > 0)
+    {
         let message = format!(
-            "the hardware fills s[0:{}], with {} preloaded arguments, but {verdict}",
-            inputs_end - 1,
-            descriptor.preload().1
+            "the hardware fills s[0:{}], with {preloaded} preloaded arguments, but {reason}",
+            inputs_end - 1
         );
         reports
             .add(&RULE, code.directive(SGPRS), message)
             .severity(severity);
-    } else if let Some(last) = last_sgpr.filter(|last| last.1.end() < inputs_end)
-        && let Some((severity, verdict)) = sgprs.verdict(last.1.end())
+    } else if let Some(last) = last
+        && let Some(Overrun { severity, reason }) = budget.overrun(last.end())
     {
+        let message = format!("{} is used, but {reason}", last.registers);
         reports
-            .add(
-                &RULE,
-                code.locate(last.0),
-                format!("{} is used, but {verdict}", last.1),
-            )
+            .add(&RULE, code.locate(last.index), message)
             .severity(severity);
     }
+}
 
-    if let Some((index, registers)) = clash.or(last_vgpr.filter(|_| verdict.is_none()))
-        && let Some((under, offset)) = under(registers).zip(accum_offset)
+/// Reports `used` if the registers that it needs exceed the budget.
+fn report_overrun(code: &Code<'_>, used: Use, budget: &Budget, needed: u16, reports: &mut Reports) {
+    let Some(overrun) = budget.overrun(needed) else {
+        return;
+    };
+    let file = used.registers.file();
+    let accum_offset = code.descriptor.accum_offset(code.family);
+    let mut message = format!("{} is used", used.registers);
+    if file == File::Accumulator
+        && let Some(offset) = accum_offset
     {
-        let message =
-            format!("{registers} lies at or past accum_offset {offset} and overlaps {under}");
-        let finding = reports.add_with(
-            Cause::Same(message.clone()),
-            code.finding(&RULE, index, message),
-        );
-        finding
-            .severity(if clash.is_some() {
-                Severity::Error
-            } else {
-                Severity::Warning
-            })
-            .related(code.directive(ACCUM_OFFSET), "the accumulators start here");
-        make_room(finding);
+        message += &format!(" and ends at register {needed} after accum_offset {offset}");
     }
+    message += &format!(", but {}", overrun.reason);
+
+    let cause = Cause::Same(message.clone());
+    let finding = reports.add_with(cause, code.finding(&RULE, used.index, message));
+    finding.severity(overrun.severity).related(
+        code.directive(budget.directive),
+        format!("{needed} are needed"),
+    );
+    if accum_offset.is_some() && file != File::Scalar {
+        offer_room(code, finding);
+    } else if let Some(edit) = set_number(code, budget.directive, needed) {
+        finding.fix_changing_meaning(format!("Declare {needed}"), vec![edit]);
+    }
+}
+
+/// Reports `used` if it reaches into the accumulators' part of the register file.
+fn report_overlap(code: &Code<'_>, used: Use, severity: Severity, reports: &mut Reports) {
+    let Some(offset) = code.descriptor.accum_offset(code.family) else {
+        return;
+    };
+    let Some(aliased) = aliased_accumulators(code, used.registers) else {
+        return;
+    };
+    let message = format!(
+        "{} lies at or past accum_offset {offset} and overlaps {aliased}",
+        used.registers
+    );
+    let cause = Cause::Same(message.clone());
+    let finding = reports.add_with(cause, code.finding(&RULE, used.index, message));
+    finding
+        .severity(severity)
+        .related(code.directive(ACCUM_OFFSET), "the accumulators start here");
+    offer_room(code, finding);
+}
+
+/// The accumulators that are the same registers as these VGPRs.
+fn aliased_accumulators(code: &Code<'_>, vgprs: Registers) -> Option<Registers> {
+    let offset = code.descriptor.accum_offset(code.family)?;
+    if vgprs.end() <= offset {
+        return None;
+    }
+    let first = vgprs.index().max(offset);
+    Some(Registers::accumulator(first - offset, vgprs.end() - first))
+}
+
+/// Where VGPRs and accumulators share a file, room for one may take new values for two directives.
+fn offer_room(code: &Code<'_>, finding: &mut Diagnostic) {
+    let Some(old_offset) = code.descriptor.accum_offset(code.family) else {
+        return;
+    };
+    let Some(old_total) = code.declared(VGPRS) else {
+        return;
+    };
+    let vgpr_end = highest(&uses_of(code, File::Vector)).map_or(0, Use::end);
+    let offset = old_offset.max(vgpr_end.next_multiple_of(4));
+    let total = match highest(&uses_of(code, File::Accumulator)) {
+        Some(last) => old_total.max(offset + last.end()),
+        None => old_total.max(vgpr_end),
+    };
+
+    let mut changes = Vec::new();
+    let mut edits = Vec::new();
+    for (directive, old, new) in [
+        (ACCUM_OFFSET, old_offset, offset),
+        (VGPRS, old_total, total),
+    ] {
+        if old == new {
+            continue;
+        }
+        changes.push(format!("{directive} {new}"));
+        if let Some(edit) = set_number(code, directive, new) {
+            edits.push(edit);
+        }
+    }
+    finding.help(format!("{} would make room", changes.join(" and ")));
+    if edits.len() == changes.len() {
+        finding.fix_changing_meaning(format!("Declare {total}"), edits);
+    }
+}
+
+/// Only a plain number is replaced. An expression is left to its author.
+fn set_number(code: &Code<'_>, directive: &str, value: u16) -> Option<Edit> {
+    let span = code.directive(directive).span;
+    let is_number = code.kernel.source.slice(span).parse::<u16>().is_ok();
+    is_number.then(|| Edit::replace(span, value.to_string()))
 }

@@ -19,20 +19,61 @@ const POINTER: &str = ".amdhsa_user_sgpr_kernarg_segment_ptr";
 const WORK_ITEM_IDS: &str = ".amdhsa_system_vgpr_workitem_id";
 const AXES: [&str; 3] = ["X", "Y", "Z"];
 
+const DESCRIPTOR: &str = ".amdhsa_kernel";
+
+/// An operand that can hold only what it held when the kernel started.
+#[derive(Clone, Copy)]
+struct Read {
+    index: usize,
+    registers: Registers,
+}
+
+struct Fault {
+    message: String,
+    /// This directive chooses the input.
+    directive: &'static str,
+}
+
+impl Fault {
+    fn new(directive: &'static str, message: String) -> Self {
+        Self { message, directive }
+    }
+}
+
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
     if code.family == Family::Later {
         return;
     }
-    let (program, descriptor) = (code.program, code.descriptor);
-    let watched: RegisterSet = [
+    let reads = reads_of_initial_values(code);
+    let misses_arguments = misses_arguments(code, &reads);
+    for Read { index, registers } in reads {
+        let instruction = &code.program[index];
+        let fault = match registers.file() {
+            File::Scalar => scalar_fault(code, instruction, registers, misses_arguments),
+            File::Vector => vector_fault(code, instruction, registers),
+            File::Special => trap_register_fault(code, registers),
+            _ => None,
+        };
+        if let Some(Fault { message, directive }) = fault {
+            reports
+                .add_with(
+                    Cause::Same(message.clone()),
+                    code.finding(&RULE, index, message),
+                )
+                .related(code.directive(directive), "the inputs are chosen here");
+        }
+    }
+}
+
+fn reads_of_initial_values(code: &Code<'_>) -> Vec<Read> {
+    let program = code.program;
+    let watched = RegisterSet::from_iter([
         Registers::scalar(0, INPUT_SGPRS),
         Registers::vector(0, 3),
         Registers::trap(7),
         Registers::trap(9),
-    ]
-    .into_iter()
-    .collect();
-    let mut reads: Vec<(usize, Registers)> = Vec::new();
+    ]);
+    let mut reads = Vec::new();
     // The state is what no path has written yet.
     code.flow.analyse(
         &watched,
@@ -41,137 +82,145 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         |untouched, _, _| Some(*untouched),
         RegisterSet::intersect,
         |untouched, index| {
-            if untouched.intersects(&program[index].reads) {
-                let is_untouched =
-                    |registers: &Registers| registers.each().all(|one| untouched.overlaps(one));
-                reads.extend(
-                    program[index]
-                        .source_operands()
-                        .filter(is_untouched)
-                        .map(|registers| (index, registers)),
-                );
+            if !untouched.intersects(&program[index].reads) {
+                return;
+            }
+            for registers in program[index].source_operands() {
+                if registers.each().all(|one| untouched.overlaps(one)) {
+                    reads.push(Read { index, registers });
+                }
             }
         },
     );
+    reads
+}
 
-    let inputs = descriptor.initial_sgprs(code.family);
-    let filled: RegisterSet = inputs.iter().map(|&(registers, _)| registers).collect();
-    let list = |which: &dyn Fn(Registers) -> bool| {
-        inputs
-            .iter()
-            .filter(|(at, _)| which(*at))
-            .map(|(at, name)| format!("{name} in {at}"))
-            .collect::<Vec<_>>()
-            .join(", ")
+/// Whether the kernel has buffers as arguments, yet neither reads their pointer nor preloads them.
+fn misses_arguments(code: &Code<'_>, reads: &[Read]) -> bool {
+    let Some(pointer) = code.descriptor.kernarg_pointer() else {
+        return false;
     };
-    let pointer = descriptor.kernarg_pointer();
-    let is_pointer_unread = pointer
-        .is_some_and(|pointer| reads.iter().all(|(_, read)| !read.overlaps(pointer)))
-        && descriptor.preload().1 == 0
-        && code.metadata.is_some_and(|metadata| {
-            metadata
-                .arguments
-                .iter()
-                .any(|argument| argument.kind == "global_buffer")
-        });
-    for (index, read) in reads {
-        let instruction = &program[index];
-        let is_base = instruction.is(&["s_load_"]) && instruction.register_operand(1) == Some(read);
-        let is_pointer = inputs.iter().any(|&(at, name)| {
-            name == "preloaded arguments" && at.overlaps(read)
-                || (at == read && name.ends_with("_ptr"))
-        });
-        let sets_up_scratch = inputs.iter().any(|&(at, name)| {
-            name == "private_segment_buffer"
-                && instruction.is(&["s_add_u32"])
-                && instruction.writes.overlaps(at)
-        });
-        let saves_frame = instruction.is(&["s_mov_b32"]) && read.overlaps(FRAME_POINTERS);
-        let (message, directive) = match (read.file(), pointer) {
-            (File::Scalar, None) if is_base && !is_pointer => (
-                format!("{read} is not the argument pointer: {POINTER} is not enabled"),
-                POINTER,
-            ),
-            (File::Scalar, Some(pointer)) if is_base && is_pointer_unread => {
-                let held = list(&|at| at.overlaps(read));
-                (
-                    format!(
-                        "{read} is not the argument pointer, which is in {pointer}; the hardware puts {}",
-                        if held.is_empty() {
-                            "nothing there"
-                        } else {
-                            &held
-                        }
-                    ),
-                    POINTER,
-                )
-            }
-            // Compilers save registers that hold nothing, and set up scratch that they do not have.
-            (File::Scalar, _)
-                if instruction.is(&["v_writelane"]) || saves_frame || sets_up_scratch =>
-            {
-                continue;
-            }
-            (File::Scalar, _) if !filled.overlaps(read) => {
-                let enabled = if inputs.is_empty() {
-                    "no input".to_owned()
-                } else {
-                    format!("only {}", list(&|_| true))
-                };
-                (
-                    format!(
-                        "{read} is read before anything writes it; the descriptor enables {enabled}"
-                    ),
-                    ".amdhsa_kernel",
-                )
-            }
-            (File::Vector, _) => match work_item_axis(instruction, read, code.family) {
-                Some(axis) if axis >= descriptor.work_item_ids() => (
-                    format!(
-                        "this reads the {} work-item id, which is not enabled; it needs {WORK_ITEM_IDS} {axis}",
-                        AXES[usize::from(axis)]
-                    ),
-                    WORK_ITEM_IDS,
-                ),
-                None if read.count == 1 && read.index() > 0 => (
-                    format!(
-                        "{read} is read before anything writes it; on {} all work-item ids come in v0",
-                        code.target.processor()
-                    ),
-                    WORK_ITEM_IDS,
-                ),
-                _ => continue,
-            },
-            (File::Special, _) if code.family == Family::Gfx12 => {
-                let [x, y, z] = descriptor.work_group_ids();
-                match read == Registers::trap(9) {
-                    true if !x => (
-                        format!("{read} holds the X work-group id, which is not enabled"),
-                        ".amdhsa_system_sgpr_workgroup_id_x",
-                    ),
-                    false if !y && !z => (
-                        format!("{read} holds the Y and Z work-group ids, which are not enabled"),
-                        ".amdhsa_system_sgpr_workgroup_id_y",
-                    ),
-                    _ => continue,
-                }
-            }
-            (File::Special, _) if matches!(code.family, Family::Gfx10 | Family::Gfx11) => (
-                format!(
-                    "{read} holds work-group ids only from gfx12 on; here the hardware fills {}",
-                    list(&|_| true)
-                ),
-                ".amdhsa_kernel",
-            ),
-            _ => continue,
-        };
-        reports
-            .add_with(
-                Cause::Same(message.clone()),
-                code.finding(&RULE, index, message),
-            )
-            .related(code.directive(directive), "the inputs are chosen here");
+    let (_, preloaded) = code.descriptor.preload();
+    let mut arguments = code
+        .metadata
+        .iter()
+        .flat_map(|metadata| &metadata.arguments);
+    preloaded == 0
+        && !reads.iter().any(|read| read.registers.overlaps(pointer))
+        && arguments.any(|argument| argument.kind == "global_buffer")
+}
+
+/// Lists the inputs that the hardware puts into some SGPRs.
+fn inputs_in(code: &Code<'_>, registers: Registers) -> String {
+    let mut inputs = Vec::new();
+    for (at, name) in code.descriptor.initial_sgprs(code.family) {
+        if at.overlaps(registers) {
+            inputs.push(format!("{name} in {at}"));
+        }
     }
+    inputs.join(", ")
+}
+
+fn all_inputs(code: &Code<'_>) -> String {
+    inputs_in(code, Registers::scalar(0, INPUT_SGPRS))
+}
+
+fn scalar_fault(
+    code: &Code<'_>,
+    instruction: &Instruction,
+    read: Registers,
+    misses_arguments: bool,
+) -> Option<Fault> {
+    let is_base = instruction.is(&["s_load_"]) && instruction.register_operand(1) == Some(read);
+    let pointer = code.descriptor.kernarg_pointer();
+    if is_base && pointer.is_none() && !may_hold_pointer(code, read) {
+        let message = format!("{read} is not the argument pointer: {POINTER} is not enabled");
+        return Some(Fault::new(POINTER, message));
+    }
+    let held = inputs_in(code, read);
+    if is_base
+        && misses_arguments
+        && let Some(pointer) = pointer
+    {
+        let held = if held.is_empty() {
+            "nothing there"
+        } else {
+            &held
+        };
+        let message = format!(
+            "{read} is not the argument pointer, which is in {pointer}; the hardware puts {held}"
+        );
+        return Some(Fault::new(POINTER, message));
+    }
+    if !held.is_empty() || is_compiler_idiom(code, instruction, read) {
+        return None;
+    }
+    let enabled = match all_inputs(code).as_str() {
+        "" => "no input".to_owned(),
+        inputs => format!("only {inputs}"),
+    };
+    let message =
+        format!("{read} is read before anything writes it; the descriptor enables {enabled}");
+    Some(Fault::new(DESCRIPTOR, message))
+}
+
+fn may_hold_pointer(code: &Code<'_>, read: Registers) -> bool {
+    let inputs = code.descriptor.initial_sgprs(code.family);
+    inputs.iter().any(|&(at, name)| match name {
+        "preloaded arguments" => at.overlaps(read),
+        _ => at == read && name.ends_with("_ptr"),
+    })
+}
+
+/// Compilers save registers that hold nothing, and set up scratch that they do not have.
+fn is_compiler_idiom(code: &Code<'_>, instruction: &Instruction, read: Registers) -> bool {
+    let inputs = code.descriptor.initial_sgprs(code.family);
+    let writes_scratch_buffer = inputs
+        .iter()
+        .any(|&(at, name)| name == "private_segment_buffer" && instruction.writes.overlaps(at));
+    instruction.is(&["v_writelane"])
+        || (instruction.is(&["s_mov_b32"]) && read.overlaps(FRAME_POINTERS))
+        || (instruction.is(&["s_add_u32"]) && writes_scratch_buffer)
+}
+
+fn vector_fault(code: &Code<'_>, instruction: &Instruction, read: Registers) -> Option<Fault> {
+    let message = match work_item_axis(instruction, read, code.family) {
+        Some(axis) if axis >= code.descriptor.work_item_ids() => format!(
+            "this reads the {} work-item id, which is not enabled; it needs {WORK_ITEM_IDS} {axis}",
+            AXES[usize::from(axis)]
+        ),
+        None if read.count == 1 && read.index() > 0 => format!(
+            "{read} is read before anything writes it; on {} all work-item ids come in v0",
+            code.target.processor()
+        ),
+        _ => return None,
+    };
+    Some(Fault::new(WORK_ITEM_IDS, message))
+}
+
+/// From gfx12 on, the work-group ids come in ttmp9 and ttmp7.
+fn trap_register_fault(code: &Code<'_>, read: Registers) -> Option<Fault> {
+    if matches!(code.family, Family::Gfx10 | Family::Gfx11) {
+        let message = format!(
+            "{read} holds work-group ids only from gfx12 on; here the hardware fills {}",
+            all_inputs(code)
+        );
+        return Some(Fault::new(DESCRIPTOR, message));
+    }
+    if code.family != Family::Gfx12 {
+        return None;
+    }
+    let [x, y, z] = code.descriptor.work_group_ids();
+    let holds_x = read == Registers::trap(9);
+    if holds_x && !x {
+        let message = format!("{read} holds the X work-group id, which is not enabled");
+        return Some(Fault::new(".amdhsa_system_sgpr_workgroup_id_x", message));
+    }
+    if !holds_x && !y && !z {
+        let message = format!("{read} holds the Y and Z work-group ids, which are not enabled");
+        return Some(Fault::new(".amdhsa_system_sgpr_workgroup_id_y", message));
+    }
+    None
 }
 
 /// Which work-item id an instruction takes from an untouched VGPR.

@@ -18,37 +18,30 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     let Some(metadata) = code.metadata else {
         return;
     };
-    let (allowed, at) = (metadata.max_threads, code.metadata_key(metadata, KEY));
+    let allowed = metadata.max_threads;
+    let at = code.metadata_key(metadata, KEY);
     if allowed > HARDWARE_LIMIT {
-        reports
-            .add(
-                &RULE,
-                at,
-                format!(
-                    "{KEY} is {allowed}, and a work-group has at most {HARDWARE_LIMIT} threads"
-                ),
-            )
-            .severity(Severity::Warning);
+        let message =
+            format!("{KEY} is {allowed}, and a work-group has at most {HARDWARE_LIMIT} threads");
+        reports.add(&RULE, at, message).severity(Severity::Warning);
         return;
     }
-    let geometry = code
-        .config()
-        .map(|(config, _)| Geometry::of(config, code.descriptor.wave_size()));
-    if let Some((threads, span)) = geometry
-        .and_then(|geometry| geometry.threads)
-        .filter(|&(threads, _)| threads != allowed)
-    {
-        let finding = reports.add(
-            &RULE,
-            code.at(span),
-            format!("the config makes work-groups of {threads} threads, but {KEY} is {allowed}"),
-        );
-        finding
-            .severity(if threads > allowed {
-                Severity::Error
-            } else {
-                Severity::Warning
-            })
-            .related(at, "the kernel's size");
+    let Some((config, _)) = code.config() else {
+        return;
+    };
+    let geometry = Geometry::of(config, code.descriptor.wave_size());
+    let Some((threads, span)) = geometry.threads else {
+        return;
+    };
+    if threads == allowed {
+        return;
+    }
+    let message =
+        format!("the config makes work-groups of {threads} threads, but {KEY} is {allowed}");
+    let finding = reports
+        .add(&RULE, code.at(span), message)
+        .related(at, "the kernel's size");
+    if threads < allowed {
+        finding.severity(Severity::Warning);
     }
 }

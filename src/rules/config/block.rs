@@ -1,5 +1,6 @@
-use crate::diagnostic::{Diagnostic, Findings, Rule, Severity};
+use crate::diagnostic::{Diagnostic, Rule, Severity};
 use crate::kernel::{CONFIG_KEY, Kernel};
+use crate::rules::reports::Reports;
 use crate::text::{Edit, Span, did_you_mean, nearest_name};
 
 pub static RULE: Rule = Rule {
@@ -20,20 +21,20 @@ pub fn is_cut_off(diagnostic: &Diagnostic) -> bool {
     diagnostic.rule == RULE.name && diagnostic.message.ends_with(CUT_OFF)
 }
 
-/// Reports a block that the file ends in. Everything else found in such a file would follow from that.
-pub fn check_cut_off(kernel: &Kernel, findings: &mut Findings<'_>) -> bool {
-    let unclosed = kernel.metadata.iter().find(|block| block.closer.is_none());
-    unclosed.is_some_and(|block| {
-        let last = kernel.source.line_count();
-        let message =
-            format!("the file ends at line {last} without .end_amdgpu_metadata; {CUT_OFF}");
-        findings.report(&RULE, block.opener, message);
-        true
-    })
+/// Reports a block that the file ends in, and returns whether there is one. Everything else found
+/// in such a file would follow from that.
+pub fn check_cut_off(kernel: &Kernel, reports: &mut Reports) -> bool {
+    let Some(block) = kernel.metadata.iter().find(|block| block.closer.is_none()) else {
+        return false;
+    };
+    let last = kernel.source.line_count();
+    let message = format!("the file ends at line {last} without .end_amdgpu_metadata; {CUT_OFF}");
+    reports.add_at(&RULE, block.opener, message);
+    true
 }
 
 /// Whether Tensile finds the lines that were meant for it.
-pub fn check_markers(kernel: &Kernel, findings: &mut Findings<'_>) -> bool {
+pub fn check_markers(kernel: &Kernel, reports: &mut Reports) -> bool {
     let blocks = &kernel.tensile.blocks;
     let (marker, effect) = match blocks.last() {
         Some(block) if block.is_closed => return true,
@@ -41,8 +42,8 @@ pub fn check_markers(kernel: &Kernel, findings: &mut Findings<'_>) -> bool {
         None => ("---", "Tensile does not see the config block"),
     };
     if let Some((line, flaw)) = near_marker(kernel, marker) {
-        findings
-            .report(
+        reports
+            .add_at(
                 &RULE,
                 line,
                 format!("{effect} because of the {flaw}: the line must be exactly `{marker}`"),
@@ -54,7 +55,7 @@ pub fn check_markers(kernel: &Kernel, findings: &mut Findings<'_>) -> bool {
     } else if let Some(block) = blocks.last() {
         let message =
             "no `...` line closes this block, so Tensile reads the rest of the file as YAML";
-        let diagnostic = findings.report(&RULE, block.opener, message);
+        let diagnostic = reports.add_at(&RULE, block.opener, message);
         if let Some(metadata) = kernel
             .metadata
             .iter()
@@ -67,14 +68,14 @@ pub fn check_markers(kernel: &Kernel, findings: &mut Findings<'_>) -> bool {
             );
         }
     } else if let Some(entry) = kernel.metadata_entry(CONFIG_KEY) {
-        findings.report(
+        reports.add_at(
             &RULE,
             entry.key.span,
             format!("{effect}: it must stand between a `---` and a `...` line"),
         );
     } else {
-        findings
-            .report(
+        reports
+            .add_at(
                 &RULE,
                 Span::default(),
                 "the file has no custom.config block",
@@ -84,58 +85,67 @@ pub fn check_markers(kernel: &Kernel, findings: &mut Findings<'_>) -> bool {
     false
 }
 
-/// A line of the metadata that would be `marker` but for what surrounds it.
+/// Finds a line of the metadata that would be `marker` but for what surrounds it, and names that.
 fn near_marker(kernel: &Kernel, marker: &str) -> Option<(Span, &'static str)> {
     let source = &kernel.source;
-    let mut lines = kernel
-        .metadata
-        .iter()
-        .flat_map(|m| source.line_of(m.body.start)..source.line_of(m.body.end));
-    lines.find_map(|line| {
-        let flaw = match source.line(line).trim_start().strip_prefix(marker)? {
-            "" if source.line(line) == marker => return None,
-            "" => "indentation",
-            rest if rest.trim().is_empty() => "trailing space",
-            rest if rest.trim_start().starts_with(['#', ';', '/']) => "comment after the marker",
-            _ => return None,
-        };
-        Some((source.line_span(line), flaw))
-    })
-}
-
-pub fn check_config_key(kernel: &Kernel, findings: &mut Findings<'_>) {
-    let (Some(root), Some(block)) = (&kernel.tensile.document.root, kernel.tensile.blocks.first())
-    else {
-        return;
-    };
-    match root.entry(CONFIG_KEY) {
-        Some(entry) if entry.value.is_map() => {}
-        Some(entry) => {
-            findings.report(
-                &RULE,
-                entry.key.span,
-                "custom.config must hold indented `key: value` lines",
-            );
-        }
-        None => {
-            let is_slip = |key: &str| nearest_name(key, [CONFIG_KEY]).is_some();
-            let slip = root
-                .entries()
-                .iter()
-                .find(|entry| is_slip(&entry.name()))
-                .map(|entry| entry.key.span);
-            let message = format!(
-                "the block has no custom.config{}",
-                did_you_mean(slip.map(|_| CONFIG_KEY))
-            );
-            let diagnostic = findings.report(&RULE, slip.unwrap_or(block.opener), message);
-            match slip {
-                Some(span) => diagnostic.fix(
-                    "Rename it to custom.config",
-                    vec![Edit::replace(span, CONFIG_KEY)],
-                ),
-                None => diagnostic.help(PLAIN_HINT),
-            };
+    for block in &kernel.metadata {
+        for line in source.line_of(block.body.start)..source.line_of(block.body.end) {
+            if let Some(flaw) = flaw_of_marker(source.line(line), marker) {
+                return Some((source.line_span(line), flaw));
+            }
         }
     }
+    None
+}
+
+fn flaw_of_marker(line: &str, marker: &str) -> Option<&'static str> {
+    if line == marker {
+        return None;
+    }
+    let rest = line.trim_start().strip_prefix(marker)?;
+    if rest.is_empty() {
+        Some("indentation")
+    } else if rest.trim().is_empty() {
+        Some("trailing space")
+    } else if rest.trim_start().starts_with(['#', ';', '/']) {
+        Some("comment after the marker")
+    } else {
+        None
+    }
+}
+
+pub fn check_config_key(kernel: &Kernel, reports: &mut Reports) {
+    let Some(root) = &kernel.tensile.document.root else {
+        return;
+    };
+    let Some(block) = kernel.tensile.blocks.first() else {
+        return;
+    };
+    if let Some(entry) = root.entry(CONFIG_KEY) {
+        if !entry.value.is_map() {
+            let message = "custom.config must hold indented `key: value` lines";
+            reports.add_at(&RULE, entry.key.span, message);
+        }
+        return;
+    }
+    let message = "the block has no custom.config";
+    let is_misspelling = |key: &str| nearest_name(key, [CONFIG_KEY]).is_some();
+    let Some(misspelled) = root
+        .entries()
+        .iter()
+        .find(|entry| is_misspelling(&entry.name()))
+    else {
+        reports
+            .add_at(&RULE, block.opener, message)
+            .help(PLAIN_HINT);
+        return;
+    };
+    let span = misspelled.key.span;
+    let advice = did_you_mean(Some(CONFIG_KEY));
+    reports
+        .add_at(&RULE, span, format!("{message}{advice}"))
+        .fix(
+            "Rename it to custom.config",
+            vec![Edit::replace(span, CONFIG_KEY)],
+        );
 }

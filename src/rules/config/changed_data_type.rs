@@ -1,7 +1,10 @@
 use super::Context;
-use crate::diagnostic::{Findings, Location, Rule, Severity};
+use crate::diagnostic::{Location, Rule, Severity};
 use crate::isa::Family;
+use crate::rules::reports::Reports;
+use crate::tensile::Table;
 use crate::text::Edit;
+use crate::yaml::Entry;
 
 pub static RULE: Rule = Rule {
     name: "changed-data-type",
@@ -12,37 +15,28 @@ formats, and FNUZ is `f8n` and `b8n`. An old config still passes Tensile's check
 build with a 2024 Tensile, import its table and keep `f8`. gfx950 and gfx12 have only the OCP formats.",
 };
 
-pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
-    let (problem, table) = (context.problem?, context.table);
-    let target = context.target?;
+pub fn check(context: &Context<'_>, reports: &mut Reports) {
+    let Some(problem) = context.problem else {
+        return;
+    };
+    let Some(target) = context.target else { return };
     let is_fnuz = match target.family() {
         Family::Gfx942 => true,
         Family::Gfx950 | Family::Gfx12 => false,
-        _ => return None,
+        _ => return,
     };
-    let changes: Vec<Edit> = (problem.node.entries().iter())
-        .filter(|entry| {
-            table
-                .problem_type
-                .get(&entry.name())
-                .is_some_and(|key| key.types == ["datatype"])
-        })
-        .filter_map(|entry| {
-            let name = &table.data_type(&entry.value)?.char;
-            let own = if is_fnuz {
-                format!("{name}N")
-            } else {
-                name.strip_suffix('N')?.to_owned()
-            };
-            Some(Edit::replace(
-                entry.value.span,
-                table.data_type_named(&own)?.char.to_lowercase(),
-            ))
-        })
-        .collect();
-    let (first, others) = changes.split_first()?;
-    let source = findings.source;
-    let (written, meant) = (source.slice(first.span), &first.text);
+    let mut edits = Vec::new();
+    for entry in problem.node.entries() {
+        if let Some(meant) = native_spelling(context.table, entry, is_fnuz) {
+            edits.push(Edit::replace(entry.value.span, meant));
+        }
+    }
+    let Some((first, others)) = edits.split_first() else {
+        return;
+    };
+    let source = &context.kernel.source;
+    let written = source.slice(first.span);
+    let meant = &first.text;
     let meaning = if is_fnuz {
         "now means the OCP"
     } else {
@@ -52,10 +46,23 @@ pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
         "{written} {meaning} format, which {} does not have; its own is {meant}",
         target.processor()
     );
-    let diagnostic = findings.report(&RULE, first.span, message);
+    let diagnostic = reports.add_at(&RULE, first.span, message);
     for other in others {
         diagnostic.related(Location::new(source, other.span), "and here");
     }
-    diagnostic.fix_changing_meaning(format!("Write {meant}"), changes.clone());
-    Some(())
+    diagnostic.fix_changing_meaning(format!("Write {meant}"), edits.clone());
+}
+
+/// If the entry names an 8-bit float of the other format, returns the name of the target's own.
+fn native_spelling(table: &Table, entry: &Entry, is_fnuz: bool) -> Option<String> {
+    if table.problem_type.get(&entry.name())?.types != ["datatype"] {
+        return None;
+    }
+    let name = &table.data_type(&entry.value)?.char;
+    let native = if is_fnuz {
+        format!("{name}N")
+    } else {
+        name.strip_suffix('N')?.to_owned()
+    };
+    Some(table.data_type_named(&native)?.char.to_lowercase())
 }

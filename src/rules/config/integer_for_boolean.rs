@@ -1,5 +1,6 @@
 use super::Context;
-use crate::diagnostic::{Findings, Rule, Severity};
+use crate::diagnostic::{Rule, Severity};
+use crate::rules::reports::Reports;
 use crate::tensile::Parameter;
 use crate::text::Edit;
 use crate::yaml::Entry;
@@ -12,14 +13,17 @@ pub static RULE: Rule = Rule {
 versions check exact types and refuse it. `true` and `false` work in all.",
 };
 
+/// Returns whether the entry is a boolean that is written as 0 or 1.
 pub fn check(
     context: &Context<'_>,
     parameter: &Parameter,
     entry: &Entry,
-    findings: &mut Findings<'_>,
+    reports: &mut Reports,
 ) -> bool {
-    let Some(number @ (0 | 1)) = entry.value.as_int().filter(|_| parameter.types == ["bool"])
-    else {
+    if parameter.types != ["bool"] {
+        return false;
+    }
+    let Some(number @ (0 | 1)) = entry.value.as_int() else {
         return false;
     };
     if context.table.exact_types {
@@ -28,7 +32,7 @@ pub fn check(
             "{} is a boolean: write {meant}, since newer Tensile refuses {number}",
             entry.name()
         );
-        findings.report(&RULE, entry.value.span, message).fix(
+        reports.add_at(&RULE, entry.value.span, message).fix(
             format!("Write {meant}"),
             vec![Edit::replace(entry.value.span, meant)],
         );

@@ -1,5 +1,6 @@
 use super::Context;
-use crate::diagnostic::{Diagnostic, Findings, Rule, Severity};
+use crate::diagnostic::{Rule, Severity};
+use crate::rules::reports::Reports;
 use crate::tensile::{Allowed, Parameter};
 use crate::text::{Edit, did_you_mean, join_or, nearest_name};
 use crate::yaml::{Entry, Node, Value};
@@ -13,72 +14,97 @@ pub static RULE: Rule = Rule {
 (`WorkGroup`, `WavefrontSize`, `ISA` and others), an unlisted value is a warning.",
 };
 
+/// Returns whether this settles the entry: its value is refused, or is a data type.
 pub fn check(
     context: &Context<'_>,
     parameter: &Parameter,
     entry: &Entry,
-    findings: &mut Findings<'_>,
+    reports: &mut Reports,
 ) -> bool {
+    let single = std::slice::from_ref(&entry.value);
     let spellings = match parameter.types.first().map(String::as_str) {
-        Some("datatype") => std::slice::from_ref(&entry.value),
-        Some("datatypes") => entry
-            .value
-            .as_list()
-            .unwrap_or(std::slice::from_ref(&entry.value)),
+        Some("datatype") => single,
+        Some("datatypes") => entry.value.as_list().unwrap_or(single),
         _ => {
-            return report_outside(parameter.allowed.as_ref(), "cannot", entry, findings).is_some();
+            return check_listed(
+                context,
+                parameter.allowed.as_ref(),
+                Severity::Error,
+                entry,
+                reports,
+            );
         }
     };
     let table = context.table;
-    for spelling in spellings
-        .iter()
-        .filter(|spelling| table.data_type(spelling).is_none() && !table.data_types.is_empty())
-    {
-        let chars = join_or(table.data_types.iter().map(|data_type| &data_type.char));
-        findings.report(
-            &RULE,
-            spelling.span,
-            format!(
-                "{} cannot be {spelling}; the data types are {chars}",
+    if table.data_types.is_empty() {
+        return true;
+    }
+    for spelling in spellings {
+        if table.data_type(spelling).is_none() {
+            let known = join_or(table.data_types.iter().map(|data_type| &data_type.char));
+            let message = format!(
+                "{} cannot be {spelling}; the data types are {known}",
                 entry.name()
-            ),
-        );
+            );
+            reports.add_at(&RULE, spelling.span, message);
+        }
     }
     true
 }
 
-pub fn check_advised(parameter: &Parameter, entry: &Entry, findings: &mut Findings<'_>) -> bool {
-    let found = report_outside(parameter.advised.as_ref(), "should not", entry, findings);
-    found
-        .map(|diagnostic| diagnostic.severity(Severity::Warning))
-        .is_some()
+/// Warns of a value that Tensile refuses only in the kernels that it generates.
+pub fn check_advised(
+    context: &Context<'_>,
+    parameter: &Parameter,
+    entry: &Entry,
+    reports: &mut Reports,
+) {
+    check_listed(
+        context,
+        parameter.advised.as_ref(),
+        Severity::Warning,
+        entry,
+        reports,
+    );
 }
 
-fn report_outside<'a>(
+/// Reports a value that is not among `allowed`, and returns whether it did.
+fn check_listed(
+    context: &Context<'_>,
     allowed: Option<&Allowed>,
-    verb: &str,
+    severity: Severity,
     entry: &Entry,
-    findings: &'a mut Findings<'_>,
-) -> Option<&'a mut Diagnostic> {
+    reports: &mut Reports,
+) -> bool {
     let value = &entry.value;
-    let allowed = allowed.filter(|allowed| !allowed.contains(value))?;
+    let Some(allowed) = allowed else { return false };
+    if allowed.contains(value) {
+        return false;
+    }
     let word = value
         .as_str()
         .and_then(|text| nearest_name(text, allowed.words()));
-    let number = value
-        .as_number()
-        .filter(|_| !matches!(value.value, Value::Bool(_)))
-        .and_then(|n| allowed.nearest(n));
-    let advice = number.map_or_else(
-        || did_you_mean(word),
-        |number| format!("; the nearest value is {number}"),
-    );
-    let read_as = how_it_was_read(findings.source.slice(value.span), value);
+    let number = match value.value {
+        Value::Bool(_) => None,
+        _ => value.as_number().and_then(|number| allowed.nearest(number)),
+    };
+    let advice = match number {
+        Some(number) => format!("; the nearest value is {number}"),
+        None => did_you_mean(word),
+    };
+    let verb = if severity == Severity::Error {
+        "cannot"
+    } else {
+        "should not"
+    };
+    let read_as = how_it_was_read(context.kernel.source.slice(value.span), value);
     let message = format!(
         "{} {verb} be {value}{read_as}: it takes {allowed}{advice}",
         entry.name()
     );
-    let diagnostic = findings.report(&RULE, value.span, message);
+    let diagnostic = reports
+        .add_at(&RULE, value.span, message)
+        .severity(severity);
     if let Some(meant) = number
         .map(|number| number.to_string())
         .or(word.map(str::to_owned))
@@ -88,7 +114,7 @@ fn report_outside<'a>(
             vec![Edit::replace(value.span, meant)],
         );
     }
-    Some(diagnostic)
+    true
 }
 
 /// Says so where PyYAML makes something else of a scalar than it looks like.

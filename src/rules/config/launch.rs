@@ -1,5 +1,6 @@
 use super::{Context, wrong_type};
-use crate::diagnostic::{Findings, Rule, Severity};
+use crate::diagnostic::{Rule, Severity};
+use crate::rules::reports::Reports;
 use crate::tensile::{Launch, MATRIX_INSTRUCTION, PROBLEM_TYPE, SUPPORT_PARAMS};
 use crate::text::{Span, did_you_mean, join_or, nearest_name};
 use crate::yaml::{Entry, Node};
@@ -23,70 +24,61 @@ const OPTIONAL: [&str; 5] = [
     "workspaceSizePerElemBias",
 ];
 
-pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) {
+/// A message lists the possible words only if they are fewer than this.
+const MAX_LISTED: usize = 20;
+
+pub fn check(context: &Context<'_>, reports: &mut Reports) {
     let Some(launch) = &context.table.launch else {
         return;
     };
-    let block = context.config.entry("CustomKernel");
-    match block {
-        Some(block) if block.value.is_map() => check_block(launch, block, findings),
-        Some(block) => wrong_type::report_not_mapping(block, findings),
-        None => check_inference(context, launch, findings),
+    match context.config.entry("CustomKernel") {
+        Some(block) if block.value.is_map() => check_block(launch, block, reports),
+        Some(block) => wrong_type::report_not_mapping(block, reports),
+        None => check_inference(context, launch, reports),
     }
-    check_persistent_arguments(context.config, findings);
-    if let Some(source) = context.config.entry("Source") {
-        let keys = [
-            "Version",
-            "Features",
-            PROBLEM_TYPE,
-            MATRIX_INSTRUCTION,
-            "CustomKernel",
-        ];
-        let mut missing: Vec<&str> = keys
-            .into_iter()
-            .filter(|key| context.config.get(key).is_none())
-            .collect();
-        missing.extend(
-            source
-                .value
-                .get("Origin")
-                .is_none()
-                .then_some("Source.Origin"),
+    check_persistent_arguments(context.config, reports);
+    check_external(context.config, reports);
+}
+
+fn check_external(config: &Node, reports: &mut Reports) {
+    let Some(source) = config.entry("Source") else {
+        return;
+    };
+    let mut missing = vec![
+        "Version",
+        "Features",
+        PROBLEM_TYPE,
+        MATRIX_INSTRUCTION,
+        "CustomKernel",
+    ];
+    missing.retain(|key| config.get(key).is_none());
+    if source.value.get("Origin").is_none() {
+        missing.push("Source.Origin");
+    }
+    if !missing.is_empty() {
+        let message = format!(
+            "a kernel with Source is external and also needs {}",
+            missing.join(", ")
         );
-        if !missing.is_empty() {
-            let message = format!(
-                "a kernel with Source is external and also needs {}",
-                missing.join(", ")
-            );
-            findings.report(&RULE, source.key.span, message);
-        }
+        reports.add_at(&RULE, source.key.span, message);
     }
 }
 
-fn check_keys(
-    map: &Node,
-    at: Span,
-    required: &[&str],
-    optional: &[&str],
-    findings: &mut Findings<'_>,
-) {
-    for key in required.iter().filter(|key| map.get(key).is_none()) {
-        findings.report(&RULE, at, format!("`{key}` is required here"));
+fn check_keys(map: &Node, at: Span, required: &[&str], optional: &[&str], reports: &mut Reports) {
+    for key in required {
+        if map.get(key).is_none() {
+            reports.add_at(&RULE, at, format!("`{key}` is required here"));
+        }
     }
-    let known = || required.iter().chain(optional).copied();
-    for entry in map
-        .entries()
-        .iter()
-        .filter(|entry| !known().any(|key| key == entry.name()))
-    {
-        let message = format!(
-            "unknown key {}{}",
-            entry.name(),
-            did_you_mean(nearest_name(&entry.name(), known()))
-        );
-        findings
-            .report(&RULE, entry.key.span, message)
-            .severity(Severity::Warning);
+    let known = [required, optional].concat();
+    for entry in map.entries() {
+        let name = entry.name();
+        if !known.contains(&name.as_str()) {
+            let advice = did_you_mean(nearest_name(&name, known.iter().copied()));
+            reports
+                .add_at(&RULE, entry.key.span, format!("unknown key {name}{advice}"))
+                .severity(Severity::Warning);
+        }
     }
 }
 
@@ -95,54 +87,27 @@ fn check_word(
     kind: &str,
     known: &[String],
     severity: Severity,
-    findings: &mut Findings<'_>,
+    reports: &mut Reports,
 ) {
     let word = node.as_str().unwrap_or_default();
     if !known.iter().any(|listed| listed == word) {
         let advice = match nearest_name(word, known.iter().map(String::as_str)) {
-            None if known.len() < 20 => format!("; it takes {}", join_or(known)),
+            None if known.len() < MAX_LISTED => format!("; it takes {}", join_or(known)),
             nearest => did_you_mean(nearest),
         };
-        findings
-            .report(&RULE, node.span, format!("unknown {kind} {node}{advice}"))
+        reports
+            .add_at(&RULE, node.span, format!("unknown {kind} {node}{advice}"))
             .severity(severity);
     }
 }
 
-fn check_block(launch: &Launch, block: &Entry, findings: &mut Findings<'_>) {
+fn check_block(launch: &Launch, block: &Entry, reports: &mut Reports) {
     let map = &block.value;
-    check_keys(map, block.key.span, &REQUIRED, &OPTIONAL, findings);
-    for key in ["macrotile", "threads"] {
-        let is_triple = |items: Vec<i64>| {
-            items.len() == 3
-                && items
-                    .iter()
-                    .all(|&item| item >= i64::from(key == "threads"))
-        };
-        if let Some(node) = map
-            .get(key)
-            .filter(|node| !node.as_ints().is_some_and(is_triple))
-        {
-            findings.report(
-                &RULE,
-                node.span,
-                format!("{key} must be three positive integers, not {node}"),
-            );
-        }
-    }
+    check_keys(map, block.key.span, &REQUIRED, &OPTIONAL, reports);
+    check_triple(map, "macrotile", 0, reports);
+    check_triple(map, "threads", 1, reports);
     if let Some(grid) = map.get("grid") {
-        match grid.as_list() {
-            Some(sides @ [_, _, _]) => sides.iter().for_each(|side| {
-                check_word(side, "grid", &launch.grids, Severity::Error, findings)
-            }),
-            _ => {
-                _ = findings.report(
-                    &RULE,
-                    grid.span,
-                    "grid must have three items, such as [TilesX, TilesY, Batch]",
-                )
-            }
-        }
+        check_grid(launch, grid, reports);
     }
     if let Some(workspace) = map.get("workspaceType") {
         check_word(
@@ -150,18 +115,37 @@ fn check_block(launch: &Launch, block: &Entry, findings: &mut Findings<'_>) {
             "workspace type",
             &launch.workspace_types,
             Severity::Error,
-            findings,
+            reports,
         );
     }
-    let Some(arguments) = map.get("args") else {
+    if let Some(arguments) = map.get("args") {
+        check_arguments(launch, arguments, reports);
+    }
+}
+
+fn check_triple(map: &Node, key: &str, least: i64, reports: &mut Reports) {
+    let Some(node) = map.get(key) else { return };
+    let items = node.as_ints().unwrap_or_default();
+    if items.len() != 3 || items.iter().any(|&item| item < least) {
+        let message = format!("{key} must be three positive integers, not {node}");
+        reports.add_at(&RULE, node.span, message);
+    }
+}
+
+fn check_grid(launch: &Launch, grid: &Node, reports: &mut Reports) {
+    let Some(sides @ [_, _, _]) = grid.as_list() else {
+        let message = "grid must have three items, such as [TilesX, TilesY, Batch]";
+        reports.add_at(&RULE, grid.span, message);
         return;
     };
-    let Some(arguments) = arguments.as_list() else {
-        findings.report(
-            &RULE,
-            arguments.span,
-            "args must be a list of {type, semantic}",
-        );
+    for side in sides {
+        check_word(side, "grid", &launch.grids, Severity::Error, reports);
+    }
+}
+
+fn check_arguments(launch: &Launch, list: &Node, reports: &mut Reports) {
+    let Some(arguments) = list.as_list() else {
+        reports.add_at(&RULE, list.span, "args must be a list of {type, semantic}");
         return;
     };
     for argument in arguments {
@@ -170,33 +154,23 @@ fn check_block(launch: &Launch, block: &Entry, findings: &mut Findings<'_>) {
             argument.span,
             &["type", "semantic"],
             &["padding", "index"],
-            findings,
+            reports,
         );
         for (key, known) in [
             ("type", &launch.argument_types),
             ("semantic", &launch.semantics),
         ] {
             if let Some(word) = argument.get(key) {
-                check_word(
-                    word,
-                    &format!("argument {key}"),
-                    known,
-                    Severity::Warning,
-                    findings,
-                );
+                let kind = format!("argument {key}");
+                check_word(word, &kind, known, Severity::Warning, reports);
             }
         }
     }
 }
 
+/// Whether the name is one of a series that Tensile knows, such as `strideA1` or `SizesFree0`.
 fn is_numbered_name(name: &str) -> bool {
-    let numbered = |rest: Option<&str>| {
-        rest.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
-    };
-    let tensor_stride = name
-        .strip_prefix("stride")
-        .and_then(|rest| rest.strip_prefix(|c: char| c.is_ascii_uppercase()));
-    let prefixes = [
+    const SERIES: [&str; 6] = [
         "SizesFree",
         "SizesSum",
         "strideMetadata",
@@ -204,21 +178,24 @@ fn is_numbered_name(name: &str) -> bool {
         "strideMXSB",
         "StrideE",
     ];
-    numbered(tensor_stride)
-        || prefixes
-            .iter()
-            .any(|prefix| numbered(name.strip_prefix(prefix)))
-        || ["MagicNumberSize", "MagicShiftSize"]
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
+    if name.starts_with("MagicNumberSize") || name.starts_with("MagicShiftSize") {
+        return true;
+    }
+    if let Some(rest) = name.strip_prefix("stride")
+        && let [b'A'..=b'Z', b'0'..=b'9', ..] = rest.as_bytes()
+    {
+        return true;
+    }
+    let mut endings = SERIES.iter().filter_map(|series| name.strip_prefix(series));
+    endings.any(|ending| ending.starts_with(|c: char| c.is_ascii_digit()))
 }
 
-fn check_inference(context: &Context<'_>, launch: &Launch, findings: &mut Findings<'_>) {
+fn check_inference(context: &Context<'_>, launch: &Launch, reports: &mut Reports) {
     let Some(declared) = context.kernel.declared_kernels().first() else {
         return;
     };
     let Some(arguments) = declared.get(".args").and_then(Node::as_list) else {
-        findings.report(
+        reports.add_at(
             &RULE,
             declared.span,
             "there is no CustomKernel block, and no .args to infer it from",
@@ -231,7 +208,7 @@ fn check_inference(context: &Context<'_>, launch: &Launch, findings: &mut Findin
         .filter(|argument| argument.get(".expression").is_none())
     {
         let Some(node) = argument.get(".name") else {
-            findings.report(
+            reports.add_at(
                 &RULE,
                 argument.span,
                 "there is no CustomKernel block, and this argument has no .name to infer it from",
@@ -247,50 +224,54 @@ fn check_inference(context: &Context<'_>, launch: &Launch, findings: &mut Findin
             let message = format!(
                 "there is no CustomKernel block, and Tensile cannot infer one from the name {node}{nearest}"
             );
-            findings.report(&RULE, node.span, message);
+            reports.add_at(&RULE, node.span, message);
         }
     }
 }
 
-fn check_persistent_arguments(config: &Node, findings: &mut Findings<'_>) -> Option<()> {
-    let support = config.get(SUPPORT_PARAMS)?;
+fn check_persistent_arguments(config: &Node, reports: &mut Reports) {
+    let Some(support) = config.get(SUPPORT_PARAMS) else {
+        return;
+    };
     let arguments = config
         .get("CustomKernel")
         .and_then(|block| block.get("args")?.as_list());
-    let is = |argument: &Node, semantic: &str| {
-        argument.get("semantic").and_then(Node::as_str) == Some(semantic)
+    let version = support.get("PersistentLoopArgsVersion");
+    let Some(version) = version.filter(|version| version.as_int() == Some(1)) else {
+        let mut arguments = arguments.unwrap_or_default().iter();
+        if let Some(grid) = arguments.find(|argument| has_semantic(argument, "PersistentGrid")) {
+            let message = "a PersistentGrid argument needs PersistentLoopArgsVersion: 1";
+            reports.add_at(&RULE, grid.span, message);
+        }
+        return;
     };
-    let Some(version) = support
-        .get("PersistentLoopArgsVersion")
-        .filter(|version| version.as_int() == Some(1))
-    else {
-        let grid = arguments?
-            .iter()
-            .find(|argument| is(argument, "PersistentGrid"))?;
-        findings.report(
-            &RULE,
-            grid.span,
-            "a PersistentGrid argument needs PersistentLoopArgsVersion: 1",
-        );
-        return None;
+    let Some(layout_version) = support.get("KernArgsVersion") else {
+        return;
     };
-    if support.get("KernArgsVersion")?.as_int() != Some(3) {
-        findings.report(
-            &RULE,
-            version.span,
-            "PersistentLoopArgsVersion 1 needs KernArgsVersion 3",
-        );
+    if layout_version.as_int() != Some(3) {
+        let message = "PersistentLoopArgsVersion 1 needs KernArgsVersion 3";
+        reports.add_at(&RULE, version.span, message);
     }
-    let is_word = |argument: &Node| {
-        argument.get("type").and_then(Node::as_str) == Some("uint32")
-            && !argument.get("padding").is_some_and(Node::is_truthy)
-    };
-    let is_pair = |pair: &[Node]| {
-        is(&pair[0], "ItersPerTile") && is(&pair[1], "PersistentGrid") && pair.iter().all(is_word)
-    };
-    if !arguments?.windows(2).any(is_pair) {
-        let message = "PersistentLoopArgsVersion 1 needs the uint32 arguments ItersPerTile and PersistentGrid side by side";
-        findings.report(&RULE, version.span, message);
+    if let Some(arguments) = arguments
+        && !arguments.windows(2).any(is_persistent_pair)
+    {
+        let message = "PersistentLoopArgsVersion 1 needs the uint32 arguments ItersPerTile and \
+                       PersistentGrid side by side";
+        reports.add_at(&RULE, version.span, message);
     }
-    Some(())
+}
+
+fn has_semantic(argument: &Node, semantic: &str) -> bool {
+    argument.get("semantic").and_then(Node::as_str) == Some(semantic)
+}
+
+fn is_persistent_pair(pair: &[Node]) -> bool {
+    has_semantic(&pair[0], "ItersPerTile")
+        && has_semantic(&pair[1], "PersistentGrid")
+        && pair.iter().all(is_unpadded_uint32)
+}
+
+fn is_unpadded_uint32(argument: &Node) -> bool {
+    let is_padded = argument.get("padding").is_some_and(Node::is_truthy);
+    argument.get("type").and_then(Node::as_str) == Some("uint32") && !is_padded
 }

@@ -1,8 +1,10 @@
 use super::Context;
-use crate::diagnostic::{Findings, Rule, Severity};
+use super::matrix_derived_key::PLACEHOLDERS;
+use crate::diagnostic::{Fix, Rule, Severity};
+use crate::rules::reports::Reports;
 use crate::tensile::{MATRIX_INSTRUCTION, MatrixInstruction};
 use crate::text::Edit;
-use crate::yaml::flow_text;
+use crate::yaml::{Entry, flow_text};
 
 pub static RULE: Rule = Rule {
     name: "legacy-config",
@@ -14,7 +16,33 @@ with its derived keys to use it in a library-logic file. The fix writes what Ten
 expansion, since that value may be the one that was meant.",
 };
 
-pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
+pub fn check(context: &Context<'_>, reports: &mut Reports) {
+    let config = context.config;
+    if !context.table.exact_types {
+        return;
+    }
+    let Some(instruction) = MatrixInstruction::of(config) else {
+        return;
+    };
+    let Some(entry) = config.entry(MATRIX_INSTRUCTION) else {
+        return;
+    };
+    let mut needs = Vec::new();
+    if instruction.long_form.is_some() {
+        needs.push("a 4-item MatrixInstruction in a logic file");
+    }
+    if config.get("WavefrontSize").is_none() && context.problem.is_some() {
+        needs.push("WavefrontSize in a benchmark");
+    }
+    if needs.is_empty() {
+        return;
+    }
+    let message = format!("today's Tensile needs {}", needs.join(", and "));
+    reports.add_at(&RULE, entry.key.span, message).fix = modernize(context, instruction, entry);
+}
+
+/// Makes the fix, which adds the keys that are missing below `entry`.
+fn modernize(context: &Context<'_>, instruction: MatrixInstruction, entry: &Entry) -> Option<Fix> {
     let Context {
         config,
         table,
@@ -22,25 +50,15 @@ pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
         kernel,
         ..
     } = *context;
-    let instruction = MatrixInstruction::of(config).filter(|_| table.exact_types)?;
-    let entry = config.entry(MATRIX_INSTRUCTION)?;
-    let lacks_wave_size = config.get("WavefrontSize").is_none() && context.problem.is_some();
-    let message = match (instruction.long_form.is_some(), lacks_wave_size) {
-        (true, true) => {
-            "today's Tensile needs a 4-item MatrixInstruction in a logic file, and WavefrontSize in a benchmark"
-        }
-        (true, false) => "today's Tensile needs a 4-item MatrixInstruction in a logic file",
-        (false, true) => "today's Tensile needs WavefrontSize in a benchmark",
-        (false, false) => return None,
-    };
-    let diagnostic = findings.report(&RULE, entry.key.span, message);
-
     let source = &kernel.source;
     let lanes = kernel.wave_size(Some(target?))?;
-    let indent = &source.text()
-        [source.line_span(source.line_of(entry.key.span.start)).start..entry.key.span.start];
+    let line = source.line_span(source.line_of(entry.key.span.start));
+    let indent = &source.text()[line.start..entry.key.span.start];
     // Lines can be added only to a block mapping.
-    indent.trim().is_empty().then_some(())?;
+    if !indent.trim().is_empty() {
+        return None;
+    }
+
     let mut keys = vec![("WavefrontSize", lanes.into())];
     if instruction.long_form.is_some() {
         keys.push((MATRIX_INSTRUCTION, instruction.shape.into()));
@@ -50,34 +68,21 @@ pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
     let mut added = String::new();
     let mut overrules_author = false;
     for (key, value) in keys {
+        let text = format!("{key}: {}", flow_text(&value));
         match config.entry(key) {
             Some(written) if written.value.equals(&value) => {}
             Some(written) => {
-                // Beside the long form, the last two are placeholders that Tensile replaces.
-                overrules_author |= ![MATRIX_INSTRUCTION, "ThreadTile", "WorkGroup"].contains(&key);
-                edits.push(Edit::replace(
-                    written.span(),
-                    format!("{key}: {}", flow_text(&value)),
-                ));
+                overrules_author |= key != MATRIX_INSTRUCTION && !PLACEHOLDERS.contains(&key);
+                edits.push(Edit::replace(written.span(), text));
             }
-            None => {
-                added += &format!(
-                    "{}{indent}{key}: {}",
-                    source.line_ending(),
-                    flow_text(&value)
-                )
-            }
+            None => added += &format!("{}{indent}{text}", source.line_ending()),
         }
     }
-    edits.push(Edit::insert(
-        source.line_span(source.line_of(entry.span().end)).end,
-        added,
-    ));
-    let title = "Move it to today's form";
-    if overrules_author {
-        diagnostic.fix_changing_meaning(title, edits);
-    } else {
-        diagnostic.fix(title, edits);
-    }
-    Some(())
+    let last_line = source.line_span(source.line_of(entry.span().end));
+    edits.push(Edit::insert(last_line.end, added));
+    Some(Fix {
+        title: "Move it to today's form".into(),
+        edits,
+        changes_meaning: overrules_author,
+    })
 }

@@ -1,5 +1,6 @@
 use super::Context;
-use crate::diagnostic::{Findings, Rule, Severity};
+use crate::diagnostic::{Rule, Severity};
+use crate::rules::reports::Reports;
 use crate::tensile::{MATRIX_INSTRUCTION, MatrixInstruction};
 use crate::text::Edit;
 use crate::yaml::flow_text;
@@ -13,7 +14,11 @@ wave size and the problem. Beside a 4-item instruction Tensile uses them as writ
 by them. Beside a 9-item one it overwrites them, which is a warning.",
 };
 
-pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
+/// Beside the long form these keys are placeholders that Tensile replaces. It reads only the third
+/// item of `WorkGroup`.
+pub const PLACEHOLDERS: [&str; 2] = ["ThreadTile", "WorkGroup"];
+
+pub fn check(context: &Context<'_>, reports: &mut Reports) {
     let Context {
         config,
         table,
@@ -21,53 +26,54 @@ pub fn check(context: &Context<'_>, findings: &mut Findings<'_>) -> Option<()> {
         kernel,
         ..
     } = *context;
-    let instruction = MatrixInstruction::of(config)?;
-    let written = config.get(MATRIX_INSTRUCTION)?;
-    let mut derived = instruction.derived_keys(config, table, target, kernel.wave_size(target));
-    // These two are placeholders beside the long form, and only the third item of WorkGroup is read.
-    derived.retain(|(key, _)| !["ThreadTile", "WorkGroup"].contains(key));
-    for (key, expected) in derived {
-        let Some(value) = config
-            .get(key)
-            .filter(|value| !value.equals(&expected) && !findings.has_error_within(value.span))
-        else {
+    let Some(instruction) = MatrixInstruction::of(config) else {
+        return;
+    };
+    let Some(written) = config.get(MATRIX_INSTRUCTION) else {
+        return;
+    };
+    let is_short_form = instruction.long_form.is_none();
+    for (key, expected) in instruction.derived_keys(config, table, target, kernel.wave_size(target))
+    {
+        let Some(value) = config.get(key) else {
             continue;
+        };
+        if PLACEHOLDERS.contains(&key)
+            || value.equals(&expected)
+            || reports.has_error_within(value.span)
+        {
+            continue;
+        }
+        // Later versions derive the shares of each operand in ways that we have not read.
+        let is_operand_share = key.starts_with("MIInputPerThread") && key != "MIInputPerThread";
+        let severity = if is_short_form && !is_operand_share {
+            Severity::Error
+        } else {
+            Severity::Warning
         };
         let expected = flow_text(&expected);
         let message =
             format!("{key} is {value}, but {MATRIX_INSTRUCTION} {written} makes it {expected}");
-        // Later versions derive the shares of each operand in ways that we have not read.
-        let is_certain = instruction.long_form.is_none()
-            && key
-                .strip_prefix("MIInputPerThread")
-                .is_none_or(str::is_empty);
-        findings
-            .report(&RULE, value.span, message)
-            .severity(if is_certain {
-                Severity::Error
-            } else {
-                Severity::Warning
-            })
+        reports
+            .add_at(&RULE, value.span, message)
+            .severity(severity)
             .fix_changing_meaning(
                 format!("Write {expected}"),
                 vec![Edit::replace(value.span, expected)],
             );
     }
-    for key in ["MIWaveTile", "MIWaveGroup"]
-        .into_iter()
-        .filter(|_| instruction.long_form.is_none())
-    {
-        let is_pair = |items: Vec<i64>| items.len() == 2 && items.iter().all(|&item| item > 0);
-        if let Some(value) = config
-            .get(key)
-            .filter(|value| !value.as_ints().is_some_and(is_pair))
-        {
-            findings.report(
-                &RULE,
-                value.span,
-                format!("{key} must be two positive integers, not {value}"),
-            );
-        }
+    if is_short_form {
+        check_pair(context, "MIWaveTile", reports);
+        check_pair(context, "MIWaveGroup", reports);
     }
-    Some(())
+}
+
+fn check_pair(context: &Context<'_>, key: &str, reports: &mut Reports) {
+    let Some(value) = context.config.get(key) else {
+        return;
+    };
+    if !matches!(value.as_ints().as_deref(), Some(&[rows, columns]) if rows > 0 && columns > 0) {
+        let message = format!("{key} must be two positive integers, not {value}");
+        reports.add_at(&RULE, value.span, message);
+    }
 }

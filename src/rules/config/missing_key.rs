@@ -1,5 +1,6 @@
 use super::{Context, Section};
-use crate::diagnostic::{Findings, Rule, Severity};
+use crate::diagnostic::{Rule, Severity};
+use crate::rules::reports::Reports;
 use crate::tensile::{Parameter, SUPPORT_PARAMS};
 use crate::yaml::Entry;
 
@@ -11,14 +12,15 @@ pub static RULE: Rule = Rule {
 out the kernel's arguments; the other support parameters have defaults. A `ProblemType` needs `DataType`.",
 };
 
+/// The end of a message, which lists the parameter's values if they are known.
 fn values(parameter: &Parameter) -> String {
-    let values = parameter.allowed.as_ref().or(parameter.advised.as_ref());
-    values
-        .map(|values| format!("; its values are {values}"))
-        .unwrap_or_default()
+    match parameter.values() {
+        Some(values) => format!("; its values are {values}"),
+        None => String::new(),
+    }
 }
 
-pub fn check(section: &Section<'_>, findings: &mut Findings<'_>) {
+pub fn check(section: &Section<'_>, reports: &mut Reports) {
     for (name, parameter) in section
         .known
         .iter()
@@ -30,27 +32,22 @@ pub fn check(section: &Section<'_>, findings: &mut Findings<'_>) {
                 section.entry.name(),
                 values(parameter)
             );
-            findings.report(&RULE, section.entry.key.span, message);
+            reports.add_at(&RULE, section.entry.key.span, message);
         }
     }
 }
 
-pub fn check_support_params(context: &Context<'_>, config: &Entry, findings: &mut Findings<'_>) {
-    if context.config.get(SUPPORT_PARAMS).is_none() {
-        for (name, parameter) in context
-            .table
-            .support_params
-            .iter()
-            .filter(|(_, parameter)| parameter.required)
-        {
-            findings.report(
-                &RULE,
-                config.key.span,
-                format!(
-                    "{SUPPORT_PARAMS} with {name} is required{}",
-                    values(parameter)
-                ),
+pub fn check_support_params(context: &Context<'_>, config: &Entry, reports: &mut Reports) {
+    if context.config.get(SUPPORT_PARAMS).is_some() {
+        return;
+    }
+    for (name, parameter) in &context.table.support_params {
+        if parameter.required {
+            let message = format!(
+                "{SUPPORT_PARAMS} with {name} is required{}",
+                values(parameter)
             );
+            reports.add_at(&RULE, config.key.span, message);
         }
     }
 }

@@ -15,13 +15,15 @@ mod syntax;
 mod unknown_parameter;
 mod wrong_type;
 
-use crate::diagnostic::{Diagnostic, Findings, Rule, Severity};
+use crate::diagnostic::{Diagnostic, Rule, Severity};
 use crate::isa::Target;
 use crate::kernel::Kernel;
-use crate::tensile::{PROBLEM_TYPE, Parameters, Problem, SUPPORT_PARAMS, Table};
+use crate::rules::reports::Reports;
+use crate::tensile::{PROBLEM_TYPE, Parameter, Parameters, Problem, SUPPORT_PARAMS, Table};
 use crate::yaml::{Entry, Node};
 
-/// Each is compared with every known key and every finding so far. No Tensile has this many parameters.
+/// Unknown keys are limited, since each is compared with every known key and every finding so far.
+/// No Tensile has this many parameters.
 const MAX_UNKNOWN_KEYS: usize = 1000;
 
 pub fn rules() -> Vec<&'static Rule> {
@@ -59,27 +61,33 @@ struct Context<'a> {
 
 /// A mapping of parameters: the config itself, or one inside it.
 struct Section<'a> {
+    /// The name is empty for the config itself.
     name: &'a str,
-    /// The key that holds it.
     entry: &'a Entry,
     known: &'a Parameters,
     /// Whether Tensile checks the values. If not, a bad one only probably does harm.
     is_checked: bool,
 }
 
+impl Section<'_> {
+    fn is_top_level(&self) -> bool {
+        self.name.is_empty()
+    }
+}
+
 /// Without a table the kernel is plain assembly, and only a cut-off block is reported.
 pub fn check(kernel: &Kernel, table: Option<&Table>, target: Option<&Target>) -> Vec<Diagnostic> {
-    let mut findings = Findings::new(&kernel.source);
-    if block::check_cut_off(kernel, &mut findings) {
-        return findings.finish();
+    let mut reports = Reports::new(&kernel.source);
+    if block::check_cut_off(kernel, &mut reports) {
+        return reports.finish_unfolded();
     }
     let Some(table) = table else {
-        return findings.finish();
+        return reports.finish_unfolded();
     };
-    if block::check_markers(kernel, &mut findings) {
-        readers_disagree::check(kernel, &mut findings);
-        if syntax::check(kernel, &mut findings) {
-            block::check_config_key(kernel, &mut findings);
+    if block::check_markers(kernel, &mut reports) {
+        readers_disagree::check(kernel, &mut reports);
+        if syntax::check(kernel, &mut reports) {
+            block::check_config_key(kernel, &mut reports);
         }
     }
     if let (Some(entry), Some(config)) = (kernel.config_entry(), kernel.config()) {
@@ -90,59 +98,63 @@ pub fn check(kernel: &Kernel, table: Option<&Table>, target: Option<&Target>) ->
             config,
             problem: Problem::of(config, table),
         };
-        check_values(&context, entry, &mut findings);
+        check_values(&context, entry, &mut reports);
     }
-    findings.finish()
+    reports.finish_unfolded()
 }
 
-fn check_values(context: &Context<'_>, entry: &Entry, findings: &mut Findings<'_>) {
-    let Context { table, config, .. } = *context;
-    missing_key::check_support_params(context, entry, findings);
-    check_section(
-        context,
-        &Section {
-            name: "",
-            entry,
-            known: &table.parameters,
-            is_checked: true,
-        },
-        findings,
-    );
-    for (name, known, is_checked) in [
-        (SUPPORT_PARAMS, &table.support_params, false),
-        (PROBLEM_TYPE, &table.problem_type, true),
-    ] {
-        match config.entry(name) {
-            Some(_) if known.is_empty() => {}
-            Some(entry) if entry.value.is_map() => check_section(
-                context,
-                &Section {
-                    name,
-                    entry,
-                    known,
-                    is_checked,
-                },
-                findings,
-            ),
-            Some(entry) => wrong_type::report_not_mapping(entry, findings),
-            None => {}
-        }
+fn check_values(context: &Context<'_>, entry: &Entry, reports: &mut Reports) {
+    let table = context.table;
+    missing_key::check_support_params(context, entry, reports);
+    let top_level = Section {
+        name: "",
+        entry,
+        known: &table.parameters,
+        is_checked: true,
+    };
+    check_section(context, &top_level, reports);
+    check_inner_section(context, SUPPORT_PARAMS, &table.support_params, reports);
+    check_inner_section(context, PROBLEM_TYPE, &table.problem_type, reports);
+    gemm_type::check(context, reports);
+    changed_data_type::check(context, reports);
+    if matrix_instruction::check(context, reports) {
+        matrix_derived_key::check(context, reports);
+        legacy::check(context, reports);
     }
-    gemm_type::check(context, findings);
-    changed_data_type::check(context, findings);
-    if matrix_instruction::check(context, findings) {
-        matrix_derived_key::check(context, findings);
-        legacy::check(context, findings);
-    }
-    launch::check(context, findings);
+    launch::check(context, reports);
 }
 
-fn check_section(context: &Context<'_>, section: &Section<'_>, findings: &mut Findings<'_>) {
-    missing_key::check(section, findings);
+fn check_inner_section(
+    context: &Context<'_>,
+    name: &str,
+    known: &Parameters,
+    reports: &mut Reports,
+) {
+    let Some(entry) = context.config.entry(name) else {
+        return;
+    };
+    if known.is_empty() {
+        return;
+    }
+    if !entry.value.is_map() {
+        wrong_type::report_not_mapping(entry, reports);
+        return;
+    }
+    let section = Section {
+        name,
+        entry,
+        known,
+        is_checked: name != SUPPORT_PARAMS,
+    };
+    check_section(context, &section, reports);
+}
+
+fn check_section(context: &Context<'_>, section: &Section<'_>, reports: &mut Reports) {
+    missing_key::check(section, reports);
     let mut unknown_keys = 0;
     for entry in section.entry.value.entries() {
         let name = entry.name();
-        if section.name.is_empty() && context.table.unchecked_keys.contains(&name) {
+        if section.is_top_level() && context.table.unchecked_keys.contains(&name) {
             continue;
         }
         if !section.known.contains_key(&name) {
@@ -151,8 +163,8 @@ fn check_section(context: &Context<'_>, section: &Section<'_>, findings: &mut Fi
                 let message = format!(
                     "this is unknown key number {MAX_UNKNOWN_KEYS}; later ones are not reported"
                 );
-                findings
-                    .report(&unknown_parameter::RULE, entry.key.span, message)
+                reports
+                    .add_at(&unknown_parameter::RULE, entry.key.span, message)
                     .severity(Severity::Warning);
             }
             if unknown_keys >= MAX_UNKNOWN_KEYS {
@@ -160,18 +172,29 @@ fn check_section(context: &Context<'_>, section: &Section<'_>, findings: &mut Fi
             }
         }
         // An error on the entry already says why its value was misread.
-        if findings.has_error_within(entry.span()) {
+        if reports.has_error_within(entry.span()) {
             continue;
         }
         match section.known.get(&name) {
-            None => unknown_parameter::report(context, section, entry, findings),
-            Some(parameter) => {
-                let _ = invalid_value::check(context, parameter, entry, findings)
-                    || integer_for_boolean::check(context, parameter, entry, findings)
-                    || wrong_type::check(context, section, parameter, entry, findings)
-                    || invalid_value::check_advised(parameter, entry, findings);
-            }
+            Some(parameter) => check_parameter(context, section, parameter, entry, reports),
+            None => unknown_parameter::report(context, section, entry, reports),
         }
+    }
+}
+
+/// A value gets a finding only from the first rule that it concerns.
+fn check_parameter(
+    context: &Context<'_>,
+    section: &Section<'_>,
+    parameter: &Parameter,
+    entry: &Entry,
+    reports: &mut Reports,
+) {
+    let is_settled = invalid_value::check(context, parameter, entry, reports)
+        || integer_for_boolean::check(context, parameter, entry, reports)
+        || wrong_type::check(context, section, parameter, entry, reports);
+    if !is_settled {
+        invalid_value::check_advised(context, parameter, entry, reports);
     }
 }
 

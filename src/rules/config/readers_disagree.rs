@@ -1,6 +1,7 @@
 use crate::asm::blank_comments;
-use crate::diagnostic::{Findings, Location, Rule, Severity};
+use crate::diagnostic::{Diagnostic, Location, Rule, Severity};
 use crate::kernel::{Kernel, Metadata};
+use crate::rules::reports::Reports;
 use crate::text::{Edit, Span, elide};
 
 pub static RULE: Rule = Rule {
@@ -14,20 +15,21 @@ Use `#` for comments, and quote values that hold these characters. A comment tha
 `custom.config`, which Tensile does not use, is not reported.",
 };
 
-pub fn check(kernel: &Kernel, findings: &mut Findings<'_>) {
+pub fn check(kernel: &Kernel, reports: &mut Reports) {
     let source = &kernel.source;
     for block in &kernel.metadata {
         for &(first, repeat) in &block.document.repeated_keys {
-            let (key, line) = (source.slice(repeat), source.line_of(first.start));
+            let key = source.slice(repeat);
+            let line = source.line_of(first.start);
             let message = format!(
                 "{key} is already set on line {line}; PyYAML takes the last, the assembler refuses both"
             );
-            findings
-                .report(&RULE, repeat, message)
+            reports
+                .add_at(&RULE, repeat, message)
                 .related(Location::new(source, first), "first set here");
         }
         for comment in assembly_comments(kernel, block) {
-            check_comment(kernel, comment, findings);
+            check_comment(kernel, comment, reports);
         }
     }
 }
@@ -64,57 +66,80 @@ fn assembly_comments(kernel: &Kernel, block: &Metadata) -> Vec<Span> {
     comments
 }
 
-fn check_comment(kernel: &Kernel, comment: Span, findings: &mut Findings<'_>) {
-    let (text, document) = (kernel.text(), &kernel.tensile.document);
-    let written = &text[comment.range()];
-    let opener = if written.starts_with(';') {
-        ";"
-    } else {
-        written.get(..2).unwrap_or(written)
-    };
+fn check_comment(kernel: &Kernel, comment: Span, reports: &mut Reports) {
+    let text = kernel.text();
+    let document = &kernel.tensile.document;
+    let opener = opener_of(&text[comment.range()]);
     let scalar = document
         .plain_scalars
         .iter()
+        .copied()
         .find(|scalar| scalar.contains(comment.start));
-    let follows_blank = text[..comment.start].ends_with([' ', '\t', '\n', '\r']);
-    if let Some(&scalar) = scalar.filter(|_| !follows_blank && text[..comment.start].ends_with(':'))
-    {
-        let value = &text[scalar.range()];
-        let message = format!(
-            "the assembler takes `{opener}` for a comment and cuts this value short; quote it"
-        );
-        let diagnostic = findings.report(&RULE, scalar, message);
-        // YAML folds the line breaks of a plain value, and quotes would keep them.
-        if !value.contains('\n') {
-            let quoted = serde_json::Value::from(value).to_string();
-            diagnostic.fix("Quote the value", vec![Edit::replace(scalar, quoted)]);
-        }
+    if scalar.is_none() && document.root.is_some() {
+        // The comment stands inside quotes.
         return;
     }
+    if let Some(scalar) = scalar
+        && text[..comment.start].ends_with(':')
+    {
+        report_cut_value(text, scalar, opener, reports);
+        return;
+    }
+
+    let is_key = |scalar: &Span| text[scalar.end..].starts_with(':');
+    let value = scalar.filter(|scalar| scalar.start < comment.start && !is_key(scalar));
     let in_config = kernel
         .config_entry()
         .is_some_and(|entry| entry.span().contains(comment.start));
-    let is_inside_value = scalar
-        .is_some_and(|scalar| scalar.start < comment.start && !text[scalar.end..].starts_with(':'));
-    let message = match scalar {
-        // Inside quotes, or in a value that Tensile does not use.
-        None if document.root.is_some() => return,
-        Some(_) if is_inside_value && !in_config => return,
-        Some(scalar) if is_inside_value => {
-            format!(
-                "`{opener}` starts no comment in YAML: Tensile reads this value as `{}`",
-                elide(&text[scalar.range()], 60).replace('\n', " ")
-            )
+    let message = match value {
+        // Tensile does not use this value.
+        Some(_) if !in_config => return,
+        Some(value) => {
+            let read = elide(&text[value.range()], 60).replace('\n', " ");
+            format!("`{opener}` starts no comment in YAML: Tensile reads this value as `{read}`")
         }
-        _ => {
+        None => {
             format!("`{opener}` starts no comment in YAML, so Tensile misreads the block; use `#`")
         }
     };
-    let diagnostic = findings.report(&RULE, comment, message);
+    let diagnostic = reports.add_at(&RULE, comment, message);
+    offer_yaml_comment(diagnostic, text, comment, value.is_some());
+}
+
+fn opener_of(comment: &str) -> &str {
+    if comment.starts_with(';') {
+        ";"
+    } else {
+        comment.get(..2).unwrap_or(comment)
+    }
+}
+
+/// Reports a value such as `https://example.org`.
+fn report_cut_value(text: &str, scalar: Span, opener: &str, reports: &mut Reports) {
+    let value = &text[scalar.range()];
+    let message =
+        format!("the assembler takes `{opener}` for a comment and cuts this value short; quote it");
+    let diagnostic = reports.add_at(&RULE, scalar, message);
+    // YAML folds the line breaks of a plain value, and quotes would keep them.
+    if !value.contains('\n') {
+        let quoted = serde_json::Value::from(value).to_string();
+        diagnostic.fix("Quote the value", vec![Edit::replace(scalar, quoted)]);
+    }
+}
+
+fn offer_yaml_comment(
+    diagnostic: &mut Diagnostic,
+    text: &str,
+    comment: Span,
+    is_inside_value: bool,
+) {
+    let written = &text[comment.range()];
+    let opener = opener_of(written);
     // A `#` would also hide whatever follows a block comment on its line.
     if opener == "/*" && !(written.ends_with("*/") && blank_comments(written).trim().is_empty()) {
         return;
     }
+    let follows_blank = text[..comment.start].ends_with([' ', '\t', '\n', '\r']);
     let replaced = if opener == "/*" { 0 } else { opener.len() };
     let hash = if follows_blank { "#" } else { " #" };
     let title = "Make it a YAML comment";

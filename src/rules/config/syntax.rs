@@ -1,5 +1,6 @@
-use crate::diagnostic::{Findings, Rule, Severity};
+use crate::diagnostic::{Rule, Severity};
 use crate::kernel::Kernel;
+use crate::rules::reports::Reports;
 use crate::text::Span;
 
 pub static RULE: Rule = Rule {
@@ -10,24 +11,22 @@ pub static RULE: Rule = Rule {
 assembler: it refuses tabs outside quotes and comments, and tags such as `!str`.",
 };
 
-/// Whether PyYAML reads the block.
-pub fn check(kernel: &Kernel, findings: &mut Findings<'_>) -> bool {
+/// Returns whether PyYAML reads the block.
+pub fn check(kernel: &Kernel, reports: &mut Reports) -> bool {
     let document = &kernel.tensile.document;
     // A syntax error that goes away with the assembly comments has been reported at the comment.
     let is_explained = document.root.is_none()
         && kernel
             .metadata
             .iter()
-            .any(|block| block.document.root.is_some() && findings.has_error_within(block.body));
-    for problem in document.problems.iter().filter(|_| !is_explained) {
-        let line = kernel
-            .source
-            .line_span(kernel.source.line_of(problem.span.start));
-        let span = Span::new(
-            problem.span.start,
-            problem.span.end.min(line.end).max(problem.span.start),
-        );
-        findings.report(&RULE, span, &problem.message);
+            .any(|block| block.document.root.is_some() && reports.has_error_within(block.body));
+    if !is_explained {
+        for problem in &document.problems {
+            let start = problem.span.start;
+            let line = kernel.source.line_span(kernel.source.line_of(start));
+            let end = problem.span.end.min(line.end).max(start);
+            reports.add_at(&RULE, Span::new(start, end), &problem.message);
+        }
     }
     document.problems.is_empty()
 }

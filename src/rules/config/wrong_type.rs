@@ -1,5 +1,6 @@
 use super::{Context, Section};
-use crate::diagnostic::{Findings, Rule, Severity};
+use crate::diagnostic::{Rule, Severity};
+use crate::rules::reports::Reports;
 use crate::tensile::Parameter;
 use crate::text::{Edit, join_or};
 use crate::yaml::Entry;
@@ -27,42 +28,35 @@ pub fn in_words(python_type: &str) -> &str {
     }
 }
 
+/// Returns whether the value has the wrong type.
 pub fn check(
     context: &Context<'_>,
     section: &Section<'_>,
     parameter: &Parameter,
     entry: &Entry,
-    findings: &mut Findings<'_>,
+    reports: &mut Reports,
 ) -> bool {
-    let (value, types) = (&entry.value, &parameter.types);
-    let takes = |python_type: &str| types.iter().any(|listed| listed == python_type);
-    if types.is_empty() || takes(value.python_type()) || !context.table.exact_types {
+    let value = &entry.value;
+    if !context.table.exact_types
+        || parameter.types.is_empty()
+        || takes(parameter, value.python_type())
+    {
         return false;
     }
-    let same_value = value
+    let wanted = join_or(parameter.types.iter().map(|name| in_words(name)));
+    let found = in_words(value.python_type());
+    let mut message = format!("{} must be {wanted}, not {found}", entry.name());
+    let meant = value
         .as_number()
-        .filter(|number| number.fract() == 0.0)
-        .and_then(|number| match number {
-            _ if takes("int") => Some(format!("{number}")),
-            _ if takes("float") => Some(format!("{number:.1}")),
-            0.0 | 1.0 if takes("bool") => Some((number == 1.0).to_string()),
-            _ => None,
-        });
-    let advice = same_value
-        .as_ref()
-        .map(|meant| format!("; write {meant}"))
-        .unwrap_or_default();
-    let wanted = join_or(types.iter().map(|name| in_words(name)));
-    let message = format!(
-        "{} must be {wanted}, not {}{advice}",
-        entry.name(),
-        in_words(value.python_type())
-    );
-    let diagnostic = findings.report(&RULE, value.span, message);
+        .and_then(|number| in_right_type(parameter, number));
+    if let Some(meant) = &meant {
+        message += &format!("; write {meant}");
+    }
+    let diagnostic = reports.add_at(&RULE, value.span, message);
     if !section.is_checked && !parameter.required {
         diagnostic.severity(Severity::Warning);
     }
-    if let Some(meant) = same_value {
+    if let Some(meant) = meant {
         diagnostic.fix(
             format!("Write {meant}"),
             vec![Edit::replace(value.span, meant)],
@@ -71,11 +65,30 @@ pub fn check(
     true
 }
 
-pub fn report_not_mapping(entry: &Entry, findings: &mut Findings<'_>) {
+fn takes(parameter: &Parameter, python_type: &str) -> bool {
+    parameter.types.iter().any(|listed| listed == python_type)
+}
+
+/// Writes a whole number in a type that the parameter takes.
+fn in_right_type(parameter: &Parameter, number: f64) -> Option<String> {
+    if number.fract() != 0.0 {
+        None
+    } else if takes(parameter, "int") {
+        Some(format!("{number}"))
+    } else if takes(parameter, "float") {
+        Some(format!("{number:.1}"))
+    } else if takes(parameter, "bool") && (number == 0.0 || number == 1.0) {
+        Some((number == 1.0).to_string())
+    } else {
+        None
+    }
+}
+
+pub fn report_not_mapping(entry: &Entry, reports: &mut Reports) {
     let message = format!(
         "{} must be a mapping, not {}",
         entry.name(),
         in_words(entry.value.python_type())
     );
-    findings.report(&RULE, entry.value.span, message);
+    reports.add_at(&RULE, entry.value.span, message);
 }

@@ -5,9 +5,10 @@ mod target_features;
 mod target_mismatch;
 mod wave_size;
 
-use crate::diagnostic::{Diagnostic, Findings, Rule};
+use crate::diagnostic::{Diagnostic, Rule};
 use crate::isa::Target;
 use crate::kernel::Kernel;
+use crate::rules::reports::Reports;
 use crate::tensile::Table;
 
 pub static RULES: &[&Rule] = &[
@@ -24,12 +25,12 @@ pub fn check(
     target: &Target,
     version: u8,
 ) -> Vec<Diagnostic> {
-    let mut findings = Findings::new(&kernel.source);
-    target_mismatch::check(kernel, &mut findings);
+    let mut reports = Reports::new(&kernel.source);
+    target_mismatch::check(kernel, &mut reports);
     if table.is_some() {
-        target_features::check(kernel, &mut findings);
+        target_features::check(kernel, &mut reports);
     }
-    code_object_version::check(kernel, table.map(|_| version), &mut findings);
-    wave_size::check(kernel, target, &mut findings);
-    findings.finish()
+    code_object_version::check(kernel, table.map(|_| version), &mut reports);
+    wave_size::check(kernel, target, &mut reports);
+    reports.finish_unfolded()
 }

@@ -1,5 +1,6 @@
-use crate::diagnostic::{Findings, Rule, Severity};
+use crate::diagnostic::{Rule, Severity};
 use crate::kernel::Kernel;
+use crate::rules::reports::Reports;
 use crate::text::{Edit, Span};
 
 pub static RULE: Rule = Rule {
@@ -10,31 +11,33 @@ pub static RULE: Rule = Rule {
 directive. Without features the code object loads whatever the machine's xnack and sramecc settings are.",
 };
 
-pub fn check(kernel: &Kernel, findings: &mut Findings<'_>) {
+pub fn check(kernel: &Kernel, reports: &mut Reports) {
     let stated = kernel.stated_targets();
-    let Some(first) = stated
-        .first()
-        .filter(|first| first.by == ".amdgcn_target" && !first.value.features().is_empty())
-    else {
+    let Some(first) = stated.first() else { return };
+    if first.by != ".amdgcn_target" || first.value.features().is_empty() {
         return;
-    };
-    let tail = |span: Span| {
-        let written = kernel.source.slice(span).trim_end_matches(['"', '\'']);
-        Some(Span::new(
-            span.start + written.find(':')?,
-            span.start + written.len(),
-        ))
-    };
+    }
     let message = format!(
         "{} builds here, but Tensile passes a bare -mcpu={}, with which the assembler would fail",
         first.value,
         first.value.processor()
     );
-    let edits = stated
+    let all_features = stated
         .iter()
-        .filter_map(|stated| Some(Edit::replace(tail(stated.span)?, "")))
-        .collect();
-    findings
-        .report(&RULE, tail(first.span).unwrap_or(first.span), message)
+        .filter_map(|stated| features_in(kernel, stated.span));
+    let edits = all_features.map(Edit::delete).collect();
+    let span = features_in(kernel, first.span).unwrap_or(first.span);
+    reports
+        .add_at(&RULE, span, message)
         .fix_changing_meaning("Remove the features", edits);
+}
+
+/// The part of a written target from its first colon on.
+fn features_in(kernel: &Kernel, target: Span) -> Option<Span> {
+    let written = kernel.source.slice(target).trim_end_matches(['"', '\'']);
+    let colon = written.find(':')?;
+    Some(Span::new(
+        target.start + colon,
+        target.start + written.len(),
+    ))
 }

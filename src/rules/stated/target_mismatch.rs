@@ -1,5 +1,6 @@
-use crate::diagnostic::{Findings, Location, Rule, Severity};
+use crate::diagnostic::{Location, Rule, Severity};
 use crate::kernel::Kernel;
+use crate::rules::reports::Reports;
 
 pub static RULE: Rule = Rule {
     name: "target-mismatch",
@@ -9,24 +10,26 @@ pub static RULE: Rule = Rule {
 `amdhsa.target`. A difference in features alone is a warning.",
 };
 
-pub fn check(kernel: &Kernel, findings: &mut Findings<'_>) {
+pub fn check(kernel: &Kernel, reports: &mut Reports) {
     let stated = kernel.stated_targets();
     let Some((first, rest)) = stated.split_first() else {
         return;
     };
     // The assembler itself refuses a second directive.
     for other in rest.iter().filter(|other| other.by != first.by) {
-        let severity = match other.value.processor() == first.value.processor() {
-            false => Severity::Error,
-            true if other.by != "ISA" && other.value != first.value => Severity::Warning,
-            true => continue,
+        let severity = if other.value.processor() != first.value.processor() {
+            Severity::Error
+        } else if other.by != "ISA" && other.value != first.value {
+            Severity::Warning
+        } else {
+            continue;
         };
         let message = format!(
             "{} says {}, but {} says {}",
             other.by, other.value, first.by, first.value
         );
-        findings
-            .report(&RULE, other.span, message)
+        reports
+            .add_at(&RULE, other.span, message)
             .severity(severity)
             .related(
                 Location::new(&kernel.source, first.span),

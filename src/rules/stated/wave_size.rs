@@ -1,6 +1,7 @@
-use crate::diagnostic::{Findings, Location, Rule, Severity};
+use crate::diagnostic::{Location, Rule, Severity};
 use crate::isa::Target;
 use crate::kernel::Kernel;
+use crate::rules::reports::Reports;
 use crate::text::Edit;
 
 pub static RULE: Rule = Rule {
@@ -12,7 +13,7 @@ pub static RULE: Rule = Rule {
 differ.",
 };
 
-pub fn check(kernel: &Kernel, target: &Target, findings: &mut Findings<'_>) {
+pub fn check(kernel: &Kernel, target: &Target, reports: &mut Reports) {
     let stated = kernel.stated_wave_sizes();
     if target.default_wave_size() == 64 {
         // The assembler itself refuses the descriptor's directive there.
@@ -25,8 +26,8 @@ pub fn check(kernel: &Kernel, target: &Target, findings: &mut Findings<'_>) {
                 wrong.by,
                 target.processor()
             );
-            findings
-                .report(&RULE, wrong.span, message)
+            reports
+                .add_at(&RULE, wrong.span, message)
                 .fix_changing_meaning("Write 64", vec![Edit::replace(wrong.span, "64")]);
         }
         return;
@@ -35,17 +36,14 @@ pub fn check(kernel: &Kernel, target: &Target, findings: &mut Findings<'_>) {
     if stated.windows(2).any(|pair| pair[0].by == pair[1].by) {
         return;
     }
-    if let Some((first, other)) = stated.first().and_then(|first| {
-        Some((
-            first,
-            stated.iter().find(|other| other.value != first.value)?,
-        ))
-    }) {
+    if let Some(first) = stated.first()
+        && let Some(other) = stated.iter().find(|other| other.value != first.value)
+    {
         let message = format!(
             "{} says wave{}, but {} says wave{}",
             other.by, other.value, first.by, first.value
         );
-        findings.report(&RULE, other.span, message).related(
+        reports.add_at(&RULE, other.span, message).related(
             Location::new(&kernel.source, first.span),
             "the kernel is assembled for this",
         );

@@ -6,6 +6,8 @@ use ratatui::text::Span;
 
 use super::code::cursor_position;
 use super::{View, foreign};
+use crate::ide::Candidate;
+use crate::report::ide::place_label;
 use crate::tui::app::{App, Prompt};
 use crate::tui::layout::{Areas, inner};
 use crate::tui::overlay::{Choice, Dialog, Sheet};
@@ -167,7 +169,11 @@ impl View<'_> {
             let place = &picker.places[picker.shown[row]];
             let line = Span::styled(format!("{:>6}  ", place.location.line), view.look.faint);
             [
-                [vec![line], view.assembly(&place.text, inside.width.into())].concat(),
+                [
+                    vec![line],
+                    view.assembly(&place_label(place), inside.width.into()),
+                ]
+                .concat(),
                 Vec::new(),
             ]
         });
@@ -180,12 +186,12 @@ impl View<'_> {
             return;
         };
         let all = &completion.choices;
-        let widest = |part: fn(&(String, String)) -> usize, most: usize| {
+        let widest = |part: fn(&Candidate) -> usize, most: usize| {
             all.iter().take(200).map(part).max().unwrap_or(0).min(most)
         };
         let (names, remarks) = (
-            widest(|choice| choice.0.len(), 48),
-            widest(|choice| choice.1.len(), 56),
+            widest(|choice| choice.text.len(), 48),
+            widest(|choice| choice.detail.len(), 56),
         );
         let height = |most: u16| (all.len().min(COMPLETION_ROWS.into()) as u16 + 2).min(most);
         let x = cursor
@@ -200,7 +206,10 @@ impl View<'_> {
         );
         let inside = self.overlay(area, "", &format!("Tab  {}/{}", chosen + 1, all.len()));
         self.choices(inside, *chosen, all.len(), |view, index| {
-            let (text, remark) = &all[index];
+            let Candidate {
+                text,
+                detail: remark,
+            } = &all[index];
             [
                 vec![
                     foreign(&format!("{text:names$}  "), usize::MAX, Style::new()),

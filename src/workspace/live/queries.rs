@@ -3,7 +3,7 @@
 use regex::{Regex, RegexBuilder};
 
 use crate::driver::Driver;
-use crate::ide::{Answer, Cursor, Index, Question, effective_config_page};
+use crate::ide::{Answer, Cursor, Index, Question};
 use crate::text::{Edit, Page, Source, Span, count};
 use crate::workspace::draft::is_raw;
 use crate::workspace::{Document, Snapshot};
@@ -28,7 +28,7 @@ pub enum Reply {
     /// From the last place to the first, with what to tell the user.
     Edits(Vec<Edit>, String),
     Difference(Page),
-    Table(Page),
+    EffectiveConfig(Vec<crate::tensile::Setting>),
 }
 
 #[derive(Clone, Debug)]
@@ -121,7 +121,7 @@ pub fn reply(driver: &Driver, snapshot: Snapshot, query: Query) -> Reply {
     };
     match query {
         Query::EffectiveConfig => match read().effective_config() {
-            Some(settings) => Reply::Table(effective_config_page(&settings)),
+            Some(settings) => Reply::EffectiveConfig(settings),
             None => Reply::Answer(Answer::Nothing("this kernel has no config".into())),
         },
         Query::Ask(question, offset) => {

@@ -28,7 +28,7 @@ pub fn find(
     liveness: Option<&Liveness>,
     suppressions: &Suppressions,
 ) -> Vec<Diagnostic> {
-    let mut reports = Reports::default();
+    let mut reports = Reports::new(&code.kernel.source);
     if code.family != Family::Later {
         strict_wait::check(code, &mut reports);
         needless_nop::check(code, &mut reports);
