@@ -93,4 +93,7 @@ fn main() {
         });
     }
     compare("kernels in one file", 500, ON_KERNELS, many_kernels);
+    compare("faulty kernels in one file", 375, ON_CODE, |count| {
+        many_kernels(count).replace("s_waitcnt vmcnt(0)", "s_waitcnt vmcnt(1)")
+    });
 }

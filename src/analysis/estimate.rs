@@ -1,25 +1,25 @@
-//! The cycles of one trip of a loop, for a wave that has its SIMD to itself. docs/analysis.md states the model.
+//! The cycles of one trip of a loop, for a wave that has its SIMD to itself. docs/analysis.md
+//! states the model.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use serde::Serialize;
 
 use super::Spot;
 use super::loops::Unit;
 use crate::isa::occupancy::{Capacity, Demand};
-use crate::isa::{Class, Counter, Family, Instruction, RegisterSet, Target};
+use crate::isa::{Class, Counter, Family, Feature, Instruction, RegisterSet, Target};
 use crate::program::Code;
+use crate::schedule::timing;
 
-const LDS_LATENCY: u32 = 64;
-const MEMORY_LATENCY: u32 = 500;
-const SCALAR_LATENCY: u32 = 40;
-const LDS_BYTES_PER_CYCLE: u32 = 128;
-const MEMORY_BYTES_PER_CYCLE: u32 = 64;
-const TAKEN_BRANCH: u32 = 16;
-const RDNA_VALU_LATENCY: u32 = 5;
-/// Trips that fill the queues before those that are measured.
-const WARM_UP: usize = 2;
+/// So many trips fill the queues before the one that is measured.
+const WARM_UP_TRIPS: usize = 2;
+/// No counter holds more accesses than this.
+const MAX_OUTSTANDING: usize = 64;
+/// A narrower access takes as long as one of this many bytes for each lane.
+const MIN_BYTES_PER_LANE: u32 = 4;
 
+/// What an instruction waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
@@ -29,15 +29,16 @@ pub enum Cause {
     Memory,
 }
 
+/// One instruction's place in the trip.
 #[derive(Debug, Serialize)]
 pub struct Slot {
     #[serde(flatten)]
     pub spot: Spot,
     pub text: String,
     pub unit: Unit,
-    /// When it issues, after its stall.
+    /// It issues in this cycle, after its stall.
     pub cycle: u32,
-    /// For how long its unit is then busy.
+    /// Its unit is then busy for so many cycles.
     pub busy: u32,
     pub stall: u32,
     pub cause: Option<Cause>,
@@ -46,213 +47,242 @@ pub struct Slot {
 #[derive(Debug, Serialize)]
 pub struct Estimate {
     pub cycles: u32,
-    /// What the matrix instructions alone take, which no schedule can beat.
+    /// The matrix instructions alone take this long, which no schedule can beat.
     pub matrix_cycles: u32,
     pub timeline: Vec<Slot>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Machine {
     family: Family,
-    lanes: u32,
+    wave_size: u32,
+    /// So many SIMDs share LDS and the way to memory.
     sharers: u32,
-    lds_bytes_per_cycle: u32,
-}
-
-#[derive(Default)]
-struct State {
-    now: u32,
-    matrix_free: u32,
-    /// When LDS and the way to memory can take the next access.
-    port_free: [u32; 2],
-    /// Results that are not there yet, with when they will be and whether the matrix unit makes them.
-    results: Vec<(RegisterSet, u32, bool)>,
-    /// For each counter, when each outstanding access returns.
-    queues: [VecDeque<u32>; 7],
-}
-
-impl State {
-    /// When no more than `count` are outstanding.
-    fn drained(&self, counter: Counter, count: u8) -> (u32, Cause) {
-        let queue = &self.queues[counter as usize];
-        let time = queue.iter().rev().nth(count.into()).copied().unwrap_or(0);
-        (
-            time,
-            if counter == Counter::Ds {
-                Cause::Lds
-            } else {
-                Cause::Memory
-            },
-        )
-    }
 }
 
 impl Machine {
     pub fn of(target: &Target, demand: &Demand) -> Option<Self> {
-        let (family, sharers) = (
-            target.family(),
-            Capacity::of(target, demand)?.sharers(demand),
-        );
-        let lds_bytes_per_cycle =
-            LDS_BYTES_PER_CYCLE * if family == Family::Gfx950 { 2 } else { 1 };
+        let sharers = Capacity::of(target, demand)?.sharers(demand);
         Some(Self {
-            family,
-            lanes: demand.wave_size,
+            family: target.family(),
+            wave_size: demand.wave_size,
             sharers,
-            lds_bytes_per_cycle,
         })
     }
 
-    fn is_rdna(&self) -> bool {
-        self.family >= Family::Gfx10
-    }
+    /// `trip` holds the indices of the instructions, in the order in which they run.
+    pub fn estimate(self, code: &Code<'_>, trip: &[usize]) -> Estimate {
+        let mut wave = Wave::new(self);
+        for _ in 0..WARM_UP_TRIPS {
+            wave.run(code, trip);
+        }
+        let start = wave.now;
+        let issues = wave.run(code, trip);
 
-    fn issue_cycles(&self, instruction: &Instruction) -> u32 {
-        let least = instruction.least_cycles(self.family);
-        match instruction.class {
-            _ if instruction.is(&["s_delay_alu"]) => 0,
-            Class::Transcendental if !self.is_rdna() => 4 * least,
-            Class::Valu | Class::Transcendental if self.is_rdna() => self.lanes / 32,
-            _ => least,
+        let mut timeline = Vec::new();
+        let mut matrix_cycles = 0;
+        for (&index, issue) in trip.iter().zip(issues) {
+            let instruction = &code.program[index];
+            matrix_cycles += timing::matrix_cycles(instruction, self.family);
+            timeline.push(Slot {
+                spot: Spot::of(code, index),
+                text: instruction.text.clone(),
+                unit: Unit::of(instruction.class),
+                cycle: issue.cycle - start,
+                busy: issue.busy,
+                stall: issue.stall,
+                cause: issue.cause,
+            });
+        }
+        let cycles = (wave.now - start).max(matrix_cycles).max(1);
+        Estimate {
+            cycles,
+            matrix_cycles,
+            timeline,
+        }
+    }
+}
+
+/// The fields mean what those of [`Slot`] do.
+struct Issue {
+    cycle: u32,
+    busy: u32,
+    stall: u32,
+    cause: Option<Cause>,
+}
+
+/// Something that keeps an instruction from issuing before `until`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Hold {
+    until: u32,
+    cause: Cause,
+}
+
+/// A result that is not there yet.
+struct InFlight {
+    registers: RegisterSet,
+    ready: u32,
+    is_from_matrix_unit: bool,
+}
+
+/// All times are in cycles since the first trip began.
+struct Wave {
+    machine: Machine,
+    now: u32,
+    matrix_unit_free: u32,
+    lds_free: u32,
+    memory_free: u32,
+    results: Vec<InFlight>,
+    /// The outstanding accesses of each counter return at these times, oldest first.
+    queues: BTreeMap<Counter, VecDeque<u32>>,
+}
+
+impl Wave {
+    fn new(machine: Machine) -> Self {
+        Self {
+            machine,
+            now: 0,
+            matrix_unit_free: 0,
+            lds_free: 0,
+            memory_free: 0,
+            results: Vec::new(),
+            queues: BTreeMap::new(),
         }
     }
 
-    fn matrix_cycles(&self, instruction: &Instruction) -> u32 {
-        let Some(matrix) = &instruction.matrix else {
-            return 0;
-        };
-        let doublings = match matrix.input.as_str() {
-            _ if !self.is_rdna() => 0,
-            "f16" | "bf16" => u32::from(self.family == Family::Gfx12),
-            input => u32::from(input == "iu4") + 2 * u32::from(self.family == Family::Gfx12),
-        };
-        (4 * u32::from(matrix.passes)) >> doublings
+    fn run(&mut self, code: &Code<'_>, trip: &[usize]) -> Vec<Issue> {
+        let mut issues = Vec::with_capacity(trip.len());
+        for (step, &index) in trip.iter().enumerate() {
+            let instruction = &code.program[index];
+            let hold = self
+                .longest_hold(instruction)
+                .filter(|hold| hold.until > self.now);
+            let stall = hold.map_or(0, |hold| hold.until - self.now);
+            self.now += stall;
+            let cycle = self.now;
+            let busy = self.issue(instruction);
+            issues.push(Issue {
+                cycle,
+                busy,
+                stall,
+                cause: hold.map(|hold| hold.cause),
+            });
+            if trip.get(step + 1) != Some(&(index + 1)) {
+                self.now += timing::TAKEN_BRANCH;
+            }
+        }
+        issues
     }
 
-    /// The earliest cycle at which it can issue, and why not sooner.
-    fn ready(&self, state: &State, instruction: &Instruction) -> (u32, Cause) {
+    fn longest_hold(&self, instruction: &Instruction) -> Option<Hold> {
         let is_matrix = instruction.class == Class::Matrix;
         let factors: RegisterSet = instruction.source_operands().take(2).collect();
-        // An accumulator goes from one matrix instruction straight into the next.
-        let needed = |by_matrix: bool| {
-            if by_matrix && is_matrix {
+        let mut longest = None;
+        for result in &self.results {
+            // An accumulator goes from one matrix instruction straight into the next.
+            let needed = if is_matrix && result.is_from_matrix_unit {
                 &factors
             } else {
                 &instruction.reads
+            };
+            if result.registers.intersects(needed) {
+                longest = longest.max(Some(Hold {
+                    until: result.ready,
+                    cause: Cause::Result,
+                }));
             }
-        };
-        let results = state
-            .results
-            .iter()
-            .filter(|(written, _, by_matrix)| written.intersects(needed(*by_matrix)));
-        let waits = instruction
-            .waits
-            .iter()
-            .map(|&(counter, count)| state.drained(counter, count));
-        let room = instruction
-            .counts
-            .iter()
-            .map(|&(counter, _)| state.drained(counter, counter.limit(self.family) - 1));
-        let unit = is_matrix.then_some((state.matrix_free, Cause::MatrixUnit));
-        results
-            .map(|&(_, time, _)| (time, Cause::Result))
-            .chain(waits)
-            .chain(room)
-            .chain(unit)
-            .max()
-            .unwrap_or((0, Cause::Result))
-    }
-
-    /// Issues it now, and returns for how long its unit is busy.
-    fn issue(&self, state: &mut State, instruction: &Instruction) -> u32 {
-        let (start, mut busy) = (state.now, self.issue_cycles(instruction));
-        state.now += busy;
-        state.results.retain(|&(_, time, _)| time > start);
-        match instruction.class {
-            Class::Matrix => {
-                busy = self.matrix_cycles(instruction);
-                state.matrix_free = start + busy;
-                state.results.push((
-                    instruction.writes,
-                    start + busy + if self.is_rdna() { 0 } else { 12 },
-                    true,
-                ));
-                // RDNA's matrix instructions run in the VALU.
-                state.now = if self.is_rdna() {
-                    state.matrix_free
-                } else {
-                    state.now
-                };
-            }
-            Class::Valu if self.is_rdna() => {
-                state
-                    .results
-                    .push((instruction.writes, start + RDNA_VALU_LATENCY, false))
-            }
-            Class::Transcendental if self.is_rdna() => {
-                state
-                    .results
-                    .push((instruction.writes, start + 2 * RDNA_VALU_LATENCY, false))
-            }
-            _ => {}
         }
-        let (port, rate, latency) = match instruction.class {
-            Class::Lds => (0, self.lds_bytes_per_cycle, LDS_LATENCY),
-            Class::VectorMemory | Class::Flat => (1, MEMORY_BYTES_PER_CYCLE, MEMORY_LATENCY),
-            _ => (1, MEMORY_BYTES_PER_CYCLE, SCALAR_LATENCY),
-        };
-        let mut done = start + latency;
-        if let bytes @ 1.. = instruction.bytes_per_lane() as u32 {
-            busy = (bytes.max(4) * self.lanes * self.sharers).div_ceil(rate);
-            state.port_free[port] = state.port_free[port].max(start) + busy;
-            done = state.port_free[port] + latency;
+        for &(counter, count) in &instruction.waits {
+            longest = longest.max(self.until_drained(counter, count));
         }
         for &(counter, _) in &instruction.counts {
-            let queue = &mut state.queues[counter as usize];
-            queue.push_back(done.max(queue.back().copied().unwrap_or(0)));
-            queue.drain(..queue.len().saturating_sub(64));
+            let with_room = counter.limit(self.machine.family) - 1;
+            longest = longest.max(self.until_drained(counter, with_room));
+        }
+        if is_matrix {
+            let unit = Hold {
+                until: self.matrix_unit_free,
+                cause: Cause::MatrixUnit,
+            };
+            longest = longest.max(Some(unit));
+        }
+        longest
+    }
+
+    /// Holds until no more than `count` accesses are outstanding.
+    fn until_drained(&self, counter: Counter, count: u8) -> Option<Hold> {
+        let until = *self.queues.get(&counter)?.iter().nth_back(count.into())?;
+        let cause = if counter == Counter::Ds {
+            Cause::Lds
+        } else {
+            Cause::Memory
+        };
+        Some(Hold { until, cause })
+    }
+
+    /// Issues an instruction now, and returns for how long its unit is busy.
+    fn issue(&mut self, instruction: &Instruction) -> u32 {
+        let family = self.machine.family;
+        let start = self.now;
+        let mut busy = timing::issue_cycles(instruction, family, self.machine.wave_size);
+        self.now += busy;
+
+        self.results.retain(|result| result.ready > start);
+        let latency = timing::result_latency(instruction, family);
+        if latency > 0 && instruction.is_valu() {
+            self.results.push(InFlight {
+                registers: instruction.writes,
+                ready: start + latency,
+                is_from_matrix_unit: instruction.class == Class::Matrix,
+            });
+        }
+        if instruction.class == Class::Matrix {
+            busy = timing::matrix_cycles(instruction, family);
+            self.matrix_unit_free = start + busy;
+            // WMMA instructions run in the VALU, so nothing issues beside them.
+            if family.has(Feature::Wmma) {
+                self.now = self.matrix_unit_free;
+            }
+        }
+
+        let mut sent = start;
+        if instruction.bytes_per_lane() > 0 {
+            busy = self.transfer_cycles(instruction);
+            let port_free = if instruction.class == Class::Lds {
+                &mut self.lds_free
+            } else {
+                &mut self.memory_free
+            };
+            sent = start.max(*port_free) + busy;
+            *port_free = sent;
+        }
+        for &(counter, _) in &instruction.counts {
+            self.enqueue(counter, sent + timing::access_latency(instruction.class));
         }
         busy
     }
 
-    pub fn estimate(&self, code: &Code<'_>, trip: &[usize]) -> Estimate {
-        let (mut state, mut timeline, mut start) = (State::default(), Vec::new(), 0);
-        for round in 0..=WARM_UP {
-            start = state.now;
-            for (step, &index) in trip.iter().enumerate() {
-                let instruction = &code.program[index];
-                let (ready, cause) = self.ready(&state, instruction);
-                let stall = ready.saturating_sub(state.now);
-                state.now += stall;
-                let (cycle, busy) = (state.now - start, self.issue(&mut state, instruction));
-                if trip.get(step + 1) != Some(&(index + 1)) {
-                    state.now += TAKEN_BRANCH;
-                }
-                if round == WARM_UP {
-                    let (spot, text, unit) = (
-                        Spot::of(code, index),
-                        instruction.text.clone(),
-                        Unit::of(instruction.class),
-                    );
-                    timeline.push(Slot {
-                        spot,
-                        text,
-                        unit,
-                        cycle,
-                        busy,
-                        stall,
-                        cause: (stall > 0).then_some(cause),
-                    });
-                }
-            }
-        }
-        let matrix_cycles = trip
-            .iter()
-            .map(|&index| self.matrix_cycles(&code.program[index]))
-            .sum();
-        Estimate {
-            cycles: (state.now - start).max(matrix_cycles).max(1),
-            matrix_cycles,
-            timeline,
+    fn transfer_cycles(&self, access: &Instruction) -> u32 {
+        let Machine {
+            family,
+            wave_size,
+            sharers,
+        } = self.machine;
+        let bytes_per_cycle = match access.class {
+            Class::Lds => timing::lds_bytes_per_cycle(family),
+            _ => timing::MEMORY_BYTES_PER_CYCLE,
+        };
+        let bytes_per_lane = (access.bytes_per_lane() as u32).max(MIN_BYTES_PER_LANE);
+        (bytes_per_lane * wave_size * sharers).div_ceil(bytes_per_cycle)
+    }
+
+    /// An access is counted as done no sooner than the one before it.
+    fn enqueue(&mut self, counter: Counter, returns: u32) {
+        let queue = self.queues.entry(counter).or_default();
+        let previous = queue.back().copied().unwrap_or(0);
+        queue.push_back(returns.max(previous));
+        if queue.len() > MAX_OUTSTANDING {
+            queue.pop_front();
         }
     }
 }

@@ -1,11 +1,14 @@
+//! A kernel's loops, and what each does in one trip.
+
+use std::cmp::Reverse;
+
 use serde::Serialize;
 
 use super::Spot;
 use super::estimate::{Estimate, Machine};
-use crate::isa::Class;
 use crate::isa::occupancy::Demand;
-use crate::program::Code;
-use crate::program::{Blocks, Cycle};
+use crate::isa::{Class, Control};
+use crate::program::{Blocks, Code, Cycle};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -33,7 +36,8 @@ impl Unit {
     }
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+/// The number of instructions for each unit.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Mix {
     pub matrix: usize,
     pub valu: usize,
@@ -44,135 +48,156 @@ pub struct Mix {
     pub other: usize,
 }
 
+impl Mix {
+    fn add(&mut self, unit: Unit) {
+        let count = match unit {
+            Unit::Matrix => &mut self.matrix,
+            Unit::Valu => &mut self.valu,
+            Unit::Salu => &mut self.salu,
+            Unit::Lds => &mut self.lds,
+            Unit::Global => &mut self.global,
+            Unit::Waits => &mut self.waits,
+            Unit::Other => &mut self.other,
+        };
+        *count += 1;
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct Loop {
     pub first: Spot,
     pub last: Spot,
     pub depth: usize,
     pub is_main: bool,
-    /// On all its paths, with those of the loops inside it.
+    /// This counts all its paths, and the loops inside it.
     pub instructions: usize,
     pub mix: Mix,
     /// These three are for one wave and its longest trip, with one trip of each loop inside.
     pub global_bytes: u64,
     pub lds_bytes: u64,
     pub flops: u64,
-    /// Absent if it holds a loop or a call, or the processor is not modelled.
+    /// There is none if it holds a loop or a call, or the processor is not modelled.
     pub estimate: Option<Estimate>,
 }
 
-/// The line of the label that a loop's closing branch names, where its author takes it to begin.
-fn label_line(code: &Code<'_>, first: usize, last: usize) -> Option<usize> {
-    let text = code
-        .text_of(last)
-        .filter(|_| code.program.direct_target(last) == Some(first))?;
-    let (source, end) = (&code.kernel.source, Spot::of(code, first).line?);
-    let label = format!("{}:", text.split_whitespace().last()?);
-    let start = first
-        .checked_sub(1)
-        .and_then(|before| Spot::of(code, before).line)
-        .unwrap_or(1);
-    (start..=end)
-        .rev()
-        .find(|&line| source.line(line).trim_start().starts_with(&label))
-}
-
-fn describe(
-    code: &Code<'_>,
-    blocks: &Blocks,
-    cycle: &Cycle,
-    depth: usize,
-    machine: Option<&Machine>,
-) -> Loop {
-    let (program, lanes) = (code.program, code.descriptor.wave_size());
-    let all: Vec<usize> = cycle
-        .blocks
-        .iter()
-        .flat_map(|&block| blocks.ranges[block].clone())
-        .collect();
-    let mut counts = [0; 7];
-    all.iter()
-        .for_each(|&index| counts[Unit::of(program[index].class) as usize] += 1);
-    let ([matrix, valu, salu, lds, global, waits, other], trip) =
-        (counts, blocks.longest_trip(cycle));
-    let bytes = |unit: Unit| {
-        let accesses = trip
-            .iter()
-            .map(|&index| &program[index])
-            .filter(|instruction| Unit::of(instruction.class) == unit);
-        accesses
-            .map(|access| access.bytes_per_lane() * u64::from(lanes))
-            .sum()
-    };
-    let first = Spot::of(code, all[0]);
-    let calls = trip
-        .iter()
-        .any(|&index| program[index].is(&["s_swappc", "s_call"]));
-    Loop {
-        first: Spot {
-            line: label_line(code, all[0], all[all.len() - 1]).or(first.line),
-            ..first
-        },
-        last: Spot::of(code, all[all.len() - 1]),
-        depth,
-        is_main: false,
-        instructions: all.len(),
-        mix: Mix {
-            matrix,
-            valu,
-            salu,
-            lds,
-            global,
-            waits,
-            other,
-        },
-        global_bytes: bytes(Unit::Global),
-        lds_bytes: bytes(Unit::Lds),
-        flops: trip.iter().map(|&index| program[index].flops(lanes)).sum(),
-        estimate: machine
-            .filter(|_| !calls)
-            .map(|machine| machine.estimate(code, &trip)),
-    }
-}
-
+/// Finds the loops. Each comes before those inside it.
 pub fn find(code: &Code<'_>, blocks: &Blocks, demand: &Demand) -> Vec<Loop> {
-    let (cycles, machine) = (blocks.cycles(), Machine::of(code.target, demand));
-    let (mut loops, mut holds_matrix_loop) = (Vec::<Loop>::new(), vec![false; cycles.len()]);
+    let cycles = blocks.cycles();
+    let machine = Machine::of(code.target, demand);
+    let mut loops: Vec<Loop> = Vec::new();
     for (index, cycle) in cycles.iter().enumerate() {
-        let is_innermost = cycles
-            .get(index + 1)
-            .is_none_or(|next| next.parent != Some(index));
-        let depth = cycle.parent.map_or(0, |parent| loops[parent].depth + 1);
-        let found = loops.push_mut(describe(
-            code,
-            blocks,
-            cycle,
-            depth,
-            machine.as_ref().filter(|_| is_innermost),
-        ));
-        cycle
-            .parent
-            .into_iter()
-            .for_each(|parent| holds_matrix_loop[parent] |= found.mix.matrix > 0);
+        let trip = blocks.longest_trip(cycle);
+        let mut found = describe(code, blocks, cycle, &trip);
+        if let Some(parent) = cycle.parent {
+            found.depth = loops[parent].depth + 1;
+        }
+        if let Some(machine) = machine
+            && is_innermost(&cycles, index)
+            && !has_call(code, &trip)
+        {
+            found.estimate = Some(machine.estimate(code, &trip));
+        }
+        loops.push(found);
     }
-    // A persistent kernel's outer loop has more of everything, and is not where the time goes.
-    let rank = |&index: &usize| {
-        let (one, is_innermost) = (
-            &loops[index],
-            cycles
-                .get(index + 1)
-                .is_none_or(|next| next.parent != Some(index)),
-        );
-        (
-            one.mix.matrix > 0 && !holds_matrix_loop[index],
-            one.mix.matrix > 0 || is_innermost,
-            one.flops,
-            one.mix.global > 0,
-            std::cmp::Reverse(index),
-        )
-    };
-    if let Some(main) = (0..loops.len()).max_by_key(rank) {
+    if let Some(main) = main_loop(&cycles, &loops) {
         loops[main].is_main = true;
     }
     loops
+}
+
+fn is_innermost(cycles: &[Cycle], index: usize) -> bool {
+    cycles
+        .get(index + 1)
+        .is_none_or(|next| next.parent != Some(index))
+}
+
+fn has_call(code: &Code<'_>, trip: &[usize]) -> bool {
+    let mut controls = trip.iter().map(|&index| code.program[index].control);
+    controls.any(|control| matches!(control, Control::Call { .. } | Control::CallTo(_)))
+}
+
+fn describe(code: &Code<'_>, blocks: &Blocks, cycle: &Cycle, trip: &[usize]) -> Loop {
+    let mut instructions = Vec::new();
+    for &block in &cycle.blocks {
+        instructions.extend(blocks.ranges[block].clone());
+    }
+    let first = instructions[0];
+    let last = instructions[instructions.len() - 1];
+    let mut found = Loop {
+        first: Spot::of(code, first),
+        last: Spot::of(code, last),
+        depth: 0,
+        is_main: false,
+        instructions: instructions.len(),
+        mix: Mix::default(),
+        global_bytes: 0,
+        lds_bytes: 0,
+        flops: 0,
+        estimate: None,
+    };
+    if let Some(line) = label_line(code, first, last) {
+        found.first.line = Some(line);
+    }
+    for index in instructions {
+        found.mix.add(Unit::of(code.program[index].class));
+    }
+    let wave_size = code.descriptor.wave_size();
+    for &index in trip {
+        let instruction = &code.program[index];
+        let bytes = instruction.bytes_per_lane() * u64::from(wave_size);
+        if instruction.class == Class::Lds {
+            found.lds_bytes += bytes;
+        } else {
+            found.global_bytes += bytes;
+        }
+        found.flops += instruction.flops(wave_size);
+    }
+    found
+}
+
+/// Finds the label that a loop's closing branch names, where its author takes it to begin.
+fn label_line(code: &Code<'_>, first: usize, last: usize) -> Option<usize> {
+    if code.program.direct_target(last) != Some(first) {
+        return None;
+    }
+    let branch = code.text_of(last)?;
+    let label = format!("{}:", branch.split_whitespace().last()?);
+    let first_line = Spot::of(code, first).line?;
+    let previous_line = first
+        .checked_sub(1)
+        .and_then(|previous| Spot::of(code, previous).line);
+    let source = &code.kernel.source;
+    (previous_line.unwrap_or(1)..=first_line)
+        .rfind(|&line| source.line(line).trim_start().starts_with(&label))
+}
+
+/// How likely a loop is to be where the time goes. Earlier fields count for more.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    /// A persistent kernel's outer loop has more of everything, and is not the main one.
+    is_innermost_matrix_loop: bool,
+    has_matrix_or_is_innermost: bool,
+    flops: u64,
+    reads_memory: bool,
+    earliness: Reverse<usize>,
+}
+
+fn main_loop(cycles: &[Cycle], loops: &[Loop]) -> Option<usize> {
+    let mut holds_matrix_loop = vec![false; loops.len()];
+    for (cycle, inner) in cycles.iter().zip(loops) {
+        if let Some(parent) = cycle.parent {
+            holds_matrix_loop[parent] |= inner.mix.matrix > 0;
+        }
+    }
+    (0..loops.len()).max_by_key(|&index| {
+        let candidate = &loops[index];
+        let has_matrix = candidate.mix.matrix > 0;
+        Rank {
+            is_innermost_matrix_loop: has_matrix && !holds_matrix_loop[index],
+            has_matrix_or_is_innermost: has_matrix || is_innermost(cycles, index),
+            flops: candidate.flops,
+            reads_memory: candidate.mix.global > 0,
+            earliness: Reverse(index),
+        }
+    })
 }

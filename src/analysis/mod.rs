@@ -2,21 +2,22 @@
 
 mod estimate;
 mod loops;
-mod page;
+mod occupancy;
+mod pages;
 mod pressure;
 mod resources;
-mod timeline;
 
 use serde::Serialize;
 
 pub use loops::Loop;
-pub use page::Figures;
+use occupancy::Occupancy;
+pub use pages::{Figures, PageOptions};
 pub use pressure::Pressure;
-use resources::{Occupancy, Resources};
+use resources::Resources;
 
 use crate::diagnostic::Diagnostic;
-use crate::isa::Target;
-use crate::program::{Blocks, Code, Subject};
+use crate::isa::{Feature, Target};
+use crate::program::{Blocks, Code, Liveness, Subject};
 use crate::rules::code::hints;
 use crate::rules::policy::Suppressions;
 
@@ -38,11 +39,10 @@ impl Spot {
 
 impl std::fmt::Display for Spot {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(
-            &self
-                .line
-                .map_or_else(|| format!("{:#x}", self.offset), |line| line.to_string()),
-        )
+        match self.line {
+            Some(line) => f.pad(&line.to_string()),
+            None => f.pad(&format!("{:#x}", self.offset)),
+        }
     }
 }
 
@@ -54,39 +54,41 @@ pub struct Analysis {
     pub occupancy: Occupancy,
     /// Each comes before those inside it.
     pub loops: Vec<Loop>,
-    /// Absent if it cannot be told which registers the code reads.
+    /// There is none if it cannot be told which registers the code reads.
     pub pressure: Option<Pressure>,
     #[serde(skip)]
     pub hints: Vec<Diagnostic>,
 }
 
 impl Analysis {
-    /// One for each kernel, with that of the file's name first.
+    /// Analyses each kernel of a file. The one that has the file's name comes first.
     pub fn all(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Self> {
-        let mut all: Vec<Self> = subject
-            .object
-            .entries
-            .iter()
-            .filter_map(|entry| Some(Self::of(&Code::new(subject, entry)?, suppressions)))
-            .collect();
+        let mut all = Vec::new();
+        for entry in subject.object.entries.iter() {
+            if let Some(code) = Code::new(subject, entry) {
+                all.push(Self::of(&code, suppressions));
+            }
+        }
         all.sort_by_key(|analysis| analysis.name != subject.kernel.name);
         all
     }
 
     fn of(code: &Code<'_>, suppressions: &Suppressions) -> Self {
-        let (blocks, resources, demand) = (
-            Blocks::of(&code.flow),
-            Resources::of(code),
-            resources::demand_of(code),
-        );
-        let liveness = pressure::liveness_of(code, &blocks);
+        let blocks = Blocks::of(&code.flow);
+        let demand = resources::demand_of(code);
+        let resources = Resources::of(code, &demand);
+        let liveness = if code.family.has(Feature::Modelled) {
+            Liveness::of(&code.flow, &blocks, &code.inputs())
+        } else {
+            None
+        };
         Self {
             name: code.entry.name.clone(),
             target: code.target.clone(),
             occupancy: Occupancy::of(code.target, &demand),
             loops: loops::find(code, &blocks, &demand),
             hints: hints::find(code, &blocks, liveness.as_ref(), suppressions),
-            pressure: liveness.map(|liveness| Pressure::new(code, liveness, &resources)),
+            pressure: liveness.map(|liveness| Pressure::new(code, &liveness, &resources)),
             resources,
         }
     }
@@ -95,10 +97,11 @@ impl Analysis {
         self.loops.iter().find(|one| one.is_main)
     }
 
-    /// The innermost one around a line.
+    /// Finds the innermost loop around a line.
     pub fn loop_at(&self, line: usize) -> Option<&Loop> {
+        let line = Some(line);
         self.loops
             .iter()
-            .rfind(|one| one.first.line <= Some(line) && Some(line) <= one.last.line)
+            .rfind(|one| one.first.line <= line && line <= one.last.line)
     }
 }

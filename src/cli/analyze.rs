@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::arguments::{Format, Tools};
 use super::{Status, kernels_of, none_selected, print, print_json, tell_error};
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, PageOptions};
 use crate::report;
 use crate::text::{Page, Tone};
 use crate::workspace::{Fixes, Layer};
@@ -45,7 +45,8 @@ fn to_json(path: &Path, analysis: &Analysis, detail: Detail) -> Value {
         && let Some(pressure) = &analysis.pressure
         && let Some(free) = pressure.free_at(line)
     {
-        fields["free"] = free.iter().flatten().map(ToString::to_string).collect();
+        let runs = [free.sgprs, free.vgprs, free.agprs].concat();
+        fields["free"] = runs.iter().map(ToString::to_string).collect();
     }
     if !detail.has_timeline
         && let Some(loops) = fields["loops"].as_array_mut()
@@ -63,7 +64,12 @@ fn to_text(analysis: &Analysis, Detail { line, has_timeline }: Detail) -> String
     let chosen_loop = line
         .and_then(|line| analysis.loop_at(line))
         .or(analysis.main_loop());
-    let body = analysis.page(None, chosen_loop, line, has_timeline);
+    let body = analysis.page(PageOptions {
+        before: None,
+        chosen_loop,
+        line,
+        has_timeline,
+    });
     let mut page = Page::default();
     page.add(
         Tone::Heading,

@@ -1,6 +1,6 @@
 //! The 64 bytes from which the hardware sets a kernel up. LLVM's AMDGPUUsage describes them.
 
-use crate::isa::{Family, Registers};
+use crate::isa::{Family, Feature};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Descriptor([u8; Self::SIZE]);
@@ -17,18 +17,12 @@ pub(super) const RSRC2: usize = 52;
 /// The kernel's code properties fill the low half of this word, and its preload the high half.
 pub(super) const PROPERTIES: usize = 56;
 
-/// The user SGPRs in their order, each with its directive and its size. The bit of `PROPERTIES`
-/// that enables one is its index here.
-const USER_SGPRS: [(&str, u16); 7] = [
-    ("private_segment_buffer", 4),
-    ("dispatch_ptr", 2),
-    ("queue_ptr", 2),
-    ("kernarg_segment_ptr", 2),
-    ("dispatch_id", 2),
-    ("flat_scratch_init", 2),
-    ("private_segment_size", 1),
-];
-const KERNARG_POINTER: usize = 3;
+/// The words of the kernel's arguments that the hardware loads into SGPRs.
+#[derive(Clone, Copy, Debug)]
+pub struct Preload {
+    pub first_word: u16,
+    pub words: u16,
+}
 
 impl Descriptor {
     pub const SIZE: usize = 64;
@@ -47,7 +41,7 @@ impl Descriptor {
         (word >> low) & (u32::MAX >> (32 - count))
     }
 
-    fn is_set(&self, word: usize, bit: u32) -> bool {
+    pub(super) fn is_set(&self, word: usize, bit: u32) -> bool {
         self.bits(word, bit, 1) == 1
     }
 
@@ -79,10 +73,12 @@ impl Descriptor {
 
     /// The step in which VGPRs are counted here.
     pub fn vgpr_granule(&self, family: Family) -> u16 {
-        match family {
-            Family::Later => 16,
-            _ if family.has_unified_registers() || self.wave_size() == 32 => 8,
-            _ => 4,
+        if family.has(Feature::VgprBanks) {
+            16
+        } else if family.has_unified_registers() || self.wave_size() == 32 {
+            8
+        } else {
+            4
         }
     }
 
@@ -94,7 +90,10 @@ impl Descriptor {
     /// The count includes vcc and the other reserved SGPRs. From gfx10 on there is no count,
     /// because every wave gets all.
     pub fn sgprs(&self, family: Family) -> Option<u16> {
-        (family < Family::Gfx10).then(|| (self.bits(RSRC1, 6, 4) as u16 + 1) * 8)
+        if family.has(Feature::FixedSgprs) {
+            return None;
+        }
+        Some((self.bits(RSRC1, 6, 4) as u16 + 1) * 8)
     }
 
     pub fn accum_offset(&self, family: Family) -> Option<u16> {
@@ -117,80 +116,10 @@ impl Descriptor {
         self.bits(RSRC2, 11, 2) as u16 + 1
     }
 
-    /// The first argument word that is preloaded, and how many are.
-    pub fn preload(&self) -> (u16, u16) {
-        (
-            self.bits(PROPERTIES, 23, 9) as u16,
-            self.bits(PROPERTIES, 16, 7) as u16,
-        )
+    pub fn preload(&self) -> Preload {
+        Preload {
+            first_word: self.bits(PROPERTIES, 23, 9) as u16,
+            words: self.bits(PROPERTIES, 16, 7) as u16,
+        }
     }
-
-    fn has_user_sgpr(&self, kind: usize) -> bool {
-        self.is_set(PROPERTIES, kind as u32)
-    }
-
-    fn user_sgprs_before(&self, kind: usize) -> u16 {
-        (0..kind)
-            .filter(|&earlier| self.has_user_sgpr(earlier))
-            .map(|earlier| USER_SGPRS[earlier].1)
-            .sum()
-    }
-
-    pub fn kernarg_pointer(&self) -> Option<Registers> {
-        if !self.has_user_sgpr(KERNARG_POINTER) {
-            return None;
-        }
-        Some(Registers::scalar(
-            self.user_sgprs_before(KERNARG_POINTER),
-            2,
-        ))
-    }
-
-    /// The SGPRs that hold something when the kernel starts, each with the name of what it holds.
-    pub fn initial_sgprs(&self, family: Family) -> Vec<(Registers, &'static str)> {
-        let mut inputs = Vec::new();
-        let mut next = 0;
-        for (kind, (name, size)) in USER_SGPRS.into_iter().enumerate() {
-            if self.has_user_sgpr(kind) {
-                inputs.push((Registers::scalar(next, size), name));
-                next += size;
-            }
-        }
-        let (_, preloaded_words) = self.preload();
-        if preloaded_words > 0 {
-            inputs.push((
-                Registers::scalar(next, preloaded_words),
-                "preloaded arguments",
-            ));
-        }
-        for (index, name) in (self.user_sgprs()..).zip(self.system_sgprs(family)) {
-            inputs.push((Registers::scalar(index, 1), name));
-        }
-        inputs
-    }
-
-    /// The names of the enabled system SGPRs, which follow the user SGPRs in this order.
-    fn system_sgprs(&self, family: Family) -> Vec<&'static str> {
-        let mut names = Vec::new();
-        if family < Family::Gfx12 {
-            let ids = ["workgroup_id_x", "workgroup_id_y", "workgroup_id_z"];
-            for (name, is_enabled) in ids.into_iter().zip(self.work_group_ids()) {
-                if is_enabled {
-                    names.push(name);
-                }
-            }
-        }
-        if self.is_set(RSRC2, 10) {
-            names.push("workgroup_info");
-        }
-        if self.is_set(RSRC2, 0) && !has_architected_scratch(family) {
-            names.push("private_segment_wavefront_offset");
-        }
-        names
-    }
-}
-
-/// Where scratch is architected, the hardware sets it up, and its offset comes in no SGPR.
-pub(super) fn has_architected_scratch(family: Family) -> bool {
-    matches!(family, Family::Gfx942 | Family::Gfx950) || family >= Family::Gfx11
 }

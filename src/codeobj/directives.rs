@@ -1,8 +1,8 @@
 //! A descriptor as the `.amdhsa_` directives that state it.
 
 use super::Descriptor;
-use super::descriptor::{PROPERTIES, RSRC1, RSRC2, RSRC3, has_architected_scratch};
-use crate::isa::{Family, Target};
+use super::descriptor::{PROPERTIES, RSRC1, RSRC2, RSRC3};
+use crate::isa::{Family, Feature, Target};
 
 /// The bits that enable these stand in `RSRC2`, from bit 24 up.
 const EXCEPTIONS: [&str; 7] = [
@@ -70,34 +70,38 @@ impl DirectiveList<'_> {
         if let Some(offset) = descriptor.accum_offset(self.family) {
             self.add("accum_offset", offset);
         }
-        if self.family >= Family::Gfx10 {
+        if self.family.has(Feature::Wave32) {
             self.add_flag("wavefront_size32", PROPERTIES, 10);
         }
     }
 
     fn add_user_sgprs(&mut self) {
-        let count_bits = if self.family == Family::Later { 6 } else { 5 };
+        let count_bits = if self.family.has(Feature::ManyUserSgprs) {
+            6
+        } else {
+            5
+        };
         self.add_field("user_sgpr_count", RSRC2, 1, count_bits);
-        if !has_architected_scratch(self.family) {
+        if !self.family.has(Feature::ArchitectedScratch) {
             self.add_flag("user_sgpr_private_segment_buffer", PROPERTIES, 0);
         }
         self.add_flag("user_sgpr_dispatch_ptr", PROPERTIES, 1);
         self.add_flag("user_sgpr_queue_ptr", PROPERTIES, 2);
         self.add_flag("user_sgpr_kernarg_segment_ptr", PROPERTIES, 3);
         self.add_flag("user_sgpr_dispatch_id", PROPERTIES, 4);
-        if !has_architected_scratch(self.family) {
+        if !self.family.has(Feature::ArchitectedScratch) {
             self.add_flag("user_sgpr_flat_scratch_init", PROPERTIES, 5);
         }
         self.add_flag("user_sgpr_private_segment_size", PROPERTIES, 6);
-        let (offset, length) = self.descriptor.preload();
-        if offset != 0 || length != 0 {
-            self.add("user_sgpr_kernarg_preload_length", length);
-            self.add("user_sgpr_kernarg_preload_offset", offset);
+        let preload = self.descriptor.preload();
+        if preload.first_word != 0 || preload.words != 0 {
+            self.add("user_sgpr_kernarg_preload_length", preload.words);
+            self.add("user_sgpr_kernarg_preload_offset", preload.first_word);
         }
     }
 
     fn add_system_registers(&mut self) {
-        if has_architected_scratch(self.family) {
+        if self.family.has(Feature::ArchitectedScratch) {
             self.add_flag("enable_private_segment", RSRC2, 0);
         } else {
             self.add_flag("system_sgpr_private_segment_wavefront_offset", RSRC2, 0);
@@ -114,7 +118,7 @@ impl DirectiveList<'_> {
         self.add_field("float_round_mode_16_64", RSRC1, 14, 2);
         self.add_field("float_denorm_mode_32", RSRC1, 16, 2);
         self.add_field("float_denorm_mode_16_64", RSRC1, 18, 2);
-        if self.family < Family::Gfx12 {
+        if self.family.has(Feature::IeeeMode) {
             self.add_flag("dx10_clamp", RSRC1, 21);
             self.add_flag("ieee_mode", RSRC1, 23);
         }
@@ -128,24 +132,29 @@ impl DirectiveList<'_> {
         if family.has_unified_registers() {
             self.add_flag("tg_split", RSRC3, 16);
         }
-        if family < Family::Gfx10 {
+        if !family.has(Feature::WorkGroupProcessors) {
             return;
         }
-        if family != Family::Later {
+        if family.has(Feature::ProcessorMode) {
             self.add_flag("workgroup_processor_mode", RSRC1, 29);
         }
         self.add_flag("memory_ordered", RSRC1, 30);
         self.add_flag("forward_progress", RSRC1, 31);
-        if family >= Family::Gfx12 {
+        if family.has(Feature::RoundRobin) {
             self.add_flag("round_robin_scheduling", RSRC1, 21);
-        } else if self.descriptor.wave_size() == 64 {
+        }
+        if family.has(Feature::SharedVgprs) && self.descriptor.wave_size() == 64 {
             self.add_field("shared_vgpr_count", RSRC3, 0, 4);
         }
-        if family >= Family::Gfx11 {
-            let size_bits = if family >= Family::Gfx12 { 8 } else { 6 };
+        if family.has(Feature::InstructionPrefetch) {
+            let size_bits = if family.has(Feature::LongPrefetch) {
+                8
+            } else {
+                6
+            };
             self.add_field("inst_pref_size", RSRC3, 4, size_bits);
         }
-        if family == Family::Later {
+        if family.has(Feature::NamedBarriers) {
             self.add_field("named_barrier_count", RSRC3, 14, 3);
         }
     }

@@ -11,8 +11,14 @@ const ADDRESS: RelocationFlags = RelocationFlags::Elf {
 };
 const ADDRESS_BYTES: u8 = 8;
 
-/// Gives each row of the table as the name of a section, an offset in it, and a line.
-pub fn line_rows(bytes: &[u8]) -> anyhow::Result<Vec<(String, u64, u64)>> {
+/// The code at `offset` in the section of this name comes from `line`.
+pub struct LineRow {
+    pub section: String,
+    pub offset: u64,
+    pub line: u64,
+}
+
+pub fn line_rows(bytes: &[u8]) -> anyhow::Result<Vec<LineRow>> {
     let elf = Elf::parse(bytes)?;
     let Some(table) = elf.section_by_name(".debug_line") else {
         return Ok(Vec::new());
@@ -34,8 +40,11 @@ pub fn line_rows(bytes: &[u8]) -> anyhow::Result<Vec<(String, u64, u64)>> {
             sequence_start = sequence_starts.next();
         } else if let Some(line) = row.line() {
             let section = elf.section_by_index(SectionIndex(start.section))?;
-            let offset = start.offset + row.address();
-            found.push((section.name()?.to_owned(), offset, line.get()));
+            found.push(LineRow {
+                section: section.name()?.to_owned(),
+                offset: start.offset + row.address(),
+                line: line.get(),
+            });
         }
     }
     Ok(found)

@@ -6,6 +6,7 @@ mod descriptor;
 mod directives;
 mod elf;
 mod header;
+mod inputs;
 mod line_rows;
 mod lookup;
 mod metadata;
@@ -18,7 +19,8 @@ pub mod trim;
 pub use code_object::{CodeObject, Entry, Section, SectionOffset};
 pub use descriptor::Descriptor;
 pub use header::Header;
-pub use line_rows::line_rows;
+pub use inputs::Input;
+pub use line_rows::{LineRow, line_rows};
 pub use metadata::{Argument, KernelMetadata};
 pub use msgpack::read_msgpack;
 

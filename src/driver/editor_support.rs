@@ -176,7 +176,7 @@ impl Driver {
         let names: BTreeSet<&str> = listing
             .distinct
             .iter()
-            .filter_map(|(text, _)| text.split_whitespace().next())
+            .filter_map(|listed| listed.text.split_whitespace().next())
             .map(Instruction::mnemonic_of)
             .collect();
         let names: Vec<String> = names.into_iter().map(str::to_owned).collect();

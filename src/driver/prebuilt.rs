@@ -25,7 +25,11 @@ fn reaches_out(decoded: &Decoded) -> bool {
         .entries
         .iter()
         .filter_map(|entry| decoded.flow(entry))
-        .any(|flow| flow.all_faults().any(|(_, fault)| leaves(fault)))
+        .any(|flow| {
+            flow.all_faults()
+                .into_iter()
+                .any(|(_, fault)| leaves(fault))
+        })
 }
 
 /// The rules read a kernel's config from its text, so one without a source gets its metadata as that.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::{Answer, Cursor, MachineCode, NO_MACHINE_CODE, parent_key};
 use crate::isa::{Class, Registers};
+use crate::program::Solution;
 use crate::schedule::Pending;
 
 #[derive(Clone, Debug)]
@@ -246,7 +247,7 @@ fn effect_of_wait(code: &MachineCode, wait: usize) -> Effect {
     };
     let mut retired = Vec::new();
     let mut pending = Vec::new();
-    Pending::follow(flow, |before, index| {
+    Solution::of(flow, &Pending::default()).visit(|before, index| {
         if index != wait {
             return;
         }

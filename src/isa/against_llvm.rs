@@ -287,3 +287,18 @@ fn is_described_differently(ours: &Instruction) -> bool {
         _ => false,
     }
 }
+
+#[test]
+fn the_table_knows_which_opcodes_use_8_bit_floats() {
+    for sample in SAMPLES.values().flatten() {
+        let name = &sample.ours.mnemonic;
+        if sample.ours.operation() != Operation::Unknown {
+            let is_named_so = name.contains("_fp8") || name.contains("_bf8");
+            assert_eq!(
+                sample.ours.opcode.uses_8_bit_floats(),
+                is_named_so,
+                "{name}"
+            );
+        }
+    }
+}

@@ -57,8 +57,24 @@ features! {
     ArchitectedSgprs: Gfx12 Later;
     /// The hardware sets up scratch memory, and passes no SGPRs for it.
     ArchitectedScratch: Gfx942 Gfx950 Gfx11 Gfx12 Later;
+    /// Trap registers hold nothing when a kernel starts, though code for gfx12 may expect ids there.
+    EmptyTrapRegisters: Gfx10 Gfx11;
     /// The descriptor says how much code to prefetch.
     InstructionPrefetch: Gfx11 Gfx12 Later;
+    /// The descriptor's field for that has 8 bits, and not 6.
+    LongPrefetch: Gfx12 Later;
+    /// The descriptor sets the IEEE and DX10 clamp modes.
+    IeeeMode: Gcn Gfx908 Gfx90a Gfx942 Gfx950 Gfx10 Gfx11;
+    /// The descriptor can ask that waves take turns.
+    RoundRobin: Gfx12 Later;
+    /// Two waves of 64 lanes can share VGPRs.
+    SharedVgprs: Gfx10 Gfx11;
+    /// The descriptor chooses between one compute unit and two for a work-group.
+    ProcessorMode: Gfx10 Gfx11 Gfx12;
+    /// The descriptor counts named barriers.
+    NamedBarriers: Later;
+    /// The descriptor's count of user SGPRs has 6 bits, and not 5.
+    ManyUserSgprs: Later;
 
     /// Stores have a counter of their own.
     StoreCounter: Gfx10 Gfx11 Gfx12 Later;
@@ -89,6 +105,8 @@ features! {
     SlowDoubleMfma: Gfx950;
     /// Its matrix instructions, if it has any, are WMMA.
     Wmma: Gfx10 Gfx11 Gfx12 Later;
+    /// A WMMA takes half as long as on gfx11, and a quarter with inputs of 8 bits or fewer.
+    FastWmma: Gfx12;
     /// Both halves of a wave hold the same WMMA inputs.
     DuplicatedWmmaInputs: Gfx10 Gfx11;
     /// Its 8-bit floats are the FNUZ formats.
@@ -105,6 +123,8 @@ features! {
     Cdna4Hazards: Gfx950;
     /// A VALU instruction can read a transcendental result too early.
     TranscendentalUseHazard: Gfx11;
+    /// Compilers work around faults of the hardware that wavebench does not know.
+    UnmodelledFaults: Gfx10;
     /// `v_permlane` can miss a change of EXEC by `v_cmpx`.
     PermlaneExecHazard: Gfx10 Gfx11;
 }

@@ -5,8 +5,8 @@ use super::matrix::Matrix;
 use super::modifiers::Modifiers;
 use super::opcode::DUAL_ISSUE;
 use super::{
-    Class, Control, Family, Opcode, Operand, Operation, RegisterSet, Registers, Trait, effects,
-    operand,
+    Class, Condition, Control, Element, Family, Opcode, Operand, Operation, RegisterSet, Registers,
+    Trait, effects, operand,
 };
 
 #[derive(Clone, Debug)]
@@ -132,14 +132,6 @@ impl Instruction {
         self.opcode.has(wanted)
     }
 
-    /// Whether the mnemonic starts with one of the prefixes.
-    #[inline(always)]
-    pub fn is(&self, prefixes: &[&str]) -> bool {
-        prefixes
-            .iter()
-            .any(|prefix| self.mnemonic.starts_with(prefix))
-    }
-
     /// Matrix and transcendental instructions count as VALU too.
     pub fn is_valu(&self) -> bool {
         matches!(
@@ -150,6 +142,39 @@ impl Instruction {
 
     pub fn is_vector_memory(&self) -> bool {
         matches!(self.class, Class::VectorMemory | Class::Flat)
+    }
+
+    /// Whether it runs on the scalar ALU and takes no floats.
+    pub fn is_scalar_integer(&self) -> bool {
+        self.class == Class::Salu && !self.opcode.element.is_some_and(Element::is_float)
+    }
+
+    /// Whether it is a scalar load from the address in its first source.
+    pub fn is_scalar_pointer_load(&self) -> bool {
+        self.class == Class::ScalarMemory
+            && self.operation() == Operation::Load
+            && !self.has(Trait::Buffer)
+            && !self.has(Trait::Scratch)
+    }
+
+    /// For a branch on SCC, returns the value with which it is taken.
+    pub fn branches_if_scc_is(&self) -> Option<bool> {
+        match self.operation() {
+            Operation::BranchIf(Condition::SccSet) => Some(true),
+            Operation::BranchIf(Condition::SccClear) => Some(false),
+            _ => None,
+        }
+    }
+
+    /// Whether it raises a counter, as every access to memory does.
+    pub fn is_counted(&self) -> bool {
+        !self.counts.is_empty()
+    }
+
+    /// Returns the count to which it waits for a counter to fall.
+    pub fn awaited_count(&self, wanted: Counter) -> Option<u8> {
+        let (_, count) = self.waits.iter().find(|(counter, _)| *counter == wanted)?;
+        Some(*count)
     }
 
     pub fn is_atomic(&self) -> bool {
@@ -188,12 +213,6 @@ impl Instruction {
         self.operands
             .iter()
             .any(|operand| operand.name() == Some(name))
-    }
-
-    /// Returns the value of `offset`. New code reads `modifiers` instead.
-    pub fn number(&self, name: &str) -> i64 {
-        assert_eq!(name, "offset");
-        self.modifiers.offset
     }
 }
 

@@ -214,6 +214,12 @@ impl Opcode {
         table::find(mnemonic).unwrap_or(&UNKNOWN)
     }
 
+    /// Whether its name gives fp8 or bf8 as the type of a source or of the result.
+    pub fn uses_8_bit_floats(&self) -> bool {
+        let mut elements = [self.element, self.source_element].into_iter().flatten();
+        elements.any(|element| element.is_float() && element.bits() == 8)
+    }
+
     pub fn has(&self, wanted: Trait) -> bool {
         self.traits.0 & (1 << wanted as u32) != 0
     }

@@ -1,8 +1,8 @@
-//! How much an instruction moves and computes, and how long it takes to issue.
+//! How much an instruction moves and computes.
 
 use std::ops::Range;
 
-use super::{Class, Element, Family, Feature, Instruction, Operation, Trait, hazards};
+use super::{Class, Element, Instruction, Operation, Trait};
 
 impl Instruction {
     /// Returns the bytes that each lane moves, if it accesses memory or LDS.
@@ -76,20 +76,12 @@ impl Instruction {
         };
         per_element * self.elements_per_operand() * u64::from(wave_size)
     }
-
-    /// Returns the fewest cycles before its wave can issue the next instruction. On gfx9 a wave
-    /// gets a turn in every fourth cycle.
-    pub fn least_cycles(&self, family: Family) -> u32 {
-        if family.has(Feature::Wave32) {
-            return 1;
-        }
-        4 * u32::from(hazards::covers(self, family))
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::isa::Family;
 
     #[test]
     fn an_access_moves_as_much_as_its_data_operand_holds() {

@@ -1,137 +1,75 @@
-//! The reachable code as straight runs, and the loops among them.
+//! The reachable code as basic blocks, and the loops among them.
 
 use std::ops::Range;
 
 use super::Flow;
 use crate::isa::Control;
 
+/// Loops that lie deeper than this count as a part of the one around them.
+const MAX_DEPTH: usize = 16;
+
+/// A block is known by its index in `ranges`.
 pub struct Blocks {
-    /// In the order of the code.
+    /// These are the instructions of each block, in the order of the code.
     pub ranges: Vec<Range<usize>>,
-    /// Where each can go. A call goes on after itself, and a return nowhere.
-    next: Vec<Vec<usize>>,
-    previous: Vec<Vec<usize>>,
+    /// Calls are not entered: a call leads to the block after it, and a return leads nowhere.
+    successors: Vec<Vec<usize>>,
+    predecessors: Vec<Vec<usize>>,
 }
 
 pub struct Cycle {
-    /// Sorted.
+    /// The blocks are sorted.
     pub blocks: Vec<usize>,
-    /// The first block that is entered from outside.
+    /// This is the first block that is entered from outside.
     pub header: usize,
+    /// This is the index of the loop around it.
     pub parent: Option<usize>,
 }
 
-/// Deeper loops count as a part of the one around them.
-const MAX_DEPTH: usize = 16;
+/// The longest way from a block back to its loop's header.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct WayBack {
+    instructions: usize,
+    next_block: usize,
+}
 
 impl Blocks {
     pub fn of(flow: &Flow<'_>) -> Self {
         let mut ranges: Vec<Range<usize>> = Vec::new();
         for index in flow.reached() {
-            match ranges
-                .last_mut()
-                .filter(|last| last.end == index && !flow.ends_block(index - 1))
-            {
-                Some(last) => last.end += 1,
-                None => ranges.push(index..index + 1),
+            match ranges.last_mut() {
+                Some(last) if last.end == index && !flow.ends_block(index - 1) => last.end += 1,
+                _ => ranges.push(index..index + 1),
             }
         }
         let mut blocks = Self {
-            next: Vec::new(),
-            previous: vec![Vec::new(); ranges.len()],
+            successors: vec![Vec::new(); ranges.len()],
+            predecessors: vec![Vec::new(); ranges.len()],
             ranges,
         };
         for block in 0..blocks.ranges.len() {
             let last = blocks.ranges[block].end - 1;
-            let next: Vec<usize> = match flow.program[last].control {
-                Control::Call { .. } | Control::CallTo(_) => {
-                    blocks.holding(last + 1).into_iter().collect()
+            for index in successors_past_calls(flow, last) {
+                if let Some(next) = blocks.holding(index) {
+                    blocks.successors[block].push(next);
+                    blocks.predecessors[next].push(block);
                 }
-                Control::JumpTo(_) => flow
-                    .targets(last)
-                    .iter()
-                    .filter_map(|&index| blocks.holding(index))
-                    .collect(),
-                _ => flow
-                    .successors(last)
-                    .filter_map(|index| blocks.holding(index))
-                    .collect(),
-            };
-            next.iter()
-                .for_each(|&next| blocks.previous[next].push(block));
-            blocks.next.push(next);
+            }
         }
         blocks
     }
 
+    /// Finds the block of an instruction.
     pub fn holding(&self, index: usize) -> Option<usize> {
         let block = self.ranges.partition_point(|range| range.end <= index);
-        self.ranges
-            .get(block)
-            .filter(|range| range.contains(&index))
-            .map(|_| block)
+        self.ranges.get(block)?.contains(&index).then_some(block)
     }
 
-    /// The blocks that `start` leads to, each after those that it leads to. `enters` says yes once at most for each.
-    fn postorder(
-        edges: &[Vec<usize>],
-        start: usize,
-        mut enters: impl FnMut(usize) -> bool,
-    ) -> Vec<usize> {
-        let (mut order, mut path) = (
-            Vec::new(),
-            Vec::from_iter(enters(start).then_some((start, 0))),
-        );
-        while let Some((block, tried)) = path.pop() {
-            match edges[block].get(tried) {
-                Some(&next) => path.extend(
-                    [(block, tried + 1)]
-                        .into_iter()
-                        .chain(enters(next).then_some((next, 0))),
-                ),
-                None => order.push(block),
-            }
-        }
-        order
-    }
-
-    /// The sets among the sorted `within` whose blocks all lead to each other.
-    fn components(&self, within: &[usize]) -> Vec<Vec<usize>> {
-        let first_visit = |seen: &mut [bool], block: usize| {
-            within
-                .binary_search(&block)
-                .is_ok_and(|at| !std::mem::replace(&mut seen[at], true))
-        };
-        let mut seen = vec![false; within.len()];
-        let order: Vec<usize> = within
-            .iter()
-            .flat_map(|&start| {
-                Self::postorder(&self.next, start, |block| first_visit(&mut seen, block))
-            })
-            .collect();
-        seen.fill(false);
-        let sets = order.iter().rev().map(|&start| {
-            Self::postorder(&self.previous, start, |block| first_visit(&mut seen, block))
-        });
-        let mut sets: Vec<Vec<usize>> = sets
-            .filter(|set| {
-                set.len() > 1 || set.iter().any(|block| self.next[*block].contains(block))
-            })
-            .collect();
-        sets.iter_mut().for_each(|set| set.sort_unstable());
-        sets.sort();
-        sets
-    }
-
-    /// Each loop comes before those inside it.
+    /// Finds the loops. Each comes before those inside it.
     pub fn cycles(&self) -> Vec<Cycle> {
+        let all: Vec<usize> = (0..self.ranges.len()).collect();
         let mut cycles = Vec::new();
-        self.add_cycles(
-            &(0..self.ranges.len()).collect::<Vec<_>>(),
-            None,
-            0,
-            &mut cycles,
-        );
+        self.add_cycles(&all, None, 0, &mut cycles);
         cycles
     }
 
@@ -142,62 +80,143 @@ impl Blocks {
         depth: usize,
         cycles: &mut Vec<Cycle>,
     ) {
-        for blocks in self
-            .components(within)
-            .into_iter()
-            .filter(|_| depth < MAX_DEPTH)
-        {
-            let is_entered = |block: &usize| {
-                self.previous[*block]
-                    .iter()
-                    .any(|from| blocks.binary_search(from).is_err())
-            };
-            let header = blocks.iter().copied().find(is_entered).unwrap_or(blocks[0]);
-            let rest: Vec<usize> = blocks
-                .iter()
-                .copied()
-                .filter(|&block| block != header)
-                .collect();
+        if depth == MAX_DEPTH {
+            return;
+        }
+        for blocks in self.strongly_connected(within) {
+            let header = self.header_of(&blocks);
+            // What still forms a cycle without the header is an inner loop.
+            let mut body = blocks.clone();
+            body.retain(|&block| block != header);
             cycles.push(Cycle {
                 blocks,
                 header,
                 parent,
             });
-            self.add_cycles(&rest, Some(cycles.len() - 1), depth + 1, cycles);
+            self.add_cycles(&body, Some(cycles.len() - 1), depth + 1, cycles);
         }
     }
 
-    /// The instructions of the longest way from the header back to it.
-    pub fn longest_trip(&self, cycle: &Cycle) -> Vec<usize> {
-        let (place, size) = (
-            |block: usize| cycle.blocks.binary_search(&block).ok(),
-            cycle.blocks.len(),
-        );
-        let mut seen = vec![false; size];
-        // For each block the length of the rest of the trip, and the next block.
-        let mut best: Vec<Option<(usize, usize)>> = vec![None; size];
-        for block in Self::postorder(&self.next, cycle.header, |block| {
-            place(block).is_some_and(|at| !std::mem::replace(&mut seen[at], true))
-        }) {
-            let rest = |&next: &usize| {
-                Some((
-                    if next == cycle.header {
-                        0
-                    } else {
-                        best[place(next)?]?.0
-                    },
-                    next,
-                ))
-            };
-            let longest = self.next[block].iter().filter_map(rest).max();
-            place(block).into_iter().for_each(|at| {
-                best[at] = longest.map(|(length, next)| (length + self.ranges[block].len(), next))
-            });
+    fn header_of(&self, blocks: &[usize]) -> usize {
+        let is_outside = |block: &usize| blocks.binary_search(block).is_err();
+        for &block in blocks {
+            if self.predecessors[block].iter().any(is_outside) {
+                return block;
+            }
         }
-        let step =
-            |&block: &usize| Some(best[place(block)?]?.1).filter(|&next| next != cycle.header);
-        std::iter::successors(Some(cycle.header), step)
-            .flat_map(|block| self.ranges[block].clone())
-            .collect()
+        blocks[0]
+    }
+
+    /// Finds the sets among the sorted `within` whose blocks all lead to each other. This is
+    /// Kosaraju's algorithm.
+    fn strongly_connected(&self, within: &[usize]) -> Vec<Vec<usize>> {
+        let mut forward = Search::new(&self.successors, within);
+        let mut order = Vec::new();
+        for &start in within {
+            order.extend(forward.postorder(start));
+        }
+        let mut backward = Search::new(&self.predecessors, within);
+        let mut sets = Vec::new();
+        for &start in order.iter().rev() {
+            let mut set = backward.postorder(start);
+            let loops_alone = set.len() == 1 && self.successors[start].contains(&start);
+            if set.len() > 1 || loops_alone {
+                set.sort_unstable();
+                sets.push(set);
+            }
+        }
+        sets.sort();
+        sets
+    }
+
+    /// Returns the instructions of the longest way from the header back to it.
+    pub fn longest_trip(&self, cycle: &Cycle) -> Vec<usize> {
+        let position = |block: usize| cycle.blocks.binary_search(&block).ok();
+        let mut ways_back: Vec<Option<WayBack>> = vec![None; cycle.blocks.len()];
+        for block in Search::new(&self.successors, &cycle.blocks).postorder(cycle.header) {
+            let mut longest = None;
+            for &next_block in &self.successors[block] {
+                let rest = if next_block == cycle.header {
+                    0
+                } else if let Some(way) = position(next_block).and_then(|at| ways_back[at]) {
+                    way.instructions
+                } else {
+                    continue;
+                };
+                let instructions = self.ranges[block].len() + rest;
+                longest = longest.max(Some(WayBack {
+                    instructions,
+                    next_block,
+                }));
+            }
+            if let Some(at) = position(block) {
+                ways_back[at] = longest;
+            }
+        }
+
+        let mut trip = Vec::new();
+        let mut block = cycle.header;
+        loop {
+            trip.extend(self.ranges[block].clone());
+            match position(block).and_then(|at| ways_back[at]) {
+                Some(way) if way.next_block != cycle.header => block = way.next_block,
+                _ => return trip,
+            }
+        }
+    }
+}
+
+fn successors_past_calls(flow: &Flow<'_>, index: usize) -> Vec<usize> {
+    match flow.program[index].control {
+        Control::Call { .. } | Control::CallTo(_) => vec![index + 1],
+        Control::JumpTo(_) => flow.targets(index).to_vec(),
+        _ => flow.successors(index).collect(),
+    }
+}
+
+/// A depth-first search that stays among some blocks, and visits each once.
+struct Search<'a> {
+    edges: &'a [Vec<usize>],
+    /// These blocks are sorted.
+    within: &'a [usize],
+    is_seen: Vec<bool>,
+}
+
+impl<'a> Search<'a> {
+    fn new(edges: &'a [Vec<usize>], within: &'a [usize]) -> Self {
+        Self {
+            edges,
+            within,
+            is_seen: vec![false; within.len()],
+        }
+    }
+
+    /// Returns whether the block is one to visit, and marks it as seen.
+    fn enter(&mut self, block: usize) -> bool {
+        let Ok(position) = self.within.binary_search(&block) else {
+            return false;
+        };
+        !std::mem::replace(&mut self.is_seen[position], true)
+    }
+
+    /// Returns the new blocks that `start` leads to, each after those that it leads to.
+    fn postorder(&mut self, start: usize) -> Vec<usize> {
+        let mut order = Vec::new();
+        if !self.enter(start) {
+            return order;
+        }
+        let edges = self.edges;
+        let mut path = vec![(start, edges[start].iter())];
+        while let Some((block, untried)) = path.last_mut() {
+            let Some(&next) = untried.next() else {
+                order.push(*block);
+                path.pop();
+                continue;
+            };
+            if self.enter(next) {
+                path.push((next, edges[next].iter()));
+            }
+        }
+        order
     }
 }

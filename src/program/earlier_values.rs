@@ -2,71 +2,57 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::Flow;
+use super::{Flow, FlowState, Routine, Solution};
 use crate::isa::{Instruction, RegisterSet};
 
-/// Each set holds what is so on some path.
+/// A register is in a set if that is true of it on some path.
 #[derive(Clone, Copy, Default)]
 pub struct EarlierValues {
-    /// The registers that have been given a value.
+    /// These registers have been given a value.
     pub written: RegisterSet,
-    /// Those of them that nothing has read since.
+    /// These have been given a value that nothing has read.
     pub unread: RegisterSet,
-    /// Those of `unread` whose value was loaded.
+    /// These have been given a value by a load, and nothing has read it.
     pub unread_loads: RegisterSet,
 }
 
 impl EarlierValues {
-    /// The state at each of `writers`, once it has read its own sources. `inputs` have a value from the start.
+    /// Returns the state at each of `writers`, once it has read its own sources. `inputs` have a
+    /// value from the start.
     pub fn at(
         flow: &Flow<'_>,
         inputs: RegisterSet,
         writers: &BTreeSet<usize>,
     ) -> HashMap<usize, Self> {
-        let program = flow.program;
+        let initial = Self {
+            written: inputs,
+            unread: inputs,
+            unread_loads: RegisterSet::default(),
+        };
         let mut found = HashMap::new();
-        flow.analyse(
-            &Self {
-                written: inputs,
-                unread: inputs,
-                unread_loads: RegisterSet::default(),
-            },
-            |state, index| {
-                let instruction = &program[index];
-                state.read(instruction);
-                state.write(&instruction.writes);
-                if !instruction.counts.is_empty() {
-                    state.unread_loads.add(&instruction.writes);
-                }
-            },
-            |state, routine| state.write(&routine.writes),
-            |state, _, _| Some(*state),
-            Self::merge,
-            |state, index| {
-                if writers.contains(&index) {
-                    let mut state = *state;
-                    state.read(&program[index]);
-                    found.insert(index, state);
-                }
-            },
-        );
+        Solution::of(flow, &initial).visit(|state, index| {
+            if writers.contains(&index) {
+                let mut state = *state;
+                state.read(&flow.program[index]);
+                found.insert(index, state);
+            }
+        });
         found
     }
 
     fn read(&mut self, instruction: &Instruction) {
-        let mut reads = instruction.reads;
-        if instruction.merges && !instruction.counts.is_empty() {
-            reads.subtract(&instruction.writes);
+        let mut used = instruction.reads;
+        if instruction.merges && instruction.is_counted() {
+            // A load of one half uses the other half only if another load filled that.
+            let mut completed = instruction.writes;
+            completed.intersect(&self.unread_loads);
+            used.subtract(&instruction.writes);
+            used.add(&completed);
+        } else if instruction.merges {
+            // A write of one half keeps the other.
+            used.add(&instruction.writes);
         }
-        self.unread.subtract(&reads);
-        if instruction.merges {
-            // A write of one half keeps the other. A load is taken to complete only what another load began.
-            let mut kept = instruction.writes;
-            if !instruction.counts.is_empty() {
-                kept.intersect(&self.unread_loads);
-            }
-            self.unread.subtract(&kept);
-        }
+        self.unread.subtract(&used);
         self.unread_loads.intersect(&self.unread);
     }
 
@@ -75,11 +61,26 @@ impl EarlierValues {
         self.unread.add(registers);
         self.unread_loads.subtract(registers);
     }
+}
 
-    /// Returns whether anything was added.
+impl FlowState for EarlierValues {
+    fn step(&mut self, flow: &Flow<'_>, index: usize) {
+        let instruction = &flow.program[index];
+        self.read(instruction);
+        self.write(&instruction.writes);
+        if instruction.is_counted() {
+            self.unread_loads.add(&instruction.writes);
+        }
+    }
+
+    fn after_call(&mut self, routine: &Routine) {
+        self.write(&routine.writes);
+    }
+
     fn merge(&mut self, other: &Self) -> bool {
-        self.written.add(&other.written)
-            | self.unread.add(&other.unread)
-            | self.unread_loads.add(&other.unread_loads)
+        let mut has_grown = self.written.add(&other.written);
+        has_grown |= self.unread.add(&other.unread);
+        has_grown |= self.unread_loads.add(&other.unread_loads);
+        has_grown
     }
 }

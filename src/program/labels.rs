@@ -6,51 +6,38 @@ use super::{Flow, Program};
 use crate::codeobj::CodeObject;
 use crate::isa::Control;
 
-/// By the index of the instruction.
+/// The keys of its maps are the indices of instructions.
 #[derive(Default)]
 pub struct Labels {
     pub names: BTreeMap<usize, String>,
-    /// Where each branch or call can go.
+    /// Each branch or call can go to these instructions.
     targets: BTreeMap<usize, Vec<usize>>,
 }
 
 impl Labels {
-    /// A place without a symbol is named by its offset. `flows` tell where jumps through registers go.
+    /// A place without a symbol is named by its offset. `flows` tell where jumps through registers
+    /// go.
     pub fn new(object: &CodeObject, section: usize, program: &Program, flows: &[Flow<'_>]) -> Self {
         let mut labels = Self::default();
         for index in 0..program.len() {
-            let targets = match program[index].control {
-                Control::Branch { .. } | Control::Call { .. } => {
-                    program.direct_target(index).into_iter().collect()
-                }
-                Control::JumpTo(_) | Control::CallTo(_) => flows
-                    .iter()
-                    .flat_map(|flow| flow.targets(index))
-                    .copied()
-                    .collect(),
-                _ => Vec::new(),
-            };
-            labels.names.extend(
-                targets
-                    .iter()
-                    .map(|&target| (target, format!("L_{:04X}", program.offset(target)))),
-            );
-            labels
-                .targets
-                .extend((!targets.is_empty()).then_some((index, targets)));
+            let targets = targets_of(program, index, flows);
+            if targets.is_empty() {
+                continue;
+            }
+            for &target in &targets {
+                let name = format!("L_{:04X}", program.offset(target));
+                labels.names.insert(target, name);
+            }
+            labels.targets.insert(index, targets);
         }
-        for symbol in object
-            .symbols
-            .iter()
-            .filter(|symbol| !symbol.name.is_empty())
-        {
-            let index = symbol
-                .place
-                .filter(|place| place.section == section)
-                .and_then(|place| program.at(place.offset)?.ok());
-            labels
-                .names
-                .extend(index.map(|index| (index, symbol.name.clone())));
+        for symbol in object.symbols.iter() {
+            if let Some(place) = symbol.place
+                && place.section == section
+                && !symbol.name.is_empty()
+                && let Some(index) = program.index_at(place.offset)
+            {
+                labels.names.insert(index, symbol.name.clone());
+            }
         }
         labels
     }
@@ -59,29 +46,51 @@ impl Labels {
         self.targets.get(&index).map_or(&[], Vec::as_slice)
     }
 
-    /// The instructions that can go to this one.
+    /// Returns the instructions that can go to this one.
     pub fn sources(&self, target: usize) -> impl Iterator<Item = usize> {
-        self.targets
+        let sources = self
+            .targets
             .iter()
-            .filter(move |(_, targets)| targets.contains(&target))
-            .map(|(&index, _)| index)
+            .filter(move |(_, targets)| targets.contains(&target));
+        sources.map(|(&index, _)| index)
     }
 
-    /// The instruction's text, with names in place of distances.
+    /// Returns the instruction's text, with names in place of distances.
     pub fn text(&self, program: &Program, index: usize) -> String {
-        let (instruction, names) = (
-            &program[index],
-            self.targets(index)
-                .iter()
-                .map(|target| self.names[target].as_str()),
-        );
-        let names = names.collect::<Vec<_>>().join(", ");
-        match (instruction.control, instruction.text.rsplit_once(' ')) {
-            _ if names.is_empty() => instruction.text.clone(),
-            (Control::Branch { .. } | Control::Call { .. }, Some((start, _))) => {
-                format!("{start} {names}")
-            }
-            _ => format!("{} // to {names}", instruction.text),
+        let instruction = &program[index];
+        let targets = self.targets(index);
+        if targets.is_empty() {
+            return instruction.text.clone();
         }
+        let names: Vec<&str> = targets
+            .iter()
+            .map(|target| self.names[target].as_str())
+            .collect();
+        let names = names.join(", ");
+        // The distance is the last operand.
+        if matches!(
+            instruction.control,
+            Control::Branch { .. } | Control::Call { .. }
+        ) && let Some((start, _)) = instruction.text.rsplit_once(' ')
+        {
+            return format!("{start} {names}");
+        }
+        format!("{} // to {names}", instruction.text)
     }
+}
+
+fn targets_of(program: &Program, index: usize, flows: &[Flow<'_>]) -> Vec<usize> {
+    let mut targets = Vec::new();
+    match program[index].control {
+        Control::Branch { .. } | Control::Call { .. } => {
+            targets.extend(program.direct_target(index));
+        }
+        Control::JumpTo(_) | Control::CallTo(_) => {
+            for flow in flows {
+                targets.extend(flow.targets(index));
+            }
+        }
+        Control::Next | Control::End | Control::Unknown => {}
+    }
+    targets
 }

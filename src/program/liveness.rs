@@ -2,14 +2,111 @@
 
 use std::collections::BTreeSet;
 
-use super::{Blocks, Flow, Paged};
-use crate::isa::{Instruction, Operand, RegisterSet, Registers};
+use super::{Blocks, Flow, FlowState, Paged, Routine, Solution};
+use crate::isa::{Class, Instruction, Logic, Operand, Operation, RegisterSet, Registers, Trait};
 
-/// What is known on every path, or for `written` on some.
+/// Both fields are indexed by the instruction.
+pub struct Liveness {
+    /// These registers are live before the instruction.
+    pub before: Paged<RegisterSet>,
+    /// Nothing reads what the instruction writes.
+    pub is_dead: Paged<bool>,
+}
+
+impl Liveness {
+    /// Returns `None` if the code jumps to places, or picks registers, by values that are not
+    /// known.
+    pub fn of(flow: &Flow<'_>, blocks: &Blocks, inputs: &RegisterSet) -> Option<Self> {
+        let program = flow.program;
+        let indexes_registers = |index: usize| program[index].has(Trait::IndexesRegisters);
+        if !flow.is_complete() || flow.reached().any(indexes_registers) {
+            return None;
+        }
+
+        let initial = Lanes {
+            whole_masks: RegisterSet::from_iter([Registers::EXEC]),
+            written: *inputs,
+        };
+        let mut before = Paged::<RegisterSet>::default();
+        let mut backward = Backward {
+            flow,
+            has_all_lanes: Paged::default(),
+        };
+        Solution::of(flow, &initial).visit(|lanes, index| {
+            before[index] = lanes.written;
+            backward.has_all_lanes[index] = lanes.are_all_on();
+        });
+
+        let mut is_dead = Paged::default();
+        for (range, mut live) in blocks.ranges.iter().zip(backward.live_after_each(blocks)) {
+            for index in range.clone().rev() {
+                is_dead[index] = !live.intersects(&program[index].writes);
+                backward.step(&mut live, index);
+                // A register that nothing has written holds no value, even if it is read.
+                before[index].intersect(&live);
+            }
+        }
+        Some(Self { before, is_dead })
+    }
+}
+
+/// The pass from the readers of each register back to its writers.
+struct Backward<'a> {
+    flow: &'a Flow<'a>,
+    /// The instruction runs with all lanes on.
+    has_all_lanes: Paged<bool>,
+}
+
+impl Backward<'_> {
+    /// Turns what is live after an instruction into what is live before it.
+    fn step(&self, live: &mut RegisterSet, index: usize) {
+        let instruction = &self.flow.program[index];
+        if !instruction.merges {
+            if self.has_all_lanes[index] {
+                live.subtract(&instruction.writes);
+            } else {
+                // The lanes that are off keep their old values.
+                live.subtract(&instruction.writes.scalars());
+            }
+        }
+        live.add(&instruction.reads);
+    }
+
+    /// Returns what is live at the end of each block.
+    fn live_after_each(&self, blocks: &Blocks) -> Vec<RegisterSet> {
+        let count = blocks.ranges.len();
+        // Unlike the edges of `blocks`, these go into calls and out of them.
+        let mut predecessors = vec![Vec::new(); count];
+        for (block, range) in blocks.ranges.iter().enumerate() {
+            for successor in self.flow.successors(range.end - 1) {
+                if let Some(next) = blocks.holding(successor) {
+                    predecessors[next].push(block);
+                }
+            }
+        }
+        let mut live_after = vec![RegisterSet::default(); count];
+        let mut changed: BTreeSet<usize> = (0..count).collect();
+        while let Some(block) = changed.pop_last() {
+            let mut live = live_after[block];
+            for index in blocks.ranges[block].clone().rev() {
+                self.step(&mut live, index);
+            }
+            for &earlier in &predecessors[block] {
+                if live_after[earlier].add(&live) {
+                    changed.insert(earlier);
+                }
+            }
+        }
+        live_after
+    }
+}
+
+/// Which lanes are on, and which registers have a value.
 #[derive(Clone)]
 struct Lanes {
-    /// exec, if it has all the lanes that the wave started with, and the copies of such an exec.
+    /// On every path, these masks have all the lanes that the wave started with. EXEC may be one.
     whole_masks: RegisterSet,
+    /// On some path, these registers have been written.
     written: RegisterSet,
 }
 
@@ -18,120 +115,56 @@ impl Lanes {
         self.whole_masks.overlaps(Registers::EXEC.nth(0))
     }
 
-    fn step(&mut self, instruction: &Instruction) {
-        self.written.add(&instruction.writes);
-        if !instruction.writes.has_scalars() {
-            return;
+    fn is_whole(&self, mask: &Operand) -> bool {
+        match mask.registers() {
+            Some(registers) => registers.each().all(|one| self.whole_masks.overlaps(one)),
+            None => mask.integer() == Some(-1),
         }
-        let is_whole = |operand: &Operand| {
-            *operand == Operand::Integer(-1)
-                || operand
-                    .registers()
-                    .is_some_and(|mask| mask.each().all(|one| self.whole_masks.overlaps(one)))
+    }
+
+    fn follow_masks(&mut self, instruction: &Instruction) {
+        let has_whole_source = instruction
+            .operands
+            .iter()
+            .skip(1)
+            .any(|mask| self.is_whole(mask));
+        let is_result_whole = match instruction.operation() {
+            Operation::SaveExec(_) => self.are_all_on(),
+            Operation::Move | Operation::Bitwise(Logic::Or) => {
+                instruction.class == Class::Salu && has_whole_source
+            }
+            _ => false,
         };
-        let has_whole_source = instruction.operands.iter().skip(1).any(is_whole);
-        let saves = instruction.mnemonic.contains("_saveexec_");
-        let result_is_whole = if saves {
-            self.are_all_on()
-        } else {
-            instruction.is(&["s_mov_b", "s_or_b"]) && has_whole_source
-        };
+        let is_exec_whole = instruction.operation() == Operation::SaveExec(Logic::Or)
+            && (has_whole_source || self.are_all_on());
+
         self.whole_masks.subtract(&instruction.writes);
-        instruction
-            .register_operand(0)
-            .filter(|_| result_is_whole)
-            .into_iter()
-            .for_each(|mask| self.whole_masks.insert(mask));
-        if saves && instruction.is(&["s_or_"]) && (has_whole_source || result_is_whole) {
+        if is_result_whole && let Some(result) = instruction.register_operand(0) {
+            self.whole_masks.insert(result);
+        }
+        if is_exec_whole {
             self.whole_masks.insert(Registers::EXEC);
         }
     }
 }
 
-/// By the index of the instruction.
-pub struct Liveness {
-    pub before: Paged<RegisterSet>,
-    /// Nothing reads what it writes.
-    pub is_dead: Paged<bool>,
-}
+impl FlowState for Lanes {
+    fn step(&mut self, flow: &Flow<'_>, index: usize) {
+        let instruction = &flow.program[index];
+        self.written.add(&instruction.writes);
+        if instruction.writes.has_scalars() {
+            self.follow_masks(instruction);
+        }
+    }
 
-impl Liveness {
-    /// Absent if the code jumps to places, or picks registers, by values that are not known.
-    pub fn of(flow: &Flow<'_>, blocks: &Blocks, inputs: &RegisterSet) -> Option<Self> {
-        let program = flow.program;
-        let is_indirect = |&index: &usize| {
-            program[index].is(&[
-                "s_movrel",
-                "v_movrel",
-                "v_swaprel",
-                "s_set_gpr_idx",
-                "s_set_vgpr_msb",
-            ])
-        };
-        if !flow.is_complete() || flow.first_of_each_kind().iter().any(is_indirect) {
-            return None;
-        }
-        // A write while some lanes are off keeps their old values.
-        let mut replaces = Paged::<bool>::default();
-        let mut before = Paged::<RegisterSet>::default();
-        flow.analyse(
-            &Lanes {
-                whole_masks: [Registers::EXEC].into_iter().collect(),
-                written: *inputs,
-            },
-            |lanes, index| lanes.step(&program[index]),
-            |lanes, routine| {
-                lanes.whole_masks.subtract(&routine.writes);
-                lanes.written.add(&routine.writes);
-            },
-            |lanes, _, _| Some(lanes.clone()),
-            |lanes, other| {
-                lanes.whole_masks.intersect(&other.whole_masks) | lanes.written.add(&other.written)
-            },
-            |lanes, index| (before[index], replaces[index]) = (lanes.written, lanes.are_all_on()),
-        );
-        let step_back = |live: &mut RegisterSet, index: usize| {
-            let instruction = &program[index];
-            if !instruction.merges {
-                live.subtract(&if replaces[index] {
-                    instruction.writes
-                } else {
-                    instruction.writes.scalars()
-                });
-            }
-            live.add(&instruction.reads);
-        };
-        let mut leading_to = vec![Vec::new(); blocks.ranges.len()];
-        for (block, range) in blocks.ranges.iter().enumerate() {
-            flow.successors(range.end - 1)
-                .filter_map(|next| blocks.holding(next))
-                .for_each(|next| leading_to[next].push(block));
-        }
-        let (mut at_end, mut pending) = (
-            vec![RegisterSet::default(); blocks.ranges.len()],
-            BTreeSet::from_iter(0..blocks.ranges.len()),
-        );
-        while let Some(block) = pending.pop_last() {
-            let mut live = at_end[block];
-            blocks.ranges[block]
-                .clone()
-                .rev()
-                .for_each(|index| step_back(&mut live, index));
-            pending.extend(
-                leading_to[block]
-                    .iter()
-                    .filter(|&&earlier| at_end[earlier].add(&live)),
-            );
-        }
-        let mut is_dead = Paged::default();
-        for (range, mut live) in blocks.ranges.iter().zip(at_end) {
-            for index in range.clone().rev() {
-                is_dead[index] = !live.intersects(&program[index].writes);
-                step_back(&mut live, index);
-                // What nothing has written holds no value.
-                before[index].intersect(&live);
-            }
-        }
-        Some(Self { before, is_dead })
+    fn after_call(&mut self, routine: &Routine) {
+        self.whole_masks.subtract(&routine.writes);
+        self.written.add(&routine.writes);
+    }
+
+    fn merge(&mut self, other: &Self) -> bool {
+        let has_fewer_masks = self.whole_masks.intersect(&other.whole_masks);
+        let has_more_written = self.written.add(&other.written);
+        has_fewer_masks || has_more_written
     }
 }

@@ -1,13 +1,13 @@
-//! A value for each instruction of a section, stored only where one is set. A kernel then costs in proportion to
-//! its own code, however many others share its section.
+//! A value for each instruction of a section, stored only where one is set. A kernel then costs in
+//! proportion to its own code, however many others share its section.
 
 use std::ops::{Index, IndexMut};
 
-/// About the size of the smallest kernels.
+/// The smallest kernels have about this many instructions.
 const PAGE: usize = 256;
 
 pub struct Paged<T> {
-    /// The number of the page that `pages` starts with.
+    /// `pages` starts with the page of this number.
     first: usize,
     pages: Vec<Option<Box<[T; PAGE]>>>,
     unset: T,

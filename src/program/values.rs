@@ -1,23 +1,33 @@
-//! What scalar registers are known to hold: enough to follow computed branches and loads of arguments.
+//! What scalar registers are known to hold: enough to follow computed branches and loads of
+//! arguments.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use crate::isa::{Class, Instruction, Operand, RegisterSet, Registers};
+use super::Program;
+use crate::isa::{Comparison, Element, Instruction, Operand, Operation, RegisterSet, Registers};
 
 /// A pointer that takes more values than this is being stepped by a loop.
 const MAX_ADDRESSES: usize = 256;
 
-/// Of a 64-bit address only the low register is followed.
+/// Of a 64-bit address, only the low register is followed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
     Constant(u32),
-    /// One of these offsets in the section, which are sorted.
+    /// It is one of these offsets in the section, which are sorted.
     Code(Rc<[u32]>),
-    /// This many bytes past the start of the kernel's arguments.
+    /// It points this many bytes past the start of the kernel's arguments.
     Arguments(u32),
 }
 
 impl Value {
+    fn constant(&self) -> Option<u32> {
+        match self {
+            Self::Constant(value) => Some(*value),
+            _ => None,
+        }
+    }
+
     fn plus(&self, amount: u32) -> Self {
         match self {
             Self::Constant(value) => Self::Constant(value.wrapping_add(amount)),
@@ -31,48 +41,66 @@ impl Value {
         }
     }
 
+    /// Returns what is known of a register that holds either value.
     fn or(&self, other: &Self) -> Option<Self> {
-        match (self, other) {
-            _ if self == other => Some(self.clone()),
-            (Self::Code(these), Self::Code(those)) => {
-                let all: std::collections::BTreeSet<u32> =
-                    these.iter().chain(those.iter()).copied().collect();
-                (all.len() <= MAX_ADDRESSES).then(|| Self::Code(all.into_iter().collect()))
-            }
-            _ => None,
+        if self == other {
+            return Some(self.clone());
         }
+        let (Self::Code(these), Self::Code(those)) = (self, other) else {
+            return None;
+        };
+        let all: BTreeSet<u32> = these.iter().chain(those.iter()).copied().collect();
+        if all.len() > MAX_ADDRESSES {
+            return None;
+        }
+        Some(Self::Code(all.into_iter().collect()))
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Known {
+    register: Registers,
+    value: Value,
+}
+
+/// Few registers are known at once, so a list is quicker than a map.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Values(Vec<(Registers, Value)>);
+pub struct Values(Vec<Known>);
 
 impl Values {
     pub fn get(&self, registers: Registers) -> Option<&Value> {
-        self.0
+        let known = self
+            .0
             .iter()
-            .find(|(known, _)| *known == registers.nth(0))
-            .map(|(_, value)| value)
+            .find(|known| known.register == registers.nth(0))?;
+        Some(&known.value)
     }
 
-    pub fn set(&mut self, register: Registers, value: Option<Value>) {
-        self.0.extend(value.map(|value| (register.nth(0), value)));
+    /// The register must not have a value yet.
+    pub fn set(&mut self, registers: Registers, value: Value) {
+        self.0.push(Known {
+            register: registers.nth(0),
+            value,
+        });
     }
 
     pub fn forget(&mut self, registers: &RegisterSet) {
-        self.0
-            .retain(|&(register, _)| !registers.overlaps(register));
+        self.0.retain(|known| !registers.overlaps(known.register));
     }
 
     /// Keeps what holds on both paths, and returns whether that is a change.
     pub fn merge(&mut self, other: &Self) -> bool {
-        let merged = Self(
-            self.0
-                .iter()
-                .filter_map(|(register, value)| Some((*register, value.or(other.get(*register)?)?)))
-                .collect(),
-        );
-        std::mem::replace(self, merged) != *self
+        let mut merged = Self::default();
+        for known in &self.0 {
+            if let Some(theirs) = other.get(known.register)
+                && let Some(either) = known.value.or(theirs)
+            {
+                merged.set(known.register, either);
+            }
+        }
+        let has_changed = merged != *self;
+        *self = merged;
+        has_changed
     }
 
     pub fn of(&self, operand: &Operand) -> Option<Value> {
@@ -83,77 +111,73 @@ impl Values {
         }
     }
 
-    pub fn scc(&self) -> Option<bool> {
-        self.get(Registers::SCC)
-            .map(|value| *value != Value::Constant(0))
+    /// Says whether a branch on SCC is taken, if SCC is known.
+    pub fn takes_branch(&self, branch: &Instruction) -> Option<bool> {
+        let taken_if = branch.branches_if_scc_is()?;
+        let is_set = *self.get(Registers::SCC)? != Value::Constant(0);
+        Some(is_set == taken_if)
     }
 
-    /// `end` is the offset of the next instruction. `is_unresolved` says that its literal is not yet the real one.
-    pub fn step(&mut self, instruction: &Instruction, end: u32, is_unresolved: bool) {
+    pub fn step(&mut self, program: &Program, index: usize) {
+        let instruction = &program[index];
         if !instruction.writes.has_scalars() {
             return;
         }
-        let result = (instruction.class == Class::Salu && !is_unresolved)
-            .then(|| self.result(instruction, end))
-            .flatten();
+        let result = self.result(program, index);
         self.forget(&instruction.writes);
-        let destination = if instruction.destinations == 0 {
-            Some(Registers::SCC)
-        } else {
-            instruction.register_operand(0)
+        let destination = match instruction.destinations {
+            0 => Some(Registers::SCC),
+            _ => instruction.register_operand(0),
         };
-        destination
-            .into_iter()
-            .for_each(|register| self.set(register, result.clone()));
+        if let Some(destination) = destination
+            && let Some(result) = result
+        {
+            self.set(destination, result);
+        }
     }
 
-    fn result(&self, instruction: &Instruction, end: u32) -> Option<Value> {
-        use Value::Constant;
-        let source =
-            |index: usize| self.of(instruction.operands.get(instruction.destinations + index)?);
-        let constant = |index: usize| {
-            if let Constant(value) = source(index)? {
-                Some(value)
-            } else {
-                None
-            }
-        };
-        let name = instruction.mnemonic.as_str();
-        match name {
-            "s_getpc_b64" => Some(Value::Code([end].into())),
-            "s_mov_b32" | "s_mov_b64" => source(0),
-            "s_movk_i32" => Some(Constant(constant(0)? as i16 as u32)),
-            "s_abs_i32" => Some(Constant((constant(0)? as i32).unsigned_abs())),
-            "s_add_u32" | "s_add_i32" | "s_add_co_u32" | "s_add_co_i32" | "s_add_nc_u64" => {
-                match constant(1) {
-                    Some(amount) => Some(source(0)?.plus(amount)),
-                    None => Some(source(1)?.plus(constant(0)?)),
-                }
-            }
-            "s_sub_u32" | "s_sub_i32" | "s_sub_co_u32" | "s_sub_co_i32" | "s_sub_nc_u64" => {
-                Some(source(0)?.plus(constant(1)?.wrapping_neg()))
-            }
-            "s_cselect_b32" | "s_cselect_b64" => source(0)?.or(&source(1)?),
-            _ => {
-                let (test, kind) = name.strip_prefix("s_cmp_")?.split_once('_')?;
-                let order = match kind {
-                    "u32" => constant(0)?.cmp(&constant(1)?),
-                    "i32" => (constant(0)? as i32).cmp(&(constant(1)? as i32)),
-                    _ => return None,
-                };
-                let tests = [
-                    ("eq", order.is_eq()),
-                    ("lg", order.is_ne()),
-                    ("lt", order.is_lt()),
-                    ("le", order.is_le()),
-                    ("gt", order.is_gt()),
-                    ("ge", order.is_ge()),
-                ];
-                tests
-                    .into_iter()
-                    .find(|&(known, _)| known == test)
-                    .map(|(_, holds)| Constant(holds.into()))
-            }
+    fn result(&self, program: &Program, index: usize) -> Option<Value> {
+        let instruction = &program[index];
+        // The literal of an unresolved instruction is not yet the real one.
+        if !instruction.is_scalar_integer() || program.is_unresolved(index) {
+            return None;
         }
+        let sources = instruction.operands.get(instruction.destinations..)?;
+        let source = |index: usize| self.of(sources.get(index)?);
+        let constant = |index: usize| source(index)?.constant();
+        match instruction.operation() {
+            Operation::GetPc => Some(Value::Code([program.offset(index + 1) as u32].into())),
+            Operation::Move => source(0),
+            Operation::MoveShort => Some(Value::Constant(constant(0)? as i16 as u32)),
+            Operation::Absolute => Some(Value::Constant((constant(0)? as i32).unsigned_abs())),
+            Operation::Add => match constant(1) {
+                Some(amount) => Some(source(0)?.plus(amount)),
+                None => Some(source(1)?.plus(constant(0)?)),
+            },
+            Operation::Subtract => Some(source(0)?.plus(constant(1)?.wrapping_neg())),
+            Operation::Select => source(0)?.or(&source(1)?),
+            Operation::Compare => {
+                let holds = compare(instruction, constant(0)?, constant(1)?)?;
+                Some(Value::Constant(holds.into()))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn compare(instruction: &Instruction, left: u32, right: u32) -> Option<bool> {
+    let order = match instruction.opcode.element? {
+        Element::Unsigned(32) => left.cmp(&right),
+        Element::Signed(32) => (left as i32).cmp(&(right as i32)),
+        _ => return None,
+    };
+    match instruction.opcode.comparison? {
+        Comparison::Equal => Some(order.is_eq()),
+        Comparison::LessOrGreater => Some(order.is_ne()),
+        Comparison::Less => Some(order.is_lt()),
+        Comparison::LessOrEqual => Some(order.is_le()),
+        Comparison::Greater => Some(order.is_gt()),
+        Comparison::GreaterOrEqual => Some(order.is_ge()),
+        _ => None,
     }
 }

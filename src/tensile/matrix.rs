@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{MATRIX_INSTRUCTION, Problem, Table};
-use crate::isa::{Family, Target};
+use crate::isa::{Feature, Target};
 use crate::yaml::Node;
 
 /// A shape is M, N, K and the number of blocks.
@@ -120,7 +120,7 @@ impl MatrixInstruction {
     ) -> Option<Vec<Shape>> {
         let is_sparse = problem.is_some_and(|problem| problem.is_on("Sparse"));
         let matrix = &table.matrix;
-        if target.is_some_and(|target| target.family() >= Family::Gfx10) {
+        if target.is_some_and(|target| target.family().has(Feature::Wmma)) {
             let shapes = if is_sparse {
                 &matrix.swmmac
             } else {
@@ -220,10 +220,10 @@ impl MatrixInstruction {
 
     fn inputs_per_thread(&self, target: &Target, lanes: i64) -> i64 {
         let [m, _, k, b] = self.shape;
-        match target.family() {
-            Family::Gfx10 | Family::Gfx11 => k,
-            _ => m * k * b / lanes,
+        if target.family().has(Feature::DuplicatedWmmaInputs) {
+            return k;
         }
+        m * k * b / lanes
     }
 
     /// Whether only the `_1k` forms of the bf16 instructions have this shape.
@@ -234,7 +234,7 @@ impl MatrixInstruction {
         };
         let is_dense_bf16 =
             problem.number("Sparse") == 0 && problem.operand_chars() == Some(["B", "B"]);
-        is_dense_bf16 && target.family() < Family::Gfx10 && is_listed("B1k") && !is_listed("BB")
+        is_dense_bf16 && !target.family().has(Feature::Wmma) && is_listed("B1k") && !is_listed("BB")
     }
 }
 

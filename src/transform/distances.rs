@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::lines::Lines;
-use crate::codeobj::{CodeObject, SectionOffset, line_rows};
+use crate::codeobj::{CodeObject, LineRow, SectionOffset, line_rows};
 use crate::isa::Control;
 use crate::kernel::Kernel;
 use crate::program::{Address, Decoded, Program};
@@ -45,7 +45,12 @@ impl Layout {
     pub fn of(bytes: &[u8]) -> Option<Self> {
         let object = CodeObject::parse(bytes).ok()?;
         let mut rows = Vec::new();
-        for (name, offset, line) in line_rows(bytes).ok()? {
+        for LineRow {
+            section: name,
+            offset,
+            line,
+        } in line_rows(bytes).ok()?
+        {
             if let Some((&section, _)) =
                 object.code.iter().find(|(_, section)| section.name == name)
             {

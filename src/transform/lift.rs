@@ -12,7 +12,7 @@ use crate::codeobj::{Descriptor, SectionOffset};
 use crate::isa::Class;
 use crate::kernel::Kernel;
 use crate::kernel::suppression::start_above_suppression;
-use crate::program::{Address, Decoded, Flow, Program};
+use crate::program::{Address, Decoded, Flow, Program, UnknownAddress};
 use crate::text::{Edit, Source, Span, apply_edits, count};
 
 /// A compiler adds the two halves of a symbol's distance to an `s_getpc_b64` within so many instructions.
@@ -210,7 +210,7 @@ impl Lifter<'_> {
             match address {
                 Ok(address) if self.is_numeric(address.holder) => self.name_address(address)?,
                 Ok(_) => {}
-                Err(origin) => self.warn_of_unknown_address(origin),
+                Err(UnknownAddress { origin }) => self.warn_of_unknown_address(origin),
             }
         }
         // A repeat block gives the same warning on each trip.

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use super::lines::Lines;
 use crate::diagnostic::{Diagnostic, Location};
-use crate::isa::{Class, Family, Instruction, Target};
+use crate::isa::{Class, Feature, Instruction, Target};
 use crate::kernel::Kernel;
 use crate::program::{Decoded, Program};
 use crate::rules;
@@ -23,7 +23,7 @@ pub fn retargeted(kernel: &Kernel, to: &Target) -> String {
 /// opcodes compute in FNUZ on gfx942, and in the OCP formats wherever else they exist.
 pub fn changed_floats(decoded: &Decoded, from: &Target, to: &Target) -> Option<String> {
     let format = |target: &Target| {
-        if target.family() == Family::Gfx942 {
+        if target.family().has(Feature::FnuzFloats) {
             "FNUZ"
         } else {
             "OCP"
@@ -34,9 +34,10 @@ pub fn changed_floats(decoded: &Decoded, from: &Target, to: &Target) -> Option<S
     if old == new {
         return None;
     }
-    let instructions = decoded.programs.values().flat_map(Program::distinct);
-    let mut names = instructions.map(|instruction| &instruction.mnemonic);
-    let first = names.find(|name| name.contains("_fp8") || name.contains("_bf8"))?;
+    let mut instructions = decoded.programs.values().flat_map(Program::distinct);
+    let first = &instructions
+        .find(|one| one.opcode.uses_8_bit_floats())?
+        .mnemonic;
     Some(format!(
         "{first} and its like compute in the {old} 8-bit floats on {}, but in the {new} ones on \
          {to}",
@@ -87,7 +88,7 @@ pub fn changed_words(
             };
             // After a word of another length the second reading is out of step, and that word has
             // been named.
-            let Some(Ok(new_index)) = new_program.at(offset) else {
+            let Some(new_index) = new_program.index_at(offset) else {
                 continue;
             };
             let before = &program[index];

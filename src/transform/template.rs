@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{renamed, retargeted};
-use crate::isa::{Family, Target};
+use crate::isa::{Family, Feature, Target};
 use crate::kernel::Kernel;
 use crate::text::Source;
 
@@ -46,12 +46,12 @@ fn demo_gemm(target: &Target) -> Option<&'static str> {
 fn minimal(target: &Target) -> String {
     let family = target.family();
     let lanes = target.default_wave_size();
-    let (load, store) = if family >= Family::Gfx11 {
+    let (load, store) = if family.has(Feature::AccessNamesInBits) {
         ("s_load_b64", "flat_store_b32")
     } else {
         ("s_load_dwordx2", "flat_store_dword")
     };
-    let wait = if family >= Family::Gfx12 {
+    let wait = if family.has(Feature::SplitCounters) {
         "s_wait_kmcnt 0"
     } else {
         "s_waitcnt lgkmcnt(0)"

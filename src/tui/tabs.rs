@@ -177,12 +177,14 @@ impl App {
         };
         if self.tabs.is_due(Tab::Analysis, Some(version)) {
             let line = draft.line_then(version, editor.text().line_of(editor.assembly.cursor));
-            self.tabs.analysis.set(analysis.page(
-                before,
-                analysis.loop_at(line).or(analysis.main_loop()),
-                Some(line),
-                true,
-            ));
+            self.tabs
+                .analysis
+                .set(analysis.page(crate::analysis::PageOptions {
+                    before,
+                    chosen_loop: analysis.loop_at(line).or(analysis.main_loop()),
+                    line: Some(line),
+                    has_timeline: true,
+                }));
         }
     }
 

@@ -40,6 +40,9 @@ pub enum Kind {
     Doubtful,
 }
 
+/// No hazard needs more wait states than this.
+pub const MAX_REACH: u8 = 20;
+
 /// Returns the most that any instruction after this one has to wait.
 pub fn reach(first: &Instruction, family: Family) -> u8 {
     if family.has(Feature::Interlocks) {

@@ -52,9 +52,9 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
                 .severity(Severity::Warning);
         }
     }
-    let (first, words) = code.descriptor.preload();
-    let preload_end = 4 * u64::from(first + words);
-    if words > 0 && preload_end > size {
+    let preload = code.descriptor.preload();
+    let preload_end = 4 * u64::from(preload.first_word + preload.words);
+    if preload.words > 0 && preload_end > size {
         let message = format!(
             "arguments are preloaded up to byte {preload_end}, and the segment ends at {size}"
         );

@@ -1,8 +1,7 @@
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Diagnostic, Rule, Severity};
-use crate::program::Fault;
-use crate::schedule::names_its_target;
+use crate::program::{Fault, names_its_target};
 
 pub static RULE: Rule = Rule {
     name: "branch-target",

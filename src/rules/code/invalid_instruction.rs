@@ -1,7 +1,7 @@
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Rule, Severity};
-use crate::isa::{Class, Family};
+use crate::isa::{Class, Feature};
 
 pub static RULE: Rule = Rule {
     name: "invalid-instruction",
@@ -14,11 +14,10 @@ follows a bad word is not checked until it is mended. From gfx1250 on it is a wa
 };
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    for index in code
-        .flow
-        .reached()
-        .filter(|&index| code.program[index].class == Class::Invalid)
-    {
+    for index in code.flow.reached() {
+        if code.program[index].class != Class::Invalid {
+            continue;
+        }
         let words = code.program.words(index);
         let message = format!(
             "{} is reached and is no {} instruction",
@@ -29,7 +28,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             Cause::Alike(String::new()),
             code.finding(&RULE, index, message),
         );
-        if code.family == Family::Later {
+        if !code.family.has(Feature::Modelled) {
             finding.severity(Severity::Warning);
         }
     }

@@ -1,11 +1,11 @@
 use std::collections::BTreeMap;
 
-use super::readings::{Doubt, Readings, leave_to_author};
+use super::added_code::{leave_to_author, offer};
 use super::reports::Cause;
-use super::{Code, Reports};
+use super::{Code, Reports, not_checked};
 use crate::diagnostic::{Rule, Severity};
-use crate::isa::{Class, Counter, Family};
-use crate::schedule::{Conflict, Insertion, early_uses};
+use crate::isa::{Class, Counter, Feature};
+use crate::schedule::{Conflict, Doubt, EarlyUses, Insertion, Readings, timing};
 use crate::text::{Edit, count};
 
 pub static RULE: Rule = Rule {
@@ -17,7 +17,7 @@ and LDS loads each return in order, so a count of N leaves the N newest pending.
 gfx10, return in any order and need a count of 0. A counter saturates, so a load with 63 newer ones behind it (15 for \
 `lgkmcnt` on gfx9) is done. Every path is followed, round loops and into calls, unless its own comparisons of a scalar \
 register with constants contradict each other.\n\nIt is a warning where the kernel can work by luck: the use \
-        comes 128 cycles or more after a read of LDS, or 1024 after a read of memory that a wait missed by at most 4; or \
+        comes 128 cycles or more after a read of LDS, or 1000 after a read of memory that a wait missed by at most 4; or \
         whether the path can run may depend on what a scalar atomic returned.\n\nThe fix adds or tightens a wait, which \
 settles that the instruction comes after the load. It is safe unless the other order makes sense too: the load \
 replaces a value that nothing has read; or the register held a value and the loaded one is also read after a later \
@@ -26,95 +26,114 @@ So may one of the loads before it, if that replaces a loaded value that nothing 
 only sign of it. In these cases the fix needs `--change-meaning`.",
 };
 
-/// Twice what a read of LDS takes when nothing competes with it.
-const LDS_CYCLES: u32 = 128;
-
-/// About what a read of memory takes that misses every cache.
-const MEMORY_CYCLES: u32 = 1024;
+/// A load is likely to be done after this many times its usual latency.
+const LATENCY_FACTOR: u32 = 2;
+/// A wait that is too lax by no more than this has waited for a load that was issued just before.
 const NEAR_MISS: u8 = 4;
 
-/// Why a kernel with this fault can still give right results.
-fn excuse(code: &Code<'_>, conflict: &Conflict) -> Option<&'static str> {
-    let margin = conflict.margin;
-    match code.program[conflict.load].class {
-        Class::Lds if margin.cycles() >= LDS_CYCLES => {
-            Some(", and works only while LDS answers in its usual time")
-        }
-        Class::VectorMemory
-            if margin.cycles() >= MEMORY_CYCLES && margin.shortfall <= NEAR_MISS =>
-        {
-            Some(", and works only while memory answers in its usual time")
-        }
-        _ => margin
-            .may_be_ruled_out
-            .then_some(", unless the atomic before it rules this path out"),
-    }
-}
-
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    if code.family == Family::Later {
+    if !code.family.has(Feature::Modelled) {
         return;
     }
-    let all = early_uses(&code.flow);
-    if all.is_empty() {
+    let early_uses = EarlyUses::of(&code.flow);
+    if early_uses.is_cut_short {
+        not_checked::report_loads(code, reports);
+    }
+    if early_uses.conflicts.is_empty() {
         return;
+    }
+    let mut by_first_use: BTreeMap<usize, Vec<Conflict>> = BTreeMap::new();
+    for conflict in early_uses.conflicts {
+        by_first_use
+            .entry(conflict.first_use)
+            .or_default()
+            .push(conflict);
     }
     let readings = Readings::of_loads(code);
     let insertion = Insertion::new(code);
-    let mut by_use: BTreeMap<usize, Vec<Conflict>> = BTreeMap::new();
-    for conflict in all {
-        by_use.entry(conflict.first_use).or_default().push(conflict);
+    for conflicts in by_first_use.values() {
+        report(code, &readings, &insertion, conflicts, reports);
     }
-    for (index, conflicts) in by_use {
-        let own: Vec<&Conflict> = conflicts
-            .iter()
-            .filter(|conflict| conflict.user == index)
-            .collect();
-        let Some(worst) = own
-            .iter()
-            .min_by_key(|conflict| (!conflict.is_read, conflict.count))
-        else {
-            continue;
-        };
-        let needed = least_counts(own.iter().copied());
-        let enough = least_counts(conflicts.iter());
-        let waits = Counter::waits_text(&enough, code.family);
-        let excuse = conflicts
-            .iter()
-            .map(|conflict| excuse(code, conflict))
-            .reduce(Option::and)
-            .flatten();
-        let other_reading = conflicts
-            .iter()
-            .find_map(|conflict| other_reading(code, &readings, conflict));
-        let edits =
-            tightened(code, &insertion, index, &enough).or_else(|| insertion.before(index, &waits));
+}
 
-        // Findings of one pattern share a fix, so a safe one must not be joined with one that is not.
-        let load = &code.program[worst.load].mnemonic;
-        let user = &code.program[index].mnemonic;
-        let has_unsafe_fix = edits.is_some() && other_reading.is_some();
-        let pattern = format!("{load} {user} {} {has_unsafe_fix}", worst.is_read);
-        let message = message(code, worst, &needed) + excuse.unwrap_or_default();
-        let finding = reports.add_with(Cause::Alike(pattern), code.finding(&RULE, index, message));
-        finding.severity(if excuse.is_some() {
-            Severity::Warning
-        } else {
-            Severity::Error
-        });
-        finding.related(code.locate(worst.load), "the load");
-        if enough != needed {
-            let later = count(conflicts.len() - own.len(), "later use");
-            finding.help(format!(
-                "{later} need a wait too; {} here covers all",
-                waits.join(", ")
-            ));
-        }
-        insertion.offer(finding, format!("Wait with {}", waits.join(", ")), edits);
-        if let Some(explanation) = other_reading {
-            leave_to_author(finding, explanation);
-        }
+/// Makes one finding of the conflicts that one wait would mend.
+fn report(
+    code: &Code<'_>,
+    readings: &Readings<'_>,
+    insertion: &Insertion<'_>,
+    conflicts: &[Conflict],
+    reports: &mut Reports,
+) {
+    let mut own = conflicts.to_vec();
+    own.retain(|conflict| conflict.user == conflict.first_use);
+    let Some(worst) = own
+        .iter()
+        .min_by_key(|conflict| (!conflict.is_read, conflict.count))
+    else {
+        return;
+    };
+    let index = worst.user;
+    let needed = least_counts(&own);
+    let reason = why_all_may_work(code, conflicts);
+    let message = message(code, worst, &needed) + reason.unwrap_or_default();
+    let mut finding = code.finding(&RULE, index, message);
+    if reason.is_some() {
+        finding.severity(Severity::Warning);
     }
+    finding.related(code.locate(worst.load), "the load");
+
+    let enough = least_counts(conflicts);
+    let waits = Counter::waits_text(&enough, code.family);
+    let waits_text = waits.join(", ");
+    if enough != needed {
+        let later = count(conflicts.len() - own.len(), "later use");
+        finding.help(format!(
+            "{later} need a wait too; {waits_text} here covers all"
+        ));
+    }
+    let edit =
+        tightened(code, insertion, index, &enough).or_else(|| insertion.before(index, &waits));
+    offer(&mut finding, format!("Wait with {waits_text}"), edit);
+    let other_reading = conflicts
+        .iter()
+        .find_map(|conflict| other_reading(code, readings, conflict));
+    if let Some(explanation) = other_reading {
+        leave_to_author(&mut finding, explanation);
+    }
+
+    // Findings of one pattern share a fix, so a safe one must not join one that is not.
+    let has_unsafe_fix = finding.fix.as_ref().is_some_and(|fix| fix.changes_meaning);
+    let load = &code.program[worst.load].mnemonic;
+    let user = &code.program[index].mnemonic;
+    let pattern = format!("{load} {user} {} {has_unsafe_fix}", worst.is_read);
+    reports.add_with(Cause::Alike(pattern), finding);
+}
+
+/// Returns the last conflict's reason, if each has one.
+fn why_all_may_work(code: &Code<'_>, conflicts: &[Conflict]) -> Option<&'static str> {
+    let mut reason = None;
+    for conflict in conflicts {
+        reason = Some(why_it_may_work(code, conflict)?);
+    }
+    reason
+}
+
+/// Says why a kernel with this fault can still give right results, as the end of a message.
+fn why_it_may_work(code: &Code<'_>, conflict: &Conflict) -> Option<&'static str> {
+    let margin = conflict.margin;
+    let class = code.program[conflict.load].class;
+    let cycles = margin.clock.start_of(&code.program[conflict.user]);
+    let has_time = cycles >= LATENCY_FACTOR * timing::access_latency(class);
+    if class == Class::Lds && has_time {
+        return Some(", and works only while LDS answers in its usual time");
+    }
+    if class == Class::VectorMemory && has_time && margin.shortfall <= NEAR_MISS {
+        return Some(", and works only while memory answers in its usual time");
+    }
+    if margin.may_be_ruled_out {
+        return Some(", unless the atomic before it rules this path out");
+    }
+    None
 }
 
 fn message(code: &Code<'_>, conflict: &Conflict, needed: &[(Counter, u8)]) -> String {
@@ -164,26 +183,26 @@ fn other_reading(code: &Code<'_>, readings: &Readings<'_>, conflict: &Conflict) 
     })
 }
 
-/// A lower count for the wait that stands just before the instruction.
+/// Lowers the count of the wait that stands just before the instruction.
 fn tightened(
     code: &Code<'_>,
     insertion: &Insertion<'_>,
     index: usize,
     counts: &[(Counter, u8)],
-) -> Option<Vec<Edit>> {
+) -> Option<Edit> {
     let &[(counter, count)] = counts else {
         return None;
     };
-    insertion.amend_previous(index, &counter.text_before_count(code.family), |old| {
-        (count < old).then_some(count)
-    })
+    let written = insertion.count_before(index, &counter.text_before_count(code.family))?;
+    (count < written.value).then(|| written.changed_to(count))
 }
 
-fn least_counts<'a>(conflicts: impl Iterator<Item = &'a Conflict>) -> Vec<(Counter, u8)> {
-    let mut counts: Vec<(Counter, u8)> = conflicts
-        .map(|conflict| (conflict.counter, conflict.count))
-        .collect();
-    counts.sort_unstable();
-    counts.dedup_by_key(|&mut (counter, _)| counter);
-    counts
+/// Returns the lowest count that each counter needs.
+fn least_counts(conflicts: &[Conflict]) -> Vec<(Counter, u8)> {
+    let mut counts = BTreeMap::new();
+    for conflict in conflicts {
+        let least = counts.entry(conflict.counter).or_insert(conflict.count);
+        *least = conflict.count.min(*least);
+    }
+    counts.into_iter().collect()
 }

@@ -1,5 +1,6 @@
 //! Rules about the object and its decoded code, whether that came from text or from words.
 
+mod added_code;
 mod argument_layout;
 mod branch_target;
 mod entry_alignment;
@@ -12,7 +13,6 @@ mod macro_tile;
 mod matrix_mismatch;
 mod missing_wait;
 mod not_checked;
-mod readings;
 mod register_count;
 mod runs_off;
 mod undefined_symbol;
@@ -27,7 +27,6 @@ pub use not_checked::{is_not_decoded, not_decoded};
 
 use super::policy::Suppressions;
 use super::reports::{self, Reports};
-use crate::codeobj::SectionOffset;
 use crate::diagnostic::{Diagnostic, Location, Rule};
 use crate::program::{Code, Subject};
 
@@ -71,11 +70,10 @@ const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 11] = [
     not_checked::check,
 ];
 
-const FOR_ALL_CODE: [fn(&Code<'_>, &mut Reports); 5] = [
+const FOR_ALL_CODE: [fn(&Code<'_>, &mut Reports); 4] = [
     invalid_instruction::check,
     branch_target::check,
     missing_wait::check,
-    not_checked::check_loads,
     wait_states::check,
 ];
 
@@ -84,37 +82,25 @@ pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnost
     kernel_name::check(subject, &mut reports);
     undefined_symbol::check(subject, &mut reports);
     not_checked::check_file(subject, &mut reports);
-    let function_symbols = subject
-        .object
-        .symbols
-        .iter()
-        .filter(|symbol| symbol.is_function);
-    let functions: Vec<SectionOffset> =
-        function_symbols.filter_map(|symbol| symbol.place).collect();
-    let mut uncalled: BTreeSet<SectionOffset> = functions.iter().copied().collect();
-    for code in subject
-        .object
-        .entries
-        .iter()
-        .filter_map(|entry| Code::new(subject, entry))
-    {
+
+    let mut unreached_functions = BTreeSet::new();
+    for symbol in subject.object.symbols.iter() {
+        if symbol.is_function {
+            unreached_functions.extend(symbol.place);
+        }
+    }
+    for entry in subject.object.entries.iter() {
+        let Some(code) = Code::new(subject, entry) else {
+            continue;
+        };
         for check in FOR_EACH_KERNEL.iter().chain(&FOR_ALL_CODE) {
             check(&code, &mut reports);
         }
-        let Some(SectionOffset { section, .. }) = code.entry.start else {
-            continue;
-        };
         for index in code.flow.reached() {
-            uncalled.remove(&SectionOffset {
-                section,
-                offset: code.program.offset(index),
-            });
+            unreached_functions.remove(&code.section_offset(index));
         }
     }
-    for start in functions
-        .into_iter()
-        .filter(|start| uncalled.contains(start))
-    {
+    for start in unreached_functions {
         let Some(code) = Code::of_function(subject, start) else {
             continue;
         };
@@ -125,7 +111,7 @@ pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnost
     reports.finish(suppressions)
 }
 
-/// The symbols that no other kernel of the library may define.
+/// Returns the symbols that no other kernel of the library may define.
 pub fn exports(subject: &Subject<'_>) -> Vec<(String, Location)> {
     let mut exports = Vec::new();
     for symbol in subject.object.symbols.iter() {

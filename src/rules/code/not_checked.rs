@@ -1,7 +1,7 @@
 use super::reports::Cause;
 use super::{Code, Reports, Subject};
-use crate::diagnostic::{Diagnostic, Location, Rule, Severity};
-use crate::isa::{Family, Operation};
+use crate::diagnostic::{Diagnostic, Rule, Severity};
+use crate::isa::{Feature, Operation};
 use crate::kernel::Kernel;
 use crate::program::Fault;
 use crate::rules::target;
@@ -31,33 +31,26 @@ pub fn is_not_decoded(diagnostic: &Diagnostic) -> bool {
 
 pub fn check_file(subject: &Subject<'_>, reports: &mut Reports) {
     let processor = subject.target.processor();
-    let message = match subject.family {
-        _ if subject.object.entries.is_empty() && subject.table.is_none() => {
-            "the machine code was not checked: there is no .amdhsa_kernel descriptor".to_owned()
-        }
-        Family::Gfx908 => {
-            format!(
-                "the wait states after matrix and accumulator instructions were not checked for {processor}"
-            )
-        }
-        Family::Gfx10 => format!(
-            "the hardware faults that compilers work around on {processor} were not checked"
-        ),
-        Family::Later => {
-            format!("registers, inputs, waits and wait states were not checked for {processor}")
-        }
-        _ => return,
+    let family = subject.family;
+    let message = if subject.object.entries.is_empty() && subject.table.is_none() {
+        "the machine code was not checked: there is no .amdhsa_kernel descriptor".to_owned()
+    } else if !family.has(Feature::Modelled) {
+        format!("registers, inputs, waits and wait states were not checked for {processor}")
+    } else if family.has(Feature::SeparateAccumulators) {
+        format!(
+            "the wait states after matrix and accumulator instructions were not checked for \
+             {processor}"
+        )
+    } else if family.has(Feature::UnmodelledFaults) {
+        format!("the hardware faults that compilers work around on {processor} were not checked")
+    } else {
+        return;
     };
-    let at: Location = target::location(subject.kernel);
-    reports.add(&RULE, at, message);
+    reports.add(&RULE, target::location(subject.kernel), message);
 }
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    for (index, _) in code
-        .flow
-        .all_faults()
-        .filter(|&(_, fault)| fault == Fault::UnknownTarget)
-    {
+    for index in code.flow.faulty(Fault::UnknownTarget) {
         let instruction = &code.program[index];
         let name = &instruction.mnemonic;
         let cause = match instruction.operation() {
@@ -73,11 +66,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     }
 }
 
-/// This must run after the rule that follows the loads.
-pub fn check_loads(code: &Code<'_>, reports: &mut Reports) {
-    if code.flow.loads_are_cut_short.get() {
-        let message =
-            "so many loads are pending at once that not all were checked for a missing wait";
-        reports.add(&RULE, code.definition_of(&code.entry.name), message);
-    }
+pub fn report_loads(code: &Code<'_>, reports: &mut Reports) {
+    let message = "so many loads are pending at once that not all were checked for a missing wait";
+    reports.add(&RULE, code.definition_of(&code.entry.name), message);
 }

@@ -3,7 +3,7 @@ use std::cmp::Reverse;
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Diagnostic, Rule, Severity};
-use crate::isa::{Family, File, RegisterSet, Registers};
+use crate::isa::{Feature, File, RegisterSet, Registers};
 use crate::text::Edit;
 
 pub static RULE: Rule = Rule {
@@ -98,7 +98,7 @@ fn highest(uses: &[Use]) -> Option<Use> {
 }
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    if code.family == Family::Later {
+    if !code.family.has(Feature::Modelled) {
         return;
     }
     check_vectors(code, reports);
@@ -139,7 +139,7 @@ fn check_sgprs(code: &Code<'_>, reports: &mut Reports) {
         .map_or(ALL_SGPRS, |count| count.next_multiple_of(16));
     let budget = Budget::new(code, SGPRS, "SGPRs", allocated);
     let inputs = descriptor.initial_sgprs(code.family);
-    let input_ends = inputs.iter().map(|(registers, _)| registers.end());
+    let input_ends = inputs.iter().map(|initial| initial.registers.end());
     let inputs_end = input_ends.max().unwrap_or(0);
     let last = highest(&uses_of(code, File::Scalar));
     if let Some(last) = last
@@ -151,7 +151,7 @@ fn check_sgprs(code: &Code<'_>, reports: &mut Reports) {
 
     // Without preloads a compiler too declares only what it reads, and the least allocation holds
     // the rest.
-    let (_, preloaded) = descriptor.preload();
+    let preloaded = descriptor.preload().words;
     if let Some(Overrun { severity, reason }) = budget.overrun(inputs_end)
         && (severity == Severity::Error || preloaded > 0)
     {

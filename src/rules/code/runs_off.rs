@@ -1,7 +1,7 @@
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Rule, Severity};
-use crate::isa::Class;
+use crate::isa::{Class, Operation};
 use crate::program::Fault;
 
 pub static RULE: Rule = Rule {
@@ -19,19 +19,8 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             "execution runs off the end at once: no code follows the label",
         );
     }
-    for (end, _) in code
-        .flow
-        .all_faults()
-        .filter(|&(_, fault)| fault == Fault::RunsOff)
-    {
-        let is_padding = |&index: &usize| {
-            code.program[index].class == Class::Nop || code.program[index].is(&["s_code_end"])
-        };
-        let last = (0..=end)
-            .rev()
-            .take_while(|&index| code.flow.is_reached(index))
-            .find(|index| !is_padding(index))
-            .unwrap_or(end);
+    for end in code.flow.faulty(Fault::RunsOff) {
+        let last = last_before_padding(code, end);
         let message =
             "execution runs off the end of the kernel; s_endpgm is missing after this".to_owned();
         reports.add_with(
@@ -39,4 +28,17 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             code.finding(&RULE, last, message),
         );
     }
+}
+
+fn last_before_padding(code: &Code<'_>, end: usize) -> usize {
+    for index in (0..=end).rev() {
+        if !code.flow.is_reached(index) {
+            break;
+        }
+        let instruction = &code.program[index];
+        if instruction.class != Class::Nop && instruction.operation() != Operation::CodeEnd {
+            return index;
+        }
+    }
+    end
 }

@@ -1,7 +1,11 @@
 use super::reports::Cause;
 use super::{Code, Reports};
+use crate::codeobj::Input;
 use crate::diagnostic::{Rule, Severity};
-use crate::isa::{Class, Family, File, Instruction, RegisterSet, Registers};
+use crate::isa::{
+    Class, Element, Family, Feature, File, Instruction, Logic, Operation, RegisterSet, Registers,
+};
+use crate::program::{Flow, FlowState, Routine, Solution};
 
 pub static RULE: Rule = Rule {
     name: "unset-input",
@@ -17,6 +21,8 @@ const INPUT_SGPRS: u16 = 37;
 const FRAME_POINTERS: Registers = Registers::scalar(33, 2);
 const POINTER: &str = ".amdhsa_user_sgpr_kernarg_segment_ptr";
 const WORK_ITEM_IDS: &str = ".amdhsa_system_vgpr_workitem_id";
+/// Each packed work-item id has this many bits.
+const ID_BITS: u16 = 10;
 const AXES: [&str; 3] = ["X", "Y", "Z"];
 
 const DESCRIPTOR: &str = ".amdhsa_kernel";
@@ -41,7 +47,7 @@ impl Fault {
 }
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    if code.family == Family::Later {
+    if !code.family.has(Feature::Modelled) {
         return;
     }
     let reads = reads_of_initial_values(code);
@@ -74,25 +80,35 @@ fn reads_of_initial_values(code: &Code<'_>) -> Vec<Read> {
         Registers::trap(9),
     ]);
     let mut reads = Vec::new();
-    // The state is what no path has written yet.
-    code.flow.analyse(
-        &watched,
-        |untouched, index| untouched.subtract(&program[index].writes),
-        |untouched, routine| untouched.subtract(&routine.writes),
-        |untouched, _, _| Some(*untouched),
-        RegisterSet::intersect,
-        |untouched, index| {
-            if !untouched.intersects(&program[index].reads) {
-                return;
+    Solution::of(&code.flow, &Untouched(watched)).visit(|Untouched(untouched), index| {
+        if !untouched.intersects(&program[index].reads) {
+            return;
+        }
+        for registers in program[index].source_operands() {
+            if registers.each().all(|one| untouched.overlaps(one)) {
+                reads.push(Read { index, registers });
             }
-            for registers in program[index].source_operands() {
-                if registers.each().all(|one| untouched.overlaps(one)) {
-                    reads.push(Read { index, registers });
-                }
-            }
-        },
-    );
+        }
+    });
     reads
+}
+
+/// The registers that no path has written yet.
+#[derive(Clone)]
+struct Untouched(RegisterSet);
+
+impl FlowState for Untouched {
+    fn step(&mut self, flow: &Flow<'_>, index: usize) {
+        self.0.subtract(&flow.program[index].writes);
+    }
+
+    fn after_call(&mut self, routine: &Routine) {
+        self.0.subtract(&routine.writes);
+    }
+
+    fn merge(&mut self, other: &Self) -> bool {
+        self.0.intersect(&other.0)
+    }
 }
 
 /// Whether the kernel has buffers as arguments, yet neither reads their pointer nor preloads them.
@@ -100,12 +116,11 @@ fn misses_arguments(code: &Code<'_>, reads: &[Read]) -> bool {
     let Some(pointer) = code.descriptor.kernarg_pointer() else {
         return false;
     };
-    let (_, preloaded) = code.descriptor.preload();
     let mut arguments = code
         .metadata
         .iter()
         .flat_map(|metadata| &metadata.arguments);
-    preloaded == 0
+    code.descriptor.preload().words == 0
         && !reads.iter().any(|read| read.registers.overlaps(pointer))
         && arguments.any(|argument| argument.kind == "global_buffer")
 }
@@ -113,9 +128,9 @@ fn misses_arguments(code: &Code<'_>, reads: &[Read]) -> bool {
 /// Lists the inputs that the hardware puts into some SGPRs.
 fn inputs_in(code: &Code<'_>, registers: Registers) -> String {
     let mut inputs = Vec::new();
-    for (at, name) in code.descriptor.initial_sgprs(code.family) {
-        if at.overlaps(registers) {
-            inputs.push(format!("{name} in {at}"));
+    for initial in code.descriptor.initial_sgprs(code.family) {
+        if initial.registers.overlaps(registers) {
+            inputs.push(format!("{} in {}", initial.input.name(), initial.registers));
         }
     }
     inputs.join(", ")
@@ -131,7 +146,8 @@ fn scalar_fault(
     read: Registers,
     misses_arguments: bool,
 ) -> Option<Fault> {
-    let is_base = instruction.is(&["s_load_"]) && instruction.register_operand(1) == Some(read);
+    let is_base =
+        instruction.is_scalar_pointer_load() && instruction.register_operand(1) == Some(read);
     let pointer = code.descriptor.kernarg_pointer();
     if is_base && pointer.is_none() && !may_hold_pointer(code, read) {
         let message = format!("{read} is not the argument pointer: {POINTER} is not enabled");
@@ -166,21 +182,31 @@ fn scalar_fault(
 
 fn may_hold_pointer(code: &Code<'_>, read: Registers) -> bool {
     let inputs = code.descriptor.initial_sgprs(code.family);
-    inputs.iter().any(|&(at, name)| match name {
-        "preloaded arguments" => at.overlaps(read),
-        _ => at == read && name.ends_with("_ptr"),
+    inputs.iter().any(|initial| match initial.input {
+        Input::PreloadedArguments => initial.registers.overlaps(read),
+        Input::DispatchPointer | Input::QueuePointer | Input::KernargPointer => {
+            initial.registers == read
+        }
+        _ => false,
     })
 }
 
 /// Compilers save registers that hold nothing, and set up scratch that they do not have.
 fn is_compiler_idiom(code: &Code<'_>, instruction: &Instruction, read: Registers) -> bool {
+    match (instruction.class, instruction.operation()) {
+        (_, Operation::WriteLane) => true,
+        (Class::Salu, Operation::Move) => read.count == 1 && read.overlaps(FRAME_POINTERS),
+        (Class::Salu, Operation::Add) => writes_scratch_buffer(code, instruction),
+        _ => false,
+    }
+}
+
+fn writes_scratch_buffer(code: &Code<'_>, instruction: &Instruction) -> bool {
     let inputs = code.descriptor.initial_sgprs(code.family);
-    let writes_scratch_buffer = inputs
+    let buffer = inputs
         .iter()
-        .any(|&(at, name)| name == "private_segment_buffer" && instruction.writes.overlaps(at));
-    instruction.is(&["v_writelane"])
-        || (instruction.is(&["s_mov_b32"]) && read.overlaps(FRAME_POINTERS))
-        || (instruction.is(&["s_add_u32"]) && writes_scratch_buffer)
+        .find(|initial| initial.input == Input::PrivateSegmentBuffer);
+    buffer.is_some_and(|buffer| instruction.writes.overlaps(buffer.registers))
 }
 
 fn vector_fault(code: &Code<'_>, instruction: &Instruction, read: Registers) -> Option<Fault> {
@@ -200,14 +226,14 @@ fn vector_fault(code: &Code<'_>, instruction: &Instruction, read: Registers) -> 
 
 /// From gfx12 on, the work-group ids come in ttmp9 and ttmp7.
 fn trap_register_fault(code: &Code<'_>, read: Registers) -> Option<Fault> {
-    if matches!(code.family, Family::Gfx10 | Family::Gfx11) {
+    if code.family.has(Feature::EmptyTrapRegisters) {
         let message = format!(
             "{read} holds work-group ids only from gfx12 on; here the hardware fills {}",
             all_inputs(code)
         );
         return Some(Fault::new(DESCRIPTOR, message));
     }
-    if code.family != Family::Gfx12 {
+    if !code.family.has(Feature::ArchitectedSgprs) {
         return None;
     }
     let [x, y, z] = code.descriptor.work_group_ids();
@@ -228,19 +254,17 @@ fn work_item_axis(instruction: &Instruction, read: Registers, family: Family) ->
     if !family.packs_work_item_ids() {
         return (read.count == 1).then_some(read.index());
     }
+    let is_on_words = instruction.opcode.element.map(Element::bits) == Some(32);
+    if read != Registers::vector(0, 1) || instruction.class != Class::Valu || !is_on_words {
+        return None;
+    }
     let number = |index: usize| instruction.operands.get(index)?.integer();
-    let lowest_bit = match instruction.mnemonic.as_str() {
-        _ if read != Registers::vector(0, 1) || instruction.class != Class::Valu => return None,
-        "v_bfe_u32" | "v_bfe_i32" => number(2)?,
-        "v_lshrrev_b32" => number(1)?,
-        "v_and_b32" => number(1)
-            .or(number(2))
-            .filter(|&mask| mask != 0)?
-            .trailing_zeros()
-            .into(),
+    let lowest_bit = match instruction.operation() {
+        Operation::ExtractBits => number(2)?,
+        Operation::ShiftRight => number(1)?,
+        Operation::Bitwise(Logic::And) => number(1).or(number(2))?.trailing_zeros().into(),
         _ => return None,
     };
-    (0..30)
-        .contains(&lowest_bit)
-        .then_some(lowest_bit as u16 / 10)
+    let axis = u16::try_from(lowest_bit).ok()? / ID_BITS;
+    (usize::from(axis) < AXES.len()).then_some(axis)
 }

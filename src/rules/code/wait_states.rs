@@ -1,13 +1,11 @@
-use std::collections::BTreeMap;
-
-use super::readings::{Readings, leave_to_author};
+use super::added_code::{leave_to_author, offer};
 use super::reports::Cause;
 use super::{Code, Reports};
-use crate::diagnostic::{Rule, Severity};
-use crate::isa::hazards::{self, Hazard, Kind};
-use crate::isa::{Class, Family, Instruction, RegisterSet};
-use crate::schedule::Insertion;
-use crate::text::count;
+use crate::diagnostic::{Diagnostic, Rule, Severity};
+use crate::isa::hazards::Kind;
+use crate::isa::{Class, Feature};
+use crate::schedule::{HazardSearch, Insertion, Readings, Shortfall};
+use crate::text::{Edit, count};
 
 pub static RULE: Rule = Rule {
     name: "wait-states",
@@ -21,270 +19,146 @@ for nothing, and where enough time passes anyway, because matrix instructions ha
 `--change-meaning` where the producer replaces a value that nothing has read, which the reader may have meant.",
 };
 
-#[derive(Clone, Copy)]
-struct Shortfall {
-    producer: usize,
-    hazard: Hazard,
-    present: u8,
-}
-
-impl Shortfall {
-    fn rank(&self) -> (bool, u8) {
-        (
-            self.hazard.kind != Kind::Doubtful,
-            self.hazard.needed - self.present,
-        )
-    }
-}
-
-/// The time since a producer in wait states, counting that a matrix instruction has to wait for the one before it.
-#[derive(Clone, Copy)]
-struct Pace {
-    now: u16,
-    matrix_free: u16,
-}
-
-impl Pace {
-    fn after(producer: &Instruction) -> Self {
-        Self {
-            now: 0,
-            matrix_free: producer
-                .matrix
-                .as_ref()
-                .map_or(0, |matrix| u16::from(matrix.passes).saturating_sub(1)),
-        }
-    }
-
-    fn issue_of(self, instruction: &Instruction) -> u16 {
-        if instruction.matrix.is_some() {
-            self.now.max(self.matrix_free)
-        } else {
-            self.now
-        }
-    }
-
-    fn past(self, instruction: &Instruction, family: Family) -> Self {
-        let (start, covers) = (
-            self.now.max(self.matrix_free),
-            u16::from(hazards::covers(instruction, family)),
-        );
-        match instruction
-            .matrix
-            .as_ref()
-            .filter(|_| family < Family::Gfx10)
-        {
-            Some(matrix) => Self {
-                now: start + covers,
-                matrix_free: start + u16::from(matrix.passes),
-            },
-            None => Self {
-                now: self.now + covers,
-                ..self
-            },
-        }
-    }
-}
-
-/// The worst for each instruction that comes too early.
-fn shortfalls(code: &Code<'_>) -> BTreeMap<usize, Shortfall> {
-    let (program, family) = (code.program, code.family);
-    let reaches: Vec<u8> = program
-        .distinct()
-        .iter()
-        .map(|instruction| hazards::reach(instruction, family))
-        .collect();
-    let mut found: BTreeMap<usize, Shortfall> = BTreeMap::new();
-    let mut ahead: Vec<(usize, u8, RegisterSet, Pace)> = Vec::new();
-    // For each start of a block: the last producer whose search came by, and with how few wait states.
-    let mut joins: Vec<Option<(usize, u8)>> = vec![None; program.len()];
-    for producer in code
-        .flow
-        .reached()
-        .filter(|&index| reaches[program.kind(index)] > 0)
-    {
-        let (first, reach) = (&program[producer], reaches[program.kind(producer)]);
-        ahead.extend(
-            code.flow
-                .successors(producer)
-                .map(|next| (next, 0, first.writes, Pace::after(first))),
-        );
-        'paths: while let Some((mut index, mut present, mut fresh, mut pace)) = ahead.pop() {
-            if code.flow.starts_block(index) {
-                if joins[index].is_some_and(|(seen, then)| seen == producer && then <= present) {
-                    continue;
-                }
-                joins[index] = Some((producer, present));
-            }
-            loop {
-                let second = &program[index];
-                if let Some(mut hazard) = hazards::between(first, second, &fresh, family)
-                    .filter(|hazard| hazard.needed > present)
-                {
-                    // Between two matrix instructions the guides' numbers already count the first one's passes.
-                    let elapsed = if first.matrix.is_some() {
-                        pace.now
-                    } else {
-                        pace.issue_of(second)
-                    };
-                    if elapsed >= hazard.needed.into() {
-                        hazard.kind = Kind::Doubtful;
-                    }
-                    let shortfall = Shortfall {
-                        producer,
-                        hazard,
-                        present,
-                    };
-                    let worst = found.entry(index).or_insert(shortfall);
-                    if shortfall.rank() >= worst.rank() {
-                        *worst = shortfall;
-                    }
-                    // The nops that this one needs put off those after it too.
-                    if hazard.kind != Kind::Doubtful {
-                        continue 'paths;
-                    }
-                }
-                present += hazards::covers(second, family);
-                if present >= reach || hazards::ends_wait(first, second, family) {
-                    continue 'paths;
-                }
-                fresh.subtract(&second.writes);
-                pace = pace.past(second, family);
-                if code.flow.ends_block(index) {
-                    break;
-                }
-                index += 1;
-            }
-            ahead.extend(
-                code.flow
-                    .successors(index)
-                    .map(|next| (next, present, fresh, pace)),
-            );
-        }
-    }
-    found
-}
+/// Before gfx90a, LLVM never writes a nop of more wait states.
+const LONGEST_NOP: u8 = 8;
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    if code.family == Family::Later {
+    if !code.family.has(Feature::Modelled) {
         return;
     }
-    let shortfalls = shortfalls(code);
+    let shortfalls = HazardSearch::new(&code.flow).shortfalls();
     if shortfalls.is_empty() {
         return;
     }
-    let readings = Readings::new(
-        code,
-        &shortfalls
-            .values()
-            .map(|shortfall| shortfall.producer)
-            .collect(),
-    );
+    let producers = shortfalls
+        .iter()
+        .map(|shortfall| shortfall.producer)
+        .collect();
+    let readings = Readings::new(code, &producers);
     let insertion = Insertion::new(code);
-    let counts_valu = code.family >= Family::Gfx10;
-    for (
-        index,
-        Shortfall {
-            producer,
-            hazard,
-            present,
-        },
-    ) in shortfalls
-    {
-        let (first, second) = (&code.program[producer], &code.program[index]);
-        let (name, needed, missing) = (&first.mnemonic, hazard.needed, hazard.needed - present);
-        let dependency = match (hazard.registers, hazard.kind) {
-            (None, _) => "uses the same hardware register as".to_owned(),
-            (Some(registers), Kind::OverwritesSource) => {
-                format!("overwrites {registers}, a source of")
-            }
-            (Some(registers), _)
-                if second.reads.overlaps(registers) && hazard.kind != Kind::Overwrites =>
-            {
-                format!("reads {registers} from")
-            }
-            (Some(registers), _) if first.writes.overlaps(registers) => {
-                format!("overwrites {registers}, a result of")
-            }
-            (Some(registers), _) => format!("overwrites {registers}, a source of"),
-        };
-        let wanted = match hazard.kind {
-            Kind::Doubtful => format!("LLVM leaves {needed} on {}", code.target.processor()),
-            _ => format!("{} needs {needed}", code.target.processor()),
-        };
-        let between = count(
-            present.into(),
-            if counts_valu {
-                "VALU instruction"
-            } else {
-                "wait state"
-            },
-        );
-        let message = format!(
-            "{} {dependency} the {name} at {} after {between}; {wanted}",
-            second.mnemonic,
-            code.place(producer)
-        );
-        let other_reading = other_reading(code, &readings, producer, index, hazard);
-        let finding = reports.add_with(
-            Cause::Alike(format!(
-                "{name} {} {needed} {}",
-                second.mnemonic,
-                other_reading.is_some()
-            )),
-            code.finding(&RULE, index, message),
-        );
-        finding.related(code.locate(producer), "the producer");
-        if hazard.kind == Kind::Doubtful {
+    for shortfall in &shortfalls {
+        let mut finding = code.finding(&RULE, shortfall.consumer, message(code, shortfall));
+        finding.related(code.locate(shortfall.producer), "the producer");
+        if shortfall.hazard.kind == Kind::Doubtful {
             finding.severity(Severity::Warning);
         }
-        let padding: Vec<String> = match counts_valu {
-            true if first.class == Class::Transcendental => {
-                vec!["s_waitcnt_depctr 0xfff".to_owned()]
-            }
-            true => vec!["v_nop".to_owned(); missing.into()],
-            // LLVM never writes a longer nop before gfx90a.
-            false => (0..missing)
-                .step_by(8)
-                .map(|done| format!("s_nop {}", (missing - done).min(8) - 1))
-                .collect(),
-        };
-        let lengthened = insertion.amend_previous(index, "s_nop ", |old| {
-            old.checked_add(missing)
-                .filter(|&new| new < 8 && !counts_valu)
-        });
-        let title = if counts_valu {
-            format!("Insert {}", padding.join(", "))
-        } else {
-            format!("Add {}", count(missing.into(), "wait state"))
-        };
-        insertion.offer(
-            finding,
-            title,
-            lengthened.or_else(|| insertion.before(index, &padding)),
+        offer_padding(code, &insertion, shortfall, &mut finding);
+
+        // Findings of one pattern share a fix, so a safe one must not join one that is not.
+        let other_reading = other_reading(code, &readings, shortfall);
+        let pattern = format!(
+            "{} {} {} {}",
+            code.program[shortfall.producer].mnemonic,
+            code.program[shortfall.consumer].mnemonic,
+            shortfall.hazard.needed,
+            other_reading.is_some()
         );
         if let Some(explanation) = other_reading {
-            leave_to_author(finding, explanation);
+            leave_to_author(&mut finding, explanation);
         }
+        reports.add_with(Cause::Alike(pattern), finding);
     }
+}
+
+fn message(code: &Code<'_>, shortfall: &Shortfall) -> String {
+    let processor = code.target.processor();
+    let needed = shortfall.hazard.needed;
+    let wanted = match shortfall.hazard.kind {
+        Kind::Doubtful => format!("LLVM leaves {needed} on {processor}"),
+        _ => format!("{processor} needs {needed}"),
+    };
+    let unit = if code.family.has(Feature::Interlocks) {
+        "VALU instruction"
+    } else {
+        "wait state"
+    };
+    format!(
+        "{} {} the {} at {} after {}; {wanted}",
+        code.program[shortfall.consumer].mnemonic,
+        dependency(code, shortfall),
+        code.program[shortfall.producer].mnemonic,
+        code.place(shortfall.producer),
+        count(shortfall.present.into(), unit)
+    )
+}
+
+/// Says what the consumer does to the producer.
+fn dependency(code: &Code<'_>, shortfall: &Shortfall) -> String {
+    let Some(registers) = shortfall.hazard.registers else {
+        return "uses the same hardware register as".to_owned();
+    };
+    let kind = shortfall.hazard.kind;
+    let is_read = code.program[shortfall.consumer].reads.overlaps(registers);
+    let is_result = code.program[shortfall.producer].writes.overlaps(registers);
+    if is_read && !matches!(kind, Kind::Overwrites | Kind::OverwritesSource) {
+        format!("reads {registers} from")
+    } else if is_result && kind != Kind::OverwritesSource {
+        format!("overwrites {registers}, a result of")
+    } else {
+        format!("overwrites {registers}, a source of")
+    }
+}
+
+fn offer_padding(
+    code: &Code<'_>,
+    insertion: &Insertion<'_>,
+    shortfall: &Shortfall,
+    finding: &mut Diagnostic,
+) {
+    let missing = shortfall.missing();
+    if !code.family.has(Feature::Interlocks) {
+        let title = format!("Add {}", count(missing.into(), "wait state"));
+        return offer(
+            finding,
+            title,
+            added_nops(insertion, shortfall.consumer, missing),
+        );
+    }
+    let padding = if code.program[shortfall.producer].class == Class::Transcendental {
+        vec!["s_waitcnt_depctr 0xfff".to_owned()]
+    } else {
+        vec!["v_nop".to_owned(); missing.into()]
+    };
+    let title = format!("Insert {}", padding.join(", "));
+    offer(
+        finding,
+        title,
+        insertion.before(shortfall.consumer, &padding),
+    );
+}
+
+/// Lengthens the nop that stands before an instruction, or else adds nops there.
+fn added_nops(insertion: &Insertion<'_>, index: usize, mut missing: u8) -> Option<Edit> {
+    if let Some(written) = insertion.count_before(index, "s_nop ")
+        && written.value.saturating_add(missing) < LONGEST_NOP
+    {
+        return Some(written.changed_to(written.value + missing));
+    }
+    let mut nops = Vec::new();
+    while missing > 0 {
+        let wait_states = missing.min(LONGEST_NOP);
+        nops.push(format!("s_nop {}", wait_states - 1));
+        missing -= wait_states;
+    }
+    insertion.before(index, &nops)
 }
 
 /// Explains both readings, if there are two.
 fn other_reading(
     code: &Code<'_>,
     readings: &Readings<'_>,
-    producer: usize,
-    reader: usize,
-    hazard: Hazard,
+    shortfall: &Shortfall,
 ) -> Option<String> {
-    let registers = hazard.registers?;
+    let producer = shortfall.producer;
+    let registers = shortfall.hazard.registers?;
     if !code.program[producer].writes.overlaps(registers)
-        || !readings.replaces_unread(producer, reader, registers)
+        || !readings.replaces_unread(producer, shortfall.consumer, registers)
     {
         return None;
     }
     Some(format!(
-        "if this is to read the new value, add wait states; \
-         if it is to read the value that {registers} held before, which nothing has read, move it above {}",
+        "if this is to read the new value, add wait states; if it is to read the value that \
+         {registers} held before, which nothing has read, move it above {}",
         code.place(producer)
     ))
 }

@@ -1,6 +1,6 @@
 use super::Context;
 use crate::diagnostic::{Location, Rule, Severity};
-use crate::isa::Family;
+use crate::isa::Feature;
 use crate::rules::reports::Reports;
 use crate::tensile::Table;
 use crate::text::Edit;
@@ -20,11 +20,12 @@ pub fn check(context: &Context<'_>, reports: &mut Reports) {
         return;
     };
     let Some(target) = context.target else { return };
-    let is_fnuz = match target.family() {
-        Family::Gfx942 => true,
-        Family::Gfx950 | Family::Gfx12 => false,
-        _ => return,
-    };
+    let family = target.family();
+    let is_fnuz = family.has(Feature::FnuzFloats);
+    let is_ocp = family.has(Feature::OcpFloats) && family.has(Feature::Modelled);
+    if !is_fnuz && !is_ocp {
+        return;
+    }
     let mut edits = Vec::new();
     for entry in problem.node.entries() {
         if let Some(meant) = native_spelling(context.table, entry, is_fnuz) {

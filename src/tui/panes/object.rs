@@ -149,7 +149,7 @@ impl ObjectTab {
     /// The one that holds the selected byte.
     pub fn instruction(&self) -> Option<(&Disassembly, usize)> {
         let disassembly = self.code.as_ref()?;
-        let (Ok(index) | Err(index)) = disassembly.code.program().at(self.byte as u64)?;
+        let index = disassembly.code.program().index_holding(self.byte as u64)?;
         Some((disassembly, index))
     }
 

@@ -102,13 +102,15 @@ impl View<'_> {
         let known = editor.draft.analysis().and_then(|(version, analysis, _)| {
             let pressure = analysis.pressure.as_ref()?;
             Some((
-                pressure.on_line(editor.draft.line_then(version, line))?,
-                pressure.declared[1].count,
+                pressure.live_on(editor.draft.line_then(version, line))?,
+                pressure.declared_vgprs(),
             ))
         });
-        let Some(([scalars, vectors, _], declared)) = known else {
+        let Some((live, declared)) = known else {
             return vec![" ".repeat(PRESSURE_WIDTH).into()];
         };
+        let scalars = live.sgprs;
+        let vectors = live.vgprs;
         self.toned(
             Tone::Faint,
             &format!(

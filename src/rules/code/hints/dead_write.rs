@@ -13,19 +13,17 @@ pub static RULE: Rule = Rule {
 };
 
 pub fn check(code: &Code<'_>, liveness: &Liveness, reports: &mut Reports) {
-    for index in code.flow.reached().filter(|&index| liveness.is_dead[index]) {
+    for index in code.flow.reached() {
         let instruction = &code.program[index];
-        if let Some(result) = instruction
-            .written_operands()
-            .next()
-            .filter(|_| instruction.class == Class::Salu || instruction.is_valu())
+        let is_alu = instruction.class == Class::Salu || instruction.is_valu();
+        if is_alu
+            && liveness.is_dead[index]
+            && let Some(result) = instruction.written_operands().next()
         {
-            let message = format!(
-                "nothing reads what this {} writes to {result}",
-                instruction.mnemonic
-            );
+            let name = &instruction.mnemonic;
+            let message = format!("nothing reads what this {name} writes to {result}");
             reports.add_with(
-                Cause::Alike(instruction.mnemonic.clone()),
+                Cause::Alike(name.clone()),
                 code.finding(&RULE, index, message),
             );
         }

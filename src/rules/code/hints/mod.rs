@@ -9,7 +9,7 @@ mod unreachable_code;
 
 use super::{Code, Reports};
 use crate::diagnostic::{Diagnostic, Rule};
-use crate::isa::Family;
+use crate::isa::Feature;
 use crate::program::{Blocks, Liveness};
 use crate::rules::policy::Suppressions;
 
@@ -29,14 +29,15 @@ pub fn find(
     suppressions: &Suppressions,
 ) -> Vec<Diagnostic> {
     let mut reports = Reports::new(&code.kernel.source);
-    if code.family != Family::Later {
+    if code.family.has(Feature::Modelled) {
         strict_wait::check(code, &mut reports);
         needless_nop::check(code, &mut reports);
         missing_delay::check(code, blocks, &mut reports);
-        liveness.into_iter().for_each(|liveness| {
+        // Without liveness, the code picks registers in ways that cannot be followed.
+        if let Some(liveness) = liveness {
             repeated_move::check(code, blocks, &mut reports);
             dead_write::check(code, liveness, &mut reports);
-        });
+        }
     }
     unreachable_code::check(code, &mut reports);
     reports.finish(suppressions)

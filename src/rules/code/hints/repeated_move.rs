@@ -1,4 +1,5 @@
 use crate::diagnostic::{Rule, Severity};
+use crate::isa::{Instruction, Operation};
 use crate::program::Blocks;
 use crate::rules::code::reports::Cause;
 use crate::rules::code::{Code, Reports};
@@ -11,49 +12,56 @@ pub static RULE: Rule = Rule {
         `exec` has been written since.",
 };
 
-/// Earlier moves that are kept in mind.
+/// Only the last so many moves are remembered, which keeps the cost of an instruction constant.
 const MAX_MOVES: usize = 64;
 
 pub fn check(code: &Code<'_>, blocks: &Blocks, reports: &mut Reports) {
     let program = code.program;
-    for range in &blocks.ranges {
+    for block in &blocks.ranges {
         let mut moves: Vec<usize> = Vec::new();
-        for index in range.clone() {
+        for index in block.clone() {
             let instruction = &program[index];
-            if let Some(&earlier) = moves.iter().find(|&&earlier| {
-                program.kind(earlier) == program.kind(index) && !program.is_unresolved(index)
-            }) {
-                let message = format!(
-                    "`{}` repeats the move at {}",
-                    instruction.text,
-                    code.place(earlier)
-                );
+            let same = moves
+                .iter()
+                .find(|&&earlier| program.kind(earlier) == program.kind(index));
+            if let Some(&earlier) = same
+                && !program.is_unresolved(index)
+            {
+                let text = &instruction.text;
+                let message = format!("`{text}` repeats the move at {}", code.place(earlier));
                 reports.add_with(
-                    Cause::Alike(instruction.text.clone()),
+                    Cause::Alike(text.clone()),
                     code.finding(&RULE, index, message),
                 );
                 continue;
             }
-            moves.retain(|&earlier| {
-                !instruction.writes.intersects(&program[earlier].reads)
-                    && !instruction.writes.intersects(&program[earlier].writes)
-            });
-            let is_move = instruction.is(&[
-                "s_mov_b",
-                "s_movk",
-                "v_mov_b",
-                "v_accvgpr_write",
-                "v_accvgpr_mov",
-            ]) && !instruction.merges
-                && !instruction.reads.intersects(&instruction.writes)
-                && instruction
-                    .operands
-                    .iter()
-                    .all(|operand| operand.name().is_none());
-            if is_move {
-                moves.drain(..moves.len().saturating_sub(MAX_MOVES));
+            moves.retain(|&earlier| !undoes(instruction, &program[earlier]));
+            if is_repeatable_move(instruction) {
+                if moves.len() > MAX_MOVES {
+                    moves.remove(0);
+                }
                 moves.push(index);
             }
         }
     }
+}
+
+/// Whether `later` changes what `earlier` read or wrote.
+fn undoes(later: &Instruction, earlier: &Instruction) -> bool {
+    later.writes.intersects(&earlier.reads) || later.writes.intersects(&earlier.writes)
+}
+
+/// Whether it is a move that gives the same value each time. A named source, such as a clock, may
+/// not.
+fn is_repeatable_move(instruction: &Instruction) -> bool {
+    let has_named_source = instruction
+        .operands
+        .iter()
+        .any(|operand| operand.name().is_some());
+    matches!(
+        instruction.operation(),
+        Operation::Move | Operation::MoveShort
+    ) && !instruction.merges
+        && !instruction.reads.intersects(&instruction.writes)
+        && !has_named_source
 }

@@ -1,6 +1,6 @@
 use crate::diagnostic::{Rule, Severity};
-use crate::isa::{Class, Control, Counter, Instruction, Returns};
-use crate::program::Program;
+use crate::isa::{Class, Control, Counter, Instruction, Operation, Returns, Trait};
+use crate::program::{Program, Solution};
 use crate::rules::code::reports::Cause;
 use crate::rules::code::{Code, Reports};
 use crate::schedule::{Load, Pending};
@@ -13,92 +13,131 @@ pub static RULE: Rule = Rule {
         atomic, a barrier or a branch comes before the next wait that is as strict.",
 };
 
-/// How far ahead the next wait is looked for.
+/// The next wait is looked for in this many instructions.
 const REACH: usize = 512;
 
-/// Whether it may rely on earlier accesses being done, other than through their registers.
-fn orders_memory(instruction: &Instruction) -> bool {
-    match instruction.class {
-        Class::Lds | Class::VectorMemory | Class::Flat | Class::ScalarMemory => {
-            !["_load", "_read", "permute", "swizzle"]
-                .iter()
-                .any(|part| instruction.mnemonic.contains(part))
-                || instruction.is_lds_dma()
-        }
-        Class::Other => !instruction.is(&["s_setprio", "s_delay_alu", "s_clause"]),
-        class => class == Class::Export,
-    }
+/// One counter's part of a wait instruction.
+#[derive(Clone, Copy)]
+struct Wait {
+    index: usize,
+    counter: Counter,
+    count: u8,
 }
 
-/// The highest count that would do at `wait`, or the counter's limit if no load is needed there.
-fn needed(
-    program: &Program,
-    wait: usize,
-    (counter, count): (Counter, u8),
-    retired: Vec<Load>,
-) -> Option<u8> {
-    let mut open: Vec<(u8, Load)> = retired.into_iter().map(|load| (load.count, load)).collect();
-    let mut needed = counter.limit(program.family);
-    for index in (wait + 1..program.len()).take(REACH) {
-        let instruction = &program[index];
-        let is_as_strict = instruction
-            .waits
-            .iter()
-            .any(|&(other, most)| other == counter && most <= count);
-        if is_as_strict || instruction.control == Control::End {
-            return Some(needed);
+/// A load that a wait ends, as it would go on without that wait.
+struct Awaited {
+    load: Load,
+    count_at_wait: u8,
+}
+
+pub fn check(code: &Code<'_>, reports: &mut Reports) {
+    let program = code.program;
+    let solution = Solution::of(&code.flow, &Pending::default());
+    // A hint needs every load that may be pending.
+    if solution.is_cut_short {
+        return;
+    }
+    // A load into LDS has no register, so what waits for it cannot be seen.
+    let loads_into_lds = code.kinds.iter().any(|&index| program[index].is_lds_dma());
+    solution.visit(|pending, index| {
+        for &(counter, count) in &program[index].waits {
+            if pending.is_crowd || (loads_into_lds && counter == Counter::Load) {
+                continue;
+            }
+            if let Some(message) = hint(
+                program,
+                pending,
+                Wait {
+                    index,
+                    counter,
+                    count,
+                },
+            ) {
+                let cause = Cause::Alike(message.clone());
+                reports.add_with(cause, code.finding(&RULE, index, message));
+            }
         }
-        if orders_memory(instruction) || instruction.control != Control::Next {
+    });
+}
+
+fn hint(program: &Program, pending: &Pending, wait: Wait) -> Option<String> {
+    let Wait { counter, count, .. } = wait;
+    let mut awaited = Vec::new();
+    for &load in &pending.loads {
+        if load.counter != counter {
+            continue;
+        }
+        if load.returns == Returns::OutOfOrder {
             return None;
         }
-        open.retain_mut(|(then, load)| {
-            needed = if load.is_used_by(program, index) {
-                needed.min(*then)
-            } else {
-                needed
-            };
-            !load.is_ended_by(instruction) && load.outlasts(instruction, program.family)
+        if load.count >= count {
+            awaited.push(Awaited {
+                load,
+                count_at_wait: load.count,
+            });
+        }
+    }
+    if awaited.is_empty() {
+        return None;
+    }
+    let enough = loosest_count(program, wait, awaited)?;
+    let name = counter.name(program.family);
+    if enough == counter.limit(program.family) {
+        return Some(format!(
+            "nothing that {name}({count}) waits for is used before the next wait"
+        ));
+    }
+    if enough <= count {
+        return None;
+    }
+    Some(format!(
+        "{name}({count}) is stricter than needed: {name}({enough}) covers what is used before the \
+         next wait"
+    ))
+}
+
+/// Returns the highest count that would do, which is the counter's limit if no load is needed.
+fn loosest_count(program: &Program, wait: Wait, mut awaited: Vec<Awaited>) -> Option<u8> {
+    let mut loosest = wait.counter.limit(program.family);
+    for index in (wait.index + 1..program.len()).take(REACH) {
+        let instruction = &program[index];
+        let is_as_strict = instruction
+            .awaited_count(wait.counter)
+            .is_some_and(|count| count <= wait.count);
+        if is_as_strict || instruction.control == Control::End {
+            return Some(loosest);
+        }
+        if may_rely_on_order(instruction) || instruction.control != Control::Next {
+            return None;
+        }
+        for one in &awaited {
+            if one.load.is_used_by(program, index) {
+                loosest = loosest.min(one.count_at_wait);
+            }
+        }
+        awaited.retain_mut(|one| {
+            !one.load.is_ended_by(instruction) && one.load.outlasts(instruction, program.family)
         });
     }
     None
 }
 
-pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    let (program, family) = (code.program, code.family);
-    let loads_into_lds = code.kinds.iter().any(|&index| program[index].is_lds_dma());
-    Pending::follow(&code.flow, |pending, index| {
-        // A hint needs every load that may be pending.
-        if pending.is_crowd || code.flow.loads_are_cut_short.get() {
-            return;
-        }
-        for &(counter, count) in program[index]
-            .waits
-            .iter()
-            .filter(|wait| !(loads_into_lds && wait.0 == Counter::Load))
-        {
-            let own = pending.loads.iter().filter(|load| load.counter == counter);
-            let retired: Vec<Load> = own
-                .clone()
-                .filter(|load| load.count >= count)
-                .copied()
-                .collect();
-            if retired.is_empty() || own.clone().any(|load| load.returns == Returns::OutOfOrder) {
-                continue;
-            }
-            let name = counter.name(family);
-            let message = match needed(program, index, (counter, count), retired) {
-                Some(limit) if limit == counter.limit(family) => {
-                    format!("nothing that {name}({count}) waits for is used before the next wait")
-                }
-                Some(enough) if enough > count => format!(
-                    "{name}({count}) is stricter than needed: {name}({enough}) covers what is used before the next wait"
-                ),
-                _ => continue,
-            };
-            reports.add_with(
-                Cause::Alike(message.clone()),
-                code.finding(&RULE, index, message),
+/// Whether it may rely on earlier accesses being done, other than through their registers.
+fn may_rely_on_order(instruction: &Instruction) -> bool {
+    match instruction.class {
+        Class::Lds | Class::VectorMemory | Class::Flat | Class::ScalarMemory => {
+            let only_fills_registers = matches!(
+                instruction.operation(),
+                Operation::Load
+                    | Operation::LoadParameter
+                    | Operation::PushToLanes
+                    | Operation::PullFromLanes
+                    | Operation::Swizzle
             );
+            !only_fills_registers || instruction.is_lds_dma()
         }
-    });
+        Class::Other => !instruction.has(Trait::OnlySchedules),
+        Class::Export => true,
+        _ => false,
+    }
 }

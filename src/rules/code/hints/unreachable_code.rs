@@ -1,5 +1,5 @@
 use crate::diagnostic::{Rule, Severity};
-use crate::isa::Class;
+use crate::isa::{Class, Instruction, Operation};
 use crate::rules::code::reports::Cause;
 use crate::rules::code::{Code, Reports};
 use crate::text::count;
@@ -16,23 +16,27 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     if !code.flow.is_complete() || code.object.entries.len() > 1 {
         return;
     }
-    let is_filler = |index: &&usize| {
-        matches!(code.program[**index].class, Class::Nop | Class::Invalid)
-            || code.program[**index].is(&["s_endpgm", "s_code_end"])
-    };
-    let unreached: Vec<usize> = (0..code.program.len())
+    let program = code.program;
+    let unreached: Vec<usize> = (0..program.len())
         .filter(|&index| !code.flow.is_reached(index))
         .collect();
-    for run in unreached.chunk_by(|a, b| a + 1 == *b) {
-        if let Some(&first) = run.iter().find(|index| !is_filler(index)) {
-            let message = format!(
-                "no path reaches {} from here on",
-                count(run[run.len() - 1] + 1 - first, "instruction")
-            );
-            reports.add_with(
-                Cause::Alike(String::new()),
-                code.finding(&RULE, first, message),
-            );
-        }
+    for run in unreached.chunk_by(|index, next| index + 1 == *next) {
+        let Some(fillers) = run.iter().position(|&index| !is_filler(&program[index])) else {
+            continue;
+        };
+        let length = count(run.len() - fillers, "instruction");
+        let message = format!("no path reaches {length} from here on");
+        reports.add_with(
+            Cause::Alike(String::new()),
+            code.finding(&RULE, run[fillers], message),
+        );
     }
+}
+
+fn is_filler(instruction: &Instruction) -> bool {
+    matches!(instruction.class, Class::Nop | Class::Invalid)
+        || matches!(
+            instruction.operation(),
+            Operation::EndProgram | Operation::CodeEnd
+        )
 }

@@ -1,0 +1,134 @@
+//! One load that may not have returned yet.
+
+use std::cmp::Reverse;
+
+use crate::isa::{
+    Class, Counter, Family, Feature, Instruction, Operand, Registers, Returns, Trait,
+};
+use crate::program::Program;
+
+/// The part of its registers that a load fills.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fills {
+    All,
+    LowHalf,
+    HighHalf,
+}
+
+impl Fills {
+    pub(super) fn of(load: &Instruction) -> Self {
+        if !load.merges {
+            Self::All
+        } else if load.has(Trait::HighHalf) {
+            Self::HighHalf
+        } else {
+            Self::LowHalf
+        }
+    }
+}
+
+/// A flat load raises two counters, and is followed once for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct LoadKey {
+    pub index: usize,
+    pub counter: Counter,
+}
+
+/// Loads that agree in this and in their count conflict with the same instructions, and end at the
+/// same waits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Effect {
+    registers: Registers,
+    counter: Counter,
+    is_in_order: bool,
+    fills: Fills,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Load {
+    pub index: usize,
+    pub counter: Counter,
+    pub registers: Registers,
+    pub returns: Returns,
+    pub fills: Fills,
+    /// A wait for this count, or a lower one, shows that it is done. It is the fewest in-order
+    /// operations that any path has issued since.
+    pub count: u8,
+}
+
+impl Load {
+    pub(super) fn key(&self) -> LoadKey {
+        LoadKey {
+            index: self.index,
+            counter: self.counter,
+        }
+    }
+
+    pub(super) fn effect(&self) -> Effect {
+        Effect {
+            registers: self.registers,
+            counter: self.counter,
+            is_in_order: self.returns == Returns::InOrder,
+            fills: self.fills,
+        }
+    }
+
+    /// Of two loads with one effect, the one with less progress is the last to be done.
+    pub(super) fn progress(&self) -> impl Ord + use<> {
+        (self.count, Reverse(self.index))
+    }
+
+    /// Whether an instruction reads or overwrites the load's registers while it is pending.
+    pub fn is_used_by(&self, program: &Program, index: usize) -> bool {
+        let user = &program[index];
+        let is_read = user.reads.overlaps(self.registers);
+        let is_overwritten =
+            user.writes.overlaps(self.registers) && !self.returns_before(user, program.family);
+        (is_read || is_overwritten) && !self.is_ended_by(user) && !self.fills_other_half_than(user)
+    }
+
+    /// Counts a later instruction, and returns whether the counter can still hold both.
+    pub fn outlasts(&mut self, later: &Instruction, family: Family) -> bool {
+        if self.shares_queue_with(later) {
+            self.count += 1;
+        }
+        self.count < self.counter.limit(family)
+    }
+
+    pub fn is_ended_by(&self, wait: &Instruction) -> bool {
+        wait.awaited_count(self.counter)
+            .is_some_and(|count| count <= self.count)
+    }
+
+    fn shares_queue_with(&self, later: &Instruction) -> bool {
+        self.returns == Returns::InOrder && later.counts.contains(&(self.counter, Returns::InOrder))
+    }
+
+    /// A later load through the same queue writes later. From gfx12 on, loads from memory are only
+    /// counted in order.
+    fn returns_before(&self, later: &Instruction, family: Family) -> bool {
+        let keeps_order = later.class == Class::Lds || family.has(Feature::OrderedLoadWrites);
+        keeps_order && self.shares_queue_with(later)
+    }
+
+    /// Whether it fills one half of a register, and `user` names only the other half.
+    fn fills_other_half_than(&self, user: &Instruction) -> bool {
+        if self.fills == Fills::All || user.is_counted() {
+            return false;
+        }
+        let is_other_high = self.fills == Fills::LowHalf;
+        for operand in &user.operands {
+            if let Operand::Registers {
+                registers,
+                high_half,
+                ..
+            } = *operand
+                && registers.overlaps(self.registers)
+                && high_half != Some(is_other_high)
+            {
+                return false;
+            }
+        }
+        true
+    }
+}
