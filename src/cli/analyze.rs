@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 use super::arguments::{Format, Tools};
 use super::{Status, kernels_of, none_selected, print, print_json, tell_error};
 use crate::analysis::{Analysis, PageOptions};
+use crate::driver::Fixes;
 use crate::report;
+use crate::settings::Layer;
 use crate::text::{Page, Tone};
-use crate::workspace::{Fixes, Layer};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -99,7 +100,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         Format::Json => to_json(path, analysis, detail),
         Format::Human => Value::String(to_text(analysis, detail)),
     };
-    let results = workspace.analyse(&kernels, render).await;
+    let results = workspace.driver.analyze_files(&kernels, render).await;
     if results.is_empty() && !workspace.settings().arch.is_empty() {
         return Err(none_selected(&workspace));
     }

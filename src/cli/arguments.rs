@@ -3,8 +3,10 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::driver::GitCheckout;
 use crate::isa::Target;
-use crate::workspace::{BuildId, CodeObjectVersion, Embedding, Layer, Mirror, Workspace};
+use crate::settings::{BuildId, CodeObjectVersion, Embedding, Layer};
+use crate::workspace::Workspace;
 
 /// A terminal workbench for AMD GPU assembly kernels. Without a command it opens the workbench.
 #[derive(Parser)]
@@ -165,13 +167,14 @@ impl Tools {
     /// `own` holds the command's other flags.
     pub async fn open(&self, roots: Vec<PathBuf>, own: Layer) -> anyhow::Result<Workspace> {
         let workspace = Workspace::open(roots, own.over(self.layer()), !self.assembling.no_cache)?;
-        workspace.verify_toolchain().await?;
+        workspace.driver.toolchains.verify_named().await?;
         Ok(workspace)
     }
 
-    pub async fn open_mirror(&self, mirror: &Mirror) -> anyhow::Result<Workspace> {
-        let workspace = Workspace::open_mirror(mirror, self.layer(), !self.assembling.no_cache)?;
-        workspace.verify_toolchain().await?;
+    pub async fn open_checkout(&self, checkout: &GitCheckout) -> anyhow::Result<Workspace> {
+        let workspace =
+            Workspace::open_checkout(checkout, self.layer(), !self.assembling.no_cache)?;
+        workspace.driver.toolchains.verify_named().await?;
         Ok(workspace)
     }
 

@@ -10,10 +10,12 @@ use serde_json::{Value, json};
 use super::arguments::{Format, Output, Tools};
 use super::{Status, kernels_of, none_selected, print, print_json, tell};
 use crate::diagnostic::{Diagnostic, Tally};
+use crate::driver::{
+    BuildReport, BuildRequest, Embedded, Event, LibraryId, LibraryReport, Outcome, Stage,
+};
 use crate::report::{self, table};
 use crate::rules;
 use crate::text::{byte_size, count, printable};
-use crate::workspace::{BuildReport, Event, LibraryId, LibraryReport, Outcome, Stage};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -51,9 +53,16 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         ..Progress::default()
     };
     let on_event = Arc::new(move |event| progress.show(event));
-    let built = workspace
-        .build(kernels, out, arguments.retarget, on_event)
-        .await?;
+    let mut request = BuildRequest {
+        kernels,
+        out,
+        alone: false,
+        retarget: Vec::new(),
+    };
+    if arguments.retarget {
+        request.retarget = workspace.settings().arch.clone();
+    }
+    let built = workspace.driver.build(request, on_event).await?;
     if built.libraries.is_empty() && built.diagnostics.is_empty() {
         return Err(none_selected(&workspace));
     }
@@ -62,8 +71,8 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         Format::Human => print_for_people(&built, started)?,
     }
     match &built.embedded {
-        Some(Ok(file)) => tell(&format!("embedded them in {}", file.display())),
-        Some(Err(cause)) => tell(&format!("error: {cause}")),
+        Some(Embedded::Written(file)) => tell(&format!("embedded them in {}", file.display())),
+        Some(Embedded::Failed { cause }) => tell(&format!("error: {cause}")),
         None => {}
     }
     Ok(status.max(Status::of(built.succeeded())))
@@ -128,7 +137,7 @@ fn announcement(stage: &Stage, is_under_way: bool) -> Option<String> {
 fn to_json(built: &BuildReport) -> Value {
     let libraries: Vec<Value> = built.libraries.iter().map(library_to_json).collect();
     let embedded = match &built.embedded {
-        Some(Ok(file)) => Some(file.to_string_lossy()),
+        Some(Embedded::Written(file)) => Some(file.to_string_lossy()),
         _ => None,
     };
     json!({

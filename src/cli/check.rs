@@ -9,9 +9,10 @@ use serde_json::json;
 use super::arguments::Tools;
 use super::{Status, kernels_of, none_selected, print, print_json, tell, tell_error};
 use crate::diagnostic::{Diagnostic, Tally};
+use crate::driver::{Fixes, GitCheckout, is_built};
 use crate::report;
 use crate::text::count;
-use crate::workspace::{Fixes, Mirror, Workspace, is_built};
+use crate::workspace::Workspace;
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum Format {
@@ -153,41 +154,41 @@ async fn check_files(arguments: &Arguments) -> Result<Checked> {
 }
 
 async fn check_index(arguments: &Arguments) -> Result<Checked> {
-    let mirror = Mirror::of_index(&arguments.paths)?;
+    let checkout = GitCheckout::of_index(&arguments.paths)?;
     // A commit without a kernel to check is no wrong use.
-    if mirror.roots().is_empty() {
+    if checkout.roots().is_empty() {
         return Ok(Checked {
             by_kernel: Vec::new(),
             status: Status::Clean,
             untouched: HashSet::new(),
         });
     }
-    let checked = check_mirror(arguments, &mirror).await;
-    for note in mirror.notes() {
+    let checked = check_checkout(arguments, &checkout).await;
+    for note in checkout.notes() {
         tell(&format!("note: {note}"));
     }
-    checked.map_err(|error| anyhow!(mirror.without_scratch_folder(&format!("{error:#}"))))
+    checked.map_err(|error| anyhow!(checkout.without_scratch_folder(&format!("{error:#}"))))
 }
 
-async fn check_mirror(arguments: &Arguments, mirror: &Mirror) -> Result<Checked> {
-    let workspace = arguments.tools.open_mirror(mirror).await?;
+async fn check_checkout(arguments: &Arguments, checkout: &GitCheckout) -> Result<Checked> {
+    let workspace = arguments.tools.open_checkout(checkout).await?;
     let catalogue = workspace.catalogue()?;
     if let Some(note) = &catalogue.note {
-        tell(&format!("note: {}", mirror.without_scratch_folder(note)));
+        tell(&format!("note: {}", checkout.without_scratch_folder(note)));
     }
     let mut status = Status::Clean;
     for failure in &catalogue.failures {
-        tell_error(mirror.without_scratch_folder(failure));
+        tell_error(checkout.without_scratch_folder(failure));
         status = Status::Failure;
     }
     let mut by_kernel = check_with_progress(&workspace, &catalogue.kernels).await?;
     for diagnostic in by_kernel.iter_mut().flatten() {
-        mirror.move_back(diagnostic);
+        checkout.move_back(diagnostic);
     }
     Ok(Checked {
         by_kernel,
         status,
-        untouched: mirror.untouched(&catalogue.kernels),
+        untouched: checkout.untouched(&catalogue.kernels),
     })
 }
 
@@ -198,7 +199,10 @@ async fn check_with_progress(
     let style = ProgressStyle::with_template("checking {pos}/{len} {bar:30}")?;
     let bar = ProgressBar::new(kernels.len() as u64).with_style(style);
     let ticker = bar.clone();
-    let by_kernel = workspace.check(kernels, move || ticker.inc(1)).await;
+    let by_kernel = workspace
+        .driver
+        .check_files(kernels, move || ticker.inc(1))
+        .await;
     bar.finish_and_clear();
     Ok(by_kernel)
 }
@@ -208,7 +212,7 @@ pub async fn fix(workspace: &Workspace, kernels: &[PathBuf], which: Fixes) -> St
     let mut fixes = Vec::new();
     let mut files = 0;
     let mut status = Status::Clean;
-    for outcome in workspace.fix(kernels, which).await {
+    for outcome in workspace.driver.fix_files(kernels, which).await {
         match outcome {
             Ok(applied) if applied.is_empty() => {}
             Ok(applied) => {

@@ -6,10 +6,13 @@ use serde_json::{Value, json};
 
 use super::arguments::Format;
 use super::{Status, print, print_json, tell, tell_error};
+use crate::client::{ClientError, Plan};
+use crate::driver::{RunResults, results_of};
 use crate::isa::Target;
 use crate::report;
+use crate::settings::{Client, Layer, Size};
 use crate::text::printable;
-use crate::workspace::{Client, ClientError, Layer, Plan, Results, Size, Workspace, results_of};
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -137,7 +140,7 @@ pub async fn run(Arguments { command, format }: Arguments) -> Result<Status> {
             layer.client.work_dir = work_dir;
             layer.client.globals = global.into_iter().collect();
             let workspace = Workspace::open(vec![kernel.clone()], layer, false)?;
-            let plan = workspace.plan_run(&kernel, &size).await?;
+            let plan = workspace.driver.plan_run(&kernel, &size).await?;
             if dry_run {
                 return show_plan(&plan, format);
             }
@@ -153,6 +156,7 @@ pub async fn run(Arguments { command, format }: Arguments) -> Result<Status> {
 async fn build(layer: Layer, format: Format) -> Result<Status> {
     let workspace = Workspace::open(Vec::new(), layer, false)?;
     let program = match workspace
+        .driver
         .build_client(&workspace.settings().arch, &log)
         .await
     {
@@ -217,7 +221,7 @@ fn plan_to_json(plan: &Plan) -> Value {
     })
 }
 
-fn show_results(results: &Results, format: Format) -> Result<Status> {
+fn show_results(results: &RunResults, format: Format) -> Result<Status> {
     let record = &results.record;
     if format == Format::Json {
         let mut fields = json!(record);

@@ -4,8 +4,9 @@ use anyhow::Result;
 
 use super::arguments::{Format, Tools};
 use super::{Status, print, print_json};
+use crate::driver::Baseline;
 use crate::report;
-use crate::workspace::{Baseline, Layer};
+use crate::settings::Layer;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,19 +30,23 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
-    let (baseline, new) = match arguments.b {
-        Some(new) => (Baseline::File(arguments.a), new),
-        None if arguments.built => (Baseline::LastBuild, arguments.a),
-        None => (Baseline::Head, arguments.a),
-    };
     let layer = Layer {
         out: arguments.out,
         ..Layer::default()
     };
+    let new = arguments.b.as_ref().unwrap_or(&arguments.a);
     let workspace = arguments.tools.open(vec![new.clone()], layer).await?;
-    let comparison = workspace
-        .compare(&baseline, &new, arguments.kernel.as_deref())
-        .await?;
+    let baseline = if arguments.b.is_some() {
+        Baseline::File(arguments.a.clone())
+    } else if arguments.built {
+        Baseline::LastBuild {
+            out: workspace.out_folder(),
+        }
+    } else {
+        Baseline::Head
+    };
+    let only = arguments.kernel.as_deref();
+    let comparison = workspace.driver.compare_file(&baseline, new, only).await?;
     match arguments.format {
         Format::Json => print_json(&comparison)?,
         Format::Human => print(&report::page(&comparison.page(false)))?,

@@ -3,9 +3,11 @@ use serde_json::{Map, Value};
 
 use super::arguments::Format;
 use super::{Status, print, print_json};
+use crate::driver::{Diagnosis, FoundToolchain};
 use crate::report::wrapped;
+use crate::settings::Layer;
 use crate::text::printable;
-use crate::workspace::{Diagnosis, FoundToolchain, Layer, Workspace};
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,7 +24,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         ..Layer::default()
     };
     let workspace = Workspace::open(Vec::new(), layer, false)?;
-    let diagnosis = workspace.diagnose().await;
+    let diagnosis = workspace.driver.diagnose().await;
     match arguments.format {
         Format::Json => print_json(&diagnosis)?,
         Format::Human => print(&printable(&describe(&diagnosis)))?,

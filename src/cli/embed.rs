@@ -5,8 +5,9 @@ use serde_json::json;
 
 use super::arguments::{Embed, Format};
 use super::{Status, print_json, tell};
+use crate::driver::embed_files;
+use crate::store::output::ChosenBy;
 use crate::text::byte_size;
-use crate::workspace::{ChosenBy, embed_files};
 
 #[derive(clap::Args)]
 pub struct Arguments {

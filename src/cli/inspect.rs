@@ -1,14 +1,16 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use super::arguments::{Format, Tools};
 use super::{Status, print, print_json, tell};
+use crate::driver::extract;
 use crate::inspect::{BuiltKernel, Content, Disassembly, Node, Part, View};
 use crate::report;
+use crate::settings::Layer;
 use crate::text::{Page, Tone, bar, byte_size, count};
-use crate::workspace::{Layer, Workspace, extract};
+use crate::workspace::Workspace;
 
 /// How many levels of a master library are printed. The workbench opens the rest.
 const MASTER_DEPTH: usize = 2;
@@ -39,7 +41,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         .tools
         .open(vec![arguments.file.clone()], Layer::default())
         .await?;
-    let inspection = workspace.inspect(&arguments.file).await?;
+    let inspection = workspace.driver.inspect(&arguments.file).await?;
     let root = &inspection.root;
     let selected = select_kernels(&workspace, root, arguments.kernel.as_deref())?;
     let kernels: Vec<&BuiltKernel> = selected.iter().filter_map(|part| part.kernel()).collect();
@@ -104,7 +106,7 @@ async fn kernels_to_json(
     for kernel in kernels {
         let mut fields = kernel.to_json();
         if has_instructions {
-            fields["instructions"] = instructions_to_json(&workspace.disassemble(kernel).await?);
+            fields["instructions"] = instructions_to_json(&disassemble(workspace, kernel).await?);
         }
         listed.push(fields);
     }
@@ -173,7 +175,7 @@ async fn print_for_people(
             }
         }
         if arguments.disassemble {
-            add_code(&mut page, &workspace.disassemble(kernel).await?);
+            add_code(&mut page, &disassemble(workspace, kernel).await?);
         }
         print(&report::page(&page))?;
     }
@@ -248,4 +250,9 @@ fn add_code(page: &mut Page, disassembly: &Disassembly) {
             format!("{}  {text}", disassembly.encoding(index)),
         );
     }
+}
+
+async fn disassemble(workspace: &Workspace, kernel: &BuiltKernel) -> Result<Disassembly> {
+    let disassembly = workspace.driver.disassemble(kernel, None).await;
+    disassembly.with_context(|| format!("cannot disassemble {}", kernel.name()))
 }

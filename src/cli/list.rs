@@ -6,9 +6,10 @@ use serde_json::json;
 use super::arguments::{Format, Reading};
 use super::{Status, kernels_of, print, print_json};
 use crate::diagnostic::Tally;
+use crate::driver::Summary;
 use crate::report::table;
 use crate::text::byte_size;
-use crate::workspace::{Summary, Workspace};
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,7 +25,7 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments) -> Result<Status> {
     let workspace = Workspace::open(arguments.paths.clone(), arguments.reading.layer(), false)?;
     let (kernels, status) = kernels_of(&workspace, &arguments.paths)?;
-    let summaries = workspace.list(&kernels).await;
+    let summaries = workspace.driver.list(&kernels).await;
     match arguments.format {
         Format::Json => {
             let kernels: Vec<_> = summaries.iter().map(to_json).collect();

@@ -24,11 +24,10 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow, bail};
 use clap::Parser;
 
+use crate::jobs::{GUARD_ARGUMENT, LIMITED_ARGUMENT, serve_as_guard, serve_as_limited};
 use crate::text::join_or;
-use crate::workspace::{
-    GUARD_ARGUMENT, LIMITED_ARGUMENT, Runtime, WORKER_ARGUMENT, Workspace, serve_as_guard,
-    serve_as_limited, serve_as_worker,
-};
+use crate::toolchain::{WORKER_ARGUMENT, serve_as_worker};
+use crate::workspace::{Runtime, Workspace};
 use arguments::{Arguments, Command};
 use output::{print, print_json, print_verbatim, tell, tell_error};
 

@@ -1,15 +1,16 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use super::arguments::{Format, Reading};
 use super::{Status, print, print_json, tell};
+use crate::driver::import_table;
 use crate::kernel::name_of;
 use crate::report::{table, wrapped};
 use crate::tensile::{Parameter, Table};
 use crate::text::{count, did_you_mean, elide, nearest_name, printable};
-use crate::workspace::{Workspace, import_table};
+use crate::workspace::Workspace;
 use crate::yaml::flow_text;
 
 #[derive(clap::Args)]
@@ -111,7 +112,14 @@ async fn show_effective(
     query: &str,
     format: Format,
 ) -> Result<Status> {
-    let mut settings = workspace.effective_config(kernel).await?;
+    let loaded = workspace.driver.load(kernel).await;
+    let Some(mut settings) = loaded.effective_config() else {
+        let cause = loaded
+            .diagnostics
+            .first()
+            .map_or("the dialect is plain", |found| &found.message);
+        bail!("{} has no config: {cause}", kernel.display());
+    };
     settings.retain(|setting| contains_ignoring_case(&setting.name, query));
     if format == Format::Json {
         print_json(&json!({"config": settings}))?;
@@ -123,7 +131,7 @@ async fn show_effective(
         let origin: String = serde_json::from_value(json!(setting.origin))?;
         rows.push(vec![setting.name, origin, flow_text(&setting.value)]);
     }
-    print(&table(&["NAME", "FROM", "VALUE"], rows.into_iter()))?;
+    print(&table(&["NAME", "FROM", "VALUE"], rows))?;
     Ok(Status::Clean)
 }
 

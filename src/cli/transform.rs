@@ -7,10 +7,12 @@ use serde_json::{Value, json};
 
 use super::arguments::{Format, Tools};
 use super::{Status, kernels_of, print, print_json, print_verbatim, tell, tell_error};
+use crate::driver::{Proposal, ProposalError, Transform, is_folder};
 use crate::isa::Target;
 use crate::kernel::name_of;
 use crate::report;
-use crate::workspace::{Layer, Proposal, Transform, Workspace, is_folder};
+use crate::settings::Layer;
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Shared {
@@ -135,7 +137,7 @@ impl Job<'_> {
         let (mut kernels, mut status) = kernels_of(&workspace, paths)?;
         if matches!(self.transform, Transform::Retarget { .. }) {
             // The list has only the kernels that --arch selects.
-            let summaries = workspace.list(&kernels).await;
+            let summaries = workspace.driver.list(&kernels).await;
             kernels = summaries.into_iter().map(|summary| summary.file).collect();
         }
         ensure!(
@@ -177,19 +179,22 @@ impl Job<'_> {
             Destination::InPlace | Destination::Stdout => None,
         };
         let proposed = workspace
-            .propose(path, &self.transform, self.kernel_name, output)
-            .await?;
+            .driver
+            .propose_for_file(path, &self.transform, self.kernel_name, output)
+            .await;
         let proposal = match proposed {
             Ok(proposal) => proposal,
-            Err(cause) => {
+            Err(ProposalError::Refused(cause)) => {
+                let cause = format!("{cause:#}");
                 tell(&format!("error: {} is refused: {cause}", path.display()));
-                return Ok(Outcome::refused(path, Status::Findings, &cause.to_string()));
+                return Ok(Outcome::refused(path, Status::Findings, &cause));
             }
+            Err(ProposalError::Failed(error)) => return Err(error),
         };
         let result = &proposal.result;
         let written = self.carry_out(&proposal)?;
         if self.shared.format == Format::Human {
-            print(&report::annotated(&result.breaks))?;
+            print(&report::annotated(&result.new_findings))?;
         }
         for warning in &result.warnings {
             tell(&format!("warning: {warning}"));
@@ -208,7 +213,7 @@ impl Job<'_> {
         }
         let shows_text = written.is_none() && refusal.is_none();
         Ok(Outcome {
-            status: Status::of(!proposal.is_refused()),
+            status: Status::of(!proposal.has_new_errors()),
             json: json!({
                 "file": path.to_string_lossy(),
                 "name": result.name,
@@ -216,14 +221,14 @@ impl Job<'_> {
                 "written": written.as_deref().map(Path::to_string_lossy),
                 "text": shows_text.then_some(&result.text),
                 "warnings": result.warnings,
-                "diagnostics": report::json(&result.breaks),
+                "diagnostics": report::json(&result.new_findings),
             }),
         })
     }
 
     /// Why the proposal is not written, if so.
     fn refusal(&self, proposal: &Proposal) -> Option<&'static str> {
-        let is_refused = proposal.is_refused() && !self.is_forced;
+        let is_refused = proposal.has_new_errors() && !self.is_forced;
         is_refused.then_some("it would have new errors; --force writes it all the same")
     }
 
@@ -319,7 +324,8 @@ pub async fn new(arguments: New) -> Result<Status> {
         .first()
         .context("say which target it is for, such as --arch gfx942")?;
     let path = workspace
-        .create(&arguments.path, target, arguments.minimal)
+        .driver
+        .new_kernel(&arguments.path, target, arguments.minimal)
         .await?;
     let file = path.to_string_lossy();
     match arguments.format {

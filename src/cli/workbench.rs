@@ -6,9 +6,11 @@ use clap::CommandFactory;
 
 use super::Status;
 use super::arguments::{Output, Tools};
+use crate::driver::is_built;
+use crate::settings::Layer;
 use crate::text::{did_you_mean, nearest_name};
 use crate::tui;
-use crate::workspace::{Layer, Runtime, is_built};
+use crate::workspace::Runtime;
 
 #[derive(clap::Args)]
 #[group(id = "workbench")]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::object::Tools;
 use super::{Driver, Event, Loaded, Observer};
 use crate::asm::Scan;
 use crate::asm::messages::MAIN_FILE;
@@ -14,10 +15,11 @@ use crate::jobs::{Exit, blocking};
 use crate::rules;
 use crate::settings::CodeObjectVersion;
 use crate::store::{Dependency, Includes, Key, OpenedFile};
-use crate::toolchain::{Assembly, Toolchain};
+use crate::text::Source;
+use crate::toolchain::Assembly;
 
-/// The assembler runs again when an included file has changed or appeared under it. In git's copy each run brings in
-/// one more level of the includes that macros name, and LLVM allows macros 20 levels.
+/// The assembler runs again when an included file has changed or appeared under it. In git's copy
+/// each run brings in one more level of the includes that macros name, and LLVM allows 20 levels.
 const MAX_RUNS: usize = 21;
 
 /// What the cache holds beside an object.
@@ -30,41 +32,38 @@ pub(super) struct CachedRun {
 pub struct Assembled {
     /// The kernel, with the includes that the assembler read.
     pub loaded: Arc<Loaded>,
-    /// Absent after errors.
+    /// There is no object after an error.
     pub object: Option<Vec<u8>>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// In clang a directive beats the flag. The built-in toolchain would let the flag win, so it gets the directive's value.
+/// The code-object version that the text states, unless it states several. In clang a directive
+/// beats the flag. The built-in toolchain would let the flag win, so it is given this value.
 fn stated_version(loaded: &Loaded) -> Option<CodeObjectVersion> {
-    const NAME: &str = ".amdhsa_code_object_version";
-    let in_kernel = loaded
-        .kernel
-        .directives(NAME)
-        .map(|found| loaded.kernel.source.slice(found.operands));
-    let in_includes = loaded.includes.sources.iter().flat_map(|(_, source)| {
-        Scan::new(source.text())
-            .directives(source.text(), NAME)
-            .map(|found| source.slice(found.operands))
-            .collect::<Vec<_>>()
-    });
-    let stated: Vec<&str> = in_kernel.chain(in_includes).collect();
-    stated
-        .first()
-        .filter(|first| stated.iter().all(|other| other == *first))?
-        .parse()
-        .ok()
+    const DIRECTIVE: &str = ".amdhsa_code_object_version";
+    let mut stated = Vec::new();
+    for directive in loaded.kernel.directives(DIRECTIVE) {
+        stated.push(loaded.kernel.source.slice(directive.operands));
+    }
+    for (_, source) in loaded.includes.sources.iter() {
+        for directive in Scan::new(source.text()).directives(source.text(), DIRECTIVE) {
+            stated.push(source.slice(directive.operands));
+        }
+    }
+    stated.dedup();
+    match stated.as_slice() {
+        [version] => version.parse().ok(),
+        _ => None,
+    }
 }
 
 pub(super) fn job(loaded: &Loaded, target: &Target) -> Assembly {
+    let stated_wave_size = loaded.kernel.wave_size(Some(target));
     Assembly {
         source: loaded.kernel.source.clone(),
         root: loaded.include_folder.root().map(Path::to_owned),
         target: target.clone(),
-        wave_size: loaded
-            .kernel
-            .wave_size(Some(target))
-            .unwrap_or(target.default_wave_size()),
+        wave_size: stated_wave_size.unwrap_or(target.default_wave_size()),
         code_object_version: stated_version(loaded).unwrap_or(loaded.settings.code_object_version),
         debug_info: loaded.settings.debug_info,
         time_limit: loaded.settings.time_limit,
@@ -72,27 +71,41 @@ pub(super) fn job(loaded: &Loaded, target: &Target) -> Assembly {
     }
 }
 
-pub(super) fn path_in_debug_info(path: &Path, has_debug_info: bool) -> Option<String> {
-    has_debug_info.then(|| {
-        std::path::absolute(path)
-            .unwrap_or_default()
-            .display()
-            .to_string()
-    })
+/// The job that assembles other text in the kernel's place.
+pub(super) fn job_for_copy(loaded: &Loaded, target: &Target, text: String) -> Assembly {
+    Assembly {
+        source: Arc::new(Source::new(loaded.path(), text)),
+        debug_info: false,
+        ..job(loaded, target)
+    }
 }
 
-/// The included files are not part of the key, since only the assembler can name them. The entry lists them.
-pub(super) fn key(loaded: &Loaded, target: &Target, toolchain: &Toolchain) -> Key {
+pub(super) async fn assemble_copy(loaded: &Loaded, tools: &Tools, text: String) -> Option<Vec<u8>> {
+    let job = job_for_copy(loaded, &tools.target, text);
+    tools.toolchain.assemble(&job).await.bytes
+}
+
+pub(super) fn path_in_debug_info(path: &Path, has_debug_info: bool) -> Option<String> {
+    if !has_debug_info {
+        return None;
+    }
+    let absolute = std::path::absolute(path).unwrap_or_default();
+    Some(absolute.display().to_string())
+}
+
+/// Included files are no part of the key, since only the assembler can name them. The cache's
+/// entry lists them instead.
+pub(super) fn key(loaded: &Loaded, tools: &Tools) -> Key {
     let settings = &loaded.settings;
-    let named_in_debug_info = path_in_debug_info(loaded.path(), settings.debug_info);
-    let wave_size = loaded.kernel.wave_size(Some(target));
-    let flags = (
-        target,
-        wave_size,
+    Key::of(&(
+        "object",
+        loaded.hash,
+        &tools.target,
+        loaded.kernel.wave_size(Some(&tools.target)),
         settings.code_object_version.0,
-        named_in_debug_info,
-    );
-    Key::of(&("object", loaded.hash, flags, &toolchain.identity))
+        path_in_debug_info(loaded.path(), settings.debug_info),
+        &tools.toolchain.identity,
+    ))
 }
 
 /// The kernel with the files that a run of the assembler opened, if that could be seen.
@@ -122,7 +135,7 @@ pub(super) fn diagnostics(
         *exit == Exit::Refused,
     );
     if let Exit::Broken(cause) = exit {
-        // Its last words have no place, and say less.
+        // A message without a place says less than the cause does.
         found.retain(|diagnostic| diagnostic.location.span.start > 0);
         let message = format!("the assembler did not finish: {cause}");
         found.push(Diagnostic::new(
@@ -133,13 +146,8 @@ pub(super) fn diagnostics(
     }
     // Where we have said what is wrong with the YAML, LLVM's vaguer word on it adds nothing.
     if loaded.diagnostics.iter().any(rules::config::is_about_yaml) {
-        let in_metadata = |at: usize| {
-            loaded
-                .kernel
-                .metadata
-                .iter()
-                .any(|block| block.lines().range().contains(&at))
-        };
+        let blocks = &loaded.kernel.metadata;
+        let in_metadata = |offset: usize| blocks.iter().any(|block| block.lines().contains(offset));
         found.retain(|diagnostic| {
             !in_metadata(diagnostic.location.span.start)
                 && !diagnostic.message.contains(".end_amdgpu_metadata")
@@ -149,20 +157,11 @@ pub(super) fn diagnostics(
 }
 
 impl Driver {
-    fn cached_object(
-        &self,
-        loaded: &Loaded,
-        target: &Target,
-        toolchain: &Toolchain,
-    ) -> Option<Assembled> {
-        let (run, object) = self
-            .cache
-            .get::<CachedRun>(key(loaded, target, toolchain))?;
-        let loaded = loaded.with_includes(Includes::as_cached(
-            &loaded.include_folder,
-            &run.dependencies,
-        )?);
-        let diagnostics = diagnostics(&loaded, target, &run.output, &Exit::Success);
+    fn cached_object(&self, loaded: &Loaded, tools: &Tools) -> Option<Assembled> {
+        let (run, object) = self.cache.get::<CachedRun>(key(loaded, tools))?;
+        let includes = Includes::as_cached(&loaded.include_folder, &run.dependencies)?;
+        let loaded = loaded.with_includes(includes);
+        let diagnostics = diagnostics(&loaded, &tools.target, &run.output, &Exit::Success);
         Some(Assembled {
             loaded,
             object: Some(object),
@@ -173,18 +172,18 @@ impl Driver {
     pub(super) async fn assemble(
         &self,
         loaded: &Arc<Loaded>,
-        target: &Target,
-        toolchain: &Toolchain,
+        tools: &Tools,
         observer: &Observer,
     ) -> Assembled {
-        if let Some(assembled) = self.cached_object(loaded, target, toolchain) {
+        if let Some(assembled) = self.cached_object(loaded, tools) {
             return assembled;
         }
+        let target = &tools.target;
         let mut loaded = loaded.clone();
         let mut runs = 0;
-        let mut made = loop {
+        let made = loop {
             let assembly = job(&loaded, target);
-            let mut made = toolchain.assemble(&assembly).await;
+            let mut made = tools.toolchain.assemble(&assembly).await;
             runs += 1;
             loaded = with_opened_files(loaded, made.opened.take()).await;
             // An included file can state the code-object version.
@@ -194,23 +193,21 @@ impl Driver {
                 break made;
             }
         };
-
+        let mut run = made.run;
         if let Some(object) = &made.bytes
             && let Some(dependencies) = loaded.includes.dependencies()
         {
-            let run = CachedRun {
-                output: made.run.output.clone(),
+            let cached = CachedRun {
+                output: run.output.clone(),
                 dependencies: dependencies.to_vec(),
             };
-            self.cache
-                .put(key(&loaded, target, toolchain), &run, object);
+            self.cache.put(key(&loaded, tools), &cached, object);
         }
-        let diagnostics = diagnostics(&loaded, target, &made.run.output, &made.run.exit);
-        made.run.output = made
-            .run
+        let diagnostics = diagnostics(&loaded, target, &run.output, &run.exit);
+        run.output = run
             .output
             .replace(MAIN_FILE, &loaded.path().to_string_lossy());
-        observer(Event::Ran(made.run));
+        observer(Event::Ran(run));
         Assembled {
             loaded,
             object: made.bytes,

@@ -1,33 +1,36 @@
-//! What was found for a file, under the hash of its bytes. A file that has not changed is then not parsed at all.
+//! Caches what was found for a file under the hash of its bytes, so that a file that has not
+//! changed is not even parsed.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::lint_object::OWN_STAMP;
 use super::{Driver, Loaded, assemble};
 use crate::isa::Target;
 use crate::jobs::blocking;
 use crate::settings::Settings;
-use crate::store::{self, Dependency, Key};
+use crate::store::{self, Dependency, Key, Stamp};
+
+/// Rules change from one build of wavebench to the next, even within a version.
+pub(super) static OWN_STAMP: LazyLock<Option<Stamp>> =
+    LazyLock::new(|| Stamp::of(&std::env::current_exe().ok()?));
 
 #[derive(Serialize, Deserialize)]
 struct Record<T> {
-    found: T,
+    result: T,
     dependencies: Vec<Dependency>,
     /// The identity of the toolchain that each target had.
     toolchains: Vec<(Target, Option<String>)>,
 }
 
-/// Absent for a path that is not text, which a record could not hold.
+/// A path that is not text has no key, since a record could not hold it.
 fn key(purpose: &str, path: &Path, hash: Key, settings: &Settings) -> Option<Key> {
-    let whole = assemble::path_in_debug_info(path, settings.debug_info);
     Some(Key::of(&(
         purpose,
         path.to_str()?,
-        whole,
+        assemble::path_in_debug_info(path, settings.debug_info),
         hash,
         settings.identity,
         *OWN_STAMP,
@@ -35,75 +38,63 @@ fn key(purpose: &str, path: &Path, hash: Key, settings: &Settings) -> Option<Key
 }
 
 impl Driver {
-    async fn identities(&self, targets: Vec<Target>) -> Vec<(Target, Option<String>)> {
-        let mut all = Vec::new();
-        for target in targets {
-            let identity = self
-                .toolchains
-                .for_target(&target)
-                .await
-                .map(|toolchain| toolchain.identity.clone());
-            all.push((target, identity));
-        }
-        all
+    async fn toolchain_identity(&self, target: &Target) -> Option<String> {
+        let toolchain = self.toolchains.for_target(target).await?;
+        Some(toolchain.identity.clone())
     }
 
-    pub(super) async fn recall<T: DeserializeOwned + Send + 'static>(
+    fn read_record<T: DeserializeOwned>(&self, purpose: &str, path: &Path) -> Option<Record<T>> {
+        let settings = self.resolver.for_path(path).ok()?;
+        let key = key(purpose, path, store::hash(path)?, &settings)?;
+        let (record, _) = self.cache.get::<Record<T>>(key)?;
+        let is_current = self.include_folder(path).still_holds(&record.dependencies);
+        is_current.then_some(record)
+    }
+
+    pub(super) async fn cached_result<T: DeserializeOwned + Send + 'static>(
         self: &Arc<Self>,
         purpose: &'static str,
         path: &Path,
     ) -> Option<T> {
-        let (driver, path) = self
-            .cache
-            .is_on()
-            .then(|| (self.clone(), path.to_owned()))?;
-        let Record {
-            found, toolchains, ..
-        } = blocking(move || {
-            let key = key(
-                purpose,
-                &path,
-                store::hash(&path)?,
-                &*driver.resolver.for_path(&path).ok()?,
-            )?;
-            let (record, _) = driver.cache.get::<Record<T>>(key)?;
-            driver
-                .include_folder(&path)
-                .still_holds(&record.dependencies)
-                .then_some(record)
-        })
-        .await?;
-        (self
-            .identities(
-                toolchains
-                    .iter()
-                    .map(|(target, _)| target.clone())
-                    .collect(),
-            )
-            .await
-            == toolchains)
-            .then_some(found)
+        if !self.cache.is_on() {
+            return None;
+        }
+        let driver = self.clone();
+        let path = path.to_owned();
+        let record = blocking(move || driver.read_record::<T>(purpose, &path)).await?;
+        for (target, identity) in &record.toolchains {
+            if self.toolchain_identity(target).await != *identity {
+                return None;
+            }
+        }
+        Some(record.result)
     }
 
-    /// `found` must follow from the file, its settings, `dependencies` and the toolchains of `targets`.
-    pub(super) async fn remember(
+    /// `result` must follow from the file, its settings, `dependencies` and the toolchains of
+    /// `targets`.
+    pub(super) async fn cache_result(
         &self,
         purpose: &str,
         loaded: &Loaded,
-        targets: Vec<Target>,
+        targets: &[Target],
         dependencies: &[Dependency],
-        found: &impl Serialize,
+        result: &impl Serialize,
     ) {
-        if loaded.is_readable
-            && let Some(key) = key(purpose, loaded.path(), loaded.hash, &loaded.settings)
-        {
-            let toolchains = self.identities(targets).await;
-            let record = Record {
-                found,
-                dependencies: dependencies.to_vec(),
-                toolchains,
-            };
-            self.cache.put(key, &record, &[]);
+        if !loaded.is_readable {
+            return;
         }
+        let Some(key) = key(purpose, loaded.path(), loaded.hash, &loaded.settings) else {
+            return;
+        };
+        let mut toolchains = Vec::new();
+        for target in targets {
+            toolchains.push((target.clone(), self.toolchain_identity(target).await));
+        }
+        let record = Record {
+            result,
+            dependencies: dependencies.to_vec(),
+            toolchains,
+        };
+        self.cache.put(key, &record, &[]);
     }
 }

@@ -1,82 +1,69 @@
+//! Writes built files as C++ source.
+
+use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::embed::{self, Style};
 use crate::settings::Embedding;
 use crate::store::output::{ChosenBy, check_embedded_path};
 use crate::store::{self, describe};
 
-/// Writes the C++ source `file`, and returns how many bytes went into it.
+/// Writes the C++ source `output`, and returns how many bytes went into it.
 pub fn embed_files(
     code_objects: &[PathBuf],
     embedding: &Embedding,
-    file: &Path,
+    output: &Path,
     chosen_by: ChosenBy,
 ) -> Result<u64> {
-    let Embedding {
-        key,
-        class,
-        namespace,
-        library,
-        ..
-    } = embedding.clone();
     let style = Style {
-        key,
-        class,
-        namespace,
+        key: embedding.key.clone(),
+        class: embedding.class.clone(),
+        namespace: embedding.namespace.clone(),
     };
     style.verify()?;
-    if let Some(source) = code_objects
-        .iter()
-        .map(PathBuf::as_path)
-        .chain([file])
-        .find(|path| store::is_source(path))
-    {
-        bail!(
+    for path in code_objects.iter().map(PathBuf::as_path).chain([output]) {
+        ensure!(
+            !store::is_source(path),
             "{} is a kernel's source; `embed` turns built files into a .cpp",
-            source.display()
+            path.display()
         );
     }
-    let read = |path: &PathBuf| {
-        let bytes = store::read(path)
-            .map_err(|error| anyhow!("cannot read {}: {}", path.display(), describe(&error)))?;
-        ensure!(
-            path.canonicalize().ok() != file.canonicalize().ok(),
-            "{} is an input, and would be overwritten",
-            file.display()
-        );
-        Ok((
-            path.file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
-            bytes,
-        ))
+    let library = match &embedding.library {
+        Some(path) => Some(read_input(path, output)?),
+        None => None,
     };
-    let (library, code_objects) = (
-        library.as_ref().map(read).transpose()?,
-        code_objects.iter().map(read).collect::<Result<Vec<_>>>()?,
+    let mut inputs = Vec::new();
+    for path in code_objects {
+        inputs.push(read_input(path, output)?);
+    }
+
+    let write = |file: &mut File| {
+        let mut writer = BufWriter::new(file);
+        let library = library
+            .as_ref()
+            .map(|(name, bytes)| (name.as_str(), bytes.as_slice()));
+        embed::write(&mut writer, &style, library, &inputs)?;
+        writer.flush()
+    };
+    let cannot_write = || format!("cannot write {}", output.display());
+    check_embedded_path(output, chosen_by).with_context(cannot_write)?;
+    store::replace_with(output, write).with_context(cannot_write)?;
+    let everything = library.iter().chain(&inputs);
+    Ok(everything.map(|(_, bytes)| bytes.len() as u64).sum())
+}
+
+/// Returns the file's name and its bytes.
+fn read_input(path: &Path, output: &Path) -> Result<(String, Vec<u8>)> {
+    let bytes = store::read(path)
+        .map_err(|error| anyhow!("cannot read {}: {}", path.display(), describe(&error)))?;
+    ensure!(
+        path.canonicalize().ok() != output.canonicalize().ok(),
+        "{} is an input, and would be overwritten",
+        output.display()
     );
-    let write = |to: &mut std::fs::File| {
-        let mut to = BufWriter::new(to);
-        embed::write(
-            &mut to,
-            &style,
-            library
-                .as_ref()
-                .map(|(name, bytes)| (name.as_str(), bytes.as_slice())),
-            &code_objects,
-        )?;
-        to.flush()
-    };
-    let written =
-        check_embedded_path(file, chosen_by).and_then(|()| store::replace_with(file, write));
-    written.with_context(|| format!("cannot write {}", file.display()))?;
-    Ok(library
-        .iter()
-        .chain(&code_objects)
-        .map(|(_, bytes)| bytes.len() as u64)
-        .sum())
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    Ok((name.into_owned(), bytes))
 }

@@ -3,34 +3,37 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::object::NoObject;
 use super::{Driver, LibraryId};
 use crate::diagnostic::Diagnostic;
 use crate::isa::Target;
 use crate::jobs::blocking;
 use crate::kernel::Kernel;
+use crate::program::{Decoded, Subject};
 use crate::rules;
 use crate::rules::policy::{self, Suppressions};
 use crate::settings::Settings;
 use crate::store::{self, GitTree, IncludeFolder, Includes, Key, describe};
+use crate::tensile::{Setting, Table, effective_config};
 use crate::text::{Source, apply_edits};
 
 #[derive(Clone, Debug)]
 pub struct Loaded {
     pub kernel: Arc<Kernel>,
     pub settings: Arc<Settings>,
-    /// What it is built for. Empty if it names no target, or one that `--arch` does not select.
+    /// What it is built for. There is none if it names none, or one that `--arch` leaves out.
     pub targets: Vec<Target>,
-    /// About the file and its config.
+    /// The findings about the file and its config.
     pub diagnostics: Vec<Diagnostic>,
-    /// If not, its text is only fit for showing.
+    /// The text of an unreadable file is only fit for showing.
     pub is_readable: bool,
     pub include_folder: IncludeFolder,
-    /// At first only what the text spells out. The assembler's answer is in [`super::assemble::Assembled::loaded`].
+    /// Until the kernel is assembled, these are only the includes that its text spells out.
     pub includes: Includes,
     pub suppressions: Arc<Suppressions>,
-    /// Of the text.
+    /// The hash of the text.
     pub hash: Key,
-    /// Of the file, which differs if its bytes are no text. Absent if it cannot be read.
+    /// The hash of the file, if it could be read. It differs where the bytes are not UTF-8.
     pub file_hash: Option<Key>,
 }
 
@@ -48,24 +51,18 @@ impl Loaded {
         include_folder: IncludeFolder,
     ) -> Self {
         let table = settings.dialect.table.as_deref();
-        let kernel = Kernel::new(
-            Arc::new(source),
-            table.is_some_and(|table| table.launch.is_some()),
-        );
+        let has_launch_rules = table.is_some_and(|table| table.launch.is_some());
+        let kernel = Kernel::new(Arc::new(source), has_launch_rules);
         let stated = kernel.target().map(|stated| stated.value);
         let targets = settings.targets_for(stated.clone());
         let is_readable = fault.is_none();
         let suppressions = Suppressions::of(&kernel.source);
-        let mut diagnostics = fault.map_or_else(
-            || {
-                [
-                    rules::config::check(&kernel, table, stated.as_ref().or(targets.first())),
-                    suppressions.faults.clone(),
-                ]
-                .concat()
-            },
-            |fault| vec![fault],
-        );
+        let mut diagnostics = Vec::from_iter(fault);
+        if is_readable {
+            let target = stated.as_ref().or(targets.first());
+            diagnostics.extend(rules::config::check(&kernel, table, target));
+            diagnostics.extend(suppressions.faults.iter().cloned());
+        }
         policy::apply(&mut diagnostics, &settings.rules, &suppressions);
         let hash = Key::of_bytes(kernel.text().as_bytes());
         Self {
@@ -100,52 +97,88 @@ impl Loaded {
         })
     }
 
-    /// Itself, or for a retired target a copy for the successor. Both names have the same length, so every place in
-    /// the copy is the same place in the file.
-    pub fn as_checked(self: &Arc<Self>, target: &Target) -> (Arc<Self>, Target) {
+    /// For a retired target, this is a copy that names the successor. Both names have the same
+    /// length, so every place in the copy is the same place in the file.
+    pub fn as_checked(self: &Arc<Self>, target: &Target) -> Arc<Self> {
         let Some(successor) = target.successor() else {
-            return (self.clone(), target.clone());
+            return self.clone();
         };
         let edits = rules::target::retargeting(&self.kernel, target, &successor);
-        (
-            self.with_text(apply_edits(self.kernel.text(), &edits)),
-            successor,
-        )
+        self.with_text(apply_edits(self.kernel.text(), &edits))
     }
 
-    /// A copy that names `target`, and is for that alone.
+    /// A copy that names `target`, and is built for that alone.
     pub fn retargeted(&self, target: &Target) -> Arc<Self> {
-        let copy = Arc::unwrap_or_clone(
-            self.with_text(crate::transform::retargeted(&self.kernel, target)),
-        );
-        Arc::new(Self {
-            targets: vec![
-                copy.kernel
-                    .target()
-                    .map_or(target.clone(), |stated| stated.value),
-            ],
-            ..copy
-        })
+        let text = crate::transform::retargeted(&self.kernel, target);
+        let mut copy = Arc::unwrap_or_clone(self.with_text(text));
+        copy.targets = match copy.kernel.target() {
+            Some(stated) => vec![stated.value],
+            None => vec![target.clone()],
+        };
+        Arc::new(copy)
     }
 
-    /// Itself, whatever `--arch` selects.
+    /// The kernel for the target that it names, even if `--arch` leaves that out.
     pub fn for_own_target(self: &Arc<Self>) -> Arc<Self> {
-        self.kernel
-            .target()
-            .filter(|_| self.is_deselected())
-            .map_or_else(|| self.clone(), |stated| self.retargeted(&stated.value))
+        match self.kernel.target() {
+            Some(stated) if self.is_deselected() => self.retargeted(&stated.value),
+            _ => self.clone(),
+        }
     }
 
     pub fn path(&self) -> &Path {
         self.kernel.source.path()
     }
 
+    pub fn folder(&self) -> &Path {
+        self.path().parent().unwrap_or(Path::new(""))
+    }
+
+    pub fn table(&self) -> Option<&Table> {
+        self.settings.dialect.table.as_deref()
+    }
+
     /// Why its text is not the file's, if it is not.
     pub fn fault(&self) -> Option<&str> {
-        self.diagnostics
-            .first()
-            .filter(|_| !self.is_readable)
-            .map(|fault| fault.message.as_str())
+        if self.is_readable {
+            return None;
+        }
+        Some(
+            self.diagnostics
+                .first()
+                .map_or("it cannot be read", |fault| &fault.message),
+        )
+    }
+
+    pub(super) fn first_target(&self) -> Result<&Target, NoObject> {
+        if let Some(fault) = self.fault() {
+            return Err(NoObject::Unreadable(fault.to_owned()));
+        }
+        self.targets.first().ok_or(NoObject::NoTarget)
+    }
+
+    /// What the rules and the analysis look at. `decoded` is this file's code for `target`.
+    pub(super) fn subject<'a>(&'a self, target: &'a Target, decoded: &'a Decoded) -> Subject<'a> {
+        Subject::new(
+            &self.kernel,
+            &self.includes.sources,
+            self.table(),
+            target,
+            decoded,
+        )
+    }
+
+    /// The config with Tensile's defaults filled in.
+    pub fn effective_config(&self) -> Option<Vec<Setting>> {
+        let kernel = &self.kernel;
+        let target = self.targets.first();
+        Some(effective_config(
+            &kernel.name,
+            kernel.config()?,
+            self.table()?,
+            target,
+            kernel.wave_size(target),
+        ))
     }
 
     pub fn apply_policy(&self, diagnostics: &mut Vec<Diagnostic>) {
@@ -172,10 +205,10 @@ impl Loaded {
 impl Driver {
     /// The kernel as it would be if `text` were saved.
     pub fn load_text(&self, path: &Path, text: String) -> Arc<Loaded> {
-        let fault = text
-            .starts_with('\u{feff}')
-            .then(|| rules::file::decode(path, text.clone().into_bytes()).1)
-            .flatten();
+        let mut fault = None;
+        if text.starts_with('\u{feff}') {
+            (_, fault) = rules::file::decode(path, text.clone().into_bytes());
+        }
         Arc::new(Loaded::new(
             Source::new(path, text),
             fault,
@@ -206,10 +239,10 @@ impl Driver {
     ) -> Arc<Loaded> {
         let driver = self.clone();
         blocking(move || {
-            let settings = driver
-                .resolver
-                .for_path(&copy)
-                .map(|held| if held.file.is_some() { held } else { settings });
+            let settings = match driver.resolver.for_path(&copy) {
+                Ok(held) if held.file.is_none() => Ok(settings),
+                held => held,
+            };
             driver.read(&copy, settings, IncludeFolder::new(&copy, Some(tree)))
         })
         .await

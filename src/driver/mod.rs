@@ -1,36 +1,65 @@
-//! From files to findings and code objects: load, assemble, link, bundle.
+//! Carries out what the user asks for: it reads files, runs the tools, and writes the results.
+//! Each feature has one file here, whose methods every front calls.
 
 mod analyze;
 mod assemble;
+mod build;
+mod build_library;
+mod build_plan;
 mod check;
 mod check_cache;
+mod check_files;
+mod clashes;
+mod client_runs;
+mod compare;
+mod doctor;
 mod editor_support;
 mod embed;
-mod library;
+mod extract;
+mod fix;
+mod git_checkout;
+mod import_table;
+mod inspect;
 mod lift;
+mod link;
 mod lint_object;
 mod load;
+mod new_kernel;
+mod object;
 mod placement;
 mod prebuilt;
+mod proposal;
 mod report;
-mod run;
+mod summary;
 mod transform;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use build::BuildRequest;
 pub use check::{Checked, Export};
+pub use clashes::FolderResults;
+pub use client_runs::{RunResults, results_of};
+pub use compare::Baseline;
+pub use doctor::{Diagnosis, FoundToolchain};
 pub use embed::embed_files;
+pub use extract::extract;
+pub use fix::Fixes;
+pub use git_checkout::GitCheckout;
+pub use import_table::import_table;
+pub use inspect::is_built;
 pub use load::Loaded;
-pub use report::{BuildReport, Event, LibraryId, LibraryReport, Outcome, Sizes, Stage};
-pub use run::Request;
+pub use proposal::{Proposal, ProposalError, is_folder};
+pub use report::{BuildReport, Embedded, Event, LibraryId, LibraryReport, Outcome, Sizes, Stage};
+pub use summary::Summary;
 pub use transform::{Transform, Transformed};
 
+use crate::jobs::in_parallel;
 use crate::settings::{Resolver, Settings};
 use crate::store::{Cache, GitTree, IncludeFolder};
 use crate::toolchain::Toolchains;
 
-/// Hears what happens, from any thread.
+/// Is told what happens, from any thread.
 pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
 
 pub fn unobserved() -> Observer {
@@ -55,21 +84,54 @@ impl Driver {
         cache: Cache,
         git_tree: Option<Arc<GitTree>>,
     ) -> anyhow::Result<Self> {
+        let toolchains =
+            Toolchains::new(settings.toolchain.as_deref(), cache.clone(), settings.jobs)?;
         Ok(Self {
             resolver,
-            toolchains: Toolchains::new(
-                settings.toolchain.as_deref(),
-                cache.clone(),
-                settings.jobs,
-            )?,
+            settings,
+            toolchains,
             cache,
             git_tree,
-            settings,
         })
+    }
+
+    /// The settings that count for a file. Where they cannot be read, the run's own stand in.
+    pub fn settings_for(&self, path: &Path) -> Arc<Settings> {
+        self.resolver
+            .for_path(path)
+            .unwrap_or_else(|_| self.settings.clone())
     }
 
     fn include_folder(&self, kernel: &Path) -> IncludeFolder {
         IncludeFolder::new(kernel, self.git_tree.clone())
+    }
+
+    /// This is one more than can run, so that the next file is read while the tools work.
+    fn kernels_at_once(&self) -> usize {
+        self.settings.jobs.saturating_add(1)
+    }
+
+    /// Runs `work` on each kernel that `--arch` selects, several at once. No text is kept.
+    async fn map_kernels<T: Send + 'static, Work: Future<Output = T> + Send>(
+        self: &Arc<Self>,
+        kernels: &[PathBuf],
+        work: impl Fn(Arc<Self>, Arc<Loaded>) -> Work + Clone + Send + 'static,
+    ) -> Vec<T> {
+        let mut jobs = Vec::new();
+        for path in kernels {
+            let path = path.clone();
+            let driver = self.clone();
+            let work = work.clone();
+            jobs.push(async move {
+                let loaded = driver.load(&path).await;
+                if loaded.is_deselected() {
+                    return None;
+                }
+                Some(work(driver, loaded).await)
+            });
+        }
+        let results = in_parallel(self.kernels_at_once(), jobs).await;
+        results.into_iter().flatten().collect()
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use anyhow::{Result, anyhow};
 use tempfile::TempDir;
 
 use super::{Driver, Loaded};
@@ -31,9 +32,9 @@ impl Driver {
         &self,
         loaded: &Loaded,
         destination: Option<&Path>,
-    ) -> Result<Placement, String> {
+    ) -> Result<Placement> {
         let Some(destination) = destination else {
-            let folder = loaded.path().parent().unwrap_or(Path::new("")).to_owned();
+            let folder = loaded.folder().to_owned();
             return Ok(Placement {
                 folder,
                 settings: loaded.settings.clone(),
@@ -62,7 +63,7 @@ impl Driver {
         }
 
         let cannot_write = |error| {
-            format!(
+            anyhow!(
                 "cannot write in {}: {}",
                 existing.display(),
                 describe(&error)

@@ -1,220 +1,225 @@
-//! Kernels in code objects, which may come without a source: their code, and the rules' findings about it.
+//! Decodes and checks the kernels of code objects, which may come without a source.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use super::editor_support::Object;
-use super::{Driver, Loaded, unobserved};
+use anyhow::{Context, Result};
+
+use super::check_cache::OWN_STAMP;
+use super::{Driver, Loaded, inspect};
 use crate::codeobj::CodeObject;
-use crate::diagnostic::{Diagnostic, Location};
+use crate::diagnostic::{self, Diagnostic, Location};
 use crate::ide::MachineCode;
 use crate::inspect::{BuiltKernel, Disassembly, Inspection};
 use crate::jobs::{blocking, in_parallel};
 use crate::kernel::Kernel;
 use crate::program::{Decoded, Fault, Subject};
-use crate::rules::code;
 use crate::rules::policy::{self, Suppressions};
+use crate::rules::{self, code};
 use crate::settings::Settings;
 use crate::store::Key;
 use crate::text::Source;
 
-/// Whether it branches to code before or after its own.
-fn reaches_out(decoded: &Decoded) -> bool {
-    let leaves = |fault: Fault| matches!(fault, Fault::OutOfSection { .. });
-    decoded
-        .object
+fn branches_outside(decoded: &Decoded) -> bool {
+    for entry in &decoded.object.entries {
+        let Some(flow) = decoded.flow(entry) else {
+            continue;
+        };
+        for (_, fault) in flow.all_faults() {
+            if matches!(fault, Fault::OutOfSection { .. }) {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+/// The rules read a kernel's config from its text, so a built kernel's metadata stands in for that.
+pub(super) fn stand_in(kernel: &BuiltKernel) -> Kernel {
+    let source = Source::new(format!("{}.s", kernel.name()), kernel.metadata_block());
+    Kernel::new(Arc::new(source), false)
+}
+
+/// Places in a stand-in mean nothing to the user, so all findings go to `location`.
+pub(super) fn move_to_built_file(diagnostics: &mut [Diagnostic], location: &Location) {
+    for diagnostic in diagnostics {
+        diagnostic.location = location.clone();
+        diagnostic.related.clear();
+        diagnostic.fix = None;
+    }
+}
+
+/// Gives `code` the lines of a source, if that gives the same bytes for `kernel`.
+fn copy_lines(code: &mut MachineCode, kernel: &BuiltKernel, of_source: &Decoded) -> Option<()> {
+    let object = &of_source.object;
+    let entry = object
         .entries
         .iter()
-        .filter_map(|entry| decoded.flow(entry))
-        .any(|flow| {
-            flow.all_faults()
-                .into_iter()
-                .any(|(_, fault)| leaves(fault))
-        })
-}
-
-/// The rules read a kernel's config from its text, so one without a source gets its metadata as that.
-pub(super) fn stand_in(kernel: &BuiltKernel) -> Kernel {
-    Kernel::new(
-        Arc::new(Source::new(
-            format!("{}.s", kernel.name()),
-            kernel.metadata_block(),
-        )),
-        false,
-    )
-}
-
-/// Moves findings from a stand-in to the built file.
-pub(super) fn attribute(found: &mut [Diagnostic], prefix: &str, at: &Location) {
-    for one in found {
-        one.message.insert_str(0, prefix);
-        (one.location, one.related, one.fix) = (at.clone(), Vec::new(), None);
+        .find(|entry| entry.name == kernel.name())?;
+    if object.code_of(entry) != kernel.code() {
+        return None;
     }
+    let start = entry.start?;
+    let lines = of_source.lines.as_ref()?;
+    let section = &object.code.get(&start.section)?.name;
+    code.set_lines(|offset| {
+        let origin = lines.origin(section, start.offset + offset);
+        origin.map_or(0, |origin| origin.outer_line)
+    });
+    Some(())
+}
+
+fn lint_built(
+    kernel: &BuiltKernel,
+    decoded: Result<Decoded>,
+    settings: &Settings,
+) -> Vec<Diagnostic> {
+    let stand_in = stand_in(kernel);
+    let decoded = match decoded {
+        Ok(decoded) => decoded,
+        Err(cause) => return vec![code::not_decoded(&stand_in, &format!("{cause:#}"))],
+    };
+    let Some(target) = kernel.target() else {
+        return vec![code::not_decoded(&stand_in, "its processor is not known")];
+    };
+    let table = match stand_in.config() {
+        Some(_) => settings.dialect.table.as_deref(),
+        None => None,
+    };
+    let subject = Subject::new(&stand_in, &[], table, target, &decoded);
+    code::check(&subject, &Suppressions::default())
 }
 
 impl Driver {
-    /// A code object of this kernel alone, or its object if that does not link.
-    pub async fn code_object_of(self: &Arc<Self>, loaded: &Arc<Loaded>) -> Result<Vec<u8>, String> {
-        let Object {
-            loaded,
-            toolchain,
-            bytes,
-            ..
-        } = self.object_of(loaded).await?;
-        let linked = self
-            .link_alone(&loaded, &toolchain, &bytes, &unobserved())
-            .await
-            .ok();
-        Ok(linked
-            .filter(|linked| linked.sizes.is_some())
-            .map_or(bytes, |linked| linked.bytes))
-    }
-
-    pub async fn kernels_of(&self, loaded: &Arc<Loaded>) -> Result<Vec<BuiltKernel>, String> {
-        let mut object = CodeObject::parse(&self.object_of(loaded).await?.bytes)
-            .map_err(|error| format!("{error:#}"))?;
+    /// The kernels that a source assembles to.
+    pub(super) async fn kernels_of(&self, loaded: &Arc<Loaded>) -> Result<Vec<BuiltKernel>> {
+        let mut object = CodeObject::parse(&self.object_of(loaded).await?.bytes)?;
         // A retired target was assembled as its successor.
         object.header.target = loaded.targets.first().cloned();
         let object = Arc::new(object);
-        Ok((0..object.entries.len())
+        let indices = 0..object.entries.len();
+        Ok(indices
             .map(|index| BuiltKernel::new(object.clone(), index))
             .collect())
     }
 
-    pub(super) async fn decode_built(&self, object: CodeObject) -> Result<Decoded, String> {
-        let stated = object
-            .header
-            .target
-            .clone()
-            .ok_or("its processor is not known")?;
-        match self.checking_tools(Some(&stated)).await {
-            Some((target, toolchain)) => {
-                self.decode_object(object, &target, &toolchain, target.default_wave_size())
-                    .await
-            }
-            None => Err(self.toolchains.explain_missing(&stated).await),
-        }
+    async fn decode_built(&self, object: CodeObject) -> Result<Decoded> {
+        let target = object.header.target.as_ref();
+        let tools = self
+            .checking_tools(target.context("its processor is not known")?)
+            .await?;
+        self.decode_sections(object, &tools, tools.target.default_wave_size())
+            .await
     }
 
-    pub async fn decode_alone(&self, kernel: &BuiltKernel) -> Result<Decoded, String> {
+    async fn decode_alone(&self, kernel: &BuiltKernel) -> Result<Decoded> {
         self.decode_built(kernel.object.alone(kernel.entry())).await
     }
 
-    /// With the lines of `source`, if that gives the same code.
+    /// The result has the lines of `source`, if that gives the same code.
     pub async fn disassemble(
         &self,
         kernel: &BuiltKernel,
         source: Option<&Arc<Loaded>>,
-    ) -> Result<Disassembly, String> {
-        let (decoded, kernel) = (self.decode_alone(kernel).await?, kernel.clone());
-        let own = match source {
-            Some(loaded) => self
-                .decode_kernel(loaded)
-                .await
-                .ok()
-                .map(|own| (own, loaded.kernel.source.clone())),
-            None => None,
-        };
+    ) -> Result<Disassembly> {
+        let decoded = self.decode_alone(kernel).await?;
+        let mut of_source = None;
+        if let Some(loaded) = source {
+            of_source = self.decode_kernel(loaded).await.ok();
+        }
+        let kernel = kernel.clone();
         blocking(move || {
-            let mut code = MachineCode::new(decoded).ok_or("it has no code")?;
-            let source = own.and_then(|(own, source)| {
-                let entry = own
-                    .object
-                    .entries
-                    .iter()
-                    .find(|entry| entry.name == kernel.name())?;
-                let (start, map) = entry
-                    .start
-                    .zip(own.lines.as_ref())
-                    .filter(|_| own.object.code_of(entry) == kernel.code())?;
-                let section = &own.object.code.get(&start.section)?.name;
-                code.set_lines(|offset| {
-                    map.origin(section, start.offset + offset)
-                        .map_or(0, |origin| origin.outer_line)
-                });
-                Some(source)
-            });
+            let mut code = MachineCode::new(decoded).context("it has no code")?;
+            let mut source = None;
+            if let Some((decoded, loaded)) = of_source
+                && copy_lines(&mut code, &kernel, &decoded).is_some()
+            {
+                source = Some(loaded.kernel.source.clone());
+            }
             Ok(Disassembly { code, source })
         })
         .await
     }
 
-    /// The kernel alone or, if it calls code beside it, within its whole section.
-    pub async fn decode_in_reach(&self, kernel: &BuiltKernel) -> Result<Decoded, String> {
+    /// Decodes the kernel alone or, if it calls code beside it, within its whole section.
+    pub(super) async fn decode_with_callees(&self, kernel: &BuiltKernel) -> Result<Decoded> {
         let alone = self.decode_alone(kernel).await?;
-        let (is_open, alone) = blocking(move || (reaches_out(&alone), alone)).await;
-        if !is_open
-            || kernel
-                .object
-                .code
-                .values()
-                .all(|section| section.bytes.len() == kernel.code().len())
-        {
+        let mut sections = kernel.object.code.values();
+        if sections.all(|section| section.bytes.len() == kernel.code().len()) {
             return Ok(alone);
         }
-        let whole = self.decode_built(CodeObject::clone(&kernel.object)).await?;
-        Ok(Decoded {
-            object: whole.object.narrowed_to(kernel.entry()),
-            ..whole
-        })
+        let (has_callees, alone) = blocking(move || (branches_outside(&alone), alone)).await;
+        if !has_callees {
+            return Ok(alone);
+        }
+        let mut whole = self.decode_built(CodeObject::clone(&kernel.object)).await?;
+        whole.object = whole.object.narrowed_to(kernel.entry());
+        Ok(whole)
     }
 
-    async fn check_kernel(
+    async fn check_built_kernel(
         self: Arc<Self>,
         kernel: BuiltKernel,
-        at: Location,
+        location: Location,
         settings: Arc<Settings>,
     ) -> Vec<Diagnostic> {
-        let decoded = self.decode_in_reach(&kernel).await;
+        let decoded = self.decode_with_callees(&kernel).await;
         blocking(move || {
-            let stand_in = stand_in(&kernel);
-            let table = settings
-                .dialect
-                .table
-                .as_deref()
-                .filter(|_| stand_in.config().is_some());
-            let mut found = match decoded.as_ref().map(|decoded| (decoded, kernel.target())) {
-                Ok((decoded, Some(target))) => code::check(
-                    &Subject::new(&stand_in, &[], table, target, decoded),
-                    &Suppressions::default(),
-                ),
-                other => vec![code::not_decoded(
-                    &stand_in,
-                    other.err().map_or("", String::as_str),
-                )],
-            };
-            attribute(&mut found, &format!("{}: ", kernel.name()), &at);
-            found
+            let mut diagnostics = lint_built(&kernel, decoded, &settings);
+            move_to_built_file(&mut diagnostics, &location);
+            for diagnostic in &mut diagnostics {
+                diagnostic.message = format!("{}: {}", kernel.name(), diagnostic.message);
+            }
+            diagnostics
         })
         .await
     }
 
-    /// The findings about its wrapping and about each of its kernels.
-    pub async fn check_built(self: &Arc<Self>, inspection: &Inspection) -> Vec<Diagnostic> {
-        let settings = self.settings_for(&inspection.path);
-        let inputs = (
+    async fn check_built_kernels(
+        self: &Arc<Self>,
+        inspection: &Inspection,
+        settings: &Arc<Settings>,
+    ) -> Vec<Diagnostic> {
+        let key = Key::of(&(
+            "built findings",
             Key::of_bytes(&inspection.root.bytes),
             inspection.path.to_string_lossy(),
             &settings.dialect.identity,
-        );
-        let key = Key::of(&("built findings", inputs, *super::lint_object::OWN_STAMP));
-        let mut found: Vec<Diagnostic> = match self.cache.get(key) {
-            Some((known, _)) => known,
-            None => {
-                let parts = inspection.root.all().into_iter().filter_map(|part| {
-                    Some((part.kernel()?.clone(), inspection.location_of(part)))
-                });
-                let jobs = parts
-                    .map(|(kernel, at)| self.clone().check_kernel(kernel, at, settings.clone()))
-                    .collect();
-                let found = in_parallel(self.settings.jobs, jobs).await.concat();
-                if !found.iter().any(code::is_not_decoded) {
-                    self.cache.put(key, &found, &[]);
-                }
-                found
+            *OWN_STAMP,
+        ));
+        if let Some((known, _)) = self.cache.get(key) {
+            return known;
+        }
+        let mut jobs = Vec::new();
+        for part in inspection.root.all() {
+            if let Some(kernel) = part.kernel() {
+                let location = inspection.location_of(part);
+                jobs.push(self.clone().check_built_kernel(
+                    kernel.clone(),
+                    location,
+                    settings.clone(),
+                ));
             }
+        }
+        let diagnostics = in_parallel(self.settings.jobs, jobs).await.concat();
+        if !diagnostics.iter().any(code::is_not_decoded) {
+            self.cache.put(key, &diagnostics, &[]);
+        }
+        diagnostics
+    }
+
+    /// Returns the findings about a built file's wrapping and about each of its kernels.
+    pub(super) async fn check_built(self: &Arc<Self>, path: &Path) -> Vec<Diagnostic> {
+        let file = path.to_owned();
+        let inspection = match blocking(move || inspect::open(&file)).await {
+            Ok(inspection) => inspection,
+            Err(error) => return vec![rules::file::unreadable(path, format!("{error:#}"))],
         };
-        found.splice(..0, inspection.findings.iter().cloned());
-        policy::apply(&mut found, &settings.rules, &Suppressions::default());
-        found
+        let settings = self.settings_for(path);
+        let mut diagnostics = inspection.findings.clone();
+        diagnostics.extend(self.check_built_kernels(&inspection, &settings).await);
+        policy::apply(&mut diagnostics, &settings.rules, &Suppressions::default());
+        diagnostic::sort(&mut diagnostics);
+        diagnostics
     }
 }

@@ -8,11 +8,12 @@ use crate::diagnostic::Diagnostic;
 use crate::isa::Target;
 use crate::jobs::Run;
 use crate::store::Stamp;
+use crate::text::byte_size;
 
 /// One output file: `<target>/<name>.co`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct LibraryId {
-    /// Without features.
+    /// The target has no features.
     pub target: Target,
     pub name: String,
 }
@@ -56,17 +57,18 @@ impl std::fmt::Display for Stage {
         match self {
             Self::Assembling { done, total } => write!(f, "assembling {done}/{total}"),
             Self::Linking => f.write_str("linking"),
-            Self::Bundling { raw } => write!(f, "bundling {}", crate::text::byte_size(*raw)),
+            Self::Bundling { raw } => write!(f, "bundling {}", byte_size(*raw)),
         }
     }
 }
 
 impl std::fmt::Display for Sizes {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&crate::text::byte_size(self.raw))?;
-        self.compressed.map_or(Ok(()), |compressed| {
-            write!(f, " → {}", crate::text::byte_size(compressed))
-        })
+        f.write_str(&byte_size(self.raw))?;
+        if let Some(compressed) = self.compressed {
+            write!(f, " → {}", byte_size(compressed))?;
+        }
+        Ok(())
     }
 }
 
@@ -84,7 +86,7 @@ pub enum Outcome {
 pub struct LibraryReport {
     pub id: LibraryId,
     pub path: PathBuf,
-    /// In link order.
+    /// The names are in link order.
     pub kernels: Vec<String>,
     pub toolchain: Option<String>,
     pub outcome: Outcome,
@@ -106,14 +108,20 @@ pub enum Event {
 pub struct BuildReport {
     pub libraries: Vec<LibraryReport>,
     pub diagnostics: Vec<Diagnostic>,
-    /// The C++ source that was written, or why it was not.
-    pub embedded: Option<Result<PathBuf, String>>,
+    /// This is absent unless the settings ask for C++ source and the libraries were built.
+    pub embedded: Option<Embedded>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Embedded {
+    Written(PathBuf),
+    Failed { cause: String },
 }
 
 impl BuildReport {
     pub fn succeeded(&self) -> bool {
         !self.diagnostics.iter().any(Diagnostic::is_error)
-            && !matches!(self.embedded, Some(Err(_)))
+            && !matches!(self.embedded, Some(Embedded::Failed { .. }))
             && self
                 .libraries
                 .iter()

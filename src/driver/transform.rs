@@ -3,13 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::editor_support::Object;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use super::object::Object;
 use super::placement::Placement;
-use super::{Driver, Loaded, unobserved};
+use super::{Driver, Loaded};
 use crate::codeobj::CodeObject;
 use crate::diagnostic::Diagnostic;
 use crate::isa::Target;
 use crate::jobs::blocking;
+use crate::program::Decoded;
 use crate::text::Edit;
 use crate::transform;
 
@@ -30,55 +33,54 @@ pub struct Transformed {
     pub name: String,
     pub summary: String,
     pub warnings: Vec<String>,
-    /// Findings that the kernel did not have before.
-    pub breaks: Vec<Diagnostic>,
-    /// In order, where they move lines, so that a cursor can follow.
+    /// The findings that the kernel did not have before.
+    pub new_findings: Vec<Diagnostic>,
+    /// The edits in order, if they move lines, so that a cursor can follow.
     pub edits: Vec<Edit>,
 }
 
-pub(super) fn code_of(object: &[u8]) -> Option<Vec<Vec<u8>>> {
-    Some(
-        CodeObject::parse(object)
-            .ok()?
-            .code
-            .into_values()
-            .map(|section| section.bytes)
-            .collect(),
-    )
+/// What it does to a kernel to name another target.
+#[derive(Default)]
+pub(super) struct RetargetEffects {
+    pub new_findings: Vec<Diagnostic>,
+    /// A warning that the new target reads 8-bit floats differently.
+    pub changed_floats: Option<String>,
 }
 
-/// Whether an object has code for a kernel that `is_meant`.
-fn has_kernel(object: &Object, is_meant: impl Fn(&str) -> bool) -> bool {
-    let entries = CodeObject::parse(&object.bytes)
-        .map(|object| object.entries)
-        .unwrap_or_default();
-    entries
-        .iter()
-        .any(|entry| entry.start.is_some() && is_meant(&entry.name))
+/// The names of the kernels that have code.
+fn kernel_names(object: &Object) -> Vec<String> {
+    let Ok(parsed) = CodeObject::parse(&object.bytes) else {
+        return Vec::new();
+    };
+    let with_code = parsed
+        .entries
+        .into_iter()
+        .filter(|entry| entry.start.is_some());
+    with_code.map(|entry| entry.name).collect()
 }
 
 impl Driver {
-    /// `destination` is the folder that the result will be written to, if that is not the kernel's own.
-    /// The error says why it is refused.
-    pub async fn transform(
+    /// `destination` is the folder that the result will be written to, if that is not the kernel's
+    /// own. The error says why the transform is refused.
+    pub(super) async fn transform(
         self: &Arc<Self>,
         loaded: &Arc<Loaded>,
         transform: &Transform,
         destination: Option<&Path>,
-    ) -> Result<Transformed, String> {
+    ) -> Result<Transformed> {
         if let Some(fault) = loaded.fault() {
-            return Err(fault.to_owned());
+            bail!("{fault}");
         }
         let placement = self.placement(loaded, destination)?;
         match transform {
             Transform::Lift => {
                 let lifted = self.lift(loaded).await?;
                 if let Some(folder) = destination {
+                    let before = self.object_of(loaded).await?;
                     let placed = placement.load(&lifted.name, lifted.text.clone());
-                    let same = self
-                        .verify_same_code(&self.object_of(loaded).await?, &placed)
-                        .await;
-                    same.map_err(|cause| format!("in {} {cause}", folder.display()))?;
+                    if let Err(cause) = self.verify_same_code(&before, &placed).await {
+                        bail!("in {} {cause}", folder.display());
+                    }
                 }
                 Ok(lifted)
             }
@@ -90,39 +92,32 @@ impl Driver {
     }
 
     /// Returns the object of `after`.
-    async fn verify_same_code(
-        &self,
-        before: &Object,
-        after: &Arc<Loaded>,
-    ) -> Result<Object, String> {
+    async fn verify_same_code(&self, before: &Object, after: &Arc<Loaded>) -> Result<Object> {
         let object = self.object_of(after).await?;
-        if code_of(&before.bytes) != code_of(&object.bytes) {
-            return Err("it assembles to other code".into());
-        }
+        ensure!(object.code() == before.code(), "it assembles to other code");
         Ok(object)
     }
 
-    /// The kernel under a new name. If it assembles, that must not change its code.
+    /// Gives the kernel a new name. If it assembles, that must not change its code.
     async fn with_name(
         &self,
         loaded: &Arc<Loaded>,
         name: &str,
         placement: &Placement,
-    ) -> Result<Arc<Loaded>, String> {
+    ) -> Result<Arc<Loaded>> {
         let Ok(before) = self.object_of(loaded).await else {
-            let text = transform::renamed(&loaded.kernel, name, &loaded.includes.names())
-                .map_err(|error| error.to_string())?;
+            let text = transform::renamed(&loaded.kernel, name, &loaded.includes.names())?;
             return Ok(placement.load(name, text));
         };
-        let text = transform::renamed(&loaded.kernel, name, &before.loaded.includes.names())
-            .map_err(|error| error.to_string())?;
+        let text = transform::renamed(&loaded.kernel, name, &before.loaded.includes.names())?;
         let renamed = placement.load(name, text);
         let after = self
             .verify_same_code(&before, &renamed)
             .await
-            .map_err(|cause| format!("with that name {cause}"))?;
-        if has_kernel(&before, |_| true) && !has_kernel(&after, |own| own == name) {
-            return Err("its kernel gets its name in a macro or an included file".into());
+            .map_err(|cause| anyhow!("with that name {cause}"))?;
+        let has_new_name = kernel_names(&after).iter().any(|own| own == name);
+        if !has_new_name && !kernel_names(&before).is_empty() {
+            bail!("its kernel gets its name in a macro or an included file");
         }
         Ok(renamed)
     }
@@ -132,16 +127,17 @@ impl Driver {
         loaded: &Arc<Loaded>,
         name: &str,
         placement: &Placement,
-    ) -> Result<Transformed, String> {
+    ) -> Result<Transformed> {
         let renamed = self.with_name(loaded, name, placement).await?;
-        // Without an object, the rules have not seen the errors that it has now.
+        // Without an object, the rules have not seen the errors that the kernel has already.
         if self.object_of(loaded).await.is_ok() {
-            let found = self.new_findings(loaded, &renamed).await;
-            if let Some(error) = found.iter().find(|one| one.is_error()) {
-                return Err(format!(
+            let new_findings = self.new_findings(loaded, &renamed).await;
+            if let Some(error) = new_findings.iter().find(|found| found.is_error()) {
+                bail!(
                     "with that name it has an error on line {}: {}",
-                    error.location.line, error.message
-                ));
+                    error.location.line,
+                    error.message
+                );
             }
         }
         Ok(Transformed {
@@ -152,66 +148,75 @@ impl Driver {
         })
     }
 
-    /// What is found in `changed` and not in `loaded`, whose lines it has. They are shown in the file that exists.
+    /// What is found in `changed` and not in `original`. The two must have the same lines. The
+    /// findings name the original, since only that file exists.
     async fn new_findings(
         self: &Arc<Self>,
-        loaded: &Arc<Loaded>,
+        original: &Arc<Loaded>,
         changed: &Arc<Loaded>,
     ) -> Vec<Diagnostic> {
-        let before = self.check(loaded, false, &unobserved()).await.diagnostics;
-        let mut after = self.check(changed, false, &unobserved()).await.diagnostics;
-        after.retain(|now| {
-            let is_the_same = |then: &Diagnostic| {
-                then.rule == now.rule && then.location.line == now.location.line
-            };
-            !before
-                .iter()
-                .any(|then| is_the_same(then) && then.severity >= now.severity)
-        });
-        for diagnostic in &mut after {
-            diagnostic.move_files(|file| {
-                if file == changed.path() {
-                    loaded.path()
-                } else {
-                    file
-                }
-                .to_owned()
+        let before = self.check(original).await.diagnostics;
+        let mut new_findings = Vec::new();
+        for mut found in self.check(changed).await.diagnostics {
+            let was_there = before.iter().any(|old| {
+                old.rule == found.rule
+                    && old.location.line == found.location.line
+                    && old.severity >= found.severity
             });
+            if was_there {
+                continue;
+            }
+            found.move_files(|file| {
+                if file == changed.path() {
+                    original.path().to_owned()
+                } else {
+                    file.to_owned()
+                }
+            });
+            new_findings.push(found);
         }
-        after
+        new_findings
     }
 
-    /// What is found in `moved` and not in `loaded`, which is the same kernel for another target. The second is a
-    /// warning about 8-bit floats.
-    pub(super) async fn breaks(
+    /// `copy` is `original` with `to` for its target.
+    pub(super) async fn effects_of_retargeting(
         self: &Arc<Self>,
-        loaded: &Arc<Loaded>,
-        moved: &Arc<Loaded>,
+        original: &Arc<Loaded>,
+        copy: &Arc<Loaded>,
         to: &Target,
-    ) -> (Vec<Diagnostic>, Option<String>) {
-        let (old, mut words) = (self.decode_kernel(loaded).await.ok(), Vec::new());
-        let floats = old
-            .as_ref()
-            .zip(loaded.kernel.target())
-            .and_then(|(old, from)| transform::changed_floats(old, &from.value, to));
-        if let (Some(old), Some((target, toolchain))) = (old, self.checking_tools(Some(to)).await)
-            && let Ok(new) = self
-                .decode_object(
-                    old.object.clone(),
-                    &target,
-                    &toolchain,
-                    target.default_wave_size(),
-                )
-                .await
-        {
-            let loaded = loaded.clone();
-            words = blocking(move || transform::changed_words(&loaded.kernel, &old, &new, &target))
-                .await;
+    ) -> RetargetEffects {
+        let mut effects = RetargetEffects::default();
+        if let Ok((decoded, _)) = self.decode_kernel(original).await {
+            if let Some(from) = original.kernel.target() {
+                effects.changed_floats = transform::changed_floats(&decoded, &from.value, to);
+            }
+            effects.new_findings = self.changed_words(original.clone(), decoded, to).await;
         }
-        if !words.is_empty() {
-            return (words, floats);
+        // Once words mean something else, the rules would only report what follows from that.
+        if effects.new_findings.is_empty() {
+            effects.new_findings = self.new_findings(original, copy).await;
         }
-        (self.new_findings(loaded, moved).await, floats)
+        effects
+    }
+
+    /// Finds the raw words that are another instruction on the target `to`.
+    async fn changed_words(
+        &self,
+        loaded: Arc<Loaded>,
+        old: Decoded,
+        to: &Target,
+    ) -> Vec<Diagnostic> {
+        let Ok(tools) = self.checking_tools(to).await else {
+            return Vec::new();
+        };
+        let wave_size = tools.target.default_wave_size();
+        let Ok(new) = self
+            .decode_sections(old.object.clone(), &tools, wave_size)
+            .await
+        else {
+            return Vec::new();
+        };
+        blocking(move || transform::changed_words(&loaded.kernel, &old, &new, &tools.target)).await
     }
 
     async fn retarget(
@@ -220,35 +225,37 @@ impl Driver {
         to: &Target,
         keeps_name: bool,
         placement: &Placement,
-    ) -> Result<Transformed, String> {
-        let from = loaded.kernel.target().ok_or("it names no target")?.value;
-        if !to.features().is_empty() {
-            return Err(format!("name a bare processor, such as {}", to.processor()));
-        }
-        if self.checking_tools(Some(to)).await.is_none() {
-            return Err(self.toolchains.explain_missing(to).await);
-        }
-        let mut moved = placement.load(
-            &loaded.kernel.name,
-            transform::retargeted(&loaded.kernel, to),
+    ) -> Result<Transformed> {
+        let from = loaded.kernel.target().context("it names no target")?.value;
+        ensure!(
+            to.features().is_empty(),
+            "name a bare processor, such as {}",
+            to.processor()
         );
-        let mut name = loaded.kernel.name.clone();
-        if !keeps_name {
-            name = name.replace(from.processor(), to.processor());
+        self.checking_tools(to).await?;
+
+        let old_name = &loaded.kernel.name;
+        let name = if keeps_name {
+            old_name.clone()
+        } else {
+            old_name.replace(from.processor(), to.processor())
+        };
+        let mut copy = placement.load(old_name, transform::retargeted(&loaded.kernel, to));
+        if name != *old_name {
+            copy = match self.with_name(&copy, &name, placement).await {
+                Ok(renamed) => renamed,
+                Err(cause) => {
+                    bail!("it cannot become {name}: {cause}; --keep-name leaves its name")
+                }
+            };
         }
-        if name != loaded.kernel.name {
-            let renamed = self.with_name(&moved, &name, placement).await;
-            moved = renamed.map_err(|cause| {
-                format!("it cannot become {name}: {cause}; --keep-name leaves its name")
-            })?;
-        }
-        let (breaks, floats) = self.breaks(loaded, &moved, to).await;
+        let effects = self.effects_of_retargeting(loaded, &copy, to).await;
         Ok(Transformed {
-            text: moved.kernel.text().to_owned(),
+            text: copy.kernel.text().to_owned(),
             name,
             summary: format!("{} is now {to}", from.processor()),
-            warnings: floats.into_iter().collect(),
-            breaks,
+            warnings: Vec::from_iter(effects.changed_floats),
+            new_findings: effects.new_findings,
             edits: Vec::new(),
         })
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use anyhow::{Error, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::{Family, Feature};
@@ -155,23 +156,19 @@ fn major_version(processor: &str) -> Option<u8> {
 }
 
 impl FromStr for Target {
-    type Err = String;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self> {
         let mut parts = text.split(':');
         let processor = parts.next().unwrap_or_default();
         let Some(major) = major_version(processor) else {
-            return Err(format!(
-                "`{text}` is not a target; write it like gfx942 or gfx90a:xnack+"
-            ));
+            bail!("`{text}` is not a target; write it like gfx942 or gfx90a:xnack+");
         };
         let mut features: Vec<String> = parts.map(str::to_owned).collect();
         features.sort();
         for feature in &features {
             if !matches!(feature.strip_suffix(['+', '-']), Some("xnack" | "sramecc")) {
-                return Err(format!(
-                    "`{feature}` is not a target feature: xnack or sramecc, with + or -"
-                ));
+                bail!("`{feature}` is not a target feature: xnack or sramecc, with + or -");
             }
         }
         Ok(Self {
@@ -194,9 +191,9 @@ impl fmt::Display for Target {
 }
 
 impl TryFrom<String> for Target {
-    type Error = String;
+    type Error = Error;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self> {
         text.parse()
     }
 }

@@ -58,3 +58,8 @@ fn span_of_symbol(kernel: &Kernel, mut symbol: &str) -> Option<Span> {
         .or_else(|| kernel.words(symbol).find(is_use))
         .or_else(|| kernel.words(symbol).next())
 }
+
+/// lld has no codes for its messages, so only their wording tells them apart.
+pub fn is_about_undefined_symbol(diagnostic: &Diagnostic) -> bool {
+    diagnostic.message.starts_with("undefined ")
+}

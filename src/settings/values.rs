@@ -98,9 +98,9 @@ impl fmt::Display for BuildId {
 pub struct Size(pub [u32; 4]);
 
 impl FromStr for Size {
-    type Err = String;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self> {
         let numbers: Result<Vec<u32>, _> = text.split(',').map(|n| n.trim().parse()).collect();
         if let Ok(numbers) = numbers
             && let Ok(numbers) = <[u32; 4]>::try_from(numbers)
@@ -108,16 +108,14 @@ impl FromStr for Size {
         {
             return Ok(Self(numbers));
         }
-        Err(format!(
-            "`{text}` is no size; write M,N,BATCH,K, such as 4096,4096,1,4096"
-        ))
+        bail!("`{text}` is no size; write M,N,BATCH,K, such as 4096,4096,1,4096")
     }
 }
 
 impl TryFrom<String> for Size {
-    type Error = String;
+    type Error = Error;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self> {
         text.parse()
     }
 }

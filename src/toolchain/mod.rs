@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 pub use builtin::{WORKER_ARGUMENT, serve as serve_as_worker};
 pub use decoding::Decoding;
-pub use discovery::{Origin, Toolchains, advice};
+pub use discovery::{Candidate, Origin, Toolchains, advice};
 
 use crate::codeobj::bundle;
 use crate::isa::Target;

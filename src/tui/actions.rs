@@ -5,8 +5,8 @@ use super::keymap::{Action, Editing, Motion};
 use super::layout::{Areas, inner};
 use super::tabs::Inspected;
 use crate::diagnostic::{Severity, Tally};
+use crate::driver::Baseline;
 use crate::ide::Question;
-use crate::workspace::Baseline;
 use crate::workspace::live::{Command, Scope};
 
 impl App {
@@ -119,7 +119,12 @@ impl App {
                 self.show_tab(Tab::Object);
             }
             Action::CompareHead => self.compare(Baseline::Head, None),
-            Action::CompareBuild => self.compare(Baseline::LastBuild, None),
+            Action::CompareBuild => self.compare(
+                Baseline::LastBuild {
+                    out: self.out.clone(),
+                },
+                None,
+            ),
             Action::Mark => {
                 if let Some(path) = self.requested.clone() {
                     self.compare(Baseline::File(path), None);

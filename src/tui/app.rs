@@ -13,10 +13,11 @@ use super::overlay::{Dialog, Picker, Sheet};
 use super::panes::{KernelList, Libraries, Log, Problems, Search};
 use super::tabs::Tabs;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::driver::Proposal;
 use crate::ide::{Completion, Question};
 use crate::isa::Target;
+use crate::workspace::Version;
 use crate::workspace::live::{Command, Query, Recovered, Recovery};
-use crate::workspace::{Proposal, Version};
 
 pub enum Effect {
     Live(Command),

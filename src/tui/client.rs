@@ -5,8 +5,9 @@ use std::path::Path;
 use super::app::{App, Tab};
 use super::keymap::Action;
 use super::overlay::Sheet;
+use crate::driver::RunResults as Results;
+use crate::settings::Size;
 use crate::workspace::live::{ClientJob, Command};
-use crate::workspace::{Results, Size};
 
 impl App {
     fn start_client(&mut self, job: ClientJob, doing: &'static str) {
@@ -46,7 +47,7 @@ impl App {
         match sizes
             .iter()
             .map(|size| size.parse())
-            .collect::<Result<Vec<Size>, String>>()
+            .collect::<anyhow::Result<Vec<Size>>>()
         {
             _ if self
                 .editor_of(&entry.path)
@@ -64,7 +65,7 @@ impl App {
                 ),
                 "running",
             ),
-            Err(cause) => self.complain(cause),
+            Err(cause) => self.complain(cause.to_string()),
         }
     }
 

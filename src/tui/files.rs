@@ -8,9 +8,10 @@ use super::editor::Editor;
 use super::keymap::Action;
 use super::overlay::{Choice, Dialog};
 use crate::kernel::name_of;
+use crate::store::Key as Revision;
 use crate::text::{Page, Tone, count};
 use crate::workspace::live::{Command, Query, Recovery, SaveError};
-use crate::workspace::{Document, Revision, ShortName, Version};
+use crate::workspace::{Document, ShortName, Version};
 
 impl App {
     pub fn unsaved(&self) -> impl Iterator<Item = &Editor> {

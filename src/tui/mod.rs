@@ -72,7 +72,7 @@ pub fn run(
         (!path.is_dir()).then_some(line),
         keymap,
     );
-    if crate::workspace::is_built(path) {
+    if crate::driver::is_built(path) {
         app.inspect(tabs::Inspected::File(path.to_owned()));
         app.zoomed = true;
     }

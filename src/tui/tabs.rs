@@ -7,8 +7,9 @@ use super::app::{App, Pane, Tab};
 use super::keymap::{Action, Motion};
 use super::layout::{Areas, ObjectAreas, inner};
 use super::panes::{Detail, ObjectTab, Reader};
+use crate::driver::Baseline;
+use crate::workspace::Version;
 use crate::workspace::live::{Command, Delivery, Errand, ErrandKind};
-use crate::workspace::{Baseline, Version};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Inspected {

@@ -6,9 +6,10 @@ use super::app::{App, Prompt, Tab};
 use super::keymap::Action;
 use super::overlay::{Choice, Dialog};
 use super::tabs::Inspected;
+use crate::driver::{Baseline, Proposal, Transform};
 use crate::text::Page;
+use crate::workspace::Snapshot;
 use crate::workspace::live::Errand;
-use crate::workspace::{Baseline, Proposal, Snapshot, Transform};
 
 impl App {
     /// Opens the palette on a command that waits for its argument.
@@ -36,7 +37,7 @@ impl App {
             .and_then(|entry| entry.target().cloned());
         let target = |app: &mut Self, name: &str| {
             name.parse()
-                .map_err(|cause: String| app.complain(cause))
+                .map_err(|cause: anyhow::Error| app.complain(cause.to_string()))
                 .ok()
         };
         match words
@@ -124,7 +125,7 @@ impl App {
         {
             return self.complain(format!("refused: {} exists", taken.display()));
         }
-        let choice = if proposal.is_refused() {
+        let choice = if proposal.has_new_errors() {
             Choice::ApplyBroken
         } else if new_path.is_some() {
             Choice::ApplyAndRename

@@ -1,9 +1,10 @@
 //! What results from the background do to the state.
 
 use super::app::{App, Tab};
+use crate::driver::{BuildReport, Event, Outcome};
 use crate::text::count;
+use crate::workspace::Insight;
 use crate::workspace::live::Update;
-use crate::workspace::{BuildReport, Event, Insight, Outcome};
 
 impl App {
     pub fn on_update(&mut self, update: Update) {
@@ -144,10 +145,12 @@ impl App {
             )),
         }
         match (&report.embedded, &mut self.notice) {
-            (Some(Ok(file)), Some((_, notice))) => {
+            (Some(crate::driver::Embedded::Written(file)), Some((_, notice))) => {
                 *notice = format!("built and embedded in {}", file.display())
             }
-            (Some(Err(cause)), _) => self.complain(format!("built, but not embedded: {cause}")),
+            (Some(crate::driver::Embedded::Failed { cause }), _) => {
+                self.complain(format!("built, but not embedded: {cause}"))
+            }
             _ => {}
         }
         if self.unsaved().next().is_some()

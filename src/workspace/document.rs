@@ -2,10 +2,10 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Summary;
 use crate::driver::Loaded;
+use crate::driver::Summary;
 use crate::highlight::{ASSEMBLY, Token, YAML};
-use crate::tensile::{Setting, Table, effective_config};
+use crate::tensile::{Setting, Table};
 use crate::text::{Buffer, Source, Span};
 
 /// More YAML than this is shown without colour. Real blocks have 10 KiB.
@@ -82,7 +82,7 @@ impl Document {
     }
 
     /// Of the file's bytes, even if they are no text.
-    pub fn file_hash(&self) -> super::Revision {
+    pub fn file_hash(&self) -> crate::store::Key {
         self.loaded.file_hash.unwrap_or(self.loaded.hash)
     }
 
@@ -91,14 +91,7 @@ impl Document {
     }
 
     pub fn effective_config(&self) -> Option<Vec<Setting>> {
-        let (kernel, target) = (&self.loaded.kernel, self.loaded.targets.first());
-        Some(effective_config(
-            &kernel.name,
-            kernel.config()?,
-            self.table()?,
-            target,
-            kernel.wave_size(target),
-        ))
+        self.loaded.effective_config()
     }
 
     /// The tokens of `text`, which stands where `line` does here and may have been edited since.

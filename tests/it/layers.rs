@@ -53,10 +53,6 @@ fn imports_go_down_and_only_the_outside_world_does_io() {
                 layer_of(&used) <= layer_of(module),
                 "{path:?} imports {used}, which is above it"
             );
-            assert!(
-                !(FRONTS.contains(&module) && OUTSIDE_WORLD.contains(&&*used)),
-                "{path:?} goes round the workspace to {used}"
-            );
         }
         let is_test = entry.file_name().to_str().unwrap().starts_with("against_")
             || entry.file_name() == "tests.rs";

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
+use crate::driver::{LibraryId, LibraryReport, Outcome, Stage};
 use crate::workspace::live::Scope;
-use crate::workspace::{LibraryId, LibraryReport, Outcome, Stage};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LibraryState {

@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::Scroll;
 use crate::diagnostic::{Diagnostic, Severity, Tally};
+use crate::driver::{Checked, RunResults as Results, Summary};
 use crate::isa::Target;
+use crate::store::Key as Revision;
 use crate::tui::palette::fuzzy;
-use crate::workspace::{Checked, Results, Revision, ShortName, Summary};
+use crate::workspace::ShortName;
 
 pub struct Entry {
     pub path: PathBuf,

@@ -2,8 +2,9 @@ use std::collections::VecDeque;
 
 use ratatui::layout::Rect;
 
+use crate::driver::{LibraryReport, Outcome};
+use crate::jobs::{Exit, Run};
 use crate::text::{Page, Tone, printable};
-use crate::workspace::{Exit, LibraryReport, Outcome, Run};
 
 /// Older lines are dropped beyond this.
 const MAX_BYTES: usize = 2 << 20;

@@ -6,10 +6,10 @@ use ratatui::text::Span;
 
 use super::{View, foreign};
 use crate::diagnostic::{Severity, Tally};
+use crate::driver::Outcome;
 use crate::text::{byte_size, count};
 use crate::tui::app::Pane;
 use crate::tui::panes::{Entry, LibraryState, Order};
-use crate::workspace::Outcome;
 
 const SIZE_WIDTH: usize = 9;
 

@@ -8,13 +8,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Checked, Document, Revision};
+use super::Document;
 use crate::analysis::{Analysis, Figures};
 use crate::asm::plain_words;
 use crate::diagnostic::Diagnostic;
+use crate::driver::Checked;
 use crate::highlight::Token;
 use crate::ide::{self, Completion, Index, MachineCode};
 use crate::isa::Registers;
+use crate::store::Key as Revision;
 use crate::text::{Buffer, Edit, Span};
 use history::History;
 

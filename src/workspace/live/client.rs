@@ -7,8 +7,10 @@ use anyhow::{Result, anyhow};
 
 use super::Update;
 use super::session::{Reporter, Session, Slot};
+use crate::driver::results_of;
 use crate::isa::Target;
-use crate::workspace::{Size, Workspace, results_of};
+use crate::settings::Size;
+use crate::workspace::Workspace;
 
 #[derive(Clone, Debug)]
 pub enum ClientJob {
@@ -26,11 +28,12 @@ async fn run(workspace: &Workspace, job: ClientJob, reporter: Reporter) -> Resul
     };
     match job {
         ClientJob::Build(targets) => {
-            let program = workspace.build_client(&targets, &log).await?;
+            let program = workspace.driver.build_client(&targets, &log).await?;
             Ok(format!("the client is {}", program.display()))
         }
         ClientJob::Run(kernel, sizes) => {
             workspace
+                .driver
                 .plan_run(&kernel, &sizes)
                 .await?
                 .carry_out(Arc::new(log))

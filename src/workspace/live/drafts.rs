@@ -75,7 +75,10 @@ impl Session {
                 .count();
             let verdict = match lines {
                 1..=MAX_VERDICT_LINES => {
-                    workspace.driver.verdict_on(&document.loaded, edited).await
+                    workspace
+                        .driver
+                        .check_lines(&document.loaded, &edited)
+                        .await
                 }
                 _ => Vec::new(),
             };
@@ -89,7 +92,7 @@ impl Session {
             let mut loaded = document.loaded.clone();
             reporter.tell(told(index(loaded.clone()).await));
             if has_code.is_none() {
-                let checked = driver.check(&loaded, true, &reporter.observer()).await;
+                let checked = driver.check_and_link(&loaded, &reporter.observer()).await;
                 has_code = Some(checked.code_bytes.is_some());
                 reporter.watch_includes(loaded.path(), checked.included.clone());
                 reporter.tell(told(Insight::Checked(checked.without(&loaded.diagnostics))));
@@ -97,7 +100,7 @@ impl Session {
 
             let mut code = None;
             if has_code == Some(true)
-                && let Ok((decoded, as_assembled)) = driver.decode_with_includes(&loaded).await
+                && let Ok((decoded, as_assembled)) = driver.decode_kernel(&loaded).await
             {
                 loaded = as_assembled;
                 // The first index knew only the included files that the text spells out.
@@ -109,7 +112,7 @@ impl Session {
             let analysed = code.clone();
             let analyse = move || {
                 loaded
-                    .analyse(loaded.targets.first()?, &analysed?.decoded)
+                    .analyze(loaded.targets.first()?, &analysed?.decoded)
                     .into_iter()
                     .next()
             };
@@ -136,10 +139,7 @@ impl Session {
     /// Makes the first keystroke as quick as the others.
     pub(super) fn prepare(&mut self, document: Arc<Document>, target: Target) {
         self.start(Slot::Prepare, |workspace, reporter| async move {
-            workspace
-                .driver
-                .verdict_on(&document.loaded, Vec::new())
-                .await;
+            workspace.driver.check_lines(&document.loaded, &[]).await;
             let mnemonics = workspace.driver.mnemonics(&target).await;
             reporter.tell(Update::Mnemonics(target, mnemonics));
         });

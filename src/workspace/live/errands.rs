@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow};
 
 use super::Update;
 use super::session::{Session, Slot};
+use crate::driver::{Baseline, Proposal, extract};
 use crate::driver::{Loaded, Transform};
 use crate::inspect::{BuiltKernel, Disassembly, Inspection};
 use crate::isa::Target;
@@ -15,7 +16,7 @@ use crate::jobs::blocking;
 use crate::kernel::name_of;
 use crate::store::{self, folder_of};
 use crate::text::{Page, count};
-use crate::workspace::{Baseline, Proposal, ShortName, Snapshot, Workspace, extract};
+use crate::workspace::{ShortName, Snapshot, Workspace};
 
 #[derive(Clone, Debug)]
 pub enum Errand {
@@ -114,16 +115,20 @@ async fn run(workspace: &Workspace, errand: Errand, kernels: &[PathBuf]) -> Resu
         Errand::InspectDraft(snapshot) => {
             shown(
                 workspace
+                    .driver
                     .inspect_source(&loaded(workspace, &snapshot).await)
                     .await?,
             )
             .await
         }
         Errand::InspectLibrary(snapshot) => {
-            let library = workspace.last_build_of(&*loaded(workspace, &snapshot).await, false)?;
-            shown(workspace.inspect(&library).await?).await
+            let library = workspace.driver.last_library_of(
+                &*loaded(workspace, &snapshot).await,
+                &workspace.out_folder(),
+            )?;
+            shown(workspace.driver.inspect(&library).await?).await
         }
-        Errand::InspectFile(path) => shown(workspace.inspect(&path).await?).await,
+        Errand::InspectFile(path) => shown(workspace.driver.inspect(&path).await?).await,
         Errand::Disassemble(kernel, open) => {
             let source = match (
                 kernels.iter().find(|path| name_of(path) == kernel.name()),
@@ -154,27 +159,26 @@ async fn run(workspace: &Workspace, errand: Errand, kernels: &[PathBuf]) -> Resu
                     ""
                 }
             );
-            let side = workspace
-                .source_side(loaded(workspace, &snapshot).await, name)
-                .await?;
             Delivery::Comparison(
                 workspace
-                    .compare_side(&baseline, side, None)
+                    .driver
+                    .compare_source(&baseline, loaded(workspace, &snapshot).await, name)
                     .await?
                     .page(true),
             )
         }
         Errand::CompareFiles(old, new) => Delivery::Comparison(
             workspace
-                .compare(&Baseline::File(old), &new, None)
+                .driver
+                .compare_file(&Baseline::File(old), &new, None)
                 .await?
                 .page(false),
         ),
         Errand::Propose(snapshot, transform) => {
             let proposal = workspace
-                .propose_for(loaded(workspace, &snapshot).await, &transform, None)
-                .await
-                .map_err(|cause| anyhow!("refused: {cause}"))?;
+                .driver
+                .propose(loaded(workspace, &snapshot).await, &transform, None)
+                .await?;
             blocking(move || {
                 Delivery::Proposal((proposal.clone(), proposal.preview(), snapshot).into())
             })
@@ -193,7 +197,8 @@ async fn run(workspace: &Workspace, errand: Errand, kernels: &[PathBuf]) -> Resu
         }
         Errand::Create(name, target) => Delivery::Kernel(
             workspace
-                .create(&beside_kernels(&name), &target, false)
+                .driver
+                .new_kernel(&beside_kernels(&name), &target, false)
                 .await?,
         ),
         Errand::Extract(inspection, indices, folder) => {

@@ -18,11 +18,10 @@ pub use errands::{Delivery, Errand, Kind as ErrandKind};
 pub use keeper::{Order as Recovery, Recovered};
 pub use queries::{Matches, Query, Reply, pattern_of};
 
-use super::{
-    BuildReport, Checked, Document, Event, Insight, Revision, Runtime, ShortName, Snapshot,
-    Summary, Version, Workspace,
-};
+use super::{Document, Insight, Runtime, ShortName, Snapshot, Version, Workspace};
+use crate::driver::{BuildReport, Checked, Event, RunResults, Summary};
 use crate::isa::Target;
+use crate::store::Key as Revision;
 pub use crate::store::SaveError;
 use keeper::Keeper;
 
@@ -96,7 +95,7 @@ pub enum Update {
     /// The last run of a kernel, which may be from long ago.
     Measured {
         kernel: PathBuf,
-        results: Box<super::Results>,
+        results: Box<RunResults>,
         is_new: bool,
     },
     Trouble(String),

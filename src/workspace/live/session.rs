@@ -11,11 +11,12 @@ use tokio::time::{Instant, timeout_at};
 
 use super::survey::{Inputs, Seen, Survey, survey};
 use super::{Command, Listener, Scope, Update, keeper, queries};
-use crate::driver::{Event, Observer, Request};
+use crate::driver::FolderResults as Results;
+use crate::driver::{BuildRequest, Event, Observer};
+use crate::driver::{Checked, Summary};
 use crate::jobs::{blocking, give_back_memory};
 use crate::store::Watch;
-use crate::workspace::clashes::Results;
-use crate::workspace::{Checked, Document, Snapshot, Summary, Workspace};
+use crate::workspace::{Document, Snapshot, Workspace};
 
 /// An editor's save is several events, and a file that is being written is not yet worth reading.
 const SETTLING_TIME: Duration = Duration::from_millis(40);
@@ -410,7 +411,7 @@ impl Session {
             (Scope::All, Some(seen)) => seen.kernels.clone(),
             (Scope::All, None) => return,
         };
-        let request = Request {
+        let request = BuildRequest {
             kernels,
             out: self.workspace.out_folder(),
             alone: scope != Scope::All,
@@ -471,7 +472,7 @@ impl Session {
                 reporter.tell(Update::Summarized(Summary::of(&loaded)));
                 if check {
                     reporter.tell(Update::Checking(path.clone()));
-                    if let Ok(results) = crate::workspace::results_of(&path) {
+                    if let Ok(results) = crate::driver::results_of(&path) {
                         reporter.tell(Update::Measured {
                             kernel: path.clone(),
                             results: results.into(),
@@ -484,7 +485,7 @@ impl Session {
                     {
                         reporter.tell(Update::Toolchain(toolchain.label.clone()));
                     }
-                    let checked = driver.check(&loaded, true, &reporter.observer()).await;
+                    let checked = driver.check_and_link(&loaded, &reporter.observer()).await;
                     reporter.watch_includes(&path, checked.included.clone());
                     reporter.send(Report::Checked(path, checked));
                 }

@@ -1,9 +1,12 @@
+//! The few facts about a kernel that a list shows.
+
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::{Driver, Loaded};
 use crate::diagnostic::Diagnostic;
-use crate::driver::Loaded;
 use crate::isa::Target;
 use crate::store::Key;
 use crate::tensile::{MatrixInstruction, Problem, Shape};
@@ -18,14 +21,14 @@ pub struct Summary {
     pub wave_size: Option<u32>,
     pub matrix_instruction: Option<Shape>,
     pub macro_tile: Option<[i64; 2]>,
-    /// `A B dest compute`.
+    /// The types of A, B, the destination and the computation.
     pub data_types: Option<String>,
     pub lines: usize,
     pub bytes: usize,
-    /// About the file and its config only.
+    /// The findings about the file and its config.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
-    /// Tells which text findings are about.
+    /// The hash of the text that the findings are about.
     #[serde(skip)]
     pub revision: Key,
     #[serde(skip)]
@@ -33,15 +36,15 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub(super) fn of(loaded: &Loaded) -> Self {
+    pub fn of(loaded: &Loaded) -> Self {
         let kernel = &loaded.kernel;
-        let target = loaded
-            .targets
-            .first()
-            .cloned()
-            .or(kernel.target().map(|stated| stated.value));
+        let stated_target = kernel.target().map(|stated| stated.value);
+        let target = loaded.targets.first().cloned().or(stated_target);
         let instruction = kernel.config().and_then(MatrixInstruction::of);
-        let problem = || Problem::of(kernel.config()?, loaded.settings.dialect.table.as_ref()?);
+        let problem = match (kernel.config(), loaded.table()) {
+            (Some(config), Some(table)) => Problem::of(config, table),
+            _ => None,
+        };
         Self {
             name: kernel.name.clone(),
             file: loaded.path().to_owned(),
@@ -49,7 +52,7 @@ impl Summary {
             target,
             matrix_instruction: instruction.map(|instruction| instruction.shape),
             macro_tile: instruction.and_then(|instruction| instruction.macro_tile()),
-            data_types: problem().and_then(|problem| problem.gemm_type()),
+            data_types: problem.and_then(|problem| problem.gemm_type()),
             lines: if kernel.text().is_empty() {
                 0
             } else {
@@ -60,5 +63,13 @@ impl Summary {
             revision: loaded.hash,
             is_deselected: loaded.is_deselected(),
         }
+    }
+}
+
+impl Driver {
+    /// Summarizes each kernel that `--arch` selects.
+    pub async fn list(self: &Arc<Self>, kernels: &[PathBuf]) -> Vec<Summary> {
+        self.map_kernels(kernels, |_, loaded| async move { Summary::of(&loaded) })
+            .await
     }
 }

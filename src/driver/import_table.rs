@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use crate::jobs::{Exit, Invocation};
+use crate::jobs::{Exit, Invocation, find_program};
 use crate::settings::{names_a_file, table_path};
 use crate::store::output::check_text_path;
 use crate::store::write_atomically;
@@ -31,22 +31,24 @@ pub async fn import_table(checkout: &Path, dialect: &str, python: &Path) -> Resu
     let checkout = checkout
         .canonicalize()
         .with_context(|| format!("cannot open {}", checkout.display()))?;
-    let python = std::path::absolute(which::which(python).map_err(|_| {
-        anyhow!(
+    let Some(python) = find_program(python) else {
+        bail!(
             "{} was not found; name a Python with --python",
             python.display()
-        )
-    })?)?;
+        );
+    };
+    let python = std::path::absolute(python)?;
 
     let scratch = tempfile::tempdir()?;
-    let [script, lent, written] =
-        ["import_table.py", "built-in.json", "table.json"].map(|name| scratch.path().join(name));
+    let script = scratch.path().join("import_table.py");
+    let built_in = scratch.path().join("built-in.json");
+    let written = scratch.path().join("table.json");
     std::fs::write(&script, include_str!("import_table.py"))?;
-    std::fs::write(&lent, Table::lendable_json()?)?;
+    std::fs::write(&built_in, Table::lendable_json()?)?;
     // -B leaves no bytecode in the checkout.
     let run = Invocation::new(python)
         .arg("-B")
-        .args([&script, &checkout, &lent, &written])
+        .args([&script, &checkout, &built_in, &written])
         .in_folder(scratch.path())
         .without_time_limit()
         .run()

@@ -1,4 +1,5 @@
-//! The kernels that git holds under some paths, with their settings, and the way back to the user's own names.
+//! Copies the kernels that git holds under some paths, with their settings, into a scratch folder.
+//! Findings about the copies are moved back to the names that the user knows.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -11,8 +12,8 @@ use crate::settings::{Layer, PROJECT_FILE, names_a_file};
 use crate::store::git::{Snapshot, top_of};
 use crate::store::{self, GitTree};
 
-pub struct Mirror {
-    pub(super) tree: Arc<GitTree>,
+pub struct GitCheckout {
+    pub tree: Arc<GitTree>,
     /// The tops of the work trees.
     tops: BTreeSet<PathBuf>,
     roots: Vec<Root>,
@@ -26,7 +27,7 @@ struct Root {
     copy: PathBuf,
 }
 
-impl Mirror {
+impl GitCheckout {
     pub fn of_index(paths: &[PathBuf]) -> Result<Self> {
         Self::new(paths, "index", Snapshot::of_index)
     }
@@ -52,19 +53,19 @@ impl Mirror {
         let snapshots = tops.iter().map(|top| take(top)).collect::<Result<_>>()?;
         let tree = Arc::new(GitTree::new(snapshots)?);
 
-        let mut mirror = Self {
+        let mut checkout = Self {
             tree,
             tops,
             roots: Vec::new(),
             unheld_settings: BTreeSet::new(),
         };
         for path in paths {
-            let is_held = mirror.add_root(path)?;
+            let is_held = checkout.add_root(path)?;
             if !is_held && !path.is_dir() {
                 bail!("git's {name} does not hold {}", path.display());
             }
         }
-        Ok(mirror)
+        Ok(checkout)
     }
 
     /// Returns whether git holds it.
@@ -77,10 +78,8 @@ impl Mirror {
             if copy.symlink_metadata().is_err() {
                 return Ok(false);
             }
-            folders.extend(
-                self.tree
-                    .original_of(&store::folder_of(&copy).canonicalize()?),
-            );
+            let folder_of_copy = store::folder_of(&copy).canonicalize()?;
+            folders.extend(self.tree.original_of(&folder_of_copy));
         }
         let with_settings: BTreeSet<&Path> = folders
             .iter()
@@ -160,8 +159,8 @@ impl Mirror {
             .unwrap_or_else(|| copy.to_owned())
     }
 
-    /// The kernels, by their shown names, that are as in HEAD. None is if anything else that was read has changed:
-    /// settings, an included file, a link or a submodule.
+    /// The kernels that are as in HEAD, by their shown names. No kernel counts as untouched once
+    /// settings, an included file, a link or a submodule have changed.
     pub fn untouched(&self, kernels: &[PathBuf]) -> HashSet<PathBuf> {
         let mut changed = HashSet::new();
         for top in &self.tops {

@@ -1,0 +1,131 @@
+//! Applies the fixes that findings carry, until none is left.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::{Driver, Loaded};
+use crate::diagnostic::Diagnostic;
+use crate::jobs::blocking;
+use crate::rules;
+use crate::store;
+use crate::text::{Edit, apply_edits};
+
+/// One fix can bring the next finding to light, and only so many of a rule are shown at once.
+const MAX_ROUNDS: usize = 40;
+
+/// Which fixes are applied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fixes {
+    Safe,
+    /// This includes the fixes after which the kernel may mean something else.
+    All,
+    Hints,
+}
+
+/// Fixes that can be made together, since none touches another.
+#[derive(Default)]
+struct Round {
+    /// The rule of each fix.
+    rules: Vec<String>,
+    edits: Vec<Edit>,
+}
+
+impl Round {
+    fn of(diagnostics: &[Diagnostic], which: Fixes) -> Self {
+        let mut round = Self::default();
+        for diagnostic in diagnostics {
+            let Some(fix) = &diagnostic.fix else { continue };
+            let is_allowed = which == Fixes::All || !fix.changes_meaning;
+            if is_allowed
+                && !fix.edits.is_empty()
+                && !fix.edits.iter().any(|edit| round.touches(edit))
+            {
+                round.rules.push(diagnostic.rule.to_string());
+                round.edits.extend(fix.edits.iter().cloned());
+            }
+        }
+        round
+    }
+
+    fn touches(&self, edit: &Edit) -> bool {
+        self.edits.iter().any(|other| {
+            let overlaps = edit.span.start < other.span.end && other.span.start < edit.span.end;
+            overlaps || edit.span.start == other.span.start
+        })
+    }
+}
+
+/// Whether the assembler or the YAML reader refuses the text.
+fn is_broken(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(|found| {
+        let is_syntax =
+            found.rule == rules::assembler::RULE.name || rules::config::is_about_yaml(found);
+        is_syntax && found.is_error()
+    })
+}
+
+impl Driver {
+    /// Returns for each kernel the rule of each fix that was written.
+    pub async fn fix_files(
+        self: &Arc<Self>,
+        kernels: &[PathBuf],
+        which: Fixes,
+    ) -> Vec<Result<Vec<String>>> {
+        self.map_kernels(kernels, move |driver, loaded| {
+            driver.fix_file(loaded, which)
+        })
+        .await
+    }
+
+    async fn fix_file(self: Arc<Self>, original: Arc<Loaded>, which: Fixes) -> Result<Vec<String>> {
+        let mut applied = Vec::new();
+        if !original.is_readable {
+            return Ok(applied);
+        }
+        let mut current = original.clone();
+        let mut findings = self.findings_to_fix(&current, which).await;
+        for _ in 0..MAX_ROUNDS {
+            let round = Round::of(&findings, which);
+            if round.edits.is_empty() {
+                break;
+            }
+            let next = current.with_text(apply_edits(current.kernel.text(), &round.edits));
+            let next_findings = self.findings_to_fix(&next, which).await;
+            if is_broken(&next_findings) && !is_broken(&findings) {
+                break;
+            }
+            applied.extend(round.rules);
+            current = next;
+            findings = next_findings;
+        }
+        if !applied.is_empty() {
+            blocking(move || {
+                let path = original.path();
+                store::save(path, Some(original.hash), current.kernel.text().as_bytes())
+                    .with_context(|| format!("{} was not fixed", path.display()))
+            })
+            .await?;
+        }
+        Ok(applied)
+    }
+
+    async fn findings_to_fix(
+        self: &Arc<Self>,
+        loaded: &Arc<Loaded>,
+        which: Fixes,
+    ) -> Vec<Diagnostic> {
+        let mut findings = self.check(loaded).await.diagnostics;
+        if which == Fixes::Hints {
+            // The other findings stay, since they tell whether a fix has broken the text.
+            for found in &mut findings {
+                found.fix = None;
+            }
+            for analysis in self.analyze(loaded).await.unwrap_or_default() {
+                findings.extend(analysis.hints);
+            }
+        }
+        findings
+    }
+}

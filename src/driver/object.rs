@@ -1,0 +1,174 @@
+//! A kernel's object and its decoded code, for the features that need a kernel that assembles.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::assemble::{self, assemble_copy};
+use super::{Driver, Loaded, unobserved};
+use crate::asm::Marked;
+use crate::codeobj::{CodeObject, line_rows};
+use crate::isa::Target;
+use crate::jobs::blocking;
+use crate::program::{Decoded, Program, SourceMap};
+use crate::toolchain::{Decoding, Toolchain};
+
+/// A target, and the toolchain that works for it.
+#[derive(Clone)]
+pub(super) struct Tools {
+    pub target: Target,
+    pub toolchain: Arc<Toolchain>,
+}
+
+pub(super) struct Object {
+    /// The kernel, with the includes that the assembler read.
+    pub loaded: Arc<Loaded>,
+    pub tools: Tools,
+    pub bytes: Vec<u8>,
+}
+
+/// Why a kernel has no object.
+#[derive(Debug, thiserror::Error)]
+pub enum NoObject {
+    #[error("{0}")]
+    Unreadable(String),
+    #[error("it names no target; pass --arch")]
+    NoTarget,
+    #[error("{0}")]
+    NoToolchain(String),
+    #[error("it does not assemble: {first_error}")]
+    Refused { first_error: String },
+}
+
+impl Object {
+    /// The bytes of each section of code.
+    pub(super) fn code(&self) -> Option<Vec<Vec<u8>>> {
+        code_of(&self.bytes)
+    }
+}
+
+pub(super) fn code_of(object: &[u8]) -> Option<Vec<Vec<u8>>> {
+    let sections = CodeObject::parse(object).ok()?.code.into_values();
+    Some(sections.map(|section| section.bytes).collect())
+}
+
+impl Driver {
+    /// The tools that check code for `target`. A retired target is checked as its successor.
+    pub(super) async fn checking_tools(&self, target: &Target) -> Result<Tools, NoObject> {
+        let target = target.as_checked();
+        match self.toolchains.for_target(&target).await {
+            Some(toolchain) => Ok(Tools { target, toolchain }),
+            None => {
+                let advice = self.toolchains.explain_missing(&target).await;
+                Err(NoObject::NoToolchain(advice))
+            }
+        }
+    }
+
+    /// Assembles the kernel for its first target.
+    pub(super) async fn object_of(&self, loaded: &Arc<Loaded>) -> Result<Object, NoObject> {
+        let target = loaded.first_target()?;
+        self.object_for(loaded, target).await
+    }
+
+    pub(super) async fn object_for(
+        &self,
+        loaded: &Arc<Loaded>,
+        target: &Target,
+    ) -> Result<Object, NoObject> {
+        let tools = self.checking_tools(target).await?;
+        let assembled = self
+            .assemble(&loaded.as_checked(target), &tools, &unobserved())
+            .await;
+        let Some(bytes) = assembled.object else {
+            let first_error = match assembled.diagnostics.iter().find(|found| found.is_error()) {
+                Some(error) => format!("line {}: {}", error.location.line, error.message),
+                None => String::new(),
+            };
+            return Err(NoObject::Refused { first_error });
+        };
+        Ok(Object {
+            loaded: assembled.loaded,
+            tools,
+            bytes,
+        })
+    }
+
+    /// Returns the code for the first target, and the kernel with the includes that the assembler
+    /// read.
+    pub async fn decode_kernel(&self, loaded: &Arc<Loaded>) -> Result<(Decoded, Arc<Loaded>)> {
+        let object = self.object_of(loaded).await?;
+        let decoded = self.decode_with_lines(&object).await?;
+        Ok((
+            decoded,
+            loaded.with_includes(object.loaded.includes.clone()),
+        ))
+    }
+
+    pub(super) async fn decode_with_lines(&self, object: &Object) -> Result<Decoded> {
+        let mut decoded = self.decode_without_lines(object).await?;
+        decoded.lines = map_lines(object, &decoded.object).await;
+        Ok(decoded)
+    }
+
+    pub(super) async fn decode_without_lines(&self, object: &Object) -> Result<Decoded> {
+        let parsed = CodeObject::parse(&object.bytes).context("its object cannot be read")?;
+        let wave_size = assemble::job(&object.loaded, &object.tools.target).wave_size;
+        self.decode_sections(parsed, &object.tools, wave_size).await
+    }
+
+    /// `default_wave_size` counts for code that has no descriptor.
+    pub(super) async fn decode_sections(
+        &self,
+        object: CodeObject,
+        tools: &Tools,
+        default_wave_size: u32,
+    ) -> Result<Decoded> {
+        let target = &tools.target;
+        let disassembler = self.toolchains.disassembler(target, &tools.toolchain).await;
+        let has_two_wave_sizes = target.default_wave_size() == 32;
+        let mut programs = BTreeMap::new();
+        for (&index, section) in &object.code {
+            let first_entry = object
+                .entries
+                .iter()
+                .find(|entry| entry.start.is_some_and(|start| start.section == index));
+            let wave_size = match first_entry {
+                Some(entry) if has_two_wave_sizes => entry.descriptor.wave_size(),
+                _ => default_wave_size,
+            };
+            let job = Decoding {
+                code: &section.bytes,
+                boundaries: object.labels(index),
+                target,
+                wave_size,
+            };
+            let listing = disassembler.disassemble(&job).await?;
+            let section = section.clone();
+            let family = target.family();
+            let program = blocking(move || Program::new(section, listing, family, wave_size)).await;
+            programs.insert(index, program);
+        }
+        Ok(Decoded {
+            object,
+            programs,
+            lines: None,
+        })
+    }
+}
+
+/// Finds the line of each instruction by assembling a copy whose lines are marked. There is no
+/// answer unless that copy gives the very code of `plain`.
+pub(super) async fn map_lines(object: &Object, plain: &CodeObject) -> Option<SourceMap> {
+    let loaded = object.loaded.clone();
+    let mut marked =
+        blocking(move || Marked::new(&loaded.kernel.source, &loaded.includes.sources)).await;
+    let text = std::mem::take(&mut marked.text);
+    let bytes = assemble_copy(&object.loaded, &object.tools, text).await?;
+    let copy = CodeObject::parse(&bytes).ok()?;
+    if !copy.code.values().eq(plain.code.values()) {
+        return None;
+    }
+    blocking(move || Some(SourceMap::new(marked, line_rows(&bytes).ok()?))).await
+}
