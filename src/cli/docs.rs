@@ -6,7 +6,8 @@ use clap::CommandFactory;
 use super::Arguments;
 use crate::report::wrapped;
 use crate::rules;
-use crate::tui::keymap::{GROUPS, Keymap};
+use crate::tui::actions::all_bindings;
+use crate::tui::keymap::Keymap;
 
 const MARK: &str = "<!-- The rest is generated: UPDATE_DOCS=1 cargo test docs -->\n";
 
@@ -45,7 +46,7 @@ fn the_rules_page_is_current() {
 #[test]
 fn the_keys_are_current() {
     let mut page = "\n| Keys | Command | Does |\n|---|---|---|\n".to_owned();
-    for binding in GROUPS.iter().flat_map(|(_, bindings)| *bindings) {
+    for binding in all_bindings() {
         let keys = Keymap::default()
             .keys_of(binding.action)
             .iter()

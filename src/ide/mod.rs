@@ -7,7 +7,7 @@ mod index;
 mod machine_code;
 mod navigate;
 
-pub use complete::{Candidate, Completion, complete_assembly, complete_config, parent_key};
+pub use complete::{Completion, complete_assembly, complete_config, parent_key};
 pub use hover::{
     AwaitedLoad, Effect, Hover, InstructionInfo, LineInfo, ParameterInfo, RegisterInfo, SymbolInfo,
     SymbolValue,

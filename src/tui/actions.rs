@@ -1,246 +1,286 @@
-//! What the user's actions do to the state.
+//! Every action with its keys. The help, the palette and docs/workbench.md are made from these
+//! tables and from those of the tabs.
 
-use super::app::{App, Effect, Pane, Prompt, Tab};
-use super::keymap::{Action, Editing, Motion};
-use super::layout::{Areas, inner};
-use super::tabs::Inspected;
-use crate::diagnostic::{Severity, Tally};
-use crate::driver::Baseline;
-use crate::ide::Question;
-use crate::workspace::live::{Command, Scope};
+use super::tabs::TABS;
+use Action::*;
+use Editing::*;
+use Motion::*;
 
-impl App {
-    pub fn has_selection(&self) -> bool {
-        self.is_in_code()
-            && self
-                .editor
-                .as_ref()
-                .is_some_and(|editor| !editor.selected().is_empty())
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Motion {
+    Up,
+    Down,
+    Left,
+    Right,
+    WordLeft,
+    WordRight,
+    LineStart,
+    LineEnd,
+    PageUp,
+    PageDown,
+    Top,
+    Bottom,
+}
 
-    pub fn act(&mut self, action: Action) {
-        match action {
-            Action::Move(motion) => self.move_by(motion, false),
-            Action::Edit(editing) => self.edit(editing),
-            Action::NextPane => self.cycle_focus(1),
-            Action::PreviousPane => self.cycle_focus(Pane::ALL.len() - 1),
-            Action::Open if self.focus == Pane::List => self.show_tab(if self.tab == Tab::Log {
-                Tab::Assembly
-            } else {
-                self.tab
-            }),
-            Action::Open if self.focus == Pane::Problems => self.go_to_problem(),
-            Action::Open if self.is_in_tab() => self.open_in_tab(),
-            Action::Definition if self.is_in_tab() && self.tab == Tab::Object => {
-                self.follow_branch_in_object()
-            }
-            Action::Find if self.is_in_tab() => self.prompt = Some((Prompt::Locate, String::new())),
-            Action::NextMatch | Action::PreviousMatch if self.is_in_tab() => {
-                self.find_in_tab(action == Action::NextMatch)
-            }
-            Action::Open if !self.is_in_code() => {}
-            Action::Open if self.focus == Pane::Config => self.ask(Question::Explain),
-            Action::Open | Action::Definition => self.ask(Question::Definition),
-            Action::Back => self.back(),
-            Action::NextKernel => self.list.move_by(1),
-            Action::PreviousKernel => self.list.move_by(-1),
-            Action::Find if self.focus == Pane::List => {
-                self.prompt = Some((Prompt::Filter, self.list.filter().to_owned()))
-            }
-            Action::Find => {
-                self.search.start_from(self.current_line());
-                self.editor
-                    .iter_mut()
-                    .for_each(|editor| editor.jumps.push(editor.cursor()));
-                self.prompt = Some((Prompt::Search, String::new()));
-            }
-            Action::NextMatch | Action::PreviousMatch => {
-                self.step_match(action == Action::NextMatch)
-            }
-            Action::Replace => {
-                let pattern = self
-                    .search
-                    .matches()
-                    .map(|found| found.pattern.as_str().replace('/', "\\/") + "/")
-                    .unwrap_or_default();
-                self.prompt = Some((
-                    Prompt::Palette(0),
-                    format!("{}s/{pattern}", if self.has_selection() { "" } else { "%" }),
-                ));
-            }
-            Action::NextProblem | Action::PreviousProblem => {
-                self.step_problem(action == Action::NextProblem)
-            }
-            Action::Sort => self.list.next_order(),
-            Action::Reverse => self.list.reverse(),
-            Action::Explain => self.ask(Question::Explain),
-            Action::Uses => self.ask(Question::Uses(None)),
-            Action::Outline => self.ask(Question::Outline),
-            Action::Expansion => self.ask(Question::Expansion),
-            Action::JumpBack => self.jump_back(),
-            Action::Values => self.shows_values = !self.shows_values,
-            Action::Effective => self.show_effective_config(),
-            Action::Changes => self.show_changes(),
-            Action::Save | Action::SaveAll => self.save(action == Action::SaveAll),
-            Action::Build => self
-                .requested
-                .clone()
-                .into_iter()
-                .for_each(|path| self.send(Command::Build(Scope::Kernel(path)))),
-            Action::BuildAll => self.send(Command::Build(Scope::All)),
-            Action::Cancel if self.has_selection() => self.edit(Editing::Copy),
-            Action::Cancel if self.is_typing => self.is_typing = false,
-            Action::Cancel if self.libraries.is_building() => self.send(Command::CancelBuild),
-            Action::Cancel if self.client_job.is_some() => self.cancel_client(),
-            Action::BuildClient => self.build_client(),
-            Action::Run => self.run_kernel(&[]),
-            Action::Results => self.show_results(),
-            Action::Cancel => self.inform(format!(
-                "no build is running; {} quits",
-                self.keymap.first_key(Action::Quit)
-            )),
-            Action::Editor => self.open_outside(None),
-            Action::Log => self.show_tab(if self.tab == Tab::Log {
-                Tab::Assembly
-            } else {
-                Tab::Log
-            }),
-            Action::Show(Tab::Object)
-                if self.tabs.inspected != Inspected::Kernel
-                    && self.editor.is_some()
-                    && self.tab == Tab::Object =>
-            {
-                self.inspect(Inspected::Kernel)
-            }
-            Action::Show(tab) => self.show_tab(tab),
-            Action::Library => self.inspect(Inspected::Library),
-            Action::Hex => {
-                self.tabs.object.shows_hex = self.tab != Tab::Object || !self.tabs.object.shows_hex;
-                self.show_tab(Tab::Object);
-            }
-            Action::CompareHead => self.compare(Baseline::Head, None),
-            Action::CompareBuild => self.compare(
-                Baseline::LastBuild {
-                    out: self.out.clone(),
-                },
-                None,
-            ),
-            Action::Mark => {
-                if let Some(path) = self.requested.clone() {
-                    self.compare(Baseline::File(path), None);
-                    self.focus = Pane::List;
-                    self.inform("marked; select the kernel to compare with it");
-                }
-            }
-            Action::MainLoop => self.go_to_main_loop(),
-            Action::Pressure => self.shows_pressure = !self.shows_pressure,
-            Action::FreeRegisters => self.show_free_registers(),
-            Action::Hints => {
-                (self.shows_hints, self.problems_are_stale) = (!self.shows_hints, true)
-            }
-            Action::Lift => self.lift(),
-            Action::Inspect | Action::Extract | Action::Retarget | Action::Rename | Action::New => {
-                self.ask_for_argument(action)
-            }
-            Action::Split => self.side_by_side = Some(!Areas::of(self).is_side_by_side()),
-            Action::Zoom => self.zoomed = !self.zoomed,
-            Action::Palette => self.prompt = Some((Prompt::Palette(0), String::new())),
-            Action::Help => self.help = Some(0),
-            Action::Suspend => self.effects.push(Effect::Suspend),
-            Action::Quit => self.quit(),
+impl Motion {
+    /// How many rows down it goes, unless it goes sideways.
+    pub fn rows(self, page: isize) -> Option<isize> {
+        match self {
+            Up => Some(-1),
+            Down => Some(1),
+            PageUp => Some(-page),
+            PageDown => Some(page),
+            Top => Some(isize::MIN),
+            Bottom => Some(isize::MAX),
+            _ => None,
         }
     }
+}
 
-    pub fn move_by(&mut self, motion: Motion, selects: bool) {
-        let page = inner(Areas::of(self).pane(self.focus))
-            .height
-            .saturating_sub(1)
-            .max(1) as isize;
-        if self.is_in_code() {
-            return self
-                .editor
-                .iter_mut()
-                .for_each(|editor| editor.move_by(motion, page, selects));
-        }
-        if self.is_in_tab() && self.tab == Tab::Object && self.move_sideways_in_object(motion) {
-            return;
-        }
-        let rows = match motion {
-            Motion::Left => return self.focus = Pane::List,
-            Motion::Right => return self.act(Action::Open),
-            Motion::LineStart => isize::MIN,
-            Motion::LineEnd => isize::MAX,
-            _ => motion.rows(page).unwrap_or(0),
-        };
-        match self.focus {
-            Pane::List => self.list.move_by(rows),
-            Pane::Problems => {
-                self.problems.move_by(rows);
-                self.show_problem();
-            }
-            _ if self.tab == Tab::Log => self.log.scroll_by(rows),
-            _ => self.scroll_tab(rows),
-        }
-    }
+/// What changes the text or the selection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Editing {
+    Insert,
+    Append,
+    LineBelow,
+    LineAbove,
+    Select,
+    SelectLines,
+    SelectAll,
+    Yank,
+    Cut,
+    Paste,
+    Delete,
+    Undo,
+    Redo,
+    Comment,
+    Indent,
+    Outdent,
+    Complete,
+    Revert,
+}
 
-    fn cycle_focus(&mut self, steps: usize) {
-        self.focus = Pane::ALL[(self.focus as usize + steps) % Pane::ALL.len()];
-        if self.focus == Pane::Config
-            && self
-                .editor
-                .as_ref()
-                .is_none_or(|editor| editor.config.is_empty())
-        {
-            self.cycle_focus(steps);
-        }
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Move(Motion),
+    /// A motion key was pressed with Shift.
+    SelectTo(Motion),
+    Edit(Editing),
+    /// An action that a tab or another component defines for itself, under a name of its own.
+    Own(&'static str),
+    NextPane,
+    PreviousPane,
+    Open,
+    Back,
+    NextKernel,
+    PreviousKernel,
+    Find,
+    NextMatch,
+    PreviousMatch,
+    NextProblem,
+    PreviousProblem,
+    Sort,
+    Reverse,
+    Explain,
+    Definition,
+    JumpBack,
+    Uses,
+    Outline,
+    Expansion,
+    Values,
+    Effective,
+    MainLoop,
+    Pressure,
+    FreeRegisters,
+    Hints,
+    Lift,
+    Retarget,
+    Rename,
+    New,
+    Replace,
+    Fix,
+    Save,
+    SaveAll,
+    Changes,
+    Build,
+    BuildAll,
+    BuildClient,
+    Run,
+    Results,
+    Cancel,
+    Editor,
+    Split,
+    Zoom,
+    Palette,
+    Help,
+    Suspend,
+    Quit,
+}
 
-    fn back(&mut self) {
-        if self
-            .editor
-            .as_mut()
-            .and_then(|editor| editor.code_mut().anchor.take())
-            .is_some()
-        {
-            self.notice = None;
-        } else if self.is_in_tab() && self.tab == Tab::Object && self.tabs.object.in_detail {
-            self.tabs.object.in_detail = false;
-        } else if self.search.is_on() {
-            self.search = Default::default();
-        } else if self.zoomed {
-            self.zoomed = false;
-        } else if self.focus == Pane::List {
-            self.list.set_filter("");
-        } else {
-            self.focus = Pane::List;
-        }
-    }
+pub struct Binding {
+    pub action: Action,
+    /// The palette and the settings know the action by this name.
+    pub name: &'static str,
+    /// A sequence of keys has spaces between them.
+    pub keys: &'static [&'static str],
+    pub meaning: &'static str,
+}
 
-    /// Moves the code to the selected problem, and leaves the focus.
-    pub fn show_problem(&mut self) {
-        let focus = self.focus;
-        self.go_to_problem();
-        self.focus = focus;
+impl Binding {
+    /// A command takes arguments if its help shows how to give them.
+    pub fn takes_arguments(&self) -> bool {
+        self.meaning.contains(&format!(":{} ", self.name))
     }
+}
 
-    pub fn go_to_problem(&mut self) {
-        if let Some((line, column)) = self
-            .problems
-            .selected()
-            .map(|found| (found.location.line, found.location.column))
-        {
-            self.go_to(line, column);
-        }
-    }
+/// Makes a table of bindings from rows of action, name, keys and meaning.
+macro_rules! bindings {
+    ($($action:expr, $name:literal, $keys:expr, $meaning:literal;)*) => {
+        &[$($crate::tui::actions::Binding {
+            action: $action,
+            name: $name,
+            keys: &$keys,
+            meaning: $meaning,
+        }),*]
+    };
+}
+pub(super) use bindings;
 
-    fn step_problem(&mut self, forwards: bool) {
-        let from = matches!(self.focus, Pane::Config | Pane::Main).then(|| self.current_line());
-        if self.problems.step(from, forwards) {
-            self.go_to_problem();
-        } else if self.list.select_next_with(Severity::Warning, forwards) {
-            self.inform("moved to the next kernel with a problem");
-        } else {
-            self.inform(Tally::default().to_string());
-        }
-    }
+const MOVE: &[Binding] = bindings! {
+    Move(Up), "up", ["k", "up"], "up";
+    Move(Down), "down", ["j", "down"], "down";
+    Move(Left), "left", ["h", "left"], "left";
+    Move(Right), "right", ["l", "right"], "right";
+    Move(WordLeft), "word-left", ["W", "ctrl-left"], "a word left";
+    Move(WordRight), "word-right", ["w", "ctrl-right"], "a word right";
+    Move(LineStart), "line-start", ["0", "home"], "to the start of the line";
+    Move(LineEnd), "line-end", ["$", "end"], "to the end of the line";
+    Move(PageUp), "page-up", ["pageup", "ctrl-u"], "a page up";
+    Move(PageDown), "page-down", ["pagedown", "ctrl-d"], "a page down";
+    Move(Top), "top", ["g g", "ctrl-home"], "to the top";
+    Move(Bottom), "bottom", ["G", "ctrl-end"], "to the bottom";
+    NextPane, "next-pane", ["tab"], "next pane";
+    PreviousPane, "previous-pane", ["shift-tab"], "previous pane";
+    Open, "open", ["enter"], "open the kernel or problem";
+    Back, "back", ["esc"], "clear, or go back";
+    NextKernel, "next-kernel", ["J"], "next kernel, from any pane";
+    PreviousKernel, "previous-kernel", ["K"], "previous kernel";
+};
+
+const FIND: &[Binding] = bindings! {
+    Find, "find", ["/"], "filter the list, or search the text";
+    NextMatch, "next-match", ["n"], "next match";
+    PreviousMatch, "previous-match", ["N"], "previous match";
+    NextProblem, "next-problem", ["] d"], "next problem";
+    PreviousProblem, "previous-problem", ["[ d"], "previous problem";
+    Sort, "sort", ["s"], "sort by name, status, target or size";
+    Reverse, "reverse", ["S"], "reverse the order";
+};
+
+const KNOW: &[Binding] = bindings! {
+    Explain, "explain", ["space", "f1"], "explain what is at the cursor";
+    Definition, "definition", ["g d", "f12"], "to the definition or branch target";
+    JumpBack, "jump-back", ["ctrl-o"], "back to where you came from";
+    Uses, "uses", ["g r"], "list uses; :uses v200 takes a name";
+    Outline, "outline", ["g o"], "list labels and macros";
+    Expansion, "expand", ["g m"], "expand the macro or repeat block";
+    Values, "values", ["g v"], "show the registers behind symbols";
+    Effective, "effective-config", ["g e"], "the config with its defaults";
+};
+
+const TUNE: &[Binding] = bindings! {
+    MainLoop, "main-loop", ["M"], "to the main loop";
+    Pressure, "pressure", ["g p"], "show the live registers of each line";
+    FreeRegisters, "free-registers", ["g f"], "list the registers that are free";
+    Hints, "hints", ["g i"], "show hints among the problems";
+    Lift, "lift", ["g t"], "turn raw words into text with labels";
+    Retarget, "retarget", [], "move to a target: :retarget GFX";
+    Rename, "rename", [], "file and symbols: :rename NAME";
+    New, "new", [], "from a template: :new NAME [GFX]";
+};
+
+const EDIT: &[Binding] = bindings! {
+    Edit(Insert), "insert", ["i"], "start typing; Esc stops";
+    Edit(Append), "append", ["A"], "type at the end of the line";
+    Edit(LineBelow), "line-below", ["o"], "type on a new line below";
+    Edit(LineAbove), "line-above", ["O"], "type on a new line above";
+    Edit(Select), "select", ["v"], "select, as Shift and the mouse do";
+    Edit(SelectLines), "select-lines", ["V"], "select whole lines";
+    Edit(SelectAll), "select-all", ["ctrl-a"], "select all of this pane";
+    Edit(Yank), "copy", ["y y"], "copy the selection or the line";
+    Edit(Cut), "cut", ["d d", "ctrl-x"], "cut the selection or the line";
+    Edit(Paste), "paste", ["p", "ctrl-v"], "paste what was copied here";
+    Edit(Delete), "delete", ["x", "delete"], "delete the selection or a character";
+    Edit(Undo), "undo", ["u"], "undo";
+    Edit(Redo), "redo", ["ctrl-r"], "redo";
+    Edit(Comment), "comment", ["g c", "ctrl-/"], "comment lines out, or in";
+    Edit(Indent), "indent", [">"], "indent";
+    Edit(Outdent), "outdent", ["<"], "outdent";
+    Replace, "replace", ["R"], "replace, by a regular expression";
+    Edit(Complete), "complete", ["ctrl-space", "ctrl-n"], "complete the word; Tab accepts";
+    Fix, "fix", ["a"], "fix the problem on this line";
+};
+
+const WORK: &[Binding] = bindings! {
+    Save, "save", ["ctrl-s"], "save";
+    SaveAll, "save-all", [], "save every kernel";
+    Changes, "changes", ["D"], "show the unsaved changes";
+    Edit(Revert), "revert", [], "go back to the saved text";
+    Build, "build", ["b"], "build this kernel alone";
+    BuildAll, "build-all", ["B"], "build every library";
+    BuildClient, "client", [], "build Tensile's client";
+    Run, "run", ["g x"], "on the GPU; :run M,N,BATCH,K sets sizes";
+    Results, "results", ["g s"], "show the last run";
+    Cancel, "cancel", ["X", "ctrl-c"], "cancel the build or the run";
+    Editor, "editor", ["e"], "open $EDITOR at this line";
+};
+
+const SCREEN: &[Binding] = bindings! {
+    Split, "split", ["|"], "panes side by side, or stacked";
+    Zoom, "zoom", ["z"], "give this pane the whole screen";
+    Palette, "commands", [":"], "commands; :120 goes to line 120";
+    Help, "help", ["?"], "help";
+    Suspend, "suspend", ["ctrl-z"], "suspend";
+    Quit, "quit", ["q"], "quit";
+};
+
+/// The bindings under one heading of the help.
+pub struct Group {
+    pub heading: &'static str,
+    pub bindings: Vec<&'static Binding>,
+}
+
+pub fn groups() -> Vec<Group> {
+    let group = |heading, bindings: &'static [Binding]| Group {
+        heading,
+        bindings: bindings.iter().collect(),
+    };
+    let mut tabs = group("Tabs", &[]);
+    tabs.bindings
+        .extend(TABS.iter().map(|tab| &tab.bindings[0]));
+    tabs.bindings
+        .extend(TABS.iter().flat_map(|tab| &tab.bindings[1..]));
+    vec![
+        group("Move", MOVE),
+        group("Find", FIND),
+        group("Know", KNOW),
+        group("Tune", TUNE),
+        group("Edit", EDIT),
+        group("Work", WORK),
+        tabs,
+        group("Screen", SCREEN),
+    ]
+}
+
+pub fn all_bindings() -> impl Iterator<Item = &'static Binding> {
+    groups().into_iter().flat_map(|group| group.bindings)
+}
+
+pub fn binding_named(name: &str) -> Option<&'static Binding> {
+    all_bindings().find(|binding| binding.name == name)
+}
+
+pub fn name_of(action: Action) -> &'static str {
+    let binding = all_bindings().find(|binding| binding.action == action);
+    binding.map_or("", |binding| binding.name)
 }

@@ -1,373 +1,291 @@
-//! The workbench's state.
+//! Holds the components together: it hands them actions and updates, lays them out and draws them.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::path::{Path, PathBuf};
+use ratatui::Frame;
 
-use crossterm::event::Event;
-use ratatui::layout::Rect;
-
-use super::editor::{Clip, Editor};
-use super::keymap::{Action, Keymap};
+use super::actions::{Action, Motion};
+use super::canvas::Canvas;
+use super::component::{Component, Handled, Pane};
+use super::context::{Context, Effect, Focus, Intent};
+use super::features::{
+    self, Builds, Client, Files, Fixing, Questions, Replacing, Search, TextEditing, Transforms,
+};
+use super::input::Input;
 use super::layout::{Areas, inner};
-use super::overlay::{Dialog, Picker, Sheet};
-use super::panes::{KernelList, Libraries, Log, Problems, Search};
+use super::overlays::{Help, Overlays, Palette};
+use super::panes::{self, CodePane, Footer, Header, KernelList, ProblemsPane};
+use super::styles::Styles;
 use super::tabs::Tabs;
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::driver::Proposal;
-use crate::ide::{Completion, Question};
-use crate::isa::Target;
-use crate::workspace::Version;
-use crate::workspace::live::{Command, Query, Recovered, Recovery};
+use crate::workspace::live::Update;
 
-pub enum Effect {
-    Live(Command),
-    Keep(Recovery),
-    /// To the terminal's clipboard.
-    Copy(String),
-    Edit {
-        path: PathBuf,
-        line: usize,
-    },
-    Suspend,
-    Quit,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Pane {
-    #[default]
-    List,
-    Config,
-    Main,
-    Problems,
-}
-
-impl Pane {
-    pub const ALL: [Self; 4] = [Self::List, Self::Config, Self::Main, Self::Problems];
-}
-
-/// What the main pane shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Tab {
-    #[default]
-    Assembly,
-    Object,
-    Analysis,
-    Diff,
-    Log,
-}
-
-impl Tab {
-    pub const ALL: [(Self, &str); 5] = [
-        (Self::Assembly, "Assembly"),
-        (Self::Object, "Object"),
-        (Self::Analysis, "Analysis"),
-        (Self::Diff, "Diff"),
-        (Self::Log, "Log"),
-    ];
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Prompt {
-    Filter,
-    Search,
-    /// Searches a tab that is not the text.
-    Locate,
-    /// With the index of the chosen command.
-    Palette(usize),
-    /// Narrows the picker.
-    Pick,
+pub struct App {
+    pub(super) cx: Context,
+    pub(super) components: Components,
+    pub(super) overlays: Overlays,
+    pub(super) input: Input,
+    pub(super) areas: Areas,
+    /// An update has come since [`Self::settle`] last ran.
+    pub(super) is_unsettled: bool,
 }
 
 #[derive(Default)]
-pub struct App {
-    pub title: String,
-    pub out: PathBuf,
-    pub screen: Rect,
-    pub focus: Pane,
-    pub tab: Tab,
-    pub tabs: Tabs,
-    pub shows_pressure: bool,
-    pub shows_hints: bool,
-    /// Waits until the open kernel has been analysed.
-    pub deferred: Option<Action>,
-    /// The transform that the dialog shows, with the text that it was made from.
-    pub proposal: Option<(Proposal, Version)>,
-    /// The fix that the dialog shows.
-    pub previewed_fix: Option<super::fixing::ChosenFix>,
-    /// A kernel that was just written, and is opened once it is listed.
-    pub arriving: Option<PathBuf>,
-    pub zoomed: bool,
-    /// Absent until the user chooses; the width decides.
-    pub side_by_side: Option<bool>,
-    pub list: KernelList,
-    pub libraries: Libraries,
-    /// The kernel on the screen.
-    pub editor: Option<Editor>,
-    /// The others that have been edited.
-    pub parked: BTreeMap<PathBuf, Editor>,
-    pub is_typing: bool,
-    pub shows_values: bool,
-    pub clip: Clip,
-    /// With the index of the chosen one, and whether the user chose it.
-    pub completion: Option<(Completion, usize, bool)>,
-    /// The last key asked for completions, or typed a word that may have some.
-    pub completes: Option<bool>,
-    pub mnemonics: HashMap<Target, Vec<String>>,
-    /// Waits until the machine code of this version is known.
-    pub question: Option<(Version, Question, usize)>,
-    pub sheet: Option<Sheet>,
-    pub picker: Picker,
-    pub dialog: Option<Dialog>,
-    pub recovered: VecDeque<Recovered>,
-    pub quits_when_saved: bool,
-    /// Keys for a kernel that is still being read.
-    pub early_events: Vec<Event>,
-    pub last_click: Option<(ratatui::layout::Position, std::time::Instant)>,
-    pub keymap: Keymap,
-    pub effects: Vec<Effect>,
-    pub problems: Problems,
-    pub log: Log,
+pub struct Components {
+    header: Header,
+    list: KernelList,
+    config: CodePane,
+    tabs: Tabs,
+    problems: ProblemsPane,
+    pub editing: TextEditing,
     pub search: Search,
-    pub prompt: Option<(Prompt, String)>,
-    /// The first row shown, while the help is open.
-    pub help: Option<usize>,
-    /// The keys of an unfinished sequence.
-    pub pending_keys: String,
-    /// Shown in place of the key hints until the next key.
-    pub notice: Option<(Severity, String)>,
-    /// What the client's job is doing, while there is one.
-    pub client_job: Option<&'static str>,
-    pub toolchain: Option<String>,
-    pub spinner: usize,
-    /// The kernel that was last asked for.
-    pub requested: Option<PathBuf>,
-    /// Where to go when it arrives: into its text, at a line if there is one.
-    pub destination: Option<Option<usize>>,
-    /// What only a whole build finds, such as a symbol in two kernels.
-    pub build_findings: Vec<Diagnostic>,
-    pub problems_are_stale: bool,
+    files: Files,
+    fixing: Fixing,
+    questions: Questions,
+    replacing: Replacing,
+    transforms: Transforms,
+    builds: Builds,
+    client: Client,
+}
+
+impl Components {
+    /// Where two could handle an action, the earlier one gets it.
+    fn all(&mut self) -> [&mut dyn Component; 14] {
+        [
+            &mut self.header,
+            &mut self.problems,
+            &mut self.list,
+            &mut self.config,
+            &mut self.tabs,
+            &mut self.fixing,
+            &mut self.editing,
+            &mut self.search,
+            &mut self.files,
+            &mut self.questions,
+            &mut self.replacing,
+            &mut self.transforms,
+            &mut self.builds,
+            &mut self.client,
+        ]
+    }
+
+    fn pane(&self, focus: Focus) -> &dyn Pane {
+        match focus {
+            Focus::List => &self.list,
+            Focus::Config => &self.config,
+            Focus::Tabs => &self.tabs,
+            Focus::Problems => &self.problems,
+        }
+    }
+
+    pub fn pane_mut(&mut self, focus: Focus) -> &mut dyn Pane {
+        match focus {
+            Focus::List => &mut self.list,
+            Focus::Config => &mut self.config,
+            Focus::Tabs => &mut self.tabs,
+            Focus::Problems => &mut self.problems,
+        }
+    }
+
+    fn has_running_job(&self) -> bool {
+        self.builds.is_running() || self.client.activity().is_some()
+    }
 }
 
 impl App {
-    pub fn new(
-        title: String,
-        out: PathBuf,
-        destination: Option<Option<usize>>,
-        keymap: Keymap,
-    ) -> Self {
+    pub fn new(title: String, cx: Context) -> Self {
         Self {
-            title,
-            out,
-            destination,
-            keymap,
-            ..Self::default()
+            cx,
+            components: Components {
+                header: Header::new(title),
+                ..Components::default()
+            },
+            overlays: Overlays::default(),
+            input: Input::default(),
+            areas: Areas::default(),
+            is_unsettled: false,
         }
     }
 
-    pub fn send(&mut self, command: Command) {
-        self.effects.push(Effect::Live(command));
-    }
-
+    /// Whether a spinner is on the screen.
     pub fn is_busy(&self) -> bool {
-        self.libraries.is_building() || self.client_job.is_some() || self.list.progress().is_some()
+        self.components.has_running_job() || self.cx.kernels.progress().is_some()
     }
 
-    pub fn inform(&mut self, text: impl Into<String>) {
-        self.notice = Some((Severity::Note, text.into()));
-    }
-
-    pub fn complain(&mut self, text: impl Into<String>) {
-        self.notice = Some((Severity::Error, text.into()));
-    }
-
-    pub fn editors(&self) -> impl Iterator<Item = &Editor> {
-        self.editor.iter().chain(self.parked.values())
-    }
-
-    pub fn editor_of(&self, path: &Path) -> Option<&Editor> {
-        self.editor
-            .as_ref()
-            .filter(|shown| shown.draft.is_of(path))
-            .or_else(|| self.parked.get(path))
-    }
-
-    pub fn editor_of_mut(&mut self, path: &Path) -> Option<&mut Editor> {
-        self.editor
-            .as_mut()
-            .filter(|shown| shown.draft.is_of(path))
-            .or_else(|| self.parked.get_mut(path))
-    }
-
-    pub fn is_in_code(&self) -> bool {
-        self.focus == Pane::Config || (self.focus == Pane::Main && self.tab == Tab::Assembly)
-    }
-
-    /// Whether another kernel is selected than the one on the screen.
-    pub fn is_loading(&self) -> bool {
-        self.requested.as_ref() != self.editor.as_ref().map(|shown| &shown.draft.path)
-    }
-
-    /// The line that the user is at.
-    pub fn current_line(&self) -> usize {
-        match self
-            .problems
-            .selected()
-            .filter(|_| matches!(self.focus, Pane::Problems | Pane::List))
-        {
-            Some(problem) => problem.location.line,
-            None => self.editor.as_ref().map_or(1, Editor::line),
+    pub fn on_update(&mut self, update: Update) {
+        let may_end_waiting = matches!(update, Update::Listed(_) | Update::Opened(_));
+        for component in self.components.all() {
+            component.on_update(&update, &mut self.cx);
+        }
+        features::apply_update(update, &mut self.cx);
+        self.is_unsettled = true;
+        if may_end_waiting {
+            self.settle();
+            self.replay_early_events();
         }
     }
 
-    /// Gives the focus to the pane that has the cursor.
-    pub fn focus_cursor(&mut self) {
-        self.focus = self.editor.as_ref().map_or(self.focus, Editor::pane);
-        if self.focus == Pane::Main {
-            self.tab = Tab::Assembly;
-        }
+    /// What the event loop has to do for all that has happened since the last call.
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        self.settle();
+        let cx = &mut self.cx;
+        // These come first, since unsaved text must be copied even if the next effect quits.
+        let commands = cx.documents.take_commands();
+        let mut effects: Vec<Effect> = commands.into_iter().map(Effect::Live).collect();
+        effects.append(&mut cx.effects);
+        effects.extend(cx.requests.cancel_abandoned().into_iter().map(Effect::Live));
+        effects
     }
 
-    pub fn go_to(&mut self, line: usize, column: usize) {
-        self.editor
-            .iter_mut()
-            .for_each(|editor| editor.go_to_line(line, column));
-        self.focus_cursor();
-    }
-
-    /// As [`Self::go_to`], with a way back.
-    pub fn jump_to(&mut self, line: usize, column: usize) {
-        self.editor
-            .iter_mut()
-            .for_each(|editor| editor.jumps.push(editor.cursor()));
-        self.go_to(line, column);
-    }
-
-    /// Puts an editor on the screen. The one that was there is kept if it has been edited.
-    pub fn show(&mut self, editor: Option<Editor>) {
-        if let Some(mut old) =
-            std::mem::replace(&mut self.editor, editor).filter(|old| old.draft.has_history())
-        {
-            old.draft.shed();
-            old.followed = None;
-            self.parked.insert(old.draft.path.clone(), old);
-        }
-        (self.is_typing, self.completion, self.problems_are_stale) = (false, None, true);
-        (self.search.origin, self.search.found) = (None, None);
-    }
-
-    /// Shows the selected kernel at once if it has been edited before.
-    pub fn unpark(&mut self) {
-        if let Some(parked) = self
-            .requested
-            .as_ref()
-            .and_then(|path| self.parked.remove(path))
-        {
-            self.show(Some(parked));
-        }
-    }
-
-    /// Brings all that follows from the last changes up to date. It runs after each event and before each frame.
-    pub fn settle(&mut self) {
-        self.list.arrange();
-        let selected = self.list.selected().map(|entry| entry.path.clone());
-        if selected != self.requested {
-            self.requested = selected.clone();
-            self.destination.take_if(|_| selected.is_none());
-            match selected {
-                Some(path) => self.send(Command::Open(path)),
-                None => self.show(None),
+    /// Brings everything up to date that follows from the last changes.
+    pub(super) fn settle(&mut self) {
+        self.is_unsettled = false;
+        loop {
+            self.run_intents();
+            self.components.list.arrange(&mut self.cx);
+            features::follow_selection(&mut self.cx);
+            for component in self.components.all() {
+                component.settle(&mut self.cx);
+            }
+            self.overlays.settle(&mut self.cx);
+            if self.cx.intents.is_empty() && !self.components.list.is_outdated(&self.cx) {
+                break;
             }
         }
-        self.unpark();
-        if self.focus == Pane::Config
-            && self
-                .editor
-                .as_ref()
-                .is_some_and(|editor| editor.config.is_empty())
-        {
-            self.focus = Pane::Main;
-        }
-        self.is_typing &= self.is_in_code();
-        self.completion.take_if(|_| !self.is_typing);
-        if let Some(action) = self.deferred.take_if(|_| {
-            self.editor
-                .as_ref()
-                .is_some_and(|editor| editor.draft.is_studied())
-        }) {
-            self.act(action);
-        }
-        self.settle_files();
-        self.tell_background();
-        if std::mem::take(&mut self.problems_are_stale) {
-            self.problems
-                .set(self.findings(), self.focus == Pane::Problems);
-        }
-        let (areas, is_in_code) = (Areas::of(self), self.is_in_code());
-        self.list.fit(inner(areas.list).height);
-        if let Some(editor) = &mut self.editor {
-            editor.in_config = if is_in_code {
-                self.focus == Pane::Config
-            } else {
-                editor.in_config
-            };
-            editor.shows_pressure = self.shows_pressure;
-            editor.fit([areas.config, areas.main].map(inner), self.shows_values);
-        }
-        self.settle_tab();
-        self.problems.fit(inner(areas.problems));
-        if self.tab == Tab::Log {
-            self.log.fit(inner(areas.main));
+        self.areas = Areas::of(&self.cx, self.components.builds.rows());
+        self.cx.screen.cursor = None;
+        for focus in Focus::ALL {
+            let area = inner(self.areas.pane(focus));
+            self.components.pane_mut(focus).fit(area, &mut self.cx);
         }
     }
 
-    /// Hands the text on the screen to whatever has not yet seen it.
-    fn tell_background(&mut self) {
-        let Some(editor) = &mut self.editor else {
+    pub(super) fn run_intents(&mut self) {
+        while let Some(intent) = self.cx.intents.pop_front() {
+            match intent {
+                Intent::Open(overlay) => self.overlays.open(overlay),
+                Intent::Run { action, arguments } => {
+                    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+                    self.dispatch(action, &arguments);
+                }
+            }
+        }
+    }
+
+    fn dispatch(&mut self, action: Action, arguments: &[&str]) {
+        let focused = self.components.pane_mut(self.cx.screen.focus);
+        if focused.on_action(action, &mut self.cx) == Handled::Yes {
             return;
-        };
-        let (draft, version) = (&editor.draft, editor.draft.version());
-        // A text that is as it was opened is checked with the folder first, which leaves its object in the cache.
-        if (draft.has_history() || draft.is_checked())
-            && editor.followed.replace(version) != Some(version)
-        {
-            self.effects
-                .retain(|effect| !matches!(effect, Effect::Live(Command::Follow(_))));
-            self.effects
-                .push(Effect::Live(Command::Follow(draft.snapshot())));
-            self.problems_are_stale = true;
         }
-        let searched = Some((version, draft.is_studied()));
-        if self.search.is_on() && std::mem::replace(&mut self.search.asked, searched) != searched {
-            self.effects.push(Effect::Live(Command::Search(
-                draft.snapshot(),
-                self.search.query.clone(),
-            )));
+        for component in self.components.all() {
+            if component.on_command(action, arguments, &mut self.cx) == Handled::Yes {
+                return;
+            }
         }
-        if let Some((asked, question, offset)) = self
-            .question
-            .take_if(|(asked, ..)| *asked != version || draft.is_studied())
-        {
-            self.effects.extend((asked == version).then(|| {
-                Effect::Live(Command::Ask(draft.snapshot(), Query::Ask(question, offset)))
-            }));
-            self.notice = None;
+        self.on_screen_action(action);
+    }
+
+    /// Handles what is about the screen as a whole.
+    fn on_screen_action(&mut self, action: Action) {
+        let cx = &mut self.cx;
+        match action {
+            Action::Move(Motion::Left) => cx.screen.focus = Focus::List,
+            Action::Move(Motion::Right) => cx.run(Action::Open),
+            Action::Move(motion) => self.move_in_pane(motion),
+            Action::SelectTo(motion) => cx.run(Action::Move(motion)),
+            Action::NextPane => self.cycle_focus(1),
+            Action::PreviousPane => self.cycle_focus(Focus::ALL.len() - 1),
+            Action::Back if cx.screen.is_zoomed => cx.screen.is_zoomed = false,
+            Action::Back if cx.has_focus(Focus::List) => self.components.list.set_filter("", cx),
+            Action::Back => cx.screen.focus = Focus::List,
+            Action::Split => cx.screen.side_by_side = Some(!self.areas.is_side_by_side()),
+            Action::Zoom => cx.screen.is_zoomed = !cx.screen.is_zoomed,
+            Action::Palette => cx.open(Palette::new("")),
+            Action::Help => cx.open(Help::default()),
+            Action::Suspend => cx.effects.push(Effect::Suspend),
+            Action::Cancel => {
+                let quit = cx.keymap.first_key(Action::Quit);
+                cx.inform(format!("no build is running; {quit} quits"));
+            }
+            _ => {}
         }
     }
 
-    fn findings(&self) -> Vec<Diagnostic> {
-        let Some(Editor { draft, .. }) = &self.editor else {
-            return Vec::new();
+    fn move_in_pane(&mut self, motion: Motion) {
+        let focus = self.cx.screen.focus;
+        let page = inner(self.areas.pane(focus))
+            .height
+            .saturating_sub(1)
+            .max(1) as isize;
+        let rows = match motion {
+            Motion::LineStart => isize::MIN,
+            Motion::LineEnd => isize::MAX,
+            _ => motion.rows(page).unwrap_or(0),
         };
-        let mut findings = draft.findings();
-        for found in self
-            .build_findings
-            .iter()
-            .filter(|found| draft.is_of(&found.location.file) && !draft.is_modified())
-        {
-            findings.retain(|own| own.location != found.location || own.rule != found.rule);
-            findings.push(found.clone());
+        self.components.pane_mut(focus).move_by(rows, &mut self.cx);
+    }
+
+    fn cycle_focus(&mut self, steps: usize) {
+        let next = (self.cx.screen.focus as usize + steps) % Focus::ALL.len();
+        self.cx.screen.focus = Focus::ALL[next];
+        if self.cx.has_focus(Focus::Config) && !self.cx.has_config() {
+            self.cycle_focus(steps);
         }
-        findings.extend(draft.hints().iter().filter(|_| self.shows_hints).cloned());
-        findings
+    }
+
+    pub fn draw(&self, frame: &mut Frame<'_>, styles: &Styles, spinner_step: usize) {
+        let Self {
+            cx,
+            components,
+            areas,
+            ..
+        } = self;
+        // The terminal may have changed size since the last event.
+        if frame.area() != cx.screen.area {
+            return;
+        }
+        let search = cx.matches.as_ref().map(|matches| &matches.pattern);
+        let mut canvas = Canvas::new(frame.buffer_mut(), styles, spinner_step, search);
+
+        let activity = components.client.activity();
+        components
+            .header
+            .draw(&mut canvas, areas.header, cx, &components.builds, activity);
+        for focus in Focus::ALL {
+            let pane = components.pane(focus);
+            let title = pane.title(&canvas, cx);
+            let inside = canvas.frame(
+                areas.pane(focus),
+                cx.has_focus(focus),
+                title,
+                &pane.corner(cx),
+            );
+            pane.draw(&mut canvas, inside, cx);
+        }
+        components.builds.draw(&mut canvas, areas.libraries, cx);
+        panes::draw_resources(&mut canvas, areas.resources, cx);
+
+        let footer = Footer {
+            cx,
+            tabs: &components.tabs,
+            prompt: self.overlays.prompt_line(),
+            pending_keys: &self.input.pending_keys,
+            has_dialog: self.overlays.has_dialog(),
+            has_running_job: components.has_running_job(),
+            is_searching: components.search.is_on(),
+        };
+        let mut cursor = footer.draw(&mut canvas, areas.footer);
+        if cursor.is_none()
+            && let Some(in_text) = cx.screen.cursor
+        {
+            if cx.is_typing {
+                cursor = Some(in_text.position);
+            } else {
+                canvas.block_cursor(in_text.position);
+            }
+        }
+        self.overlays.draw(&mut canvas, cx);
+        if let Some(position) = cursor
+            && !self.overlays.has_dialog()
+        {
+            frame.set_cursor_position(position);
+        }
     }
 }

@@ -1,257 +1,188 @@
-//! Keys and the prompt, turned into actions.
+//! Routes keys, pasted text and the mouse. The top overlay gets them first, then the panes.
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
-use ratatui::layout::Rect;
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
+use ratatui::layout::{Position, Rect};
 
-use super::app::{App, Pane, Prompt};
+use super::actions::Action;
+use super::app::App;
+use super::component::Handled;
+use super::context::Focus;
 use super::editor::Clip;
-use super::keymap::{Action, Lookup, key_name};
-use super::overlay::Dialog;
-use super::{palette, view};
-use crate::ide::Question;
+use super::keymap::{Key, Lookup};
+use super::layout::inner;
+use super::tabs;
 
-const PAGE_ROWS: isize = 10;
+const WHEEL_ROWS: isize = 3;
+const INTERRUPT: Event = Event::Key(KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL));
+
+#[derive(Default)]
+pub struct Input {
+    /// The keys of an unfinished sequence, each followed by a space.
+    pub pending_keys: String,
+    /// These are meant for a kernel that is still being read, and not for the one on the screen.
+    early_events: Vec<Event>,
+    /// The button went down inside this pane, which gets the drags.
+    pressed_in: Option<Focus>,
+}
 
 impl App {
     pub fn on_event(&mut self, event: Event) {
-        let is_waiting = self.destination.is_some()
-            || !self.list.is_loaded()
-            || (self.is_loading() && (self.is_in_code() || !self.early_events.is_empty()));
-        let interrupt = Event::Key(KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL));
+        if self.is_unsettled {
+            self.settle();
+        }
         match event {
-            Event::Resize(width, height) => self.screen = Rect::new(0, 0, width, height),
+            Event::Resize(width, height) => self.cx.screen.area = Rect::new(0, 0, width, height),
             // A second Ctrl-C gives up on a file that does not come.
-            _ if event == interrupt && self.early_events.last() == Some(&interrupt) => {
-                (self.early_events, self.destination, self.focus) = (Vec::new(), None, Pane::List);
+            _ if event == INTERRUPT && self.input.early_events.last() == Some(&INTERRUPT) => {
+                self.input.early_events.clear();
+                self.cx.opening.destination = None;
+                self.cx.screen.focus = Focus::List;
             }
-            // They are meant for the kernel that was chosen, and not for the one still on the screen.
-            _ if is_waiting && self.dialog.is_none() => self.early_events.push(event),
-            Event::Key(key) if key.kind != KeyEventKind::Release => self.on_key(key),
+            _ if self.is_waiting_for_kernel() => self.input.early_events.push(event),
+            Event::Key(key) if key.kind != KeyEventKind::Release => self.on_key_event(key),
             Event::Mouse(mouse) => self.on_mouse(mouse),
-            Event::Paste(text) if self.prompt.is_some() => self.edit_prompt(|typed| {
-                typed.push_str(text.split(['\r', '\n']).next().unwrap_or_default())
-            }),
-            Event::Paste(text) if self.is_in_code() && self.dialog.is_none() => self.paste(&Clip {
-                text,
-                is_lines: false,
-            }),
+            Event::Paste(text) => self.on_paste(text),
             _ => {}
         }
         self.settle();
     }
 
-    fn on_key(&mut self, key: KeyEvent) {
-        let name = key_name(key);
+    fn is_waiting_for_kernel(&self) -> bool {
+        let cx = &self.cx;
+        if self.overlays.has_dialog() {
+            return false;
+        }
+        let is_for_text = cx.is_in_text() || !self.input.early_events.is_empty();
+        cx.opening.destination.is_some()
+            || !cx.kernels.is_loaded()
+            || (cx.is_loading() && is_for_text)
+    }
+
+    pub(super) fn replay_early_events(&mut self) {
+        for event in std::mem::take(&mut self.input.early_events) {
+            self.on_event(event);
+        }
+    }
+
+    fn on_key_event(&mut self, event: KeyEvent) {
+        let key = Key::of(event);
         // Esc and a key that follows it quickly arrive as one key with Alt.
-        if key.modifiers.contains(KeyModifiers::ALT)
-            && matches!(self.keymap.look_up(&name), Lookup::Unbound)
+        if event.modifiers.contains(KeyModifiers::ALT)
+            && self.cx.keymap.look_up(&key.name) == Lookup::Unbound
         {
             self.on_event(Event::Key(KeyCode::Esc.into()));
-            return self.on_key(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT));
-        }
-        self.notice = None;
-        if self.dialog.is_some() {
-            return self.on_dialog_key(&name);
-        }
-        if self.prompt.is_some() {
-            return self.on_prompt_key(key);
-        }
-        (self.search.origin, self.deferred) = (None, None);
-        if self.on_reading_key(&name)
-            || (self.is_typing && self.pending_keys.is_empty() && self.on_typing_key(key))
-        {
+            self.on_key_event(KeyEvent::new(
+                event.code,
+                event.modifiers - KeyModifiers::ALT,
+            ));
             return;
         }
-        let sequence = std::mem::take(&mut self.pending_keys) + &name;
-        let is_shifted =
-            key.modifiers.contains(KeyModifiers::SHIFT) && !matches!(key.code, KeyCode::Char(_));
-        match (
-            self.keymap.look_up(&sequence),
-            self.keymap.look_up(&format!("{sequence} {name}")),
-        ) {
-            // With a selection, one `d` does what `dd` does.
-            (Lookup::Prefix, Lookup::Action(action @ Action::Edit(_))) if self.has_selection() => {
-                self.act(action)
-            }
-            (Lookup::Prefix, _) => self.pending_keys = sequence + " ",
-            (Lookup::Action(Action::Move(motion)), _) => self.move_by(motion, is_shifted),
-            (Lookup::Action(action), _) => self.act(action),
-            (Lookup::Unbound, _) => {}
-        }
-    }
-
-    fn rows_of_key(&self, name: &str) -> Option<isize> {
-        let Lookup::Action(Action::Move(motion)) = self.keymap.look_up(name) else {
-            return None;
-        };
-        motion.rows(PAGE_ROWS)
-    }
-
-    /// Scrolls the help or a sheet. Returns whether there is more of it than fits.
-    pub fn scroll_overlay(&mut self, rows: isize) -> bool {
-        self.help = self.help.map(|top| {
-            top.saturating_add_signed(rows)
-                .min(view::help_overflow(self.screen))
-        });
-        if let Some(dialog) = &mut self.dialog {
-            let area = dialog.sheet.centred(self.screen, Dialog::BUTTON_ROWS);
-            dialog.sheet.scroll_by(
-                rows,
-                Rect {
-                    height: area.height.saturating_sub(Dialog::BUTTON_ROWS),
-                    ..area
-                },
-            );
-        }
-        let area = view::sheet_area(self);
-        self.help.is_some()
-            || self
-                .sheet
-                .as_mut()
-                .is_some_and(|sheet| !sheet.scroll_by(rows, area))
-    }
-
-    /// Returns whether the help or a sheet took the key. A small sheet closes and lets it through.
-    fn on_reading_key(&mut self, name: &str) -> bool {
-        let is_typed = self.is_typing && name.chars().count() == 1;
+        self.cx.notice = None;
         if self
-            .rows_of_key(name)
-            .filter(|_| !is_typed)
-            .is_some_and(|rows| self.scroll_overlay(rows))
-            || self.help.take().is_some()
+            .overlays
+            .offer(|overlay| overlay.on_key(&key, &mut self.cx))
+            == Handled::Yes
         {
-            return true;
-        }
-        let Some(sheet) = self.sheet.take() else {
-            return false;
-        };
-        match self.keymap.look_up(name) {
-            _ if is_typed => return false,
-            Lookup::Action(Action::Editor) => self.open_outside(sheet.about),
-            Lookup::Action(Action::Back | Action::Explain | Action::Open | Action::Quit) => {}
-            _ => return !sheet.is_at_cursor,
-        }
-        true
-    }
-
-    fn on_dialog_key(&mut self, name: &str) {
-        let (rows, is_typing) = (self.rows_of_key(name), self.is_typing);
-        let Some(Dialog {
-            choices, chosen, ..
-        }) = &mut self.dialog
-        else {
             return;
-        };
-        // A letter that was meant for the text must not decide anything.
-        let by_letter = choices
-            .iter()
-            .find(|choice| !is_typing && name.chars().eq([choice.key_and_label().0]));
-        let choice = match name {
-            "esc" | "ctrl-c" => Some(choices[0]),
-            "enter" => Some(choices[*chosen]),
-            _ => by_letter.copied(),
-        };
-        match (choice, name) {
-            (Some(choice), _) => self.answer_dialog(choice),
-            (_, "right" | "tab") => *chosen = (*chosen + 1) % choices.len(),
-            (_, "left" | "shift-tab") => *chosen = (*chosen + choices.len() - 1) % choices.len(),
-            _ => _ = self.scroll_overlay(rows.unwrap_or(0)),
         }
-    }
+        // What the user has moved on from must no longer move the cursor.
+        self.components.search.forget_origin();
+        self.cx.deferred = None;
 
-    fn on_prompt_key(&mut self, key: KeyEvent) {
-        match (key_name(key).as_str(), key.code) {
-            ("enter", _) => self.accept_prompt(),
-            ("esc" | "ctrl-c", _) => {
-                self.edit_prompt(String::clear);
-                self.prompt = None;
-            }
-            ("up" | "ctrl-p" | "shift-tab", _) => self.move_in_prompt(-1),
-            ("down" | "ctrl-n" | "tab", _) => self.move_in_prompt(1),
-            ("pageup", _) => self.move_in_prompt(-PAGE_ROWS),
-            ("pagedown", _) => self.move_in_prompt(PAGE_ROWS),
-            ("backspace" | "ctrl-h", _) => self.edit_prompt(|typed| _ = typed.pop()),
-            ("ctrl-u", _) => self.edit_prompt(String::clear),
-            ("ctrl-w", _) => self.edit_prompt(|typed| {
-                typed.truncate(typed.trim_end().rfind(' ').map_or(0, |at| at + 1))
-            }),
-            (_, KeyCode::Char(c)) if !key.modifiers.contains(KeyModifiers::CONTROL) => {
-                self.edit_prompt(|typed| typed.push(c))
-            }
-            _ => {}
-        }
-    }
-
-    pub fn move_in_prompt(&mut self, rows: isize) {
-        match &mut self.prompt {
-            Some((Prompt::Palette(chosen), typed)) => {
-                *chosen = chosen
-                    .saturating_add_signed(rows)
-                    .min(palette::commands(typed).len().saturating_sub(1));
-            }
-            Some((Prompt::Filter, _)) => self.list.move_by(rows),
-            Some((Prompt::Pick, _)) => self.picker.move_by(rows),
-            _ => {}
-        }
-    }
-
-    fn edit_prompt(&mut self, edit: impl FnOnce(&mut String)) {
-        let Some((prompt, typed)) = &mut self.prompt else {
+        let may_be_typed = self.cx.is_typing && self.input.pending_keys.is_empty();
+        if may_be_typed && self.components.editing.on_typed_key(&key, &mut self.cx) == Handled::Yes
+        {
             return;
-        };
-        edit(typed);
-        match prompt {
-            Prompt::Filter => self.list.set_filter(typed),
-            Prompt::Palette(chosen) => *chosen = 0,
-            Prompt::Pick => self.picker.narrow(typed),
-            Prompt::Locate => self.tabs.query = typed.to_lowercase(),
-            Prompt::Search => {
-                self.search.set_query(typed);
-                if let Some(line) = self.search.origin.filter(|_| !self.search.is_on()) {
-                    self.go_to(line, 1);
+        }
+        self.on_bound_key(&key);
+    }
+
+    fn on_bound_key(&mut self, key: &Key) {
+        let sequence = std::mem::take(&mut self.input.pending_keys) + &key.name;
+        match self.cx.keymap.look_up(&sequence) {
+            Lookup::Action(Action::Move(motion)) if key.is_shifted => {
+                self.cx.run(Action::SelectTo(motion))
+            }
+            Lookup::Action(action) => self.cx.run(action),
+            Lookup::Prefix => {
+                // With a selection, one `d` does what `dd` does.
+                let doubled = self.cx.keymap.look_up(&format!("{sequence} {}", key.name));
+                match doubled {
+                    Lookup::Action(edit @ Action::Edit(_)) if self.cx.has_selection() => {
+                        self.cx.run(edit)
+                    }
+                    _ => self.input.pending_keys = sequence + " ",
                 }
             }
+            Lookup::Unbound => {}
         }
     }
 
-    fn accept_prompt(&mut self) {
-        match self.prompt.take() {
-            Some((Prompt::Palette(chosen), typed)) => self.run_command(&typed, chosen),
-            Some((Prompt::Locate, _)) => self.find_in_tab(true),
-            Some((Prompt::Pick, _)) => std::mem::take(&mut self.picker)
-                .place()
-                .into_iter()
-                .for_each(|place| self.go_to_location(&place.location)),
-            Some((Prompt::Search, _))
-                if self.search.matches().is_some_and(|found| {
-                    found.query == self.search.query && !found.lines.is_empty()
-                }) =>
-            {
-                self.search.origin = None;
+    fn on_paste(&mut self, text: String) {
+        let handled = self
+            .overlays
+            .offer(|overlay| overlay.on_paste(&text, &mut self.cx));
+        if handled == Handled::No && self.cx.is_in_text() {
+            let clip = Clip {
+                text,
+                is_lines: false,
+            };
+            self.cx.change(|editor| editor.paste(&clip));
+        }
+    }
+
+    fn on_mouse(&mut self, mouse: MouseEvent) {
+        let at = Position::new(mouse.column, mouse.row);
+        match mouse.kind {
+            MouseEventKind::ScrollUp => self.on_wheel(at, -WHEEL_ROWS),
+            MouseEventKind::ScrollDown => self.on_wheel(at, WHEEL_ROWS),
+            MouseEventKind::Down(MouseButton::Left) => self.on_click(at),
+            MouseEventKind::Drag(MouseButton::Left) => {
+                if let Some(pane) = self.input.pressed_in {
+                    self.components.pane_mut(pane).on_drag(at, &mut self.cx);
+                }
             }
             _ => {}
         }
     }
 
-    fn run_command(&mut self, typed: &str, chosen: usize) {
-        match typed.split_whitespace().collect::<Vec<_>>().as_slice() {
-            _ if self.replace(typed) || self.run_with_arguments(typed) => {}
-            [line] if let Ok(line) = line.parse() => self.jump_to(line, 1),
-            ["uses", name] => self.ask(Question::Uses(Some((*name).to_owned()))),
-            ["wq" | "x"] => {
-                self.save(false);
-                if self.dialog.is_none() {
-                    self.quit();
-                }
-            }
-            ["q!"] => self.discard_and_quit(),
-            ["embed", ..] => self.inform(
-                "with --embed OUT.cpp, or [embed] in wavebench.toml, each full build embeds",
-            ),
-            _ => match palette::commands(typed).get(chosen) {
-                Some(binding) => self.act(binding.action),
-                None => self.complain(format!("there is no command `{typed}`")),
-            },
+    fn on_wheel(&mut self, at: Position, rows: isize) {
+        if self
+            .overlays
+            .offer(|overlay| overlay.on_wheel(rows, &mut self.cx))
+            == Handled::Yes
+        {
+            return;
+        }
+        if let Some(pane) = self.areas.pane_at(at) {
+            self.components.pane_mut(pane).on_wheel(rows, &mut self.cx);
+        }
+    }
+
+    fn on_click(&mut self, at: Position) {
+        self.input.pressed_in = None;
+        if self
+            .overlays
+            .offer(|overlay| overlay.on_click(at, &mut self.cx))
+            == Handled::Yes
+        {
+            return;
+        }
+        // What a prompt does as it closes must not undo the click.
+        self.run_intents();
+        let Some(pane) = self.areas.pane_at(at) else {
+            return;
+        };
+        self.cx.screen.focus = pane;
+        self.cx.notice = None;
+        let area = self.areas.pane(pane);
+        if inner(area).contains(at) {
+            self.input.pressed_in = Some(pane);
+            self.components.pane_mut(pane).on_click(at, &mut self.cx);
+        } else if pane == Focus::Tabs && at.y == area.y {
+            tabs::on_click_in_titles(at.x - area.x, &mut self.cx);
         }
     }
 }

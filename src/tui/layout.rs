@@ -1,184 +1,150 @@
-//! Where each pane goes. Drawing, scrolling and the mouse all ask here.
+//! Where each pane goes.
 
-use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::layout::Constraint::{Fill, Length, Percentage};
+use ratatui::layout::{Layout, Margin, Position, Rect};
 
-use super::app::{App, Pane, Tab};
-use super::panes::ObjectTab;
+use super::context::{Context, Focus};
+use super::tabs;
 
-/// Below this the list gives way to the code when the focus leaves it.
-const WIDE: u16 = 120;
-const ROOM_FOR_TWO: u16 = 120;
+/// From this width on, two things stand side by side. Below it they are stacked, or one gives way.
+pub const ROOM_FOR_TWO: u16 = 120;
+/// A screen with less room than this shows only the pane that has the focus.
+const MIN_WIDTH: u16 = 50;
+const MIN_HEIGHT: u16 = 10;
 const RESOURCES_WIDTH: u16 = 34;
 const RESOURCES_HEIGHT: u16 = 11;
+/// The rows, or the columns, that a frame takes.
+pub const BORDERS: u16 = 2;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Areas {
     pub header: Rect,
-    pub list: Rect,
+    list: Rect,
     pub libraries: Rect,
-    pub config: Rect,
+    config: Rect,
     pub resources: Rect,
-    /// The tabs.
-    pub main: Rect,
-    pub problems: Rect,
+    tabs: Rect,
+    problems: Rect,
     pub footer: Rect,
 }
 
-/// Inside the border.
+/// The part of `area` inside its frame.
 pub fn inner(area: Rect) -> Rect {
     area.inner(Margin::new(1, 1))
 }
 
+/// The height of a frame around `rows`, but no more than `most`.
+pub fn framed_height(rows: usize, most: u16) -> u16 {
+    (rows + usize::from(BORDERS)).min(most.into()) as u16
+}
+
+fn list_width(body: Rect, focus: Focus) -> u16 {
+    if body.width >= ROOM_FOR_TWO {
+        (body.width * 3 / 10).clamp(46, 72)
+    } else if focus == Focus::List {
+        (body.width * 3 / 5).min(50)
+    } else {
+        0
+    }
+}
+
+/// How many percent of the room for code the config gets.
+fn config_share(cx: &Context, side_by_side: bool) -> u16 {
+    let is_wanted = cx.has_focus(Focus::Config) || cx.screen.tab.keeps_config;
+    if !cx.has_config() || !is_wanted {
+        return 0;
+    }
+    match cx.screen.focus {
+        _ if side_by_side => 34,
+        Focus::Config => 65,
+        Focus::Tabs => 25,
+        Focus::List | Focus::Problems => 45,
+    }
+}
+
 impl Areas {
-    pub fn of(app: &App) -> Self {
-        let [header, body, footer] = Layout::vertical([
-            Constraint::Length(1),
-            Constraint::Fill(1),
-            Constraint::Length(1),
-        ])
-        .areas(app.screen);
+    pub fn of(cx: &Context, library_rows: usize) -> Self {
+        let focus = cx.screen.focus;
+        let [header, body, footer] =
+            Layout::vertical([Length(1), Fill(1), Length(1)]).areas(cx.screen.area);
         let mut areas = Self {
             header,
             footer,
             ..Self::default()
         };
-        if app.zoomed || body.width < 50 || body.height < 10 {
-            *areas.pane_mut(app.focus) = body;
+        if cx.screen.is_zoomed || body.width < MIN_WIDTH || body.height < MIN_HEIGHT {
+            *areas.pane_mut(focus) = body;
             return areas;
         }
 
-        let list_width = match app.focus {
-            _ if body.width >= WIDE => (body.width * 3 / 10).clamp(46, 72),
-            Pane::List => (body.width * 3 / 5).min(50),
-            _ => 0,
-        };
         let [left, right] =
-            Layout::horizontal([Constraint::Length(list_width), Constraint::Fill(1)]).areas(body);
-        let libraries = match app.libraries.rows.len() {
+            Layout::horizontal([Length(list_width(body, focus)), Fill(1)]).areas(body);
+        let libraries_height = match library_rows {
             0 => 0,
-            rows => (rows + 2).min(usize::from(body.height / 3)) as u16,
+            rows => framed_height(rows, body.height / 3),
         };
         [areas.list, areas.libraries] =
-            Layout::vertical([Constraint::Fill(1), Constraint::Length(libraries)]).areas(left);
+            Layout::vertical([Fill(1), Length(libraries_height)]).areas(left);
 
-        let most = body.height / if app.focus == Pane::Problems { 2 } else { 4 };
-        let problems = (app.problems.rows(inner(right).width).len() + 2)
-            .min(usize::from(most))
-            .max(3) as u16;
-        let code;
-        [code, areas.problems] =
-            Layout::vertical([Constraint::Fill(1), Constraint::Length(problems)]).areas(right);
-
-        let side_by_side = app.side_by_side.unwrap_or(code.width >= ROOM_FOR_TWO);
-        let config_share = match app.focus {
-            _ if app
-                .editor
-                .as_ref()
-                .is_none_or(|editor| editor.config.is_empty()) =>
-            {
-                0
-            }
-            focus if focus != Pane::Config && !matches!(app.tab, Tab::Assembly | Tab::Log) => 0,
-            _ if side_by_side => 34,
-            Pane::Config => 65,
-            Pane::Main => 25,
-            _ => 45,
+        let most = if focus == Focus::Problems {
+            body.height / 2
+        } else {
+            body.height / 4
         };
-        let shares = [Constraint::Percentage(config_share), Constraint::Fill(1)];
-        [areas.config, areas.main] = if side_by_side {
+        let problem_rows = cx.problems.rows(inner(right).width).len();
+        let problems_height = framed_height(problem_rows, most).max(1 + BORDERS);
+        let [code, problems] = Layout::vertical([Fill(1), Length(problems_height)]).areas(right);
+        areas.problems = problems;
+
+        let side_by_side = cx.screen.side_by_side.unwrap_or(code.width >= ROOM_FOR_TWO);
+        let config_share = config_share(cx, side_by_side);
+        let shares = [Percentage(config_share), Fill(1)];
+        let layout = if side_by_side {
             Layout::horizontal(shares)
         } else {
             Layout::vertical(shares)
-        }
-        .areas(code);
-        if app.editor.is_some() && (config_share > 0 || app.tab == Tab::Assembly) {
-            areas.make_room_for_resources(side_by_side, app.focus);
+        };
+        [areas.config, areas.tabs] = layout.areas(code);
+        if cx.document().is_some() && (config_share > 0 || cx.is_on(&tabs::assembly::TAB)) {
+            areas.make_room_for_resources(side_by_side, focus);
         }
         areas
     }
 
-    /// Beside or under the config. It gives way where that is being worked in and is short of room.
-    fn make_room_for_resources(&mut self, side_by_side: bool, focus: Pane) {
-        let beside = Layout::horizontal([Constraint::Fill(1), Constraint::Length(RESOURCES_WIDTH)]);
-        let least_width = RESOURCES_WIDTH + if focus == Pane::Config { 60 } else { 40 };
-        if self.config.is_empty() && self.main.width >= ROOM_FOR_TWO {
-            [self.main, self.resources] = beside.areas(self.main);
+    /// The resources stand beside or under the config. They give way where that is short of room.
+    fn make_room_for_resources(&mut self, side_by_side: bool, focus: Focus) {
+        let beside = Layout::horizontal([Fill(1), Length(RESOURCES_WIDTH)]);
+        let under = Layout::vertical([Fill(1), Length(RESOURCES_HEIGHT)]);
+        let config_needs = if focus == Focus::Config { 60 } else { 40 };
+        if self.config.is_empty() && self.tabs.width >= ROOM_FOR_TWO {
+            [self.tabs, self.resources] = beside.areas(self.tabs);
         } else if side_by_side && self.config.height >= 2 * RESOURCES_HEIGHT {
-            [self.config, self.resources] =
-                Layout::vertical([Constraint::Fill(1), Constraint::Length(RESOURCES_HEIGHT)])
-                    .areas(self.config);
-        } else if !side_by_side && self.config.width >= least_width {
+            [self.config, self.resources] = under.areas(self.config);
+        } else if !side_by_side && self.config.width >= RESOURCES_WIDTH + config_needs {
             [self.config, self.resources] = beside.areas(self.config);
         }
     }
 
-    fn pane_mut(&mut self, pane: Pane) -> &mut Rect {
+    fn pane_mut(&mut self, pane: Focus) -> &mut Rect {
         match pane {
-            Pane::List => &mut self.list,
-            Pane::Config => &mut self.config,
-            Pane::Main => &mut self.main,
-            Pane::Problems => &mut self.problems,
+            Focus::List => &mut self.list,
+            Focus::Config => &mut self.config,
+            Focus::Tabs => &mut self.tabs,
+            Focus::Problems => &mut self.problems,
         }
     }
 
-    pub fn pane(mut self, pane: Pane) -> Rect {
+    pub fn pane(mut self, pane: Focus) -> Rect {
         *self.pane_mut(pane)
     }
 
-    pub fn is_side_by_side(&self) -> bool {
-        self.config.y == self.main.y
-    }
-}
-
-/// Within the Object tab.
-pub struct ObjectAreas {
-    pub tree: Rect,
-    /// The line between the two.
-    pub rule: Rect,
-    pub detail: Rect,
-    /// The selection in the other views, under a line.
-    pub links: Rect,
-}
-
-impl ObjectAreas {
-    pub fn of(object: &ObjectTab, area: Rect) -> Self {
-        let (is_wide, disassembly) = (area.width >= ROOM_FOR_TWO, object.code.as_ref());
-        let others = [
-            disassembly.is_some(),
-            disassembly.is_some_and(|one| one.source.is_some()),
-            object.part().is_some_and(|part| part.item.is_some()),
-        ];
-        let rows = others
+    pub fn pane_at(&self, at: Position) -> Option<Focus> {
+        Focus::ALL
             .into_iter()
-            .filter(|&is_there| is_there && (is_wide || object.in_detail))
-            .count() as u16;
-        let [top, links] = Layout::vertical([
-            Constraint::Fill(1),
-            Constraint::Length(rows + u16::from(rows > 0)),
-        ])
-        .areas(area);
-        let tree = match () {
-            _ if object.rows.is_empty() => Constraint::Length(0),
-            _ if is_wide => Constraint::Percentage(40),
-            _ if object.in_detail => Constraint::Length(1),
-            _ => Constraint::Percentage(55),
-        };
-        let shares = [
-            tree,
-            Constraint::Length((!object.rows.is_empty()).into()),
-            Constraint::Fill(1),
-        ];
-        let [tree, rule, detail] = if is_wide {
-            Layout::horizontal(shares)
-        } else {
-            Layout::vertical(shares)
-        }
-        .areas(top);
-        Self {
-            tree,
-            rule,
-            detail,
-            links,
-        }
+            .find(|&pane| self.pane(pane).contains(at))
+    }
+
+    pub fn is_side_by_side(&self) -> bool {
+        self.config.y == self.tabs.y
     }
 }

@@ -1,55 +1,92 @@
-//! The workbench. `update` changes the state and returns effects, `view` only reads it, and this file does the I/O.
+//! The workbench. Components change their state and ask for effects, drawing only reads, and this
+//! file does the I/O. docs/architecture.md says how the parts fit.
 
-mod actions;
+pub mod actions;
 mod app;
-mod asking;
-mod client;
-mod editing;
+mod canvas;
+mod component;
+mod context;
 mod editor;
-mod files;
-mod fixing;
+mod features;
+mod fuzzy;
 mod input;
+mod kernels;
 pub mod keymap;
 mod layout;
-mod look;
-mod mouse;
-mod overlay;
-mod palette;
+mod overlays;
 mod panes;
+mod requests;
+mod scroll;
+mod styled_text;
+mod styles;
 mod tabs;
 mod terminal;
-mod transforming;
-mod update;
-mod view;
 
+use std::collections::VecDeque;
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 use crossterm::event::Event;
 
+use crate::driver::is_built;
 use crate::workspace::live::{Command, Live, Update};
-use crate::workspace::{Runtime, Workspace};
-use app::{App, Effect};
-use look::Look;
+use crate::workspace::{Runtime, Workspace, open_in_editor};
+use app::App;
+use context::{Context, Destination, Effect};
+use keymap::Keymap;
+use styles::Styles;
 use terminal::Screen;
 
 const SPINNER_STEP: Duration = Duration::from_millis(100);
 /// Results from the background come in bursts, and need not each get a frame.
 const FRAME_INTERVAL: Duration = Duration::from_millis(16);
-const INTERRUPT: u8 = 2;
-const HANG_UP: u8 = 1;
+const SIGHUP: u8 = 1;
+const SIGINT: u8 = 2;
 
 enum Message {
-    /// The reader waits after each of these until it is told to go on.
+    /// After each of these the reader waits until it is told to go on.
     Input(Vec<Event>),
     Update(Box<Update>),
     Signal(u8),
 }
 
-/// Returns the signal that ended it, if one did.
+/// Why it is time for the next frame, or for none.
+enum Wake {
+    Input,
+    UpdateOrTime,
+    End { signal: Option<u8> },
+}
+
+struct EventLoop {
+    app: App,
+    live: Live,
+    screen: Screen,
+    messages: Receiver<Message>,
+    /// The messages that came while another program had the terminal.
+    held_back: VecDeque<Message>,
+}
+
+fn new_app(workspace: &Workspace, path: &Path, line: Option<usize>) -> Result<App> {
+    let keymap = Keymap::with(&workspace.settings().keys)
+        .context("cannot use [keys] of your config.toml")?;
+    let mut cx = Context::new(keymap, workspace.out_folder());
+    if !path.is_dir() {
+        cx.opening.destination = Some(line.map_or(Destination::Cursor, Destination::Line));
+    }
+    if is_built(path) {
+        cx.opening.built_file = Some(path.to_owned());
+        cx.screen.is_zoomed = true;
+    }
+    let absolute = path.canonicalize()?;
+    let title = absolute.file_name().unwrap_or(path.as_os_str());
+    Ok(App::new(title.to_string_lossy().into_owned(), cx))
+}
+
+/// Returns the signal that ended the workbench, if one did.
 pub fn run(
     workspace: Workspace,
     runtime: &Runtime,
@@ -57,96 +94,110 @@ pub fn run(
     line: Option<usize>,
 ) -> Result<Option<u8>> {
     let no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    let look = Look::new(&workspace.theme()?, no_colour);
-    let title = path
-        .canonicalize()?
-        .file_name()
-        .unwrap_or(path.as_os_str())
-        .to_string_lossy()
-        .into_owned();
-    let keymap = keymap::Keymap::with(&workspace.settings().keys)
-        .context("cannot use [keys] of your config.toml")?;
-    let mut app = App::new(
-        title,
-        workspace.out_folder(),
-        (!path.is_dir()).then_some(line),
-        keymap,
-    );
-    if crate::driver::is_built(path) {
-        app.inspect(tabs::Inspected::File(path.to_owned()));
-        app.zoomed = true;
-    }
+    let styles = Styles::new(&workspace.theme()?, no_colour);
+    let mut app = new_app(&workspace, path, line)?;
 
     let (sender, messages) = mpsc::channel();
-    let (signals, updates) = (sender.clone(), sender.clone());
+    let signals = sender.clone();
     runtime.on_signal(move |number| _ = signals.send(Message::Signal(number)))?;
-    let live = Live::start(
-        workspace,
-        runtime,
-        Arc::new(move |update| _ = updates.send(Message::Update(update.into()))),
-    );
-    let mut screen = Screen::enter()?;
+    let updates = sender.clone();
+    let listener = Arc::new(move |update: Update| _ = updates.send(Message::Update(update.into())));
+    let live = Live::start(workspace, runtime, listener);
+    let screen = Screen::enter()?;
     let read_on = terminal::read_input(move |events| {
-        _ = sender.send(events.map_or(Message::Signal(HANG_UP), Message::Input))
+        // Input fails only when the terminal is gone.
+        _ = sender.send(events.map_or(Message::Signal(SIGHUP), Message::Input));
     });
+
     let (width, height) = crossterm::terminal::size()?;
     app.on_event(Event::Resize(width, height));
-    let started = Instant::now();
-    let mut held_back = Vec::new();
+    let event_loop = EventLoop {
+        app,
+        live,
+        screen,
+        messages,
+        held_back: VecDeque::new(),
+    };
+    event_loop.run(&styles, read_on)
+}
 
-    loop {
-        app.spinner = (started.elapsed().as_millis() / SPINNER_STEP.as_millis()) as usize;
-        screen.draw(|frame| view::draw(&app, &look, frame))?;
+impl EventLoop {
+    fn run(mut self, styles: &Styles, read_on: impl Fn()) -> Result<Option<u8>> {
+        let started = Instant::now();
+        loop {
+            let spinner_step = (started.elapsed().as_millis() / SPINNER_STEP.as_millis()) as usize;
+            self.screen
+                .draw(|frame| self.app.draw(frame, styles, spinner_step))?;
+            let wake = self.handle_messages();
+            if let Wake::End { signal } = wake {
+                return Ok(signal);
+            }
+            for effect in self.app.take_effects() {
+                if self.carry_out(effect)?.is_break() {
+                    return Ok(None);
+                }
+            }
+            if let Wake::Input = wake {
+                read_on();
+            }
+        }
+    }
+
+    fn handle_messages(&mut self) -> Wake {
         let frame_due = Instant::now() + FRAME_INTERVAL;
-        let mut wait = if app.is_busy() {
+        let mut wait = if self.app.is_busy() {
             SPINNER_STEP
         } else {
             Duration::MAX
         };
-        let mut has_input = false;
-        while !has_input && !wait.is_zero() {
-            match held_back
-                .pop()
-                .map_or_else(|| messages.recv_timeout(wait), Ok)
-            {
+        while !wait.is_zero() {
+            let message = match self.held_back.pop_front() {
+                Some(message) => Ok(message),
+                None => self.messages.recv_timeout(wait),
+            };
+            match message {
                 Ok(Message::Input(events)) => {
-                    events.into_iter().for_each(|event| app.on_event(event));
-                    has_input = true;
+                    for event in events {
+                        self.app.on_event(event);
+                    }
+                    return Wake::Input;
                 }
-                Ok(Message::Update(update)) => app.on_update(*update),
-                Ok(Message::Signal(number)) => return Ok(Some(number)),
+                Ok(Message::Update(update)) => self.app.on_update(*update),
+                Ok(Message::Signal(number)) => {
+                    return Wake::End {
+                        signal: Some(number),
+                    };
+                }
                 Err(RecvTimeoutError::Timeout) => break,
-                Err(RecvTimeoutError::Disconnected) => return Ok(None),
+                Err(RecvTimeoutError::Disconnected) => return Wake::End { signal: None },
             }
             wait = frame_due.saturating_duration_since(Instant::now());
         }
-        app.settle();
-        for effect in std::mem::take(&mut app.effects) {
-            match effect {
-                Effect::Live(command) => live.send(command),
-                Effect::Keep(order) => live.keep(order),
-                Effect::Copy(text) => terminal::copy(&text)?,
-                Effect::Quit => return Ok(None),
-                Effect::Suspend => screen.while_left(terminal::suspend)?,
-                Effect::Edit { path, line } => {
-                    if let Err(error) =
-                        screen.while_left(|| crate::workspace::open_in_editor(&path, line))?
-                    {
-                        app.complain(format!("{error:#}"));
-                    }
-                    // Ctrl-C in the editor was meant for the editor.
-                    held_back.extend(
-                        messages
-                            .try_iter()
-                            .filter(|message| !matches!(message, Message::Signal(INTERRUPT))),
-                    );
-                    held_back.reverse();
-                    live.send(Command::Refresh);
-                }
+        Wake::UpdateOrTime
+    }
+
+    fn carry_out(&mut self, effect: Effect) -> Result<ControlFlow<()>> {
+        match effect {
+            Effect::Live(command) => self.live.send(command),
+            Effect::Copy(text) => terminal::copy(&text)?,
+            Effect::Suspend => self.screen.while_left(terminal::suspend)?,
+            Effect::Edit { path, line } => self.run_editor(&path, line)?,
+            Effect::Quit => return Ok(ControlFlow::Break(())),
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn run_editor(&mut self, path: &Path, line: usize) -> Result<()> {
+        if let Err(error) = self.screen.while_left(|| open_in_editor(path, line))? {
+            self.app.cx.complain(format!("{error:#}"));
+        }
+        for message in self.messages.try_iter() {
+            // Ctrl-C in the editor was meant for the editor.
+            if !matches!(message, Message::Signal(SIGINT)) {
+                self.held_back.push_back(message);
             }
         }
-        if has_input {
-            read_on();
-        }
+        self.live.send(Command::Rescan);
+        Ok(())
     }
 }

@@ -11,7 +11,8 @@ use crossterm::{cursor, execute};
 use ratatui::backend::CrosstermBackend;
 use ratatui::{Frame, Terminal};
 
-/// Buttons and drags only. Crossterm's own mode also reports each move, which would wake an idle workbench.
+/// This asks for buttons and drags only. Crossterm's own mode also reports each move, which would
+/// wake an idle workbench.
 const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1002h\x1b[?1006h";
 const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1002l\x1b[?1000l";
 
@@ -78,7 +79,7 @@ impl Drop for Screen {
     }
 }
 
-/// By OSC 52, which also works over SSH.
+/// This uses the OSC 52 sequence, which also works over SSH.
 pub fn copy(text: &str) -> io::Result<()> {
     execute!(
         io::stdout(),
@@ -91,8 +92,8 @@ pub fn suspend() {
     let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::TSTP);
 }
 
-/// Passes on all events that are waiting, then reads no more until the returned function is called. So no
-/// reader is at work while an editor has the terminal.
+/// Passes on all events that are waiting, then reads no more until the returned function is called.
+/// That way no reader is at work while an editor has the terminal.
 pub fn read_input(deliver: impl Fn(io::Result<Vec<Event>>) + Send + 'static) -> impl Fn() {
     let read_all = || {
         let mut events = vec![event::read()?];

@@ -1,8 +1,7 @@
 //! The kernels under the paths that the user gave, and the documents that are open among them.
 
-mod document;
-mod draft;
-mod editor;
+mod documents;
+mod external_editor;
 pub mod live;
 mod runtime;
 mod short_names;
@@ -12,9 +11,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 
-pub use document::Document;
-pub use draft::{Draft, Insight, Snapshot, Version};
-pub use editor::open_in_editor;
+pub use documents::{
+    Document, DocumentId, Documents, DraftResult, Parsed, Reread, Snapshot, Version,
+};
+pub use external_editor::open_in_editor;
 pub use runtime::Runtime;
 pub use short_names::ShortName;
 

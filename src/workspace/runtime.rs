@@ -12,8 +12,8 @@ const ENDING_SIGNALS: [SignalKind; 4] = [
     SignalKind::quit(),
 ];
 
-/// The rules keep their thread while they wait for line numbers, which take another thread. With a limit, enough
-/// jobs would all wait for each other. `--jobs` already bounds the threads that are started.
+/// The rules keep their thread while they wait for line numbers, which take another thread. With a
+/// limit, enough jobs would all wait for each other. `--jobs` already bounds the threads.
 const UNLIMITED_THREADS: usize = usize::MAX / 2;
 
 /// Dropping it cancels every job, which kills their processes and removes their scratch files.
@@ -25,10 +25,11 @@ impl Runtime {
         builder.enable_all().max_blocking_threads(UNLIMITED_THREADS);
         let runtime = Self(Some(builder.build()?));
         // Once caught, a limit on file size fails the write and no longer ends the process.
-        let caught = runtime.handle().block_on(async {
-            signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))
-        });
-        caught.map(|_| runtime)
+        let file_too_large = SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw());
+        let _signals = runtime
+            .handle()
+            .block_on(async { signal(file_too_large) })?;
+        Ok(runtime)
     }
 
     pub(super) fn handle(&self) -> &tokio::runtime::Handle {
@@ -42,7 +43,8 @@ impl Runtime {
     pub fn on_signal(&self, handler: impl Fn(u8) + Clone + Send + 'static) -> io::Result<()> {
         let _inside = self.handle().enter();
         for kind in ENDING_SIGNALS {
-            let (mut signals, handler) = (signal(kind)?, handler.clone());
+            let mut signals = signal(kind)?;
+            let handler = handler.clone();
             tokio::spawn(async move {
                 while signals.recv().await.is_some() {
                     handler(kind.as_raw_value() as u8);

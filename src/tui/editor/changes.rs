@@ -1,9 +1,8 @@
 //! The ways in which keys change the text.
 
-use super::Editor;
+use super::{Editor, Part, Selecting};
 use crate::text::{Edit, Span};
-use crate::tui::keymap::Motion;
-use crate::tui::panes::Selecting;
+use crate::tui::actions::Motion;
 
 const INDENT: &str = "  ";
 
@@ -14,215 +13,234 @@ pub struct Clip {
     pub is_lines: bool,
 }
 
+/// A line that is not blank.
+struct FilledLine {
+    start: usize,
+    text: String,
+}
+
 fn indent_of(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
-impl Editor {
-    pub fn selected(&self) -> Vec<Span> {
-        self.code()
-            .selection(self.text())
-            .map(|span| self.code().parts_of(span, self.text()))
-            .unwrap_or_default()
+impl FilledLine {
+    fn indent(&self) -> usize {
+        indent_of(&self.text).len()
     }
 
+    /// The edit that takes away the first of `marks` that the line starts with.
+    fn uncomment(&self, marks: &[&str]) -> Option<Edit> {
+        let code = &self.text[self.indent()..];
+        let mark = marks.iter().find(|mark| code.starts_with(**mark))?;
+        Some(Edit::delete(Span::at(
+            self.start + self.indent(),
+            mark.len(),
+        )))
+    }
+}
+
+/// The edits go from the last span to the first, so that none moves the next.
+fn deletions(spans: &[Span]) -> Vec<Edit> {
+    spans.iter().rev().copied().map(Edit::delete).collect()
+}
+
+impl Editor<'_> {
     /// Types over the selection. Line endings become the file's.
     pub fn type_text(&mut self, typed: &str) {
-        let typed = typed
-            .replace("\r\n", "\n")
-            .replace('\r', "\n")
-            .replace('\n', self.text().line_ending());
-        let selected = self.selected();
-        let start = selected.first().map_or(self.cursor(), |span| span.start);
-        let mut edits: Vec<Edit> = selected.into_iter().rev().map(Edit::delete).collect();
-        match edits.last_mut() {
-            Some(first) => first.text = typed,
-            None => edits.extend((!typed.is_empty()).then(|| Edit::insert(start, typed))),
+        let with_line_feeds = typed.replace("\r\n", "\n").replace('\r', "\n");
+        let typed = with_line_feeds.replace('\n', self.text().line_ending());
+        let mut edits = deletions(&self.shown().selected_spans());
+        if let Some(first_in_file) = edits.last_mut() {
+            first_in_file.text = typed;
+            // From there, the edit moves the cursor to the end of what was typed.
+            self.view.active_mut().cursor = first_in_file.span.end;
+        } else if !typed.is_empty() {
+            edits.push(Edit::insert(self.cursor(), typed));
         }
-        self.code_mut().cursor = edits.last().map_or(start, |first| first.span.end);
-        self.apply_joined(&edits);
+        self.apply_in_step(&edits);
     }
 
-    /// For completion: replaces the last `length` bytes before the cursor.
+    /// Replaces the last `length` bytes before the cursor.
     pub fn retype(&mut self, length: usize, text: &str) {
-        self.apply_joined(&[Edit::replace(
-            Span::new(self.cursor() - length, self.cursor()),
-            text,
-        )]);
+        let typed = Span::new(self.cursor() - length, self.cursor());
+        self.apply_in_step(&[Edit::replace(typed, text)]);
     }
 
     pub fn break_line(&mut self) {
-        let before = self.text().slice(Span::new(
-            self.text().line_start(self.line()),
-            self.cursor(),
-        ));
-        let deeper = if self.in_config && before.ends_with(':') {
-            INDENT
-        } else {
-            ""
-        };
-        self.end_step();
+        let line_start = self.text().line_start(self.line());
+        let before = self.text().slice(Span::new(line_start, self.cursor()));
+        let opens_mapping = self.view.part == Part::Config && before.ends_with(':');
+        let deeper = if opens_mapping { INDENT } else { "" };
+        self.document.end_step();
         self.type_text(&format!("\n{}{deeper}", indent_of(&before)));
     }
 
-    pub fn open_line(&mut self, below: bool) {
-        let (span, line) = (
-            self.text().line_span(self.line()),
-            self.text().line(self.line()),
-        );
-        self.code_mut().anchor = None;
-        if below {
-            self.code_mut().cursor = span.end;
-            return self.break_line();
-        }
-        self.end_step();
-        self.apply_joined(&[Edit::insert(
-            span.start,
-            [indent_of(&line), self.text().line_ending()].concat(),
-        )]);
-        self.code_mut().cursor = span.start + indent_of(&line).len();
+    pub fn open_line_below(&mut self) {
+        let line_end = self.text().line_span(self.line()).end;
+        let window = self.view.active_mut();
+        window.anchor = None;
+        window.cursor = line_end;
+        self.break_line();
     }
 
+    pub fn open_line_above(&mut self) {
+        let start = self.text().line_start(self.line());
+        let line = self.text().line(self.line());
+        let indent = indent_of(&line);
+        let new_line = format!("{indent}{}", self.text().line_ending());
+        self.document.end_step();
+        self.apply_in_step(&[Edit::insert(start, new_line)]);
+        self.view.active_mut().cursor = start + indent.len();
+    }
+
+    /// Types a tab where the lines around the cursor start with one, and spaces elsewhere.
     pub fn type_indent(&mut self) {
-        let uses_tabs = !self.in_config
-            && (self.line().saturating_sub(1)..=self.line() + 1)
-                .any(|line| self.text().line(line).starts_with('\t'));
+        let mut nearby = self.line().saturating_sub(1)..=self.line() + 1;
+        let uses_tabs = self.view.part == Part::Assembly
+            && nearby.any(|line| self.text().line(line).starts_with('\t'));
         self.type_text(if uses_tabs { "\t" } else { INDENT });
     }
 
-    /// Deletes the selection, or else as far as `motion` goes. It never joins a line of the other pane.
+    /// Deletes the selection, or else as far as `motion` goes.
     pub fn delete(&mut self, motion: Motion) {
-        let (cursor, target) = (self.cursor(), self.sideways(motion));
-        if !self.selected().is_empty() {
+        if self.shown().has_selection() {
             self.type_text("");
-        } else if target != cursor
-            && (self.code().holds(self.text().line_of(target)) || target == self.text().len())
-        {
-            self.apply_joined(&[Edit::delete(Span::new(
-                cursor.min(target),
-                cursor.max(target),
-            ))]);
+            return;
+        }
+        let cursor = self.cursor();
+        let target = self.sideways(motion);
+        // A line of the other window is never joined to this one.
+        let is_own =
+            self.view.active().holds(self.text().line_of(target)) || target == self.text().len();
+        if target != cursor && is_own {
+            let span = Span::new(cursor.min(target), cursor.max(target));
+            self.apply_in_step(&[Edit::delete(span)]);
         }
     }
 
-    /// Of the selection, or else of the line.
-    pub fn copy(&mut self, cuts: bool) -> Clip {
-        if self.selected().is_empty() {
-            self.code_mut().anchor = Some((self.cursor(), Selecting::Lines));
+    /// Copies the selection, or else the line.
+    pub fn copy(&mut self) -> Clip {
+        let (clip, _) = self.take_selection();
+        clip
+    }
+
+    /// Cuts the selection, or else the line.
+    pub fn cut(&mut self) -> Clip {
+        let (clip, spans) = self.take_selection();
+        let part = self.view.part;
+        let start = spans.first().map_or(self.cursor(), |span| span.start);
+        let line = self.text().line_of(start);
+        self.apply(&deletions(&spans));
+        // After a window's last line the cursor goes up, and not into the other window.
+        if self.view.part != part || line > self.text().line_count() {
+            self.go_to_line(line.saturating_sub(1), 1);
         }
-        let (parts, is_lines) = (
-            self.selected(),
-            matches!(self.code().anchor, Some((_, Selecting::Lines))),
-        );
-        let mut text: String = parts.iter().map(|&span| self.text().slice(span)).collect();
+        clip
+    }
+
+    /// Ends the selection, and returns its text and where that is.
+    fn take_selection(&mut self) -> (Clip, Vec<Span>) {
+        if !self.shown().has_selection() {
+            self.view.active_mut().start_selection(Selecting::Lines);
+        }
+        let spans = self.shown().selected_spans();
+        let anchor = self.view.active_mut().anchor.take();
+        let is_lines = anchor.is_some_and(|anchor| anchor.kind == Selecting::Lines);
+        let mut text: String = spans.iter().map(|&span| self.text().slice(span)).collect();
         if is_lines && !text.ends_with('\n') {
             text += self.text().line_ending();
         }
-        if cuts {
-            let (was_in_config, line) = (
-                self.in_config,
-                self.text()
-                    .line_of(parts.first().map_or(self.cursor(), |span| span.start)),
-            );
-            self.apply(
-                &parts
-                    .into_iter()
-                    .rev()
-                    .map(Edit::delete)
-                    .collect::<Vec<_>>(),
-            );
-            // After a pane's last line the cursor goes up, and not into the other pane.
-            if self.in_config != was_in_config || line > self.text().line_count() {
-                self.go_to_line(line.saturating_sub(1), 1);
-            }
-        }
-        self.code_mut().anchor = None;
-        Clip { text, is_lines }
+        (Clip { text, is_lines }, spans)
     }
 
     /// Whole lines go below the cursor's line.
     pub fn paste(&mut self, clip: &Clip) {
-        self.end_step();
-        if clip.is_lines && self.selected().is_empty() {
+        self.document.end_step();
+        if clip.is_lines && !self.shown().has_selection() {
             let line = self.line();
-            self.code_mut().cursor = self.text().line_span(line).end;
+            self.view.active_mut().cursor = self.text().line_span(line).end;
             let lines = clip.text.strip_suffix('\n').unwrap_or(&clip.text);
-            self.type_text(&format!("\n{}", lines.strip_suffix('\r').unwrap_or(lines)));
+            let lines = lines.strip_suffix('\r').unwrap_or(lines);
+            self.type_text(&format!("\n{lines}"));
             self.go_to_line(line + 1, 1);
         } else {
             self.type_text(&clip.text);
         }
-        self.end_step();
+        self.document.end_step();
     }
 
-    /// The selected lines that are not blank, the last first, each with its start.
-    fn filled_lines(&self) -> Vec<(usize, String)> {
-        let lines = self.code().touched_lines(self.text()).into_iter().rev();
-        lines
-            .map(|line| (self.text().line_start(line), self.text().line(line)))
-            .filter(|(_, text)| !text.trim().is_empty())
-            .collect()
+    /// The selected lines that are not blank. The last is first, so that no edit moves the next.
+    fn filled_lines(&self) -> Vec<FilledLine> {
+        let mut filled = Vec::new();
+        for &line in self.view.active().touched_lines(self.text()).iter().rev() {
+            let text = self.text().line(line);
+            if !text.trim().is_empty() {
+                filled.push(FilledLine {
+                    start: self.text().line_start(line),
+                    text,
+                });
+            }
+        }
+        filled
     }
 
+    /// Comments the selected lines out or, if all are comments, in.
     pub fn toggle_comment(&mut self) {
-        let (lines, marks): (_, &[&str]) = (
-            self.filled_lines(),
-            if self.in_config {
-                &["# ", "#"]
-            } else {
-                &["// ", "//", "; ", ";"]
-            },
-        );
-        let uncommented = |(start, line): &(usize, String)| {
-            let mark = marks
-                .iter()
-                .find(|mark| line[indent_of(line).len()..].starts_with(**mark))?;
-            Some(Edit::delete(Span::at(
-                start + indent_of(line).len(),
-                mark.len(),
-            )))
+        let marks: &[&str] = match self.view.part {
+            Part::Config => &["# ", "#"],
+            Part::Assembly => &["// ", "//", "; ", ";"],
         };
-        let depth = lines
+        let lines = self.filled_lines();
+        let mut edits: Vec<Edit> = lines
             .iter()
-            .map(|(_, line)| indent_of(line).len())
-            .min()
-            .unwrap_or(0);
-        let commented = || {
-            lines
+            .filter_map(|line| line.uncomment(marks))
+            .collect();
+        if edits.len() < lines.len() {
+            let depth = lines.iter().map(FilledLine::indent).min().unwrap_or(0);
+            edits = lines
                 .iter()
-                .map(|(start, _)| Edit::insert(start + depth, marks[0]))
-                .collect()
-        };
-        self.apply(
-            &lines
-                .iter()
-                .map(uncommented)
-                .collect::<Option<Vec<Edit>>>()
-                .unwrap_or_else(commented),
-        );
+                .map(|line| Edit::insert(line.start + depth, marks[0]))
+                .collect();
+        }
+        self.apply(&edits);
     }
 
-    pub fn shift(&mut self, deeper: bool) {
-        let shifted = |(start, line): (usize, String)| match (deeper, line.starts_with('\t')) {
-            (true, uses_tabs) => Some(Edit::insert(start, if uses_tabs { "\t" } else { INDENT })),
-            (false, true) => Some(Edit::delete(Span::at(start, 1))),
-            (false, false) => Some(indent_of(&line).len().min(INDENT.len()))
-                .filter(|&blanks| blanks > 0)
-                .map(|blanks| Edit::delete(Span::at(start, blanks))),
-        };
-        let (edits, anchor): (Vec<Edit>, _) = (
-            self.filled_lines()
-                .into_iter()
-                .filter_map(shifted)
-                .collect(),
-            self.code().anchor,
-        );
-        self.apply(&edits);
-        self.code_mut().anchor = anchor.map(|(offset, kind)| {
-            (
-                edits.iter().fold(offset, |offset, edit| edit.moved(offset)),
-                kind,
-            )
-        });
+    pub fn indent(&mut self) {
+        let mut edits = Vec::new();
+        for line in self.filled_lines() {
+            let indent = if line.text.starts_with('\t') {
+                "\t"
+            } else {
+                INDENT
+            };
+            edits.push(Edit::insert(line.start, indent));
+        }
+        self.apply_keeping_selection(&edits);
+    }
+
+    pub fn outdent(&mut self) {
+        let mut edits = Vec::new();
+        for line in self.filled_lines() {
+            let length = if line.text.starts_with('\t') {
+                1
+            } else {
+                line.indent().min(INDENT.len())
+            };
+            if length > 0 {
+                edits.push(Edit::delete(Span::at(line.start, length)));
+            }
+        }
+        self.apply_keeping_selection(&edits);
+    }
+
+    fn apply_keeping_selection(&mut self, edits: &[Edit]) {
+        let mut anchor = self.view.active().anchor;
+        self.apply(edits);
+        if let Some(anchor) = &mut anchor {
+            for edit in edits {
+                anchor.offset = edit.moved(anchor.offset);
+            }
+        }
+        self.view.active_mut().anchor = anchor;
     }
 }

@@ -1,151 +1,180 @@
-//! One open kernel: its draft, and the two panes that are views of it.
+//! The cursors of an open document. One file is one buffer, and the config and the assembly are
+//! two windows on it.
 
 mod changes;
 pub mod columns;
 mod motion;
+mod window;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use ratatui::layout::Rect;
-
 pub use changes::Clip;
+pub use window::{Selecting, Window};
 
-use super::app::Pane;
-use super::panes::Code;
 use crate::text::{Buffer, Edit, Span};
-use crate::workspace::{Document, Draft, Version};
-use columns::{Asides, column_of};
+use crate::workspace::{Document, Parsed, Reread};
 
-/// Columns that stay visible beyond the cursor.
-const SIDE_MARGIN: usize = 4;
-pub const PRESSURE_WIDTH: usize = 12;
-
-pub struct Editor {
-    pub draft: Draft,
-    pub config: Code,
-    pub assembly: Code,
-    /// Which of the two has the cursor that keys act on.
-    pub in_config: bool,
-    pub shows_pressure: bool,
-    /// Offsets to go back to.
-    pub jumps: Vec<usize>,
-    /// The next edit is undone together with the last.
-    joins: bool,
-    /// The file as it was last read or written, for showing what has changed.
-    pub on_disk: Arc<Document>,
-    /// The file has changed under unsaved edits, and the user has yet to choose.
-    pub has_conflict: bool,
-    pub wants_save: bool,
-    /// The name that the file is being given, under which it is then saved.
-    pub saves_as: Option<PathBuf>,
-    /// The steps that also renamed the file, by their depth, with its old and new path.
-    pub renames: Vec<(usize, [PathBuf; 2])>,
-    /// What is being written, if it has been read.
-    pub saving: Option<Option<Arc<Document>>>,
-    /// The last version that the background was given, and whether it was modified.
-    pub followed: Option<Version>,
-    pub kept: Option<(Version, bool)>,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Part {
+    #[default]
+    Config,
+    Assembly,
 }
 
-impl Editor {
-    /// Each pane starts at its most interesting line.
-    pub fn new(document: Arc<Document>) -> Self {
-        let at = |line: Option<usize>| Code {
-            cursor: document.text.line_start(line.unwrap_or(1)),
-            ..Code::default()
-        };
-        let mut editor = Self {
-            config: at(document.config_line),
-            assembly: at(document.entry_line),
-            draft: Draft::new(document.clone()),
-            in_config: false,
-            shows_pressure: false,
+/// How the user is looking at one document.
+pub struct View {
+    pub config: Window,
+    pub assembly: Window,
+    /// The window whose cursor the keys act on.
+    pub part: Part,
+    /// The offsets to go back to.
+    jumps: Vec<usize>,
+}
+
+impl View {
+    /// Each window starts at its most interesting line.
+    pub fn new(document: &Document) -> Self {
+        let mut view = Self {
+            config: Window::default(),
+            assembly: Window::default(),
+            part: Part::Assembly,
             jumps: Vec::new(),
-            joins: false,
-            on_disk: document,
-            has_conflict: false,
-            wants_save: false,
-            saves_as: None,
-            renames: Vec::new(),
-            saving: None,
-            followed: None,
-            kept: None,
         };
-        editor.divide();
-        for code in [&mut editor.config, &mut editor.assembly] {
-            code.scroll.top = code.scroll.cursor;
+        let parsed = document.parsed();
+        view.config.cursor = parsed.text.line_start(parsed.config_line.unwrap_or(1));
+        view.assembly.cursor = parsed.text.line_start(parsed.entry_line.unwrap_or(1));
+        view.divide(document);
+        for window in view.windows_mut() {
+            window.scroll.top = window.scroll.cursor;
         }
-        editor
+        view
     }
 
-    pub fn text(&self) -> &Buffer {
-        self.draft.text()
-    }
-
-    pub fn code(&self) -> &Code {
-        if self.in_config {
-            &self.config
-        } else {
-            &self.assembly
+    pub fn window(&self, part: Part) -> &Window {
+        match part {
+            Part::Config => &self.config,
+            Part::Assembly => &self.assembly,
         }
     }
 
-    pub fn code_mut(&mut self) -> &mut Code {
-        if self.in_config {
-            &mut self.config
-        } else {
-            &mut self.assembly
+    pub fn window_mut(&mut self, part: Part) -> &mut Window {
+        match part {
+            Part::Config => &mut self.config,
+            Part::Assembly => &mut self.assembly,
         }
     }
 
-    pub fn pane(&self) -> Pane {
-        if self.in_config {
-            Pane::Config
-        } else {
-            Pane::Main
+    pub fn active(&self) -> &Window {
+        self.window(self.part)
+    }
+
+    pub fn active_mut(&mut self) -> &mut Window {
+        self.window_mut(self.part)
+    }
+
+    fn windows_mut(&mut self) -> [&mut Window; 2] {
+        [&mut self.config, &mut self.assembly]
+    }
+
+    /// Gives the config window the YAML blocks, and the assembly window the lines around them.
+    fn divide(&mut self, document: &Document) {
+        let text = document.text();
+        // A cursor may stand after the last line break, on a line that the text does not count.
+        let last_cursor = self.assembly.cursor.max(self.config.cursor);
+        let end = text.line_count().max(text.line_of(last_cursor)) + 1;
+        let mut config = Vec::new();
+        let mut assembly = Vec::new();
+        let mut next_line = 1;
+        for block in document.config_lines() {
+            let block = block.start.min(end)..block.end.min(end);
+            assembly.push(next_line..block.start);
+            next_line = block.end;
+            config.push(block);
         }
+        assembly.push(next_line..end);
+        self.config.set_lines(config, text);
+        self.assembly.set_lines(assembly, text);
+    }
+
+    /// Keeps the cursors and the jumps on their text while `edits` are applied.
+    fn follow_edits(&mut self, edits: &[Edit]) {
+        for edit in edits {
+            for jump in &mut self.jumps {
+                *jump = edit.moved(*jump);
+            }
+            for window in self.windows_mut() {
+                window.set_cursor(edit.moved(window.cursor));
+                window.anchor = None;
+            }
+        }
+    }
+}
+
+/// A document and its view, for reading.
+#[derive(Clone, Copy)]
+pub struct Shown<'a> {
+    pub document: &'a Document,
+    pub view: &'a View,
+}
+
+impl<'a> Shown<'a> {
+    pub fn text(&self) -> &'a Buffer {
+        self.document.text()
     }
 
     pub fn cursor(&self) -> usize {
-        self.code().cursor
+        self.view.active().cursor
     }
 
     pub fn line(&self) -> usize {
         self.text().line_of(self.cursor())
     }
 
-    /// Gives each pane its lines, and keeps its cursor on one of them.
-    fn divide(&mut self) {
-        let text = self.draft.text();
-        let end = text
-            .line_count()
-            .max(text.line_of(self.assembly.cursor.max(self.config.cursor)))
-            + 1;
-        self.config.lines = self
-            .draft
-            .config_lines()
-            .into_iter()
-            .map(|lines| lines.start.min(end)..lines.end.min(end))
-            .collect();
-        let edges = self
-            .config
-            .lines
-            .iter()
-            .flat_map(|lines| [lines.start, lines.end]);
-        let edges: Vec<usize> = std::iter::once(1).chain(edges).chain([end]).collect();
-        self.assembly.lines = edges.chunks(2).map(|pair| pair[0]..pair[1]).collect();
-        for code in [&mut self.config, &mut self.assembly] {
-            let line = text.line_of(code.cursor);
-            code.scroll.cursor = code.row_of(line);
-            code.cursor = match code.line_at(code.scroll.cursor) {
-                Some(nearest) if nearest != line => text.line_start(nearest),
-                _ => text.snapped(code.cursor),
-            };
+    /// The line of the assembly's cursor, even while the config has the focus.
+    pub fn assembly_line(&self) -> usize {
+        self.text().line_of(self.view.assembly.cursor)
+    }
+
+    pub fn selected_spans(&self) -> Vec<Span> {
+        self.view.active().selected_spans(self.text())
+    }
+
+    pub fn has_selection(&self) -> bool {
+        !self.selected_spans().is_empty()
+    }
+}
+
+/// A document and its view, for changing them together.
+pub struct Editor<'a> {
+    pub document: &'a mut Document,
+    pub view: &'a mut View,
+}
+
+impl Editor<'_> {
+    pub fn shown(&self) -> Shown<'_> {
+        Shown {
+            document: self.document,
+            view: self.view,
         }
     }
 
-    /// After the text or the bounds of the config have changed. The cursor stays where it is, in whichever pane.
+    pub fn text(&self) -> &Buffer {
+        self.document.text()
+    }
+
+    fn cursor(&self) -> usize {
+        self.view.active().cursor
+    }
+
+    fn line(&self) -> usize {
+        self.text().line_of(self.cursor())
+    }
+
+    pub fn divide(&mut self) {
+        self.view.divide(self.document);
+    }
+
+    /// Divides the lines anew after a change. The cursor stays on its text, in whichever window.
     pub fn follow_cursor(&mut self) {
         let cursor = self.cursor();
         self.divide();
@@ -154,190 +183,82 @@ impl Editor {
         }
     }
 
-    pub fn go_to(&mut self, offset: usize) {
-        let (offset, line) = (self.text().snapped(offset), self.text().line_of(offset));
-        (self.in_config, self.joins) = (self.config.holds(line), false);
-        let code = self.code_mut();
-        (code.cursor, code.goal) = (offset, None);
-        code.anchor
-            .take_if(|(_, kind)| *kind == super::panes::Selecting::Held);
-        code.scroll.jump_to(code.row_of(line));
-    }
-
-    /// `column` counts characters from 1.
-    pub fn go_to_line(&mut self, line: usize, column: usize) {
-        let line = line.clamp(1, self.text().line_count());
-        let within: usize = self
-            .text()
-            .line(line)
-            .chars()
-            .take(column.saturating_sub(1))
-            .map(char::len_utf8)
-            .sum();
-        self.go_to(self.text().line_start(line) + within);
-    }
-
-    fn move_places(&mut self, edits: &[Edit]) {
-        for place in [&mut self.config.cursor, &mut self.assembly.cursor]
-            .into_iter()
-            .chain(&mut self.jumps)
-        {
-            *place = edits.iter().fold(*place, |place, edit| edit.moved(place));
-        }
-        for code in [&mut self.config, &mut self.assembly] {
-            (code.anchor, code.goal) = (None, None);
-        }
-    }
-
     /// Applies edits one after another, as one step to undo.
     pub fn apply(&mut self, edits: &[Edit]) {
-        self.joins = false;
-        self.apply_joined(edits);
-        self.joins = false;
+        self.document.end_step();
+        self.apply_in_step(edits);
+        self.document.end_step();
     }
 
-    fn apply_joined(&mut self, edits: &[Edit]) {
-        if !edits.is_empty() {
-            self.forget_undone_renames();
-            self.draft
-                .apply(edits, std::mem::replace(&mut self.joins, true));
-            self.move_places(edits);
-            self.follow_cursor();
+    /// Applies edits that are undone together with those before and after them.
+    fn apply_in_step(&mut self, edits: &[Edit]) {
+        if edits.is_empty() {
+            return;
         }
+        self.document.apply(edits);
+        self.view.follow_edits(edits);
+        self.follow_cursor();
     }
 
-    fn forget_undone_renames(&mut self) {
-        self.renames
-            .retain(|(depth, _)| *depth <= self.draft.depth());
-    }
-
-    /// The path that the file had on this side of the step that was just undone or redone, if that renamed it.
-    pub fn path_after_travel(&self, backwards: bool) -> Option<PathBuf> {
-        let (_, paths) = self
-            .renames
-            .iter()
-            .find(|(depth, _)| *depth == self.draft.depth() + usize::from(backwards))?;
-        Some(paths[usize::from(!backwards)].clone())
-    }
-
-    pub fn end_step(&mut self) {
-        self.joins = false;
-    }
-
-    /// Returns whether there was a step to undo or redo.
-    pub fn travel(&mut self, backwards: bool) -> bool {
-        let (Some(edits), cursor) = (self.draft.travel(backwards), self.cursor()) else {
+    /// Returns whether there was a step to undo.
+    pub fn undo(&mut self) -> bool {
+        let Some(edits) = self.document.undo() else {
             return false;
         };
-        self.move_places(&edits);
-        self.divide();
-        let is_whole = |edit: &&Edit| edit.span.start == 0 && edit.text.len() == self.text().len();
-        self.go_to(
-            edits
-                .last()
-                .filter(|edit| !is_whole(edit))
-                .map_or(cursor, |edit| edit.span.start),
-        );
+        self.show_step(&edits);
         true
     }
 
-    /// Puts other text in place of all, as a step that can be undone. The cursors keep their lines.
-    pub fn replace_all(&mut self, text: String) {
-        let lines = [&self.config, &self.assembly].map(|code| self.text().line_of(code.cursor));
-        self.forget_undone_renames();
-        self.draft.apply(
-            &[Edit::replace(Span::new(0, self.text().len()), text)],
-            false,
-        );
-        self.jumps.clear();
-        self.keep_lines(lines);
-    }
-
-    fn keep_lines(&mut self, lines: [usize; 2]) {
-        let text = self.draft.text();
-        for (code, line) in [&mut self.config, &mut self.assembly]
-            .into_iter()
-            .zip(lines)
-        {
-            (code.cursor, code.anchor) = (text.line_start(line.min(text.line_count())), None);
-        }
-        self.joins = false;
-        self.divide();
-    }
-
-    /// Takes what the file holds now. If anything was ever edited, this too can be undone.
-    pub fn reload(&mut self, document: Arc<Document>) {
-        let lines = [&self.config, &self.assembly].map(|code| self.text().line_of(code.cursor));
-        self.forget_undone_renames();
-        self.draft.reload(document.clone());
-        (self.on_disk, self.has_conflict) = (document, false);
-        self.jumps.clear();
-        self.keep_lines(lines);
-    }
-
-    /// The registers behind a line's symbols, if they are wanted.
-    pub fn asides(&self, line: usize, text: &str, shows_values: bool) -> Asides {
-        let registers = if shows_values && !self.config.holds(line) {
-            self.draft.computed_registers(line, text)
-        } else {
-            Vec::new()
+    /// Returns whether there was a step to redo.
+    pub fn redo(&mut self) -> bool {
+        let Some(edits) = self.document.redo() else {
+            return false;
         };
-        registers
-            .into_iter()
-            .map(|(end, registers)| (end, format!("={registers}")))
-            .collect()
+        self.show_step(&edits);
+        true
     }
 
-    /// The columns of line numbers, marks and register pressure.
-    pub fn gutter(&self, in_config: bool) -> usize {
-        self.digits()
-            + 2
-            + if self.shows_pressure && !in_config {
-                PRESSURE_WIDTH
-            } else {
-                0
+    /// Goes to where a step has changed the text, unless it has changed all of it.
+    fn show_step(&mut self, edits: &[Edit]) {
+        let mut target = self.cursor();
+        if let Some(last) = edits.last() {
+            let is_whole_text = last.span.start == 0 && last.text.len() == self.text().len();
+            if !is_whole_text {
+                target = last.span.start;
             }
-    }
-
-    pub fn digits(&self) -> usize {
-        self.text().line_count().to_string().len()
-    }
-
-    /// Of a pane's cursor, before any is scrolled away.
-    pub fn cursor_column(&self, code: &Code, shows_values: bool) -> usize {
-        let line = self.text().line_of(code.cursor);
-        let text = self.text().line(line);
-        column_of(
-            &text,
-            &self.asides(line, &text, shows_values),
-            code.cursor - self.text().line_start(line),
-        )
-    }
-
-    /// Brings each cursor into its window.
-    pub fn fit(&mut self, areas: [Rect; 2], shows_values: bool) {
-        self.divide();
-        let columns = [(&self.config, true), (&self.assembly, false)].map(|(code, in_config)| {
-            (
-                self.cursor_column(code, shows_values),
-                self.gutter(in_config),
-            )
-        });
-        for ((code, area), (column, gutter)) in [&mut self.config, &mut self.assembly]
-            .into_iter()
-            .zip(areas)
-            .zip(columns)
-        {
-            code.scroll.fit(code.rows(), area.height);
-            let width = usize::from(area.width).saturating_sub(gutter).max(1);
-            let lowest = (column + SIDE_MARGIN.min(width / 4) + 1).saturating_sub(width);
-            code.left = if lowest == 0 {
-                0
-            } else {
-                code.left
-                    .min(column.saturating_sub(SIDE_MARGIN))
-                    .max(lowest)
-            };
         }
+        self.view.follow_edits(edits);
+        self.divide();
+        self.go_to(target);
+    }
+
+    /// Runs a change that replaces the whole text. The cursors keep their lines.
+    pub fn replace_text(&mut self, replace: impl FnOnce(&mut Document)) {
+        let lines = self.cursor_lines();
+        replace(self.document);
+        self.return_to_lines(lines);
+    }
+
+    pub fn read_again(&mut self, file: Arc<Parsed>) -> Reread {
+        let lines = self.cursor_lines();
+        let reread = self.document.read_again(file);
+        if reread == Reread::Reloaded {
+            self.return_to_lines(lines);
+        }
+        reread
+    }
+
+    fn cursor_lines(&self) -> [usize; 2] {
+        [&self.view.config, &self.view.assembly].map(|window| self.text().line_of(window.cursor))
+    }
+
+    fn return_to_lines(&mut self, lines: [usize; 2]) {
+        let text = self.document.text();
+        for (window, line) in self.view.windows_mut().into_iter().zip(lines) {
+            window.cursor = text.line_start(line.min(text.line_count()));
+            window.anchor = None;
+        }
+        self.view.jumps.clear();
+        self.divide();
     }
 }

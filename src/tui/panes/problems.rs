@@ -1,136 +1,330 @@
-use ratatui::layout::Rect;
+//! The findings of the shown document, and the pane that lists them.
 
-use crate::diagnostic::Diagnostic;
+use std::cmp::Reverse;
+
+use ratatui::layout::{Position, Rect};
+use ratatui::style::Style;
+
+use crate::diagnostic::{Diagnostic, Tally};
 use crate::text::{printable, wrap};
+use crate::tui::actions::Action;
+use crate::tui::canvas::{Canvas, Spans, clipped};
+use crate::tui::component::{Component, Handled, Pane};
+use crate::tui::context::{Context, Focus};
+use crate::tui::scroll::{Direction, moved_within};
+use crate::workspace::live::Update;
+use crate::workspace::{Document, Version};
+
+/// The columns of `line:column`.
+const PLACE_WIDTH: usize = 9;
+/// The columns before a message: the pointer, the mark, and the place between blanks.
+const INDENT: usize = PLACE_WIDTH + 4;
 
 #[derive(Default)]
 pub struct Problems {
-    /// The gravest first, then in file order.
-    pub list: Vec<Diagnostic>,
-    pub cursor: usize,
-    /// The first row shown.
-    pub top: usize,
+    /// The gravest come first, and then they are in file order.
+    list: Vec<Diagnostic>,
+    selected: usize,
 }
 
-pub struct Row {
-    /// Index of the problem.
-    pub problem: usize,
-    pub is_first: bool,
-    /// Says more about the problem, and is not its message.
-    pub is_aside: bool,
-    pub text: String,
+pub struct ProblemRow {
+    /// The index of the problem.
+    problem: usize,
+    kind: RowKind,
+    text: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RowKind {
+    First,
+    MoreOfMessage,
+    /// A related place, or the help.
+    Remark,
+}
+
+fn remarks_of(problem: &Diagnostic) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for related in &problem.related {
+        let location = &related.location;
+        let place = if location.file == problem.location.file {
+            format!("line {}", location.line)
+        } else {
+            format!("{}:{}", location.file.display(), location.line)
+        };
+        remarks.push(format!("{place}: {}", related.message));
+    }
+    remarks.extend(problem.help.clone());
+    remarks
 }
 
 impl Problems {
-    /// Columns before a message: the cursor, the severity, and `line:column`.
-    pub const INDENT: usize = 13;
-
-    /// Unless the user is in this pane, a graver problem takes the selection.
-    pub fn set(&mut self, mut list: Vec<Diagnostic>, is_focused: bool) {
-        list.sort_by_key(|found| (std::cmp::Reverse(found.severity), found.location.span.start));
-        let is_new_worst = !is_focused
-            && list.first().map(|found| found.severity)
-                > self.list.first().map(|found| found.severity);
-        self.cursor = self
-            .selected()
-            .filter(|_| !is_new_worst)
-            .and_then(|selected| list.iter().position(|found| found == selected))
-            .unwrap_or(0);
-        self.list = list;
-    }
-
     pub fn selected(&self) -> Option<&Diagnostic> {
-        self.list.get(self.cursor)
+        self.list.get(self.selected)
     }
 
     pub fn on_line(&self, line: usize) -> impl Iterator<Item = &Diagnostic> {
         self.list
             .iter()
-            .filter(move |found| found.location.line == line)
+            .filter(move |problem| problem.location.line == line)
     }
 
-    /// One row for each problem, and as many as it takes for the selected one.
-    pub fn rows(&self, width: u16) -> Vec<Row> {
-        let width = usize::from(width).saturating_sub(Self::INDENT).max(10);
+    /// The selected problem gets as many rows as it takes, and each other gets one.
+    pub fn rows(&self, width: u16) -> Vec<ProblemRow> {
+        let width = usize::from(width).saturating_sub(INDENT).max(10);
         let mut rows = Vec::new();
-        for (problem, found) in self.list.iter().enumerate() {
-            let mut texts = vec![(false, printable(&found.message).into_owned())];
-            if problem == self.cursor {
-                texts = wrap(&texts[0].1, width)
-                    .into_iter()
-                    .map(|line| (false, line))
-                    .collect();
-                let related = found.related.iter().map(|related| {
-                    let at = &related.location;
-                    let file = if at.file == found.location.file {
-                        "line ".into()
-                    } else {
-                        format!("{}:", at.file.display())
-                    };
-                    format!("{file}{}: {}", at.line, related.message)
-                });
-                let asides = related
-                    .chain(found.help.clone())
-                    .flat_map(|aside| wrap(&printable(&aside), width));
-                texts.extend(asides.map(|line| (true, line)));
+        for (index, problem) in self.list.iter().enumerate() {
+            let mut add = |kind, text| {
+                rows.push(ProblemRow {
+                    problem: index,
+                    kind,
+                    text,
+                })
+            };
+            let message = printable(&problem.message);
+            if index != self.selected {
+                add(RowKind::First, message.into_owned());
+                continue;
             }
-            rows.extend(
-                texts
-                    .into_iter()
-                    .enumerate()
-                    .map(|(index, (is_aside, text))| Row {
-                        problem,
-                        is_first: index == 0,
-                        is_aside,
-                        text,
-                    }),
-            );
+            let mut kind = RowKind::First;
+            for line in wrap(&message, width) {
+                add(kind, line);
+                kind = RowKind::MoreOfMessage;
+            }
+            for remark in remarks_of(problem) {
+                for line in wrap(&printable(&remark), width) {
+                    add(RowKind::Remark, line);
+                }
+            }
         }
         rows
     }
 
-    pub fn move_by(&mut self, rows: isize) {
-        self.cursor = self
-            .cursor
-            .saturating_add_signed(rows)
-            .min(self.list.len().saturating_sub(1));
-    }
-
-    pub fn click(&mut self, row_in_window: usize, width: u16) {
-        self.cursor = self
-            .rows(width)
-            .get(self.top + row_in_window)
-            .map_or(self.cursor, |row| row.problem);
-    }
-
-    /// Selects the problem after or before a line, going round at the ends. Without a line the selected one stays.
-    pub fn step(&mut self, from: Option<usize>, forwards: bool) -> bool {
-        if let Some(from) = from {
-            let distance = |line: usize| {
-                if forwards {
-                    line.wrapping_sub(from + 1)
-                } else {
-                    from.wrapping_sub(line + 1)
-                }
-            };
-            self.cursor = (0..self.list.len())
-                .min_by_key(|&index| distance(self.list[index].location.line))
-                .unwrap_or(0);
-        }
-        !self.list.is_empty()
-    }
-
-    pub fn fit(&mut self, area: Rect) {
-        let (rows, height) = (self.rows(area.width), usize::from(area.height));
-        let end = rows
+    /// Unless the user is among them, a graver problem than before takes the selection.
+    fn set(&mut self, mut list: Vec<Diagnostic>, has_focus: bool) {
+        list.sort_by_key(|problem| (Reverse(problem.severity), problem.location.span.start));
+        let gravest = |list: &[Diagnostic]| list.first().map(|problem| problem.severity);
+        let keeps_selection = has_focus || gravest(&list) <= gravest(&self.list);
+        let same = list
             .iter()
-            .rposition(|row| row.problem == self.cursor)
-            .map_or(0, |last| last + 1);
-        // Every problem before the selected one has one row.
+            .position(|problem| Some(problem) == self.selected());
+        self.selected = if keeps_selection {
+            same.unwrap_or(0)
+        } else {
+            0
+        };
+        self.list = list;
+    }
+
+    /// Selects the nearest problem after or before a line, going round at the ends.
+    fn select_next(&mut self, from: usize, direction: Direction) {
+        let distance = |&index: &usize| {
+            let line = self.list[index].location.line;
+            // Wrapping makes the lines on the other side the farthest.
+            match direction {
+                Direction::Forwards => line.wrapping_sub(from + 1),
+                Direction::Backwards => from.wrapping_sub(line + 1),
+            }
+        };
+        self.selected = (0..self.list.len()).min_by_key(distance).unwrap_or(0);
+    }
+}
+
+#[derive(Default)]
+pub struct ProblemsPane {
+    top: usize,
+    area: Rect,
+    shows_hints: bool,
+    /// What only a whole build finds, such as a symbol in two kernels.
+    build_errors: Vec<Diagnostic>,
+    /// The text that the list was made for. It is absent when the list must be made again.
+    listed_for: Option<Version>,
+}
+
+impl ProblemsPane {
+    fn findings(&self, document: &Document) -> Vec<Diagnostic> {
+        let mut findings = document.findings();
+        for error in &self.build_errors {
+            if error.location.file == document.path() && !document.is_modified() {
+                findings.retain(|own| own.location != error.location || own.rule != error.rule);
+                findings.push(error.clone());
+            }
+        }
+        if self.shows_hints {
+            findings.extend_from_slice(document.hints());
+        }
+        findings
+    }
+}
+
+/// Moves the code to the selected problem, but leaves the focus where it is.
+fn reveal_selected(cx: &mut Context) {
+    let focus = cx.screen.focus;
+    cx.go_to_problem();
+    cx.screen.focus = focus;
+}
+
+fn go_to_next(direction: Direction, cx: &mut Context) -> Handled {
+    if cx.problems.list.is_empty() {
+        return Handled::No;
+    }
+    // From the other panes, the first step goes to the selected problem.
+    if matches!(cx.screen.focus, Focus::Config | Focus::Tabs) {
+        cx.problems.select_next(cx.current_line(), direction);
+    }
+    cx.go_to_problem();
+    Handled::Yes
+}
+
+impl Component for ProblemsPane {
+    fn on_command(&mut self, action: Action, _arguments: &[&str], cx: &mut Context) -> Handled {
+        match action {
+            Action::NextProblem => go_to_next(Direction::Forwards, cx),
+            Action::PreviousProblem => go_to_next(Direction::Backwards, cx),
+            Action::Hints => {
+                self.shows_hints = !self.shows_hints;
+                self.listed_for = None;
+                Handled::Yes
+            }
+            _ => Handled::No,
+        }
+    }
+
+    fn on_update(&mut self, update: &Update, cx: &mut Context) {
+        self.listed_for = None;
+        match update {
+            Update::Summarized(summary) => {
+                let old = cx
+                    .kernels
+                    .get(&summary.file)
+                    .and_then(|entry| entry.revision());
+                if old != Some(summary.revision) {
+                    self.build_errors
+                        .retain(|error| error.location.file != summary.file);
+                }
+            }
+            Update::BuildEnded(Some(report)) => {
+                let errors = report.diagnostics.iter().filter(|found| found.is_error());
+                self.build_errors = errors.cloned().collect();
+            }
+            _ => {}
+        }
+    }
+
+    fn settle(&mut self, cx: &mut Context) {
+        let Some(document) = cx.document() else {
+            cx.problems = Problems::default();
+            self.listed_for = None;
+            return;
+        };
+        if self.listed_for != Some(document.version()) {
+            self.listed_for = Some(document.version());
+            let findings = self.findings(document);
+            cx.problems.set(findings, cx.has_focus(Focus::Problems));
+        }
+    }
+}
+
+impl Pane for ProblemsPane {
+    fn on_action(&mut self, action: Action, cx: &mut Context) -> Handled {
+        if action != Action::Open {
+            return Handled::No;
+        }
+        cx.go_to_problem();
+        Handled::Yes
+    }
+
+    fn move_by(&mut self, rows: isize, cx: &mut Context) {
+        cx.problems.selected = moved_within(cx.problems.selected, rows, cx.problems.list.len());
+        reveal_selected(cx);
+    }
+
+    fn on_wheel(&mut self, rows: isize, cx: &mut Context) {
+        let problems = &mut cx.problems;
+        problems.selected = moved_within(problems.selected, rows.signum(), problems.list.len());
+    }
+
+    fn on_click(&mut self, at: Position, cx: &mut Context) {
+        let rows = cx.problems.rows(self.area.width);
+        if let Some(row) = rows.get(self.top + usize::from(at.y - self.area.y)) {
+            cx.problems.selected = row.problem;
+        }
+        reveal_selected(cx);
+    }
+
+    fn fit(&mut self, area: Rect, cx: &mut Context) {
+        self.area = area;
+        let rows = cx.problems.rows(area.width);
+        let height = usize::from(area.height);
+        // Every problem before the selected one has one row, so its index is its first row.
+        let first_row = cx.problems.selected;
+        let end_row = rows.partition_point(|row| row.problem <= first_row);
+        let last_page = rows.len().saturating_sub(height);
         self.top = self
             .top
-            .max(end.saturating_sub(height))
-            .min(self.cursor)
-            .min(rows.len().saturating_sub(height));
+            .max(end_row.saturating_sub(height))
+            .min(first_row)
+            .min(last_page);
+    }
+
+    fn title(&self, canvas: &Canvas<'_>, cx: &Context) -> Spans {
+        let mut title = vec![canvas.title("Problems", cx.has_focus(Focus::Problems))];
+        if !cx.problems.list.is_empty() {
+            title.push(canvas.faint(format!("{} ", Tally::of(&cx.problems.list))));
+        }
+        title
+    }
+
+    fn corner(&self, cx: &Context) -> String {
+        let selected = cx.problems.selected();
+        selected
+            .map(|problem| problem.rule.to_string())
+            .unwrap_or_default()
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, cx: &Context) {
+        let problems = &cx.problems;
+        if problems.list.is_empty()
+            && let Some(document) = cx.document()
+        {
+            canvas.placeholder(
+                area,
+                if document.is_checked() {
+                    "None."
+                } else {
+                    "Checking…"
+                },
+            );
+        }
+        let width = usize::from(area.width).saturating_sub(INDENT);
+        let rows = problems.rows(area.width);
+        for (index, row) in rows
+            .iter()
+            .skip(self.top)
+            .take(area.height.into())
+            .enumerate()
+        {
+            let problem = &problems.list[row.problem];
+            let is_selected = row.problem == problems.selected;
+            let mut spans = vec![" ".repeat(INDENT).into()];
+            if row.kind == RowKind::First {
+                let mark = canvas.styles.severity(problem.severity).span();
+                let place = format!("{}:{}", problem.location.line, problem.location.column);
+                spans = vec![
+                    canvas.pointer(is_selected),
+                    mark.patch_style(Style::new().bold()),
+                    canvas.faint(format!(" {place:<PLACE_WIDTH$} ")),
+                ];
+            }
+            let style = if row.kind == RowKind::Remark {
+                canvas.styles.faint
+            } else {
+                Style::new()
+            };
+            spans.push(clipped(&row.text, width, style));
+            canvas.row(area, index, spans);
+            if is_selected && cx.has_focus(Focus::Problems) {
+                canvas.shade_row(area, index, canvas.styles.selected);
+            }
+        }
     }
 }

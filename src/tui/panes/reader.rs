@@ -1,46 +1,80 @@
-use ratatui::layout::Rect;
+//! A page with a cursor, for the tabs that show one.
 
-use super::Scroll;
+use ratatui::layout::{Position, Rect};
+
 use crate::text::{Page, Tone};
+use crate::tui::canvas::{Canvas, RowCursor};
+use crate::tui::context::Context;
+use crate::tui::scroll::{Direction, Scroll, rows_round_from};
+use crate::tui::tabs::Searchable;
+use crate::workspace::Version;
 
-/// A page in a pane, with a cursor.
+/// Prose is wrapped to this, which fits a screen of 80 columns.
+const PROSE_WIDTH: usize = 76;
+
 #[derive(Default)]
 pub struct Reader {
-    pub page: Page,
+    page: Page,
     pub scroll: Scroll,
+    area: Rect,
 }
 
 impl Reader {
-    /// Prose is wrapped to this, which fits the narrowest screen that is laid out for.
-    const PROSE_WIDTH: usize = 76;
-
     /// The cursor keeps its row, so that a page can follow the edits.
     pub fn set(&mut self, page: Page) {
-        self.page = page.wrapped(Self::PROSE_WIDTH);
+        self.page = page.wrapped(PROSE_WIDTH);
     }
 
+    /// Shows why there is no page.
     pub fn say(&mut self, text: &str) {
-        let lines = text
-            .lines()
-            .map(|line| (Tone::Prose, line.to_owned()))
-            .collect();
-        self.set(Page {
-            lines,
-            ..Page::default()
-        });
+        let mut page = Page::default();
+        page.add_all(Tone::Prose, text);
+        self.set(page);
+    }
+
+    /// Goes to the source line that the cursor's row is about. The page was made for `version`.
+    pub fn follow_link(&self, version: Version, cx: &mut Context) {
+        if let Some(&line) = self.page.links.get(&self.scroll.cursor)
+            && let Some(document) = cx.document()
+        {
+            cx.jump_to(document.line_now(version, line), 1);
+        }
+    }
+
+    pub fn click(&mut self, at: Position) {
+        self.scroll.cursor = self.scroll.top + usize::from(at.y - self.area.y);
     }
 
     pub fn fit(&mut self, area: Rect) {
+        self.area = area;
         self.scroll.fit(self.page.lines.len(), area.height);
     }
 
-    pub fn link(&self) -> Option<usize> {
-        self.page.links.get(&self.scroll.cursor).copied()
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, has_focus: bool) {
+        let width = usize::from(area.width).saturating_sub(1);
+        let visible = self
+            .page
+            .lines
+            .iter()
+            .skip(self.scroll.top)
+            .take(area.height.into());
+        for (index, (tone, text)) in visible.enumerate() {
+            let has_cursor = has_focus && self.scroll.top + index == self.scroll.cursor;
+            let cursor = RowCursor::of(has_cursor, has_focus);
+            canvas.row_with_cursor(area, index, canvas.toned(*tone, text, width), cursor);
+        }
     }
+}
 
-    pub fn find(&mut self, query: &str, forwards: bool) -> bool {
-        self.scroll.find(self.page.lines.len(), forwards, |row| {
-            self.page.lines[row].1.to_lowercase().contains(query)
-        })
+impl Searchable for Reader {
+    fn find(&mut self, query: &str, direction: Direction) -> bool {
+        for row in rows_round_from(self.scroll.cursor, self.page.lines.len(), direction) {
+            let (_, text) = &self.page.lines[row];
+            if text.to_lowercase().contains(query) {
+                self.scroll.jump_to(row);
+                return true;
+            }
+        }
+        false
     }
 }

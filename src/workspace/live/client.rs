@@ -1,16 +1,17 @@
-//! The client's jobs in a session. One runs at a time.
+//! Builds and runs Tensile's client in a live session. One such job runs at a time.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 use super::Update;
-use super::session::{Reporter, Session, Slot};
-use crate::driver::results_of;
+use super::jobs::{JobKey, Report, Reporter};
+use super::session::Session;
+use crate::driver::{Driver, RunResults, results_of};
 use crate::isa::Target;
 use crate::settings::Size;
-use crate::workspace::Workspace;
 
 #[derive(Clone, Debug)]
 pub enum ClientJob {
@@ -18,49 +19,74 @@ pub enum ClientJob {
     Run(PathBuf, Vec<Size>),
 }
 
-/// Returns what to tell the user.
-async fn run(workspace: &Workspace, job: ClientJob, reporter: Reporter) -> Result<String> {
-    let lines = reporter.clone();
+#[derive(Debug)]
+pub enum ClientEnd {
+    Built {
+        program: PathBuf,
+    },
+    Ran {
+        kernel: PathBuf,
+        results: Box<RunResults>,
+    },
+    Failed(anyhow::Error),
+    Cancelled,
+}
+
+impl ClientEnd {
+    pub fn is_failure(&self) -> bool {
+        match self {
+            Self::Built { .. } => false,
+            Self::Ran { results, .. } => results.record.has_failed(),
+            Self::Failed(_) | Self::Cancelled => true,
+        }
+    }
+}
+
+impl fmt::Display for ClientEnd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Built { program } => write!(f, "the client is {}", program.display()),
+            Self::Ran { .. } if self.is_failure() => write!(f, "the run failed"),
+            Self::Ran { results, .. } => write!(f, "the run gave {}", results.record.headline()),
+            Self::Failed(error) => write!(f, "{error:#}"),
+            Self::Cancelled => write!(f, "cancelled"),
+        }
+    }
+}
+
+async fn run(driver: Arc<Driver>, job: ClientJob, reporter: Reporter) -> Result<ClientEnd> {
     let log = move |line: &str| {
-        lines.tell(Update::ClientLine(
-            anstream::adapter::strip_str(line).to_string(),
-        ))
+        let plain = anstream::adapter::strip_str(line).to_string();
+        reporter.update(Update::ClientLine(plain));
     };
     match job {
         ClientJob::Build(targets) => {
-            let program = workspace.driver.build_client(&targets, &log).await?;
-            Ok(format!("the client is {}", program.display()))
+            let program = driver.build_client(&targets, &log).await?;
+            Ok(ClientEnd::Built { program })
         }
         ClientJob::Run(kernel, sizes) => {
-            workspace
-                .driver
-                .plan_run(&kernel, &sizes)
-                .await?
-                .carry_out(Arc::new(log))
-                .await?;
-            let results = results_of(&kernel)?;
-            let (headline, has_failed) = (results.record.headline(), results.record.has_failed());
-            reporter.tell(Update::Measured {
-                kernel,
-                results: results.into(),
-                is_new: true,
-            });
-            if has_failed {
-                Err(anyhow!("the run failed"))
-            } else {
-                Ok(format!("the run gave {headline}"))
-            }
+            let plan = driver.plan_run(&kernel, &sizes).await?;
+            plan.carry_out(Arc::new(log)).await?;
+            let results = results_of(&kernel)?.into();
+            Ok(ClientEnd::Ran { kernel, results })
         }
     }
 }
 
 impl Session {
-    pub(super) fn start_client(&mut self, job: ClientJob) {
-        self.start(Slot::Client, |workspace, reporter| async move {
-            let outcome = run(&workspace, job, reporter.clone()).await;
-            reporter.tell(Update::ClientEnded(
-                outcome.map_err(|error| format!("{error:#}")),
-            ));
+    pub fn start_client(&mut self, job: ClientJob) {
+        let driver = self.workspace.driver.clone();
+        self.jobs.start(JobKey::Client, |reporter| async move {
+            let end = run(driver, job, reporter.clone())
+                .await
+                .unwrap_or_else(ClientEnd::Failed);
+            reporter.send(Report::LastUpdate(Update::ClientEnded(end)));
         });
+    }
+
+    pub fn cancel_client(&mut self) {
+        if self.jobs.cancel(&JobKey::Client) {
+            self.update(Update::ClientEnded(ClientEnd::Cancelled));
+        }
     }
 }

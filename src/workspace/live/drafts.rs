@@ -1,182 +1,197 @@
-//! The session's work on unsaved text: first what takes milliseconds, and the rest once the typing pauses.
+//! Checks and saves the text of documents. A quick check takes milliseconds and follows each key.
+//! The full check follows once the typing pauses.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::session::{Session, Slot};
-use super::{Query, Update, queries};
-use crate::driver::Loaded;
+use tokio::sync::oneshot;
+
+use super::Update;
+use super::jobs::{JobKey, Reporter};
+use super::session::Session;
+use crate::driver::{Driver, Loaded};
 use crate::ide::{Index, MachineCode};
-use crate::isa::Target;
 use crate::jobs::{blocking, urgently};
 use crate::store::{self, Key, SaveError};
-use crate::workspace::{Document, Insight, Snapshot};
+use crate::workspace::{DocumentId, DraftResult, Parsed, Snapshot, Version};
 
-const PAUSE: Duration = Duration::from_millis(120);
-/// More edited lines than this are no quicker than the whole run.
-const MAX_VERDICT_LINES: usize = 2000;
+const TYPING_PAUSE: Duration = Duration::from_millis(120);
+/// More edited lines than this are no quicker to check than the whole file.
+const MAX_QUICK_LINES: usize = 2000;
 
-async fn index(loaded: Arc<Loaded>) -> Insight {
-    let index = blocking(move || Index::new(&loaded.kernel.source, &loaded.includes.sources)).await;
-    Insight::Indexed(index.into())
+/// How a save ended.
+#[derive(Debug)]
+pub struct Saved {
+    pub document: DocumentId,
+    pub version: Version,
+    /// The file that was to be written. It is a new one if the save was to rename the kernel.
+    pub path: PathBuf,
+    /// The hash of what was written.
+    pub result: Result<Key, SaveError>,
+}
+
+/// A check of one version of a document.
+struct DraftCheck {
+    driver: Arc<Driver>,
+    reporter: Reporter,
+    snapshot: Arc<Snapshot>,
+}
+
+fn is_worth_checking_alone(edited: &[Range<usize>], parsed: &Parsed) -> bool {
+    let is_config = |line: &usize| parsed.config_lines.iter().any(|lines| lines.contains(line));
+    let assembly_lines = edited
+        .iter()
+        .cloned()
+        .flatten()
+        .filter(|line| !is_config(line));
+    let count = assembly_lines.take(MAX_QUICK_LINES + 1).count();
+    (1..=MAX_QUICK_LINES).contains(&count)
+}
+
+impl DraftCheck {
+    fn report(&self, result: DraftResult) {
+        self.reporter.update(Update::Draft {
+            document: self.snapshot.document,
+            version: self.snapshot.version,
+            result,
+        });
+    }
+
+    async fn run_quick(self, done: oneshot::Sender<Arc<Loaded>>) {
+        let snapshot = self.snapshot.clone();
+        let driver = self.driver.clone();
+        let parsed = urgently(move || snapshot.parse(&driver)).await;
+        self.report(DraftResult::Parsed(parsed.clone()));
+
+        let edited = &self.snapshot.edited;
+        let mut found = Vec::new();
+        if is_worth_checking_alone(edited, &parsed) {
+            found = self.driver.check_lines(&parsed.loaded, edited).await;
+        }
+        self.report(DraftResult::LinesChecked(found));
+        let _ = done.send(parsed.loaded.clone());
+    }
+
+    async fn run_full(self, quick_check: oneshot::Receiver<Arc<Loaded>>) {
+        let Ok(loaded) = quick_check.await else {
+            return;
+        };
+        tokio::time::sleep(TYPING_PAUSE).await;
+        self.index(loaded.clone()).await;
+        let has_code = match self.snapshot.has_code {
+            Some(known) => known,
+            None => self.check(&loaded).await,
+        };
+        let code = if has_code {
+            self.decode_and_analyze(&loaded).await
+        } else {
+            None
+        };
+        self.report(DraftResult::Finished(code));
+    }
+
+    async fn index(&self, loaded: Arc<Loaded>) {
+        let index =
+            blocking(move || Index::new(&loaded.kernel.source, &loaded.includes.sources)).await;
+        self.report(DraftResult::Indexed(index.into()));
+    }
+
+    /// Returns whether the text assembles.
+    async fn check(&self, loaded: &Arc<Loaded>) -> bool {
+        let observer = self.reporter.observer();
+        let checked = self.driver.check_and_link(loaded, &observer).await;
+        let has_code = checked.code_bytes.is_some();
+        self.reporter
+            .watch_includes(loaded.path(), checked.included.clone());
+        self.report(DraftResult::Checked(checked.without(&loaded.diagnostics)));
+        has_code
+    }
+
+    async fn decode_and_analyze(&self, loaded: &Arc<Loaded>) -> Option<Arc<MachineCode>> {
+        let (decoded, loaded) = self.driver.decode_kernel(loaded).await.ok()?;
+        // The first index knew only the included files that the text spells out.
+        if !loaded.includes.sources.is_empty() {
+            self.index(loaded.clone()).await;
+        }
+        let code = Arc::new(blocking(move || MachineCode::new(decoded)).await?);
+        let shared = code.clone();
+        let analyze = move || {
+            let analyses = loaded.analyze(loaded.targets.first()?, &shared.decoded);
+            analyses.into_iter().next()
+        };
+        if let Some(analysis) = blocking(analyze).await {
+            self.report(DraftResult::Analyzed(analysis.into()));
+        }
+        Some(code)
+    }
 }
 
 impl Session {
-    pub(super) fn follow(&mut self, snapshot: Snapshot) {
-        self.cancel(&Slot::Study);
-        self.next_glance = Some(snapshot);
+    /// A quick check is never cancelled, since that would cost its warm assembler. The newest text
+    /// waits for it.
+    pub fn check_draft(&mut self, snapshot: Snapshot) {
+        self.cancel_draft_check(snapshot.document);
+        self.waiting_drafts.insert(snapshot.document, snapshot);
     }
 
-    /// A glance is never cancelled, which would cost its warm worker. The newest text waits for it.
-    pub(super) fn start_waiting_draft(&mut self) {
-        if self.is_running(&Slot::Glance) {
-            return;
+    pub fn cancel_draft_check(&mut self, document: DocumentId) {
+        self.jobs.cancel(&JobKey::FullCheck(document));
+        self.waiting_drafts.remove(&document);
+    }
+
+    pub fn start_waiting_drafts(&mut self) {
+        for (document, snapshot) in std::mem::take(&mut self.waiting_drafts) {
+            if self.jobs.is_running(&JobKey::QuickCheck(document)) {
+                self.waiting_drafts.insert(document, snapshot);
+                continue;
+            }
+            let snapshot = Arc::new(snapshot);
+            let check = |reporter| DraftCheck {
+                driver: self.workspace.driver.clone(),
+                reporter,
+                snapshot: snapshot.clone(),
+            };
+            let (done, quick_check) = oneshot::channel();
+            self.jobs.start(JobKey::QuickCheck(document), |reporter| {
+                check(reporter).run_quick(done)
+            });
+            self.jobs.start(JobKey::FullCheck(document), |reporter| {
+                check(reporter).run_full(quick_check)
+            });
         }
-        let Some(snapshot) = self.next_glance.take() else {
-            return;
-        };
-        let (path, version, mut has_code) =
-            (snapshot.path.clone(), snapshot.version, snapshot.has_code);
-        let told = move |insight: Insight| Update::Insight(path.clone(), version, insight);
-        let (glanced, glance) = tokio::sync::oneshot::channel::<Arc<Document>>();
-        let tell = told.clone();
-        self.start(Slot::Glance, |workspace, reporter| async move {
-            let (
-                driver,
-                Snapshot {
-                    path,
-                    text,
-                    edited,
-                    document,
-                    ..
-                },
-            ) = (workspace.driver.clone(), snapshot);
-            let read = move || {
-                Arc::new(Document::new(
-                    driver.load_text(&path, text.text()),
-                    Some(text),
-                ))
-            };
-            let document = urgently(move || document.unwrap_or_else(read)).await;
-            reporter.tell(tell(Insight::Read(document.clone())));
-            let in_config = |line: &usize| {
-                document
-                    .config_lines
-                    .iter()
-                    .any(|lines| lines.contains(line))
-            };
-            let lines = edited
-                .iter()
-                .cloned()
-                .flatten()
-                .take(MAX_VERDICT_LINES + 1)
-                .filter(|line| !in_config(line))
-                .count();
-            let verdict = match lines {
-                1..=MAX_VERDICT_LINES => {
-                    workspace
-                        .driver
-                        .check_lines(&document.loaded, &edited)
-                        .await
-                }
-                _ => Vec::new(),
-            };
-            reporter.tell(tell(Insight::Verdict(verdict)));
-            let _ = glanced.send(document);
-        });
-        self.start(Slot::Study, |workspace, reporter| async move {
-            let Ok(document) = glance.await else { return };
-            tokio::time::sleep(PAUSE).await;
-            let driver = &workspace.driver;
-            let mut loaded = document.loaded.clone();
-            reporter.tell(told(index(loaded.clone()).await));
-            if has_code.is_none() {
-                let checked = driver.check_and_link(&loaded, &reporter.observer()).await;
-                has_code = Some(checked.code_bytes.is_some());
-                reporter.watch_includes(loaded.path(), checked.included.clone());
-                reporter.tell(told(Insight::Checked(checked.without(&loaded.diagnostics))));
-            }
-
-            let mut code = None;
-            if has_code == Some(true)
-                && let Ok((decoded, as_assembled)) = driver.decode_kernel(&loaded).await
-            {
-                loaded = as_assembled;
-                // The first index knew only the included files that the text spells out.
-                if !loaded.includes.sources.is_empty() {
-                    reporter.tell(told(index(loaded.clone()).await));
-                }
-                code = blocking(move || MachineCode::new(decoded).map(Arc::new)).await;
-            }
-            let analysed = code.clone();
-            let analyse = move || {
-                loaded
-                    .analyze(loaded.targets.first()?, &analysed?.decoded)
-                    .into_iter()
-                    .next()
-            };
-            if let Some(analysis) = blocking(analyse).await {
-                reporter.tell(told(Insight::Analysed(analysis.into())));
-            }
-            reporter.tell(told(Insight::Decoded(code)));
-        });
     }
 
-    pub(super) fn ask(&mut self, snapshot: Snapshot, query: Query) {
-        self.start(Slot::Query, |workspace, reporter| {
-            blocking(move || {
-                let (path, version) = (snapshot.path.clone(), snapshot.version);
-                reporter.tell(Update::Replied(
-                    path,
-                    version,
-                    queries::reply(&workspace.driver, snapshot, query),
-                ));
-            })
-        });
-    }
-
-    /// Makes the first keystroke as quick as the others.
-    pub(super) fn prepare(&mut self, document: Arc<Document>, target: Target) {
-        self.start(Slot::Prepare, |workspace, reporter| async move {
-            workspace.driver.check_lines(&document.loaded, &[]).await;
-            let mnemonics = workspace.driver.mnemonics(&target).await;
-            reporter.tell(Update::Mnemonics(target, mnemonics));
-        });
-    }
-
-    /// The session waits for it, so that it never reports our own write as another's, nor a renamed file as gone.
-    pub(super) async fn save(&mut self, snapshot: Snapshot, new_path: Option<PathBuf>) {
-        let path = snapshot.path.clone();
-        let version = snapshot.version;
-        let was_opening = self.cancel(&Slot::Open);
-        let destination = new_path.clone();
-        let saved = blocking(move || write(&snapshot, destination.as_deref())).await;
-        match (saved, new_path) {
-            (Ok(revision), Some(to)) => {
-                (self.listener)(Update::SavedAs {
-                    from: path.clone(),
-                    to: to.clone(),
-                    version,
-                    revision,
-                });
-                self.follow_rename(&path, &to);
-            }
-            (saved, _) => (self.listener)(Update::Saved(path, version, saved)),
+    /// The session waits for a save, so that it never reports our own write as another's, nor a
+    /// renamed file as gone.
+    pub async fn save(&mut self, snapshot: Snapshot, path: PathBuf) {
+        let old_path = snapshot.path.clone();
+        let was_opening = self.jobs.cancel(&JobKey::Open(old_path.clone()));
+        let saved = blocking(move || Saved {
+            document: snapshot.document,
+            version: snapshot.version,
+            result: write(&snapshot, &path),
+            path,
+        })
+        .await;
+        if saved.result.is_ok() && saved.path != old_path {
+            self.follow_rename(&old_path, &saved.path);
+        } else if was_opening {
+            self.open(old_path);
         }
-        if was_opening && let Some(open) = self.open.clone() {
-            self.open(open);
-        }
-        self.survey_within(Duration::ZERO);
+        self.update(Update::Saved(saved));
+        self.rescan_within(Duration::ZERO);
     }
 }
 
 /// Returns the hash of what was written.
-fn write(snapshot: &Snapshot, new_path: Option<&Path>) -> Result<Key, SaveError> {
+fn write(snapshot: &Snapshot, path: &Path) -> Result<Key, SaveError> {
     let text = snapshot.text.text();
-    match new_path {
-        Some(to) => store::save_as(&snapshot.path, to, snapshot.base, text.as_bytes())?,
-        None => store::save(&snapshot.path, Some(snapshot.base), text.as_bytes())?,
+    if path == snapshot.path {
+        store::save(path, Some(snapshot.base), text.as_bytes())?;
+    } else {
+        store::save_as(&snapshot.path, path, snapshot.base, text.as_bytes())?;
     }
     Ok(Key::of_bytes(text.as_bytes()))
 }

@@ -1,130 +1,124 @@
-//! A workspace that keeps itself up to date: it follows the disk, checks what changed and builds on request.
+//! A workspace that keeps itself up to date. It follows the disk, checks what has changed, and
+//! answers requests. A front sends it [`Command`]s and gets [`Update`]s.
 
+mod builds;
 mod client;
 mod drafts;
-mod errands;
-mod keeper;
-mod queries;
+mod folder;
+mod jobs;
+mod recovery;
+mod replace;
+mod requests;
+mod rescan;
+mod search;
 mod session;
-mod survey;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
-pub use client::ClientJob;
-pub use errands::{Delivery, Errand, Kind as ErrandKind};
-pub use keeper::{Order as Recovery, Recovered};
-pub use queries::{Matches, Query, Reply, pattern_of};
+pub use builds::Scope;
+pub use client::{ClientEnd, ClientJob};
+pub use drafts::Saved;
+pub use recovery::{Recovered, RecoveryOrder};
+pub use replace::Replacement;
+pub use requests::{Answer, Request, RequestError, RequestId};
+pub use search::{Matches, pattern_of};
 
-use super::{Document, Insight, Runtime, ShortName, Snapshot, Version, Workspace};
+use super::{DocumentId, DraftResult, Parsed, Runtime, ShortName, Snapshot, Version, Workspace};
 use crate::driver::{BuildReport, Checked, Event, RunResults, Summary};
-use crate::isa::Target;
-use crate::store::Key as Revision;
-pub use crate::store::SaveError;
-use keeper::Keeper;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// One kernel, into a code object of its own.
-    Kernel(PathBuf),
-    All,
-}
+use recovery::RecoveryWriter;
+use session::{Message, Session};
 
 #[derive(Clone, Debug)]
 pub enum Command {
-    /// Loads a kernel for showing, and checks it before the others.
+    /// Reads a kernel, now and whenever its file changes, and checks it before the others.
     Open(PathBuf),
-    /// Replaces the build that is running. The same build runs again whenever one of its files changes.
+    Close(PathBuf),
+    /// Finds out all about a document's text, in place of its earlier one.
+    Check(Snapshot),
+    CancelCheck(DocumentId),
+    /// If `path` is not the snapshot's, the file is renamed in the same step.
+    Save {
+        snapshot: Snapshot,
+        path: PathBuf,
+    },
+    /// This is carried out even if the program ends right after it.
+    Recovery(RecoveryOrder),
+    /// Exactly one [`Update::Answered`] with this id follows.
+    Request(RequestId, Box<Request>),
+    Cancel(RequestId),
+    /// Replaces the running build. It runs again whenever one of its files changes.
     Build(Scope),
     CancelBuild,
     Client(ClientJob),
     CancelClient,
-    /// Finds the lines that match.
-    Search(Snapshot, String),
-    /// Finds out all about a draft, in place of the one before.
-    Follow(Snapshot),
-    Ask(Snapshot, Query),
-    /// Typing is about to start.
-    Prepare(Arc<Document>, Target),
-    Save(Snapshot),
-    /// Saves the text and renames its file, as one step.
-    SaveAs(Snapshot, PathBuf),
-    /// Its number comes back with the result.
-    Run(u64, Box<Errand>),
     /// Looks at the disk now.
-    Refresh,
+    Rescan,
 }
 
 #[derive(Debug)]
 pub enum Update {
-    /// Every kernel, in name order.
+    /// These are all the kernels, in name order.
     Listed(Vec<(PathBuf, ShortName)>),
     Renamed {
         from: PathBuf,
         to: PathBuf,
     },
-    /// The file was read, perhaps again, and its config validated. Earlier results for it no longer hold.
+    /// The file was read and its config validated. Earlier results for it no longer hold.
     Summarized(Summary),
     /// A file that this kernel or its unsaved text includes has changed.
     IncludesChanged(PathBuf),
     Checking(PathBuf),
     Checked(PathBuf, Checked),
-    Opened(Arc<Document>),
-    Found(Version, Matches),
-    Insight(PathBuf, Version, Insight),
-    Replied(PathBuf, Version, Reply),
-    Mnemonics(Target, Vec<String>),
-    Saved(PathBuf, Version, Result<Revision, SaveError>),
-    SavedAs {
-        from: PathBuf,
-        to: PathBuf,
-        version: Version,
-        revision: Revision,
-    },
-    Delivered(ErrandKind, u64, Result<Delivery, String>),
-    Recovered(Recovered),
+    /// The last run of a kernel, which may be from long ago.
+    LastRun(PathBuf, Box<RunResults>),
+    /// The label of the toolchain that checked the last kernel.
     Toolchain(String),
+    Opened(Arc<Parsed>),
+    Draft {
+        document: DocumentId,
+        version: Version,
+        result: DraftResult,
+    },
+    Saved(Saved),
+    Recovered(Arc<Recovered>),
+    Answered(RequestId, Result<Answer, RequestError>),
     BuildStarted(Scope),
     Progress(Event),
-    /// Without a report it was cancelled, or could not start.
+    /// A build that was cancelled, or could not start, has no report.
     BuildEnded(Option<BuildReport>),
     ClientLine(String),
-    ClientEnded(Result<String, String>),
-    /// The last run of a kernel, which may be from long ago.
-    Measured {
-        kernel: PathBuf,
-        results: Box<RunResults>,
-        is_new: bool,
-    },
+    ClientEnded(ClientEnd),
+    /// Something went wrong that belongs to no command.
     Trouble(String),
 }
 
 pub type Listener = Arc<dyn Fn(Update) + Send + Sync>;
 
-pub struct Live(mpsc::UnboundedSender<session::Message>, Keeper);
+pub struct Live {
+    session: mpsc::UnboundedSender<Message>,
+    recovery: RecoveryWriter,
+}
 
 impl Live {
-    /// Returns at once. Updates come from other threads, and never one about a text that has since been replaced.
+    /// Returns at once. `listener` is called from other threads.
     pub fn start(workspace: Workspace, runtime: &Runtime, listener: Listener) -> Self {
         crate::jobs::put_keys_first();
         let (sender, messages) = mpsc::unbounded_channel();
-        runtime.handle().spawn(session::run(
-            workspace,
-            listener.clone(),
-            sender.clone(),
-            messages,
-        ));
-        Self(sender, Keeper::start(listener))
-    }
-
-    /// Is carried out even if the workbench ends now.
-    pub fn keep(&self, order: Recovery) {
-        self.1.order(order);
+        let session = Session::new(workspace, listener.clone(), sender.clone());
+        runtime.handle().spawn(session.run(messages));
+        Self {
+            session: sender,
+            recovery: RecoveryWriter::start(listener),
+        }
     }
 
     pub fn send(&self, command: Command) {
-        let _ = self.0.send(session::Message::Command(command));
+        match command {
+            Command::Recovery(order) => self.recovery.send(order),
+            command => _ = self.session.send(Message::Command(command)),
+        }
     }
 }

@@ -1,0 +1,177 @@
+//! Draws lines of a document with their tokens, matches, problems and decoded words.
+
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::Span;
+
+use super::Problems;
+use crate::text::{self, Tone, bar};
+use crate::tui::canvas::{Canvas, Spans, clipped, width_of};
+use crate::tui::editor::Window;
+use crate::tui::editor::columns::Aside;
+use crate::tui::styled_text::{Highlight, coloured_part};
+use crate::workspace::Document;
+
+/// A message is shown beside its line only if this many columns are free.
+const ROOM_FOR_MESSAGE: usize = 16;
+/// Decoded instructions start after this, at a multiple of [`DECODED_STOP`], so that they line up.
+const TWO_WORDS: &str = ".long 0x00000000, 0x00000000";
+const DECODED_STOP: usize = 4;
+const PRESSURE_WIDTH: usize = 12;
+
+/// What is shown beside the text, on request.
+#[derive(Clone, Copy, Default)]
+pub struct Decorations {
+    /// Each expression that names registers is followed by them.
+    pub shows_values: bool,
+    pub shows_pressure: bool,
+}
+
+fn digits_of_last_line(document: &Document) -> usize {
+    document.text().line_count().to_string().len()
+}
+
+impl Decorations {
+    /// The columns of a problem's mark, the line number, a blank and the register pressure.
+    pub fn gutter_width(self, document: &Document) -> usize {
+        let pressure = if self.shows_pressure {
+            PRESSURE_WIDTH
+        } else {
+            0
+        };
+        1 + digits_of_last_line(document) + 1 + pressure
+    }
+
+    pub fn asides(self, document: &Document, line: usize, text: &str) -> Vec<Aside> {
+        let mut asides = Vec::new();
+        if self.shows_values {
+            for (byte, registers) in document.computed_registers(line, text) {
+                asides.push(Aside {
+                    byte,
+                    text: format!("={registers}"),
+                });
+            }
+        }
+        asides
+    }
+}
+
+pub struct CodeLines<'a> {
+    pub document: &'a Document,
+    pub window: &'a Window,
+    pub problems: &'a Problems,
+    pub decorations: Decorations,
+}
+
+impl CodeLines<'_> {
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, has_focus: bool) {
+        let scroll = self.window.scroll;
+        let width =
+            usize::from(area.width).saturating_sub(self.decorations.gutter_width(self.document));
+        for index in 0..usize::from(area.height) {
+            let Some(line) = self.window.line_at(scroll.top + index) else {
+                break;
+            };
+            let is_current = scroll.top + index == scroll.cursor;
+            let code = self.code(canvas, line, width);
+            let free = width.saturating_sub(width_of(&code) + 1);
+            let mut spans = self.gutter(canvas, line, is_current);
+            spans.extend(code);
+            if free >= ROOM_FOR_MESSAGE
+                && let Some(gravest) = self.problems.on_line(line).next()
+            {
+                let mark = canvas.styles.severity(gravest.severity);
+                let message = format!("{} {}", mark.symbol, gravest.message);
+                spans.extend([" ".into(), clipped(&message, free, mark.style)]);
+            }
+            if is_current && has_focus {
+                canvas.shade_row(area, index, canvas.styles.current_line);
+            }
+            canvas.row(area, index, spans);
+        }
+    }
+
+    fn gutter(&self, canvas: &Canvas<'_>, line: usize, is_current: bool) -> Spans {
+        let styles = canvas.styles;
+        let mark = match self.problems.on_line(line).next() {
+            Some(gravest) => styles.severity(gravest.severity).span(),
+            None => " ".into(),
+        };
+        let digits = digits_of_last_line(self.document);
+        let number_style = if is_current {
+            styles.accent.bold()
+        } else {
+            styles.faint
+        };
+        let mut spans = vec![
+            mark.patch_style(Style::new().bold()),
+            Span::styled(format!("{line:>digits$}"), number_style),
+            " ".into(),
+        ];
+        if self.decorations.shows_pressure {
+            match self.pressure(line) {
+                Some(text) => spans.extend(canvas.toned(Tone::Faint, &text, PRESSURE_WIDTH)),
+                None => spans.push(" ".repeat(PRESSURE_WIDTH).into()),
+            }
+        }
+        spans
+    }
+
+    /// The live VGPRs as a figure and a bar, and the live SGPRs.
+    fn pressure(&self, line: usize) -> Option<String> {
+        let newest = self.document.analysis()?;
+        let pressure = newest.analysis.pressure.as_ref()?;
+        let live = pressure.live_on(self.document.line_then(newest.version, line))?;
+        let bar = bar(live.vgprs.into(), pressure.declared_vgprs().into(), 4);
+        Some(format!("{:>3}{bar}{:>3}s ", live.vgprs, live.sgprs))
+    }
+
+    fn code(&self, canvas: &Canvas<'_>, line: usize, width: usize) -> Spans {
+        let buffer = self.document.text();
+        let whole = buffer.line_span(line);
+        // A character has at most four bytes, so this covers the window however long the line is.
+        let end = whole.end.min(whole.start + 4 * (self.window.left + width));
+        let text = buffer.slice(text::Span::new(whole.start, end));
+        let start = coloured_part(&text);
+
+        let mut highlights = canvas.token_highlights(&self.document.tokens(line, start));
+        highlights.extend(self.underlines(canvas, line, &text));
+        highlights.extend(canvas.match_highlights(start));
+        if let Some(selection) = self.window.selection(buffer) {
+            let in_line = |offset: usize| offset.saturating_sub(whole.start);
+            highlights.push(Highlight {
+                bytes: text::Span::new(in_line(selection.start), in_line(selection.end)),
+                style: canvas.styles.selected,
+            });
+        }
+        let asides = self.decorations.asides(self.document, line, start);
+        let mut spans = canvas.columns_of(&text, &asides, &highlights, self.window.left, width);
+
+        if let Some(decoded) = self.document.decoded(line, start) {
+            let used = width_of(&spans);
+            let column = used.max(TWO_WORDS.len()).next_multiple_of(DECODED_STOP);
+            spans.push(canvas.faint(" ".repeat(column - used) + "│ "));
+            spans.extend(canvas.assembly(&decoded, width.saturating_sub(column + 2)));
+        }
+        spans
+    }
+
+    fn underlines(&self, canvas: &Canvas<'_>, line: usize, text: &str) -> Vec<Highlight> {
+        let byte_of = |column: usize| {
+            text.char_indices()
+                .nth(column - 1)
+                .map_or(text.len(), |(byte, _)| byte)
+        };
+        let mut underlines = Vec::new();
+        for problem in self.problems.on_line(line) {
+            let column = problem.location.column;
+            underlines.push(Highlight {
+                bytes: text::Span::new(byte_of(column), byte_of(column + problem.location.width())),
+                style: canvas.styles.severity(problem.severity).style.underlined(),
+            });
+        }
+        // The gravest problem comes first, and must lie on top.
+        underlines.reverse();
+        underlines
+    }
+}

@@ -1,0 +1,316 @@
+//! What a front can ask of a live session, and the answers.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::jobs::{JobKey, Report};
+use super::search::search;
+use super::session::Session;
+use super::{Matches, Replacement, Update};
+use crate::driver::{Baseline, Loaded, Proposal, Transform, extract};
+use crate::ide::{self, Cursor, Index, Question};
+use crate::inspect::{BuiltKernel, Disassembly, Inspection};
+use crate::isa::Target;
+use crate::jobs::blocking;
+use crate::kernel::name_of;
+use crate::store::{self, folder_of};
+use crate::tensile::Setting;
+use crate::text::{Edit, Page};
+use crate::workspace::{Parsed, ShortName, Snapshot, Workspace};
+
+/// The front chooses it, and never uses one twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RequestId(pub u64);
+
+#[derive(Clone, Debug)]
+pub enum Request {
+    Ask {
+        snapshot: Snapshot,
+        question: Question,
+        offset: usize,
+    },
+    Search {
+        snapshot: Snapshot,
+        query: String,
+    },
+    Replace(Snapshot, Replacement),
+    EffectiveConfig(Snapshot),
+    /// Compares the file's text with the document's.
+    UnsavedChanges {
+        snapshot: Snapshot,
+        on_disk: Arc<Parsed>,
+    },
+    /// This also starts an assembler, which makes the first keystroke as quick as the others.
+    Mnemonics(Arc<Parsed>, Target),
+    InspectDraft(Snapshot),
+    /// Opens the last build of the library that this kernel goes into.
+    InspectLibrary(Snapshot),
+    InspectFile(PathBuf),
+    /// The unsaved text of the `open` document may be the kernel's source.
+    Disassemble {
+        kernel: BuiltKernel,
+        open: Option<Snapshot>,
+    },
+    CompareDraft(Baseline, Snapshot),
+    CompareFile(Baseline, PathBuf),
+    Propose(Snapshot, Transform),
+    /// Writes a source for the kernel beside the other kernels.
+    LiftBuilt(BuiltKernel),
+    NewKernel {
+        name: String,
+        target: Target,
+    },
+    /// `indices` lead from the root to the part that is written.
+    Extract {
+        inspection: Arc<Inspection>,
+        indices: Vec<usize>,
+        folder: PathBuf,
+    },
+}
+
+#[derive(Debug)]
+pub enum Answer {
+    Ide(ide::Answer),
+    Matches(Matches),
+    /// The edits go from the last place to the first, so that none moves the next.
+    Edits(Vec<Edit>),
+    EffectiveConfig(Vec<Setting>),
+    Difference(Page),
+    Mnemonics(Target, Vec<String>),
+    Inspection {
+        inspection: Arc<Inspection>,
+        short_names: HashMap<String, ShortName>,
+    },
+    Disassembly(Box<Disassembly>),
+    Proposal {
+        proposal: Box<Proposal>,
+        preview: Page,
+    },
+    WroteKernel(PathBuf),
+    Extracted {
+        files: usize,
+        folder: PathBuf,
+    },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RequestError {
+    #[error("cancelled")]
+    Cancelled,
+    #[error("{0:#}")]
+    Failed(anyhow::Error),
+}
+
+impl Session {
+    pub fn start_request(&mut self, id: RequestId, request: Request) {
+        let mut answerer = Answerer {
+            workspace: self.workspace.clone(),
+            namesake: None,
+        };
+        if let Request::Disassemble { kernel, .. } = &request {
+            let listed = self.folder.kernels().unwrap_or_default();
+            answerer.namesake = listed
+                .iter()
+                .find(|path| name_of(path) == kernel.name())
+                .cloned();
+        }
+        self.jobs.start(JobKey::Request(id), |reporter| async move {
+            let answer = answerer.answer(request).await.map_err(RequestError::Failed);
+            reporter.send(Report::LastUpdate(Update::Answered(id, answer)));
+        });
+    }
+
+    pub fn cancel_request(&mut self, id: RequestId) {
+        if self.jobs.cancel(&JobKey::Request(id)) {
+            self.update(Update::Answered(id, Err(RequestError::Cancelled)));
+        }
+    }
+}
+
+struct Answerer {
+    workspace: Workspace,
+    /// The listed file that has the name of the kernel to disassemble.
+    namesake: Option<PathBuf>,
+}
+
+impl Answerer {
+    async fn answer(&self, request: Request) -> Result<Answer> {
+        let driver = &self.workspace.driver;
+        Ok(match request {
+            Request::Ask {
+                snapshot,
+                question,
+                offset,
+            } => {
+                let loaded = self.load(&snapshot).await;
+                Answer::Ide(blocking(move || ask(&loaded, snapshot, &question, offset)).await)
+            }
+            Request::Search { snapshot, query } => {
+                Answer::Matches(blocking(move || search(&snapshot, &query)).await?)
+            }
+            Request::Replace(snapshot, replacement) => {
+                Answer::Edits(blocking(move || replacement.edits(&snapshot.text)).await?)
+            }
+            Request::EffectiveConfig(snapshot) => {
+                match self.load(&snapshot).await.effective_config() {
+                    Some(settings) => Answer::EffectiveConfig(settings),
+                    None => Answer::Ide(ide::Answer::Nothing("this kernel has no config".into())),
+                }
+            }
+            Request::UnsavedChanges { snapshot, on_disk } => {
+                Answer::Difference(blocking(move || unsaved_changes(&snapshot, &on_disk)).await)
+            }
+            Request::Mnemonics(parsed, target) => {
+                driver.check_lines(&parsed.loaded, &[]).await;
+                let mnemonics = driver.mnemonics(&target).await;
+                Answer::Mnemonics(target, mnemonics)
+            }
+            Request::InspectDraft(snapshot) => {
+                let loaded = self.load(&snapshot).await;
+                with_short_names(driver.inspect_source(&loaded).await?).await
+            }
+            Request::InspectLibrary(snapshot) => {
+                let loaded = self.load(&snapshot).await;
+                let library = driver.last_library_of(&loaded, &self.workspace.out_folder())?;
+                with_short_names(driver.inspect(&library).await?).await
+            }
+            Request::InspectFile(path) => with_short_names(driver.inspect(&path).await?).await,
+            Request::Disassemble { kernel, open } => {
+                let source = self.likely_source(open).await;
+                Answer::Disassembly(driver.disassemble(&kernel, source.as_ref()).await?.into())
+            }
+            Request::CompareDraft(baseline, snapshot) => {
+                self.compare_draft(&baseline, &snapshot).await?
+            }
+            Request::CompareFile(baseline, path) => {
+                let comparison = driver.compare_file(&baseline, &path, None).await?;
+                Answer::Difference(comparison.page(false))
+            }
+            Request::Propose(snapshot, transform) => self.propose(&snapshot, &transform).await?,
+            Request::LiftBuilt(kernel) => Answer::WroteKernel(self.lift_built(&kernel).await?),
+            Request::NewKernel { name, target } => {
+                let path = self.beside_kernels(&name);
+                Answer::WroteKernel(driver.new_kernel(&path, &target, false).await?)
+            }
+            Request::Extract {
+                inspection,
+                indices,
+                folder,
+            } => blocking(move || extract_part(&inspection, &indices, folder)).await?,
+        })
+    }
+
+    async fn load(&self, snapshot: &Snapshot) -> Arc<Loaded> {
+        let driver = self.workspace.driver.clone();
+        let snapshot = snapshot.clone();
+        blocking(move || snapshot.parse(&driver).loaded.clone()).await
+    }
+
+    /// The kernel's namesake, with its unsaved edits if it is open, or else the open document.
+    async fn likely_source(&self, open: Option<Snapshot>) -> Option<Arc<Loaded>> {
+        if let Some(path) = &self.namesake
+            && open.as_ref().is_none_or(|open| open.path != *path)
+        {
+            return Some(self.workspace.driver.load(path).await);
+        }
+        Some(self.load(&open?).await)
+    }
+
+    async fn compare_draft(&self, baseline: &Baseline, snapshot: &Snapshot) -> Result<Answer> {
+        let mut name = snapshot.path.display().to_string();
+        if snapshot.is_modified {
+            name += ", with unsaved edits";
+        }
+        let loaded = self.load(snapshot).await;
+        let comparison = self
+            .workspace
+            .driver
+            .compare_source(baseline, loaded, name)
+            .await?;
+        Ok(Answer::Difference(comparison.page(true)))
+    }
+
+    async fn propose(&self, snapshot: &Snapshot, transform: &Transform) -> Result<Answer> {
+        let loaded = self.load(snapshot).await;
+        let proposal = self
+            .workspace
+            .driver
+            .propose(loaded, transform, None)
+            .await?;
+        let with_preview = move || Answer::Proposal {
+            preview: proposal.preview(),
+            proposal: proposal.into(),
+        };
+        Ok(blocking(with_preview).await)
+    }
+
+    async fn lift_built(&self, kernel: &BuiltKernel) -> Result<PathBuf> {
+        let path = self.beside_kernels(&format!("{}.s", kernel.name()));
+        let lifted = self
+            .workspace
+            .driver
+            .lift_built(kernel, &path)
+            .await
+            .context("refused")?;
+        store::create(&path, lifted.text.as_bytes())
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(path)
+    }
+
+    fn beside_kernels(&self, file_name: &str) -> PathBuf {
+        let folder = match self.workspace.roots.first() {
+            Some(root) if root.is_dir() => root,
+            Some(file) => folder_of(file),
+            None => Path::new("."),
+        };
+        store::as_listed(&folder.join(file_name))
+    }
+}
+
+fn ask(loaded: &Loaded, snapshot: Snapshot, question: &Question, offset: usize) -> ide::Answer {
+    let new_index = || Arc::new(Index::new(&loaded.kernel.source, &loaded.includes.sources));
+    let cursor = Cursor {
+        kernel: &loaded.kernel,
+        table: loaded.table(),
+        index: &snapshot.index.unwrap_or_else(new_index),
+        code: snapshot.code.as_deref(),
+        offset,
+    };
+    cursor.answer(question)
+}
+
+fn unsaved_changes(snapshot: &Snapshot, on_disk: &Parsed) -> Page {
+    let mut page = Page::new("Unsaved changes");
+    page.add_difference(on_disk.source().text(), &snapshot.text.text());
+    page
+}
+
+async fn with_short_names(inspection: Inspection) -> Answer {
+    blocking(move || {
+        if inspection.source.is_some() {
+            // The C++ grammar compiles its patterns on first use, which would hold up a frame.
+            crate::highlight::cpp_tokens("EmbedData<A<B, C>> D(\"key\", {0x00, 0x01});");
+            crate::highlight::cpp_tokens("0x00, 0x01});");
+        }
+        let names = Vec::from_iter(inspection.kernel_names());
+        let short_names = ShortName::for_all(&names);
+        Answer::Inspection {
+            inspection: inspection.into(),
+            short_names: names.into_iter().zip(short_names).collect(),
+        }
+    })
+    .await
+}
+
+fn extract_part(inspection: &Inspection, indices: &[usize], folder: PathBuf) -> Result<Answer> {
+    let mut part = &inspection.root;
+    for &index in indices {
+        // The rows of a master library are no parts, so the library itself is written for them.
+        part = part.children.get(index).unwrap_or(part);
+    }
+    let files = extract(&[part], &folder)?.len();
+    Ok(Answer::Extracted { files, folder })
+}
