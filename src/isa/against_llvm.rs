@@ -8,7 +8,10 @@ use std::io::Write;
 use std::process::{Command, Output, Stdio};
 use std::sync::LazyLock;
 
-use super::{Class, Instruction, Operation, PROBE_SIZE, Registers, Target, Trait, opcode_probes};
+use super::{
+    Class, Instruction, Operand, Operation, PROBE_SIZE, Registers, Role, Target, Trait,
+    opcode_probes,
+};
 
 const TARGETS: [&str; 9] = [
     "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1200", "gfx1250",
@@ -301,4 +304,95 @@ fn the_table_knows_which_opcodes_use_8_bit_floats() {
             );
         }
     }
+}
+
+/// Whether LLVM's registers for an operand are what its role and its type need.
+fn fits_type(ours: &Instruction, index: usize, registers: Registers) -> bool {
+    let operand_type = ours.types[index];
+    let is_per_lane = registers.is_per_lane();
+    match operand_type.role {
+        Role::Address => is_per_lane,
+        Role::Data => is_per_lane == (ours.class != Class::ScalarMemory),
+        Role::Base | Role::LaneMask | Role::MaskResult => !is_per_lane && registers.count <= 2,
+        Role::Descriptor => !is_per_lane && registers.count >= 4,
+        Role::Offset => !is_per_lane && registers.count == 1,
+        Role::Immediate => false,
+        Role::Result | Role::Source => {
+            let Some(element) = operand_type.element else {
+                return true;
+            };
+            let values = if ours.has(Trait::Packed) { 2 } else { 1 };
+            let words = (values * element.bits()).div_ceil(32);
+            registers.count == words || (registers.count > words && holds_many_values(ours))
+        }
+    }
+}
+
+fn holds_many_values(ours: &Instruction) -> bool {
+    let converts_many = matches!(
+        ours.operation(),
+        Operation::ConvertPair
+            | Operation::ConvertScaled(_)
+            | Operation::ConvertScaledRandomly(_)
+            | Operation::LookUpPacked
+            | Operation::SumOfDifferences
+    );
+    converts_many || ours.class == Class::Matrix || ours.is_counted()
+}
+
+#[test]
+fn each_operand_has_the_registers_that_its_type_needs() {
+    let mut wrong = BTreeSet::new();
+    for sample in TARGETS.into_iter().flat_map(legal_samples) {
+        let ours = &sample.ours;
+        for (index, operand) in ours.operands.iter().enumerate() {
+            if let Some(registers) = operand.registers()
+                && !fits_type(ours, index, registers)
+            {
+                wrong.insert(format!("{}: {:?} {index}", ours.text, ours.types[index]));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_constant_is_a_literal_if_it_takes_a_word_of_its_own() {
+    let constants = [
+        "0",
+        "64",
+        "65",
+        "-16",
+        "-17",
+        "0x40",
+        "1.0",
+        "1.5",
+        "0.15915494",
+    ];
+    let starts = [
+        "s_mov_b32 s0,",
+        "s_mov_b64 s[0:1],",
+        "v_mov_b32 v0,",
+        "v_rcp_f16 v0,",
+        "s_movk_i32 s0,",
+    ];
+    let mut input = String::new();
+    for start in starts {
+        for constant in constants {
+            input += &format!("{start} {constant}\n");
+        }
+    }
+    let flags = ["-triple=amdgcn-amd-amdhsa", "--show-encoding"];
+    let listing = String::from_utf8(run("llvm-mc-22", "gfx942", &flags, &input).stdout).unwrap();
+    let mut literals = 0;
+    for line in listing.lines() {
+        let Some((text, bytes)) = line.split_once("; encoding:") else {
+            continue;
+        };
+        let ours = Instruction::new(text, &[], super::Family::Gfx942, 64);
+        let is_literal = matches!(ours.operands[1], Operand::Literal(_));
+        assert_eq!(is_literal, bytes.split(',').count() == 8, "{text}");
+        literals += usize::from(is_literal);
+    }
+    assert!(literals >= 8, "{listing}");
 }

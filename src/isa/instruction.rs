@@ -4,6 +4,7 @@ use super::counters::{self, Counter, Returns};
 use super::matrix::Matrix;
 use super::modifiers::Modifiers;
 use super::opcode::DUAL_ISSUE;
+use super::roles::{OperandType, Role, operand_types};
 use super::{
     Class, Condition, Control, Element, Family, Opcode, Operand, Operation, RegisterSet, Registers,
     Trait, effects, operand,
@@ -25,6 +26,8 @@ pub struct Instruction {
     pub control: Control,
     /// Those written come first. A dual-issue pair has both destinations, then all sources.
     pub operands: Vec<Operand>,
+    /// There is one of these for each operand.
+    pub types: Vec<OperandType>,
     /// This many of the operands are written.
     pub destinations: usize,
     pub modifiers: Modifiers,
@@ -84,6 +87,7 @@ impl Instruction {
             class: opcode.class,
             control: Control::Next,
             operands,
+            types: Vec::new(),
             destinations: 0,
             modifiers,
             reads: RegisterSet::default(),
@@ -95,6 +99,17 @@ impl Instruction {
             waits: Vec::new(),
         };
         instruction.destinations = effects::destinations(&instruction, family);
+        instruction.types = operand_types(&instruction);
+        for (operand, OperandType { role, .. }) in
+            instruction.operands.iter_mut().zip(&instruction.types)
+        {
+            // The fields of an encoding are printed in hex too, and are no literals.
+            if let Operand::Literal(number) = *operand
+                && *role != Role::Source
+            {
+                *operand = Operand::Integer(number);
+            }
+        }
         instruction.reads = effects::reads(&instruction, wave_size);
         instruction.writes = effects::writes(&instruction, wave_size);
         instruction.merges = effects::merges(&instruction);
@@ -112,11 +127,11 @@ impl Instruction {
         if second.operation() == Operation::Unknown {
             return second;
         }
-        let (first_results, first_sources) = first.operands.split_at(first.destinations);
-        let (second_results, second_sources) = second.operands.split_at(second.destinations);
         let mut pair = first.clone();
         pair.opcode = &DUAL_ISSUE;
-        pair.operands = [first_results, second_results, first_sources, second_sources].concat();
+        let splits = [first.destinations, second.destinations];
+        pair.operands = results_first([&first.operands, &second.operands], splits);
+        pair.types = results_first([&first.types, &second.types], splits);
         pair.destinations += second.destinations;
         pair.reads.add(&second.reads);
         pair.writes.add(&second.writes);
@@ -186,6 +201,16 @@ impl Instruction {
         self.has(Trait::LdsDma) || (self.is_vector_memory() && self.modifiers.lds)
     }
 
+    /// Returns the first operand that has this role.
+    pub fn operand_for(&self, role: Role) -> Option<&Operand> {
+        let index = self.types.iter().position(|one| one.role == role)?;
+        self.operands.get(index)
+    }
+
+    pub fn registers_for(&self, role: Role) -> Option<Registers> {
+        self.operand_for(role)?.registers()
+    }
+
     pub fn register_operand(&self, index: usize) -> Option<Registers> {
         self.operands.get(index)?.registers()
     }
@@ -214,6 +239,13 @@ impl Instruction {
             .iter()
             .any(|operand| operand.name() == Some(name))
     }
+}
+
+/// Joins the lists of a pair's halves, each of which starts with so many results.
+fn results_first<T: Clone>(halves: [&[T]; 2], results: [usize; 2]) -> Vec<T> {
+    let (first_results, first_sources) = halves[0].split_at(results[0]);
+    let (second_results, second_sources) = halves[1].split_at(results[1]);
+    [first_results, second_results, first_sources, second_sources].concat()
 }
 
 #[cfg(test)]

@@ -13,8 +13,12 @@ pub enum Operand {
         /// For `v1.l` and `v1.h`, this says whether it is the high half.
         high_half: Option<bool>,
     },
+    /// An inline constant, or a field of the encoding.
     Integer(i64),
+    /// An inline constant.
     Float(f64),
+    /// These bits follow the instruction, in a word of their own.
+    Literal(i64),
     /// It is written `off` or `null`.
     Absent,
     /// It is a word such as `hwreg(HW_REG_MODE)`, `vmcnt(0)` or `src_shared_base`.
@@ -52,7 +56,13 @@ impl Operand {
         let literal = argument_of("lit", written).or_else(|| argument_of("lit64", written));
         let mut text = literal.unwrap_or(written);
         if let Some(number) = integer(text) {
-            return Self::Integer(number);
+            // The disassembler prints inline integers in decimal.
+            let is_literal = literal.is_some() || text.starts_with("0x");
+            return if is_literal {
+                Self::Literal(number)
+            } else {
+                Self::Integer(number)
+            };
         }
         let negated = unwrap_call(&mut text, "neg") || text.starts_with('-');
         text = text.trim_start_matches('-');
@@ -92,7 +102,7 @@ impl Operand {
 
     pub fn integer(&self) -> Option<i64> {
         match self {
-            Self::Integer(number) => Some(*number),
+            Self::Integer(number) | Self::Literal(number) => Some(*number),
             _ => None,
         }
     }

@@ -134,6 +134,7 @@ pub enum Operation {
     /// It rounds stochastically.
     ConvertRandomly,
     ConvertPair,
+    ConvertPairRandomly,
     PackNormalized,
     PackIntoByte,
     PackSaturated,

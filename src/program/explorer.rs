@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::values::{Value, Values};
 use super::{Fault, Flow, Program, Routine};
 use crate::codeobj::SectionOffset;
-use crate::isa::{Class, Control, Instruction, Operation, Registers};
+use crate::isa::{Class, Control, Instruction, Operation, Registers, Role};
 
 /// `entries` are the indices of instructions, and `arguments` holds the address of the kernel's
 /// arguments there.
@@ -296,10 +296,10 @@ fn argument_offset(load: &Instruction, values: &Values) -> Option<i64> {
     if !load.is_scalar_pointer_load() {
         return None;
     }
-    let Value::Arguments(base) = values.of(load.operands.get(1)?)? else {
+    let Value::Arguments(base) = values.of(load.operand_for(Role::Base)?)? else {
         return None;
     };
-    let Value::Constant(offset) = values.of(load.operands.get(2)?)? else {
+    let Value::Constant(offset) = values.of(load.operand_for(Role::Offset)?)? else {
         return None;
     };
     Some(i64::from(base as i32) + i64::from(offset as i32) + load.modifiers.offset)

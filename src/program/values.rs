@@ -105,7 +105,9 @@ impl Values {
 
     pub fn of(&self, operand: &Operand) -> Option<Value> {
         match operand {
-            Operand::Integer(number) => Some(Value::Constant(*number as u32)),
+            Operand::Integer(number) | Operand::Literal(number) => {
+                Some(Value::Constant(*number as u32))
+            }
             Operand::Absent => Some(Value::Constant(0)),
             other => self.get(other.registers()?).cloned(),
         }

@@ -2,7 +2,7 @@
 
 use super::{Kind, Pair};
 use crate::isa::modifiers::{BitList, Part};
-use crate::isa::{Class, Feature, Instruction, Operand, Operation, Registers, Trait};
+use crate::isa::{Class, Feature, Instruction, Operation, Registers, Role, Trait};
 
 impl Pair<'_> {
     pub(super) fn after_valu(&mut self) {
@@ -82,7 +82,7 @@ impl Pair<'_> {
         let exec = self.fresh_exec();
 
         // The guide asks for no wait before a carry or a lane mask, though LLVM pads there too.
-        let mask = lane_mask(second);
+        let mask = second.registers_for(Role::LaneMask);
         let scalars = second
             .source_operands()
             .filter(|source| !source.is_per_lane());
@@ -119,13 +119,6 @@ fn selects_lane(instruction: &Instruction) -> bool {
         instruction.operation(),
         Operation::ReadLane | Operation::WriteLane
     )
-}
-
-fn lane_mask(instruction: &Instruction) -> Option<Registers> {
-    if !instruction.has(Trait::TakesLaneMask) {
-        return None;
-    }
-    instruction.operands.last().and_then(Operand::registers)
 }
 
 /// Whether the opcode, SDWA or `op_sel` puts the result in other bits than the lowest.

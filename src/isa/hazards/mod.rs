@@ -6,7 +6,7 @@ mod after_valu;
 
 use super::matrix::Unit;
 use super::{
-    Class, Family, Feature, Instruction, Operand, Operation, RegisterSet, Registers, Trait,
+    Class, Family, Feature, Instruction, Operand, Operation, RegisterSet, Registers, Role, Trait,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -294,14 +294,11 @@ fn wide_store_data(store: &Instruction) -> Option<Registers> {
     if !has_data || store.has(Trait::Image) {
         return None;
     }
-    let data = if store.has(Trait::Buffer) {
-        let has_offset_register = store.operands.last()?.registers().is_some();
-        if has_offset_register {
-            return None;
-        }
-        store.register_operand(0)?
-    } else {
-        store.register_operand(store.destinations + 1)?
-    };
+    if store.registers_for(Role::Offset).is_some() {
+        return None;
+    }
+    let data = store
+        .registers_for(Role::Data)
+        .or(store.registers_for(Role::Result))?;
     (data.count > 2 && data.is_per_lane()).then_some(data)
 }

@@ -149,7 +149,7 @@ pub const CONVERSIONS: &[Row] = rows! {
     1 ConvertNormalized "cvt_norm_{i16,u16}_f16";
     1 ConvertOffset     "cvt_off_f32_i4";
     1 ConvertRandomly   "cvt_sr_{f16,bf16}_f32 cvt_sr_{fp8,bf8}_{f16,f32}" Merges;
-    1 ConvertRandomly   "cvt_sr_pk_{f16,bf16}_f32" Packed;
+    1 ConvertPairRandomly "cvt_sr_pk_{f16,bf16}_f32";
     1 ConvertPair       "cvt_pk_{f16,bf16,i16,u16}_f32 cvt_pk_{i16_i32,u16_u32}
                          cvt_pk_{f16,f32}_{fp8,bf8}";
     1 ConvertPair       "cvt_pk_{fp8,bf8}_{f16,f32}" Merges;

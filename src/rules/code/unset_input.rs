@@ -4,6 +4,7 @@ use crate::codeobj::Input;
 use crate::diagnostic::{Rule, Severity};
 use crate::isa::{
     Class, Element, Family, Feature, File, Instruction, Logic, Operation, RegisterSet, Registers,
+    Role,
 };
 use crate::program::{Flow, FlowState, Routine, Solution};
 
@@ -147,7 +148,7 @@ fn scalar_fault(
     misses_arguments: bool,
 ) -> Option<Fault> {
     let is_base =
-        instruction.is_scalar_pointer_load() && instruction.register_operand(1) == Some(read);
+        instruction.is_scalar_pointer_load() && instruction.registers_for(Role::Base) == Some(read);
     let pointer = code.descriptor.kernarg_pointer();
     if is_base && pointer.is_none() && !may_hold_pointer(code, read) {
         let message = format!("{read} is not the argument pointer: {POINTER} is not enabled");
