@@ -204,3 +204,19 @@ fn advice_about_lds_counts_in_the_hardwares_blocks() {
         (&json!(5), &json!(4))
     );
 }
+
+#[test]
+fn a_move_is_known_as_repeated_however_many_others_come_between() {
+    let mut body = String::from("s_mov_b32 s4, 7\n");
+    for register in 0..64 {
+        body += &format!("v_mov_b32 v{register}, s4\nv_accvgpr_write_b32 a{register}, 0\n");
+    }
+    body += "s_mov_b32 s4, 7 // again\ns_endpgm";
+    let (text, found) = analysed("gfx942", &body, &[]);
+    let hints = found["hints"].as_array().unwrap();
+    let repeated = hints
+        .iter()
+        .find(|hint| hint["rule"] == "repeated-move")
+        .unwrap();
+    assert_eq!(repeated["line"], line_of(&text, "// again"));
+}

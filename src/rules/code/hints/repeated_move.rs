@@ -1,5 +1,7 @@
+use foldhash::HashMap;
+
 use crate::diagnostic::{Rule, Severity};
-use crate::isa::{Instruction, Operation};
+use crate::isa::{Instruction, Operation, Registers};
 use crate::program::Blocks;
 use crate::rules::code::reports::Cause;
 use crate::rules::code::{Code, Reports};
@@ -12,43 +14,53 @@ pub static RULE: Rule = Rule {
         `exec` has been written since.",
 };
 
-/// Only the last so many moves are remembered, which keeps the cost of an instruction constant.
-const MAX_MOVES: usize = 64;
-
 pub fn check(code: &Code<'_>, blocks: &Blocks, reports: &mut Reports) {
     let program = code.program;
     for block in &blocks.ranges {
-        let mut moves: Vec<usize> = Vec::new();
+        let mut last_move_of_kind: HashMap<usize, usize> = HashMap::default();
+        let mut last_writer: HashMap<Registers, usize> = HashMap::default();
         for index in block.clone() {
             let instruction = &program[index];
-            let same = moves
-                .iter()
-                .find(|&&earlier| program.kind(earlier) == program.kind(index));
-            if let Some(&earlier) = same
-                && !program.is_unresolved(index)
-            {
-                let text = &instruction.text;
-                let message = format!("`{text}` repeats the move at {}", code.place(earlier));
-                reports.add_with(
-                    Cause::Alike(text.clone()),
-                    code.finding(&RULE, index, message),
-                );
-                continue;
-            }
-            moves.retain(|&earlier| !undoes(instruction, &program[earlier]));
-            if is_repeatable_move(instruction) {
-                if moves.len() > MAX_MOVES {
-                    moves.remove(0);
+            if is_repeatable_move(instruction) && !program.is_unresolved(index) {
+                if let Some(&earlier) = last_move_of_kind.get(&program.kind(index))
+                    && still_holds(instruction, earlier, &last_writer)
+                {
+                    let text = &instruction.text;
+                    let message = format!("`{text}` repeats the move at {}", code.place(earlier));
+                    reports.add_with(
+                        Cause::Alike(text.clone()),
+                        code.finding(&RULE, index, message),
+                    );
+                    continue;
                 }
-                moves.push(index);
+                last_move_of_kind.insert(program.kind(index), index);
+            }
+            for register in instruction
+                .writes
+                .runs()
+                .into_iter()
+                .flat_map(Registers::each)
+            {
+                last_writer.insert(register, index);
             }
         }
     }
 }
 
-/// Whether `later` changes what `earlier` read or wrote.
-fn undoes(later: &Instruction, earlier: &Instruction) -> bool {
-    later.writes.intersects(&earlier.reads) || later.writes.intersects(&earlier.writes)
+/// Whether nothing that a move reads or writes has been written since it ran at `earlier`.
+fn still_holds(
+    moved: &Instruction,
+    earlier: usize,
+    last_writer: &HashMap<Registers, usize>,
+) -> bool {
+    let mut used = moved.reads;
+    used.add(&moved.writes);
+    let mut registers = used.runs().into_iter().flat_map(Registers::each);
+    registers.all(|register| {
+        last_writer
+            .get(&register)
+            .is_none_or(|&writer| writer <= earlier)
+    })
 }
 
 /// Whether it is a move that gives the same value each time. A named source, such as a clock, may
