@@ -1,5 +1,5 @@
-//! `cargo bench --bench estimate -- FOLDER`: the estimated cycles of each main loop, beside llvm-mca's and beside
-//! what the matrix instructions alone take.
+//! `cargo bench --bench estimate -- FOLDER` gives the estimated cycles of each main loop, beside
+//! llvm-mca's and beside what the matrix instructions alone take.
 
 mod support;
 
@@ -7,94 +7,88 @@ use std::path::Path;
 
 use support::{Sample, json, llvm};
 
-/// The estimate, the bound, and llvm-mca's figure. Absent without a main loop of matrix instructions, or if llvm-mca
-/// crashes on it.
-fn cycles(sample: &Sample, kernel: &Path) -> Option<[f64; 3]> {
+/// The cycles of one trip round a loop.
+struct Cycles {
+    estimate: f64,
+    /// The matrix instructions alone take this long.
+    bound: f64,
+    llvm_mca: f64,
+}
+
+/// Returns nothing if llvm-mca crashes.
+fn total_by_llvm_mca(sample: &Sample, code: &Path, trips: &str) -> Option<f64> {
+    let mut command = llvm("llvm-mca");
+    command.args(["-mtriple=amdgcn", "-mcpu", sample.processor()]);
+    command.args(["-all-views=0", "-summary-view", "-iterations", trips]);
+    let output = command.arg(code).output().expect("llvm-mca is installed");
+    let report = String::from_utf8(output.stdout).ok()?;
+    let total = report
+        .lines()
+        .find_map(|line| line.strip_prefix("Total Cycles:"))?;
+    total.trim().parse().ok()
+}
+
+/// Returns nothing for a kernel without a main loop of matrix instructions.
+fn cycles_of_main_loop(sample: &Sample, kernel: &Path) -> Option<Cycles> {
     let analysis = json(
         sample
             .wavebench()
             .args(["analyze", "--timeline"])
             .arg(kernel),
     );
-    let main_loop = analysis["kernels"][0]["loops"]
-        .as_array()?
+    let loops = analysis["kernels"][0]["loops"].as_array()?;
+    let estimate = &loops.iter().find(|one| one["is_main"] == true)?["estimate"];
+    let bound = estimate["matrix_cycles"].as_f64()?;
+    if bound == 0.0 {
+        return None;
+    }
+    let slots = estimate["timeline"].as_array()?;
+    let lines: Vec<&str> = slots
         .iter()
-        .find(|one| one["is_main"] == true)?;
-    let (estimate, file) = (&main_loop["estimate"], sample.path("loop.s"));
-    let bound = estimate["matrix_cycles"]
-        .as_f64()
-        .filter(|&cycles| cycles > 0.0)?;
-    let texts = estimate["timeline"]
-        .as_array()?
-        .iter()
-        .filter_map(|slot| slot["text"].as_str());
-    std::fs::write(&file, texts.collect::<Vec<_>>().join("\n")).expect("a scratch file");
-    let total = |trips: &str| {
-        let mut mca = llvm("llvm-mca");
-        mca.args([
-            "-mtriple=amdgcn",
-            "-mcpu",
-            sample.processor(),
-            "-all-views=0",
-            "-summary-view",
-            "-iterations",
-            trips,
-        ]);
-        let report = String::from_utf8(
-            mca.arg(&file)
-                .output()
-                .expect("llvm-mca is installed")
-                .stdout,
-        )
-        .ok()?;
-        report.lines().find_map(|line| {
-            line.strip_prefix("Total Cycles:")?
-                .trim()
-                .parse::<f64>()
-                .ok()
-        })
-    };
+        .filter_map(|slot| slot["text"].as_str())
+        .collect();
+    let code = sample.path("loop.s");
+    std::fs::write(&code, lines.join("\n")).expect("a scratch file");
+    let third_trip =
+        total_by_llvm_mca(sample, &code, "3")? - total_by_llvm_mca(sample, &code, "2")?;
     // On gfx9, llvm-mca counts issue slots of four cycles.
     let unit = if sample.processor().starts_with("gfx9") {
         4.0
     } else {
         1.0
     };
-    Some([
-        estimate["cycles"].as_f64()?,
+    Some(Cycles {
+        estimate: estimate["cycles"].as_f64()?,
         bound,
-        unit * (total("3")? - total("2")?),
-    ])
+        llvm_mca: unit * third_trip,
+    })
+}
+
+fn print_ratios(what: &str, loops: &[Cycles], ratio: impl Fn(&Cycles) -> f64) {
+    let mut ratios: Vec<f64> = loops.iter().map(ratio).collect();
+    ratios.sort_by(f64::total_cmp);
+    let (Some(least), Some(most)) = (ratios.first(), ratios.last()) else {
+        return;
+    };
+    let median = ratios[ratios.len() / 2];
+    println!("{what}: least {least:.2}, median {median:.2}, most {most:.2}");
 }
 
 fn main() {
     let sample = Sample::of(&support::folder());
-    let loops: Vec<[f64; 3]> = sample
-        .kernels
-        .iter()
-        .filter_map(|(kernel, _)| cycles(&sample, kernel))
-        .collect();
+    let mut loops = Vec::new();
+    for kernel in &sample.kernels {
+        loops.extend(cycles_of_main_loop(&sample, &kernel.path));
+    }
     println!(
         "{} main loops that llvm-mca takes, in {} kernels for {}",
         loops.len(),
         sample.kernels.len(),
         sample.target
     );
-    for (what, above, below) in [
-        ("estimate / bound", 0, 1),
-        ("llvm-mca / bound", 2, 1),
-        ("estimate / llvm-mca", 0, 2),
-    ] {
-        let mut ratios: Vec<f64> = loops
-            .iter()
-            .map(|cycles| cycles[above] / cycles[below])
-            .collect();
-        ratios.sort_by(f64::total_cmp);
-        if let Some((least, most)) = ratios.first().zip(ratios.last()) {
-            println!(
-                "{what}: least {least:.2}, median {:.2}, most {most:.2}",
-                ratios[ratios.len() / 2]
-            );
-        }
-    }
+    print_ratios("estimate / bound", &loops, |one| one.estimate / one.bound);
+    print_ratios("llvm-mca / bound", &loops, |one| one.llvm_mca / one.bound);
+    print_ratios("estimate / llvm-mca", &loops, |one| {
+        one.estimate / one.llvm_mca
+    });
 }

@@ -1,4 +1,5 @@
-//! `cargo bench --bench growth`: how the time for one file grows when the file is ten times as large.
+//! `cargo bench --bench growth` shows how the time for one file grows when the file is ten times
+//! as large.
 
 #[path = "../tests/it/growth/shapes.rs"]
 mod shapes;
@@ -25,7 +26,7 @@ const ON_KERNELS: &[&[&str]] = &[
 
 /// The time of each command on this text: the least of three runs, each with an empty cache.
 fn times(text: &str, commands: &[&[&str]]) -> Vec<Duration> {
-    let home = tempfile::tempdir().expect("a scratch folder");
+    let home = support::scratch_folder();
     std::fs::write(home.path().join("kernel.s"), text).expect("a scratch file");
     let run = |arguments: &[&str]| {
         let _ = std::fs::remove_dir_all(home.path().join("CACHE"));
@@ -37,7 +38,7 @@ fn times(text: &str, commands: &[&[&str]]) -> Vec<Duration> {
             .stderr(Stdio::null());
         support::time(|| {
             let status = command.status().expect("wavebench starts");
-            assert!(matches!(status.code(), Some(0 | 1)), "{command:?} failed");
+            assert!(matches!(status.code(), Some(0 | 1)), "{arguments:?} failed");
         })
     };
     commands

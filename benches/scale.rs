@@ -1,178 +1,176 @@
-//! `cargo bench --bench scale -- FOLDER`: time and memory on about 200 and 2,000 copies of the folder's kernels, and on
-//! a kernel of 100,000 and of 1,000,000 lines. Memory is that of wavebench itself, without its workers. Linux only.
+//! `cargo bench --bench scale -- FOLDER` gives time and memory on about 200 and 2,000 copies of the
+//! folder's kernels, and on a kernel of 100,000 and of 1,000,000 lines. The memory is that of
+//! wavebench itself, without its workers. It runs only on Linux.
 
 mod support;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use support::{Sample, Terminal, percentile};
+use support::{Sample, name_of, percentile, scratch_folder, size_of, workbench};
 
 const IDLE_TIME: Duration = Duration::from_secs(5);
+const STARTS: usize = 9;
 
-/// A figure of /proc's, summed over the files.
-fn figure(files: impl IntoIterator<Item = PathBuf>, name: &str) -> u64 {
-    let texts: String = files
-        .into_iter()
-        .flat_map(std::fs::read_to_string)
-        .collect();
-    texts
-        .lines()
-        .filter_map(|line| {
-            line.strip_prefix(name)?
-                .split_whitespace()
-                .next()?
-                .parse::<u64>()
-                .ok()
-        })
-        .sum()
+/// The number after `name` in a status file of /proc.
+fn figure(file: &Path, name: &str) -> Option<u64> {
+    let text = fs::read_to_string(file).ok()?;
+    let rest = text.lines().find_map(|line| line.strip_prefix(name))?;
+    rest.split_whitespace().next()?.parse().ok()
 }
 
 fn megabytes(process: u32, name: &str) -> u64 {
-    figure([format!("/proc/{process}/status").into()], name) * 1024 / 1_000_000
+    let file = PathBuf::from(format!("/proc/{process}/status"));
+    figure(&file, name).unwrap_or(0) * 1024 / 1_000_000
 }
 
 fn wakeups(process: u32) -> u64 {
-    let threads = std::fs::read_dir(format!("/proc/{process}/task"))
-        .into_iter()
+    let mut total = 0;
+    for thread in fs::read_dir(format!("/proc/{process}/task"))
+        .expect("it runs")
         .flatten()
-        .flatten();
-    figure(
-        threads.map(|thread| thread.path().join("status")),
-        "voluntary_ctxt_switches:",
-    )
+    {
+        total += figure(&thread.path().join("status"), "voluntary_ctxt_switches:").unwrap_or(0);
+    }
+    total
 }
 
-/// Its time and its most memory, with an empty cache.
-fn measure(sample: &Sample, arguments: &[&str], path: &Path) -> (Duration, u64) {
-    let _ = std::fs::remove_dir_all(sample.path("CACHE"));
-    let (mut command, started, mut most) = (sample.wavebench(), Instant::now(), 0);
+struct Cost {
+    time: Duration,
+    peak_megabytes: u64,
+}
+
+fn cost_with_empty_cache(sample: &Sample, arguments: &[&str], path: &Path) -> Cost {
+    sample.empty_the_cache();
+    let mut command = sample.wavebench();
     command
         .args(arguments)
         .arg(path)
-        .current_dir(sample.home.path())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
+        .current_dir(sample.home.path());
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let started = Instant::now();
     let mut child = command.spawn().expect("wavebench starts");
+    let mut peak_megabytes = 0;
     loop {
-        most = most.max(megabytes(child.id(), "VmHWM:"));
+        peak_megabytes = peak_megabytes.max(megabytes(child.id(), "VmHWM:"));
         if let Some(status) = child.try_wait().expect("it is our child") {
-            assert!(status.success(), "{command:?} failed");
-            return (started.elapsed(), most);
+            assert!(status.success(), "{arguments:?} failed");
+            return Cost {
+                time: started.elapsed(),
+                peak_megabytes,
+            };
         }
         std::thread::sleep(Duration::from_millis(5));
     }
 }
 
-fn compare(sample: &Sample, what: &str, [small, large]: &[PathBuf; 2]) {
+fn compare(sample: &Sample, what: &str, small: &Path, large: &Path) {
     for arguments in [&["build", "--out", "out"][..], &["check"]] {
-        let ((time, memory), (long_time, more_memory)) = (
-            measure(sample, arguments, small),
-            measure(sample, arguments, large),
-        );
-        let growth = long_time.div_duration_f64(time);
+        let small = cost_with_empty_cache(sample, arguments, small);
+        let large = cost_with_empty_cache(sample, arguments, large);
+        let growth = large.time.div_duration_f64(small.time);
         println!(
-            "{} of {what}: {time:.1?} and {long_time:.1?} ({growth:.1} times), {memory} and {more_memory} MB",
-            arguments[0]
+            "{} of {what}: {:.1?} and {:.1?} ({growth:.1} times), {} and {} MB",
+            arguments[0], small.time, large.time, small.peak_megabytes, large.peak_megabytes
         );
     }
 }
 
-fn copies(sample: &Sample, times: usize) -> PathBuf {
+fn folder_of_copies(sample: &Sample, times: usize) -> PathBuf {
     let folder = sample.path(&format!("{times} times"));
-    std::fs::create_dir(&folder).expect("a scratch folder");
-    for (kernel, _) in &sample.kernels {
-        let (name, text) = (
-            kernel.file_stem().unwrap_or_default().to_string_lossy(),
-            std::fs::read_to_string(kernel).expect("text"),
-        );
-        for copy in (0..times).map(|number| format!("{name}_{number}")) {
-            std::fs::write(
-                folder.join(format!("{copy}.s")),
-                text.replace(&*name, &copy),
-            )
-            .expect("a scratch file");
+    fs::create_dir(&folder).expect("a scratch folder");
+    for kernel in &sample.kernels {
+        let name = name_of(&kernel.path);
+        let text = fs::read_to_string(&kernel.path).expect("the kernel is text");
+        for number in 0..times {
+            let new_name = format!("{name}_{number}");
+            let path = folder.join(format!("{new_name}.s"));
+            fs::write(path, text.replace(&name, &new_name)).expect("a scratch file");
         }
     }
     folder
 }
 
-/// A small kernel's loop, again and again.
+/// Writes a small kernel with its loop repeated until it has so many lines.
 fn long_kernel(sample: &Sample, lines: usize) -> PathBuf {
-    let text = include_str!("../tests/fixtures/kernel.s");
-    let (start, end) = (
-        text.find("label_Loop:").expect("a loop"),
-        text.find("  s_nop 3").expect("its end"),
-    );
-    let rounds = 0..lines / text[start..end].lines().count();
-    let loops: String = rounds
-        .map(|round| text[start..end].replace("label_Loop", &format!("label_{round}")))
-        .collect();
-    let path = sample.path(&format!("{lines} lines/kernel.s"));
-    std::fs::create_dir(path.parent().expect("a folder")).expect("a scratch folder");
-    std::fs::write(&path, [&text[..start], &loops, &text[end..]].concat()).expect("a scratch file");
+    let original = include_str!("../tests/fixtures/kernel.s");
+    let start = original.find("label_Loop:").expect("a loop");
+    let end = original.find("  s_nop 3").expect("its end");
+    let body = &original[start..end];
+    let mut text = original[..start].to_owned();
+    for round in 0..lines / body.lines().count() {
+        text += &body.replace("label_Loop", &format!("label_{round}"));
+    }
+    text += &original[end..];
+
+    let folder = sample.path(&format!("{lines} lines"));
+    fs::create_dir(&folder).expect("a scratch folder");
+    let path = folder.join("kernel.s");
+    fs::write(&path, text).expect("a scratch file");
     path
 }
 
-fn first_frame(folder: &Path) {
-    let until = |text: &str| {
+fn median_time_until_shown(folder: &Path, text: &str) -> Duration {
+    let mut times = Vec::new();
+    for _ in 0..STARTS {
+        let home = scratch_folder();
         let started = Instant::now();
-        Terminal::open(folder, &[]).wait(|screen| screen.contains(text)) - started
-    };
-    let median = |text: &str| percentile(&mut (0..9).map(|_| until(text)).collect::<Vec<_>>(), 50);
+        times.push(workbench(home.path(), folder, &[]).until_shown(text) - started);
+    }
+    percentile(&mut times, 50)
+}
+
+fn measure_start(folder: &Path) {
     println!(
         "{} kernels: first frame {:.1?}, first target in the list {:.1?}",
         support::kernels_in(folder).len(),
-        median("Kernels"),
-        median(" gfx")
+        median_time_until_shown(folder, "Kernels"),
+        median_time_until_shown(folder, " gfx")
     );
 }
 
-fn idle(sample: &Sample) {
+fn measure_idling(sample: &Sample) {
     let largest = sample
         .kernels
         .iter()
-        .map(|(kernel, _)| kernel)
-        .max_by_key(|kernel| kernel.metadata().map_or(0, |metadata| metadata.len()));
-    let mut terminal = Terminal::open(&sample.folder, &[]);
-    terminal.press(&format!(
-        "/^{}$\r\r",
-        largest
-            .and_then(|kernel| kernel.file_stem())
-            .unwrap_or_default()
-            .display()
-    ));
-    terminal.wait(|screen| screen.contains("waves/SIMD") || screen.contains("wave/SIMD"));
-    terminal.wait(|screen| !screen.contains(" checked "));
-    // Until the threads that did the work have gone.
+        .max_by_key(|kernel| size_of(&kernel.path));
+    let name = name_of(&largest.expect("there is a kernel").path);
+    let home = scratch_folder();
+    let mut terminal = workbench(home.path(), &sample.folder, &[]);
+    terminal
+        .press(&format!("/^{name}$\r\r"))
+        .sees("waves?/SIMD")
+        .loses(" checked ");
+    // The threads that did the work linger for a while.
     std::thread::sleep(3 * IDLE_TIME);
-    let process = terminal.child.process_id().expect("it runs");
+    let process = terminal.process_id();
     let before = wakeups(process);
     std::thread::sleep(IDLE_TIME);
-    let (woken, memory) = (
-        wakeups(process).saturating_sub(before),
-        megabytes(process, "VmRSS:"),
-    );
+    let woken = wakeups(process).saturating_sub(before);
+    let memory = megabytes(process, "VmRSS:");
     println!("idle with the largest kernel open: {woken} wake-ups in {IDLE_TIME:?}, {memory} MB");
 }
 
 fn main() {
     let sample = Sample::of(&support::folder());
-    first_frame(&support::folder());
-    idle(&sample);
-    compare(
-        &sample,
-        "100,000 and 1,000,000 lines",
-        &[100_000, 1_000_000].map(|lines| long_kernel(&sample, lines)),
-    );
+    measure_start(&support::folder());
+    measure_idling(&sample);
+
+    let short = long_kernel(&sample, 100_000);
+    let long = long_kernel(&sample, 1_000_000);
+    compare(&sample, "100,000 and 1,000,000 lines", &short, &long);
+
     let times = 200_usize.div_ceil(sample.kernels.len());
-    let folders = [times, 10 * times].map(|times| copies(&sample, times));
-    first_frame(&folders[1]);
+    let few = folder_of_copies(&sample, times);
+    let many = folder_of_copies(&sample, 10 * times);
+    measure_start(&many);
     let count = times * sample.kernels.len();
     compare(
         &sample,
         &format!("{count} and {} kernels", 10 * count),
-        &folders,
+        &few,
+        &many,
     );
 }

@@ -1,60 +1,75 @@
-//! `cargo bench --bench speed -- FOLDER`: `build` and `check` beside Tensile's three commands with clang 22, on
-//! every core. The runs take turns, so that a change in the machine's load falls on all of them.
+//! `cargo bench --bench speed -- FOLDER` times `build` and `check` beside Tensile's three commands
+//! with clang 22, on every core. The runs take turns, so that a change in the machine's load falls
+//! on all of them.
 
 mod support;
 
 use std::io::Write;
-use std::sync::Mutex;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use support::{Sample, llvm, median_time, output, percentile, time};
+use support::{Sample, SampleKernel, llvm, median_time, output, percentile, size_of, time};
 
 const ROUNDS: usize = 5;
+/// A run that finds all in the cache is short, so the median of so many counts.
+const CACHED_RUNS: usize = 5;
 const TRIPLE: &str = "--target=amdgcn-amd-amdhsa";
 
-fn baseline(sample: &Sample) {
-    let waiting = Mutex::new(sample.kernels.iter());
-    let assemble = || {
-        while let Some((kernel, lanes)) = waiting.lock().ok().and_then(|mut waiting| waiting.next())
-        {
-            let mut clang = llvm("clang");
-            clang.args([
-                "-x",
-                "assembler",
-                TRIPLE,
-                "-mcode-object-version=4",
-                "-c",
-                &format!("-mcpu={}", sample.target),
-            ]);
-            if sample.processor().len() == "gfx1100".len()
-                && !sample.processor().starts_with("gfx10")
-            {
-                clang.args(["-Xclangas", "-target-feature", "-Xclangas", "+real-true16"]);
-            }
-            clang.arg(if *lanes == 64 {
-                "-mwavefrontsize64"
-            } else {
-                "-mno-wavefrontsize64"
-            });
-            output(clang.arg(kernel).arg("-o").arg(kernel.with_extension("o")));
-        }
-    };
+/// Each list has one time for each round.
+#[derive(Default)]
+struct Times {
+    baseline: Vec<Duration>,
+    cold_build: Vec<Duration>,
+    cached_build: Vec<Duration>,
+    build_after_edit: Vec<Duration>,
+    cold_check: Vec<Duration>,
+    cached_check: Vec<Duration>,
+}
+
+fn object_of(kernel: &SampleKernel) -> PathBuf {
+    kernel.path.with_extension("o")
+}
+
+fn assemble(sample: &Sample, kernel: &SampleKernel) {
+    let mut clang = llvm("clang");
+    clang.args(["-x", "assembler", TRIPLE, "-mcode-object-version=4", "-c"]);
+    clang.arg(format!("-mcpu={}", sample.target));
+    let processor = sample.processor();
+    let is_gfx11_or_later = processor.len() == "gfx1100".len() && !processor.starts_with("gfx10");
+    if is_gfx11_or_later {
+        clang.args(["-Xclangas", "-target-feature", "-Xclangas", "+real-true16"]);
+    }
+    clang.arg(if kernel.wave_size == 64 {
+        "-mwavefrontsize64"
+    } else {
+        "-mno-wavefrontsize64"
+    });
+    output(clang.arg(&kernel.path).arg("-o").arg(object_of(kernel)));
+}
+
+fn assemble_on_every_core(sample: &Sample) {
+    let next = AtomicUsize::new(0);
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    std::thread::scope(|scope| (0..cores).for_each(|_| _ = scope.spawn(assemble)));
-    let (objects, raw) = (
-        sample
-            .kernels
-            .iter()
-            .map(|(kernel, _)| kernel.with_extension("o")),
-        sample.path("raw.co"),
-    );
-    output(
-        llvm("clang")
-            .args([TRIPLE, "-Xlinker", "--build-id=sha1"])
-            .args(objects)
-            .arg("-o")
-            .arg(&raw),
-    );
+    std::thread::scope(|scope| {
+        for _ in 0..cores {
+            scope.spawn(|| {
+                while let Some(kernel) = sample.kernels.get(next.fetch_add(1, Ordering::Relaxed)) {
+                    assemble(sample, kernel);
+                }
+            });
+        }
+    });
+}
+
+fn link(sample: &Sample, linked: &Path) {
+    let mut clang = llvm("clang");
+    clang.args([TRIPLE, "-Xlinker", "--build-id=sha1"]);
+    clang.args(sample.kernels.iter().map(object_of));
+    output(clang.arg("-o").arg(linked));
+}
+
+fn bundle(sample: &Sample, linked: &Path) {
     let mut bundler = llvm("clang-offload-bundler");
     bundler.args([
         "--compress",
@@ -66,71 +81,63 @@ fn baseline(sample: &Sample) {
         "--targets=host-x86_64-unknown-linux-gnu,{}",
         sample.bundle_label()
     ));
-    output(
-        bundler
-            .arg("--input")
-            .arg(raw)
-            .arg("--output")
-            .arg(sample.path("bundle.co")),
-    );
+    bundler.arg("--input").arg(linked);
+    output(bundler.arg("--output").arg(sample.path("bundle.co")));
 }
 
-/// Adds an instruction to the kernel of median size, so that it has to be linked and bundled again too.
+fn build_as_tensile_does(sample: &Sample) {
+    let linked = sample.path("raw.co");
+    assemble_on_every_core(sample);
+    link(sample, &linked);
+    bundle(sample, &linked);
+}
+
+/// Adds an instruction to the kernel of median size, so that the library must be made again too.
 fn edit(sample: &Sample, round: usize) {
-    let mut by_size: Vec<_> = sample.kernels.iter().map(|(kernel, _)| kernel).collect();
-    by_size.sort_by_key(|kernel| kernel.metadata().map_or(0, |metadata| metadata.len()));
+    let mut by_size: Vec<&Path> = sample
+        .kernels
+        .iter()
+        .map(|kernel| kernel.path.as_path())
+        .collect();
+    by_size.sort_by_key(|path| size_of(path));
+    let median = by_size[by_size.len() / 2];
     let mut file = std::fs::File::options()
         .append(true)
-        .open(by_size[by_size.len() / 2])
+        .open(median)
         .expect("it is a copy");
     writeln!(file, "\n.text\ns_nop {round}").expect("it is a copy");
 }
 
 fn main() {
     let sample = Sample::of(&support::folder());
-    let build = || _ = sample.build();
-    let check = || _ = output(sample.wavebench().arg("check").arg(&sample.folder));
-    let empty_the_cache = || _ = std::fs::remove_dir_all(sample.path("CACHE"));
-    let mut rounds = Vec::new();
+    let build = || sample.build();
+    let check = || output(sample.wavebench().arg("check").arg(&sample.folder));
+    let mut times = Times::default();
     for round in 0..ROUNDS {
-        let theirs = time(|| baseline(&sample));
-        empty_the_cache();
-        let (first_check, second_check) = (time(check), median_time(5, check));
-        empty_the_cache();
-        let (first_build, second_build) = (time(build), median_time(5, build));
+        times.baseline.push(time(|| build_as_tensile_does(&sample)));
+        sample.empty_the_cache();
+        times.cold_check.push(time(check));
+        times.cached_check.push(median_time(CACHED_RUNS, check));
+        sample.empty_the_cache();
+        times.cold_build.push(time(build));
+        times.cached_build.push(median_time(CACHED_RUNS, build));
         edit(&sample, round);
-        rounds.push([
-            theirs,
-            first_build,
-            second_build,
-            time(build),
-            first_check,
-            second_check,
-        ]);
+        times.build_after_edit.push(time(build));
     }
-    let median = |column: usize| {
-        percentile(
-            &mut rounds
-                .iter()
-                .map(|round| round[column])
-                .collect::<Vec<Duration>>(),
-            50,
-        )
-    };
+
     println!("{} kernels for {}", sample.kernels.len(), sample.target);
-    let names = [
-        "the baseline",
-        "build, empty cache",
-        "build, nothing changed",
-        "build, one kernel edited",
-        "check, empty cache",
-        "check, nothing changed",
+    let baseline = percentile(&mut times.baseline, 50);
+    let rows = [
+        ("the baseline", times.baseline),
+        ("build, empty cache", times.cold_build),
+        ("build, nothing changed", times.cached_build),
+        ("build, one kernel edited", times.build_after_edit),
+        ("check, empty cache", times.cold_check),
+        ("check, nothing changed", times.cached_check),
     ];
-    for (column, name) in names.iter().enumerate() {
-        println!(
-            "{name:26}{:>10.1?}{:8.2} times as fast",
-            median(column),
-            median(0).div_duration_f64(median(column))
-        );
+    for (name, mut rounds) in rows {
+        let median = percentile(&mut rounds, 50);
+        let ratio = baseline.div_duration_f64(median);
+        println!("{name:26}{median:>10.1?}{ratio:8.2} times as fast");
     }
 }

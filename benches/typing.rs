@@ -1,105 +1,117 @@
-//! `cargo bench --bench typing -- FOLDER`: how soon the workbench answers a key in the folder's largest kernels,
-//! while it builds the whole folder. The clock runs from writing the key to reading the answer from a pseudo-terminal.
+//! `cargo bench --bench typing -- FOLDER` times the workbench's answer to a key in the folder's
+//! largest kernels, while it builds the whole folder. The clock runs from writing the key to
+//! reading the answer from a pseudo-terminal.
 
 mod support;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use support::{Terminal, kernels_in, percentile};
+use support::{Terminal, kernels_in, name_of, percentile, scratch_folder, size_of, workbench};
 
 const ROUNDS: usize = 40;
 const KEY_INTERVAL: Duration = Duration::from_millis(60);
+/// The line is right until the z, so that each round has a new message to wait for.
+const TYPED: &str = "s_nop 0 zq";
+
+#[derive(Default)]
+struct Latencies {
+    frames: Vec<Duration>,
+    messages: Vec<Duration>,
+}
+
+fn read(kernel: &Path) -> String {
+    std::fs::read_to_string(kernel).expect("the kernel is text")
+}
+
+fn line_of_code_near_middle(text: &str) -> usize {
+    let lines: Vec<&str> = text.lines().map(str::trim_start).collect();
+    let is_code =
+        |&index: &usize| lines[index].starts_with("s_") || lines[index].starts_with(".long");
+    (lines.len() / 2..lines.len())
+        .find(is_code)
+        .expect("it has code")
+        + 1
+}
+
+fn keep_building(terminal: &mut Terminal) {
+    if !terminal.screen().contents().contains("assembling") {
+        terminal.press("\x03Bi").until_shown("assembling");
+    }
+}
+
+/// The cursor is on `line`, which is empty.
+fn type_line(terminal: &mut Terminal, line: usize, latencies: &mut Latencies) {
+    let message = format!(" {line}:");
+    for (index, key) in TYPED.char_indices() {
+        if key == 'z' {
+            terminal.loses(&message);
+        }
+        let started = Instant::now();
+        terminal.press(&key.to_string());
+        if key != ' ' {
+            let shown = terminal.until_shown(&format!("{line} {}", &TYPED[..=index]));
+            latencies.frames.push(shown - started);
+        }
+        if key == 'z' {
+            latencies
+                .messages
+                .push(terminal.until_shown(&message) - started);
+        }
+        std::thread::sleep(KEY_INTERVAL);
+    }
+}
+
+fn print_latency(what: &str, times: &mut [Duration]) {
+    let median = percentile(times, 50);
+    let worst = percentile(times, 99);
+    println!(
+        "  {what}: median {median:.1?}, 99th percentile {worst:.1?}, of {}",
+        times.len()
+    );
+}
 
 fn measure(folder: &Path, kernel: &Path) {
-    let text = std::fs::read_to_string(kernel).expect("the kernel is text");
-    let (name, lines) = (
-        kernel.file_stem().unwrap_or_default().to_string_lossy(),
-        text.lines().count(),
-    );
-    let is_code =
-        |line: &str| line.trim_start().starts_with("s_") || line.trim_start().starts_with(".long");
-    let line = text
-        .lines()
-        .enumerate()
-        .skip(lines / 2)
-        .find(|(_, line)| is_code(line))
-        .expect("it has code")
-        .0
-        + 1;
-    let mut terminal = Terminal::open(folder, &["--no-cache"]);
-    terminal.press(&format!("/^{name}$\r\r:{line}\r"));
-    terminal.wait(|screen| screen.contains(&format!(" {line}/{lines} ")));
+    let text = read(kernel);
+    let name = name_of(kernel);
+    let lines = text.lines().count();
+    let line_above = line_of_code_near_middle(&text);
+    let line = line_above + 1;
+
+    let home = scratch_folder();
+    let mut terminal = workbench(home.path(), folder, &["--no-cache"]);
+    terminal.press(&format!("/^{name}$\r\r:{line_above}\r"));
+    terminal.until_shown(&format!(" {line_above}/{lines} "));
     terminal.press("o");
-    let (mut frames, mut verdicts) = (Vec::new(), Vec::new());
+    let mut latencies = Latencies::default();
     for round in 0..ROUNDS {
-        if !terminal.shows("assembling") {
-            terminal.press("\x03Bi");
-            terminal.wait(|screen| screen.contains("assembling"));
+        keep_building(&mut terminal);
+        type_line(&mut terminal, line, &mut latencies);
+        // Now and then there is a pause, in which the full check starts.
+        if round % 4 == 0 {
+            std::thread::sleep(7 * KEY_INTERVAL);
         }
-        let mut typed = String::new();
-        for key in "s_nop 0 zq".chars() {
-            // The text is right until the z, so that each round has a new message to wait for.
-            if key == 'z' {
-                terminal.wait(|screen| !screen.contains(&format!(" {}:", line + 1)));
-            }
-            typed.push(key);
-            let started = Instant::now();
-            terminal.press(&key.to_string());
-            if key != ' ' {
-                frames.push(
-                    terminal.wait(|screen| screen.contains(&format!("{} {typed}", line + 1)))
-                        - started,
-                );
-            }
-            if key == 'z' {
-                verdicts.push(
-                    terminal.wait(|screen| screen.contains(&format!(" {}:", line + 1))) - started,
-                );
-            }
-            // Now and then a pause, in which the whole run starts.
-            std::thread::sleep(if key == 'q' && round % 4 == 0 {
-                8 * KEY_INTERVAL
-            } else {
-                KEY_INTERVAL
-            });
-        }
-        terminal.press(&"\x7f".repeat(typed.len()));
-        terminal.wait(|screen| {
-            !screen.contains("s_nop 0 z") && !screen.contains(&format!("{} s", line + 1))
-        });
+        terminal.press(&"\x7f".repeat(TYPED.len()));
+        terminal.loses("s_nop 0 z").loses(&format!("{line} s"));
     }
     println!("{name}: {lines} lines, {} bytes", text.len());
-    for (what, times) in [
-        ("key to frame", &mut frames),
-        ("key to assembler message", &mut verdicts),
-    ] {
-        println!(
-            "  {what}: median {:.1?}, 99th percentile {:.1?}, of {}",
-            percentile(times, 50),
-            percentile(times, 99),
-            times.len()
-        );
-    }
+    print_latency("key to frame", &mut latencies.frames);
+    print_latency("key to assembler message", &mut latencies.messages);
 }
 
 fn main() {
     let folder = support::folder();
     let kernels = kernels_in(&folder);
-    let largest = |size: fn(&[u8]) -> usize| {
-        kernels
-            .iter()
-            .max_by_key(|path| size(&std::fs::read(path).unwrap_or_default()))
-    };
-    let mut chosen: Vec<&PathBuf> = [
-        largest(<[u8]>::len),
-        largest(|bytes| memchr::memchr_iter(b'\n', bytes).count()),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
-    chosen.dedup();
-    chosen
-        .into_iter()
-        .for_each(|kernel| measure(&folder, kernel));
+    let largest = kernels
+        .iter()
+        .max_by_key(|kernel| size_of(kernel))
+        .expect("a kernel");
+    let longest = kernels
+        .iter()
+        .max_by_key(|kernel| read(kernel).lines().count())
+        .expect("a kernel");
+    measure(&folder, largest);
+    if longest != largest {
+        measure(&folder, longest);
+    }
 }

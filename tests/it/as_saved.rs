@@ -1,6 +1,6 @@
 //! Files and names as people save them, and as nobody should.
 
-use crate::project::{Project, eventually, kernel};
+use crate::project::{Project, kernel};
 use crate::terminal::Terminal;
 use crate::workbench::LARGE;
 
@@ -83,7 +83,7 @@ fn escape_sequences_in_a_name_a_file_or_a_tools_output_stay_text() {
         &format!("echo 'error: {TITLE}' >&2; exit 1"),
     );
     let is_harmless = |terminal: &Terminal| {
-        let received = String::from_utf8_lossy(&terminal.received.lock().unwrap()).into_owned();
+        let received = terminal.received();
         assert!(
             received.contains("evil")
                 && !received.contains("\x1b]0")
@@ -105,11 +105,9 @@ fn escape_sequences_in_a_name_a_file_or_a_tools_output_stay_text() {
         &["check", &format!("--evil{TITLE}")],
     ];
     for words in commands {
-        let mut terminal = Terminal::start(&project, words, LARGE);
+        let mut terminal = Terminal::spawn(&project.command(words), LARGE);
         terminal.ends();
-        eventually("all has arrived", || {
-            std::sync::Arc::strong_count(&terminal.received) == 1
-        });
+
         is_harmless(&terminal);
     }
     let mut terminal = Terminal::open(&project, &["--toolchain", "clang"], LARGE);

@@ -103,9 +103,7 @@ fn the_mouse_selects_and_a_copy_reaches_the_terminals_clipboard() {
         .sees("cut 4 characters")
         .press(SAVE);
     holds(&project, &terminal, "one three\n");
-    assert!(
-        String::from_utf8_lossy(&terminal.received.lock().unwrap()).contains("\x1b]52;c;dHdvIA==")
-    );
+    assert!(terminal.received().contains("\x1b]52;c;dHdvIA=="));
 }
 
 #[test]
@@ -192,7 +190,7 @@ fn keys_can_be_rebound_in_the_users_config_only() {
         ("quit = ['g']\nhelp = ['g h']", "cannot both be bound"),
     ] {
         configure(keys);
-        Terminal::start(&project, &[], LARGE)
+        Terminal::spawn(&project.command(&[]), LARGE)
             .sees(cause)
             .ends_with(2);
     }

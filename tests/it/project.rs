@@ -9,32 +9,33 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use crate::terminal::Terminal;
+
 pub const WAVEBENCH: &str = env!("CARGO_BIN_EXE_wavebench");
 pub const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/demo");
 
 /// A clean gfx942 kernel of this name.
 pub fn kernel(name: &str) -> String {
-    let text = include_str!("../fixtures/kernel.s");
-    [
+    let mut text = include_str!("../fixtures/kernel.s").to_owned();
+    for before in [
         ".globl ",
         ".type ",
         "\n",
         ".amdhsa_kernel ",
         ".name: ",
         ".symbol: ",
-    ]
-    .iter()
-    .fold(text.to_owned(), |text, before| {
-        text.replace(&format!("{before}kernel"), &format!("{before}{name}"))
-    })
+    ] {
+        text = text.replace(&format!("{before}kernel"), &format!("{before}{name}"));
+    }
+    text
 }
 
 /// The number of the first line that holds `part`.
 pub fn line_of(text: &str, part: &str) -> u64 {
-    text.lines()
-        .position(|line| line.contains(part))
-        .unwrap_or_else(|| panic!("no line has {part}")) as u64
-        + 1
+    match text.lines().position(|line| line.contains(part)) {
+        Some(index) => index as u64 + 1,
+        None => panic!("no line has {part}"),
+    }
 }
 
 #[track_caller]
@@ -148,19 +149,14 @@ impl Project {
         fs::read(self.path(name)).unwrap()
     }
 
-    /// A shell script on the project's PATH.
+    /// Puts a shell script on the project's PATH.
     pub fn script(&self, name: &str, body: &str) -> PathBuf {
-        let (draft, path) = (self.home("draft"), self.home("bin").join(name));
+        let draft = self.home("draft");
+        let path = self.home("bin").join(name);
         fs::write(&draft, format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{body}\n")).unwrap();
-        // Copied by another process: a file that a thread here had open for writing may not be run yet.
-        assert!(
-            Command::new("cp")
-                .arg(&draft)
-                .arg(&path)
-                .status()
-                .unwrap()
-                .success()
-        );
+        // A child of another test could inherit the open file, which then could not be run.
+        let copied = Command::new("cp").arg(&draft).arg(&path).status().unwrap();
+        assert!(copied.success());
         fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
         path
     }
@@ -217,11 +213,25 @@ impl Project {
     }
 }
 
+impl Terminal {
+    /// Starts the workbench, and waits until it has the terminal.
+    pub fn open(project: &Project, arguments: &[&str], size: (u16, u16)) -> Self {
+        let terminal = Self::spawn(&project.command(arguments), size);
+        terminal.until("it has taken the terminal", vt100::Screen::alternate_screen);
+        terminal
+    }
+}
+
+/// The files at any depth under a folder.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    files.map(walkdir::DirEntry::into_path).collect()
+}
+
 /// Whether the process whose id is in this file still runs.
 pub fn is_running(pid_file: &Path) -> bool {
-    let status = fs::read_to_string(format!(
-        "/proc/{}/stat",
-        fs::read_to_string(pid_file).unwrap().trim()
-    ));
+    let pid = fs::read_to_string(pid_file).unwrap();
+    let status = fs::read_to_string(format!("/proc/{}/stat", pid.trim()));
     status.is_ok_and(|status| !status.contains(") Z "))
 }
