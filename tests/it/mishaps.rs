@@ -2,18 +2,19 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 
 use crate::editing::SAVE;
-use crate::project::{Project, eventually, kernel};
+use crate::project::{Project, eventually, files_under, kernel};
 use crate::terminal::Terminal;
 use crate::workbench::SMALL;
 
-/// Kills are spread over the time that the work takes.
-const MOMENTS: u32 = 16;
+/// A kill may come just after the write that it was aimed at, so it gets this many tries.
+const KILL_ATTEMPTS: usize = 50;
 
 fn start(project: &Project, arguments: &[&str]) -> Child {
     project
@@ -24,37 +25,96 @@ fn start(project: &Project, arguments: &[&str]) -> Child {
         .unwrap()
 }
 
-/// Whatever a run of this project has started has its environment.
+/// The command line of each process that a run of this project has started.
+fn processes_of(project: &Project) -> Vec<String> {
+    // They all inherit the run's environment, which names the project's cache.
+    let mark = project.home("cache").display().to_string();
+    let mut commands = Vec::new();
+    for process in fs::read_dir("/proc").unwrap().flatten() {
+        let read = |name: &str| fs::read_to_string(process.path().join(name)).unwrap_or_default();
+        if read("environ").contains(&mark) {
+            commands.push(read("cmdline"));
+        }
+    }
+    commands
+}
+
 fn no_process_is_left(project: &Project) {
-    let mark = project.home("cache").into_os_string().into_encoded_bytes();
-    eventually("no process is left", || {
-        let environments = fs::read_dir("/proc")
-            .unwrap()
-            .flatten()
-            .flat_map(|entry| fs::read(entry.path().join("environ")));
-        environments
-            .into_iter()
-            .all(|environment| memchr::memmem::find(&environment, &mark).is_none())
-    });
+    eventually("no process is left", || processes_of(project).is_empty());
+}
+
+/// Whether new content for a file of this folder has been begun and is not yet in place.
+fn has_unfinished_write(folder: &Path) -> bool {
+    let mut entries = fs::read_dir(folder).unwrap().flatten();
+    entries.any(|entry| {
+        entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(".wavebench-")
+    })
+}
+
+/// Waits until `file` is being written, or no longer has `old_size`. A sleep would miss the moment.
+fn spin_until_written(file: &Path, old_size: usize) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    let has_old_size = || file.metadata().unwrap().len() == old_size as u64;
+    while has_old_size() && !has_unfinished_write(file.parent().unwrap()) {
+        assert!(Instant::now() < deadline, "nothing was written");
+    }
 }
 
 #[test]
-fn a_build_that_is_killed_at_any_moment_leaves_the_old_library_or_the_new() {
+fn a_build_that_is_killed_in_the_middle_of_its_write_leaves_the_old_library() {
+    const LIBRARY: &str = "out/gfx942/TensileLibrary_gfx942.co";
+    let project = Project::with(&["small"]);
+    // A library of 16 MB takes a while to write.
+    project.write(
+        "large.s",
+        kernel("large") + ".rodata\n.fill 4000000, 4, 7\n",
+    );
+    project.build(&["--no-compress"]).exits(0);
+    let new = project.read(LIBRARY);
+    project.build(&["small.s"]).exits(0);
+    let old = project.read(LIBRARY);
+
+    for _ in 0..KILL_ATTEMPTS {
+        project.write(LIBRARY, &old);
+        fs::remove_dir_all(project.home("cache")).unwrap();
+        let mut build = start(&project, &["build", "--out", "out", "--no-compress"]);
+        spin_until_written(&project.path(LIBRARY), old.len());
+        build.kill().unwrap();
+        build.wait().unwrap();
+        no_process_is_left(&project);
+        if !has_unfinished_write(&project.path("out/gfx942")) {
+            assert!(project.read(LIBRARY) == new);
+            continue;
+        }
+        assert!(project.read(LIBRARY) == old);
+        project.build(&["--no-compress"]).exits(0);
+        assert!(project.read(LIBRARY) == new);
+        return;
+    }
+    panic!("no kill came during the write");
+}
+
+#[test]
+fn a_build_that_is_killed_at_any_moment_leaves_a_cache_that_gives_the_right_library() {
+    const MOMENTS: u32 = 16;
     let project = Project::with(&["a", "b", "c"]);
-    project.build(&["a.s"]).exits(0);
-    let (old, started) = (project.library("gfx942"), Instant::now());
-    project.build(&["--no-cache"]).exits(0);
-    let (whole_time, new) = (started.elapsed(), project.library("gfx942"));
+    let started = Instant::now();
+    project.build(&[]).exits(0);
+    let whole_time = started.elapsed();
+    let library = project.library("gfx942");
     for moment in 0..=MOMENTS {
-        project.write("out/gfx942/TensileLibrary_gfx942.co", &old);
         fs::remove_dir_all(project.home("cache")).unwrap();
         let mut build = start(&project, &["build", "--out", "out"]);
         std::thread::sleep(whole_time * moment / MOMENTS);
-        build.kill().and_then(|()| build.wait()).unwrap();
+        build.kill().unwrap();
+        build.wait().unwrap();
         no_process_is_left(&project);
-        assert!([&old, &new].contains(&&project.library("gfx942")));
+        assert_eq!(project.library("gfx942"), library);
         project.build(&[]).exits(0);
-        assert_eq!(project.library("gfx942"), new);
+        assert_eq!(project.library("gfx942"), library);
     }
 }
 
@@ -79,15 +139,10 @@ fn a_kill_ends_a_worker_that_loops_and_a_tool_that_hangs() {
                 "600",
             ],
         );
-        let mark = project.home("cache").display().to_string();
         eventually("the tool runs", || {
-            let holds = |entry: &fs::DirEntry, file: &str, text: &str| {
-                fs::read_to_string(entry.path().join(file)).is_ok_and(|all| all.contains(text))
-            };
-            fs::read_dir("/proc")
-                .unwrap()
-                .flatten()
-                .any(|entry| holds(&entry, "cmdline", busy) && holds(&entry, "environ", &mark))
+            processes_of(&project)
+                .iter()
+                .any(|command| command.contains(busy))
         });
         build.kill().and_then(|()| build.wait()).unwrap();
         no_process_is_left(&project);
@@ -95,9 +150,9 @@ fn a_kill_ends_a_worker_that_loops_and_a_tool_that_hangs() {
 }
 
 #[test]
-fn a_save_that_is_killed_at_any_moment_leaves_the_old_file_or_the_new() {
-    let old = kernel("k") + &"// so that a write takes a while\n".repeat(30_000);
-    for moment in 0..MOMENTS / 2 {
+fn a_save_that_is_killed_in_the_middle_of_its_write_leaves_the_old_file() {
+    let old = kernel("k") + &"// This makes the write take a while.\n".repeat(100_000);
+    for _ in 0..KILL_ATTEMPTS {
         let project = Project::new();
         project.write("k.s", &old);
         let mut terminal = Terminal::open(&project, &["k.s:1"], SMALL);
@@ -106,16 +161,19 @@ fn a_save_that_is_killed_at_any_moment_leaves_the_old_file_or_the_new() {
             .press("i;")
             .sees(";// One")
             .press(SAVE);
-        std::thread::sleep(Duration::from_micros(250 << moment));
+        spin_until_written(&project.path("k.s"), old.len());
         terminal.signal(Signal::KILL).ends();
         no_process_is_left(&project);
-        let now = project.text("k.s");
-        assert!(now.strip_prefix(';').unwrap_or(&now) == old);
-        assert_eq!(
-            project.json(&["list"]).exits(0).each("kernels", "name"),
-            ["k"]
-        );
+        if !has_unfinished_write(&project.path("")) {
+            assert!(project.text("k.s") == format!(";{old}"));
+            continue;
+        }
+        assert!(project.text("k.s") == old);
+        let listed = project.json(&["list"]).exits(0);
+        assert_eq!(listed.each("kernels", "name"), ["k"]);
+        return;
     }
+    panic!("no kill came during the write");
 }
 
 #[test]
@@ -132,7 +190,9 @@ fn instances_share_a_folder_a_cache_and_an_output() {
         &["build", "--out", "out"],
     ]
     .map(|words| start(&project, words));
-    assert!(others.map(|mut other| other.wait().unwrap().success()) == [true; 3]);
+    for mut other in others {
+        assert!(other.wait().unwrap().success());
+    }
     terminal.sees("built out").press("q").ends_with(0);
     assert_eq!(
         (
@@ -143,62 +203,51 @@ fn instances_share_a_folder_a_cache_and_an_output() {
     );
 }
 
+fn set_modes_under(folder: &Path, mode: u32) {
+    for entry in walkdir::WalkDir::new(folder).into_iter().flatten() {
+        fs::set_permissions(entry.path(), fs::Permissions::from_mode(mode)).unwrap();
+    }
+}
+
 #[test]
 fn a_cache_that_is_corrupt_full_or_read_only_changes_no_result() {
     let project = Project::with(&["a"]);
     project.write("b.s", kernel("b").replace("  s_waitcnt vmcnt(0)\n", ""));
-    let results = || {
+    project.build(&[]).exits(0);
+    let library = project.library("gfx942");
+    let findings = project.check(&[]).exits(1).stdout;
+    let assert_same_results = || {
         project.build(&[]).exits(0);
-        (
-            project.check(&[]).exits(1).stdout,
-            project.library("gfx942"),
-        )
+        assert_eq!(project.library("gfx942"), library);
+        assert_eq!(project.check(&[]).exits(1).stdout, findings);
     };
-    let right = results();
-    let is_right = || assert_eq!(results(), right);
-    let all = || {
-        walkdir::WalkDir::new(project.home("cache"))
-            .into_iter()
-            .flatten()
-            .map(|entry| entry.into_path())
-    };
-    let files = || all().filter(|path| path.is_file()).collect::<Vec<_>>();
-    is_right();
-    files()
-        .iter()
-        .for_each(|file| fs::write(file, &fs::read(file).unwrap()[..1]).unwrap());
-    is_right();
-    let other = fs::read(
-        files()
-            .iter()
-            .max_by_key(|file| file.metadata().unwrap().len())
-            .unwrap(),
-    )
-    .unwrap();
-    files()
-        .iter()
-        .for_each(|file| fs::write(file, &other).unwrap());
-    let set_mode = |mode| {
-        all().for_each(|path| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap())
-    };
-    set_mode(0o555);
-    is_right();
-    set_mode(0o755);
+    let cache = project.home("cache");
+    let size_of = |file: &PathBuf| file.metadata().unwrap().len();
+    assert_same_results();
+
+    for file in files_under(&cache) {
+        fs::write(&file, &fs::read(&file).unwrap()[..1]).unwrap();
+    }
+    assert_same_results();
+
+    let largest = files_under(&cache).into_iter().max_by_key(size_of).unwrap();
+    let other_entry = fs::read(largest).unwrap();
+    for file in files_under(&cache) {
+        fs::write(file, &other_entry).unwrap();
+    }
+    set_modes_under(&cache, 0o555);
+    assert_same_results();
+    set_modes_under(&cache, 0o755);
+
     // Root may write whatever the mode says, but not below a file.
-    fs::remove_dir_all(project.home("cache"))
-        .and_then(|()| fs::write(project.home("cache"), ""))
-        .unwrap();
-    is_right();
-    fs::remove_file(project.home("cache")).unwrap();
+    fs::remove_dir_all(&cache).unwrap();
+    fs::write(&cache, "").unwrap();
+    assert_same_results();
+
+    fs::remove_file(&cache).unwrap();
     fs::write(project.home("config/config.toml"), "cache-limit = 0").unwrap();
-    is_right();
-    assert_eq!(
-        files()
-            .iter()
-            .map(|file| file.metadata().unwrap().len())
-            .sum::<u64>(),
-        0
-    );
+    assert_same_results();
+    assert_eq!(files_under(&cache).iter().map(size_of).sum::<u64>(), 0);
 }
 
 #[test]
