@@ -4,19 +4,15 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use rustix::process::Signal;
 
 use crate::editing::{SAVE, holds, open_at};
-use crate::project::{Project, eventually, kernel};
+use crate::project::{Project, eventually, files_under, kernel};
 use crate::terminal::Terminal;
 use crate::workbench::{LARGE, SMALL};
 
 fn kept(project: &Project) -> Vec<String> {
-    let files = walkdir::WalkDir::new(project.home("state"))
-        .into_iter()
-        .flatten()
-        .map(walkdir::DirEntry::into_path);
-    files
-        .filter(|file| file.extension() == Some("unsaved".as_ref()))
-        .filter_map(|file| fs::read_to_string(file).ok())
-        .collect()
+    let mut files = files_under(&project.home("state"));
+    files.retain(|file| file.extension() == Some("unsaved".as_ref()));
+    // A running workbench may replace a file meanwhile.
+    files.iter().flat_map(fs::read_to_string).collect()
 }
 
 #[test]
@@ -173,17 +169,10 @@ fn unsaved_text_is_offered_back_after_a_kill_or_a_hang_up() {
 #[test]
 fn a_record_of_format_1_opens_and_discarding_leaves_none() {
     let project = Project::with(&["k"]);
-    let kernel_path = project
-        .path("k.s")
-        .canonicalize()
-        .unwrap()
-        .display()
-        .to_string();
+    let folder = project.path("").canonicalize().unwrap();
+    let encoded = folder.display().to_string().replace(' ', "%20");
+    let record = include_str!("../fixtures/edits-format-1.unsaved").replace("FOLDER", &encoded);
     fs::create_dir_all(project.home("state/unsaved/run-1")).unwrap();
-    let record = format!(
-        "{{\"format\":1,\"kernel\":\"{}\",\"base\":\"00\"}}\nold text\n",
-        kernel_path.replace(' ', "%20")
-    );
     fs::write(project.home("state/unsaved/run-1/a.unsaved"), record).unwrap();
     let mut terminal = Terminal::open(&project, &["k.s"], LARGE);
     terminal

@@ -1,4 +1,8 @@
+use object::Object;
+
 use crate::project::{Project, kernel};
+use crate::terminal::Terminal;
+use crate::workbench::SMALL;
 
 fn targets(project: &Project, more: &[&str]) -> Vec<serde_json::Value> {
     project
@@ -68,4 +72,35 @@ fn a_table_of_format_1_is_read() {
         .exits(1)
         .says("Unroll cannot be 5: it takes -1 or 2 to 16 in steps of 2");
     assert_eq!(ran.each("diagnostics", "rule"), ["invalid-value"]);
+}
+
+#[test]
+fn settings_of_format_1_are_read() {
+    let project = Project::with(&["gsu_1"]);
+    project.write(
+        "gemm.s",
+        kernel("gemm").replace("  s_waitcnt vmcnt(0)\n", ""),
+    );
+    project.write("old/broken.s", "nonsense");
+    let settings = include_str!("../fixtures/settings-format-1.toml");
+    std::fs::write(project.home("config/config.toml"), settings).unwrap();
+
+    std::fs::write(project.home("config/library.yaml"), "solutions: []\n").unwrap();
+
+    let checked = project.check(&[]).exits(0);
+    assert_eq!(checked.each("diagnostics", "severity"), ["warning"]);
+
+    project.run(&["build"]).exits(0);
+    let library = std::fs::read(project.home("config/built/gfx942/SplitK.co")).unwrap();
+    let file = object::File::parse(&*library).unwrap();
+    assert_eq!(file.build_id().unwrap().unwrap(), [0xab, 0xcd]);
+    assert!(file.section_by_name(".debug_line").is_some());
+    let embedded = std::fs::read_to_string(project.home("config/embedded.cpp")).unwrap();
+    for name in ["a_key", "Owner", "Space"] {
+        assert!(embedded.contains(name), "{name}");
+    }
+
+    Terminal::open(&project, &[], SMALL)
+        .press(" q")
+        .ends_with(0);
 }
