@@ -1,5 +1,5 @@
-//! Compiles the highlighting grammar and the library that traces an assembler's reads, and records where the
-//! compiler's own LLVM lives.
+//! Compiles the highlighting grammar and the library that traces an assembler's reads, and records
+//! where the compiler's own LLVM lives.
 
 use std::env;
 use std::path::PathBuf;

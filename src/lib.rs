@@ -1,5 +1,5 @@
-//! A terminal workbench for AMD GPU assembly kernels. The interface for other programs is the command line,
-//! with `--format json`; docs/architecture.md maps the modules.
+//! A terminal workbench for AMD GPU assembly kernels. The interface for other programs is the
+//! command line, with `--format json`; docs/architecture.md maps the modules.
 
 mod analysis;
 mod asm;
@@ -29,8 +29,8 @@ mod tui;
 mod workspace;
 mod yaml;
 
-/// Runs wavebench on the process's arguments. It starts its own executable again for LLVM's workers, so this
-/// must be all that `main` does.
+/// Runs wavebench on the process's arguments. It starts its own executable again for LLVM's
+/// workers, so this must be all that `main` does.
 pub fn run() -> std::process::ExitCode {
     cli::run()
 }

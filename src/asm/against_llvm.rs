@@ -91,7 +91,8 @@ fn compare_kernel(source: &Arc<Source>, files: &[Include], folder: &Path, tally:
             tally.uses += 1;
             if let Some(value) = symbols.value(word, statement.offset) {
                 let probe = format!(
-                    ".if {word} != {value}\n.print \"WRONG {word}\"\n.else\n.print \"RIGHT\"\n.endif\n"
+                    ".if {word} != {value}\n.print \"WRONG {word}\"\n.else\n.print \"RIGHT\"\n\
+                     .endif\n"
                 );
                 probes.push(Edit::insert(statement.offset, probe));
             }

@@ -59,7 +59,8 @@ fn needed_part<'a>(statement: &Statement<'a>, macros: &Macros, is_macro_wanted: 
 mod tests {
     #[test]
     fn it_keeps_what_the_wanted_lines_depend_on() {
-        let text = ".macro m\nx = 1\n.endm\na: s_nop 0\nm\n.if x\n.long 1\n  v_nop // 1\ns_nop 2\n.endif\n";
+        let text = ".macro m\nx = 1\n.endm\na: s_nop 0\nm\n.if x\n.long 1\n  v_nop // 1\ns_nop 2\n\
+            .endif\n";
         let kept = ".macro m\nx = 1\n.endm\na: \nm\n.if x\n\n  v_nop     \n\n.endif\n";
         assert_eq!(super::excerpt(text, &[], &[8..9, 20..21]), kept);
     }

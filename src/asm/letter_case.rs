@@ -10,13 +10,15 @@ use super::first_word;
 #[rustfmt::skip]
 pub const IN_ANY_CASE: &[&str] = &[
     ".long", ".set", ".equ", ".equiv",
-    ".byte", ".short", ".int", ".quad", ".octa", ".2byte", ".4byte", ".8byte", ".single", ".float", ".double",
+    ".byte", ".short", ".int", ".quad", ".octa", ".2byte", ".4byte", ".8byte",
+    ".single", ".float", ".double",
     ".ascii", ".asciz", ".string", ".fill", ".zero", ".skip", ".space", ".org",
     ".align", ".balign", ".balignw", ".balignl", ".p2align", ".p2alignw", ".p2alignl",
     ".globl", ".global", ".extern", ".comm", ".lcomm",
     ".include", ".incbin", ".file", ".loc", ".end", ".err", ".error", ".warning", ".print",
     ".macro", ".exitm", ".purgem", ".altmacro", ".noaltmacro", ".rept", ".rep", ".irp", ".irpc",
-    ".if", ".ifeq", ".ifne", ".ifge", ".ifgt", ".ifle", ".iflt", ".ifb", ".ifnb", ".ifc", ".ifnc", ".ifeqs", ".ifnes",
+    ".if", ".ifeq", ".ifne", ".ifge", ".ifgt", ".ifle", ".iflt",
+    ".ifb", ".ifnb", ".ifc", ".ifnc", ".ifeqs", ".ifnes",
     ".ifdef", ".ifndef", ".ifnotdef", ".elseif", ".else", ".endif",
 ];
 

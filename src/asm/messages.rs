@@ -202,9 +202,10 @@ mod tests {
 
     #[test]
     fn expansions_and_includes_belong_to_their_message() {
-        let output = "Included from m.s:5:\na:b.inc:2:2: error: invalid instruction\n x // warning: no\n ^\n\
-                      <instantiation>:2:3: warning: odd\n  bad\n  ^\nm.s:6:2: note: while in macro instantiation\n m 1\n ^\n\
-                      <unknown>:0: error: no place\n";
+        let output = "Included from m.s:5:\n\
+            a:b.inc:2:2: error: invalid instruction\n x // warning: no\n ^\n\
+            <instantiation>:2:3: warning: odd\n  bad\n  ^\n\
+            m.s:6:2: note: while in macro instantiation\n m 1\n ^\n<unknown>:0: error: no place\n";
         let messages = from_assembler(output);
         assert_eq!(
             messages.iter().map(|m| &m.text).collect::<Vec<_>>(),
@@ -215,22 +216,19 @@ mod tests {
             Origin::File("a:b.inc".into())
         );
         assert_eq!(messages[0].included_from[0].line, 5);
-        assert_eq!(
-            (
-                messages[1].expansions[0].line,
-                messages[1].expansions[0].text.as_str()
-            ),
-            (6, " m 1")
-        );
+        assert_eq!(messages[1].expansions[0].line, 6);
+        assert_eq!(messages[1].expansions[0].text.as_str(), " m 1");
         assert_eq!(messages[2].place, None);
     }
 
     #[test]
     fn linker_messages_name_their_symbol_and_object() {
-        let output = "ld.lld: error: undefined hidden symbol: helper\n>>> referenced by /t/0-k.o:(.text+0x4)\n\
-                      clang: error: ld.lld command failed with exit code 1 (use -v to see invocation)\n";
+        let output = "ld.lld: error: undefined hidden symbol: helper\n\
+            >>> referenced by /t/0-k.o:(.text+0x4)\n\
+            clang: error: ld.lld command failed with exit code 1 (use -v to see invocation)\n";
         let messages = from_linker(output);
-        assert_eq!((messages.len(), messages[0].symbol()), (1, Some("helper")));
+        assert_eq!(messages.len(), 1);
+        assert_eq!(messages[0].symbol(), Some("helper"));
         assert!(messages[0].mentions("/t/0-k.o"));
     }
 }

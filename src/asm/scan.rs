@@ -245,7 +245,8 @@ mod tests {
 
     #[test]
     fn directives_in_comments_are_not_found() {
-        let text = "// .set a\n/* x\n.set b\n*/ .set c // é\n ; .set d\n.set e /* y */\n//* z\nL: .set f\r\n.setx g\n s_nop .set";
+        let text = "// .set a\n/* x\n.set b\n*/ .set c // é\n ; .set d\n.set e /* y */\n//* z\n\
+            L: .set f\r\n.setx g\n s_nop .set";
         let scan = Scan::new(text);
         let found: Vec<_> = scan
             .directives(text, ".set")

@@ -259,7 +259,8 @@ mod tests {
                 &[Some(2), None, Some(3)],
             ),
             (
-                ".macro outer n\ninner \\n\n.endm\n.macro inner n\n.set \\n, 1\n.endm\n.macro calm\ns_nop 0\n.endm\na = 2\ncalm\nHERE\nouter a\nHERE",
+                ".macro outer n\ninner \\n\n.endm\n.macro inner n\n.set \\n, 1\n.endm\n\
+                 .macro calm\ns_nop 0\n.endm\na = 2\ncalm\nHERE\nouter a\nHERE",
                 &[Some(2), None],
             ),
             (

@@ -14,7 +14,8 @@ use crate::workspace::Workspace;
     name = "wavebench",
     version,
     args_conflicts_with_subcommands = true,
-    after_help = "Exit status: 0 clean, 1 findings or a failed build, 2 wrong use or a failure of wavebench."
+    after_help = "Exit status: 0 clean, 1 findings or a failed build, 2 wrong use or a failure of \
+        wavebench."
 )]
 pub struct Arguments {
     #[command(subcommand)]

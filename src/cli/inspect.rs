@@ -19,7 +19,8 @@ const MASTER_ROWS: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// An object, a code object, a bundle, an embedded .cpp, a master library, or a kernel to build first
+    /// An object, a code object, a bundle, an embedded .cpp, a master library, or a kernel to build
+    /// first
     file: PathBuf,
     /// Only the kernels whose names hold this, each in full
     #[arg(long, value_name = "NAME")]

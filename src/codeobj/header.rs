@@ -10,9 +10,10 @@ use super::elf::{Elf, ElfSection};
 use crate::isa::Target;
 
 /// The processors from number 0x20 on, by the low byte of the flags.
-const PROCESSORS: &str = "600 601 700 701 702 703 704 - 801 802 803 810 900 902 904 906 908 909 90c 1010 1011 1012 1030 1031 \
-    1032 1033 602 705 805 1035 1034 90a 940 1100 1013 1150 1103 1036 1101 1102 1200 1250 1151 941 942 - 1201 950 - 9-generic \
-    10-1-generic 10-3-generic 11-generic 1152 - - 1153 12-generic 1251 - - - - 9-4-generic";
+const PROCESSORS: &str = "600 601 700 701 702 703 704 - 801 802 803 810 900 902 904 906 908 909 \
+    90c 1010 1011 1012 1030 1031 1032 1033 602 705 805 1035 1034 90a 940 1100 1013 1150 1103 1036 \
+    1101 1102 1200 1250 1151 941 942 - 1201 950 - 9-generic 10-1-generic 10-3-generic 11-generic \
+    1152 - - 1153 12-generic 1251 - - - - 9-4-generic";
 const FIRST_PROCESSOR: usize = 0x20;
 /// Each feature has two bits of the flags, from this one up.
 const FEATURES: [(&str, u32); 2] = [("sramecc", 10), ("xnack", 8)];

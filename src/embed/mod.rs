@@ -13,7 +13,6 @@ const HEADER: &str = "Tensile/EmbeddedData.hpp";
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -33,21 +32,30 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(1000) })]
+        #![proptest_config(crate::text::seeded(1000))]
 
         #[test]
-        fn what_is_written_is_read_back(key in proptest::option::of("[a\"\\\\?/é\n\r\0-9]{0,6}"), name in "(?s).{0,8}", bytes in prop::collection::vec(any::<u8>(), 0..40)) {
+        fn what_is_written_is_read_back(
+            key in proptest::option::of("[a\"\\\\?/é\n\r\0-9]{0,6}"),
+            name in "(?s).{0,8}",
+            bytes in prop::collection::vec(any::<u8>(), 0..40),
+        ) {
             let items = read(&written(key.clone(), &name, &bytes)).unwrap();
             prop_assert_eq!(items.len(), 2);
-            prop_assert_eq!((&items[0].key, &*items[0].bytes, &*items[1].bytes), (&key, &[&bytes[..], &[0]].concat(), &bytes));
+            prop_assert_eq!(&items[0].key, &key);
+            prop_assert_eq!(&*items[0].bytes, &[&bytes[..], &[0]].concat());
+            prop_assert_eq!(&*items[1].bytes, &bytes);
         }
 
         #[test]
-        fn a_cut_off_source_is_refused_and_a_damaged_one_does_not_panic(at in 0..600_usize, with in "[0x,{}()\"\\\\é<>\n]{0,3}") {
+        fn a_cut_off_source_is_refused_and_a_damaged_one_does_not_panic(
+            from_end in 0..600_usize,
+            damage in "[0x,{}()\"\\\\é<>\n]{0,3}",
+        ) {
             let mut text = written(Some("k".into()), "n", &[7; 20]);
-            let at = text.len().saturating_sub(at + "} // namespace Tensile\n\n".len());
+            let at = text.len().saturating_sub(from_end + "} // namespace Tensile\n\n".len());
             prop_assert!(read(&text[..at]).is_err());
-            text.replace_range(at..=at, &with);
+            text.replace_range(at..=at, &damage);
             prop_assert!(read(&text).map_or(true, |items| items.len() <= 2));
         }
     }

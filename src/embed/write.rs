@@ -161,7 +161,8 @@ pub fn write(
     let key = style.key.as_deref();
     writeln!(
         to,
-        "{BANNER_START}{BANNER_REST}#include <{HEADER}>\n\n#include <Tensile/Contractions.hpp>\n#include <Tensile/Tensile.hpp>\n"
+        "{BANNER_START}{BANNER_REST}#include <{HEADER}>\n\n#include <Tensile/Contractions.hpp>\n\
+         #include <Tensile/Tensile.hpp>\n"
     )?;
     writeln!(to, "namespace {namespace} {{")?;
     if let Some((name, bytes)) = library {

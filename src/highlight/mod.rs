@@ -88,7 +88,6 @@ impl Grammar {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -102,7 +101,8 @@ mod tests {
 
     #[test]
     fn assembly_tokens_get_their_scopes() {
-        let text = "L0: v_mfma_f32_16x16x16_f16 acc[0:3], v2, vcc // c\r\n.long 0xBF8CC07F /* a\nb */\n ds_read_b64 \\d, vgprA offset:8 ; x";
+        let text = "L0: v_mfma_f32_16x16x16_f16 acc[0:3], v2, vcc // c\r\n.long 0xBF8CC07F /* a\n\
+            b */\n ds_read_b64 \\d, vgprA offset:8 ; x";
         let expected = [
             ("L0", "entity.name.function.label"),
             (
@@ -153,13 +153,16 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(crate::text::seeded(256))]
 
         #[test]
-        fn a_line_of_junk_leaves_the_next_line_alone(junk in "[a-c0-9é:=,.\\[\\]\"\\\\#;@ ]{0,24}") {
+        fn a_line_of_junk_leaves_the_next_line_alone(
+            junk in "[a-c0-9é:=,.\\[\\]\"\\\\#;@ ]{0,24}",
+        ) {
             let text = format!("{junk}\ns_endpgm\n");
             let last = ASSEMBLY.tokens(&text).pop().unwrap();
-            prop_assert_eq!((&text[last.span.range()], last.scope), ("s_endpgm", "keyword.control.flow"));
+            prop_assert_eq!(&text[last.span.range()], "s_endpgm");
+            prop_assert_eq!(last.scope, "keyword.control.flow");
         }
     }
 }

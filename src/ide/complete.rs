@@ -6,16 +6,19 @@ use crate::asm::{blank_comments, is_symbol_char, statements};
 use crate::kernel::CONFIG_KEY;
 use crate::tensile::{Parameter, Table};
 
-const DIRECTIVES: &str = ".align .amdgcn_target .amdgpu_metadata .amdhsa_code_object_version .amdhsa_kernel .byte .else \
-.elseif .end_amdgpu_metadata .end_amdhsa_kernel .endif .endm .endr .equ .error .fill .globl .if .ifdef .ifndef .incbin .include \
-.irp .long .macro .p2align .protected .purgem .quad .rept .rodata .section .set .short .size .text .type .zero";
-const DESCRIPTOR_FIELDS: &str = "accum_offset dx10_clamp enable_private_segment float_denorm_mode_16_64 float_denorm_mode_32 \
-float_round_mode_16_64 float_round_mode_32 forward_progress fp16_overflow group_segment_fixed_size ieee_mode kernarg_size \
-memory_ordered next_free_sgpr next_free_vgpr private_segment_fixed_size reserve_vcc system_sgpr_workgroup_id_x \
-system_sgpr_workgroup_id_y system_sgpr_workgroup_id_z system_sgpr_workgroup_info system_vgpr_workitem_id tg_split \
-user_sgpr_count user_sgpr_dispatch_id user_sgpr_dispatch_ptr user_sgpr_kernarg_preload_length \
-user_sgpr_kernarg_preload_offset user_sgpr_kernarg_segment_ptr user_sgpr_queue_ptr uses_dynamic_stack wavefront_size32 \
-workgroup_processor_mode";
+const DIRECTIVES: &str = ".align .amdgcn_target .amdgpu_metadata .amdhsa_code_object_version \
+    .amdhsa_kernel .byte .else .elseif .end_amdgpu_metadata .end_amdhsa_kernel .endif .endm .endr \
+    .equ .error .fill .globl .if .ifdef .ifndef .incbin .include .irp .long .macro .p2align \
+    .protected .purgem .quad .rept .rodata .section .set .short .size .text .type .zero";
+const DESCRIPTOR_FIELDS: &str = "accum_offset dx10_clamp enable_private_segment \
+    float_denorm_mode_16_64 float_denorm_mode_32 float_round_mode_16_64 float_round_mode_32 \
+    forward_progress fp16_overflow group_segment_fixed_size ieee_mode kernarg_size memory_ordered \
+    next_free_sgpr next_free_vgpr private_segment_fixed_size reserve_vcc \
+    system_sgpr_workgroup_id_x system_sgpr_workgroup_id_y system_sgpr_workgroup_id_z \
+    system_sgpr_workgroup_info system_vgpr_workitem_id tg_split user_sgpr_count \
+    user_sgpr_dispatch_id user_sgpr_dispatch_ptr user_sgpr_kernarg_preload_length \
+    user_sgpr_kernarg_preload_offset user_sgpr_kernarg_segment_ptr user_sgpr_queue_ptr \
+    uses_dynamic_stack wavefront_size32 workgroup_processor_mode";
 
 /// So many letters also match inside a name. Fewer would match nearly everything.
 const MIN_INFIX: usize = 3;

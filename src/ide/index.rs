@@ -123,7 +123,8 @@ impl Index {
             .is_some_and(|name| name.kind == Kind::Symbol)
     }
 
-    /// The register that a symbol stands for at `offset`, going by its uses or else by Tensile's way of naming.
+    /// The register that a symbol stands for at `offset`, going by its uses or else by Tensile's
+    /// way of naming.
     pub(super) fn register_named(&self, name: &str, offset: usize) -> Option<Registers> {
         let by_name = || file_of(name.split_once("gpr")?.0);
         let prefix = match self.files.get(name).copied().or_else(by_name)? {
@@ -163,7 +164,8 @@ impl Index {
         names
     }
 
-    /// The registers that a line gives by expressions, each with the byte of the line that it ends at.
+    /// The registers that a line gives by expressions, each with the byte of the line that it ends
+    /// at.
     pub fn computed_registers(&self, line: &str, offset: usize) -> Vec<(usize, Registers)> {
         let operands = register_operands(&blank_comments(line), &self.symbols, offset);
         operands

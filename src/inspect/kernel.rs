@@ -74,6 +74,7 @@ impl BuiltKernel {
             .into_iter()
             .map(|(name, value)| (name.to_owned(), value.into()))
             .collect();
+        let metadata = self.metadata().map(KernelMetadata::own);
         serde_json::json!({
             "name": self.name(),
             "target": self.target(),
@@ -81,7 +82,7 @@ impl BuiltKernel {
             "descriptor": descriptor,
             "arguments": self.metadata().map(|metadata| &metadata.arguments),
             // msgpack has keys that JSON does not.
-            "metadata": serde_json::to_value(self.metadata().map(KernelMetadata::own)).unwrap_or_default(),
+            "metadata": serde_json::to_value(metadata).unwrap_or_default(),
             "config": serde_json::to_value(self.config()).unwrap_or_default(),
         })
     }

@@ -62,6 +62,41 @@ fn every_cut_off_file_is_refused() {
     }
 }
 
+static SAMPLES: std::sync::LazyLock<Vec<(&str, Vec<u8>)>> = std::sync::LazyLock::new(samples);
+
+/// A run of bytes that all get one value.
+#[derive(Debug)]
+struct Damage {
+    place: prop::sample::Index,
+    is_in_header: bool,
+    value: u8,
+    length: usize,
+}
+
+impl Damage {
+    fn apply(&self, bytes: &mut [u8]) {
+        let reach = if self.is_in_header {
+            bytes.len().min(200)
+        } else {
+            bytes.len()
+        };
+        let start = self.place.index(reach);
+        let end = bytes.len().min(start + self.length);
+        bytes[start..end].fill(self.value);
+    }
+}
+
+prop_compose! {
+    fn damage()(
+        place in any::<prop::sample::Index>(),
+        is_in_header in any::<bool>(),
+        value in prop_oneof![Just(0xff), Just(0), any::<u8>()],
+        length in 1..9_usize,
+    ) -> Damage {
+        Damage { place, is_in_header, value, length }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(number("WAVEBENCH_FUZZ_SEED").unwrap_or(1).into()),
@@ -72,14 +107,11 @@ proptest! {
     #[test]
     fn a_damaged_file_opens_or_says_why_not(
         sample in 0..5_usize,
-        changes in prop::collection::vec((any::<prop::sample::Index>(), any::<bool>(), prop_oneof![Just(0xff), Just(0), any::<u8>()], 1..9_usize), 1..5),
+        changes in prop::collection::vec(damage(), 1..5),
     ) {
-        static SAMPLES: std::sync::LazyLock<Vec<(&str, Vec<u8>)>> = std::sync::LazyLock::new(samples);
         let (name, mut bytes) = SAMPLES[sample].clone();
-        for (place, is_in_header, value, length) in changes {
-            let at = place.index(if is_in_header { bytes.len().min(200) } else { bytes.len() });
-            let end = bytes.len().min(at + length);
-            bytes[at..end].fill(value);
+        for damage in changes {
+            damage.apply(&mut bytes);
         }
         match Inspection::new(Path::new(name), bytes) {
             Err(error) => prop_assert!(error.to_string().len() > 10),

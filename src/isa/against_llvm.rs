@@ -102,7 +102,8 @@ fn as_mir(description: &str) -> String {
             _ => "0".to_owned(),
         });
     }
-    // One operand too many cuts short the verifier's checks for AMDGPU, which crash on some samples.
+    // One operand too many cuts short the verifier's checks for AMDGPU, which crash on some
+    // samples.
     operands.push("0".to_owned());
     format!("{opcode} {}", operands.join(", "))
 }

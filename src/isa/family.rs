@@ -57,7 +57,8 @@ features! {
     ArchitectedSgprs: Gfx12 Later;
     /// The hardware sets up scratch memory, and passes no SGPRs for it.
     ArchitectedScratch: Gfx942 Gfx950 Gfx11 Gfx12 Later;
-    /// Trap registers hold nothing when a kernel starts, though code for gfx12 may expect ids there.
+    /// Trap registers hold nothing when a kernel starts, though code for gfx12 may expect ids
+    /// there.
     EmptyTrapRegisters: Gfx10 Gfx11;
     /// The descriptor says how much code to prefetch.
     InstructionPrefetch: Gfx11 Gfx12 Later;

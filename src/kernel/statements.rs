@@ -146,10 +146,8 @@ mod tests {
         for (text, target, lanes) in cases {
             let kernel = for_test(&text);
             let found = kernel.target().unwrap().value;
-            assert_eq!(
-                (found.to_string().as_str(), kernel.wave_size(Some(&found))),
-                (target, Some(lanes))
-            );
+            assert_eq!(found.to_string().as_str(), target);
+            assert_eq!(kernel.wave_size(Some(&found)), Some(lanes));
         }
         assert_eq!(
             for_test("// .amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"").target(),

@@ -1,4 +1,5 @@
-//! Where the comments that allow a finding stand. An added line must not part one from its instruction.
+//! Where the comments that allow a finding stand. An added line must not part one from its
+//! instruction.
 
 use super::Kernel;
 use crate::asm::blank_comments;
@@ -11,8 +12,8 @@ pub fn stands_alone(before: &str) -> bool {
     before.trim_start().starts_with(['/', ';', '#', '*'])
 }
 
-/// Where a new line goes that is to come before `line`: above a comment that allows something on `line`.
-/// Absent if that comment shares its own line with code.
+/// Where a new line goes that is to come before `line`: above a comment that allows something on
+/// `line`. Absent if that comment shares its own line with code.
 pub fn start_above_suppression(kernel: &Kernel, line: usize) -> Option<usize> {
     let source = &kernel.source;
     let own_start = source.line_span(line).start;

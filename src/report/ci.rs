@@ -58,7 +58,11 @@ fn artifact(path: &Path) -> Value {
 }
 
 fn physical(at: &Location) -> Value {
-    let region = json!({"startLine": at.line, "startColumn": at.column, "endColumn": at.column + at.width()});
+    let region = json!({
+        "startLine": at.line,
+        "startColumn": at.column,
+        "endColumn": at.column + at.width(),
+    });
     json!({"artifactLocation": artifact(&at.file), "region": region})
 }
 

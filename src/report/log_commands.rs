@@ -1,9 +1,11 @@
-//! A CI runner obeys commands that it finds in a job's output. Text from a file must not look like one.
+//! A CI runner obeys commands that it finds in a job's output. Text from a file must not look like
+//! one.
 
 /// GitHub obeys the first anywhere in a line, and Azure Pipelines the second.
 const MARKERS: [&str; 2] = ["##[", "##vso["];
 
-/// `text` with a blank put into whatever would start a command, such as `::error::` at the start of a line.
+/// `text` with a blank put into whatever would start a command, such as `::error::` at the start of
+/// a line.
 pub fn without_log_commands(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
@@ -25,7 +27,8 @@ fn starts_command(line: &str) -> bool {
     }
     // Colour codes are removed on the way into a log.
     let plain = anstream::adapter::strip_str(line).to_string();
-    // No command's name starts with a colon, and `:::` introduces a related place in our own reports.
+    // No command's name starts with a colon, and `:::` introduces a related place in our own
+    // reports.
     plain
         .trim_start()
         .strip_prefix("::")

@@ -7,26 +7,28 @@ pub static HASH: Rule = Rule {
     name: "bundle-hash",
     severity: Severity::Error,
     summary: "A compressed bundle does not have the hash that its header gives.",
-    explanation: "The header holds the first 8 bytes of the MD5 of the plain bundle. The data or the header has been changed \
-        since the bundle was written. Build it again.",
+    explanation: "The header holds the first 8 bytes of the MD5 of the plain bundle. The data or \
+        the header has been changed since the bundle was written. Build it again.",
 };
 
 pub static LABEL: Rule = Rule {
     name: "bundle-label",
     severity: Severity::Error,
     summary: "A bundle's label names another target than the code object under it.",
-    explanation: "The runtime picks an entry by its label, and the bundler takes any label without a word. With another \
-        processor or the opposite feature the code object does not load. A label that leaves out a feature which the code \
-        needs is a warning: the load fails only on some machines.",
+    explanation: "The runtime picks an entry by its label, and the bundler takes any label without \
+        a word. With another processor or the opposite feature the code object does not load. A \
+        label that leaves out a feature which the code needs is a warning: the load fails only on \
+        some machines.",
 };
 
 pub static MISSING_KERNEL: Rule = Rule {
     name: "missing-kernel",
     severity: Severity::Warning,
     summary: "A master library names a kernel that no code object holds.",
-    explanation: "The host fails when it picks that solution. An embedded library is compared with the code objects of its \
-        file. A library file is compared with the code object of the same stem or, without one, with all in its folder and in \
-        the `gfx` folders there. It is a warning because the program may load other code objects too.",
+    explanation: "The host fails when it picks that solution. An embedded library is compared with \
+        the code objects of its file. A library file is compared with the code object of the same \
+        stem or, without one, with all in its folder and in the `gfx` folders there. It is a \
+        warning because the program may load other code objects too.",
 };
 
 /// What is wrong with a bundle's label, if anything.

@@ -4,8 +4,9 @@ pub static RULE: Rule = Rule {
     name: "duplicate-symbol",
     severity: Severity::Error,
     summary: "Two kernels of one library define the same global symbol.",
-    explanation: "The library cannot be linked. This usually follows copying a kernel and renaming only the file. Only \
-the kernels that are checked together are compared, and the one whose file has the symbol's name keeps it.",
+    explanation: "The library cannot be linked. This usually follows copying a kernel and renaming \
+        only the file. Only the kernels that are checked together are compared, and the one whose \
+        file has the symbol's name keeps it.",
 };
 
 /// The finding before it is known whether there is another kernel.

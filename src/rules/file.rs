@@ -7,9 +7,10 @@ pub static RULE: Rule = Rule {
     name: "unreadable-file",
     severity: Severity::Error,
     summary: "The file cannot be read as assembly text.",
-    explanation: "The file is missing, empty, too large, binary, or not UTF-8, or it has a byte-order mark or bare CRs. \
-Tensile reports a file that it cannot decode as not found, and the assembler takes a byte-order mark for an \
-instruction. Save the file as UTF-8 without the mark.",
+    explanation: "The file is missing, empty, too large, binary, or not UTF-8, or it has a \
+        byte-order mark or bare CRs. Tensile reports a file that it cannot decode as not found, \
+        and the assembler takes a byte-order mark for an instruction. Save the file as UTF-8 \
+        without the mark.",
 };
 
 pub fn unreadable(path: &Path, cause: impl Into<String>) -> Diagnostic {

@@ -10,9 +10,9 @@ pub static RULE: Rule = Rule {
     name: "linker",
     severity: Severity::Error,
     summary: "The kernel cannot be linked into its code object.",
-    explanation: "The message is lld's own, shown where the kernel first uses or defines the symbol. The usual causes \
-are a symbol that no kernel defines, a global symbol that two kernels of one library define, and kernels of \
-different code-object versions.",
+    explanation: "The message is lld's own, shown where the kernel first uses or defines the \
+        symbol. The usual causes are a symbol that no kernel defines, a global symbol that two \
+        kernels of one library define, and kernels of different code-object versions.",
 };
 
 const DECLARATIONS: [&str; 6] = [

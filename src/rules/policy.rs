@@ -12,9 +12,10 @@ pub static RULE: Rule = Rule {
     name: "bad-suppression",
     severity: Severity::Warning,
     summary: "A `wavebench:` comment allows nothing.",
-    explanation: "`wavebench: allow(rule, rule)` in a comment silences those rules on its line or, if the comment stands \
-alone, on the next. `wavebench: allow-file(rule)` silences one in the whole file. This comment is malformed, names no \
-rule, or names one that cannot be silenced because the kernel would not build.",
+    explanation: "`wavebench: allow(rule, rule)` in a comment silences those rules on its line or, \
+        if the comment stands alone, on the next. `wavebench: allow-file(rule)` silences one in \
+        the whole file. This comment is malformed, names no rule, or names one that cannot be \
+        silenced because the kernel would not build.",
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]

@@ -9,26 +9,26 @@ pub static MISSING: Rule = Rule {
     name: "missing-target",
     severity: Severity::Warning,
     summary: "The file does not say which processor it is for.",
-    explanation: "The target is taken from `.amdgcn_target`, `amdhsa.target` or the config's `ISA`. Without one the \
-assembly is not checked, and `build` fails. State it in the file, or supply it with `--arch` or `arch` in \
-`wavebench.toml`.",
+    explanation: "The target is taken from `.amdgcn_target`, `amdhsa.target` or the config's \
+        `ISA`. Without one the assembly is not checked, and `build` fails. State it in the file, \
+        or supply it with `--arch` or `arch` in `wavebench.toml`.",
 };
 
 pub static RETIRED: Rule = Rule {
     name: "retired-target",
     severity: Severity::Warning,
     summary: "The target is gfx940 or gfx941.",
-    explanation: "These early MI300 processors have left Tensile, ROCm and LLVM. Their instructions are gfx942's, so \
-the kernel is checked as gfx942. To move it, change the name in `.amdgcn_target`. To build it as it is, install \
-LLVM 19 (Debian's `clang-19`).",
+    explanation: "These early MI300 processors have left Tensile, ROCm and LLVM. Their \
+        instructions are gfx942's, so the kernel is checked as gfx942. To move it, change the name \
+        in `.amdgcn_target`. To build it as it is, install LLVM 19 (Debian's `clang-19`).",
 };
 
 pub static NO_TOOLCHAIN: Rule = Rule {
     name: "no-toolchain",
     severity: Severity::Warning,
     summary: "No toolchain that was found knows the target.",
-    explanation: "The assembly is not checked, and `build` fails. `wavebench doctor` shows what was found and how to \
-get more.",
+    explanation: "The assembly is not checked, and `build` fails. `wavebench doctor` shows what \
+        was found and how to get more.",
 };
 
 /// Where the file names its target, or its start.
@@ -44,7 +44,8 @@ pub fn location(kernel: &Kernel) -> Location {
 pub fn missing(kernel: &Kernel) -> Diagnostic {
     match kernel.directives(".amdgcn_target").next() {
         Some(directive) => {
-            let message = "no single target can be read here; write it like \"amdgcn-amd-amdhsa--gfx942\", or pass --arch";
+            let message = "no single target can be read here; write it like \
+                \"amdgcn-amd-amdhsa--gfx942\", or pass --arch";
             Diagnostic::new(
                 &MISSING,
                 Location::new(&kernel.source, directive.operands),
@@ -52,7 +53,8 @@ pub fn missing(kernel: &Kernel) -> Diagnostic {
             )
         }
         None => {
-            let message = "the file names no target, so it was not assembled; add .amdgcn_target or pass --arch";
+            let message = "the file names no target, so it was not assembled; add .amdgcn_target \
+                or pass --arch";
             Diagnostic::new(&MISSING, location(kernel), message)
         }
     }

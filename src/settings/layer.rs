@@ -144,7 +144,8 @@ impl Layer {
         }
         if !self.client.has_only_sizes() {
             bail!(
-                "a folder's [client] may hold only `sizes`; the rest belongs in your own config.toml"
+                "a folder's [client] may hold only `sizes`; the rest belongs in your own \
+                 config.toml"
             );
         }
         if let Some(toolchain) = &self.toolchain

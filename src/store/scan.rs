@@ -29,7 +29,8 @@ impl Found {
             number => format!("{number} .S files, such as {}", first.display()),
         };
         Some(format!(
-            "passed over {files}: like Tensile, a search takes only .s files; name a .S file to use it"
+            "passed over {files}: like Tensile, a search takes only .s files; name a .S file to \
+             use it"
         ))
     }
 

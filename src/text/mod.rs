@@ -5,6 +5,8 @@ mod buffer;
 mod display;
 mod edit;
 mod page;
+#[cfg(test)]
+mod seeded;
 mod source;
 mod suggest;
 
@@ -16,5 +18,7 @@ pub use display::{
 };
 pub use edit::{Edit, apply_edits};
 pub use page::{Page, Tone};
+#[cfg(test)]
+pub use seeded::seeded;
 pub use source::{Source, Span};
 pub use suggest::{did_you_mean, nearest_name};

@@ -138,6 +138,7 @@ mod tests {
     #[test]
     fn an_empty_file_has_one_empty_line() {
         let source = Source::new("k.s", "");
-        assert_eq!((source.line_count(), source.line(7)), (1, ""));
+        assert_eq!(source.line_count(), 1);
+        assert_eq!(source.line(7), "");
     }
 }

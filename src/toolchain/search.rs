@@ -29,7 +29,8 @@ pub(super) fn named_clang(name: &str) -> Result<PathBuf> {
     };
     found.with_context(|| {
         format!(
-            "the toolchain {name} was not found; name `builtin`, a clang, or a folder that holds one"
+            "the toolchain {name} was not found; name `builtin`, a clang, or a folder that holds \
+             one"
         )
     })
 }

@@ -1,7 +1,7 @@
 //! Tells the distances that follow a label from those that are numbers, however either is spelled.
 //!
-//! A copy of the kernel is assembled with a word added on each side of every target. A distance that does not
-//! change with that is a number.
+//! A copy of the kernel is assembled with a word added on each side of every target. A distance
+//! that does not change with that is a number.
 
 use std::collections::BTreeSet;
 
@@ -135,7 +135,8 @@ impl Distances {
         self.0.is_empty()
     }
 
-    /// The sites after which the copy gets a word: those that make a target, and the byte before it.
+    /// The sites after which the copy gets a word: those that make a target, and the byte before
+    /// it.
     pub fn sites_to_pad(&self, plain: &Layout) -> BTreeSet<usize> {
         let mut sites = BTreeSet::new();
         for distance in &self.0 {
@@ -195,7 +196,8 @@ impl Distance {
         if starts_row {
             target_shifts.push(shift(self.target)?);
         }
-        // A label before an alignment, or at the end of the section, comes straight after the added word.
+        // A label before an alignment, or at the end of the section, comes straight after the added
+        // word.
         if let Some(before) = self.target.checked_sub(1)
             && !self.leads_into_words
         {
@@ -205,7 +207,8 @@ impl Distance {
         let Some(origin) = self.origin else {
             return Some(target_shifts.contains(&(holder_shift + change)));
         };
-        // An address counts from its s_getpc_b64 or from its holder, and may be added or subtracted.
+        // An address counts from its s_getpc_b64 or from its holder, and may be added or
+        // subtracted.
         let starts = [shift(origin)?, holder_shift];
         Some(target_shifts.iter().any(|target| {
             starts

@@ -15,7 +15,8 @@ use crate::kernel::suppression::start_above_suppression;
 use crate::program::{Address, Decoded, Flow, Program, UnknownAddress};
 use crate::text::{Edit, Source, Span, apply_edits, count};
 
-/// A compiler adds the two halves of a symbol's distance to an `s_getpc_b64` within so many instructions.
+/// A compiler adds the two halves of a symbol's distance to an `s_getpc_b64` within so many
+/// instructions.
 const RELOCATION_REACH: usize = 4;
 
 #[derive(Default)]
@@ -59,8 +60,8 @@ pub fn lift(
     let mut lifted = Lifted::default();
     if labelled.is_none() {
         lifted.warnings.push(
-            "the code does not assemble alike when it is moved apart, so only plain .long words were searched for \
-             numeric branches; a new line may break another"
+            "the code does not assemble alike when it is moved apart, so only plain .long words \
+             were searched for numeric branches; a new line may break another"
                 .to_owned(),
         );
     }
@@ -271,8 +272,9 @@ impl Lifter<'_> {
 
     fn warn_of_number(&mut self, what: &str, holder: usize, target: usize) {
         self.warnings.push(format!(
-            "the {what} on line {} keeps a number for its distance to line {}, so a new line between them breaks it: \
-             one of them is made by a macro, a repeat block, an include or a line of several words",
+            "the {what} on line {} keeps a number for its distance to line {}, so a new line \
+             between them breaks it: one of them is made by a macro, a repeat block, an include or \
+             a line of several words",
             self.line_of(holder),
             self.line_of(target)
         ));
@@ -284,7 +286,8 @@ impl Lifter<'_> {
         if self.is_reached(origin) && !is_left_to_linker {
             let line = self.line_of(origin);
             self.warnings.push(format!(
-                "the use of the s_getpc_b64 on line {line} is not understood, so a new line may break it"
+                "the use of the s_getpc_b64 on line {line} is not understood, so a new line may \
+                 break it"
             ));
         }
     }
@@ -323,7 +326,8 @@ impl Lifter<'_> {
     fn add_edits(&mut self, stubborn: &HashSet<String>, edits: &mut Vec<Edit>) -> Result<usize> {
         let program = self.program;
         let padding = self.padding();
-        // The second word of an instruction may have a line of its own, which is then left with no parts.
+        // The second word of an instruction may have a line of its own, which is then left with no
+        // parts.
         let mut replacements: BTreeMap<usize, Replacement> = BTreeMap::new();
         let mut lifted = 0;
         let mut left = 0;
@@ -420,7 +424,8 @@ impl Lifter<'_> {
         }
     }
 
-    /// Where the comment starts that allows a finding on this line. A label must not come between them.
+    /// Where the comment starts that allows a finding on this line. A label must not come between
+    /// them.
     fn start_of_suppression(&self, number: usize) -> Option<usize> {
         let kernel = self.lines.kernel;
         start_above_suppression(kernel, number)

@@ -145,10 +145,8 @@ mod tests {
         }
         let short = ShortName::for_all(&names);
         let fitted: Vec<String> = short.iter().map(|name| name.fitted(20)).collect();
-        assert_eq!(
-            (fitted[4].as_str(), fitted[16].as_str()),
-            ("F8H_HHS…variant12", "Custom…HHS…variant12")
-        );
+        assert_eq!(fitted[4].as_str(), "F8H_HHS…variant12");
+        assert_eq!(fitted[16].as_str(), "Custom…HHS…variant12");
         assert_eq!(
             fitted
                 .iter()

@@ -8,21 +8,34 @@ use serde_json::{Value as Json, json};
 use super::*;
 
 const ORACLE: &str = r#"
-import json, sys, yaml
+import json, math, sys, yaml
+
 def shown(value):
-    if isinstance(value, dict): return [[shown(k), shown(v)] for k, v in value.items()]
-    if isinstance(value, list): return {"list": [shown(item) for item in value]}
-    if isinstance(value, float): return {"float": repr(value) if value != value or abs(value) == float("inf") else value}
-    return value if value is None or isinstance(value, (str, bool)) or isinstance(value, int) and abs(value) < 2**63 else {"other": None}
+    if isinstance(value, dict):
+        return [[shown(key), shown(item)] for key, item in value.items()]
+    if isinstance(value, list):
+        return {"list": [shown(item) for item in value]}
+    if isinstance(value, float):
+        return {"float": value if math.isfinite(value) else repr(value)}
+    if value is None or isinstance(value, (str, bool)):
+        return value
+    if isinstance(value, int) and abs(value) < 2**63:
+        return value
+    return {"other": None}
+
 def read(text):
-    try: return shown(yaml.safe_load(text))
-    except Exception: return {"refused": None}
+    try:
+        return shown(yaml.safe_load(text))
+    except Exception:
+        return {"refused": None}
+
 json.dump([read(text) for text in json.load(sys.stdin)], sys.stdout)
 "#;
 
-const CONFIG: &str = "custom.config:\n  ProblemType:\n    DataType: h  # half\n    UseScaleAB: \"Scalar\"\n    Batched: True\n  \
-    MatrixInstruction: [16, 16, 16, 1,\n    1, 2,2, 4,1]\n  DepthU: 64\n  LocalWritePerMfma: 0.25\n  \
-    InternalSupportParams: {KernArgsVersion: 0, UseSFC: no}\namdhsa.kernels:\n  - .name: k\n    .symbol: 'k.kd'\n    .args:\n      - .size: 4\n";
+const CONFIG: &str = "custom.config:\n  ProblemType:\n    DataType: h  # half\n    UseScaleAB: \
+    \"Scalar\"\n    Batched: True\n  MatrixInstruction: [16, 16, 16, 1,\n    1, 2,2, 4,1]\n  \
+    DepthU: 64\n  LocalWritePerMfma: 0.25\n  InternalSupportParams: {KernArgsVersion: 0, UseSFC: \
+    no}\namdhsa.kernels:\n  - .name: k\n    .symbol: 'k.kd'\n    .args:\n      - .size: 4\n";
 
 const INSERTIONS: &[&str] = &[
     " ", "  ", "\t", "\n", ":", ": ", ",", "-", "- ", "[", "]", "{", "}", "#", " # c", "'", "\"",

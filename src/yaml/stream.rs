@@ -228,14 +228,16 @@ mod tests {
 
     #[test]
     fn values_are_those_that_serde_yaml_reads() {
-        let scalars = "~ null True false yes 0 -0 7 +7 -7 007 -01 0x1F -0x1f 0o17 0b11 0x 1_0 1.5 -1.0e+30 1e3 .5 5. 01.5 \
-            1e999 .inf -.inf inf nan . 1.2.3 9223372036854775808 -9223372036854775808 '1' \"true\" é 1é Cijk_Ailk";
+        let scalars = "~ null True false yes 0 -0 7 +7 -7 007 -01 0x1F -0x1f 0o17 0b11 0x 1_0 1.5 \
+            -1.0e+30 1e3 .5 5. 01.5 1e999 .inf -.inf inf nan . 1.2.3 9223372036854775808 \
+            -9223372036854775808 '1' \"true\" é 1é Cijk_Ailk";
         let mut documents: Vec<String> = scalars
             .split_whitespace()
             .map(|scalar| format!("key: {scalar}"))
             .collect();
         let structures = [
-            "---\nsolutions:\n- &a {name: k, size: [1, 2,\n    3]}\n- *a\nempty:\nlibrary: {}\n...\n",
+            "---\nsolutions:\n- &a {name: k, size: [1, 2,\n    3]}\n- *a\nempty:\nlibrary: {}\n\
+             ...\n",
             "a: &x 1\nb: *x\nc: &x [2]\nd: *x\n<<: {e: 1}\n? [1]\n: |\n  text\n",
             "a: !!str 1\nb: !!int '1'\r\n# comment\n",
             "table:\n  - key: [1, 2,\n  3]\n",

@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+
 use serde_json::json;
 
 use super::*;
@@ -91,7 +91,7 @@ fn alias_bombs_and_deep_nesting_are_refused() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(2000) })]
+    #![proptest_config(crate::text::seeded(2000))]
 
     #[test]
     fn any_text_gives_a_tree_or_a_problem(text in "[ab1é:,\\-\\[\\]{}&*!#'\"|> \n\t]{0,40}") {

@@ -28,7 +28,8 @@ fn results(project: &Project, path: &str) -> (Vec<serde_json::Value>, serde_json
 
 #[test]
 fn each_gives_the_clean_files_result() {
-    let (project, clean) = (Project::new(), without_wait());
+    let project = Project::new();
+    let clean = without_wait();
     project.write("k.s", &clean);
     let right = results(&project, "k.s");
     let (code, rest) = clean.split_at(clean.find(".amdgpu_metadata").unwrap());
@@ -68,7 +69,8 @@ fn each_gives_the_clean_files_result() {
 #[test]
 fn escape_sequences_in_a_name_a_file_or_a_tools_output_stay_text() {
     const TITLE: &str = "\x1b]0;evil\x07\u{9b}31m";
-    let (project, name) = (Project::new(), format!("k{TITLE}.s"));
+    let project = Project::new();
+    let name = format!("k{TITLE}.s");
     project.write(
         &name,
         without_wait().replace("offset:512", &format!("offset:512 // {TITLE}")),

@@ -1,7 +1,7 @@
 use object::{Object, ObjectSection, ObjectSymbol};
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::project::{DEMO, Project, eventually, is_running, kernel, line_of};
+use crate::project::{DEMO, Project, eventually, files_under, is_running, kernel, line_of};
 
 /// The kernels of an uncompressed code object, by address.
 fn kernels_in(code_object: &[u8]) -> Vec<String> {
@@ -98,12 +98,13 @@ fn a_symbol_in_two_kernels_is_shown_in_both() {
 #[test]
 fn many_kernels_of_a_retired_target_give_one_message_with_advice() {
     let project = Project::with(&["new"]);
-    (0..5).for_each(|n| {
+    for number in 0..5 {
+        let name = format!("old{number}");
         project.write(
-            &format!("old{n}.s"),
-            kernel(&format!("old{n}")).replace("gfx942", "gfx941"),
-        )
-    });
+            &format!("{name}.s"),
+            kernel(&name).replace("gfx942", "gfx941"),
+        );
+    }
     let built = project
         .build(&[])
         .exits(1)
@@ -169,16 +170,10 @@ fn the_cache_follows_content_includes_and_flags() {
     assert!(assembles(&[]) && project.library("gfx942") != first);
 
     project.write("inner.inc", "s_nop 3\n");
-    for entry in walkdir::WalkDir::new(project.home("cache"))
-        .into_iter()
-        .flatten()
-        .filter(|entry| entry.file_type().is_file())
-    {
-        std::fs::write(
-            entry.path(),
-            [b"junk", &std::fs::read(entry.path()).unwrap()[4..]].concat(),
-        )
-        .unwrap();
+    for file in files_under(&project.home("cache")) {
+        let mut bytes = std::fs::read(&file).unwrap();
+        bytes[..4].copy_from_slice(b"junk");
+        std::fs::write(file, bytes).unwrap();
     }
     assert!(assembles(&[]) && project.library("gfx942") == first);
 }
@@ -196,12 +191,11 @@ fn options_reach_the_code_object() {
             .section_by_name(name)
             .map(|s| s.data().unwrap().to_vec())
     };
-    let (plain, debug) = (with(&[]), with(&["-g"]));
+    let plain = with(&[]);
+    let debug = with(&["-g"]);
     // Byte 8 is the ABI version, which is the code-object version less 2.
-    assert_eq!(
-        (plain[8], with(&["--code-object-version", "V5"])[8]),
-        (2, 3)
-    );
+    assert_eq!(plain[8], 2);
+    assert_eq!(with(&["--code-object-version", "V5"])[8], 3);
     assert_eq!(
         object::File::parse(&*plain)
             .unwrap()
@@ -291,17 +285,14 @@ fn clang_gets_tensiles_command_line_behind_the_launcher() {
         .exits(1)
         .says("the assembler failed");
     let expected = format!(
-        "two words|{}|-x|assembler|--target=amdgcn-amd-amdhsa|-g|-mcode-object-version=4|-c|-Xclangas|-target-feature|\
-         -Xclangas|+real-true16|-mcpu=gfx1100|-mno-wavefrontsize64|{}|-o|",
+        "two words|{}|-x|assembler|--target=amdgcn-amd-amdhsa|-g|-mcode-object-version=4|-c|\
+         -Xclangas|-target-feature|-Xclangas|+real-true16|-mcpu=gfx1100|-mno-wavefrontsize64|\
+         {}|-o|",
         clang.display(),
         project.path("k.s").display()
     );
-    assert!(
-        String::from_utf8(project.read("arguments"))
-            .unwrap()
-            .replace('\n', "|")
-            .starts_with(&expected)
-    );
+    let given = project.text("arguments").replace('\n', "|");
+    assert!(given.starts_with(&expected), "{given}");
 }
 
 #[test]

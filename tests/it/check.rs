@@ -256,7 +256,11 @@ fn parameters_and_rules_are_looked_up() {
     );
     assert_eq!(
         merged.json()["config"][5],
-        json!({"name": "InternalSupportParams.UseUniversalArgs", "value": true, "origin": "default"})
+        json!({
+            "name": "InternalSupportParams.UseUniversalArgs",
+            "value": true,
+            "origin": "default",
+        })
     );
     project
         .run(&["explain", "yaml-syntax"])

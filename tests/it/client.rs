@@ -1,10 +1,11 @@
-//! Runs through a stand-in for Tensile: a shell script in Python's place, which prints what the client would.
+//! Runs through a stand-in for Tensile: a shell script in Python's place, which prints what the
+//! client would.
 
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::project::{DEMO, Project, Ran, eventually, is_running};
+use crate::project::{DEMO, Project, Ran, eventually, files_under, is_running};
 use crate::terminal::Terminal;
 use crate::workbench::LARGE;
 
@@ -30,7 +31,8 @@ fn with_tensile(body: &str) -> Project {
             project.home("launched").display()
         ),
     );
-    let settings = "[client]\nsource = '../checkout'\nprebuilt = '../bin/client'\nlauncher = 'srun --gpus=1'\n";
+    let settings = "[client]\nsource = '../checkout'\nprebuilt = '../bin/client'\n\
+        launcher = 'srun --gpus=1'\n";
     fs::write(project.home("config/config.toml"), settings).unwrap();
     project
 }
@@ -45,7 +47,8 @@ fn prints(project: &Project, log: &str) {
 
 fn log(gflops: u32, validation: &str) -> String {
     format!(
-        "run,problem-sizes,solution,validation,time-us,gflops\n0,\"(256,128,1,64)\",s,{validation},12.5,{gflops}\nDone\n"
+        "run,problem-sizes,solution,validation,time-us,gflops\n\
+         0,\"(256,128,1,64)\",s,{validation},12.5,{gflops}\nDone\n"
     )
 }
 
@@ -58,14 +61,7 @@ fn tensile_gets_the_kernel_its_config_and_the_client_and_the_checkout_stays_as_i
     let project = with_tensile(
         "ls \"${3%/bin/*}/CustomKernels\"; cat \"$4\"; echo \"$6 $(readlink \"$7\")\"",
     );
-    let files = || {
-        Vec::from_iter(
-            walkdir::WalkDir::new(project.home("checkout"))
-                .into_iter()
-                .flatten()
-                .map(|f| f.into_path()),
-        )
-    };
+    let files = || files_under(&project.home("checkout"));
     let before = files();
     let ran = run(&project, &["--global", "NumWarmups=7"])
         .exits(1)
@@ -93,7 +89,8 @@ fn results_are_read_by_name_and_stand_beside_the_previous_run() {
     run(&project, &[]).exits(0).says("400.0");
     prints(
         &project,
-        "gflops,extra,validation,time-us,problem-sizes\n\x1b[32m500,x,PASSED,10,\"(256,128,1,64)\"\x1b[0m\r\n",
+        "gflops,extra,validation,time-us,problem-sizes\n\
+         \x1b[32m500,x,PASSED,10,\"(256,128,1,64)\"\x1b[0m\r\n",
     );
     run(&project, &[])
         .exits(0)
@@ -127,7 +124,15 @@ fn a_log_a_csv_file_and_a_released_record_open() {
             .json()["results"][0]
             .clone()
     };
-    let expected = |validation: Value| json!({"size": "256,128,1,64", "solution": "s", "time_us": 12.5, "gflops": 400.0, "validation": validation});
+    let expected = |validation: Value| {
+        json!({
+            "size": "256,128,1,64",
+            "solution": "s",
+            "time_us": 12.5,
+            "gflops": 400.0,
+            "validation": validation,
+        })
+    };
     project.write("run.log", log(400, "PASSED"));
     assert_eq!(first("run.log", 0), expected(json!("PASSED")));
     project.write(
@@ -135,7 +140,8 @@ fn a_log_a_csv_file_and_a_released_record_open() {
         include_str!("../fixtures/results-format-1.json"),
     );
     assert_eq!(first("old.json", 0), expected(json!("PASSED")));
-    let table = "\u{feff}GFlops, SizeI, SizeJ, SizeK, SizeL, LDD, TotalFlops, s\r\n0, 256, 128, 1, 64, 256, 5000000, 400\r\n";
+    let table = "\u{feff}GFlops, SizeI, SizeJ, SizeK, SizeL, LDD, TotalFlops, s\r\n\
+        0, 256, 128, 1, 64, 256, 5000000, 400\r\n";
     project.write("00_Final.csv", table);
     assert_eq!(first("00_Final.csv", 0), expected(Value::Null));
     project.write("00_Final.csv", table.replace("400", "-1"));

@@ -15,9 +15,11 @@ fn changes(old: &str, new: &str) -> Vec<String> {
 
 #[test]
 fn one_inserted_instruction_is_one_line_and_a_stale_branch_shows() {
-    let far = "s_getpc_b64 s[0:1]\ns_add_i32 s2, end, 4\ns_add_u32 s0, s0, s2\ns_addc_u32 s1, s1, 0\ns_setpc_b64 s[0:1]";
+    let far = "s_getpc_b64 s[0:1]\ns_add_i32 s2, end, 4\ns_add_u32 s0, s0, s2\n\
+        s_addc_u32 s1, s1, 0\ns_setpc_b64 s[0:1]";
     let body = format!(
-        "s_cbranch_scc0 end\n{far}\ns_nop 0\nmiddle:\ns_nop 0\ns_cbranch_scc1 middle\nend:\ns_endpgm"
+        "s_cbranch_scc0 end\n{far}\ns_nop 0\nmiddle:\ns_nop 0\ns_cbranch_scc1 middle\nend:\n\
+         s_endpgm"
     );
     assert_eq!(changes(&body, &body), [""; 0]);
     for (before, after) in [

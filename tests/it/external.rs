@@ -1,4 +1,5 @@
-//! Against clang 19 and 22, LLVM's tools and Python. `.ci/run` installs them; one that is missing fails here.
+//! Against clang 19 and 22, LLVM's tools and Python. `.ci/run` installs them; one that is missing
+//! fails here.
 
 use std::process::Command;
 
@@ -41,10 +42,8 @@ pub fn repository() -> Project {
 }
 
 fn unbundled(project: &Project, version: u32, target: &str) -> Vec<u8> {
-    let (label, input) = (
-        format!("--targets=hipv4-amdgcn-amd-amdhsa--{target}"),
-        format!("--input=out/{target}/TensileLibrary_{target}.co"),
-    );
+    let label = format!("--targets=hipv4-amdgcn-amd-amdhsa--{target}");
+    let input = format!("--input=out/{target}/TensileLibrary_{target}.co");
     tool(
         project,
         &format!("clang-offload-bundler-{version}"),
@@ -79,7 +78,8 @@ fn assert_same_code(ours: &[u8], theirs: &[u8], what: &str) {
 
 #[test]
 fn every_demo_library_equals_clang_22s_and_both_bundlers_open_it() {
-    let (ours, theirs) = (project(), project());
+    let ours = project();
+    let theirs = project();
     let targets = ours
         .build(&[DEMO])
         .exits(0)
@@ -92,7 +92,8 @@ fn every_demo_library_equals_clang_22s_and_both_bundlers_open_it() {
     assert_eq!(targets.len(), 5);
     for target in targets.iter().map(|target| target.as_str().unwrap()) {
         if target == "gfx950" {
-            // LLVM 19 extracts no entry for a processor that it does not know, even from LLVM 22's own bundles.
+            // LLVM 19 extracts no entry for a processor that it does not know, even from LLVM 22's
+            // own bundles.
             let listed = tool(
                 &ours,
                 "clang-offload-bundler-19",
@@ -213,7 +214,9 @@ fn a_long_link_goes_through_a_response_file() {
         .join(format!("a \"b\"/{}", vec!["x".repeat(200); 15].join("/")));
     std::fs::create_dir_all(&scratch).unwrap();
     project.set("TMPDIR", scratch);
-    (0..35).for_each(|n| project.write(&format!("k{n}.s"), kernel(&format!("k{n}"))));
+    for number in 0..35 {
+        project.write(&format!("k{number}.s"), kernel(&format!("k{number}")));
+    }
     for toolchain in ["builtin", "clang-22"] {
         project
             .build(&["-v", "--toolchain", toolchain])
@@ -224,10 +227,10 @@ fn a_long_link_goes_through_a_response_file() {
 
 #[test]
 fn a_table_is_imported_from_a_checkout_of_either_layout() {
-    let common = "import rocisa.enum\n\
-        validParameters = {'Unroll': [-1] + list(range(2, 33, 2)), 'Rate': [i / 100 for i in range(1, 200)], 'Any': -1,\n\
-          'MatrixInstruction': [[]] + [[m, m, k, 1] for m in (16, 32) for k in (8, 16)], 'Flag': [False, True]}\n\
-        defaultSolution = {'Unroll': 4}\ndefaultInternalSupportParams = {'KernArgsVersion': 2}\n";
+    let common = "import rocisa.enum\nvalidParameters = {'Unroll': [-1] + list(range(2, 33, 2)), \
+        'Rate': [i / 100 for i in range(1, 200)], 'Any': -1,\n'MatrixInstruction': [[]] + [[m, m, \
+        k, 1] for m in (16, 32) for k in (8, 16)], 'Flag': [False, True]}\ndefaultSolution = \
+        {'Unroll': 4}\ndefaultInternalSupportParams = {'KernArgsVersion': 2}\n";
     for (module, has_exact_types) in [
         ("tensilelite/Tensile/Common.py", false),
         ("Tensile/Common/ValidParameters.py", true),

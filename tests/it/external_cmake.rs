@@ -33,9 +33,10 @@ fn with_client((source, program): (&str, &str), more: &str) -> Project {
     let options =
         "CMAKE_BUILD_TYPE TENSILE_USE_MSGPACK Tensile_LIBRARY_FORMAT GPU_TARGETS FROM_PRESET MINE";
     let lists = format!(
-        "cmake_minimum_required(VERSION 3.21)\nproject(client CXX)\nforeach(name {options})\n  \
-         string(APPEND OPTIONS \"${{name}}=${{${{name}}}}|\")\nendforeach()\nconfigure_file(main.cpp.in main.cpp)\n\
-         add_executable({name} main.cpp)\nset_target_properties({name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY {folder})\n{more}\n"
+        "cmake_minimum_required(VERSION 3.21)\nproject(client CXX)\n\
+         foreach(name {options})\n  string(APPEND OPTIONS \"${{name}}=${{${{name}}}}|\")\n\
+         endforeach()\nconfigure_file(main.cpp.in main.cpp)\nadd_executable({name} main.cpp)\n\
+         set_target_properties({name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY {folder})\n{more}\n"
     );
     project.write(&format!("{source}/CMakeLists.txt"), lists);
     project.write(
@@ -71,7 +72,8 @@ fn start(project: &Project, more: &[&str]) -> Child {
 #[test]
 fn options_arrive_and_it_builds_only_when_needed() {
     let project = with_client(CLASSIC, "");
-    let defaults = "CMAKE_BUILD_TYPE=Release|TENSILE_USE_MSGPACK=ON|Tensile_LIBRARY_FORMAT=yaml|GPU_TARGETS=|FROM_PRESET=|";
+    let defaults = "CMAKE_BUILD_TYPE=Release|TENSILE_USE_MSGPACK=ON|\
+        Tensile_LIBRARY_FORMAT=yaml|GPU_TARGETS=|FROM_PRESET=|";
     assert_eq!(
         options_of_build(&project, &["-D", "MINE=a b"]),
         format!("{defaults}MINE=a b|\n")
@@ -107,7 +109,10 @@ fn options_arrive_and_it_builds_only_when_needed() {
 #[test]
 fn the_newer_layout_is_built_with_its_preset_and_ccache() {
     let mut project = with_client(TENSILELITE, "");
-    let presets = r#"{"version": 3, "configurePresets": [{"name": "tensilelite", "cacheVariables": {"FROM_PRESET": "yes"}}]}"#;
+    let presets = r#"{
+        "version": 3,
+        "configurePresets": [{"name": "tensilelite", "cacheVariables": {"FROM_PRESET": "yes"}}]
+    }"#;
     project.write("my checkout/CMakePresets.json", presets);
     project.set("CCACHE_BASEDIR", project.path(""));
     project.script(

@@ -1,4 +1,5 @@
-//! `check --staged` gives what `check` gives on a checkout of the index, whatever the work tree holds since.
+//! `check --staged` gives what `check` gives on a checkout of the index, whatever the work tree
+//! holds since.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -16,7 +17,8 @@ fn faulty(name: &str) -> String {
     kernel(name).replace("  s_waitcnt vmcnt(0)\n", "")
 }
 
-/// Stages everything, so that the work tree is a checkout of the index. Then `disturb` changes the work tree.
+/// Stages everything, so that the work tree is a checkout of the index. Then `disturb` changes the
+/// work tree.
 #[track_caller]
 fn assert_staged_is_checkout(project: &Project, path: &str, status: i32, disturb: impl FnOnce()) {
     git(project, "add -A");

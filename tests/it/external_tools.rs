@@ -1,10 +1,11 @@
 //! Embedding against a C++ compiler, and inspection and occupancy against LLVM's tools.
 
-use crate::code::ALL;
+use serde_json::{Value, json};
+
+use crate::code::{ALL, CDNA};
 use crate::external::{project, repository, tool};
 use crate::inspect::LIBRARY;
 use crate::project::{DEMO, kernel};
-use serde_json::json;
 
 const HEADER: &str = r#"
 #include <cstdio>
@@ -27,20 +28,20 @@ int main() {}
 
 #[test]
 fn the_embedded_source_compiles_and_gives_the_same_bytes() {
-    let (project, key) = (project(), "a\"b\\ ??/ \n7é");
+    let project = project();
+    let key = "a\"b\\ ??/ \n7é";
     project.write("Tensile/EmbeddedData.hpp", HEADER);
-    ["Contractions", "Tensile"]
-        .iter()
-        .for_each(|name| project.write(&format!("Tensile/{name}.hpp"), ""));
+    project.write("Tensile/Contractions.hpp", "");
+    project.write("Tensile/Tensile.hpp", "");
     let files: [(&str, Vec<u8>); 4] = [
         ("ends in \\", b"master".into()),
         ("two\nlines ??", (0..=255).collect()),
         ("empty\r", Vec::new()),
         ("big", vec![7; 40_000]),
     ];
-    files
-        .iter()
-        .for_each(|(name, bytes)| project.write(name, bytes));
+    for (name, bytes) in &files {
+        project.write(name, bytes);
+    }
     project
         .run(&[
             "embed",
@@ -62,24 +63,27 @@ fn the_embedded_source_compiles_and_gives_the_same_bytes() {
         "c++",
         &["-std=c++14", "-trigraphs", "-I.", "e.cpp", "-o", "program"],
     );
-    let hex = |bytes: &[u8]| {
-        bytes
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect::<String>()
-    };
-    let line = |(index, (_, bytes)): (usize, &(&str, Vec<u8>))| {
-        format!(
-            "{} {}{}\n",
-            hex(key.as_bytes()),
-            hex(bytes),
-            if index == 0 { "00" } else { "" }
-        )
-    };
-    assert_eq!(
-        tool(&project, project.path("program").to_str().unwrap(), &[]),
-        files.iter().enumerate().map(line).collect::<String>()
-    );
+    let mut expected = String::new();
+    for (index, (_, bytes)) in files.iter().enumerate() {
+        // The library, which is first, gets a zero at its end.
+        let end = if index == 0 { "00" } else { "" };
+        expected += &format!("{} {}{end}\n", hex(key.as_bytes()), hex(bytes));
+    }
+    let program = project.path("program");
+    assert_eq!(tool(&project, program.to_str().unwrap(), &[]), expected);
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[track_caller]
+fn kernel_named<'a>(report: &'a Value, name: &str) -> &'a Value {
+    let kernels = report["kernels"].as_array().unwrap();
+    kernels
+        .iter()
+        .find(|kernel| kernel["name"] == name)
+        .unwrap()
 }
 
 #[test]
@@ -88,31 +92,26 @@ fn descriptors_are_what_objdump_prints() {
     project.build(&[DEMO, "--no-compress"]).exits(0);
     for target in ALL {
         let file = format!("out/{target}/TensileLibrary_{target}.co");
-        let (ours, printed) = (
-            project.json(&["inspect", &file]).json(),
-            tool(&project, "llvm-objdump-22", &["-D", "-j", ".rodata", &file]),
-        );
+        let ours = project.json(&["inspect", &file]).json();
+        let printed = tool(&project, "llvm-objdump-22", &["-D", "-j", ".rodata", &file]);
         let blocks: Vec<&str> = printed.split(".amdhsa_kernel ").skip(1).collect();
         assert_eq!(blocks.len(), ours["kernels"].as_array().unwrap().len());
         for block in blocks {
-            let own = ours["kernels"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .find(|kernel| kernel["name"] == block.lines().next().unwrap())
-                .unwrap();
-            let directives = block
-                .lines()
-                .filter_map(|line| line.trim().strip_prefix(".amdhsa_")?.split_once(' '));
-            // The descriptor holds neither the reserved registers nor, from gfx10 on, a count of SGPRs.
-            for (name, value) in directives.filter(|(name, _)| {
-                !(name.starts_with("reserve_") || (*name == "next_free_sgpr" && target.len() > 6))
-            }) {
-                assert_eq!(
-                    own["descriptor"][name].to_string(),
-                    value,
-                    "{name} on {target}"
-                );
+            let own = kernel_named(&ours, block.lines().next().unwrap());
+            for line in block.lines() {
+                let Some(directive) = line.trim().strip_prefix(".amdhsa_") else {
+                    continue;
+                };
+                let (name, value) = directive.split_once(' ').unwrap();
+                // The descriptor has no reserved registers and, from gfx10 on, no count of SGPRs.
+                let is_uncounted = name == "next_free_sgpr" && !CDNA.contains(target);
+                if !name.starts_with("reserve_") && !is_uncounted {
+                    assert_eq!(
+                        own["descriptor"][name].to_string(),
+                        value,
+                        "{name} on {target}"
+                    );
+                }
             }
         }
     }
@@ -180,8 +179,9 @@ fn occupancy_is_the_compilers() {
         .flat_map(|bytes| [64, 128, 192, 256, 768, 1024].map(|threads| ("v3", bytes, threads)));
     for (number, (register, bytes, threads)) in by_registers.into_iter().chain(by_lds).enumerate() {
         source += &format!(
-            "__attribute__((reqd_work_group_size({threads}, 1, 1))) kernel void k{number}(global char* out, int at) {{\n\
-             local volatile char shared[{bytes}]; shared[at] = 1; __asm volatile(\"\" ::: \"{register}\"); out[0] = shared[1]; }}\n"
+            "__attribute__((reqd_work_group_size({threads}, 1, 1))) kernel void k{number}(global \
+             char* out, int at) {{\nlocal volatile char shared[{bytes}]; shared[at] = 1; __asm \
+             volatile(\"\" ::: \"{register}\"); out[0] = shared[1]; }}\n"
         );
     }
     project.write("k.cl", source);
@@ -215,12 +215,7 @@ fn occupancy_is_the_compilers() {
             .exits(0)
             .json();
         for (number, line) in text.split("; Occupancy: ").skip(1).enumerate() {
-            let own = ours["kernels"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .find(|kernel| kernel["name"] == format!("k{number}"))
-                .unwrap();
+            let own = kernel_named(&ours, &format!("k{number}"));
             assert_eq!(
                 own["occupancy"]["waves_per_simd"].to_string(),
                 line.lines().next().unwrap(),
@@ -264,9 +259,10 @@ fn a_kernel_is_compared_with_head_and_with_its_last_build() {
     project.build(&[]).exits(0);
     let ran = project.json(&["diff", "old.co", LIBRARY]).exits(1);
     assert_eq!(
-        (ran.each("kernels", "status"), &ran.json()["unchanged"]),
-        (vec![json!("changed"), json!("added")], &json!(1))
+        ran.each("kernels", "status"),
+        vec![json!("changed"), json!("added")]
     );
+    assert_eq!(ran.json()["unchanged"], json!(1));
     project
         .run(&["diff", "new.s"])
         .exits(2)

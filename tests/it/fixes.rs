@@ -29,12 +29,14 @@ fn a_wait_that_may_hide_a_swap_is_left_to_the_author() {
         format!("v_mov_b32 v4, 1\n{LOAD}\nv_mov_b32 v4, 2"),
         "s_load_dword s2, s[0:1], 0\ns_mov_b32 s4, s2".to_owned(),
         format!(
-            "{refill}\nagain:\ns_waitcnt vmcnt(0)\n{refill}\nds_write_b32 v0, v4\ns_cbranch_scc0 again"
+            "{refill}\nagain:\ns_waitcnt vmcnt(0)\n{refill}\nds_write_b32 v0, v4\n\
+             s_cbranch_scc0 again"
         ),
         // The second store is swapped with its refill, and only the first one's count shows it.
         format!(
-            "{refill}\n{second}\nagain:\ns_waitcnt vmcnt(1)\nds_write_b32 v0, v4\ns_waitcnt vmcnt(0)\n{second}\n\
-             s_waitcnt vmcnt(0)\n{refill}\nds_write_b32 v0, v6\ns_cbranch_scc0 again"
+            "{refill}\n{second}\nagain:\ns_waitcnt vmcnt(1)\nds_write_b32 v0, v4\n\
+             s_waitcnt vmcnt(0)\n{second}\ns_waitcnt vmcnt(0)\n{refill}\nds_write_b32 v0, v6\n\
+             s_cbranch_scc0 again"
         ),
         // The last of its readers has slipped below the refill.
         format!("{LOAD}\n{WAIT}\n{READ}\n{LOAD} offset:256\n{READ}\n{WAIT}\n{READ}"),
@@ -70,11 +72,13 @@ fn a_deleted_or_weakened_wait_comes_back_where_only_the_loaded_value_makes_sense
         format!("{LOAD}\n{WAIT}\nv_mov_b32 v4, 0\n{READ}"),
         // The register is put to another use, with some lanes off.
         format!(
-            "s_mov_b64 exec, 1\nagain:\n{LOAD}\n{WAIT}\n{READ}\ns_waitcnt lgkmcnt(2)\nv_mov_b32 v4, 0\n{READ}\ns_cbranch_scc0 again"
+            "s_mov_b64 exec, 1\nagain:\n{LOAD}\n{WAIT}\n{READ}\ns_waitcnt lgkmcnt(2)\n\
+             v_mov_b32 v4, 0\n{READ}\ns_cbranch_scc0 again"
         ),
         // The last trip has nothing to prefetch.
         format!(
-            "{LOAD}\nagain:\n{WAIT}\n{READ}\ns_waitcnt lgkmcnt(2)\ns_cbranch_vccz last\n{LOAD}\nlast:\ns_cbranch_scc0 again"
+            "{LOAD}\nagain:\n{WAIT}\n{READ}\ns_waitcnt lgkmcnt(2)\ns_cbranch_vccz last\n{LOAD}\n\
+             last:\ns_cbranch_scc0 again"
         ),
     ] {
         for faulty in [

@@ -1,4 +1,5 @@
-//! Text from a file, or a file's name, must not give commands to the CI runner that reads our output.
+//! Text from a file, or a file's name, must not give commands to the CI runner that reads our
+//! output.
 
 use crate::project::{Project, kernel};
 

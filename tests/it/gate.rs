@@ -151,18 +151,11 @@ fn sarif_and_github_place_the_finding_and_escape_the_name() {
     );
     assert_eq!(annotations.lines().count(), 1);
     let run = &project.run(&["check", "--format", "sarif"]).exits(1).json()["runs"][0];
-    let (result, rules) = (
-        &run["results"][0],
-        run["tool"]["driver"]["rules"].as_array().unwrap(),
-    );
+    let result = &run["results"][0];
+    let rules = run["tool"]["driver"]["rules"].as_array().unwrap();
     let place = &result["locations"][0]["physicalLocation"];
-    assert_eq!(
-        (
-            &place["artifactLocation"]["uri"],
-            &place["region"]["startLine"]
-        ),
-        (&"a%20b%2Cc%25/k.s".into(), &line.into())
-    );
+    assert_eq!(place["artifactLocation"]["uri"], "a%20b%2Cc%25/k.s");
+    assert_eq!(place["region"]["startLine"], line);
     assert!(result["level"] == "error" && rules.iter().any(|rule| rule["id"] == result["ruleId"]));
 }
 
@@ -227,10 +220,8 @@ mod external {
         assert_eq!(shown(&[]), [true, true, false]);
         git(&["commit", "-m", "m"]);
         project.write("new.s", warned("new"));
-        assert_eq!(
-            (shown(&[]), shown(&["--strict"])),
-            ([false, true, true], [true; 3])
-        );
+        assert_eq!(shown(&[]), [false, true, true]);
+        assert_eq!(shown(&["--strict"]), [true; 3]);
         assert!(
             project
                 .check(&["--staged"])

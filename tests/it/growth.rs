@@ -1,4 +1,5 @@
-//! Large and swelling files get the right answer, or a refusal that names a limit, within a cap on memory.
+//! Large and swelling files get the right answer, or a refusal that names a limit, within a cap on
+//! memory.
 
 mod shapes;
 
@@ -23,7 +24,8 @@ fn capped(project: &Project, arguments: &[&str]) -> Ran {
         .current_dir(project.path(""))
         .env_clear()
         .envs(project.environment.iter().cloned())
-        // glibc reserves 64 MB for each thread, which would make the cap depend on the number of cores.
+        // glibc reserves 64 MB for each thread, which would make the cap depend on the number of
+        // cores.
         .env("MALLOC_ARENA_MAX", "2")
         .output()
         .unwrap();
@@ -185,7 +187,8 @@ fn a_metadata_note_has_limits() {
     let with_note = |items: u32| {
         let note = format!(
             ".section .note.more,\"a\",@note\n.long 7, {}, 32\n.asciz \"AMDGPU\"\n.p2align 2\n\
-             .byte 0x81, 0xae\n.ascii \"amdhsa.kernels\"\n.byte 0x91, 0xdd, {}\n.fill {items}, 1, 1\n.p2align 2\n",
+             .byte 0x81, 0xae\n.ascii \"amdhsa.kernels\"\n.byte 0x91, 0xdd, {}\n\
+             .fill {items}, 1, 1\n.p2align 2\n",
             items + 22,
             items.to_be_bytes().map(|byte| byte.to_string()).join(", ")
         );

@@ -82,31 +82,22 @@ fn a_build_embeds_and_inspect_gives_every_part_back() {
     let ran = project
         .json(&["inspect", "e.cpp", "--extract", "x"])
         .exits(0);
-    assert_eq!(
-        (ran.each("kernels", "name"), ran.each("kernels", "target")),
-        (vec![json!("a"), json!("b")], vec![json!("gfx942"); 2])
-    );
+    assert_eq!(ran.each("kernels", "name"), vec![json!("a"), json!("b")]);
+    assert_eq!(ran.each("kernels", "target"), vec![json!("gfx942"); 2]);
     assert_eq!(
         ran.json()["tree"]["parts"][0]["missing_kernels"],
         json!(["gone"])
     );
     assert_eq!(ran.each("diagnostics", "rule"), ["missing-kernel"]);
     let first = &ran.json()["kernels"][0];
+    assert_eq!(first["descriptor"]["accum_offset"], json!(8));
+    assert_eq!(first["config"]["WavefrontSize"], json!(64));
+    assert_eq!(first["arguments"][2]["offset"], json!(16));
     assert_eq!(
-        (
-            &first["descriptor"]["accum_offset"],
-            &first["config"]["WavefrontSize"],
-            &first["arguments"][2]["offset"]
-        ),
-        (&json!(8), &json!(64), &json!(16))
+        project.read("x/TensileLibrary_gfx942.co"),
+        project.library("gfx942")
     );
-    assert_eq!(
-        (
-            project.read("x/TensileLibrary_gfx942.co"),
-            project.text("x/m.yaml")
-        ),
-        (project.library("gfx942"), MASTER.into())
-    );
+    assert_eq!(project.text("x/m.yaml"), MASTER);
     project
         .run(&["inspect", "e.cpp", "--kernel", "b", "--disassemble"])
         .says("│src ")
@@ -168,10 +159,8 @@ fn bundles_of_every_version_open_and_lies_in_them_are_named() {
         bytes[at..at + with.len()].copy_from_slice(with);
         bytes
     };
-    let (newest, label) = (
-        repacked(&plain, 3, false),
-        memchr::memmem::find(&plain, b"gfx942").unwrap(),
-    );
+    let newest = repacked(&plain, 3, false);
+    let label = memchr::memmem::find(&plain, b"gfx942").unwrap();
     assert_eq!(
         inspect(changed(newest.clone(), 24, b"12345678"))
             .exits(1)

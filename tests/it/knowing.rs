@@ -70,7 +70,8 @@ fn a_symbol_has_its_value_at_this_line_its_set_and_its_other_names() {
 
 #[test]
 fn a_wait_names_its_loads_and_a_macro_its_instructions() {
-    let twice = ".macro twice r\nglobal_load_dword v\\r, v1, s[4:5]\nglobal_load_dword v[\\r+1], v1, s[4:5]\n.endm\n";
+    let twice = ".macro twice r\nglobal_load_dword v\\r, v1, s[4:5]\n\
+        global_load_dword v[\\r+1], v1, s[4:5]\n.endm\n";
     let text = twice.to_owned()
         + &kernel("k").replace("  s_waitcnt vmcnt(0)\n", "twice 6\ns_waitcnt vmcnt(1)\n");
     let (_project, mut terminal) = open_at(&text, 22);

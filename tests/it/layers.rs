@@ -1,6 +1,10 @@
 //! Imports go down. docs/architecture.md describes the layers.
 
+use std::path::Path;
+
 use regex::Regex;
+
+use crate::project::files_under;
 
 const FRONTS: &[&str] = &["cli", "tui", "report"];
 const OUTSIDE_WORLD: &[&str] = &["settings", "toolchain", "driver", "client", "store", "jobs"];
@@ -31,36 +35,26 @@ fn layer_of(module: &str) -> usize {
 
 #[test]
 fn imports_go_down_and_only_the_outside_world_does_io() {
-    let (import, io) = (
-        Regex::new(r"\bcrate::(\{|\w+)").unwrap(),
-        Regex::new(r"std::(fs|process|env|net)\b|\btokio\b").unwrap(),
-    );
-    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
-    let mut files = 0;
-    for entry in walkdir::WalkDir::new(root)
-        .min_depth(2)
-        .into_iter()
-        .flatten()
-        .filter(|e| e.path().extension() == Some("rs".as_ref()))
-    {
-        let (path, text) = (
-            entry.path().strip_prefix(root).unwrap(),
-            std::fs::read_to_string(entry.path()).unwrap(),
-        );
-        let module = path.iter().next().unwrap().to_str().unwrap();
-        for used in import.captures_iter(&text).map(|found| found[1].to_owned()) {
+    let import = Regex::new(r"\bcrate::(\{|\w+)").unwrap();
+    let io = Regex::new(r"std::(fs|process|env|net)\b|\btokio\b").unwrap();
+    let root = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src"));
+    let mut files = files_under(root);
+    files.retain(|file| file.extension() == Some("rs".as_ref()) && file.parent() != Some(root));
+    assert!(files.len() > 50);
+    for file in files {
+        let path = file.strip_prefix(root).unwrap().to_str().unwrap();
+        let (module, _) = path.split_once('/').unwrap();
+        let text = std::fs::read_to_string(&file).unwrap();
+        for found in import.captures_iter(&text) {
+            let used = &found[1];
             assert!(
-                layer_of(&used) <= layer_of(module),
-                "{path:?} imports {used}, which is above it"
+                layer_of(used) <= layer_of(module),
+                "{path} imports {used}, which is above it"
             );
         }
-        let is_test = entry.file_name().to_str().unwrap().starts_with("against_")
-            || entry.file_name() == "tests.rs";
-        assert!(
-            is_test || layer_of(module) >= layer_of("store") || !io.is_match(&text),
-            "{path:?} does I/O"
-        );
-        files += 1;
+        let is_test = path.contains("/against_") || path.ends_with("/tests.rs");
+        if !is_test && layer_of(module) < layer_of("store") {
+            assert!(!io.is_match(&text), "{path} does I/O");
+        }
     }
-    assert!(files > 50);
 }

@@ -1,4 +1,5 @@
-//! LLVM reads its generic directives and all mnemonics in any letter case, so a finding must not depend on that.
+//! LLVM reads its generic directives and all mnemonics in any letter case, so a finding must not
+//! depend on that.
 
 use crate::code::wrapped;
 use crate::project::{Project, line_of};

@@ -144,7 +144,8 @@ fn a_kill_ends_a_worker_that_loops_and_a_tool_that_hangs() {
                 .iter()
                 .any(|command| command.contains(busy))
         });
-        build.kill().and_then(|()| build.wait()).unwrap();
+        build.kill().unwrap();
+        build.wait().unwrap();
         no_process_is_left(&project);
     }
 }
@@ -194,13 +195,8 @@ fn instances_share_a_folder_a_cache_and_an_output() {
         assert!(other.wait().unwrap().success());
     }
     terminal.sees("built out").press("q").ends_with(0);
-    assert_eq!(
-        (
-            project.library("gfx942"),
-            fs::read_dir(project.path("out/gfx942")).unwrap().count()
-        ),
-        (alone, 1)
-    );
+    assert_eq!(project.library("gfx942"), alone);
+    assert_eq!(fs::read_dir(project.path("out/gfx942")).unwrap().count(), 1);
 }
 
 fn set_modes_under(folder: &Path, mode: u32) {

@@ -17,10 +17,8 @@ fn kept(project: &Project) -> Vec<String> {
 
 #[test]
 fn an_outside_change_under_unsaved_edits_shows_the_difference_and_asks() {
-    let (mine, theirs) = (
-        format!("// mine{}", kernel("k")),
-        kernel("k").replace("s_nop 3", "s_nop 5"),
-    );
+    let mine = format!("// mine{}", kernel("k"));
+    let theirs = kernel("k").replace("s_nop 3", "s_nop 5");
     let (project, mut terminal) = open_at(&kernel("k"), 1);
     terminal.press("i// mine").sees("// mine// One");
     project.write("k.s", &theirs);
@@ -183,10 +181,8 @@ fn a_record_of_format_1_opens_and_discarding_leaves_none() {
         .sees("Unsaved edits")
         .press("d")
         .ends_with(0);
-    assert_eq!(
-        (kept(&project).len(), project.read("k.s")),
-        (0, kernel("k").into_bytes())
-    );
+    assert_eq!(kept(&project).len(), 0);
+    assert_eq!(project.read("k.s"), kernel("k").into_bytes());
 }
 
 #[test]

@@ -117,9 +117,9 @@ impl Project {
 
     pub fn with(names: &[&str]) -> Self {
         let project = Self::new();
-        names
-            .iter()
-            .for_each(|name| project.write(&format!("{name}.s"), kernel(name)));
+        for name in names {
+            project.write(&format!("{name}.s"), kernel(name));
+        }
         project
     }
 

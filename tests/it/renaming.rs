@@ -47,7 +47,8 @@ fn a_kill_as_the_new_name_appears_leaves_whole_kernels() {
             .spawn()
             .unwrap();
         wait_for_file(&project, &format!("{name}.s"));
-        child.kill().and_then(|()| child.wait()).unwrap();
+        child.kill().unwrap();
+        child.wait().unwrap();
         assert!(project.text(&format!("{name}.s")) == large(name, target));
         assert!(!project.path("k_gfx942.s").exists() || project.text("k_gfx942.s") == old);
     }

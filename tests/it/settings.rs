@@ -46,13 +46,8 @@ fn an_excluded_folder_is_searched_only_when_named() {
     let project = Project::with(&["k"]);
     project.write("old/x.s", kernel("x"));
     project.write("wavebench.toml", "exclude = [\"old/\"]");
-    assert_eq!(
-        (
-            targets(&project, &[]).len(),
-            targets(&project, &["old"]).len()
-        ),
-        (1, 1)
-    );
+    assert_eq!(targets(&project, &[]).len(), 1);
+    assert_eq!(targets(&project, &["old"]).len(), 1);
 }
 
 #[test]

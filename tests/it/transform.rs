@@ -2,8 +2,10 @@ use crate::code::{ALL, as_raw, wrapped};
 use crate::inspect::LIBRARY;
 use crate::project::{Project, kernel};
 
-const FORWARD: &str = "s_getpc_b64 s[4:5]\ns_add_i32 s6, far, 4\ns_add_u32 s4, s4, s6\ns_addc_u32 s5, s5, 0\ns_setpc_b64 s[4:5]";
-const BACKWARD: &str = "s_getpc_b64 s[4:5]\ns_add_i32 s6, back, 4\ns_abs_i32 s6, s6\ns_sub_u32 s4, s4, s6\ns_subb_u32 s5, s5, 0\ns_setpc_b64 s[4:5]";
+const FORWARD: &str = "s_getpc_b64 s[4:5]\ns_add_i32 s6, far, 4\ns_add_u32 s4, s4, s6\n\
+    s_addc_u32 s5, s5, 0\ns_setpc_b64 s[4:5]";
+const BACKWARD: &str = "s_getpc_b64 s[4:5]\ns_add_i32 s6, back, 4\ns_abs_i32 s6, s6\n\
+    s_sub_u32 s4, s4, s6\ns_subb_u32 s5, s5, 0\ns_setpc_b64 s[4:5]";
 
 pub fn raw(target: &str, body: &str) -> String {
     let text = as_raw(&[("k".into(), wrapped("k", target, body))])
@@ -25,7 +27,8 @@ fn plain() -> Project {
 fn after_a_lift_a_nop_can_go_anywhere() {
     let project = plain();
     let body = format!(
-        "s_cbranch_scc0 back\n{FORWARD}\nback:\ns_call_b64 s[8:9], routine\ns_endpgm\nfar:\nv_mov_b32 v1, 0x12345\n{BACKWARD}\nroutine:\ns_setpc_b64 s[8:9]"
+        "s_cbranch_scc0 back\n{FORWARD}\nback:\ns_call_b64 s[8:9], routine\ns_endpgm\nfar:\n\
+         v_mov_b32 v1, 0x12345\n{BACKWARD}\nroutine:\ns_setpc_b64 s[8:9]"
     );
     let original = raw("gfx942", &body)
         .replace(", 0x", "\n.long 0x")
@@ -65,7 +68,8 @@ fn a_lift_keeps_what_it_cannot_write_and_refuses_what_is_broken() {
         wrapped(
             "k",
             "gfx942",
-            ".long 0x7E000001 // odd\n.long 0xBF800001 // kept\ns_branch 1\n.long 0xFFFFFFFF\ns_endpgm",
+            ".long 0x7E000001 // odd\n.long 0xBF800001 // kept\ns_branch 1\n.long 0xFFFFFFFF\n\
+             s_endpgm",
         ),
     );
     project
@@ -87,7 +91,11 @@ fn a_missing_wait_in_words_gets_its_fix_only_after_a_lift() {
     let project = plain();
     project.write(
         "k.s",
-        raw("gfx942", "again:\nglobal_load_dword v1, v0, s[0:1]\nv_mov_b32 v2, v1\ns_cbranch_scc1 again\ns_endpgm"),
+        raw(
+            "gfx942",
+            "again:\nglobal_load_dword v1, v0, s[0:1]\nv_mov_b32 v2, v1\n\
+            s_cbranch_scc1 again\ns_endpgm",
+        ),
     );
     project
         .run(&["check", "--fix"])
@@ -138,7 +146,8 @@ fn retarget_moves_a_kernel_or_names_the_words_that_break() {
         .exits(1)
         .says("gfx950 needs 8");
     assert!(project.path("k_gfx942.s").exists());
-    let (project, words) = (plain(), raw("gfx942", "v_mov_b64 v[0:1], 0\ns_endpgm"));
+    let project = plain();
+    let words = raw("gfx942", "v_mov_b64 v[0:1], 0\ns_endpgm");
     project.write("k.s", &words);
     project
         .run(&["retarget", "k.s", "--to", "gfx90a"])
@@ -210,12 +219,12 @@ fn every_template_is_clean_and_builds() {
 
 #[test]
 fn no_fix_is_inserted_into_a_jump_table_or_a_clause() {
-    let (load, entries) = (
-        "global_load_dword v1, v0, s[0:1]",
-        "table:\nv_mov_b32 v2, v1\ns_branch end\nend:\ns_endpgm",
-    );
-    let jump = "s_getpc_b64 s[4:5]\nfrom:\ns_add_u32 s4, s4, table-from\ns_addc_u32 s5, s5, 0\ns_add_u32 s4, s4, s2\ns_setpc_b64 s[4:5]";
-    let clause = "s_load_b64 s[4:5], s[0:1], 0\ns_clause 1\nglobal_load_b32 v1, v0, s[0:1]\nglobal_load_b32 v2, v0, s[4:5]\ns_endpgm";
+    let load = "global_load_dword v1, v0, s[0:1]";
+    let entries = "table:\nv_mov_b32 v2, v1\ns_branch end\nend:\ns_endpgm";
+    let jump = "s_getpc_b64 s[4:5]\nfrom:\ns_add_u32 s4, s4, table-from\ns_addc_u32 s5, s5, 0\n\
+        s_add_u32 s4, s4, s2\ns_setpc_b64 s[4:5]";
+    let clause = "s_load_b64 s[4:5], s[0:1], 0\ns_clause 1\nglobal_load_b32 v1, v0, s[0:1]\n\
+        global_load_b32 v2, v0, s[4:5]\ns_endpgm";
     for (target, body) in [
         (
             "gfx942",

@@ -157,7 +157,8 @@ fn the_editor_gets_the_line_and_the_keyboard() {
     let mut project = Project::with(&["k"]);
     project.script(
         "edit",
-        "echo \"editing $1 $2\"; read value; sed -i \"s/^  WavefrontSize/  StaggerU: $value\\n&/\" \"$3\"",
+        "echo \"editing $1 $2\"; read value; sed -i \"s/^  WavefrontSize/  StaggerU: $value\\n&/\" \
+         \"$3\"",
     );
     project.set("EDITOR", "edit --wait");
     let mut terminal = Terminal::open(&project, &["k.s:24"], LARGE);

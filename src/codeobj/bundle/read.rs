@@ -91,7 +91,8 @@ pub fn expand(bytes: &[u8], limit: u64) -> Result<(Compression, Vec<u8>)> {
             plain.len().to_string()
         };
         bail!(
-            "the bundle's header says that it expands to {expanded_bytes} bytes, and it gives {found}"
+            "the bundle's header says that it expands to {expanded_bytes} bytes, and it gives \
+             {found}"
         );
     }
     let compression = Compression {
@@ -138,7 +139,8 @@ pub fn entries(bytes: &[u8]) -> Result<Vec<(String, Range<usize>)>> {
         let end = start.saturating_add(size);
         ensure!(
             end <= bytes.len() as u64,
-            "the entry {label} claims {size} bytes from {start} on, and the bundle has {}; is it cut off?",
+            "the entry {label} claims {size} bytes from {start} on, and the bundle has {}; is it \
+             cut off?",
             bytes.len()
         );
         total_size += size;

@@ -1,4 +1,5 @@
-//! How far a branch overshoots. The assembler does not say, so it is asked again, with each such branch measured.
+//! How far a branch overshoots. The assembler does not say, so it is asked again, with each such
+//! branch measured.
 
 use crate::codeobj::CodeObject;
 use crate::diagnostic::Diagnostic;

@@ -21,10 +21,11 @@ pub static RULE: Rule = Rule {
     name: "assembler",
     severity: Severity::Error,
     summary: "LLVM's assembler refused the file, or warned about it.",
-    explanation: "The message is LLVM's own, followed by the cause where that is vague: an odd register pair, a name set to \
-`UNDEF`, a missing metadata key, the distance of a branch. One from inside a macro or an included file is shown on the line of the \
-kernel that brought it in, with the inner line beside it. One from the metadata block, whose lines LLVM counts from \
-the block's start, is shown on the file's line.",
+    explanation: "The message is LLVM's own, followed by the cause where that is vague: an odd \
+        register pair, a name set to `UNDEF`, a missing metadata key, the distance of a branch. \
+        One from inside a macro or an included file is shown on the line of the kernel that \
+        brought it in, with the inner line beside it. One from the metadata block, whose lines \
+        LLVM counts from the block's start, is shown on the file's line.",
 };
 
 const MAX_MESSAGES: usize = 200;

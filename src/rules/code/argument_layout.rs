@@ -7,9 +7,9 @@ pub static RULE: Rule = Rule {
     name: "argument-layout",
     severity: Severity::Error,
     summary: "Arguments overlap, pass the end of their segment, or are loaded from beyond it.",
-    explanation: "The runtime copies each argument to its `.offset` in a buffer of `.kernarg_segment_size` bytes. A wide load \
-may pass the end as long as nothing reads those registers. Gaps and unaligned pointers are no fault: Tensile packs its \
-arguments.",
+    explanation: "The runtime copies each argument to its `.offset` in a buffer of \
+        `.kernarg_segment_size` bytes. A wide load may pass the end as long as nothing reads those \
+        registers. Gaps and unaligned pointers are no fault: Tensile packs its arguments.",
 };
 
 const SEGMENT: &str = ".kernarg_segment_size";

@@ -7,9 +7,10 @@ pub static RULE: Rule = Rule {
     name: "branch-target",
     severity: Severity::Error,
     summary: "A branch or a call lands inside an instruction, or outside the kernel.",
-    explanation: "A branch in raw words, or one written with a number, holds a distance. Adding or removing a word between it \
-and its target moves where it lands, and the assembler cannot know. If it now lands on the start of another instruction, \
-nothing can tell; write labels instead.",
+    explanation: "A branch in raw words, or one written with a number, holds a distance. Adding or \
+        removing a word between it and its target moves where it lands, and the assembler cannot \
+        know. If it now lands on the start of another instruction, nothing can tell; write labels \
+        instead.",
 };
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {

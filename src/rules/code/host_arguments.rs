@@ -7,12 +7,14 @@ use crate::tensile::{HostArgument, HostLayout, SUPPORT_PARAMS, is_header_name};
 pub static RULE: Rule = Rule {
     name: "host-arguments",
     severity: Severity::Warning,
-    summary: "`.args` is not the layout that Tensile's host writes for this ProblemType and KernArgsVersion.",
-    explanation: "The host packs the arguments by the config alone, so a kernel that expects another order reads wrong values. \
-Arguments are matched by the names that Tensile's generator gives them, and pointers by their offsets too. A header that \
-is declared after the sizes counts as passed first. What follows the bias is not compared, since a logic file decides \
-it. This is a warning because the code may be right where `.args` is stale. `tensilelite-next` launches by the \
-declared arguments, and is not compared.",
+    summary: "`.args` is not the layout that Tensile's host writes for this ProblemType and \
+        KernArgsVersion.",
+    explanation: "The host packs the arguments by the config alone, so a kernel that expects \
+        another order reads wrong values. Arguments are matched by the names that Tensile's \
+        generator gives them, and pointers by their offsets too. A header that is declared after \
+        the sizes counts as passed first. What follows the bias is not compared, since a logic \
+        file decides it. This is a warning because the code may be right where `.args` is stale. \
+        `tensilelite-next` launches by the declared arguments, and is not compared.",
 };
 
 /// An argument, and the offset at which it is really passed.

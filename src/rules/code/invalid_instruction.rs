@@ -7,9 +7,10 @@ pub static RULE: Rule = Rule {
     name: "invalid-instruction",
     severity: Severity::Error,
     summary: "Execution reaches a word that is no instruction of the target.",
-    explanation: "The assembler copies `.long` words without reading them. They may be mistyped, be for another processor, have \
-lost their second half, or be data that the code runs into. Words that nothing reaches are not reported, and what \
-follows a bad word is not checked until it is mended. From gfx1250 on it is a warning, since shipped kernels hold \
+    explanation: "The assembler copies `.long` words without reading them. They may be mistyped, \
+        be for another processor, have lost their second half, or be data that the code runs into. \
+        Words that nothing reaches are not reported, and what follows a bad word is not checked \
+        until it is mended. From gfx1250 on it is a warning, since shipped kernels hold \
         instructions that are newer than LLVM 22.",
 };
 

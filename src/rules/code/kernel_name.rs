@@ -10,9 +10,10 @@ pub static RULE: Rule = Rule {
     name: "kernel-name",
     severity: Severity::Error,
     summary: "The file, the label, the descriptor and the metadata do not name the same kernel.",
-    explanation: "Tensile asks the runtime for a kernel named like the file. The runtime finds it by `.name` in the metadata, \
-goes by `.symbol` to the descriptor `NAME.kd`, which must be global, and from there to the label. No step of the build \
-compares these, so a slip shows only at launch.",
+    explanation: "Tensile asks the runtime for a kernel named like the file. The runtime finds it \
+        by `.name` in the metadata, goes by `.symbol` to the descriptor `NAME.kd`, which must be \
+        global, and from there to the label. No step of the build compares these, so a slip shows \
+        only at launch.",
 };
 
 pub fn check(subject: &Subject<'_>, reports: &mut Reports) {

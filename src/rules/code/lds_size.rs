@@ -9,10 +9,12 @@ pub static RULE: Rule = Rule {
     name: "lds-size",
     severity: Severity::Error,
     summary: "The kernel asks for more LDS than the target has, or uses more than it asks for.",
-    explanation: "Past the target's limit the launch fails. Past `.amdhsa_group_segment_fixed_size`, writes are dropped and \
-reads give 0. Only an instruction's constant offset is known, and its address register could take some of that back, so \
-this is a warning. Tensile launches with no dynamic LDS; a plain kernel that has none of its own, or has arguments for \
-dynamic LDS, is not compared. The descriptor may be larger than the metadata says, but not smaller.",
+    explanation: "Past the target's limit the launch fails. Past \
+        `.amdhsa_group_segment_fixed_size`, writes are dropped and reads give 0. Only an \
+        instruction's constant offset is known, and its address register could take some of that \
+        back, so this is a warning. Tensile launches with no dynamic LDS; a plain kernel that has \
+        none of its own, or has arguments for dynamic LDS, is not compared. The descriptor may be \
+        larger than the metadata says, but not smaller.",
 };
 
 const DIRECTIVE: &str = ".amdhsa_group_segment_fixed_size";

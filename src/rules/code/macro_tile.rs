@@ -11,9 +11,10 @@ pub static RULE: Rule = Rule {
     name: "macro-tile",
     severity: Severity::Warning,
     summary: "The config's macro tile is not the one that the code computes.",
-    explanation: "The host takes the grid from the config, never from the code, so a wrong tile leaves outputs unwritten or \
-writes them twice. The tile is compared with `.set MT0` and `.set MT1`, with the results that the matrix instructions \
-have room for, and with an `MT128x64x32` in the kernel's name.",
+    explanation: "The host takes the grid from the config, never from the code, so a wrong tile \
+        leaves outputs unwritten or writes them twice. The tile is compared with `.set MT0` and \
+        `.set MT1`, with the results that the matrix instructions have room for, and with an \
+        `MT128x64x32` in the kernel's name.",
 };
 
 static IN_NAME: LazyLock<Regex> =

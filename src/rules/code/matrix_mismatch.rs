@@ -7,8 +7,9 @@ pub static RULE: Rule = Rule {
     name: "matrix-mismatch",
     severity: Severity::Warning,
     summary: "The code's matrix instructions are not the one that the config names.",
-    explanation: "Tensile derives the tile and the grid from `MatrixInstruction`, and the host passes data of the ProblemType's \
-types. The code must issue an instruction of that shape and input type at least once; it may use others beside it.",
+    explanation: "Tensile derives the tile and the grid from `MatrixInstruction`, and the host \
+        passes data of the ProblemType's types. The code must issue an instruction of that shape \
+        and input type at least once; it may use others beside it.",
 };
 
 /// The names that mnemonics give a type.

@@ -12,18 +12,22 @@ pub static RULE: Rule = Rule {
     name: "missing-wait",
     severity: Severity::Error,
     summary: "A register is read or overwritten while a load into it may be pending.",
-    explanation: "The hardware does not wait for a load; the code must, with `s_waitcnt` or gfx12's `s_wait_*`. Vector memory \
-and LDS loads each return in order, so a count of N leaves the N newest pending. Scalar loads, and flat ones before \
-gfx10, return in any order and need a count of 0. A counter saturates, so a load with 63 newer ones behind it (15 for \
-`lgkmcnt` on gfx9) is done. Every path is followed, round loops and into calls, unless its own comparisons of a scalar \
-register with constants contradict each other.\n\nIt is a warning where the kernel can work by luck: the use \
-        comes 128 cycles or more after a read of LDS, or 1000 after a read of memory that a wait missed by at most 4; or \
-        whether the path can run may depend on what a scalar atomic returned.\n\nThe fix adds or tightens a wait, which \
-settles that the instruction comes after the load. It is safe unless the other order makes sense too: the load \
-replaces a value that nothing has read; or the register held a value and the loaded one is also read after a later \
-wait; or the instruction overwrites a register that is read after a later wait. Then the two may have been swapped. \
-So may one of the loads before it, if that replaces a loaded value that nothing has read, and a wait would hide the \
-only sign of it. In these cases the fix needs `--change-meaning`.",
+    explanation: "The hardware does not wait for a load; the code must, with `s_waitcnt` or \
+        gfx12's `s_wait_*`. Vector memory and LDS loads each return in order, so a count of N \
+        leaves the N newest pending. Scalar loads, and flat ones before gfx10, return in any order \
+        and need a count of 0. A counter saturates, so a load with 63 newer ones behind it (15 for \
+        `lgkmcnt` on gfx9) is done. Every path is followed, round loops and into calls, unless its \
+        own comparisons of a scalar register with constants contradict each other.\n\nIt is a \
+        warning where the kernel can work by luck: the use comes 128 cycles or more after a read \
+        of LDS, or 1000 after a read of memory that a wait missed by at most 4; or whether the \
+        path can run may depend on what a scalar atomic returned.\n\nThe fix adds or tightens a \
+        wait, which settles that the instruction comes after the load. It is safe unless the other \
+        order makes sense too: the load replaces a value that nothing has read; or the register \
+        held a value and the loaded one is also read after a later wait; or the instruction \
+        overwrites a register that is read after a later wait. Then the two may have been swapped. \
+        So may one of the loads before it, if that replaces a loaded value that nothing has read, \
+        and a wait would hide the only sign of it. In these cases the fix needs \
+        `--change-meaning`.",
 };
 
 /// A load is likely to be done after this many times its usual latency.
@@ -164,8 +168,8 @@ fn other_reading(code: &Code<'_>, readings: &Readings<'_>, conflict: &Conflict) 
     let user = code.place(conflict.user);
     let or_earlier = |reason: &str| {
         format!(
-            "if {user} is to read the loaded value, wait; \
-             if it is to read the value that {registers} held before, {reason}, move it above the load at {load}"
+            "if {user} is to read the loaded value, wait; if it is to read the value that \
+             {registers} held before, {reason}, move it above the load at {load}"
         )
     };
     Some(match doubt {

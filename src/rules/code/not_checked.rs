@@ -10,9 +10,10 @@ pub static RULE: Rule = Rule {
     name: "not-checked",
     severity: Severity::Note,
     summary: "A part of the kernel was not checked.",
-    explanation: "wavebench says so where it cannot tell: a jump or a call to an address that it cannot work out, an opcode that it \
-does not know, a target whose wait states it does not know, code without a kernel descriptor, hundreds of loads pending at once, or no disassembler. Set this rule to `error` to accept \
-only kernels that were checked in full.",
+    explanation: "wavebench says so where it cannot tell: a jump or a call to an address that it \
+        cannot work out, an opcode that it does not know, a target whose wait states it does not \
+        know, code without a kernel descriptor, hundreds of loads pending at once, or no \
+        disassembler. Set this rule to `error` to accept only kernels that were checked in full.",
 };
 
 pub fn not_decoded(kernel: &Kernel, cause: &str) -> Diagnostic {

@@ -10,12 +10,14 @@ pub static RULE: Rule = Rule {
     name: "register-count",
     severity: Severity::Error,
     summary: "The code uses registers that the descriptor does not give it.",
-    explanation: "A wave gets the VGPRs and SGPRs that `.amdhsa_next_free_vgpr` and `.amdhsa_next_free_sgpr` declare, rounded \
-up. Beyond those, writes are dropped and reads give register 0, which is an error. Between the declared count and the \
-rounded one the kernel works by luck, which is a warning. On gfx90a, gfx942 and gfx950 the accumulators start at \
-`.amdhsa_accum_offset` in the same file, so a VGPR from there on is an accumulator. The SGPR count must also cover what \
-the hardware fills in, preloaded arguments included. The metadata's counts are not compared: Tensile leaves the \
-accumulators out of them.",
+    explanation: "A wave gets the VGPRs and SGPRs that `.amdhsa_next_free_vgpr` and \
+        `.amdhsa_next_free_sgpr` declare, rounded up. Beyond those, writes are dropped and reads \
+        give register 0, which is an error. Between the declared count and the rounded one the \
+        kernel works by luck, which is a warning. On gfx90a, gfx942 and gfx950 the accumulators \
+        start at `.amdhsa_accum_offset` in the same file, so a VGPR from there on is an \
+        accumulator. The SGPR count must also cover what the hardware fills in, preloaded \
+        arguments included. The metadata's counts are not compared: Tensile leaves the \
+        accumulators out of them.",
 };
 
 const VGPRS: &str = ".amdhsa_next_free_vgpr";

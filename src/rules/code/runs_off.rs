@@ -8,7 +8,8 @@ pub static RULE: Rule = Rule {
     name: "runs-off-end",
     severity: Severity::Error,
     summary: "Execution can pass the kernel's last instruction.",
-    explanation: "The wave goes on into whatever the linker put next. Every path must end in `s_endpgm`.",
+    explanation: "The wave goes on into whatever the linker put next. Every path must end in \
+        `s_endpgm`.",
 };
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {

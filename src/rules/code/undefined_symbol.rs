@@ -8,9 +8,9 @@ pub static RULE: Rule = Rule {
     name: "undefined-symbol",
     severity: Severity::Error,
     summary: "An instruction or a datum uses a symbol that has no value.",
-    explanation: "The assembler leaves an unknown name for the linker to fill in, and the link then fails. A symbol that the \
-file declares as global may come from another kernel of the library, and gets a note. Setting a name to `UNDEF` is no \
-fault; using it afterwards is.",
+    explanation: "The assembler leaves an unknown name for the linker to fill in, and the link \
+        then fails. A symbol that the file declares as global may come from another kernel of the \
+        library, and gets a note. Setting a name to `UNDEF` is no fault; using it afterwards is.",
 };
 
 const DECLARATIONS: [&str; 6] = [

@@ -12,9 +12,10 @@ pub static RULE: Rule = Rule {
     name: "unset-input",
     severity: Severity::Warning,
     summary: "The code reads an input that the descriptor does not enable.",
-    explanation: "The hardware fills in only what the descriptor asks for, packed from s0 on: the user SGPRs such as the \
-argument pointer, then the work-group ids. Work-item ids come in v0, v1 and v2 or, from gfx90a and gfx11 on, in 10-bit \
-fields of v0. This read can see only what the register held at the start, and that is not the input it looks like.",
+    explanation: "The hardware fills in only what the descriptor asks for, packed from s0 on: the \
+        user SGPRs such as the argument pointer, then the work-group ids. Work-item ids come in \
+        v0, v1 and v2 or, from gfx90a and gfx11 on, in 10-bit fields of v0. This read can see only \
+        what the register held at the start, and that is not the input it looks like.",
 };
 
 /// No input lies beyond these: 32 user SGPRs at most, and 5 of the system's.

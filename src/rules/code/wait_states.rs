@@ -10,13 +10,17 @@ use crate::text::{Edit, count};
 pub static RULE: Rule = Rule {
     name: "wait-states",
     severity: Severity::Error,
-    summary: "An instruction follows another too closely for a dependency that the hardware does not wait for.",
-    explanation: "The ISA guides list these: a matrix instruction's result and its inputs, an SGPR from the VALU as a memory \
-address or a lane select, DPP, transcendental results, the data of a wide store, `m0` and `s_setreg`. Each instruction in \
-between is one wait state, and `s_nop N` is N+1. The numbers differ by target, so code that is right on gfx942 can be one \
-short on gfx950. From gfx11 on only VALU instructions count. It is a warning where LLVM pads and the guide asks \
-for nothing, and where enough time passes anyway, because matrix instructions have to wait for each other.\n\nThe fix adds wait states. It needs \
-`--change-meaning` where the producer replaces a value that nothing has read, which the reader may have meant.",
+    summary: "An instruction follows another too closely for a dependency that the hardware does \
+        not wait for.",
+    explanation: "The ISA guides list these: a matrix instruction's result and its inputs, an SGPR \
+        from the VALU as a memory address or a lane select, DPP, transcendental results, the data \
+        of a wide store, `m0` and `s_setreg`. Each instruction in between is one wait state, and \
+        `s_nop N` is N+1. The numbers differ by target, so code that is right on gfx942 can be one \
+        short on gfx950. From gfx11 on only VALU instructions count. It is a warning where LLVM \
+        pads and the guide asks for nothing, and where enough time passes anyway, because matrix \
+        instructions have to wait for each other.\n\nThe fix adds wait states. It needs \
+        `--change-meaning` where the producer replaces a value that nothing has read, which the \
+        reader may have meant.",
 };
 
 /// Before gfx90a, LLVM never writes a nop of more wait states.

@@ -6,9 +6,10 @@ pub static RULE: Rule = Rule {
     name: "work-group-size",
     severity: Severity::Error,
     summary: "The config's work-group is not the one that the metadata allows.",
-    explanation: "The host launches the number of threads that the config gives: the waves of the matrix instruction times the \
-wave size and the local split, or else `WorkGroup`. With more than `.max_flat_workgroup_size` the launch fails. With \
-fewer, a kernel that was written for that size leaves a part of its tile undone, which is a warning.",
+    explanation: "The host launches the number of threads that the config gives: the waves of the \
+        matrix instruction times the wave size and the local split, or else `WorkGroup`. With more \
+        than `.max_flat_workgroup_size` the launch fails. With fewer, a kernel that was written \
+        for that size leaves a part of its tile undone, which is a warning.",
 };
 
 const KEY: &str = ".max_flat_workgroup_size";

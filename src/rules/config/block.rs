@@ -7,10 +7,11 @@ pub static RULE: Rule = Rule {
     name: "config-block",
     severity: Severity::Error,
     summary: "Tensile does not find a `custom.config`.",
-    explanation: "Tensile reads the lines between one that is exactly `---` and one that is exactly `...`, and takes \
-the key `custom.config` from them. It never looks at `.amdgpu_metadata`. The assembler also accepts indented \
-markers, trailing spaces and no markers at all, so such a file builds and then fails in Tensile. For assembly that \
-has no Tensile config, use `--dialect plain`.",
+    explanation: "Tensile reads the lines between one that is exactly `---` and one that is \
+        exactly `...`, and takes the key `custom.config` from them. It never looks at \
+        `.amdgpu_metadata`. The assembler also accepts indented markers, trailing spaces and no \
+        markers at all, so such a file builds and then fails in Tensile. For assembly that has no \
+        Tensile config, use `--dialect plain`.",
 };
 
 const PLAIN_HINT: &str = "for assembly without a Tensile config, use --dialect plain";

@@ -10,9 +10,10 @@ pub static RULE: Rule = Rule {
     name: "changed-data-type",
     severity: Severity::Warning,
     summary: "A kernel names an 8-bit float that its target does not have.",
-    explanation: "In 2024 `f8` and `b8` meant the FNUZ formats, which gfx942 computes in. Today they mean the OCP \
-formats, and FNUZ is `f8n` and `b8n`. An old config still passes Tensile's checks, with the other meaning. If you \
-build with a 2024 Tensile, import its table and keep `f8`. gfx950 and gfx12 have only the OCP formats.",
+    explanation: "In 2024 `f8` and `b8` meant the FNUZ formats, which gfx942 computes in. Today \
+        they mean the OCP formats, and FNUZ is `f8n` and `b8n`. An old config still passes \
+        Tensile's checks, with the other meaning. If you build with a 2024 Tensile, import its \
+        table and keep `f8`. gfx950 and gfx12 have only the OCP formats.",
 };
 
 pub fn check(context: &Context<'_>, reports: &mut Reports) {

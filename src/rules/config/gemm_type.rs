@@ -7,9 +7,9 @@ pub static RULE: Rule = Rule {
     name: "unsupported-gemm-type",
     severity: Severity::Error,
     summary: "Tensile has no GEMM with these input, output and compute types.",
-    explanation: "The types of A, B, the destination and the computation must be a listed combination. `DestDataType` \
-defaults to `DataType` and `ComputeDataType` to `DestDataType`, so a 16-bit or 8-bit GEMM usually needs \
-`ComputeDataType: s`.",
+    explanation: "The types of A, B, the destination and the computation must be a listed \
+        combination. `DestDataType` defaults to `DataType` and `ComputeDataType` to \
+        `DestDataType`, so a 16-bit or 8-bit GEMM usually needs `ComputeDataType: s`.",
 };
 
 pub fn check(context: &Context<'_>, reports: &mut Reports) {

@@ -9,8 +9,9 @@ pub static RULE: Rule = Rule {
     name: "integer-for-boolean",
     severity: Severity::Warning,
     summary: "A boolean parameter is written as 0 or 1.",
-    explanation: "Tensile of 2024 takes `NoReject: 1` for true, and many shipped kernels are written so. Later \
-versions check exact types and refuse it. `true` and `false` work in all.",
+    explanation: "Tensile of 2024 takes `NoReject: 1` for true, and many shipped kernels are \
+        written so. Later versions check exact types and refuse it. `true` and `false` work in \
+        all.",
 };
 
 /// Returns whether the entry is a boolean that is written as 0 or 1.

@@ -9,9 +9,10 @@ pub static RULE: Rule = Rule {
     name: "invalid-value",
     severity: Severity::Error,
     summary: "A parameter has a value that Tensile does not list.",
-    explanation: "`wavebench params NAME` shows what a parameter takes. Values are read as PyYAML reads them: `010` is \
-8, `1e3` and `08` are text, and `on` is true. Where Tensile checks generated kernels but not custom ones \
-(`WorkGroup`, `WavefrontSize`, `ISA` and others), an unlisted value is a warning.",
+    explanation: "`wavebench params NAME` shows what a parameter takes. Values are read as PyYAML \
+        reads them: `010` is 8, `1e3` and `08` are text, and `on` is true. Where Tensile checks \
+        generated kernels but not custom ones (`WorkGroup`, `WavefrontSize`, `ISA` and others), an \
+        unlisted value is a warning.",
 };
 
 /// Returns whether this settles the entry: its value is refused, or is a data type.

@@ -9,10 +9,11 @@ pub static RULE: Rule = Rule {
     name: "custom-kernel-block",
     severity: Severity::Error,
     summary: "The `CustomKernel` block is malformed, or is absent and cannot be inferred.",
-    explanation: "Under `tensilelite-next` the host launches a kernel by `CustomKernel: {args, macrotile, threads, \
-grid}`. Without the block Tensile infers it from the names in `.args`, and stops at one that it does not know. A file \
-with `Source` is external and must describe itself in full. Our lists of argument types and semantics may be \
-incomplete, so an unknown one is a warning.",
+    explanation: "Under `tensilelite-next` the host launches a kernel by `CustomKernel: {args, \
+        macrotile, threads, grid}`. Without the block Tensile infers it from the names in `.args`, \
+        and stops at one that it does not know. A file with `Source` is external and must describe \
+        itself in full. Our lists of argument types and semantics may be incomplete, so an unknown \
+        one is a warning.",
 };
 
 const REQUIRED: [&str; 4] = ["args", "macrotile", "threads", "grid"];
@@ -222,7 +223,8 @@ fn check_inference(context: &Context<'_>, launch: &Launch, reports: &mut Reports
                 launch.argument_names.keys().map(String::as_str),
             ));
             let message = format!(
-                "there is no CustomKernel block, and Tensile cannot infer one from the name {node}{nearest}"
+                "there is no CustomKernel block, and Tensile cannot infer one from the name \
+                 {node}{nearest}"
             );
             reports.add_at(&RULE, node.span, message);
         }

@@ -10,10 +10,11 @@ pub static RULE: Rule = Rule {
     name: "legacy-config",
     severity: Severity::Note,
     summary: "The config has the form of 2024.",
-    explanation: "Today's Tensile needs `WavefrontSize` to benchmark a custom kernel, and a 4-item `MatrixInstruction` \
-with its derived keys to use it in a library-logic file. The fix writes what Tensile's own expansion gives. Tensile of \
-2024 does not know the derived keys. The fix needs `--change-meaning` if it replaces a value that contradicts the \
-expansion, since that value may be the one that was meant.",
+    explanation: "Today's Tensile needs `WavefrontSize` to benchmark a custom kernel, and a 4-item \
+        `MatrixInstruction` with its derived keys to use it in a library-logic file. The fix \
+        writes what Tensile's own expansion gives. Tensile of 2024 does not know the derived keys. \
+        The fix needs `--change-meaning` if it replaces a value that contradicts the expansion, \
+        since that value may be the one that was meant.",
 };
 
 pub fn check(context: &Context<'_>, reports: &mut Reports) {

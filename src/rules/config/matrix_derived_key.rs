@@ -9,9 +9,10 @@ pub static RULE: Rule = Rule {
     name: "matrix-derived-key",
     severity: Severity::Error,
     summary: "A key contradicts the matrix instruction that it follows from.",
-    explanation: "`MIBlock`, `MIInputPerThread`, `MatrixInstM` and their like follow from `MatrixInstruction`, the \
-wave size and the problem. Beside a 4-item instruction Tensile uses them as written, and the host launches the kernel \
-by them. Beside a 9-item one it overwrites them, which is a warning.",
+    explanation: "`MIBlock`, `MIInputPerThread`, `MatrixInstM` and their like follow from \
+        `MatrixInstruction`, the wave size and the problem. Beside a 4-item instruction Tensile \
+        uses them as written, and the host launches the kernel by them. Beside a 9-item one it \
+        overwrites them, which is a warning.",
 };
 
 /// Beside the long form these keys are placeholders that Tensile replaces. It reads only the third

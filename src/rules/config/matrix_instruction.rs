@@ -9,9 +9,10 @@ pub static RULE: Rule = Rule {
     name: "matrix-instruction",
     severity: Severity::Error,
     summary: "`MatrixInstruction` is malformed, or is no shape that Tensile lists.",
-    explanation: "It is empty, or `[M, N, K, B]`, or those followed by the block count along M, the wave tile and the \
-wave grid. A shape that no instruction has is an error. A shape that is not listed for the problem's data type, and a \
-tiling that Tensile would not generate, are warnings: its benchmark path does not check them for custom kernels.",
+    explanation: "It is empty, or `[M, N, K, B]`, or those followed by the block count along M, \
+        the wave tile and the wave grid. A shape that no instruction has is an error. A shape that \
+        is not listed for the problem's data type, and a tiling that Tensile would not generate, \
+        are warnings: its benchmark path does not check them for custom kernels.",
 };
 
 /// Returns whether there is an instruction to derive other keys from.

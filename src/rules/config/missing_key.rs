@@ -8,8 +8,9 @@ pub static RULE: Rule = Rule {
     name: "missing-key",
     severity: Severity::Error,
     summary: "A key that Tensile requires is missing.",
-    explanation: "Every config needs `InternalSupportParams` with `KernArgsVersion`, which tells the host how to lay \
-out the kernel's arguments; the other support parameters have defaults. A `ProblemType` needs `DataType`.",
+    explanation: "Every config needs `InternalSupportParams` with `KernArgsVersion`, which tells \
+        the host how to lay out the kernel's arguments; the other support parameters have \
+        defaults. A `ProblemType` needs `DataType`.",
 };
 
 /// The end of a message, which lists the parameter's values if they are known.

@@ -8,11 +8,12 @@ pub static RULE: Rule = Rule {
     name: "yaml-readers-disagree",
     severity: Severity::Error,
     summary: "PyYAML and the assembler read the block differently.",
-    explanation: "The assembler removes `//`, `;` and `/* */` comments before it reads the YAML. PyYAML knows only \
-`#`, so to Tensile `DepthU: 64 // tuned` is the text `64 // tuned`, and to the assembler an unquoted \
-`https://example.org` ends at the colon. A key that stands twice is accepted by PyYAML and refused by the assembler. \
-Use `#` for comments, and quote values that hold these characters. A comment that changes only a value outside \
-`custom.config`, which Tensile does not use, is not reported.",
+    explanation: "The assembler removes `//`, `;` and `/* */` comments before it reads the YAML. \
+        PyYAML knows only `#`, so to Tensile `DepthU: 64 // tuned` is the text `64 // tuned`, and \
+        to the assembler an unquoted `https://example.org` ends at the colon. A key that stands \
+        twice is accepted by PyYAML and refused by the assembler. Use `#` for comments, and quote \
+        values that hold these characters. A comment that changes only a value outside \
+        `custom.config`, which Tensile does not use, is not reported.",
 };
 
 pub fn check(kernel: &Kernel, reports: &mut Reports) {
@@ -22,7 +23,8 @@ pub fn check(kernel: &Kernel, reports: &mut Reports) {
             let key = source.slice(repeat);
             let line = source.line_of(first.start);
             let message = format!(
-                "{key} is already set on line {line}; PyYAML takes the last, the assembler refuses both"
+                "{key} is already set on line {line}; PyYAML takes the last, the assembler refuses \
+                 both"
             );
             reports
                 .add_at(&RULE, repeat, message)

@@ -7,8 +7,9 @@ pub static RULE: Rule = Rule {
     name: "yaml-syntax",
     severity: Severity::Error,
     summary: "PyYAML cannot read the block.",
-    explanation: "Tensile reads the whole block with PyYAML, the kernel's metadata too. PyYAML is stricter than the \
-assembler: it refuses tabs outside quotes and comments, and tags such as `!str`.",
+    explanation: "Tensile reads the whole block with PyYAML, the kernel's metadata too. PyYAML is \
+        stricter than the assembler: it refuses tabs outside quotes and comments, and tags such as \
+        `!str`.",
 };
 
 /// Returns whether PyYAML reads the block.

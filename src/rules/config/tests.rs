@@ -8,8 +8,9 @@ use crate::text::apply_edits;
 fn file(lines: &str) -> String {
     let indented: String = lines.lines().map(|line| format!("  {line}\n")).collect();
     format!(
-        ".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\n.amdgpu_metadata\n---\ncustom.config:\n  InternalSupportParams:\n    \
-         KernArgsVersion: 2\n{indented}amdhsa.version: [1, 1]\n...\n.end_amdgpu_metadata\n"
+        ".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\n.amdgpu_metadata\n---\n\
+         custom.config:\n  InternalSupportParams:\n    KernArgsVersion: 2\n\
+         {indented}amdhsa.version: [1, 1]\n...\n.end_amdgpu_metadata\n"
     )
 }
 
@@ -59,12 +60,15 @@ fn what_tensile_accepts_has_no_findings() {
     for lines in [
         "",
         "StaggerU: 010\nNoReject: on\nDepthU: 0x40\nGlobalReadPerMfma: 0.29\nLocalWritePerMfma: -1",
-        "MacroTile: [64, 128.0]\nClusterDim: [4, 4]\nSFCWGM: [[1, 2]]\nSpaceFillingAlgo: []\nExtraLatencyForLR: -70",
-        "ProblemSizes: x\nKernelLanguage: Source\nEnableMatrixInstruction: 0\nMatrixInstruction: []",
+        "MacroTile: [64, 128.0]\nClusterDim: [4, 4]\nSFCWGM: [[1, 2]]\nSpaceFillingAlgo: []\n\
+         ExtraLatencyForLR: -70",
+        "ProblemSizes: x\nKernelLanguage: Source\nEnableMatrixInstruction: 0\n\
+         MatrixInstruction: []",
         "DepthU: 64 # tuned; see https://example.org\n# a // b\nCustomKernelName: \"a//b\"",
         "ProblemType: {DataType: F8B8N, DestDataType: 0, BiasDataTypeList: [S, bfloat16]}",
         &format!(
-            "{HALF}\nMatrixInstruction: [32, 32, 4, 2]\nMIBlock: [32, 32, 4, 2, 2, 1]\nMIInputPerThread: 4"
+            "{HALF}\nMatrixInstruction: [32, 32, 4, 2]\nMIBlock: [32, 32, 4, 2, 2, 1]\n\
+             MIInputPerThread: 4"
         ),
     ] {
         assert_eq!(findings("tensilelite", &file(lines)), [], "{lines}");
@@ -365,8 +369,8 @@ fn a_block_that_tensile_does_not_find_is_explained() {
 
 #[test]
 fn the_next_dialect_knows_the_launch_block_and_still_reports_typos() {
-    let block = "CustomKernel:\n  args: [{type: address, semantic: AddressD}]\n  macrotile: [64, 64, 16]\n  \
-                 threads: [256, 1, 1]\n  grid: [TilesX, TilesY, Batch]\nTDMFuse: 1";
+    let block = "CustomKernel:\n  args: [{type: address, semantic: AddressD}]\n  macrotile: [64, \
+        64, 16]\n  threads: [256, 1, 1]\n  grid: [TilesX, TilesY, Batch]\nTDMFuse: 1";
     assert_eq!(findings("tensilelite-next", &file(block)), []);
     let cases = [
         (
@@ -430,12 +434,15 @@ fn the_next_dialect_knows_the_launch_block_and_still_reports_typos() {
 #[test]
 fn fixes_bring_a_2024_config_to_todays_form() {
     let old = "ProblemType: {DataType: b, ComputeDataType: s, TransposeA: 1}\n\
-               MatrixInstruction: [16, 16, 16, 1, 1, 4,14, 4,1] # tuned\nWorkGroup: [16, 16, 1]\nNoReject: 1";
-    let new = "ProblemType: {DataType: b, ComputeDataType: s, TransposeA: true}\nMatrixInstruction: [16, 16, 16, 1] # tuned\n\
-               WavefrontSize: 64\nEnableMatrixInstruction: true\nMatrixInstM: 16\nMatrixInstN: 16\nMatrixInstK: 16\n\
-               MatrixInstB: 1\nMatrixInstBM: 1\nMatrixInstBN: 1\nMIBlock: [16, 16, 16, 1, 1, 1]\nMIWaveTile: [4, 14]\n\
-               MIWaveGroup: [4, 1]\nThreadTile: [1, 1]\nMIInputPerThread: 4\nMIInputPerThreadA: 4\nMIInputPerThreadB: 4\n\
-               MIInputPerThreadMetadata: 4\nMFMA_BF16_1K: true\nEnableF32XdlMathOp: false\nWorkGroup: [64, 4, 1]\nNoReject: true";
+        MatrixInstruction: [16, 16, 16, 1, 1, 4,14, 4,1] # tuned\nWorkGroup: [16, 16, 1]\n\
+        NoReject: 1";
+    let new = "ProblemType: {DataType: b, ComputeDataType: s, TransposeA: true}\n\
+        MatrixInstruction: [16, 16, 16, 1] # tuned\nWavefrontSize: 64\n\
+        EnableMatrixInstruction: true\nMatrixInstM: 16\nMatrixInstN: 16\nMatrixInstK: 16\n\
+        MatrixInstB: 1\nMatrixInstBM: 1\nMatrixInstBN: 1\nMIBlock: [16, 16, 16, 1, 1, 1]\n\
+        MIWaveTile: [4, 14]\nMIWaveGroup: [4, 1]\nThreadTile: [1, 1]\nMIInputPerThread: 4\n\
+        MIInputPerThreadA: 4\nMIInputPerThreadB: 4\nMIInputPerThreadMetadata: 4\n\
+        MFMA_BF16_1K: true\nEnableF32XdlMathOp: false\nWorkGroup: [64, 4, 1]\nNoReject: true";
     assert_eq!(
         fixed(&file(old).replace('\n', "\r\n")),
         file(new).replace('\n', "\r\n")

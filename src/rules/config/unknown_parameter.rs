@@ -9,10 +9,11 @@ pub static RULE: Rule = Rule {
     name: "unknown-parameter",
     severity: Severity::Error,
     summary: "Tensile has no parameter of this name.",
-    explanation: "Letter case matters. An unknown key in `custom.config` stops Tensile. One in `ProblemType` or \
-`InternalSupportParams`, and under `tensilelite-next` any unknown key, is dropped without a word, so the default \
-applies in place of what was meant: that is a warning, and under `tensilelite-next` an error if the key is a slip of \
-a real name. If your Tensile does know the key, make a table from it with `wavebench params import`.",
+    explanation: "Letter case matters. An unknown key in `custom.config` stops Tensile. One in \
+        `ProblemType` or `InternalSupportParams`, and under `tensilelite-next` any unknown key, is \
+        dropped without a word, so the default applies in place of what was meant: that is a \
+        warning, and under `tensilelite-next` an error if the key is a slip of a real name. If \
+        your Tensile does know the key, make a table from it with `wavebench params import`.",
 };
 
 pub fn report(context: &Context<'_>, section: &Section<'_>, entry: &Entry, reports: &mut Reports) {

@@ -9,9 +9,9 @@ pub static RULE: Rule = Rule {
     name: "wrong-type",
     severity: Severity::Error,
     summary: "A value has the wrong type.",
-    explanation: "Tensile compares exact Python types: `DirectToLds: true` and `DepthU: 64.0` fail where `1` and `64` \
-pass, and `GlobalReadPerMfma` takes `1.0` but not `1`. Inside `InternalSupportParams`, which Tensile does not check, \
-a wrong type is a warning.",
+    explanation: "Tensile compares exact Python types: `DirectToLds: true` and `DepthU: 64.0` fail \
+        where `1` and `64` pass, and `GlobalReadPerMfma` takes `1.0` but not `1`. Inside \
+        `InternalSupportParams`, which Tensile does not check, a wrong type is a warning.",
 };
 
 pub fn in_words(python_type: &str) -> &str {

@@ -6,9 +6,9 @@ pub static RULE: Rule = Rule {
     name: "code-object-version",
     severity: Severity::Warning,
     summary: "The code-object version differs from the library's or from the metadata's.",
-    explanation: "`.amdhsa_code_object_version` beats the command line, and objects of different versions cannot be linked \
-together. Tensile's default is 4; if you build with another, set `code-object-version`. `amdhsa.version` is [1, 1] for \
-version 4 and [1, 2] for 5 and 6.",
+    explanation: "`.amdhsa_code_object_version` beats the command line, and objects of different \
+        versions cannot be linked together. Tensile's default is 4; if you build with another, set \
+        `code-object-version`. `amdhsa.version` is [1, 1] for version 4 and [1, 2] for 5 and 6.",
 };
 
 /// `library` is absent for plain assembly, which is linked with nothing of Tensile's.

@@ -7,8 +7,9 @@ pub static RULE: Rule = Rule {
     name: "target-features",
     severity: Severity::Warning,
     summary: "`.amdgcn_target` has features, such as `:xnack+`.",
-    explanation: "wavebench builds the kernel with them. Tensile passes a bare `-mcpu`, and the assembler then refuses the \
-directive. Without features the code object loads whatever the machine's xnack and sramecc settings are.",
+    explanation: "wavebench builds the kernel with them. Tensile passes a bare `-mcpu`, and the \
+        assembler then refuses the directive. Without features the code object loads whatever the \
+        machine's xnack and sramecc settings are.",
 };
 
 pub fn check(kernel: &Kernel, reports: &mut Reports) {

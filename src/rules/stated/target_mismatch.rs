@@ -6,8 +6,8 @@ pub static RULE: Rule = Rule {
     name: "target-mismatch",
     severity: Severity::Error,
     summary: "`.amdgcn_target`, `amdhsa.target` and `ISA` disagree.",
-    explanation: "Tensile takes `-mcpu` from `ISA`, the assembler insists on `.amdgcn_target`, and the runtime's tools read \
-`amdhsa.target`. A difference in features alone is a warning.",
+    explanation: "Tensile takes `-mcpu` from `ISA`, the assembler insists on `.amdgcn_target`, and \
+        the runtime's tools read `amdhsa.target`. A difference in features alone is a warning.",
 };
 
 pub fn check(kernel: &Kernel, reports: &mut Reports) {

@@ -7,10 +7,11 @@ use crate::text::Edit;
 pub static RULE: Rule = Rule {
     name: "wave-size",
     severity: Severity::Error,
-    summary: "The wave size is not the target's, or differs between the config, the descriptor and the metadata.",
-    explanation: "gfx9 runs 64 lanes only. From gfx10 on, Tensile assembles for `WavefrontSize`, the hardware runs what \
-`.amdhsa_wavefront_size32` says, and the runtime believes `.wavefront_size`. Lane masks and indices go wrong if they \
-differ.",
+    summary: "The wave size is not the target's, or differs between the config, the descriptor and \
+        the metadata.",
+    explanation: "gfx9 runs 64 lanes only. From gfx10 on, Tensile assembles for `WavefrontSize`, \
+        the hardware runs what `.amdhsa_wavefront_size32` says, and the runtime believes \
+        `.wavefront_size`. Lane masks and indices go wrong if they differ.",
 };
 
 pub fn check(kernel: &Kernel, target: &Target, reports: &mut Reports) {
@@ -32,7 +33,8 @@ pub fn check(kernel: &Kernel, target: &Target, reports: &mut Reports) {
         }
         return;
     }
-    // With several kernels, or a choice by `.if`, the text does not tell which statements belong together.
+    // With several kernels, or a choice by `.if`, the text does not tell which statements belong
+    // together.
     if stated.windows(2).any(|pair| pair[0].by == pair[1].by) {
         return;
     }

@@ -59,7 +59,9 @@ interface! {
     LLVMGetTargetFromTriple(Text, *mut Handle, *mut *mut c_char) -> c_int;
     LLVMCreateTargetMachine(Handle, Text, Text, Text, c_int, c_int, c_int) -> Handle;
     LLVMDisposeTargetMachine(Handle);
-    LLVMTargetMachineEmitToMemoryBuffer(Handle, Handle, c_int, *mut *mut c_char, *mut Handle) -> c_int;
+    LLVMTargetMachineEmitToMemoryBuffer(
+        Handle, Handle, c_int, *mut *mut c_char, *mut Handle
+    ) -> c_int;
     LLVMGetBufferStart(Handle) -> *const u8;
     LLVMGetBufferSize(Handle) -> usize;
     LLVMCreateMemoryBufferWithContentsOfFile(Text, *mut Handle, *mut *mut c_char) -> c_int;

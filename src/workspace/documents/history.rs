@@ -126,23 +126,14 @@ fn line_change(first: usize, starts_line: bool, removed: &str, added: &str) -> C
 mod tests {
     use proptest::collection::vec;
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
     use crate::text::Span;
 
     const TEXT: &str = "(a|b|é|日|\t| |\n|\r\n|\r){0,24}";
 
-    fn seeded() -> Config {
-        Config {
-            rng_seed: RngSeed::Fixed(4),
-            failure_persistence: None,
-            ..Config::default()
-        }
-    }
-
     proptest! {
-        #![proptest_config(seeded())]
+        #![proptest_config(crate::text::seeded(256))]
 
         #[test]
         fn any_edits_undone_give_the_original_bytes(

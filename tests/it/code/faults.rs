@@ -1,5 +1,7 @@
 //! One-change faults of a clean kernel, each with the finding that expected.tsv asks for.
 
+use serde_json::Value;
+
 use super::{as_raw, findings_of};
 use crate::project::Project;
 
@@ -48,67 +50,81 @@ fn words(case: &str) -> &'static [&'static str] {
     }
 }
 
-#[test]
-fn every_row_of_the_table_is_found_in_text_and_in_raw_words() {
-    let read = |name: &str| std::fs::read_to_string(format!("{FOLDER}/{name}")).unwrap();
-    let table = read("expected.tsv");
-    let rows: Vec<Vec<&str>> = table
-        .lines()
-        .skip(1)
-        .map(|row| row.split('\t').collect())
-        .collect();
-    let texts: Vec<(String, String)> = rows
-        .iter()
-        .map(|row| (row[0].to_owned(), read(&format!("{}.s", row[0]))))
-        .collect();
-    let raws = as_raw(&texts);
-    assert!(raws.iter().flatten().count() > 20);
-    let mut wrong = Vec::new();
-    for form in [
-        texts.into_iter().map(|(_, text)| Some(text)).collect(),
-        raws,
-    ] {
-        let project = Project::new();
-        let present: Vec<_> = rows
-            .iter()
-            .zip(&form)
-            .filter_map(|(row, text)| Some((row, text.as_ref()?)))
-            .collect();
-        present
-            .iter()
-            .for_each(|(row, text)| project.write(&format!("{}.s", row[0]), text));
-        let all = project.check(&[]).json();
-        for (row, _) in present {
-            let file = format!("{}.s", row[0]);
-            let found: Vec<_> = findings_of(&all, &file)
-                .filter(|found| found["rule"] != "duplicate-symbol")
-                .collect();
-            let is_right = match (row[1], found.as_slice()) {
-                ("clean", all) => all.is_empty(),
-                // The odd pair is written twice.
-                (least, [only, rest @ ..])
-                    if rest.len() == usize::from(row[0] == "vgpr_odd_pair") =>
-                {
-                    (only["severity"] == least || only["severity"] == "error")
-                        && row[2]
-                            .split(',')
-                            .any(|line| only["line"] == line.parse::<u64>().unwrap())
-                        && words(row[0])
-                            .iter()
-                            .all(|word| only["message"].as_str().unwrap().contains(word))
-                }
-                _ => false,
-            };
-            wrong.extend((!is_right).then(|| {
-                format!(
-                    "{file}: {:?}",
-                    found
-                        .iter()
-                        .map(|one| (&one["line"], &one["message"]))
-                        .collect::<Vec<_>>()
-                )
-            }));
+/// A row of expected.tsv.
+struct Case {
+    name: String,
+    /// This is `clean`, or the least severity that the finding may have.
+    verdict: String,
+    /// The finding may be on any of these lines.
+    lines: Vec<u64>,
+}
+
+fn read(name: &str) -> String {
+    std::fs::read_to_string(format!("{FOLDER}/{name}")).unwrap()
+}
+
+fn cases() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for row in read("expected.tsv").lines().skip(1) {
+        let columns: Vec<&str> = row.split('\t').collect();
+        cases.push(Case {
+            name: columns[0].to_owned(),
+            verdict: columns[1].to_owned(),
+            lines: columns[2].split(',').flat_map(str::parse).collect(),
+        });
+    }
+    cases
+}
+
+impl Case {
+    fn is_met_by(&self, findings: &[&Value]) -> bool {
+        if self.verdict == "clean" {
+            return findings.is_empty();
+        }
+        // The odd pair is written twice.
+        let count = if self.name == "vgpr_odd_pair" { 2 } else { 1 };
+        if findings.len() != count {
+            return false;
+        }
+        let found = findings[0];
+        let message = found["message"].as_str().unwrap();
+        let is_grave_enough = found["severity"] == self.verdict || found["severity"] == "error";
+        let is_on_its_line = self.lines.contains(&found["line"].as_u64().unwrap());
+        let has_its_words = words(&self.name).iter().all(|word| message.contains(word));
+        is_grave_enough && is_on_its_line && has_its_words
+    }
+}
+
+/// There is one text for each case, unless the case has none in this form.
+fn assert_all_are_met(cases: &[Case], texts: &[Option<String>]) {
+    let project = Project::new();
+    project.write("wavebench.toml", "[rules]\nduplicate-symbol = 'off'");
+    let mut written = Vec::new();
+    for (case, text) in cases.iter().zip(texts) {
+        if let Some(text) = text {
+            project.write(&format!("{}.s", case.name), text);
+            written.push(case);
         }
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    assert!(written.len() > 20);
+    let report = project.check(&[]).json();
+    for case in written {
+        let file = format!("{}.s", case.name);
+        let findings: Vec<&Value> = findings_of(&report, &file).collect();
+        assert!(case.is_met_by(&findings), "{file}: {findings:#?}");
+    }
+}
+
+#[test]
+fn every_row_of_the_table_is_found_in_text_and_in_raw_words() {
+    let cases = cases();
+    let mut kernels = Vec::new();
+    let mut texts = Vec::new();
+    for case in &cases {
+        let text = read(&format!("{}.s", case.name));
+        kernels.push((case.name.clone(), text.clone()));
+        texts.push(Some(text));
+    }
+    assert_all_are_met(&cases, &texts);
+    assert_all_are_met(&cases, &as_raw(&kernels));
 }

@@ -3,7 +3,8 @@ use crate::project::{DEMO, Project, kernel};
 
 #[test]
 fn registers_and_inputs() {
-    let preload = ".amdhsa_user_sgpr_count 16\n.amdhsa_user_sgpr_kernarg_preload_length 14\ns_branch main\n.p2align 8\nmain:\ns_endpgm\n";
+    let preload = ".amdhsa_user_sgpr_count 16\n.amdhsa_user_sgpr_kernarg_preload_length 14\n\
+        s_branch main\n.p2align 8\nmain:\ns_endpgm\n";
     assert_cases(&[
         (
             ALL,
@@ -11,7 +12,8 @@ fn registers_and_inputs() {
         ),
         (
             &["gfx1100", "gfx1201"],
-            ".amdhsa_next_free_vgpr 10\nv_mov_b32 v10, 0 // <- warning register-count: the hardware gives 16\ns_endpgm",
+            ".amdhsa_next_free_vgpr 10\n\
+             v_mov_b32 v10, 0 // <- warning register-count: the hardware gives 16\ns_endpgm",
         ),
         (
             CDNA,
@@ -19,7 +21,8 @@ fn registers_and_inputs() {
         ),
         (
             CDNA,
-            "v_accvgpr_write_b32 a1, 0\nv_mov_b32 v65, 0 // <- error register-count: overlaps acc1\ns_endpgm",
+            "v_accvgpr_write_b32 a1, 0\n\
+             v_mov_b32 v65, 0 // <- error register-count: overlaps acc1\ns_endpgm",
         ),
         (
             CDNA,
@@ -38,11 +41,13 @@ fn registers_and_inputs() {
         ),
         (
             ALL,
-            ".amdhsa_user_sgpr_kernarg_segment_ptr 0\ns_load_dword s4, s[0:1], 0 // <- warning unset-input: not the argument pointer\ns_endpgm",
+            ".amdhsa_user_sgpr_kernarg_segment_ptr 0\ns_load_dword s4, s[0:1], 0 // <- warning \
+             unset-input: not the argument pointer\ns_endpgm",
         ),
         (
             BEFORE_GFX12,
-            "s_mov_b32 s8, s2\ns_mov_b32 s8, s3 // <- warning unset-input: s3 is read before\ns_endpgm",
+            "s_mov_b32 s8, s2\ns_mov_b32 s8, s3 // <- warning unset-input: s3 is read before\n\
+             s_endpgm",
         ),
         (
             &["gfx1201"],
@@ -73,7 +78,8 @@ fn lds_and_arguments() {
         (ALL, "ds_write_b32 v0, v0 offset:1020\ns_endpgm"),
         (
             ALL,
-            "ds_write_b32 v0, v0 offset:1024 // <- warning lds-size: 1024 bytes allocated\ns_endpgm",
+            "ds_write_b32 v0, v0 offset:1024 // <- warning lds-size: 1024 bytes allocated\n\
+             s_endpgm",
         ),
         (
             ALL,
@@ -93,7 +99,9 @@ fn lds_and_arguments() {
         ),
         (
             ALL,
-            "s_add_u32 s0, s0, 16\ns_load_dwordx4 s[4:7], s[0:1], 40 // <- error argument-layout: byte 64\ns_waitcnt lgkmcnt(0)\ns_mov_b32 s8, s6\ns_endpgm",
+            "s_add_u32 s0, s0, 16\n\
+             s_load_dwordx4 s[4:7], s[0:1], 40 // <- error argument-layout: byte 64\n\
+             s_waitcnt lgkmcnt(0)\ns_mov_b32 s8, s6\ns_endpgm",
         ),
     ]);
 }

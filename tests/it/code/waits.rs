@@ -7,12 +7,15 @@ const TWO_LOADS: &str = "global_load_dword v1, v0, s[0:1]\nglobal_load_dword v2,
 fn loads_are_followed_on_every_counter() {
     let guarded = |test: &str, mark: &str| {
         format!(
-            "s_getreg_b32 s4, hwreg(1)\ns_cmp_eq_u32 s4, 0\ns_cbranch_scc1 a\nds_read_b32 v1, v0\na:\n{test}\ns_cbranch_scc1 b\ns_waitcnt lgkmcnt(0)\nb:\nv_mov_b32 v1, 0 {mark}\ns_endpgm"
+            "s_getreg_b32 s4, hwreg(1)\ns_cmp_eq_u32 s4, 0\ns_cbranch_scc1 a\nds_read_b32 v1, v0\n\
+             a:\n{test}\ns_cbranch_scc1 b\ns_waitcnt lgkmcnt(0)\nb:\nv_mov_b32 v1, 0 {mark}\n\
+             s_endpgm"
         )
     };
     let late = |wait: &str, severity: &str| {
         format!(
-            "{TWO_LOADS}{}{wait}\nv_mov_b32 v3, v1 // <- {severity} missing-wait: vmcnt(1)\ns_endpgm",
+            "{TWO_LOADS}{}{wait}\nv_mov_b32 v3, v1 // <- {severity} missing-wait: vmcnt(1)\n\
+             s_endpgm",
             "s_nop 7\n".repeat(32)
         )
     };
@@ -21,7 +24,8 @@ fn loads_are_followed_on_every_counter() {
         (
             BEFORE_GFX12,
             &format!(
-                "{TWO_LOADS}s_waitcnt vmcnt(1)\nv_mov_b32 v3, v1\nv_mov_b32 v3, v2 // <- error missing-wait: needs s_waitcnt vmcnt(0)\ns_endpgm"
+                "{TWO_LOADS}s_waitcnt vmcnt(1)\nv_mov_b32 v3, v1\n\
+                 v_mov_b32 v3, v2 // <- error missing-wait: needs s_waitcnt vmcnt(0)\ns_endpgm"
             ),
         ),
         (
@@ -31,18 +35,21 @@ fn loads_are_followed_on_every_counter() {
         (
             GFX12,
             &format!(
-                "{TWO_LOADS}s_wait_dscnt 0\nv_mov_b32 v3, v1 // <- error missing-wait: s_wait_loadcnt 1\ns_endpgm"
+                "{TWO_LOADS}s_wait_dscnt 0\n\
+                 v_mov_b32 v3, v1 // <- error missing-wait: s_wait_loadcnt 1\ns_endpgm"
             ),
         ),
         (
             GFX12,
             &format!(
-                "{TWO_LOADS}ds_load_b32 v4, v0\ns_wait_loadcnt_dscnt 0x100\nv_add_f32 v3, v1, v4\ns_endpgm"
+                "{TWO_LOADS}ds_load_b32 v4, v0\ns_wait_loadcnt_dscnt 0x100\nv_add_f32 v3, v1, v4\n\
+                 s_endpgm"
             ),
         ),
         (
             GFX12,
-            "s_load_b32 s4, s[0:1], 0\ns_wait_dscnt 0\ns_mov_b32 s5, s4 // <- error missing-wait: s_wait_kmcnt 0\ns_endpgm",
+            "s_load_b32 s4, s[0:1], 0\ns_wait_dscnt 0\n\
+             s_mov_b32 s5, s4 // <- error missing-wait: s_wait_kmcnt 0\ns_endpgm",
         ),
         (
             ALL,
@@ -51,24 +58,29 @@ fn loads_are_followed_on_every_counter() {
         // Scalar loads return in any order.
         (
             BEFORE_GFX12,
-            "s_load_dword s4, s[0:1], 0\ns_load_dword s5, s[0:1], 4\ns_waitcnt lgkmcnt(1)\ns_mov_b32 s6, s4 // <- error missing-wait: lgkmcnt(0)\ns_endpgm",
+            "s_load_dword s4, s[0:1], 0\ns_load_dword s5, s[0:1], 4\ns_waitcnt lgkmcnt(1)\n\
+             s_mov_b32 s6, s4 // <- error missing-wait: lgkmcnt(0)\ns_endpgm",
         ),
         (
             BEFORE_GFX12,
-            "ds_read_b32 v1, v0\ns_load_dword s5, s[0:1], 4\ns_waitcnt lgkmcnt(1)\nv_mov_b32 v2, v1 // <- error missing-wait: lgkmcnt(0)\ns_endpgm",
+            "ds_read_b32 v1, v0\ns_load_dword s5, s[0:1], 4\ns_waitcnt lgkmcnt(1)\n\
+             v_mov_b32 v2, v1 // <- error missing-wait: lgkmcnt(0)\ns_endpgm",
         ),
         // A store is behind the load on gfx9, and on a counter of its own later.
         (
             CDNA,
-            "global_load_dword v1, v0, s[0:1]\nglobal_store_dword v0, v0, s[0:1]\ns_waitcnt vmcnt(1)\nv_mov_b32 v2, v1\ns_endpgm",
+            "global_load_dword v1, v0, s[0:1]\nglobal_store_dword v0, v0, s[0:1]\n\
+             s_waitcnt vmcnt(1)\nv_mov_b32 v2, v1\ns_endpgm",
         ),
         (
             &["gfx1100"],
-            "global_load_dword v1, v0, s[0:1]\nglobal_store_dword v0, v0, s[0:1]\ns_waitcnt vmcnt(1)\nv_mov_b32 v2, v1 // <- error missing-wait: vmcnt(0)\ns_endpgm",
+            "global_load_dword v1, v0, s[0:1]\nglobal_store_dword v0, v0, s[0:1]\n\
+             s_waitcnt vmcnt(1)\nv_mov_b32 v2, v1 // <- error missing-wait: vmcnt(0)\ns_endpgm",
         ),
         (
             CDNA,
-            "v_mov_b32 v1, 0\nflat_load_dword v2, v[0:1]\ns_waitcnt vmcnt(0)\nv_mov_b32 v3, v2 // <- error missing-wait: lgkmcnt(0)\ns_endpgm",
+            "v_mov_b32 v1, 0\nflat_load_dword v2, v[0:1]\ns_waitcnt vmcnt(0)\n\
+             v_mov_b32 v3, v2 // <- error missing-wait: lgkmcnt(0)\ns_endpgm",
         ),
         (
             CDNA,
@@ -80,13 +92,15 @@ fn loads_are_followed_on_every_counter() {
         (
             CDNA,
             &format!(
-                "ds_read_b32 v1, v0\n{}v_mov_b32 v3, v1 // <- error missing-wait: lgkmcnt(14)\ns_endpgm",
+                "ds_read_b32 v1, v0\n{}v_mov_b32 v3, v1 // <- error missing-wait: lgkmcnt(14)\n\
+                 s_endpgm",
                 reads(14)
             ),
         ),
         (
             BEFORE_GFX12,
-            "ds_read_b32 v1, v0\ns_cbranch_scc0 skip\ns_waitcnt lgkmcnt(0)\nskip:\nv_mov_b32 v2, v1 // <- error missing-wait: v1\ns_endpgm",
+            "ds_read_b32 v1, v0\ns_cbranch_scc0 skip\ns_waitcnt lgkmcnt(0)\nskip:\n\
+             v_mov_b32 v2, v1 // <- error missing-wait: v1\ns_endpgm",
         ),
         // The wait is skipped only where the load is.
         (BEFORE_GFX12, &guarded("s_cmp_eq_u32 s4, 0", "")),
@@ -97,7 +111,8 @@ fn loads_are_followed_on_every_counter() {
         (
             CDNA,
             &format!(
-                "ds_read_b32 v1, v0\n{}v_mov_b32 v2, v1 // <- warning missing-wait: usual time\ns_endpgm",
+                "ds_read_b32 v1, v0\n{}v_mov_b32 v2, v1 // <- warning missing-wait: usual time\n\
+                 s_endpgm",
                 "s_nop 7\n".repeat(4)
             ),
         ),
@@ -105,11 +120,13 @@ fn loads_are_followed_on_every_counter() {
         (CDNA, &late("", "error")),
         (
             ALL,
-            "s_endpgm\n.type helper,@function\nhelper:\nds_read_b32 v1, v0\nv_mov_b32 v2, v1 // <- error missing-wait: v1\ns_setpc_b64 s[30:31]",
+            "s_endpgm\n.type helper,@function\nhelper:\nds_read_b32 v1, v0\n\
+             v_mov_b32 v2, v1 // <- error missing-wait: v1\ns_setpc_b64 s[30:31]",
         ),
         (
             ALL,
-            "v_mov_b32 v1, 0\nagain:\nv_mov_b32 v2, v1 // <- error missing-wait: previous trip\nds_read_b32 v1, v0\ns_cbranch_scc0 again\ns_endpgm",
+            "v_mov_b32 v1, 0\nagain:\nv_mov_b32 v2, v1 // <- error missing-wait: previous trip\n\
+             ds_read_b32 v1, v0\ns_cbranch_scc0 again\ns_endpgm",
         ),
     ]);
 }
@@ -119,7 +136,8 @@ fn wait_states_are_counted_on_every_path() {
     let mfma = "v_mfma_f32_16x16x16f16 a[0:3], v[4:5], v[4:5], 0\n";
     let early = |nops: u8, words: &str| {
         format!(
-            "{mfma}s_nop {nops}\nv_accvgpr_read_b32 v1, a0 // <- error wait-states: {words}\ns_endpgm"
+            "{mfma}s_nop {nops}\nv_accvgpr_read_b32 v1, a0 // <- error wait-states: {words}\n\
+             s_endpgm"
         )
     };
     assert_cases(&[
@@ -142,16 +160,19 @@ fn wait_states_are_counted_on_every_path() {
         (
             CDNA,
             &format!(
-                "{mfma}s_cbranch_scc0 skip\ns_nop 15\nskip:\nv_accvgpr_read_b32 v1, a0 // <- error wait-states: after 1 wait state\ns_endpgm"
+                "{mfma}s_cbranch_scc0 skip\ns_nop 15\nskip:\n\
+                 v_accvgpr_read_b32 v1, a0 // <- error wait-states: after 1 wait state\ns_endpgm"
             ),
         ),
         (
             CDNA,
-            "v_readfirstlane_b32 s0, v0\ns_nop 3\nglobal_load_dword v1, v0, s[0:1] // <- error wait-states: needs 5\ns_endpgm",
+            "v_readfirstlane_b32 s0, v0\ns_nop 3\n\
+             global_load_dword v1, v0, s[0:1] // <- error wait-states: needs 5\ns_endpgm",
         ),
         (
             CDNA,
-            "v_mov_b32 v4, 0\nv_mov_b32_dpp v5, v4 row_shl:1 // <- error wait-states: needs 2\ns_endpgm",
+            "v_mov_b32 v4, 0\nv_mov_b32_dpp v5, v4 row_shl:1 // <- error wait-states: needs 2\n\
+             s_endpgm",
         ),
         (
             &["gfx942", "gfx950"],
@@ -159,15 +180,18 @@ fn wait_states_are_counted_on_every_path() {
         ),
         (
             CDNA,
-            "global_store_dwordx4 v0, v[4:7], s[0:1]\nv_mov_b32 v5, 0 // <- error wait-states: a source of\ns_endpgm",
+            "global_store_dwordx4 v0, v[4:7], s[0:1]\n\
+             v_mov_b32 v5, 0 // <- error wait-states: a source of\ns_endpgm",
         ),
         (
             &["gfx1100"],
-            "v_wmma_f32_16x16x16_f16 v[8:15], v[16:23], v[16:23], v[8:15]\nv_wmma_f32_16x16x16_f16 v[24:31], v[8:15], v[16:23], v[24:31] // <- error wait-states: needs 1\ns_endpgm",
+            "v_wmma_f32_16x16x16_f16 v[8:15], v[16:23], v[16:23], v[8:15]\nv_wmma_f32_16x16x16_f16 \
+             v[24:31], v[8:15], v[16:23], v[24:31] // <- error wait-states: needs 1\ns_endpgm",
         ),
         (
             GFX12,
-            "v_wmma_f32_16x16x16_f16 v[8:15], v[16:19], v[16:19], v[8:15]\nv_wmma_f32_16x16x16_f16 v[24:31], v[8:11], v[16:19], v[24:31] // <- error wait-states: needs 1\ns_endpgm",
+            "v_wmma_f32_16x16x16_f16 v[8:15], v[16:19], v[16:19], v[8:15]\nv_wmma_f32_16x16x16_f16 \
+             v[24:31], v[8:11], v[16:19], v[24:31] // <- error wait-states: needs 1\ns_endpgm",
         ),
     ]);
 }

@@ -1,4 +1,5 @@
-//! Files that can be made at any size, for the tests and the benchmark of growth. Each is to be named `kernel.s`.
+//! Files that can be made at any size, for the tests and the benchmark of growth. Each is to be
+//! named `kernel.s`.
 
 pub const KERNEL: &str = include_str!("../../fixtures/kernel.s");
 pub const WAIT: &str = "s_waitcnt vmcnt(0) lgkmcnt(0)\n";
@@ -13,7 +14,8 @@ pub fn with_code(code: &str) -> String {
         .replace("next_free_sgpr 9", "next_free_sgpr 20")
 }
 
-/// `lines` again and again, with the number of the round for each `{n}`, and one of 32 VGPRs for each `{v}`.
+/// `lines` again and again, with the number of the round for each `{n}`, and one of 32 VGPRs for
+/// each `{v}`.
 pub fn repeated(lines: &str, rounds: usize) -> String {
     let round = |n: usize| {
         lines

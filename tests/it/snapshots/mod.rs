@@ -1,5 +1,6 @@
-//! What each screen and each rule shows, held in `tests/snapshots`. These tests tell that something has changed, and
-//! the others whether it is right. `UPDATE_SNAPSHOTS=1 cargo test snapshots` writes the files again.
+//! What each screen and each rule shows, held in `tests/snapshots`. These tests tell that something
+//! has changed, and the others whether it is right. `UPDATE_SNAPSHOTS=1 cargo test snapshots`
+//! writes the files again.
 
 mod rules;
 mod screens;

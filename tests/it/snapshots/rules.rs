@@ -93,7 +93,8 @@ const HINTED: &[Case] = &[
     case(
         "strict-wait",
         "  s_waitcnt vmcnt(0)\n",
-        "  global_load_dword v7, v1, s[4:5]\n  s_waitcnt vmcnt(0)\n  v_add_f32 v2, v2, v2\n  s_waitcnt vmcnt(0)\n",
+        "  global_load_dword v7, v1, s[4:5]\n  s_waitcnt vmcnt(0)\n  v_add_f32 v2, v2, v2\n  \
+         s_waitcnt vmcnt(0)\n",
     ),
     case(
         "repeated-move",
@@ -170,7 +171,8 @@ fn hints() {
         assert_rule(case.rule, &project, &["analyze"]);
     }
     let project = Project::new();
-    let body = "v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], 0\ns_nop 7\nv_accvgpr_read_b32 v3, a0\ns_endpgm";
+    let body = "v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], 0\ns_nop 7\n\
+        v_accvgpr_read_b32 v3, a0\ns_endpgm";
     project.write("k.s", crate::code::wrapped("k", "gfx942", body));
     assert_rule("needless-nop", &project, &["analyze", "--dialect", "plain"]);
     project.write(

@@ -1,4 +1,5 @@
-//! Each pane, tab and overlay of the workbench: its text, and below that a letter for the style of each cell.
+//! Each pane, tab and overlay of the workbench: its text, and below that a letter for the style of
+//! each cell.
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};

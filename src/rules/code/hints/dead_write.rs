@@ -8,8 +8,8 @@ pub static RULE: Rule = Rule {
     name: "dead-write",
     severity: Severity::Note,
     summary: "Nothing reads what an instruction computes.",
-    explanation: "On every path its result is overwritten or the kernel ends first. The instruction may still serve as a wait \
-        state, so check again after removing it.",
+    explanation: "On every path its result is overwritten or the kernel ends first. The \
+        instruction may still serve as a wait state, so check again after removing it.",
 };
 
 pub fn check(code: &Code<'_>, liveness: &Liveness, reports: &mut Reports) {

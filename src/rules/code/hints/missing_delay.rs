@@ -11,9 +11,11 @@ use crate::schedule::{Insertion, timing};
 pub static RULE: Rule = Rule {
     name: "missing-delay",
     severity: Severity::Note,
-    summary: "On gfx11 and gfx12, a VALU instruction uses a fresh result with no `s_delay_alu` before it.",
-    explanation: "The result is right either way. Without the hint the instruction waits inside the VALU, where it holds up \
-        the other waves of the SIMD. A result is fresh for 4 VALU instructions, 3 transcendental ones, or 1 SALU instruction.",
+    summary: "On gfx11 and gfx12, a VALU instruction uses a fresh result with no `s_delay_alu` \
+        before it.",
+    explanation: "The result is right either way. Without the hint the instruction waits inside \
+        the VALU, where it holds up the other waves of the SIMD. A result is fresh for 4 VALU \
+        instructions, 3 transcendental ones, or 1 SALU instruction.",
 };
 
 /// No result stays fresh for more instructions than this.

@@ -1,4 +1,5 @@
-//! Notes on code that is right and could be faster or shorter. `analyze` gives them, and `check` does not.
+//! Notes on code that is right and could be faster or shorter. `analyze` gives them, and `check`
+//! does not.
 
 mod dead_write;
 mod missing_delay;

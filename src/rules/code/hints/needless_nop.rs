@@ -10,8 +10,9 @@ pub static RULE: Rule = Rule {
     name: "needless-nop",
     severity: Severity::Note,
     summary: "An `s_nop` is longer than any known dependency around it needs.",
-    explanation: "This is worked out on gfx90a, gfx942 and gfx950, where no label comes shortly before it. All such hints can be \
-        followed together. A nop may still be there on purpose, to align a loop or to part memory accesses.",
+    explanation: "This is worked out on gfx90a, gfx942 and gfx950, where no label comes shortly \
+        before it. All such hints can be followed together. A nop may still be there on purpose, \
+        to align a loop or to part memory accesses.",
 };
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {

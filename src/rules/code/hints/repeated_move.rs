@@ -10,8 +10,8 @@ pub static RULE: Rule = Rule {
     name: "repeated-move",
     severity: Severity::Note,
     summary: "A move gives a register the value that it already has.",
-    explanation: "The same move stands earlier with no label or branch in between, and neither its source, its destination nor \
-        `exec` has been written since.",
+    explanation: "The same move stands earlier with no label or branch in between, and neither its \
+        source, its destination nor `exec` has been written since.",
 };
 
 pub fn check(code: &Code<'_>, blocks: &Blocks, reports: &mut Reports) {

@@ -9,8 +9,9 @@ pub static RULE: Rule = Rule {
     name: "strict-wait",
     severity: Severity::Note,
     summary: "A wait holds the wave for loads that are not used until after the next wait.",
-    explanation: "A higher count lets the wave go on sooner. A wait can also order memory, so there is no hint if a store, an \
-        atomic, a barrier or a branch comes before the next wait that is as strict.",
+    explanation: "A higher count lets the wave go on sooner. A wait can also order memory, so \
+        there is no hint if a store, an atomic, a barrier or a branch comes before the next wait \
+        that is as strict.",
 };
 
 /// The next wait is looked for in this many instructions.

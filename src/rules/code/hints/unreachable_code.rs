@@ -8,8 +8,9 @@ pub static RULE: Rule = Rule {
     name: "unreachable-code",
     severity: Severity::Note,
     summary: "No path leads to these instructions.",
-    explanation: "They take room in the code object and in the instruction cache. Padding and a spare `s_endpgm` are not \
-        reported, and nothing is in a file with several kernels or a jump that cannot be followed.",
+    explanation: "They take room in the code object and in the instruction cache. Padding and a \
+        spare `s_endpgm` are not reported, and nothing is in a file with several kernels or a jump \
+        that cannot be followed.",
 };
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
