@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use super::timing::{Clock, WAIT_STATE};
 use crate::isa::hazards::{self, Hazard, Kind};
 use crate::isa::{Control, Feature, RegisterSet};
@@ -40,11 +42,15 @@ struct Path {
     clock: Clock,
 }
 
-/// The last path that entered a block.
-#[derive(Clone, Copy)]
-struct Visit {
-    search: usize,
-    wait_states: u8,
+impl Path {
+    /// Whether every hazard that `other` can still meet is at least as bad on this path.
+    fn is_as_bad_as(&self, other: &Self) -> bool {
+        let mut fresh_only_in_other = other.fresh;
+        fresh_only_in_other.subtract(&self.fresh);
+        self.wait_states <= other.wait_states
+            && self.clock.now() <= other.clock.now()
+            && fresh_only_in_other.len() == 0
+    }
 }
 
 pub struct HazardSearch<'a> {
@@ -54,9 +60,8 @@ pub struct HazardSearch<'a> {
     /// A run of nops that are taken to give none is passed in one step, from either end to the
     /// other. That keeps the search short however long the run is.
     other_end: Paged<Option<usize>>,
-    visits: Paged<Option<Visit>>,
-    /// This counts the searches, so that `visits` need not be cleared between them.
-    search: usize,
+    /// The paths of the current search that have entered each block.
+    visits: HashMap<usize, Vec<Path>>,
     ahead: Vec<Path>,
 }
 
@@ -66,8 +71,7 @@ impl<'a> HazardSearch<'a> {
             flow,
             shortened: Paged::default(),
             other_end: Paged::default(),
-            visits: Paged::default(),
-            search: 0,
+            visits: HashMap::default(),
             ahead: Vec::new(),
         }
     }
@@ -166,7 +170,7 @@ impl<'a> HazardSearch<'a> {
         if reach == 0 {
             return;
         }
-        self.search += 1;
+        self.visits = HashMap::default();
         let mut start = Path {
             index: producer,
             wait_states: 0,
@@ -188,21 +192,19 @@ impl<'a> HazardSearch<'a> {
         }
     }
 
-    /// Returns false if another path has come here with no more wait states.
+    /// Returns false if a path that is at least as bad has entered the block before.
     fn enter(&mut self, path: &Path) -> bool {
         if !self.flow.starts_block(path.index) {
             return true;
         }
-        if let Some(visit) = self.visits[path.index]
-            && visit.search == self.search
-            && visit.wait_states <= path.wait_states
+        let earlier_paths = self.visits.entry(path.index).or_default();
+        if earlier_paths
+            .iter()
+            .any(|earlier| earlier.is_as_bad_as(path))
         {
             return false;
         }
-        self.visits[path.index] = Some(Visit {
-            search: self.search,
-            wait_states: path.wait_states,
-        });
+        earlier_paths.push(*path);
         true
     }
 

@@ -195,3 +195,27 @@ fn wait_states_are_counted_on_every_path() {
         ),
     ]);
 }
+
+#[test]
+fn an_arm_that_replaces_the_register_does_not_hide_the_hazard_on_the_other() {
+    let start = "v_readfirstlane_b32 s8, v0\ns_cbranch_scc0 other";
+    let replaces = "s_mov_b32 s8, 0";
+    let keeps = "s_nop 1";
+    let end = "join:\nbuffer_load_dword v1, off, s[4:7], s8 // <- error wait-states: s8\ns_endpgm";
+    let with_arms = |first: &str, second: &str| {
+        format!(
+            "s_load_dwordx4 s[4:7], s[0:1], 0\ns_waitcnt lgkmcnt(0)\n{start}\n{first}\nother:\n\
+             {second}\n{end}"
+        )
+    };
+    assert_cases(&[
+        (
+            CDNA,
+            &with_arms(&format!("{keeps}\ns_branch join"), replaces),
+        ),
+        (
+            CDNA,
+            &with_arms(&format!("{replaces}\ns_branch join"), "s_nop 2"),
+        ),
+    ]);
+}
