@@ -35,14 +35,15 @@ impl Descriptor {
         bytes.first_chunk().copied().map(Self)
     }
 
-    /// Reads `count` bits, from bit `low` up, of the word at the offset `word`.
-    pub(super) fn bits(&self, word: usize, low: u32, count: u32) -> u32 {
-        let word = u32::from_le_bytes([0, 1, 2, 3].map(|byte| self.0[word + byte]));
+    /// Reads `count` bits, from bit `low` up, of the word at `offset`. The positions are those of
+    /// the tables for the kernel descriptor in LLVM's AMDGPUUsage.
+    pub(super) fn bits(&self, offset: usize, low: u32, count: u32) -> u32 {
+        let word = u32::from_le_bytes([0, 1, 2, 3].map(|byte| self.0[offset + byte]));
         (word >> low) & (u32::MAX >> (32 - count))
     }
 
-    pub(super) fn is_set(&self, word: usize, bit: u32) -> bool {
-        self.bits(word, bit, 1) == 1
+    pub(super) fn is_set(&self, offset: usize, bit: u32) -> bool {
+        self.bits(offset, bit, 1) == 1
     }
 
     /// The distance from the descriptor to the code, once they are linked.
@@ -102,8 +103,13 @@ impl Descriptor {
             .then(|| (self.bits(RSRC3, 0, 6) as u16 + 1) * 4)
     }
 
-    pub fn user_sgprs(&self) -> u16 {
-        self.bits(RSRC2, 1, 5) as u16
+    pub fn user_sgprs(&self, family: Family) -> u16 {
+        let count_bits = if family.has(Feature::ManyUserSgprs) {
+            6
+        } else {
+            5
+        };
+        self.bits(RSRC2, 1, count_bits) as u16
     }
 
     /// Whether the X, Y and Z work-group ids are enabled.

@@ -76,12 +76,7 @@ impl DirectiveList<'_> {
     }
 
     fn add_user_sgprs(&mut self) {
-        let count_bits = if self.family.has(Feature::ManyUserSgprs) {
-            6
-        } else {
-            5
-        };
-        self.add_field("user_sgpr_count", RSRC2, 1, count_bits);
+        self.add("user_sgpr_count", self.descriptor.user_sgprs(self.family));
         if !self.family.has(Feature::ArchitectedScratch) {
             self.add_flag("user_sgpr_private_segment_buffer", PROPERTIES, 0);
         }

@@ -70,7 +70,7 @@ impl Descriptor {
 
     pub fn initial_sgprs(&self, family: Family) -> Vec<InitialSgprs> {
         let mut all = self.user_inputs();
-        for (index, input) in (self.user_sgprs()..).zip(self.system_inputs(family)) {
+        for (index, input) in (self.user_sgprs(family)..).zip(self.system_inputs(family)) {
             all.push(InitialSgprs {
                 registers: Registers::scalar(index, 1),
                 input,
