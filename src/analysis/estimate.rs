@@ -12,7 +12,7 @@ use crate::isa::{Class, Counter, Family, Feature, Instruction, RegisterSet, Targ
 use crate::program::Code;
 use crate::schedule::timing;
 
-/// So many trips fill the queues before the one that is measured.
+/// This many trips fill the queues before the one that is measured.
 const WARM_UP_TRIPS: usize = 2;
 /// No counter holds more accesses than this.
 const MAX_OUTSTANDING: usize = 64;
@@ -38,7 +38,7 @@ pub struct Slot {
     pub unit: Unit,
     /// It issues in this cycle, after its stall.
     pub cycle: u32,
-    /// Its unit is then busy for so many cycles.
+    /// Its unit is then busy for this many cycles.
     pub busy: u32,
     pub stall: u32,
     pub cause: Option<Cause>,
@@ -56,7 +56,7 @@ pub struct Estimate {
 pub struct Machine {
     family: Family,
     wave_size: u32,
-    /// So many SIMDs share LDS and the way to memory.
+    /// This many SIMDs share LDS and the way to memory.
     sharers: u32,
 }
 

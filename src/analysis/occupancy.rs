@@ -12,7 +12,7 @@ use crate::isa::{Family, Target};
 #[derive(Debug, Serialize)]
 pub struct Step {
     pub resource: Limit,
-    /// It alone would allow so many waves.
+    /// It alone would allow this many waves.
     pub allows: u32,
     /// It has to shrink by this much to allow more waves than the kernel has now.
     pub to_gain: Option<u32>,
@@ -29,7 +29,7 @@ pub struct Occupancy {
     pub waves_with_lds_blocks: Option<u32>,
     pub limited_by: Vec<Limit>,
     pub steps: Vec<Step>,
-    /// The same demand gets so many waves on related processors.
+    /// The same demand gets this many waves on related processors.
     pub elsewhere: BTreeMap<Target, u32>,
 }
 
@@ -134,7 +134,7 @@ impl Resource {
         waves
     }
 
-    /// Finds the largest amount that allows so many waves, by bisection.
+    /// Finds the largest amount that allows this many waves, by bisection.
     fn most_for(&self, waves: u32, capacity: &Capacity, demand: &Demand) -> Option<u32> {
         if self.waves_with(0, capacity, demand) < waves {
             return None;

@@ -8,7 +8,7 @@ use memchr::memmem;
 use super::letter_case::IN_ANY_CASE;
 use crate::text::Span;
 
-/// So much text is put into lower case at a time. It fits the processor's first cache.
+/// This much text is put into lower case at a time. It fits the processor's first cache.
 const CHUNK: usize = 16 << 10;
 
 pub fn is_symbol_char(c: char) -> bool {

@@ -24,7 +24,8 @@ pub fn print_verbatim(text: &str) -> Result<()> {
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     let json = printable_json(&serde_json::to_string_pretty(value)?);
-    // CI runners obey `##[` anywhere in a line. JSON has a `#` only inside a string.
+    // CI runners obey `##[` anywhere in a line. JSON has a `#` only inside a string, where an
+    // escape keeps its value.
     print(&(json.replace("##", "#\\u0023") + "\n"))
 }
 

@@ -6,7 +6,9 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::arguments::{Format, Tools};
-use super::{Status, kernels_of, print, print_json, print_verbatim, tell, tell_error};
+use super::{
+    Status, kernels_of, none_selected, print, print_json, print_verbatim, tell, tell_error,
+};
 use crate::driver::{Proposal, ProposalError, Transform, is_folder};
 use crate::isa::Target;
 use crate::kernel::name_of;
@@ -15,7 +17,7 @@ use crate::settings::Layer;
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
-pub struct Shared {
+pub struct CommonOptions {
     /// Show what would change, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -39,11 +41,11 @@ pub struct Lift {
     /// Change the kernel's own file
     #[arg(short, long, conflicts_with = "output")]
     in_place: bool,
-    /// Of a built file, the kernel whose name holds this
+    /// In a built file, take the kernel whose name contains NAME
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
     #[command(flatten)]
-    shared: Shared,
+    common: CommonOptions,
 }
 
 #[derive(clap::Args)]
@@ -67,7 +69,7 @@ pub struct Retarget {
     #[arg(long)]
     force: bool,
     #[command(flatten)]
-    shared: Shared,
+    common: CommonOptions,
 }
 
 #[derive(clap::Args)]
@@ -77,7 +79,7 @@ pub struct Rename {
     /// The new name of the file and of its symbols
     name: String,
     #[command(flatten)]
-    shared: Shared,
+    common: CommonOptions,
 }
 
 #[derive(clap::Args)]
@@ -109,7 +111,7 @@ struct Job<'a> {
     /// Picks a kernel of a built file by a part of its name.
     kernel_name: Option<&'a str>,
     is_forced: bool,
-    shared: &'a Shared,
+    common: &'a CommonOptions,
 }
 
 /// What became of one kernel.
@@ -130,7 +132,7 @@ impl Outcome {
 impl Job<'_> {
     async fn run(&self, paths: &[PathBuf]) -> Result<Status> {
         let workspace = self
-            .shared
+            .common
             .tools
             .open(paths.to_vec(), Layer::default())
             .await?;
@@ -139,6 +141,10 @@ impl Job<'_> {
             // The list has only the kernels that --arch selects.
             let summaries = workspace.driver.list(&kernels).await;
             kernels = summaries.into_iter().map(|summary| summary.file).collect();
+            // This is no failure, since a folder that has been retargeted before has nothing left.
+            if kernels.is_empty() {
+                tell(&format!("note: {}", none_selected(&workspace)));
+            }
         }
         ensure!(
             kernels.len() == 1 || self.takes_several(),
@@ -155,11 +161,11 @@ impl Job<'_> {
                 }
             };
             status = status.max(outcome.status);
-            if self.shared.format == Format::Json {
+            if self.common.format == Format::Json {
                 results.push(outcome.json);
             }
         }
-        if self.shared.format == Format::Json {
+        if self.common.format == Format::Json {
             print_json(&json!({"kernels": results}))?;
         }
         Ok(status)
@@ -193,7 +199,7 @@ impl Job<'_> {
         };
         let result = &proposal.result;
         let written = self.carry_out(&proposal)?;
-        if self.shared.format == Format::Human {
+        if self.common.format == Format::Human {
             print(&report::annotated(&result.new_findings))?;
         }
         for warning in &result.warnings {
@@ -213,6 +219,7 @@ impl Job<'_> {
         }
         let shows_text = written.is_none() && refusal.is_none();
         Ok(Outcome {
+            // The new errors are findings even if the user has forced the write.
             status: Status::of(!proposal.has_new_errors()),
             json: json!({
                 "file": path.to_string_lossy(),
@@ -234,8 +241,8 @@ impl Job<'_> {
 
     /// Returns the file that was written.
     fn carry_out(&self, proposal: &Proposal) -> Result<Option<PathBuf>> {
-        let is_for_people = self.shared.format == Format::Human;
-        if self.shared.dry_run {
+        let is_for_people = self.common.format == Format::Human;
+        if self.common.dry_run {
             if is_for_people {
                 print(&report::page(&proposal.difference()))?;
             }
@@ -274,7 +281,7 @@ pub async fn lift(arguments: Lift) -> Result<Status> {
         destination,
         kernel_name: arguments.kernel.as_deref(),
         is_forced: false,
-        shared: &arguments.shared,
+        common: &arguments.common,
     };
     job.run(&[arguments.path]).await
 }
@@ -295,7 +302,7 @@ pub async fn retarget(arguments: Retarget) -> Result<Status> {
         destination,
         kernel_name: None,
         is_forced: arguments.force,
-        shared: &arguments.shared,
+        common: &arguments.common,
     };
     job.run(&arguments.paths).await
 }
@@ -307,7 +314,7 @@ pub async fn rename(arguments: Rename) -> Result<Status> {
         destination: Destination::InPlace,
         kernel_name: None,
         is_forced: false,
-        shared: &arguments.shared,
+        common: &arguments.common,
     };
     job.run(&[arguments.path]).await
 }

@@ -17,7 +17,7 @@ const FORMAT: u64 = 1;
 pub struct Record {
     format: u64,
     pub kernel: String,
-    /// When it ran, in RFC 3339's form. It is empty for a file that is not ours.
+    /// When it ran, in RFC 3339's form. It is empty if read from a log or a CSV file.
     pub time: String,
     /// The BLAKE3 hash of the text that ran.
     pub source_hash: String,
@@ -100,6 +100,7 @@ impl Record {
     fn from_json(text: &str) -> Result<Self> {
         let fields: serde_json::Value = serde_json::from_str(text)?;
         let format = &fields["format"];
+        ensure!(!format.is_null(), "it is JSON, but no record of a run");
         ensure!(
             *format == FORMAT,
             "it has format {format}, and this wavebench reads {FORMAT}"

@@ -20,7 +20,7 @@ const DESCRIPTOR_FIELDS: &str = "accum_offset dx10_clamp enable_private_segment 
     user_sgpr_kernarg_preload_offset user_sgpr_kernarg_segment_ptr user_sgpr_queue_ptr \
     uses_dynamic_stack wavefront_size32 workgroup_processor_mode";
 
-/// So many letters also match inside a name. Fewer would match nearly everything.
+/// This many letters also match inside a name. Fewer would match nearly everything.
 const MIN_INFIX: usize = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -12,7 +12,7 @@ use super::Disassembly;
 use crate::isa::{Class, Control};
 use crate::program::Address;
 
-/// So many unchanged instructions are shown around each change.
+/// This many unchanged instructions are shown around each change.
 const CONTEXT: usize = 2;
 /// In code that repeats, an insertion can be placed in several ways. Two targets count as one if
 /// they are this near and have the same code after them.

@@ -11,9 +11,9 @@ use crate::codeobj::KernelMetadata;
 use crate::text::{Page, Tone, bar, byte_size, count, elide};
 use crate::yaml::data::{self, plain_text};
 
-/// A page lists no more children than this, and shows data in full up to so many values.
+/// A page lists no more children than this, and shows data in full up to this many values.
 const MAX_LISTED: usize = 2000;
-/// A label spells out a list of up to so many values, the list itself included.
+/// A label spells out a list of up to this many values, the list itself included.
 const MAX_LABEL_VALUES: usize = 9;
 const MAX_LABEL_CHARS: usize = 300;
 

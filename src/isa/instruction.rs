@@ -241,7 +241,7 @@ impl Instruction {
     }
 }
 
-/// Joins the lists of a pair's halves, each of which starts with so many results.
+/// Joins the lists of a pair's halves, each of which starts with this many results.
 fn results_first<T: Clone>(halves: [&[T]; 2], results: [usize; 2]) -> Vec<T> {
     let (first_results, first_sources) = halves[0].split_at(results[0]);
     let (second_results, second_sources) = halves[1].split_at(results[1]);

@@ -132,7 +132,7 @@ impl Capacity {
         self.simds_per_unit * self.units
     }
 
-    /// Returns the waves that so many work-groups put on the fullest SIMD.
+    /// Returns the waves that this many work-groups put on the fullest SIMD.
     fn waves_in(&self, groups: u32, demand: &Demand) -> u32 {
         groups
             .saturating_mul(demand.waves_per_group())

@@ -111,7 +111,7 @@ impl Target {
         }
     }
 
-    /// The hardware gives a work-group LDS in blocks of so many bytes.
+    /// The hardware gives a work-group LDS in blocks of this many bytes.
     pub fn lds_block(&self) -> u32 {
         if self.family() == Family::Gfx950 {
             1280

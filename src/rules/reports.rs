@@ -8,7 +8,7 @@ use crate::diagnostic::{self, Diagnostic, Location, Rule};
 use crate::program::WRITTEN_HERE;
 use crate::text::{Source, Span, count};
 
-/// So many findings of one pattern are each worth a look. More are a habit of the author's, and
+/// This many findings of one pattern are each worth a look. More are a habit of the author's, and
 /// become one finding.
 const MAX_ALIKE: usize = 3;
 /// A rule shows at most this many findings in one file.

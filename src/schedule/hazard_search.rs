@@ -15,7 +15,7 @@ pub struct Shortfall {
     pub producer: usize,
     pub consumer: usize,
     pub hazard: Hazard,
-    /// So many wait states lie between the two.
+    /// This is the number of wait states between the two.
     pub present: u8,
 }
 
@@ -24,7 +24,7 @@ impl Shortfall {
         self.hazard.needed - self.present
     }
 
-    /// A certain hazard is worse than a doubtful one, however long that is.
+    /// A certain hazard is worse than a doubtful one, even one that lacks more wait states.
     fn is_worse_than(&self, other: &Self) -> bool {
         let rank = |one: &Self| (one.hazard.kind != Kind::Doubtful, one.missing());
         rank(self) > rank(other)
@@ -38,7 +38,7 @@ struct Path {
     wait_states: u8,
     /// The producer wrote these registers, and nothing has since.
     fresh: RegisterSet,
-    /// It started when the producer issued.
+    /// This counts the cycles since the producer issued.
     clock: Clock,
 }
 
@@ -55,7 +55,7 @@ impl Path {
 
 pub struct HazardSearch<'a> {
     flow: &'a Flow<'a>,
-    /// These nops are taken to give so many wait states, whatever they say.
+    /// These nops are taken to give this many wait states, whatever they say.
     shortened: Paged<Option<u8>>,
     /// A run of nops that are taken to give none is passed in one step, from either end to the
     /// other. That keeps the search short however long the run is.
@@ -85,7 +85,7 @@ impl<'a> HazardSearch<'a> {
                 if !known.is_worse_than(&shortfall) {
                     *known = shortfall;
                 }
-                // The nops that a certain hazard needs put off the instructions after it too.
+                // The search stops at a certain hazard, since its fix also delays all that follows.
                 shortfall.hazard.kind == Kind::Doubtful
             });
         }
@@ -112,7 +112,7 @@ impl<'a> HazardSearch<'a> {
             });
         }
         // Code that cannot be followed may need all that the nop gives.
-        if !self.is_followed_after(nop) {
+        if !self.has_known_successors(nop) {
             needed = given;
         }
         let needed = needed.min(given);
@@ -130,6 +130,7 @@ impl<'a> HazardSearch<'a> {
         let mut wait_states = 0;
         while wait_states < hazards::MAX_REACH {
             if self.flow.starts_block(index) {
+                // Nothing comes before an entry, so there the list is complete.
                 return self.flow.entries.contains(&index).then_some(producers);
             }
             index = self.other_end[index - 1].unwrap_or(index - 1);
@@ -140,7 +141,7 @@ impl<'a> HazardSearch<'a> {
     }
 
     /// Whether it is known where the block of `nop` leads, as far as a hazard can reach.
-    fn is_followed_after(&self, nop: usize) -> bool {
+    fn has_known_successors(&self, nop: usize) -> bool {
         for index in (nop..).take(hazards::MAX_REACH.into()) {
             if self.flow.ends_block(index) {
                 let is_end = self.flow.program[index].control == Control::End;
@@ -162,8 +163,8 @@ impl<'a> HazardSearch<'a> {
         self.other_end[nop] = Some(first);
     }
 
-    /// Shows `found` each instruction that follows `producer` too closely. It returns whether the
-    /// search is to go on along that path.
+    /// Shows `found` each instruction that follows `producer` too closely. The search goes on along
+    /// that path if `found` returns true.
     fn follow(&mut self, producer: usize, mut found: impl FnMut(Shortfall) -> bool) {
         let program = self.flow.program;
         let reach = hazards::reach(&program[producer], program.family);
@@ -178,15 +179,15 @@ impl<'a> HazardSearch<'a> {
             clock: Clock::default(),
         };
         start.clock.issue(&program[producer], program.family);
-        self.go_on(start);
+        self.push_successors(start);
         while let Some(mut path) = self.ahead.pop() {
             if self.enter(&path) && self.walk_block(producer, reach, &mut path, &mut found) {
-                self.go_on(path);
+                self.push_successors(path);
             }
         }
     }
 
-    fn go_on(&mut self, path: Path) {
+    fn push_successors(&mut self, path: Path) {
         for index in self.flow.successors(path.index) {
             self.ahead.push(Path { index, ..path });
         }

@@ -7,8 +7,8 @@ mod hazard_search;
 mod insertion;
 mod load;
 mod load_paths;
+mod order_doubts;
 mod pending;
-mod readings;
 pub mod timing;
 mod value_set;
 
@@ -16,5 +16,5 @@ pub use early_uses::{Conflict, EarlyUses};
 pub use hazard_search::{HazardSearch, Shortfall};
 pub use insertion::Insertion;
 pub use load::Load;
+pub use order_doubts::{Doubt, OrderDoubts};
 pub use pending::Pending;
-pub use readings::{Doubt, Readings};

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput, Token};
 
-/// So many unchanged lines are shown around each change.
+/// This many unchanged lines are shown around each change.
 const CONTEXT: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -15,7 +15,7 @@ use crate::kernel::suppression::start_above_suppression;
 use crate::program::{Address, Decoded, Flow, Program, UnknownAddress};
 use crate::text::{Edit, Source, Span, apply_edits, count};
 
-/// A compiler adds the two halves of a symbol's distance to an `s_getpc_b64` within so many
+/// A compiler adds the two halves of a symbol's distance to an `s_getpc_b64` within this many
 /// instructions.
 const RELOCATION_REACH: usize = 4;
 

@@ -8,7 +8,7 @@ use crate::program::{Decoded, Program};
 use crate::rules;
 use crate::text::{apply_edits, count};
 
-/// So many distinct instructions get a finding. The rest are only counted.
+/// This many distinct instructions get a finding. The rest are only counted.
 const MAX_NAMED: usize = 20;
 
 /// The text with the processor of `to` wherever it names its own.

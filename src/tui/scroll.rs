@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// So many rows stay visible beyond the cursor.
+/// This many rows stay visible beyond the cursor.
 const MARGIN: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

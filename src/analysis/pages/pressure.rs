@@ -7,7 +7,7 @@ use crate::text::{Page, Tone};
 const LEVELS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const STEPS_PER_ROW: usize = LEVELS.len() - 1;
 const TUPLE_SIZES: [u16; 4] = [2, 4, 8, 16];
-/// A small pane lists at most so many runs of free registers.
+/// A small pane lists at most this many runs of free registers.
 const MAX_BRIEF_RUNS: usize = 12;
 
 pub fn add_section(page: &mut Page, pressure: Option<&Pressure>, line: Option<usize>) {

@@ -36,7 +36,7 @@ impl Pair<'_> {
             Unit::Double if is_access => 18,
             _ => ready,
         };
-        self.need(before_read, Kind::Reads, self.lanes_read());
+        self.need(before_read, Kind::Reads, self.fresh_vgpr_read());
 
         // A load takes far longer than any matrix instruction.
         let unless_load = |kind| if is_access { Kind::Doubtful } else { kind };
@@ -48,7 +48,7 @@ impl Pair<'_> {
         self.need(
             before_write,
             unless_load(Kind::Overwrites),
-            self.lanes_written(),
+            self.fresh_vgpr_written(),
         );
 
         let reads_addend_late = match matrix.unit {

@@ -1,8 +1,13 @@
-//! The wait states that gfx9 needs after a VALU instruction.
+//! The wait states that gfx9 needs after a VALU instruction. The counts are from the ISA guides'
+//! tables of manually inserted wait states. A `Doubtful` one is only in LLVM's GCNHazardRecognizer.
 
 use super::{Kind, Pair};
 use crate::isa::modifiers::{BitList, Part};
 use crate::isa::{Class, Feature, Instruction, Operation, Registers, Role, Trait};
+
+// These are indices of operands, of which the destination is the first.
+const FACTORS: [usize; 2] = [1, 2];
+const LANE_SELECT: usize = 2;
 
 impl Pair<'_> {
     pub(super) fn after_valu(&mut self) {
@@ -21,9 +26,9 @@ impl Pair<'_> {
         if !second.is_valu() {
             return;
         }
-        self.before_valu();
+        self.valu_then_valu();
         if self.family.has(Feature::Cdna3Hazards) {
-            self.before_cdna3_valu();
+            self.valu_then_valu_on_cdna3();
         }
     }
 
@@ -31,21 +36,21 @@ impl Pair<'_> {
         let second = self.second;
         if std::ptr::eq(self.first.opcode, second.opcode) {
             // The same opcode gets its accumulator forwarded, so only the factors have to wait.
-            self.need(3, Kind::Reads, self.fresh_operand([1, 2]));
+            self.need(3, Kind::Reads, self.fresh_operand(FACTORS));
             return;
         }
-        self.need(3, Kind::Reads, self.lanes_read());
+        self.need(3, Kind::Reads, self.fresh_vgpr_read());
         if second.is_valu() {
-            self.need(3, Kind::Overwrites, self.lanes_written());
+            self.need(3, Kind::Overwrites, self.fresh_vgpr_written());
         }
     }
 
-    fn before_valu(&mut self) {
+    fn valu_then_valu(&mut self) {
         let second = self.second;
         let vcc = self.fresh_among([Registers::VCC]);
         let exec = self.fresh_exec();
         if selects_lane(second) {
-            self.need(4, Kind::Reads, self.fresh_operand([2]));
+            self.need(4, Kind::Reads, self.fresh_operand([LANE_SELECT]));
         }
         if second.operation() == Operation::DivideMultiplyAdd {
             self.need(4, Kind::Reads, vcc);
@@ -66,19 +71,19 @@ impl Pair<'_> {
             self.need(
                 2,
                 Kind::Doubtful,
-                self.lanes_read().or(self.lanes_written()),
+                self.fresh_vgpr_read().or(self.fresh_vgpr_written()),
             );
             self.need(5, Kind::Reads, exec);
         }
         if second.class == Class::Matrix && self.family.has(Feature::Mfma) {
-            self.need(2, Kind::Reads, self.lanes_read());
+            self.need(2, Kind::Reads, self.fresh_vgpr_read());
             self.need(4, Kind::Reads, exec);
         }
     }
 
-    fn before_cdna3_valu(&mut self) {
+    fn valu_then_valu_on_cdna3(&mut self) {
         let second = self.second;
-        let read = self.lanes_read();
+        let read = self.fresh_vgpr_read();
         let exec = self.fresh_exec();
 
         // The guide asks for no wait before a carry or a lane mask, though LLVM pads there too.
@@ -103,9 +108,9 @@ impl Pair<'_> {
         if self.first.class == Class::Transcendental && second.class != Class::Transcendental {
             self.need(1, Kind::Reads, read);
         }
-        if moves_result(self.first) {
+        if writes_upper_bits(self.first) {
             self.need(1, Kind::Reads, read);
-            self.need(1, Kind::Doubtful, self.lanes_written());
+            self.need(1, Kind::Doubtful, self.fresh_vgpr_written());
         }
         if second.has(Trait::PermutesLanes) {
             self.need(2, Kind::Reads, read);
@@ -122,7 +127,7 @@ fn selects_lane(instruction: &Instruction) -> bool {
 }
 
 /// Whether the opcode, SDWA or `op_sel` puts the result in other bits than the lowest.
-fn moves_result(instruction: &Instruction) -> bool {
+fn writes_upper_bits(instruction: &Instruction) -> bool {
     let modifiers = &instruction.modifiers;
     if instruction.has(Trait::HighHalf) || modifiers.sdwa.dst_sel != Part::Dword {
         return true;

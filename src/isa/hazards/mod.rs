@@ -178,7 +178,7 @@ impl Pair<'_> {
     }
 
     /// Finds a fresh VGPR or accumulator that the second reads.
-    fn lanes_read(&self) -> Option<Registers> {
+    fn fresh_vgpr_read(&self) -> Option<Registers> {
         let per_lane = self
             .second
             .named_registers()
@@ -187,7 +187,7 @@ impl Pair<'_> {
     }
 
     /// Finds a fresh VGPR or accumulator that the second writes.
-    fn lanes_written(&self) -> Option<Registers> {
+    fn fresh_vgpr_written(&self) -> Option<Registers> {
         self.fresh_among(
             self.second
                 .written_operands()
@@ -249,7 +249,7 @@ impl Pair<'_> {
                 self.need(1, Kind::Reads, self.fresh_operand(1..=last));
             }
             Class::Transcendental if second.is_valu() => {
-                self.need(6, Kind::Doubtful, self.lanes_read());
+                self.need(6, Kind::Doubtful, self.fresh_vgpr_read());
             }
             Class::Valu
                 if second.has(Trait::PermutesLanes)

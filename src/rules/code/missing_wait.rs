@@ -5,7 +5,7 @@ use super::reports::Cause;
 use super::{Code, Reports, not_checked};
 use crate::diagnostic::{Rule, Severity};
 use crate::isa::{Class, Counter, Feature};
-use crate::schedule::{Conflict, Doubt, EarlyUses, Insertion, Readings, timing};
+use crate::schedule::{Conflict, Doubt, EarlyUses, Insertion, OrderDoubts, timing};
 use crate::text::{Edit, count};
 
 pub static RULE: Rule = Rule {
@@ -53,17 +53,17 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             .or_default()
             .push(conflict);
     }
-    let readings = Readings::of_loads(code);
+    let doubts = OrderDoubts::of_loads(code);
     let insertion = Insertion::new(code);
     for conflicts in by_first_use.values() {
-        report(code, &readings, &insertion, conflicts, reports);
+        report(code, &doubts, &insertion, conflicts, reports);
     }
 }
 
 /// Makes one finding of the conflicts that one wait would mend.
 fn report(
     code: &Code<'_>,
-    readings: &Readings<'_>,
+    doubts: &OrderDoubts<'_>,
     insertion: &Insertion<'_>,
     conflicts: &[Conflict],
     reports: &mut Reports,
@@ -100,7 +100,7 @@ fn report(
     offer(&mut finding, format!("Wait with {waits_text}"), edit);
     let other_reading = conflicts
         .iter()
-        .find_map(|conflict| other_reading(code, readings, conflict));
+        .find_map(|conflict| other_reading(code, doubts, conflict));
     if let Some(explanation) = other_reading {
         leave_to_author(&mut finding, explanation);
     }
@@ -161,8 +161,8 @@ fn message(code: &Code<'_>, conflict: &Conflict, needed: &[(Counter, u8)]) -> St
 }
 
 /// Explains both readings, if there are two.
-fn other_reading(code: &Code<'_>, readings: &Readings<'_>, conflict: &Conflict) -> Option<String> {
-    let doubt = readings.doubt_about(conflict)?;
+fn other_reading(code: &Code<'_>, doubts: &OrderDoubts<'_>, conflict: &Conflict) -> Option<String> {
+    let doubt = doubts.doubt_about(conflict)?;
     let registers = conflict.registers;
     let load = code.place(conflict.load);
     let user = code.place(conflict.user);

@@ -4,7 +4,7 @@ use super::{Code, Reports};
 use crate::diagnostic::{Diagnostic, Rule, Severity};
 use crate::isa::hazards::Kind;
 use crate::isa::{Class, Feature};
-use crate::schedule::{HazardSearch, Insertion, Readings, Shortfall};
+use crate::schedule::{HazardSearch, Insertion, OrderDoubts, Shortfall};
 use crate::text::{Edit, count};
 
 pub static RULE: Rule = Rule {
@@ -38,7 +38,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         .iter()
         .map(|shortfall| shortfall.producer)
         .collect();
-    let readings = Readings::new(code, &producers);
+    let doubts = OrderDoubts::new(code, &producers);
     let insertion = Insertion::new(code);
     for shortfall in &shortfalls {
         let mut finding = code.finding(&RULE, shortfall.consumer, message(code, shortfall));
@@ -49,7 +49,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         offer_padding(code, &insertion, shortfall, &mut finding);
 
         // Findings of one pattern share a fix, so a safe one must not join one that is not.
-        let other_reading = other_reading(code, &readings, shortfall);
+        let other_reading = other_reading(code, &doubts, shortfall);
         let pattern = format!(
             "{} {} {} {}",
             code.program[shortfall.producer].mnemonic,
@@ -150,13 +150,13 @@ fn added_nops(insertion: &Insertion<'_>, index: usize, mut missing: u8) -> Optio
 /// Explains both readings, if there are two.
 fn other_reading(
     code: &Code<'_>,
-    readings: &Readings<'_>,
+    doubts: &OrderDoubts<'_>,
     shortfall: &Shortfall,
 ) -> Option<String> {
     let producer = shortfall.producer;
     let registers = shortfall.hazard.registers?;
     if !code.program[producer].writes.overlaps(registers)
-        || !readings.replaces_unread(producer, shortfall.consumer, registers)
+        || !doubts.replaces_unread(producer, shortfall.consumer, registers)
     {
         return None;
     }

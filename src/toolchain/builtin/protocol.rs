@@ -37,7 +37,7 @@ pub(super) struct DisassembleRequest {
     pub boundaries: Vec<u64>,
     /// Offsets of words that LLVM has crashed on. With this list, even an empty one, the worker
     /// prints each offset before it decodes there.
-    pub fatal: Option<Vec<usize>>,
+    pub crash_offsets: Option<Vec<usize>>,
 }
 
 /// The sequence goes into the frame's body, since it is too long for JSON.

@@ -74,23 +74,23 @@ impl Pool {
     /// Some words that are no instruction crash LLVM. They are found one by one, and left out.
     pub async fn disassemble(&self, job: &Decoding<'_>) -> Result<Listing> {
         let limits = Limits::new(Limits::DEFAULT_SECONDS, DECODING_WEIGHT * job.code.len());
-        let mut fatal: Option<Vec<usize>> = None;
+        let mut crash_offsets: Option<Vec<usize>> = None;
         loop {
             let request = Request::Disassemble(DisassembleRequest {
                 processor: job.target.processor().to_owned(),
                 features: job.features(),
                 boundaries: job.boundaries.clone(),
-                fatal: fatal.clone(),
+                crash_offsets: crash_offsets.clone(),
             });
             let answer = self.ask(&request, job.code, limits, false).await;
             if let Some(listing) = decode_listing(&answer.body) {
                 return Ok(listing);
             }
             let is_out_of_time = matches!(answer.exit, Exit::Broken(Breakdown::OutOfTime(_)));
-            if fatal.is_none() && !is_out_of_time {
+            if crash_offsets.is_none() && !is_out_of_time {
                 // The next try prints each offset, which shows where it crashes.
-                fatal = Some(Vec::new());
-            } else if let Some(known) = &mut fatal
+                crash_offsets = Some(Vec::new());
+            } else if let Some(known) = &mut crash_offsets
                 && known.len() < MAX_FATAL_WORDS
                 && let Some(offset) = last_offset_in(&answer.printed)
             {

@@ -50,8 +50,8 @@ pub fn serve(library: &Path) -> Result<()> {
         let ((limits, request), body) =
             frame::decode::<(Limits, Request)>(&request).context("the request is malformed")?;
         limits.impose()?;
-        let made = server.answer(request, body)?;
-        let frame = frame::encode(&made.is_some(), &made.unwrap_or_default());
+        let answer = server.answer(request, body)?;
+        let frame = frame::encode(&answer.is_some(), &answer.unwrap_or_default());
         answers.write_all(&(frame.len() as u64).to_le_bytes())?;
         answers.write_all(&frame)?;
     }
@@ -107,9 +107,10 @@ impl Server {
         unsafe {
             std::env::set_var(trace::ROOT_VARIABLE, &request.root);
         }
+        // The mark shows where the code ends. It must come before any `.end`, which stops LLVM.
         let source = [&text[..end_of_input(text)], trim::END_MARK_SOURCE].concat();
-        // The kernel comes from memory. This starts the trace, and proves that the trace sees
-        // LLVM's reads.
+        // LLVM opens no file for a source in memory. It is made to try one, which starts the trace
+        // and shows that tracing works.
         self.llvm.try_to_open(Llvm::INLINE_NAME)?;
         let object = self.llvm.assemble(
             source.as_bytes(),
@@ -140,10 +141,11 @@ impl Server {
             if let Some(found) = look_up(decoded, bytes) {
                 return Some(found);
             }
-            if let Some(fatal) = &request.fatal {
+            if let Some(crash_offsets) = &request.crash_offsets {
+                // After a crash, the parent takes the last offset that was printed for its cause.
                 eprintln!("{offset}");
-                let words_at = |offset: usize| code.get(offset..offset + 8);
-                if fatal
+                let words_at = |offset: usize| code.get(offset..code.len().min(offset + 8));
+                if crash_offsets
                     .iter()
                     .any(|&known| words_at(known) == words_at(offset))
                 {

@@ -8,7 +8,7 @@ use crate::tui::context::{Context, Focus};
 use crate::tui::overlays::Dialog;
 use crate::workspace::{Document, Version};
 
-/// So many unchanged lines are shown around each edit, as in the preview of a transform.
+/// This many unchanged lines are shown around each edit, as in the preview of a transform.
 const CONTEXT_LINES: usize = 2;
 
 #[derive(Default)]

@@ -83,7 +83,7 @@ impl Overlay for Completions {
         }
     }
 
-    fn settle(&mut self, cx: &mut Context) -> bool {
+    fn stays_open(&mut self, cx: &mut Context) -> bool {
         cx.is_typing
             && cx
                 .shown()

@@ -13,7 +13,7 @@ use crate::tui::layout::inner;
 
 /// The buttons and the blank row above them.
 const BUTTON_ROWS: u16 = 2;
-/// The columns of a button beside its label.
+/// A button has a pointer, its key and a blank before its label, and two blanks after it.
 const BUTTON_PADDING: u16 = 5;
 
 struct Button {
@@ -47,7 +47,7 @@ impl Dialog {
         dialog.button('n', "not now", |_| {})
     }
 
-    /// Tells it from other dialogs whose pages start alike.
+    /// Sets the topic, which distinguishes dialogs that have the same title and first line.
     pub fn about(self, topic: String) -> Self {
         Self { topic, ..self }
     }
@@ -101,7 +101,7 @@ impl Overlay for Dialog {
     }
 
     fn on_key(&mut self, key: &Key, cx: &mut Context) -> Response {
-        // A letter that was meant for the text must not decide anything.
+        // While the user is typing in the editor, a letter must not press a button.
         if !cx.is_typing
             && let Some(index) = self
                 .buttons
@@ -138,7 +138,7 @@ impl Overlay for Dialog {
         }
     }
 
-    fn settle(&mut self, cx: &mut Context) -> bool {
+    fn stays_open(&mut self, cx: &mut Context) -> bool {
         match &mut self.watcher {
             Some(watcher) => watcher(&mut self.text.page, cx),
             None => true,

@@ -72,7 +72,7 @@ pub trait Overlay {
     }
 
     /// Catches up with the context, and returns whether there is still a reason to show it.
-    fn settle(&mut self, _cx: &mut Context) -> bool {
+    fn stays_open(&mut self, _cx: &mut Context) -> bool {
         true
     }
 
@@ -116,7 +116,7 @@ impl Overlays {
 
     pub fn settle(&mut self, cx: &mut Context) {
         for queue in self.0.values_mut() {
-            queue.retain_mut(|overlay| overlay.settle(cx));
+            queue.retain_mut(|overlay| overlay.stays_open(cx));
         }
     }
 

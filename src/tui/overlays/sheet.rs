@@ -17,7 +17,7 @@ const MIN_TEXT_WIDTH: usize = 70;
 const MAX_TEXT_WIDTH: usize = 124;
 /// The columns of the frame and of the blank on each side.
 const MARGINS: u16 = 4;
-/// So many lines decide the width, since a page can be long and is measured for each frame.
+/// This many lines decide the width, since a page can be long and is measured for each frame.
 const MEASURED_LINES: usize = 500;
 
 /// A page in a frame, which scrolls.

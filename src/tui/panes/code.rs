@@ -14,7 +14,7 @@ use crate::tui::editor::columns::{byte_at, column_of};
 use crate::tui::editor::{Part, Selecting, Shown};
 
 const DOUBLE_CLICK: Duration = Duration::from_millis(400);
-/// So many columns stay visible beyond the cursor.
+/// This many columns stay visible beyond the cursor.
 const SIDE_MARGIN: usize = 4;
 
 /// The default is the pane for the config.

@@ -25,8 +25,8 @@ impl Reader {
         self.page = page.wrapped(PROSE_WIDTH);
     }
 
-    /// Shows why there is no page.
-    pub fn say(&mut self, text: &str) {
+    /// Shows a message in place of a page.
+    pub fn show_message(&mut self, text: &str) {
         let mut page = Page::default();
         page.add_all(Tone::Prose, text);
         self.set(page);
@@ -41,6 +41,7 @@ impl Reader {
         }
     }
 
+    /// `at` must be inside the reader's area.
     pub fn click(&mut self, at: Position) {
         self.scroll.cursor = self.scroll.top + usize::from(at.y - self.area.y);
     }
@@ -67,10 +68,10 @@ impl Reader {
 }
 
 impl Searchable for Reader {
-    fn find(&mut self, query: &str, direction: Direction) -> bool {
+    fn find(&mut self, lowercase_query: &str, direction: Direction) -> bool {
         for row in rows_round_from(self.scroll.cursor, self.page.lines.len(), direction) {
             let (_, text) = &self.page.lines[row];
-            if text.to_lowercase().contains(query) {
+            if text.to_lowercase().contains(lowercase_query) {
                 self.scroll.jump_to(row);
                 return true;
             }

@@ -57,8 +57,8 @@ trait Tab: Pane {
 }
 
 pub trait Searchable {
-    /// Moves to the next row that holds `query`, which is in lower case. Returns whether one does.
-    fn find(&mut self, query: &str, direction: Direction) -> bool;
+    /// Moves to the next row that holds the query, and returns whether one does.
+    fn find(&mut self, lowercase_query: &str, direction: Direction) -> bool;
 }
 
 pub struct Tabs {

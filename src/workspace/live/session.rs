@@ -12,7 +12,7 @@ use super::{Command, Listener, Scope, Update, recovery};
 use crate::jobs::give_back_memory;
 use crate::workspace::{DocumentId, Snapshot, Workspace};
 
-/// After so long without a job, nobody is typing.
+/// After this long without a job, nobody is typing.
 const QUIET_TIME: Duration = Duration::from_secs(2);
 
 pub(super) enum Message {

@@ -20,9 +20,9 @@ pub static RULE: Rule = Rule {
 
 /// No result stays fresh for more instructions than this.
 const MAX_RECENT: usize = 9;
-/// `s_delay_alu` can name one of the last so many transcendental instructions.
+/// `s_delay_alu` can name one of the last this many transcendental instructions.
 const MAX_TRANSCENDENTALS: usize = 3;
-/// The second half of an `s_delay_alu` can skip at most so many instructions.
+/// The second half of an `s_delay_alu` can skip at most this many instructions.
 const MAX_SKIP: usize = 6;
 
 pub fn check(code: &Code<'_>, blocks: &Blocks, reports: &mut Reports) {

@@ -75,8 +75,8 @@ fn show_free_registers(cx: &mut Context) {
 }
 
 impl AnalysisTab {
-    fn say(&mut self, text: &str) {
-        self.reader.say(text);
+    fn show_message(&mut self, text: &str) {
+        self.reader.show_message(text);
         self.made_for = None;
     }
 }
@@ -110,14 +110,14 @@ impl Component for AnalysisTab {
             return;
         }
         let Some(shown) = cx.shown() else {
-            self.say("There is no kernel to analyse.");
+            self.show_message("There is no kernel to analyse.");
             return;
         };
         let Some(newest) = shown.document.analysis() else {
             if shown.document.has_all_results() {
-                self.say("There is no analysis, since this text gives no kernel.");
+                self.show_message("There is no analysis, since this text gives no kernel.");
             } else {
-                self.say("Assembling…");
+                self.show_message("Assembling…");
             }
             return;
         };

@@ -88,7 +88,7 @@ impl DiffTab {
             }
             Request::CompareDraft(baseline, document.snapshot())
         };
-        self.reader.say("Comparing…");
+        self.reader.show_message("Comparing…");
         self.comparison = cx.request(request);
     }
 
@@ -96,7 +96,7 @@ impl DiffTab {
         let head = cx.keymap.first_key(WITH_HEAD);
         let build = cx.keymap.first_key(WITH_BUILD);
         let mark = cx.keymap.first_key(MARK);
-        self.reader.say(&format!(
+        self.reader.show_message(&format!(
             "{error}\n{head} compares with git's HEAD, {build} with the last build, and {mark} \
              marks a kernel to compare others with."
         ));

@@ -13,7 +13,7 @@ use crate::tui::tabs::Searchable;
 use crate::workspace::live::Answer;
 
 pub const HEX_ROW: usize = 16;
-/// A source line without code stands for the next one with code, if that is within so many lines.
+/// A source line without code stands for the next one with code, if that is within this many lines.
 const LINES_LOOKED_AHEAD: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,9 +38,9 @@ pub struct Detail {
 }
 
 impl Detail {
-    pub fn saying(text: &str) -> Self {
+    pub fn with_message(text: &str) -> Self {
         let mut detail = Self::default();
-        detail.reader.say(text);
+        detail.reader.show_message(text);
         detail
     }
 
@@ -63,7 +63,7 @@ impl Detail {
             Some(Ok(Answer::Disassembly(code))) => self.code = Some(*code),
             Some(Err(error)) => self
                 .reader
-                .say(&format!("There is no disassembly: {error}")),
+                .show_message(&format!("There is no disassembly: {error}")),
             _ => {}
         }
     }
@@ -160,20 +160,20 @@ impl Detail {
 }
 
 impl Searchable for Detail {
-    fn find(&mut self, query: &str, direction: Direction) -> bool {
+    fn find(&mut self, lowercase_query: &str, direction: Direction) -> bool {
         let (Some(disassembly), Some(start)) = (&self.code, self.instruction()) else {
-            return self.reader.find(query, direction);
+            return self.reader.find(lowercase_query, direction);
         };
         let program = disassembly.code.program();
         let kind_matches: Vec<bool> = program
             .distinct()
             .iter()
-            .map(|instruction| instruction.text.contains(query))
+            .map(|instruction| instruction.text.contains(lowercase_query))
             .collect();
         for index in rows_round_from(start, program.len(), direction) {
             let label = disassembly.code.labels.names.get(&index);
             if kind_matches[program.kind(index)]
-                || label.is_some_and(|name| name.to_lowercase().contains(query))
+                || label.is_some_and(|name| name.to_lowercase().contains(lowercase_query))
             {
                 self.select_instruction(index);
                 return true;

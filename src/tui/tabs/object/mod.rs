@@ -99,9 +99,9 @@ impl ObjectTab {
         self.show(cx);
     }
 
-    fn say(&mut self, text: &str) {
+    fn show_message(&mut self, text: &str) {
         self.tree = None;
-        self.detail = Detail::saying(text);
+        self.detail = Detail::with_message(text);
     }
 
     fn selected_kernel(&self) -> Option<&BuiltKernel> {
@@ -150,7 +150,7 @@ impl ObjectTab {
             (_, None) => return,
         };
         self.opened = Some(wanted);
-        self.say("Opening…");
+        self.show_message("Opening…");
         self.inspection = cx.request(request);
     }
 
@@ -160,7 +160,7 @@ impl ObjectTab {
                 inspection,
                 short_names,
             })) => self.tree = Some(Tree::new(inspection, short_names)),
-            Some(Err(error)) => self.say(&error.to_string()),
+            Some(Err(error)) => self.show_message(&error.to_string()),
             _ => {}
         }
         match self.written.take() {

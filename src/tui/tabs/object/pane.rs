@@ -115,13 +115,13 @@ impl Tab for ObjectTab {
 }
 
 impl Searchable for ObjectTab {
-    fn find(&mut self, query: &str, direction: Direction) -> bool {
+    fn find(&mut self, lowercase_query: &str, direction: Direction) -> bool {
         if self.is_in_detail {
-            return self.detail.find(query, direction);
+            return self.detail.find(lowercase_query, direction);
         }
         self.tree
             .as_mut()
-            .is_some_and(|tree| tree.find(query, direction))
+            .is_some_and(|tree| tree.find(lowercase_query, direction))
     }
 }
 

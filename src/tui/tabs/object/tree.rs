@@ -161,10 +161,10 @@ impl Tree {
 }
 
 impl Searchable for Tree {
-    fn find(&mut self, query: &str, direction: Direction) -> bool {
+    fn find(&mut self, lowercase_query: &str, direction: Direction) -> bool {
         for row in rows_round_from(self.scroll.cursor, self.rows.len(), direction) {
             if let Some(node) = self.node_at(row)
-                && node.label().to_lowercase().contains(query)
+                && node.label().to_lowercase().contains(lowercase_query)
             {
                 self.scroll.jump_to(row);
                 return true;

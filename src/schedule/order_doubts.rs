@@ -1,6 +1,6 @@
-//! Whether an instruction that comes too early lacks a wait, or stands on the wrong side of the one
-//! that it follows. A wait settles which value is used, so it is a safe fix only where the other
-//! value cannot have been meant.
+//! Decides whether an instruction that comes too early lacks a wait, or was meant to come before
+//! the one that it follows. A wait settles which value is used, so it is a safe fix only where the
+//! other value cannot have been meant.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -9,8 +9,8 @@ use super::Conflict;
 use crate::isa::{Counter, Instruction, RegisterSet, Registers};
 use crate::program::{Blocks, Code, EarlierValues, Liveness};
 
-/// The search for a later reader gives up after so many instructions, which keeps the cost of a
-/// finding constant. Both readings then stay open.
+/// The search for a later reader gives up after this many instructions, which keeps the cost of a
+/// finding constant. It then assumes that there is a reader.
 const REACH: usize = 4096;
 
 /// Why the author may have meant the two instructions in the other order.
@@ -27,7 +27,8 @@ pub enum Doubt {
     StrayLoad(usize),
 }
 
-pub struct Readings<'a> {
+/// Finds the [`Doubt`]s about the order of instructions in one kernel.
+pub struct OrderDoubts<'a> {
     code: &'a Code<'a>,
     earlier: HashMap<usize, EarlierValues>,
     /// These writers raise each counter. They are in the order of the code.
@@ -35,7 +36,7 @@ pub struct Readings<'a> {
     liveness: OnceCell<Option<Liveness>>,
 }
 
-impl<'a> Readings<'a> {
+impl<'a> OrderDoubts<'a> {
     /// `writers` are the instructions that will be asked about.
     pub fn new(code: &'a Code<'a>, writers: &BTreeSet<usize>) -> Self {
         let mut loads: BTreeMap<Counter, Vec<usize>> = BTreeMap::new();
@@ -65,7 +66,7 @@ impl<'a> Readings<'a> {
 
     /// Whether `reader` takes a register in which `writer` replaces a value that nothing has read.
     pub fn replaces_unread(&self, writer: usize, reader: usize, registers: Registers) -> bool {
-        let read = among(registers, &self.code.program[reader].reads);
+        let read = intersection(registers, &self.code.program[reader].reads);
         self.earlier
             .get(&writer)
             .is_some_and(|earlier| earlier.unread.intersects(&read))
@@ -100,8 +101,8 @@ impl<'a> Readings<'a> {
         }
         let earlier = self.earlier.get(&conflict.load)?;
         if !conflict.is_read {
-            let overwritten = among(conflict.registers, &user.writes);
-            // A load that drops an unread value, and whose own is then dropped, looks out of place.
+            let overwritten = intersection(conflict.registers, &user.writes);
+            // The load overwrites an unread value and is overwritten itself, so it looks misplaced.
             if earlier.unread.intersects(&overwritten) {
                 return Some(Doubt::StrayLoad(conflict.load));
             }
@@ -109,9 +110,10 @@ impl<'a> Readings<'a> {
                 .is_read_after_wait(conflict, overwritten)
                 .then_some(Doubt::LostLoad);
         }
-        let mut refilled = among(conflict.registers, &user.reads);
+        let mut refilled = intersection(conflict.registers, &user.reads);
         refilled.intersect(&earlier.written);
-        // A change in place that came before the load would be lost.
+        // A user that also writes the register cannot belong before the load, which would erase
+        // that.
         refilled.subtract(&user.writes);
         self.is_read_after_wait(conflict, refilled)
             .then_some(Doubt::LaterReader)
@@ -138,8 +140,8 @@ impl<'a> Readings<'a> {
             });
         }
         while let Some(step) = ahead.pop() {
-            // Where a trip skips the load, the user meets the same value again. That is no second
-            // reader.
+            // An iteration of a loop that skips the load gives the user the same value again. That
+            // is no second reader.
             if step.index == conflict.user || !seen.insert(step) {
                 continue;
             }
@@ -170,7 +172,8 @@ impl<'a> Readings<'a> {
         if step.has_waited {
             return replaces || !self.is_live(step.index, register);
         }
-        // More writes before the wait may belong with an early overwrite, and so settle nothing.
+        // In `load v0; mov v0; add v0; wait; use v0`, the add may have been moved together with the
+        // mov. So after an early overwrite, only another load ends the value.
         replaces && (conflict.is_read || instruction.is_counted())
     }
 
@@ -202,7 +205,7 @@ fn uses_value(instruction: &Instruction, register: Registers) -> bool {
     is_source || accumulates
 }
 
-fn among(registers: Registers, set: &RegisterSet) -> RegisterSet {
+fn intersection(registers: Registers, set: &RegisterSet) -> RegisterSet {
     let mut common = RegisterSet::from_iter([registers]);
     common.intersect(set);
     common
