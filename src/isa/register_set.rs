@@ -28,6 +28,25 @@ impl RegisterSet {
         }
     }
 
+    pub fn remove(&mut self, registers: Registers) {
+        for bit in bits_of(registers) {
+            self.0[usize::from(bit / 64)] &= !(1 << (bit % 64));
+        }
+    }
+
+    /// Returns its registers one by one, in a time that follows their number.
+    pub fn each(mut self) -> impl Iterator<Item = Registers> {
+        let mut word = 0;
+        std::iter::from_fn(move || {
+            while *self.0.get(word)? == 0 {
+                word += 1;
+            }
+            let bit = word as u16 * 64 + self.0[word].trailing_zeros() as u16;
+            self.0[word] &= self.0[word] - 1;
+            Some(Registers::numbered(bit, 1))
+        })
+    }
+
     fn has_bit(&self, bit: u16) -> bool {
         self.0[usize::from(bit / 64)] & (1 << (bit % 64)) != 0
     }
@@ -77,8 +96,7 @@ impl RegisterSet {
     /// Returns its registers in as few runs as there can be.
     pub fn runs(&self) -> Vec<Registers> {
         let mut runs: Vec<Registers> = Vec::new();
-        for bit in (0..END).filter(|&bit| self.has_bit(bit)) {
-            let register = Registers::numbered(bit, 1);
+        for register in self.each() {
             match runs.last_mut() {
                 Some(run) if continues(*run, register) => run.count += 1,
                 _ => runs.push(register),

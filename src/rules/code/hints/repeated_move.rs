@@ -35,12 +35,7 @@ pub fn check(code: &Code<'_>, blocks: &Blocks, reports: &mut Reports) {
                 }
                 last_move_of_kind.insert(program.kind(index), index);
             }
-            for register in instruction
-                .writes
-                .runs()
-                .into_iter()
-                .flat_map(Registers::each)
-            {
+            for register in instruction.writes.each() {
                 last_writer.insert(register, index);
             }
         }
@@ -55,7 +50,7 @@ fn still_holds(
 ) -> bool {
     let mut used = moved.reads;
     used.add(&moved.writes);
-    let mut registers = used.runs().into_iter().flat_map(Registers::each);
+    let mut registers = used.each();
     registers.all(|register| {
         last_writer
             .get(&register)
