@@ -114,6 +114,11 @@ fn legal_samples(processor: &str) -> impl Iterator<Item = &'static Sample> {
     })
 }
 
+/// One legal instruction for each name and encoding that the processor has.
+pub fn instructions_of(processor: &str) -> impl Iterator<Item = &'static Instruction> {
+    legal_samples(processor).map(|sample| &sample.ours)
+}
+
 /// Writes a line of MIR with the implicit operands that we claim, and those that we do not model.
 fn with_implicit_operands(sample: &Sample) -> String {
     let ours = &sample.ours;

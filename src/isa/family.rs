@@ -34,6 +34,18 @@ features! {
     /// wavebench knows its registers, inputs, waits and wait states well enough to check them.
     Modelled: Gcn Gfx908 Gfx90a Gfx942 Gfx950 Gfx10 Gfx11 Gfx12;
 
+    /// wavebench can run its code.
+    Emulated: Gfx90a Gfx942 Gfx950 Gfx11 Gfx12;
+    /// Every VALU instruction with a result of 16 bits keeps the other half of the register.
+    KeepsOtherHalf: Gfx10 Gfx11 Gfx12 Later;
+    /// A load of 16 bits clears the other half of the register, since memory has ECC.
+    HalfLoadsClear: Gfx90a Gfx942 Gfx950;
+    /// `ds_permute` and `ds_bpermute` keep within each half of a wave of 64 lanes.
+    PermutesWithinHalves: Gfx10 Gfx11;
+    /// The GPU has several dies, over which work-groups are dealt out in turn.
+    SeveralDies: Gfx942 Gfx950;
+    /// A buffer descriptor chooses how offsets are checked against its size.
+    RangeCheckModes: Gfx10 Gfx11 Gfx12 Later;
     /// A wave may have 32 lanes, and has by default. A SIMD can issue in every cycle.
     Wave32: Gfx10 Gfx11 Gfx12 Later;
     /// A work-group may spread over two compute units.

@@ -1,7 +1,7 @@
 //! What is known of AMD GPU processors and their instructions.
 
 #[cfg(all(test, feature = "external-tests"))]
-mod against_llvm;
+pub mod against_llvm;
 mod control;
 mod counters;
 mod effects;
@@ -26,6 +26,7 @@ pub use control::Control;
 pub use counters::{Counter, Returns};
 pub use family::{Family, Feature};
 pub use instruction::Instruction;
+pub use modifiers::{BitList, LanePattern, Modifiers, Part, Unused};
 pub use opcode::{Class, Element, Opcode, Trait};
 pub use operand::Operand;
 pub use operation::{Comparison, Condition, Logic, Operation, Update};

@@ -33,6 +33,12 @@ pub struct Modifiers {
     pub cbsz: u8,
     pub abid: u8,
     pub blgp: u8,
+    /// This picks a part of the indices of a sparse WMMA.
+    pub index_key: u8,
+    /// The truth table of `v_bitop3`.
+    pub bitop3: u8,
+    /// The byte that a conversion of gfx12 reads or writes.
+    pub byte_sel: u8,
     /// `v_interp` waits until the export counter is this low.
     pub wait_exp: u8,
 
@@ -67,6 +73,10 @@ impl BitList {
             bits: u8::try_from(packed_list(text, 1)?).ok()?,
             length,
         })
+    }
+
+    pub fn get(self, index: usize) -> bool {
+        index < 8 && self.bits >> index & 1 == 1
     }
 
     pub fn last(self) -> bool {
@@ -193,6 +203,8 @@ impl Modifiers {
             "gds" => self.gds = true,
             "glc" | "sc0" => self.cache.glc = true,
             "th" if value.ends_with("RETURN") => self.cache.glc = true,
+            // These say only how caches are used.
+            "th" | "scope" | "nv" => {}
             "slc" | "nt" => self.cache.slc = true,
             "dlc" => self.cache.dlc = true,
             "sc1" | "scc" => self.cache.sc1 = true,
@@ -215,6 +227,11 @@ impl Modifiers {
             "cbsz" => self.cbsz = byte(value)?,
             "abid" => self.abid = byte(value)?,
             "blgp" => self.blgp = byte(value)?,
+            "index_key" => self.index_key = byte(value)?,
+            // The f64 MFMA of CDNA 3 has this in the place of `blgp`.
+            "neg" => self.neg_lo = Some(BitList::parse(value)?),
+            "bitop3" => self.bitop3 = byte(value)?,
+            "byte_sel" => self.byte_sel = byte(value)?,
             "wait_exp" => self.wait_exp = byte(value)?,
             _ => self.dpp.pattern = Some(LanePattern::parse(name, value)?),
         }

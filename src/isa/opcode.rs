@@ -114,6 +114,12 @@ pub enum Trait {
     ChoosesFormats,
     /// A NaN among its sources is its result.
     PropagatesNan,
+    /// Its result of 16 bits clears the high half, although it has three sources.
+    ClearsHighHalf,
+    /// It keeps the other half beside its result of 16 bits, although it has two sources.
+    KeepsOtherHalf,
+    /// It reads lanes that EXEC leaves out.
+    FetchesInactive,
     /// Zero times anything is zero.
     ZeroWins,
 
@@ -184,6 +190,7 @@ pub struct Opcode {
     pub element: Option<Element>,
     /// The type of the sources. It differs from `element` in conversions and widening operations.
     pub source_element: Option<Element>,
+    pub(super) first_source_element: Option<Element>,
     /// The test that `Compare` and `CompareShort` make.
     pub comparison: Option<Comparison>,
     pub(super) product: Option<Product>,
@@ -202,6 +209,7 @@ impl Opcode {
             class,
             element: None,
             source_element: None,
+            first_source_element: None,
             comparison: None,
             product: None,
             results: 0,
@@ -212,6 +220,11 @@ impl Opcode {
     /// Looks up a mnemonic. One without a row has [`Operation::Unknown`].
     pub fn named(mnemonic: &str) -> &'static Self {
         table::find(mnemonic).unwrap_or(&UNKNOWN)
+    }
+
+    /// The types of the two factors of a dot or matrix product. They differ only for 8-bit floats.
+    pub fn factor_elements(&self) -> Option<[Element; 2]> {
+        Some([self.first_source_element?, self.source_element?])
     }
 
     /// Whether its name gives fp8 or bf8 as the type of a source or of the result.

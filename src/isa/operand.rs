@@ -19,6 +19,12 @@ pub enum Operand {
     Float(f64),
     /// These bits follow the instruction, in a word of their own.
     Literal(i64),
+    /// A constant whose bits are changed, as in `neg(1)` or `|0x42|`.
+    Modified {
+        constant: Box<Operand>,
+        negated: bool,
+        absolute: bool,
+    },
     /// It is written `off` or `null`.
     Absent,
     /// It is a word such as `hwreg(HW_REG_MODE)`, `vmcnt(0)` or `src_shared_base`.
@@ -64,8 +70,11 @@ impl Operand {
                 Self::Integer(number)
             };
         }
-        let negated = unwrap_call(&mut text, "neg") || text.starts_with('-');
-        text = text.trim_start_matches('-');
+        let mut negated = unwrap_call(&mut text, "neg");
+        if !negated && let Some(rest) = text.strip_prefix('-') {
+            negated = true;
+            text = rest;
+        }
         let absolute = unwrap_call(&mut text, "abs") || text.starts_with('|');
         text = text.trim_matches('|');
         let sign_extended = unwrap_call(&mut text, "sext");
@@ -81,6 +90,13 @@ impl Operand {
                 absolute,
                 sign_extended,
                 high_half,
+            };
+        }
+        if integer(text).is_some() {
+            return Self::Modified {
+                constant: Box::new(Self::parse(text)),
+                negated,
+                absolute,
             };
         }
         if let Ok(number) = text.parse::<f64>() {

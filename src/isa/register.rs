@@ -52,6 +52,12 @@ const NAMED: [(&str, Registers); 14] = [
 ];
 
 impl Registers {
+    /// Registers with a lower number than this are shared by all lanes.
+    pub const FIRST_PER_LANE: usize = VECTOR_BASE as usize;
+    /// Every register has a lower number than this.
+    pub const END: usize = END as usize;
+
+    pub const NONE: Self = Self::numbered(0, 0);
     pub const VCC: Self = Self::numbered(106, 2);
     pub const M0: Self = Self::numbered(124, 1);
     pub const EXEC: Self = Self::numbered(126, 2);
@@ -120,6 +126,11 @@ impl Registers {
         }
     }
 
+    /// Returns the first one's place in the numbering that all files share.
+    pub fn number(self) -> usize {
+        self.first.into()
+    }
+
     /// Whether each lane has its own.
     pub fn is_per_lane(self) -> bool {
         self.first >= VECTOR_BASE
@@ -141,6 +152,17 @@ impl Registers {
 
     pub const fn nth(self, offset: u16) -> Self {
         Self::numbered(self.first + offset, 1)
+    }
+
+    /// Returns as many registers, `distance` further on, if their file has them.
+    pub fn moved_by(self, distance: u32) -> Option<Self> {
+        let moved = Self::numbered(
+            self.first.checked_add(distance.try_into().ok()?)?,
+            self.count,
+        );
+        let end = moved.first.checked_add(self.count)?;
+        let is_within = end <= END && Self::numbered(end - 1, 1).file() == self.file();
+        is_within.then_some(moved)
     }
 
     pub fn each(self) -> impl Iterator<Item = Self> {

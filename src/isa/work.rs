@@ -47,7 +47,7 @@ impl Instruction {
         )
     }
 
-    fn bytes_per_address(&self) -> u64 {
+    pub fn bytes_per_address(&self) -> u64 {
         let bits = self.opcode.element.map_or(0, Element::bits);
         self.elements_per_operand() * u64::from(bits) / 8
     }

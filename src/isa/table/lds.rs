@@ -67,7 +67,8 @@ pub const ATOMICS: &[Row] = rows! {
 
 pub const OTHER: &[Row] = rows! {
     1 PushToLanes       "permute_b32";
-    1 PullFromLanes     "bpermute_{,fi_}b32";
+    1 PullFromLanes     "bpermute_b32";
+    1 PullFromLanes     "bpermute_fi_b32" FetchesInactive;
     1 Swizzle           "swizzle_b32";
     1 Append            "append" ReadsM0;
     1 Consume           "consume" ReadsM0;

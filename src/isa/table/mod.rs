@@ -114,6 +114,7 @@ fn resolve(section: &Section, row: &Row, mut spelling: String) -> (String, Opcod
     opcode.traits = section.traits.iter().chain(row.traits).copied().collect();
     opcode.element = types.first;
     opcode.source_element = types.last;
+    opcode.first_source_element = types.second.or(types.last);
     if matches!(row.operation, Operation::Compare | Operation::CompareShort) {
         opcode.comparison = names::comparison(&spelling);
     }

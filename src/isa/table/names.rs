@@ -27,9 +27,10 @@ fn expand_into(names: &mut Vec<String>, start: &mut String, pattern: &str) {
     }
 }
 
-/// The first and the last type that a name spells.
+/// The types that a name spells.
 pub struct Types {
     pub first: Option<Element>,
+    pub second: Option<Element>,
     pub last: Option<Element>,
 }
 
@@ -40,9 +41,11 @@ pub fn types(spelling: &str) -> Types {
     };
     let mut elements = words.split('_').filter_map(element);
     let first = elements.next();
+    let second = elements.next();
     Types {
         first,
-        last: elements.next_back().or(first),
+        second,
+        last: elements.next_back().or(second).or(first),
     }
 }
 

@@ -10,13 +10,15 @@ pub const ARITHMETIC: &[Row] = rows! {
     2 Swap                 "swap_{b16,b32}" Accumulates;
     0 Nop                  "nop pipeflush clrexcp";
 
-    1 Add                  "add_{f16,f32,f64,i16,i32,u16} add_nc_{i16,i32,u16,u32,u64}
+    1 Add                  "add_{f16,f32,f64,i32,u16} add_nc_{i16,i32,u16,u32,u64}
                             dual_add_{f32,f64,nc_u32}";
+    1 Add                  "add_i16" KeepsOtherHalf;
     1 Add                  "add_u32" CarriesOnGfx8;
     2 Add                  "add_co_u32";
     2 AddWithCarry         "{addc,addc_co,add_co_ci}_u32" TakesLaneMask;
-    1 Subtract             "sub_{f16,f32,i16,i32,u16} sub_nc_{i16,i32,u16,u32,u64}
+    1 Subtract             "sub_{f16,f32,i32,u16} sub_nc_{i16,i32,u16,u32,u64}
                             dual_sub_{f32,nc_u32}";
+    1 Subtract             "sub_i16" KeepsOtherHalf;
     1 Subtract             "sub_u32" CarriesOnGfx8;
     2 Subtract             "sub_co_u32";
     2 SubtractWithBorrow   "{subb,subb_co,sub_co_ci}_u32" TakesLaneMask;
@@ -36,20 +38,23 @@ pub const ARITHMETIC: &[Row] = rows! {
     1 Multiply             "mul_legacy_f32 {,dual_}mul_dx9_zero_f32" ZeroWins;
     1 MultiplyHigh         "mul_hi_{i32,u32,i32_i24,u32_u24}";
     1 MultiplyAdd          "mad_{f16,f32,i16,u16,u32,i32_i16,u32_u16,i32_i24,u32_u24}
-                            mad_legacy_{f16,i16,u16} mad_nc_{i64_i32,u64_u32}
+                            mad_nc_{i64_i32,u64_u32}
                             {madak,madmk}_{f16,f32}";
     2 MultiplyAdd          "mad_{,co_}{i64_i32,u64_u32}";
+    1 MultiplyAdd          "mad_legacy_{f16,i16,u16}" ClearsHighHalf;
     1 MultiplyAdd          "mad_legacy_f32" ZeroWins;
     1 MultiplyAdd          "mac_{f16,f32}" Accumulates;
     1 MultiplyAdd          "mac_legacy_f32" Accumulates ZeroWins;
-    1 FusedMultiplyAdd     "{fma,fmaak,fmamk}_{f16,f32,f64} fma_legacy_f16
+    1 FusedMultiplyAdd     "{fma,fmaak,fmamk}_{f16,f32,f64}
                             dual_{fma,fmaak,fmamk}_f32 dual_fma_f64";
+    1 FusedMultiplyAdd     "fma_legacy_f16" ClearsHighHalf;
     1 FusedMultiplyAdd     "fma_{legacy,dx9_zero}_f32" ZeroWins;
     1 FusedMultiplyAdd     "fmac_{f16,f32,f64} dual_fmac_f32" Accumulates;
     1 FusedMultiplyAdd     "fmac_{legacy,dx9_zero}_f32" Accumulates ZeroWins;
     2 DivideScale          "div_scale_{f32,f64}";
     1 DivideMultiplyAdd    "div_fmas_{f32,f64}" ReadsVcc;
-    1 DivideFixup          "div_fixup_{f16,f32,f64,legacy_f16}";
+    1 DivideFixup          "div_fixup_{f16,f32,f64}";
+    1 DivideFixup          "div_fixup_legacy_f16" ClearsHighHalf;
 
     1 Min                  "min_{i16,i32,i64,u16,u32,u64} min_{,num_}{f16,f32,f64}
                             dual_min_{f32,i32,num_f32,num_f64}";
