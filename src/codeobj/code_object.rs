@@ -1,8 +1,10 @@
 //! An object, linked or not: its code, symbols, kernels and metadata.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::Descriptor;
+use super::constants::Constants;
 use super::header::Header;
 use super::lookup::Lookup;
 use super::metadata::Metadata;
@@ -56,6 +58,7 @@ pub struct CodeObject {
     pub header: Header,
     /// The executable sections, by their index.
     pub code: BTreeMap<usize, Section>,
+    pub constants: Arc<Constants>,
     pub symbols: Vec<Symbol>,
     /// The symbols that are used and not defined.
     pub undefined: Vec<String>,
@@ -71,6 +74,7 @@ impl CodeObject {
         Self {
             header,
             code: BTreeMap::new(),
+            constants: Arc::default(),
             symbols: Vec::new(),
             undefined: Vec::new(),
             entries: Vec::new(),

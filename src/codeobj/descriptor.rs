@@ -60,6 +60,20 @@ impl Descriptor {
         self.is_set(RSRC1, 29)
     }
 
+    /// The bits for rounding and denormals, which a wave starts with in its MODE register.
+    pub fn float_mode(&self) -> u32 {
+        self.bits(RSRC1, 12, 8)
+    }
+
+    /// Whether a narrow float that overflows becomes the largest one, and not infinite.
+    pub fn saturates_narrow_floats(&self) -> bool {
+        self.is_set(RSRC1, 26)
+    }
+
+    pub fn uses_dynamic_stack(&self) -> bool {
+        self.is_set(PROPERTIES, 11)
+    }
+
     pub fn lds_bytes(&self) -> u32 {
         self.bits(LDS_SIZE, 0, 32)
     }

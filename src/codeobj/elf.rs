@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use object::read::elf::{ElfFile64, ElfSection64, ElfSymbol64, SectionHeader};
@@ -11,6 +12,7 @@ use object::{
 };
 
 use super::code_object::Symbol;
+use super::constants::Constants;
 use super::relocations::{relocated, starts_by_descriptor};
 use super::{CodeObject, Descriptor, Entry, Header, SectionOffset};
 use crate::text::Budget;
@@ -52,6 +54,11 @@ impl CodeObject {
             collect_undefined(&elf, &section, &mut undefined)?;
             object.read_notes(&elf, &section, budget)?;
         }
+        object.constants = Arc::new(if object.header.is_linked {
+            Constants::of_linked(&elf, budget)?
+        } else {
+            Constants::of_unlinked(&elf, budget)?
+        });
         object.undefined = sorted_names(&elf, &undefined, budget)?;
         object.read_symbols(&elf, budget)?;
         object.rest = super::rest::hash(&elf, &object);

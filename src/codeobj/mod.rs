@@ -2,6 +2,7 @@
 
 pub mod bundle;
 mod code_object;
+mod constants;
 mod descriptor;
 mod directives;
 mod elf;

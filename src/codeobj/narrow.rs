@@ -24,6 +24,7 @@ impl CodeObject {
         let narrowed = self.without_code(entry);
         Self {
             code: self.code,
+            constants: self.constants,
             undefined: self.undefined,
             rest: self.rest,
             ..narrowed

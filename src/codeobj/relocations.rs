@@ -51,7 +51,7 @@ pub fn relocated(elf: &Elf<'_>, section: &ElfSection<'_, '_>) -> object::Result<
 }
 
 /// The bytes that the linker writes for a target that lies `distance` bytes after the field.
-fn field_value(relocation_type: u32, distance: i64) -> Option<Vec<u8>> {
+pub fn field_value(relocation_type: u32, distance: i64) -> Option<Vec<u8>> {
     match relocation_type {
         RELATIVE_LOW => Some(distance.to_le_bytes()[..4].to_vec()),
         RELATIVE_HIGH => Some(distance.to_le_bytes()[4..].to_vec()),
