@@ -57,6 +57,26 @@ pub struct Load {
 }
 
 impl Load {
+    /// Returns what the instruction at `index` starts on each of its counters.
+    pub fn all_of(
+        index: usize,
+        instruction: &Instruction,
+        registers: Registers,
+    ) -> impl Iterator<Item = Self> {
+        let fills = Fills::of(instruction);
+        instruction
+            .counts
+            .iter()
+            .map(move |&(counter, returns)| Self {
+                index,
+                counter,
+                registers,
+                returns,
+                fills,
+                count: 0,
+            })
+    }
+
     pub(super) fn key(&self) -> LoadKey {
         LoadKey {
             index: self.index,

@@ -1,6 +1,6 @@
 //! The loads that may not have returned yet, at each instruction.
 
-use super::load::{Fills, Load, LoadKey};
+use super::load::{Load, LoadKey};
 use crate::isa::RegisterSet;
 use crate::program::{Flow, FlowState, Program, Routine};
 
@@ -87,16 +87,8 @@ impl FlowState for Pending {
         if instruction.is_counted()
             && let Some(registers) = instruction.written_operands().next()
         {
-            let fills = Fills::of(instruction);
-            for &(counter, returns) in &instruction.counts {
-                self.add(Load {
-                    index,
-                    counter,
-                    registers,
-                    returns,
-                    fills,
-                    count: 0,
-                });
+            for load in Load::all_of(index, instruction, registers) {
+                self.add(load);
             }
             self.registers.insert(registers);
         }
