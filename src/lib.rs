@@ -9,6 +9,7 @@ mod codeobj;
 mod diagnostic;
 mod driver;
 mod embed;
+mod emulator;
 mod highlight;
 mod ide;
 mod inspect;
