@@ -10,6 +10,7 @@ mod diagnostic;
 mod driver;
 mod embed;
 mod emulator;
+mod gemm;
 mod highlight;
 mod ide;
 mod inspect;

@@ -27,7 +27,7 @@ pub struct HostArgument {
 }
 
 /// Reduces a name to a form that can be compared, because the generator's spellings have varied.
-fn plain_name(name: &str) -> String {
+pub fn plain_name(name: &str) -> String {
     let name = name.to_ascii_lowercase().replace([' ', '_'], "");
     match name.strip_prefix("address").unwrap_or(&name) {
         "kernelinfo" | "internalargs" => "kernelinfo0".to_owned(),

@@ -12,7 +12,7 @@ mod table;
 pub use allowed::Allowed;
 pub use effective::{Origin, Setting, effective_config};
 pub use geometry::Geometry;
-pub use host::{HostArgument, HostLayout, is_header_name};
+pub use host::{HostArgument, HostLayout, is_header_name, plain_name};
 pub use matrix::{MatrixInstruction, Shape};
 pub use problem::Problem;
 pub use table::{BUILT_IN_DIALECTS, Dialect, Launch, Parameter, Parameters, Table};

@@ -12,7 +12,7 @@ const LAYERS: [&[&str]; 8] = [
     &["text", "diagnostic"],
     &["yaml", "asm", "isa", "codeobj", "embed"],
     &["kernel", "tensile", "program"],
-    &["schedule"],
+    &["schedule", "emulator"],
     &[
         "rules",
         "analysis",
@@ -20,6 +20,7 @@ const LAYERS: [&[&str]; 8] = [
         "inspect",
         "transform",
         "highlight",
+        "gemm",
     ],
     OUTSIDE_WORLD,
     &["workspace"],

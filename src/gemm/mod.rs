@@ -1,0 +1,28 @@
+//! Tests a GEMM kernel: launches it in the emulator as Tensile's host would, on cases that it
+//! chooses, and compares the result with a reference.
+
+mod activation;
+mod case;
+mod choice;
+mod compare;
+mod fields;
+mod host;
+mod knob;
+mod name;
+mod operands;
+mod overrides;
+mod pattern;
+mod reading;
+mod shrink;
+mod spec;
+mod tensor;
+mod tester;
+mod trial;
+mod verdict;
+
+pub use case::Group;
+pub use compare::Mismatch;
+pub use overrides::Override;
+pub use spec::Spec;
+pub use tester::{Request, TestRun, Tester};
+pub use verdict::{Coverage, Failure, Status, Verdict};

@@ -1,0 +1,84 @@
+//! What a test says of one kernel, in the form that is cached and shown.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::compare::Mismatch;
+use crate::diagnostic::Diagnostic;
+use crate::isa::Target;
+
+/// The graver of two is the greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Pass,
+    NotRun,
+    Fail,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Pass => "pass",
+            Self::NotRun => "not-run",
+            Self::Fail => "fail",
+        })
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tried {
+    pub size: String,
+    /// Those that differ from the default.
+    pub settings: Vec<String>,
+    pub has_passed: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Coverage {
+    /// These count instructions.
+    pub reachable: usize,
+    pub executed: usize,
+    /// Each is the first and the last line of a run of reachable instructions.
+    pub never_ran: Vec<[usize; 2]>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    /// With these flags, `wavebench test` repeats it.
+    pub flags: String,
+    pub patterns: Vec<String>,
+    pub mismatch: Option<Mismatch>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Verdict {
+    pub name: String,
+    #[serde(serialize_with = "crate::text::serialize_path")]
+    pub file: PathBuf,
+    pub target: Option<Target>,
+    pub status: Status,
+    pub launches: u64,
+    pub instructions: u64,
+    /// This says why it was not run.
+    pub reason: Option<String>,
+    pub assumptions: Vec<String>,
+    pub coverage: Option<Coverage>,
+    pub failure: Option<Failure>,
+    pub cases: Vec<Tried>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Verdict {
+    /// The command that repeats its failure.
+    pub fn command(&self) -> Option<String> {
+        let file = self.file.to_string_lossy();
+        let quoted = shlex::try_quote(&file).ok()?;
+        Some(format!(
+            "wavebench test {quoted} {}",
+            self.failure.as_ref()?.flags
+        ))
+    }
+}
