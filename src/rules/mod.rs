@@ -9,6 +9,7 @@ pub mod file;
 pub mod linker;
 pub mod policy;
 mod reports;
+pub mod running;
 pub mod stated;
 pub mod target;
 
@@ -37,6 +38,7 @@ pub fn all() -> Vec<(&'static str, Vec<&'static Rule>)> {
         ("Registers and memory", code::RESOURCE_RULES.to_vec()),
         ("Config against code", code::CONFIG_RULES.to_vec()),
         ("Flow and timing", code::FLOW_RULES.to_vec()),
+        ("Running", running::RULES.to_vec()),
         ("Hints", code::hints::RULES.to_vec()),
         (
             "Built files",

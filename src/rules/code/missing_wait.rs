@@ -1,10 +1,11 @@
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use super::added_code::{leave_to_author, offer};
 use super::reports::Cause;
 use super::{Code, Reports, not_checked};
-use crate::diagnostic::{Rule, Severity};
-use crate::isa::{Class, Counter, Feature};
+use crate::diagnostic::{Diagnostic, Rule, Severity};
+use crate::isa::{Class, Counter, Feature, Instruction, Registers, Trait};
 use crate::schedule::{Conflict, Doubt, EarlyUses, Insertion, OrderDoubts, timing};
 use crate::text::{Edit, count};
 
@@ -20,7 +21,8 @@ pub static RULE: Rule = Rule {
         own comparisons of a scalar register with constants contradict each other.\n\nIt is a \
         warning where the kernel can work by luck: the use comes 128 cycles or more after a read \
         of LDS, or 1000 after a read of memory that a wait missed by at most 4; or whether the \
-        path can run may depend on what a scalar atomic returned.\n\nThe fix adds or tightens a \
+        path can run may depend on what a scalar atomic returned; or two loads of 16 bits fill \
+        different halves of one register.\n\nThe fix adds or tightens a \
         wait, which settles that the instruction comes after the load. It is safe unless the other \
         order makes sense too: the load replaces a value that nothing has read; or the register \
         held a value and the loaded one is also read after a later wait; or the instruction \
@@ -57,6 +59,51 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     let insertion = Insertion::new(code);
     for conflicts in by_first_use.values() {
         report(code, &doubts, &insertion, conflicts, reports);
+    }
+}
+
+/// Makes findings of the early uses that the emulator meets, as grave as [`check`] finds them.
+pub struct EarlyUseJudge<'a> {
+    code: &'a Code<'a>,
+    conflicts: OnceCell<Vec<Conflict>>,
+}
+
+impl<'a> EarlyUseJudge<'a> {
+    pub fn new(code: &'a Code<'a>) -> Self {
+        Self {
+            code,
+            conflicts: OnceCell::new(),
+        }
+    }
+
+    pub fn finding(&self, load: usize, user: usize, registers: Registers) -> Diagnostic {
+        let code = self.code;
+        let mut conflicts = self
+            .conflicts
+            .get_or_init(|| EarlyUses::of(&code.flow).conflicts)
+            .clone();
+        conflicts.retain(|conflict| conflict.user == user || conflict.load == load);
+        if conflicts.iter().any(|conflict| conflict.user == user) {
+            conflicts.retain(|conflict| conflict.user == user);
+        }
+        let reason = why_all_may_work(code, &conflicts);
+        let how = if code.program[user].reads.overlaps(registers) {
+            "read"
+        } else {
+            "overwritten"
+        };
+        let mut message = format!(
+            "{registers} is {how} while it is still loading, by the {} at {}",
+            code.program[load].mnemonic,
+            code.place(load)
+        );
+        message += reason.unwrap_or_default();
+        let mut finding = code.finding(&RULE, user, message);
+        if reason.is_some() {
+            finding.severity(Severity::Warning);
+        }
+        finding.related(code.locate(load), "the load");
+        finding
     }
 }
 
@@ -134,10 +181,21 @@ fn why_it_may_work(code: &Code<'_>, conflict: &Conflict) -> Option<&'static str>
     if class == Class::VectorMemory && has_time && margin.shortfall <= NEAR_MISS {
         return Some(", and works only while memory answers in its usual time");
     }
+    if !conflict.is_read
+        && fill_different_halves(&code.program[conflict.load], &code.program[conflict.user])
+    {
+        return Some(", although the two loads fill different halves");
+    }
     if margin.may_be_ruled_out {
         return Some(", unless the atomic before it rules this path out");
     }
     None
+}
+
+/// LLVM waits between two such loads on gfx12, and the kernels of Tensile's generator do not.
+fn fill_different_halves(load: &Instruction, user: &Instruction) -> bool {
+    let are_half_loads = load.merges && user.merges && user.class == load.class;
+    are_half_loads && load.has(Trait::HighHalf) != user.has(Trait::HighHalf)
 }
 
 fn message(code: &Code<'_>, conflict: &Conflict, needed: &[(Counter, u8)]) -> String {

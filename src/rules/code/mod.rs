@@ -23,7 +23,9 @@ mod work_group_size;
 use std::collections::BTreeSet;
 
 pub use invalid_instruction::RULE as INVALID_INSTRUCTION;
+pub use missing_wait::EarlyUseJudge;
 pub use not_checked::{is_not_decoded, not_decoded};
+pub use runs_off::RULE as RUNS_OFF;
 
 use super::policy::Suppressions;
 use super::reports::{self, Reports};

@@ -191,6 +191,20 @@ impl Mark {
     }
 }
 
+/// Describes how a file's findings differ from those that the comments of its text ask for.
+pub fn mismatch(text: &str, report: &Value, file: &str) -> Option<String> {
+    let wanted = Mark::all_in(text);
+    let found: Vec<Mark> = findings_of(report, file).map(Mark::of_finding).collect();
+    let all_are_met = wanted
+        .iter()
+        .zip(&found)
+        .all(|(wanted, found)| wanted.is_met_by(found));
+    if all_are_met && found.len() == wanted.len() {
+        return None;
+    }
+    Some(format!("wanted {wanted:?}, found {found:?}"))
+}
+
 /// Describes each kernel whose findings are not those that its comments ask for.
 fn mismatches(kernels: &[Named]) -> Vec<String> {
     let project = Project::new();
@@ -200,16 +214,8 @@ fn mismatches(kernels: &[Named]) -> Vec<String> {
     let report = project.check(&["--dialect", "plain"]).json();
     let mut wrong = Vec::new();
     for (name, text) in kernels {
-        let wanted = Mark::all_in(text);
-        let found: Vec<Mark> = findings_of(&report, &format!("{name}.s"))
-            .map(Mark::of_finding)
-            .collect();
-        let all_are_met = wanted
-            .iter()
-            .zip(&found)
-            .all(|(wanted, found)| wanted.is_met_by(found));
-        if !all_are_met || found.len() != wanted.len() {
-            wrong.push(format!("{name}: wanted {wanted:?}, found {found:?}"));
+        if let Some(difference) = mismatch(text, &report, &format!("{name}.s")) {
+            wrong.push(format!("{name}: {difference}"));
         }
     }
     wrong

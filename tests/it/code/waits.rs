@@ -132,6 +132,21 @@ fn loads_are_followed_on_every_counter() {
 }
 
 #[test]
+fn loads_into_different_halves_are_only_a_warning() {
+    let after_low_half = |load: &str, severity: &str| {
+        format!(
+            "global_load_d16_b16 v1, v0, s[0:1]\n\
+             {load} v1, v0, s[0:1] // <- {severity} missing-wait: s_wait_loadcnt 0\ns_endpgm"
+        )
+    };
+    assert_cases(&[
+        (GFX12, &after_low_half("global_load_d16_hi_b16", "warning")),
+        (GFX12, &after_low_half("global_load_d16_b16", "error")),
+        (GFX12, &after_low_half("global_load_b32", "error")),
+    ]);
+}
+
+#[test]
 fn wait_states_are_counted_on_every_path() {
     let mfma = "v_mfma_f32_16x16x16f16 a[0:3], v[4:5], v[4:5], 0\n";
     let early = |nops: u8, words: &str| {
