@@ -13,3 +13,10 @@
   language: rust
   files: '\.s$'
   require_serial: true
+- id: wavebench-test
+  name: wavebench test
+  description: Run GEMM kernels on the CPU, and compare their results with a reference
+  entry: wavebench test --format concise
+  language: rust
+  files: '\.s$'
+  require_serial: true

@@ -1,6 +1,6 @@
-//! `cargo bench --bench speed -- FOLDER` times `build` and `check` beside Tensile's three commands
-//! with clang 22, on every core. The runs take turns, so that a change in the machine's load falls
-//! on all of them.
+//! `cargo bench --bench speed -- FOLDER` times `build`, `check` and `test` beside Tensile's three
+//! commands with clang 22, on every core. The runs take turns, so that a change in the machine's
+//! load falls on all of them.
 
 mod support;
 
@@ -25,6 +25,8 @@ struct Times {
     build_after_edit: Vec<Duration>,
     cold_check: Vec<Duration>,
     cached_check: Vec<Duration>,
+    cold_test: Vec<Duration>,
+    cached_test: Vec<Duration>,
 }
 
 fn object_of(kernel: &SampleKernel) -> PathBuf {
@@ -112,12 +114,20 @@ fn main() {
     let sample = Sample::of(&support::folder());
     let build = || sample.build();
     let check = || output(sample.wavebench().arg("check").arg(&sample.folder));
+    // A kernel that fails is part of the work, so the status may be 1.
+    let test = || {
+        let ran = sample.wavebench().arg("test").arg(&sample.folder).output();
+        assert!(matches!(ran.expect("it starts").status.code(), Some(0 | 1)));
+    };
     let mut times = Times::default();
     for round in 0..ROUNDS {
         times.baseline.push(time(|| build_as_tensile_does(&sample)));
         sample.empty_the_cache();
         times.cold_check.push(time(check));
         times.cached_check.push(median_time(CACHED_RUNS, check));
+        sample.empty_the_cache();
+        times.cold_test.push(time(test));
+        times.cached_test.push(median_time(CACHED_RUNS, test));
         sample.empty_the_cache();
         times.cold_build.push(time(build));
         times.cached_build.push(median_time(CACHED_RUNS, build));
@@ -134,6 +144,8 @@ fn main() {
         ("build, one kernel edited", times.build_after_edit),
         ("check, empty cache", times.cold_check),
         ("check, nothing changed", times.cached_check),
+        ("test, empty cache", times.cold_test),
+        ("test, nothing changed", times.cached_test),
     ];
     for (name, mut rounds) in rows {
         let median = percentile(&mut rounds, 50);

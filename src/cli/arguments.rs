@@ -30,6 +30,10 @@ pub enum Command {
     List(super::list::Arguments),
     /// Validate kernels
     Check(super::check::Arguments),
+    /// Run GEMM kernels on the CPU, and compare their results with a reference
+    Test(super::test::Arguments),
+    /// Run any kernel on the CPU, on buffers from .npy files
+    Emulate(super::emulate::Arguments),
     /// Assemble, link and bundle kernels into a code object for each target
     Build(super::build::Arguments),
     /// Write code objects and a master library as Tensile's embedded C++ source

@@ -2,31 +2,17 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::arguments::Tools;
-use super::{Status, kernels_of, none_selected, print, print_json, tell, tell_error};
+use super::findings::{Format, print_findings};
+use super::{Status, kernels_of, kernels_of_checkout, none_selected, tell, tell_error};
 use crate::diagnostic::{Diagnostic, Tally};
 use crate::driver::{Fixes, GitCheckout, is_built};
 use crate::report;
 use crate::text::count;
 use crate::workspace::Workspace;
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Format {
-    /// Annotated source lines
-    #[default]
-    Human,
-    /// file:line:column, one line each
-    Concise,
-    Json,
-    /// SARIF 2.1.0, for code scanning
-    Sarif,
-    /// Annotations in a GitHub workflow
-    Github,
-}
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -66,18 +52,15 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         diagnostics
             .retain(|found| found.is_error() || !checked.untouched.contains(&found.location.file));
     }
-    match arguments.format {
-        Format::Human => print(&report::annotated(&diagnostics))?,
-        Format::Concise => print(&report::concise(&diagnostics))?,
-        Format::Github => print(&report::github(&diagnostics))?,
-        Format::Sarif => print_json(&report::sarif(&diagnostics))?,
-        Format::Json => print_json(&json!({
+    let fields = || {
+        json!({
             "diagnostics": report::json(&diagnostics),
             "kernels": kernels,
             "summary": tally,
-        }))?,
-    }
-    if !matches!(arguments.format, Format::Json | Format::Sarif) {
+        })
+    };
+    print_findings(arguments.format, &diagnostics, fields)?;
+    if arguments.format.has_summary() {
         let mut summary = format!(
             "{} checked: {tally}",
             count(kernels, noun_for_inputs(&arguments))
@@ -172,23 +155,15 @@ async fn check_index(arguments: &Arguments) -> Result<Checked> {
 
 async fn check_checkout(arguments: &Arguments, checkout: &GitCheckout) -> Result<Checked> {
     let workspace = arguments.tools.open_checkout(checkout).await?;
-    let catalogue = workspace.catalogue()?;
-    if let Some(note) = &catalogue.note {
-        tell(&format!("note: {}", checkout.without_scratch_folder(note)));
-    }
-    let mut status = Status::Clean;
-    for failure in &catalogue.failures {
-        tell_error(checkout.without_scratch_folder(failure));
-        status = Status::Failure;
-    }
-    let mut by_kernel = check_with_progress(&workspace, &catalogue.kernels).await?;
+    let (kernels, status) = kernels_of_checkout(&workspace, checkout)?;
+    let mut by_kernel = check_with_progress(&workspace, &kernels).await?;
     for diagnostic in by_kernel.iter_mut().flatten() {
         checkout.move_back(diagnostic);
     }
     Ok(Checked {
         by_kernel,
         status,
-        untouched: checkout.untouched(&catalogue.kernels),
+        untouched: checkout.untouched(&kernels),
     })
 }
 

@@ -9,11 +9,14 @@ mod completions;
 mod diff;
 mod doctor;
 mod embed;
+mod emulate;
 mod explain;
+mod findings;
 mod inspect;
 mod list;
 mod output;
 mod params;
+mod test;
 mod transform;
 mod workbench;
 
@@ -24,6 +27,7 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow, bail};
 use clap::Parser;
 
+use crate::driver::GitCheckout;
 use crate::jobs::{GUARD_ARGUMENT, LIMITED_ARGUMENT, serve_as_guard, serve_as_limited};
 use crate::text::join_or;
 use crate::toolchain::{WORKER_ARGUMENT, serve_as_worker};
@@ -106,6 +110,8 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         match command {
             Command::List(arguments) => list::run(arguments).await,
             Command::Check(arguments) => check::run(arguments).await,
+            Command::Test(arguments) => test::run(arguments).await,
+            Command::Emulate(arguments) => emulate::run(arguments).await,
             Command::Build(arguments) => build::run(arguments).await,
             Command::Embed(arguments) => embed::run(&arguments),
             Command::Inspect(arguments) => inspect::run(arguments).await,
@@ -145,6 +151,23 @@ fn kernels_of(workspace: &Workspace, paths: &[PathBuf]) -> Result<(Vec<PathBuf>,
     let mut status = Status::Clean;
     for failure in &catalogue.failures {
         tell_error(failure);
+        status = Status::Failure;
+    }
+    Ok((catalogue.kernels, status))
+}
+
+/// Works like [`kernels_of`] on git's copies. A commit without a kernel is no wrong use.
+fn kernels_of_checkout(
+    workspace: &Workspace,
+    checkout: &GitCheckout,
+) -> Result<(Vec<PathBuf>, Status)> {
+    let catalogue = workspace.catalogue()?;
+    if let Some(note) = &catalogue.note {
+        tell(&format!("note: {}", checkout.without_scratch_folder(note)));
+    }
+    let mut status = Status::Clean;
+    for failure in &catalogue.failures {
+        tell_error(checkout.without_scratch_folder(failure));
         status = Status::Failure;
     }
     Ok((catalogue.kernels, status))

@@ -53,7 +53,7 @@ impl Driver {
 
     pub(super) async fn cached_result<T: DeserializeOwned + Send + 'static>(
         self: &Arc<Self>,
-        purpose: &'static str,
+        purpose: &str,
         path: &Path,
     ) -> Option<T> {
         if !self.cache.is_on() {
@@ -61,7 +61,8 @@ impl Driver {
         }
         let driver = self.clone();
         let path = path.to_owned();
-        let record = blocking(move || driver.read_record::<T>(purpose, &path)).await?;
+        let purpose = purpose.to_owned();
+        let record = blocking(move || driver.read_record::<T>(&purpose, &path)).await?;
         for (target, identity) in &record.toolchains {
             if self.toolchain_identity(target).await != *identity {
                 return None;

@@ -141,7 +141,7 @@ impl GitCheckout {
     }
 
     /// The name that the file has without `--staged`.
-    fn shown(&self, copy: &Path) -> PathBuf {
+    pub fn shown(&self, copy: &Path) -> PathBuf {
         for root in &self.roots {
             if let Ok(rest) = copy.strip_prefix(&root.copy) {
                 let shown: PathBuf = root.given.join(rest).components().collect();

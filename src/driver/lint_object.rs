@@ -98,16 +98,8 @@ impl Driver {
     ) -> Option<(ObjectFindings, Includes)> {
         let (cached, _) = self.cache.get::<CachedFindings>(key(loaded, tools))?;
         let includes = Includes::as_cached(&loaded.include_folder, &cached.dependencies)?;
-        // The cache holds paths as text, which a name that is not UTF-8 does not survive.
-        let own_name = loaded.path().file_name()?.to_string_lossy();
         let mut findings = cached.findings;
-        findings.move_files(|file| {
-            if file == &*own_name {
-                loaded.path().to_owned()
-            } else {
-                loaded.folder().join(file)
-            }
-        });
+        findings.move_files(|file| loaded.path_from_cache(file));
         Some((findings, includes))
     }
 
@@ -133,11 +125,7 @@ impl Driver {
             && loaded.include_folder.still_holds(dependencies)
         {
             let mut relative = findings.clone();
-            relative.move_files(|file| {
-                file.strip_prefix(loaded.folder())
-                    .unwrap_or(file)
-                    .to_owned()
-            });
+            relative.move_files(|file| loaded.path_for_cache(file));
             let cached = CachedFindings {
                 findings: relative,
                 dependencies: dependencies.to_vec(),

@@ -134,6 +134,26 @@ impl Loaded {
         self.path().parent().unwrap_or(Path::new(""))
     }
 
+    /// The cache holds paths relative to the kernel's folder, so that a copy of the file shares
+    /// them.
+    pub(super) fn path_for_cache(&self, file: &Path) -> PathBuf {
+        file.strip_prefix(self.folder()).unwrap_or(file).to_owned()
+    }
+
+    pub(super) fn path_from_cache(&self, file: &Path) -> PathBuf {
+        // The cache holds paths as text, which a name that is not UTF-8 does not survive.
+        let own_name = self
+            .path()
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        if file == &*own_name {
+            self.path().to_owned()
+        } else {
+            self.folder().join(file)
+        }
+    }
+
     pub fn table(&self) -> Option<&Table> {
         self.settings.dialect.table.as_deref()
     }

@@ -15,6 +15,7 @@ mod compare;
 mod doctor;
 mod editor_support;
 mod embed;
+mod emulate;
 mod extract;
 mod fix;
 mod git_checkout;
@@ -31,10 +32,14 @@ mod prebuilt;
 mod proposal;
 mod report;
 mod summary;
+mod test;
+mod test_job;
 mod transform;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use rayon::ThreadPool;
 
 pub use build::BuildRequest;
 pub use check::{Checked, Export};
@@ -43,6 +48,7 @@ pub use client_runs::{RunResults, results_of};
 pub use compare::Baseline;
 pub use doctor::{Diagnosis, FoundToolchain};
 pub use embed::embed_files;
+pub use emulate::{Emulation, Input};
 pub use extract::extract;
 pub use fix::Fixes;
 pub use git_checkout::GitCheckout;
@@ -54,7 +60,7 @@ pub use report::{BuildReport, Embedded, Event, LibraryId, LibraryReport, Outcome
 pub use summary::Summary;
 pub use transform::{Transform, Transformed};
 
-use crate::jobs::in_parallel;
+use crate::jobs::{in_parallel, thread_pool};
 use crate::settings::{Resolver, Settings};
 use crate::store::{Cache, GitTree, IncludeFolder};
 use crate::toolchain::Toolchains;
@@ -75,6 +81,8 @@ pub struct Driver {
     cache: Cache,
     /// The checkout that the kernels lie in, if they are git's copies.
     git_tree: Option<Arc<GitTree>>,
+    /// Its threads are started when the first kernel is run.
+    emulator_pool: OnceLock<Arc<ThreadPool>>,
 }
 
 impl Driver {
@@ -92,7 +100,16 @@ impl Driver {
             toolchains,
             cache,
             git_tree,
+            emulator_pool: OnceLock::new(),
         })
+    }
+
+    fn emulator_pool(&self) -> anyhow::Result<Arc<ThreadPool>> {
+        if let Some(pool) = self.emulator_pool.get() {
+            return Ok(pool.clone());
+        }
+        let pool = Arc::new(thread_pool(self.settings.jobs)?);
+        Ok(self.emulator_pool.get_or_init(|| pool).clone())
     }
 
     /// The settings that count for a file. Where they cannot be read, the run's own stand in.

@@ -152,6 +152,11 @@ impl Driver {
         if !has_callees {
             return Ok(alone);
         }
+        self.decode_whole(kernel).await
+    }
+
+    /// Decodes all the code of the kernel's object, and keeps only its own entry.
+    pub(super) async fn decode_whole(&self, kernel: &BuiltKernel) -> Result<Decoded> {
         let mut whole = self.decode_built(CodeObject::clone(&kernel.object)).await?;
         whole.object = whole.object.narrowed_to(kernel.entry());
         Ok(whole)

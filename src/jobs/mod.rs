@@ -45,6 +45,15 @@ pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stat
     finished(tokio::task::spawn_blocking(lowered).await).await
 }
 
+/// Starts threads for work that only computes. More than the host has cores would not help.
+pub fn thread_pool(jobs: usize) -> Result<rayon::ThreadPool, rayon::ThreadPoolBuildError> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(jobs.min(cores))
+        .start_handler(|_| priority::lower_thread())
+        .build()
+}
+
 /// Returns the result of a task, or passes its panic on.
 pub async fn finished<T>(joined: Result<T, JoinError>) -> T {
     match joined {

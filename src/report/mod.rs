@@ -5,6 +5,7 @@ mod ci;
 pub mod ide;
 mod log_commands;
 mod page;
+mod verdict;
 
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
@@ -13,6 +14,7 @@ pub use annotated::annotated;
 pub use ci::{github, sarif};
 pub use log_commands::without_log_commands;
 pub use page::page;
+pub use verdict::{junit, verdict_json, verdict_page, verdicts};
 
 use crate::diagnostic::{Diagnostic, Location};
 use crate::text::{printable, wrap};

@@ -1,5 +1,6 @@
 //! Files: finding, reading, writing, caching and watching them.
 
+mod array;
 mod cache;
 mod files;
 pub mod frame;
@@ -14,6 +15,7 @@ mod save;
 mod scan;
 mod watch;
 
+pub use array::Array;
 pub use cache::Cache;
 pub use files::{
     Stamp, describe, entries_of, folder_of, hash, read, read_start, replace_with, size_of,

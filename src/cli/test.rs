@@ -1,0 +1,222 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, bail};
+use clap::ValueEnum;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use super::arguments::Tools;
+use super::findings::{self, print_findings};
+use super::{Status, kernels_of, kernels_of_checkout, none_selected, print, print_verbatim, tell};
+use crate::diagnostic::{Diagnostic, Tally};
+use crate::driver::GitCheckout;
+use crate::gemm::{self, Group, Override, Request, Verdict};
+use crate::report;
+use crate::settings::Layer;
+use crate::text::count;
+use crate::workspace::Workspace;
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    /// Annotated source lines, and a verdict for each kernel
+    #[default]
+    Human,
+    /// file:line:column, one line each
+    Concise,
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations in a GitHub workflow
+    Github,
+    /// JUnit XML, with a test case for each kernel
+    Junit,
+}
+
+#[derive(Clone, Copy)]
+struct Shard {
+    /// This counts from 1.
+    number: usize,
+    count: usize,
+}
+
+fn shard(text: &str) -> Result<Shard> {
+    let numbers = text
+        .split_once('/')
+        .and_then(|(number, count)| number.parse().ok().zip(count.parse().ok()));
+    match numbers {
+        Some((number, count)) if (1..=count).contains(&number) => Ok(Shard { number, count }),
+        _ => bail!("write it like 2/4; the shards are numbered from 1"),
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Kernels, or folders to search for kernels
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Launch once at this size, instead of choosing cases; + joins the GEMMs of a group
+    #[arg(long = "size", value_name = "M,N,BATCH,K")]
+    sizes: Vec<Group>,
+    /// Fix a key of the config or a choice of the caller, such as StaggerU=0 or Activation=gelu
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    overrides: Vec<Override>,
+    /// Add random cases, and sizes past 2^31 bytes
+    #[arg(long, conflicts_with = "sizes")]
+    thorough: bool,
+    /// Test only every Nth kernel, from the Ith on
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<Shard>,
+    /// Look only at the results and for accesses outside the tensors, which is faster
+    #[arg(long)]
+    no_sanitize: bool,
+    /// Fail on warnings too, and so on a kernel that was not run
+    #[arg(long)]
+    strict: bool,
+    /// Test what git's index holds, not the working copy
+    #[arg(long)]
+    staged: bool,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    tools: Tools,
+}
+
+pub async fn run(arguments: Arguments) -> Result<Status> {
+    let (verdicts, status) = if arguments.staged {
+        test_index(&arguments).await?
+    } else {
+        test_files(&arguments).await?
+    };
+    let diagnostics: Vec<Diagnostic> = verdicts
+        .iter()
+        .flat_map(|verdict| verdict.diagnostics.clone())
+        .collect();
+    let tally = Tally::of(&diagnostics);
+    let fields = || {
+        json!({
+            "kernels": verdicts.iter().map(report::verdict_json).collect::<Vec<_>>(),
+            "diagnostics": report::json(&diagnostics),
+            "summary": tally,
+        })
+    };
+    let format = match arguments.format {
+        Format::Human => Some(findings::Format::Human),
+        Format::Concise => Some(findings::Format::Concise),
+        Format::Json => Some(findings::Format::Json),
+        Format::Sarif => Some(findings::Format::Sarif),
+        Format::Github => Some(findings::Format::Github),
+        Format::Junit => None,
+    };
+    match format {
+        Some(format) => print_findings(format, &diagnostics, fields)?,
+        None => print_verbatim(&report::junit(&verdicts)?)?,
+    }
+    if format == Some(findings::Format::Human) {
+        print(&report::verdicts(&verdicts))?;
+    }
+    if format.is_none_or(findings::Format::has_summary) {
+        tell(&summary(&verdicts, tally));
+    }
+    let has_failure = verdicts
+        .iter()
+        .any(|verdict| verdict.status == gemm::Status::Fail);
+    let has_failed = has_failure || tally.errors > 0 || (arguments.strict && tally.warnings > 0);
+    Ok(status.max(Status::of(!has_failed)))
+}
+
+fn summary(verdicts: &[Verdict], tally: Tally) -> String {
+    let with = |status| {
+        verdicts
+            .iter()
+            .filter(|verdict| verdict.status == status)
+            .count()
+    };
+    let mut text = format!(
+        "{} tested on the CPU: {} passed",
+        count(verdicts.len(), "kernel"),
+        with(gemm::Status::Pass)
+    );
+    for (status, words) in [
+        (gemm::Status::Fail, "failed"),
+        (gemm::Status::NotRun, "not run"),
+    ] {
+        if with(status) > 0 {
+            text += &format!(", {} {words}", with(status));
+        }
+    }
+    if tally != Tally::default() {
+        text += &format!("; {tally}");
+    }
+    text
+}
+
+async fn test_files(arguments: &Arguments) -> Result<(Vec<Verdict>, Status)> {
+    let workspace = arguments
+        .tools
+        .open(arguments.paths.clone(), Layer::default())
+        .await?;
+    let (kernels, status) = kernels_of(&workspace, &arguments.paths)?;
+    let verdicts = test_with_progress(arguments, &workspace, kernels).await?;
+    // One shard of many may well be left without a kernel.
+    if verdicts.is_empty() && arguments.shard.is_none() {
+        return Err(none_selected(&workspace));
+    }
+    Ok((verdicts, status))
+}
+
+async fn test_index(arguments: &Arguments) -> Result<(Vec<Verdict>, Status)> {
+    let checkout = GitCheckout::of_index(&arguments.paths)?;
+    if checkout.roots().is_empty() {
+        return Ok((Vec::new(), Status::Clean));
+    }
+    let tested = test_checkout(arguments, &checkout).await;
+    for note in checkout.notes() {
+        tell(&format!("note: {note}"));
+    }
+    tested.map_err(|error| anyhow!(checkout.without_scratch_folder(&format!("{error:#}"))))
+}
+
+async fn test_checkout(
+    arguments: &Arguments,
+    checkout: &GitCheckout,
+) -> Result<(Vec<Verdict>, Status)> {
+    let workspace = arguments.tools.open_checkout(checkout).await?;
+    let (kernels, status) = kernels_of_checkout(&workspace, checkout)?;
+    let mut verdicts = test_with_progress(arguments, &workspace, kernels).await?;
+    for verdict in &mut verdicts {
+        verdict.file = checkout.shown(&verdict.file);
+        for diagnostic in &mut verdict.diagnostics {
+            checkout.move_back(diagnostic);
+        }
+    }
+    Ok((verdicts, status))
+}
+
+async fn test_with_progress(
+    arguments: &Arguments,
+    workspace: &Workspace,
+    mut kernels: Vec<PathBuf>,
+) -> Result<Vec<Verdict>> {
+    if let Some(Shard { number, count }) = arguments.shard {
+        kernels = kernels
+            .into_iter()
+            .skip(number - 1)
+            .step_by(count)
+            .collect();
+    }
+    let request = Request {
+        sizes: arguments.sizes.clone(),
+        overrides: arguments.overrides.clone(),
+        is_thorough: arguments.thorough,
+        sanitizes: !arguments.no_sanitize,
+    };
+    let style = ProgressStyle::with_template("testing {pos}/{len} {bar:30}")?;
+    let bar = ProgressBar::new(kernels.len() as u64).with_style(style);
+    let ticker = bar.clone();
+    let verdicts = workspace
+        .driver
+        .test_files(&kernels, &request, move || ticker.inc(1))
+        .await;
+    bar.finish_and_clear();
+    Ok(verdicts)
+}
