@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Severity, Tally};
 use crate::driver::{Checked, RunResults, Summary};
+use crate::gemm::Status;
 use crate::isa::Target;
 use crate::kernel::name_of;
 use crate::store::Key;
@@ -19,6 +20,8 @@ pub struct Entry {
     pub checked: Option<Checked>,
     pub is_checking: bool,
     pub last_run: Option<RunResults>,
+    /// The hash of the last text that was tested, and how that ended.
+    pub last_test: Option<(Key, Status)>,
     /// The last build found an error in it.
     failed_build: bool,
 }
@@ -189,6 +192,12 @@ impl Kernels {
         if let Some(entry) = self.get_mut(path) {
             entry.checked = Some(checked);
             entry.is_checking = false;
+        }
+    }
+
+    pub fn set_last_test(&mut self, path: &Path, last_test: Option<(Key, Status)>) {
+        if let Some(entry) = self.get_mut(path) {
+            entry.last_test = last_test;
         }
     }
 

@@ -28,6 +28,7 @@ pub fn apply_update(update: Update, cx: &mut Context) {
             give_check_to_document(&path, cx);
         }
         Update::IncludesChanged(path) => {
+            cx.kernels.set_last_test(&path, None);
             if let Some(document) = cx.documents.find_mut(&path) {
                 document.invalidate_results();
             }
@@ -93,6 +94,13 @@ fn show_file(file: Arc<Parsed>, cx: &mut Context) {
 fn add_result(id: DocumentId, version: Version, result: DraftResult, cx: &mut Context) {
     // A new parse may move the border between config and assembly over the cursor.
     let is_new_parse = matches!(result, DraftResult::Parsed(_));
+    if let DraftResult::Tested(verdict) = &result
+        && let Some(document) = cx.documents.get_mut(id)
+        && document.version() == version
+    {
+        let last_test = (document.parsed().summary.revision, verdict.status);
+        cx.kernels.set_last_test(&verdict.file, Some(last_test));
+    }
     let Some(mut editor) = cx.editor_of(id) else {
         return;
     };

@@ -5,6 +5,7 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use crate::diagnostic::Tally;
+use crate::gemm;
 use crate::text::{byte_size, count};
 use crate::tui::canvas::{Canvas, Row, clipped};
 use crate::tui::context::{Context, Focus};
@@ -12,11 +13,13 @@ use crate::tui::kernels::Entry;
 use crate::tui::styles::Mark;
 
 const SIZE_WIDTH: usize = 9;
+const VERDICT_WIDTH: usize = "pass ".len();
 /// The columns of the pointer, the two marks and the blanks between the others.
 const FIXED_WIDTH: usize = 5;
 
 struct Widths {
     name: usize,
+    verdict: usize,
     last_run: usize,
     target: usize,
 }
@@ -26,6 +29,7 @@ struct Status {
     tally: Tally,
     size: Option<u64>,
     is_unsaved: bool,
+    verdict: Option<gemm::Status>,
 }
 
 impl Status {
@@ -35,11 +39,16 @@ impl Status {
                 tally: Tally::of(&document.findings()),
                 size: document.checked().and_then(|checked| checked.size),
                 is_unsaved: true,
+                verdict: document.verdict().map(|verdict| verdict.status),
             },
             _ => Self {
                 tally: entry.tally(),
                 size: entry.size(),
                 is_unsaved: false,
+                verdict: entry
+                    .last_test
+                    .filter(|&(tested, _)| entry.revision() == Some(tested))
+                    .map(|(_, status)| status),
             },
         }
     }
@@ -78,8 +87,21 @@ pub fn draw_rows(canvas: &mut Canvas<'_>, area: Rect, entries: &[&Entry], cx: &C
         .unwrap_or("gfx942".len());
     let headlines = entries.iter().filter_map(|entry| headline(entry));
     let last_run = headlines.map(|text| text.len() + 1).max().unwrap_or(0);
-    let name = usize::from(area.width).saturating_sub(FIXED_WIDTH + last_run + target + SIZE_WIDTH);
+    // The column comes with the first verdict, so that a folder without GEMMs keeps the room.
+    let has_verdict = |entry: &Entry| {
+        entry
+            .last_test
+            .is_some_and(|(_, status)| status != gemm::Status::NotRun)
+    };
+    let verdict = if cx.kernels.entries().iter().any(has_verdict) {
+        VERDICT_WIDTH
+    } else {
+        0
+    };
+    let name = usize::from(area.width)
+        .saturating_sub(FIXED_WIDTH + verdict + last_run + target + SIZE_WIDTH);
     let widths = Widths {
+        verdict,
         name,
         last_run,
         target,
@@ -143,7 +165,16 @@ fn row(
         None if entry.checked.is_some() => canvas.faint("-"),
         None => canvas.faint(""),
     };
+    let (verdict, verdict_style) = match status.verdict {
+        Some(gemm::Status::Pass) => ("pass", styles.success),
+        Some(gemm::Status::Fail) => ("fail", styles.error),
+        Some(gemm::Status::NotRun) | None => ("", styles.faint),
+    };
     let right = vec![
+        Span::styled(
+            format!("{verdict:width$}", width = widths.verdict),
+            verdict_style,
+        ),
         Span::styled(
             format!("{headline:width$}", width = widths.last_run),
             run_style,

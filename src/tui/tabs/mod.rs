@@ -5,6 +5,7 @@ pub mod assembly;
 pub mod diff;
 pub mod log;
 pub mod object;
+mod test;
 
 use ratatui::layout::{Position, Rect};
 
@@ -22,6 +23,7 @@ pub const TABS: &[&TabKind] = &[
     &analysis::TAB,
     &diff::TAB,
     &log::TAB,
+    &test::TAB,
 ];
 
 const SET_QUERY: Action = Action::Own("set-query-in-tab");

@@ -9,6 +9,7 @@ use crate::analysis::{Analysis, Figures};
 use crate::asm::{blank_comments, mentions_long, plain_words, statements};
 use crate::diagnostic::Diagnostic;
 use crate::driver::Checked;
+use crate::gemm::Verdict;
 use crate::highlight::Token;
 use crate::ide::{self, Completion, Index};
 use crate::isa::Registers;
@@ -47,6 +48,22 @@ impl Document {
     /// Whether all results for the present text have come, its code and analysis too.
     pub fn has_all_results(&self) -> bool {
         self.results.finished == Some(self.version())
+    }
+
+    /// Whether the present text has given machine code.
+    pub fn has_code(&self) -> bool {
+        self.results.code.of(self.version()).is_some()
+    }
+
+    /// The verdict of the last test, with the version that it is about.
+    pub fn newest_verdict(&self) -> Option<(Version, &Verdict)> {
+        let (version, verdict) = self.results.verdict.get()?;
+        Some((version, verdict))
+    }
+
+    /// The verdict of the present text's test.
+    pub fn verdict(&self) -> Option<&Verdict> {
+        Some(self.results.verdict.of(self.version())?)
     }
 
     /// Where a line of an earlier version is now.
@@ -111,6 +128,21 @@ impl Document {
             let is_repeat = has_newer_line_check && findings.iter().any(is_same);
             if !is_edited && !is_repeat {
                 findings.push(finding);
+            }
+        }
+        // The test's warnings stay in its tab, and an error that the check has found stands once.
+        for finding in self
+            .verdict()
+            .iter()
+            .flat_map(|verdict| &verdict.diagnostics)
+        {
+            if finding.is_error()
+                && !checked
+                    .diagnostics
+                    .iter()
+                    .any(|known| known.rule == finding.rule)
+            {
+                findings.push(finding.clone());
             }
         }
         findings

@@ -6,6 +6,7 @@ use super::{Document, Parsed, Version};
 use crate::analysis::{Analysis, Figures};
 use crate::diagnostic::Diagnostic;
 use crate::driver::Checked;
+use crate::gemm::Verdict;
 use crate::ide::{Index, MachineCode};
 use crate::store::Key;
 
@@ -19,8 +20,10 @@ pub enum DraftResult {
     /// This leaves out the findings that the parsed text has already.
     Checked(Checked),
     Analyzed(Arc<Analysis>),
-    /// Nothing follows this. There is code only if the text assembles.
+    /// The checks are done. There is code only if the text assembles.
     Finished(Option<Arc<MachineCode>>),
+    /// This follows only if there is code, and may take a second.
+    Tested(Arc<Verdict>),
 }
 
 /// The newest result of one kind, if any has come.
@@ -69,6 +72,7 @@ pub(super) struct Results {
     pub checked: Newest<Checked>,
     pub analysis: Newest<Arc<Analysis>>,
     pub code: Newest<Arc<MachineCode>>,
+    pub verdict: Newest<Arc<Verdict>>,
     /// The last version for which everything has come in.
     pub finished: Option<Version>,
     pub saved_code_bytes: Option<u64>,
@@ -86,6 +90,7 @@ impl Results {
             checked: Newest::NONE,
             analysis: Newest::NONE,
             code: Newest::NONE,
+            verdict: Newest::NONE,
             finished: None,
             saved_code_bytes: None,
             saved_figures: None,
@@ -134,6 +139,7 @@ impl Document {
             }
             DraftResult::Checked(checked) => results.checked.offer(version, checked),
             DraftResult::Analyzed(analysis) => results.analysis.offer(version, analysis),
+            DraftResult::Tested(verdict) => results.verdict.offer(version, verdict),
             DraftResult::Finished(code) => self.finish_check(version, code),
         }
         if self.file.saved_version == Some(version) {

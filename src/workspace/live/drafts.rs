@@ -1,5 +1,5 @@
 //! Checks and saves the text of documents. A quick check takes milliseconds and follows each key.
-//! The full check follows once the typing pauses.
+//! The full check follows once the typing pauses, and then the test.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -89,7 +89,11 @@ impl DraftCheck {
         } else {
             None
         };
+        let can_run = code.is_some();
         self.report(DraftResult::Finished(code));
+        if can_run && let Some(verdict) = self.driver.test(&loaded).await.into_iter().next() {
+            self.report(DraftResult::Tested(verdict.into()));
+        }
     }
 
     async fn index(&self, loaded: Arc<Loaded>) {
