@@ -17,6 +17,13 @@ const COMMANDS: &[(&str, i32)] = &[
     ("check", FINDINGS),
     ("check good.s built.co", FINDINGS),
     ("check --fix --change-meaning", FINDINGS),
+    ("test", FINDINGS),
+    ("test good.s hazard.s", CLEAN),
+    ("emulate broken.s --grid 1 --block 64", FAILURE),
+    (
+        "emulate built.co --kernel good --grid 1 --block 64 --arg u64:0 --arg u64:0 --arg u32:1",
+        FINDINGS,
+    ),
     ("build --out out", FINDINGS),
     ("build good.s hazard.s --out out --embed all.cpp -g", CLEAN),
     ("build --out out --retarget --arch gfx950", FINDINGS),

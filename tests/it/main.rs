@@ -34,6 +34,7 @@ mod numeric_branches;
 mod outputs;
 mod project;
 mod renaming;
+mod running;
 mod settings;
 mod snapshots;
 mod tabs;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::assert_snapshot;
 use crate::project::{DEMO, Project, kernel};
+use crate::running::{Launch, kernel_with_arguments, sanitizer, verdicts};
 
 /// A rule, and the replacement in the clean kernel that raises it.
 struct Case {
@@ -123,6 +124,18 @@ const WITH_TESTS_OF_THEIR_OWN: &[&str] = &[
     "bundle-hash",
     "bundle-label",
     "missing-kernel",
+    "wrong-result",
+    "stray-write",
+];
+
+const IN_A_RUN: &[(&str, sanitizer::Case)] = &[
+    ("lds-race", sanitizer::REUSED_SLOT),
+    ("missed-barrier", sanitizer::SKIPPED_BARRIER),
+    ("out-of-bounds", sanitizer::LOOP_WITHOUT_TAIL),
+    ("uninitialized-value", sanitizer::UNWRITTEN_REGISTER),
+    ("never-ends", sanitizer::ENDLESS_LOOP),
+    ("trap", sanitizer::ABORT),
+    ("not-run", sanitizer::LACKING_INSTRUCTION),
 ];
 
 fn edited(text: &str, case: &Case) -> String {
@@ -147,7 +160,7 @@ fn assert_rule(rule: &str, project: &Project, arguments: &[&str]) {
 
     let mut text = String::new();
     // What the other commands print for people is mostly not about the finding.
-    if arguments[0] == "check" {
+    if ["check", "test", "emulate"].contains(&arguments[0]) {
         text += &project.run(arguments).stdout;
     }
     text += &serde_json::to_string_pretty(&own).unwrap();
@@ -249,6 +262,24 @@ fn findings_in_built_files() {
 }
 
 #[test]
+fn findings_of_the_emulator() {
+    for (rule, case) in IN_A_RUN {
+        let project = Project::new();
+        let line = Launch::default().prepare(&project, &kernel_with_arguments("gfx942", case.body));
+        assert_rule(rule, &project, &line.split(' ').collect::<Vec<_>>());
+    }
+    let project = verdicts::project_with(&verdicts::ANY_K);
+    assert_rule("wrong-result", &project, &["test", "--size", "8,3,1,16"]);
+    let project = verdicts::project_with(&verdicts::STORE_TO_C);
+    let line = "test --size 4,1,1,32";
+    assert_rule(
+        "stray-write",
+        &project,
+        &line.split(' ').collect::<Vec<_>>(),
+    );
+}
+
+#[test]
 fn no_rule_is_left_out() {
     let listed = Project::new().json(&["explain"]).each("rules", "name");
     let known: BTreeSet<&str> = listed.iter().map(|name| name.as_str().unwrap()).collect();
@@ -256,5 +287,6 @@ fn no_rule_is_left_out() {
     for case in CHECKED.iter().chain(HINTED).chain(IN_A_GEMM) {
         covered.insert(case.rule);
     }
+    covered.extend(IN_A_RUN.iter().map(|(rule, _)| rule));
     assert_eq!(known, covered);
 }
