@@ -362,7 +362,9 @@ impl<'a> Reader<'a> {
     /// A key of the config has its own value, and others where the host can pass others.
     fn config_choices(&mut self, knob: Knob, spec: &Spec) -> Result<Vec<f64>> {
         let key = knob.name();
+        // With `GlobalSplitU: 0` the generator leaves out the code for a split.
         let can_split = self.is_on("SupportUserGSU")
+            && self.is_on("GlobalSplitU")
             && spec.stream_k == 0
             && (spec.reduction != Reduction::Atomics || has_plain_epilogue(spec));
         if knob == Knob::GlobalSplitU
