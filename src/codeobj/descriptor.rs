@@ -65,6 +65,11 @@ impl Descriptor {
         self.bits(RSRC1, 12, 8)
     }
 
+    /// The bit means this only on the families that have an IEEE mode.
+    pub fn is_in_ieee_mode(&self) -> bool {
+        self.is_set(RSRC1, 23)
+    }
+
     /// Whether a narrow float that overflows becomes the largest one, and not infinite.
     pub fn saturates_narrow_floats(&self) -> bool {
         self.is_set(RSRC1, 26)

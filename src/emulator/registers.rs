@@ -49,6 +49,7 @@ pub fn blend(target: &mut Lanes, values: &Lanes, mask: u64) {
 pub struct Mode(pub u32);
 
 impl Mode {
+    pub const IEEE: u32 = 1 << 9;
     pub const SATURATES_NARROW_FLOATS: u32 = 1 << 23;
     /// These bits are zero for rounding to the nearest even value.
     const ROUNDING: u32 = 0xf;
@@ -84,6 +85,11 @@ impl Mode {
 
     pub fn flushes_results(self, number: Number) -> bool {
         self.denormal_bits(number) & 2 == 0
+    }
+
+    /// The hardware ignores `omod` in IEEE mode, and where denormal results are kept.
+    pub fn applies_omod(self, number: Number) -> bool {
+        self.0 & Self::IEEE == 0 && self.flushes_results(number)
     }
 
     pub fn saturates_narrow_floats(self) -> bool {

@@ -120,6 +120,11 @@ pub fn waves(dispatch: Dispatch<'_>, group: [u32; 3]) -> Vec<Wave> {
         if executable.descriptor.saturates_narrow_floats() {
             initial.file.mode.0 |= Mode::SATURATES_NARROW_FLOATS;
         }
+        if executable.program.family.has(Feature::IeeeMode)
+            && executable.descriptor.is_in_ieee_mode()
+        {
+            initial.file.mode.0 |= Mode::IEEE;
+        }
         set_scalars(&mut initial, dispatch, group, number, count);
         set_work_item_ids(&mut initial, dispatch, number);
         waves.push(Wave::new(

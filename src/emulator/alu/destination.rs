@@ -60,7 +60,7 @@ impl Slot {
     }
 
     #[inline(always)]
-    fn modified(&self, value: u64) -> u64 {
+    fn modified(&self, value: u64, mode: Mode) -> u64 {
         if !self.number.is_float() {
             let (least, most) = self.number.range();
             return if self.clamps {
@@ -69,7 +69,10 @@ impl Slot {
                 value
             };
         }
-        let scaled = f64::from_bits(value) * power_of_two(self.omod.into());
+        let mut scaled = f64::from_bits(value);
+        if mode.applies_omod(self.number) {
+            scaled *= power_of_two(self.omod.into());
+        }
         if !self.clamps {
             return scaled.to_bits();
         }
@@ -94,7 +97,7 @@ impl Slot {
             update_each(
                 values,
                 #[inline(always)]
-                |value| self.modified(value),
+                |value| self.modified(value, mode),
             );
         }
         if mode.flushes_results(self.number) {
@@ -123,7 +126,7 @@ impl Slot {
 
     fn encode_one(&self, mut value: u64, mode: Mode) -> u64 {
         if self.has_modifiers() {
-            value = self.modified(value);
+            value = self.modified(value, mode);
         }
         if !self.number.is_float() {
             return value;

@@ -84,12 +84,12 @@ pub fn scaled_operand(number: Number) -> Function {
     })
 }
 
-/// Whether the scaling changes the quotient.
+/// Whether the scaling changes the quotient. With a zero operand it gives NaN, which does too.
 pub fn scales_quotient(number: Number) -> Function {
     let limits = Limits::of(number);
     ternary(move |_: f64, denominator: f64, numerator: f64| {
         let scaling = Scaling::of(denominator, numerator, limits);
-        denominator != 0.0 && numerator != 0.0 && scaling.denominator != scaling.numerator
+        denominator == 0.0 || numerator == 0.0 || scaling.denominator != scaling.numerator
     })
 }
 
@@ -116,10 +116,12 @@ pub fn fix_up() -> Function {
             return exact;
         }
         // The steps before give NaN only where the quotient overflows or underflows.
-        if quotient.is_nan() {
+        if !quotient.is_nan() {
+            quotient.copysign(exact)
+        } else if exact.abs() < 1.0 {
             exact
         } else {
-            quotient.copysign(exact)
+            f64::INFINITY.copysign(exact)
         }
     })
 }

@@ -1,7 +1,7 @@
 //! Moves between lanes, and the modifiers of vector instructions.
 
-use super::default_lanes;
 use super::rows::{Lane, Table, signed};
+use super::{Launch, default_lanes, kernel_with_arguments};
 use crate::code::{ALL, CDNA};
 
 /// v4 gets the v8 of the lane that `source` gives. A lane without a source keeps its v4.
@@ -252,5 +252,20 @@ fn modifiers() {
             );
         }
         table.assert();
+    }
+}
+
+/// LLVM folds a factor into `omod` only under these conditions, for this reason.
+#[test]
+fn omod_counts_only_without_ieee_mode_and_denormals() {
+    for (ieee_mode, denormals, wanted) in [(0, 0, 6.0_f32), (1, 0, 3.0), (0, 3, 3.0)] {
+        let body = format!(
+            ".amdhsa_ieee_mode {ieee_mode}
+            .amdhsa_float_denorm_mode_32 {denormals}
+            v_add_f32 v2, 1.0, 2.0 mul:2
+            global_store_dword v1, v2, s[6:7]"
+        );
+        let result = Launch::default().result(&kernel_with_arguments("gfx942", &body), "");
+        assert_eq!(result[0], wanted.to_bits(), "{body}");
     }
 }
