@@ -8,6 +8,9 @@ use super::trial::Symptom;
 /// This many lengths from the failing one up are tried, which is two of the widest vectors.
 const NEIGHBOURS: u64 = 32;
 
+/// These settings only reorder the work, and these values turn that off.
+const REORDERINGS: [(Knob, f64); 2] = [(Knob::StaggerU, 0.0), (Knob::WorkGroupMapping, 1.0)];
+
 struct Probe {
     length: u64,
     fails: bool,
@@ -40,6 +43,13 @@ impl Tester<'_> {
                 "this case passes without {}",
                 needed.join(", or without ")
             ));
+        }
+        for (knob, off) in REORDERINGS {
+            let choices = &self.spec.choices[knob];
+            let is_on_by_default = case.knobs[knob] == choices[0] && choices[1..].contains(&off);
+            if is_on_by_default && self.probe(&[case.with_knob(knob, off)], symptom)[0].is_none() {
+                patterns.push(format!("this case passes with {}", knob.setting(off)));
+            }
         }
         patterns
     }
