@@ -98,7 +98,7 @@ impl Mode {
 }
 
 #[derive(Clone)]
-#[repr(align(32))]
+#[repr(align(64))]
 struct Aligned(Lanes);
 
 /// Registers are known by their [`Registers::number`].

@@ -11,7 +11,7 @@ use super::fields::Role;
 use super::knob::Knob;
 use super::operands::Operands;
 use super::spec::Spec;
-use super::tensor::Position;
+use super::tensor::{Position, Tensor};
 use crate::emulator::{Buffer, Memory, Number, Rounding, UNWRITTEN};
 
 /// A map has at most this many characters across, and lines down.
@@ -52,6 +52,17 @@ pub struct Reference<'a> {
     gemm: &'a Operands,
     activation: Activation,
     output: &'a Buffer,
+    c: &'a Tensor,
+    d: &'a Tensor,
+    /// This includes the scale of C. It is zero where raw sums are compared.
+    beta: f64,
+    result_scale: f64,
+}
+
+#[derive(Clone, Copy)]
+struct Term {
+    factor: f64,
+    addend: f64,
 }
 
 /// Which elements of one batch are wrong, column by column.
@@ -64,13 +75,22 @@ impl<'a> Reference<'a> {
         } else {
             gemm.address(Role::D)
         };
-        Self {
+        let mut reference = Self {
             spec,
             case,
             gemm,
             activation: case.activation(),
             output: memory.buffer(address),
+            c: gemm.matrix(Role::C),
+            d: gemm.matrix(Role::D),
+            beta: 0.0,
+            result_scale: 1.0,
+        };
+        if gemm.slices.is_none() {
+            reference.beta = case.knobs[Knob::Beta] * reference.factor(Role::ScaleC, 0, 0, 1.0);
+            reference.result_scale = reference.factor(Role::ScaleD, 0, 0, 1.0);
         }
+        reference
     }
 
     /// The value of a vector or a scalar at an index, or `absent`.
@@ -88,35 +108,37 @@ impl<'a> Reference<'a> {
         }
     }
 
+    /// What the epilogue does to a row, if `input` is 0, or to a column.
+    fn term(&self, input: usize, index: u64, batch: u64) -> Term {
+        let scale = self.factor([Role::ScaleA, Role::ScaleB][input], index, 0, 1.0);
+        let mut term = Term {
+            factor: scale,
+            addend: 0.0,
+        };
+        if self.gemm.slices.is_some() {
+            // The slices hold raw sums. Only an input that is narrowed has been scaled before.
+            if self.spec.inputs[input].bits() <= self.spec.multiplied_bits {
+                term.factor = 1.0;
+            }
+        } else if input == usize::from(self.case.is_on(Knob::FactorDim)) {
+            term.factor *= self.case.knobs[Knob::Alpha];
+            term.factor *= self.factor(Role::AlphaVector, index, 0, 1.0);
+            term.addend = self.factor(Role::Bias, index, batch, 0.0);
+        }
+        term
+    }
+
     /// The value before the activation, from the sum of the products.
     #[inline]
-    fn linear(&self, position: Position, sum: f64) -> f64 {
-        let Position { row, column, batch } = position;
-        let scales = [
-            self.factor(Role::ScaleA, row, 0, 1.0),
-            self.factor(Role::ScaleB, column, 0, 1.0),
-        ];
-        if self.gemm.slices.is_some() {
-            let is_scaled_first =
-                |input: &usize| self.spec.inputs[*input].bits() > self.spec.multiplied_bits;
-            return sum
-                * (0..2)
-                    .filter(is_scaled_first)
-                    .map(|input| scales[input])
-                    .product::<f64>();
-        }
-        let index = if self.case.is_on(Knob::FactorDim) {
-            column
-        } else {
-            row
-        };
-        let alpha = self.case.knobs[Knob::Alpha]
-            * scales[0]
-            * scales[1]
-            * self.factor(Role::AlphaVector, index, 0, 1.0);
-        let beta = self.case.knobs[Knob::Beta] * self.factor(Role::ScaleC, 0, 0, 1.0);
-        let c = f64::from(self.gemm.matrix(Role::C).value(position));
-        alpha * sum + beta * c + self.factor(Role::Bias, index, batch, 0.0)
+    fn linear(&self, position: Position, row: Term, column: Term, sum: f64) -> f64 {
+        let c = f64::from(self.c.value(position));
+        row.factor * column.factor * sum + self.beta * c + row.addend + column.addend
+    }
+
+    fn linear_at(&self, position: Position) -> f64 {
+        let row = self.term(0, position.row, position.batch);
+        let column = self.term(1, position.column, position.batch);
+        self.linear(position, row, column, self.sum_at(position))
     }
 
     /// Kernels keep results of 8 bits within their range.
@@ -133,11 +155,11 @@ impl<'a> Reference<'a> {
 
     #[inline]
     fn finished(&self, linear: f64) -> f64 {
-        self.activation.apply(linear) * self.factor(Role::ScaleD, 0, 0, 1.0)
+        self.activation.apply(linear) * self.result_scale
     }
 
-    fn expected(&self, position: Position, sum: f64) -> f64 {
-        let linear = self.linear(position, sum);
+    fn expected(&self, position: Position) -> f64 {
+        let linear = self.linear_at(position);
         if self.gemm.slices.is_some() {
             linear
         } else {
@@ -146,9 +168,7 @@ impl<'a> Reference<'a> {
     }
 
     #[inline]
-    fn is_right(&self, position: Position, sum: f64) -> bool {
-        let got = self.got(position);
-        let linear = self.linear(position, sum);
+    fn is_right(&self, got: f64, linear: f64) -> bool {
         if self.gemm.slices.is_some() {
             return got == linear;
         }
@@ -186,8 +206,7 @@ impl<'a> Reference<'a> {
     #[inline]
     fn got(&self, position: Position) -> f64 {
         let Some(slices) = &self.gemm.slices else {
-            let d = self.gemm.matrix(Role::D);
-            return self.element(d.number, d.offset_of(position));
+            return self.element(self.d.number, self.d.offset_of(position));
         };
         let in_part = |part| Position {
             batch: part * self.gemm.size.batch + position.batch,
@@ -247,26 +266,33 @@ impl<'a> Reference<'a> {
     }
 
     fn verdicts(&self, batch: u64) -> Verdicts {
-        let d = self.gemm.matrix(Role::D);
-        let rows = d.rows as usize;
+        let rows = self.d.rows as usize;
         let sums = self.sums(batch);
+        let row_terms: Vec<Term> = (0..self.d.rows)
+            .map(|row| self.term(0, row, batch))
+            .collect();
+        let skips_products = self.skips_products();
         let mut wrong = vec![false; sums.len()];
         let columns = wrong
             .par_chunks_mut(rows)
             .zip(sums.par_chunks(rows))
             .enumerate();
         columns
-            .with_min_len(d.columns_per_thread())
+            .with_min_len(self.d.columns_per_thread())
             .for_each(|(column, (wrong, sums))| {
-                for ((row, wrong), &sum) in (0..).zip(wrong).zip(sums) {
+                let column_term = self.term(1, column as u64, batch);
+                for row in 0..rows {
                     let position = Position {
-                        row,
+                        row: row as u64,
                         column: column as u64,
                         batch,
                     };
-                    let is_accepted = self.is_right(position, sum.into())
-                        || (self.skips_products() && self.got(position).is_finite());
-                    *wrong = !is_accepted;
+                    let got = self.got(position);
+                    let linear =
+                        self.linear(position, row_terms[row], column_term, sums[row].into());
+                    let is_accepted =
+                        self.is_right(got, linear) || (skips_products && got.is_finite());
+                    wrong[row] = !is_accepted;
                 }
             });
         wrong
@@ -314,7 +340,7 @@ impl<'a> Reference<'a> {
             .collect();
         let wrong: Vec<&Position> = positions
             .par_iter()
-            .filter(|&&position| !self.is_right(position, self.sum_at(position)))
+            .filter(|&&position| !self.is_right(self.got(position), self.linear_at(position)))
             .collect();
         Some(Mismatch {
             wrong: wrong.len() as u64,
@@ -342,7 +368,7 @@ impl<'a> Reference<'a> {
             } else {
                 (got as f32).to_string()
             },
-            expected: (self.expected(position, self.sum_at(position)) as f32).to_string(),
+            expected: (self.expected(position) as f32).to_string(),
             is_raw_sum: self.gemm.slices.is_some(),
             address: start + tensor.offset_of(position),
             map: Vec::new(),

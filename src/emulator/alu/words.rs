@@ -42,7 +42,7 @@ pub struct WordAlu {
     pub has_floats: bool,
 }
 
-#[repr(align(32))]
+#[repr(align(64))]
 pub struct WordBuffers {
     sources: [Lanes; MAX_SOURCES],
     results: [Lanes; MAX_ASSIGNMENTS],
