@@ -173,7 +173,7 @@ fn run(
         address,
     } in arrays
     {
-        array.bytes = memory.buffer(address).held_bytes().to_vec();
+        array.bytes = memory.take_bytes(address);
         results.push((path, array));
     }
     Ok(Emulated {

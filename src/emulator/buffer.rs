@@ -109,6 +109,13 @@ impl Buffer {
         }
     }
 
+    pub(super) fn take_bytes(&mut self) -> Vec<u8> {
+        match &mut self.content {
+            Content::Held(bytes) => std::mem::take(bytes),
+            Content::OnDemand { .. } => Vec::new(),
+        }
+    }
+
     /// Lists the bytes that were written to a buffer that is made on demand.
     pub fn written_offsets(&self) -> Vec<u64> {
         match &self.content {

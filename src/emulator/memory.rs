@@ -63,6 +63,11 @@ impl Memory {
         &self.buffers[region_of(address)]
     }
 
+    /// Empties the buffer that [`Self::add`] put at an address.
+    pub fn take_bytes(&mut self, address: u64) -> Vec<u8> {
+        self.buffers[region_of(address)].take_bytes()
+    }
+
     /// Returns the region and the offset in its buffer.
     fn locate(&self, address: u64, size: usize) -> Result<(usize, u64), Stray> {
         let region = region_of(address);

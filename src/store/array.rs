@@ -1,11 +1,15 @@
 //! NumPy's `.npy` files, whose elements are taken as plain bytes.
 
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use npyz::{DType, Endianness, NpyHeader};
 
-use super::files::{describe, read, write_atomically};
+use super::files::{describe, read_up_to, replace_with};
+
+/// Offsets overflow at 2 and at 4 GiB, and a buffer must be able to reach well past both.
+const MAX_SIZE: u64 = 16 << 30;
 
 pub struct Array {
     /// It is written back as it was read, which keeps the type and the shape.
@@ -15,7 +19,7 @@ pub struct Array {
 
 impl Array {
     pub fn read(path: &Path) -> Result<Self> {
-        let file = read(path).map_err(|error| anyhow::anyhow!(describe(&error)))?;
+        let file = read_up_to(path, MAX_SIZE).map_err(|error| anyhow::anyhow!(describe(&error)))?;
         Self::parse(file)
     }
 
@@ -44,15 +48,18 @@ impl Array {
             data.len(),
             header.shape()
         );
-        let bytes = file.split_off(file.len() - data.len());
-        file.shrink_to_fit();
+        let header_size = file.len() - data.len();
+        let header = file.drain(..header_size).collect();
         Ok(Self {
-            header: file,
-            bytes,
+            header,
+            bytes: file,
         })
     }
 
     pub fn write(&self, path: &Path) -> std::io::Result<()> {
-        write_atomically(path, &[&self.header[..], &self.bytes].concat())
+        replace_with(path, |file| {
+            file.write_all(&self.header)?;
+            file.write_all(&self.bytes)
+        })
     }
 }

@@ -39,32 +39,38 @@ pub fn entries_of(folder: &Path) -> Vec<PathBuf> {
 }
 
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let (mut file, size) = open(path)?;
-    let mut bytes = Vec::with_capacity(size + 1);
+    read_up_to(path, MAX_FILE_SIZE)
+}
+
+/// Refuses a file of more than `limit` bytes.
+pub fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let (mut file, size) = open(path, limit)?;
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size + 1)?;
     file.read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
 /// Hashes what [`read`] would return, without holding it in memory.
 pub fn hash(path: &Path) -> Option<Key> {
-    let (file, _) = open(path).ok()?;
+    let (file, _) = open(path, MAX_FILE_SIZE).ok()?;
     Key::of_stream(file).ok()
 }
 
 /// Opens a regular file, and returns its size too. A pipe or a device would never end.
-fn open(path: &Path) -> io::Result<(io::Take<File>, usize)> {
+fn open(path: &Path, limit: u64) -> io::Result<(io::Take<File>, usize)> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    if metadata.len() > MAX_FILE_SIZE {
+    if metadata.len() > limit {
         let size = byte_size(metadata.len());
-        let limit = byte_size(MAX_FILE_SIZE);
+        let limit = byte_size(limit);
         return Err(io::Error::other(format!(
             "it has {size}, and the limit is {limit}"
         )));
     }
-    let file = File::open(path)?.take(MAX_FILE_SIZE);
+    let file = File::open(path)?.take(limit);
     Ok((file, metadata.len() as usize))
 }
 
