@@ -114,13 +114,10 @@ impl MatrixProduct {
         }
         for (tile, sums) in self.tiles.iter().zip(&workspace.sums) {
             for (row, sums) in sums.iter().enumerate() {
+                // A copy cannot overlap the register, which lets it move as one vector.
+                let words = sums.map(f32::to_bits);
                 let register = file.vector_mut(self.first_result_register + tile.elements[row]);
-                for (word, sum) in register[tile.lanes[row]..][..TILE_COLUMNS]
-                    .iter_mut()
-                    .zip(sums)
-                {
-                    *word = sum.to_bits();
-                }
+                register[tile.lanes[row]..][..TILE_COLUMNS].copy_from_slice(&words);
             }
         }
     }
