@@ -12,6 +12,8 @@ use support::{Sample, json, name_of, percentile, time};
 
 const ROUNDS: usize = 7;
 const SIDE: usize = 2048;
+/// A launch of this size is about 1/500 of the work, so its time is that of assembling.
+const SMALL_SIDE: usize = 256;
 
 /// Takes a bf16 kernel of the largest tile, which is what a problem of this size would get.
 fn kernel_of(sample: &Sample) -> &Path {
@@ -33,12 +35,11 @@ fn kernel_of(sample: &Sample) -> &Path {
     chosen
 }
 
-/// The time is the whole command's, with assembling, the reference and the comparison.
-fn time_test(sample: &Sample, kernel: &Path, flags: &[&str]) -> Duration {
+fn time_test(sample: &Sample, kernel: &Path, side: usize, flags: &[&str]) -> Duration {
     let mut command = sample.wavebench();
     command.args(["test", "--no-cache", "--jobs", "1", "--size"]);
     command
-        .arg(format!("{SIDE},{SIDE},1,{SIDE}"))
+        .arg(format!("{side},{side},1,{side}"))
         .arg(kernel)
         .args(flags);
     time(|| assert_eq!(json(&mut command)["kernels"][0]["status"], "pass"))
@@ -49,23 +50,30 @@ fn main() {
     let kernel = kernel_of(&sample);
     let matrix = Array2::from_shape_fn((SIDE, SIDE), |(row, column)| (row ^ column) as f32);
     let mut gemm = Vec::new();
+    let mut small = Vec::new();
     let mut sanitized = Vec::new();
     let mut plain = Vec::new();
     for _ in 0..ROUNDS {
         gemm.push(time(|| black_box(matrix.dot(&matrix))));
-        sanitized.push(time_test(&sample, kernel, &[]));
-        plain.push(time_test(&sample, kernel, &["--no-sanitize"]));
+        small.push(time_test(&sample, kernel, SMALL_SIDE, &[]));
+        sanitized.push(time_test(&sample, kernel, SIDE, &[]));
+        plain.push(time_test(&sample, kernel, SIDE, &["--no-sanitize"]));
     }
+    let [gemm, small, sanitized, plain] =
+        [gemm, small, sanitized, plain].map(|mut rounds| percentile(&mut rounds, 50));
 
+    // The test's reference is the same f32 GEMM.
+    let emulating = |whole: Duration| whole.saturating_sub(small + gemm);
     println!("{}", name_of(kernel));
-    let baseline = percentile(&mut gemm, 50);
-    for (name, mut rounds) in [
+    for (name, time) in [
         ("an f32 GEMM", gemm),
+        ("test at a small size", small),
         ("test", sanitized),
+        ("  less the first two", emulating(sanitized)),
         ("test --no-sanitize", plain),
+        ("  less the first two", emulating(plain)),
     ] {
-        let median = percentile(&mut rounds, 50);
-        let ratio = median.div_duration_f64(baseline);
-        println!("{name:20}{median:>10.1?}{ratio:8.2} times as long");
+        let ratio = time.div_duration_f64(gemm);
+        println!("{name:24}{time:>10.1?}{ratio:8.2} times as long");
     }
 }
