@@ -55,7 +55,7 @@ fn map_lines(mismatch: &Mismatch) -> Vec<String> {
     }
     let [rows, columns] = mismatch.map_cell;
     let mut lines = vec![format!(
-        "M goes down and N across, {rows}x{columns} elements to a cell: # all wrong, x some, . none"
+        "M goes down and N across, in cells of {rows}x{columns}: # all wrong, x some, . none"
     )];
     for (index, row) in (0..).zip(&mismatch.map) {
         lines.push(format!("{:>6} {row}", index * rows));
