@@ -79,6 +79,8 @@ impl Instruction {
         let mnemonic = Self::mnemonic_of(name);
         let opcode = Opcode::named(mnemonic);
         let (operands, modifiers) = operand::split(rest);
+        // LLVM gives the short form of a comparison no suffix.
+        let is_dpp = name.ends_with("_dpp") || modifiers.dpp != Default::default();
         let mut instruction = Self {
             text: String::new(),
             mnemonic: mnemonic.to_owned(),
@@ -93,7 +95,7 @@ impl Instruction {
             reads: RegisterSet::default(),
             writes: RegisterSet::default(),
             merges: false,
-            is_dpp: name.ends_with("_dpp"),
+            is_dpp,
             matrix: None,
             counts: Vec::new(),
             waits: Vec::new(),

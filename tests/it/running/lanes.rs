@@ -70,6 +70,17 @@ fn dpp() {
             add_dpp(rows, "row_newbcast:9", |lane| Some(lane & !15 | 9));
         } else {
             add_dpp(rows, "row_share:9", |lane| Some(lane & !15 | 9));
+            let vcc = if rows.inputs.len() == 32 {
+                "vcc_lo"
+            } else {
+                "vcc"
+            };
+            let compare =
+                format!("v_cmp_lt_u32 {vcc}, v8, v12 row_mirror\nv_cndmask_b32 v4, 0, 1, {vcc}");
+            rows.add(&compare, |lane, all| {
+                let is_less = (all[lane ^ 15].data as u32) < all[lane].cell as u32;
+                all[lane].with_result(is_less.into(), 32)
+            });
             add_dpp(rows, "row_xmask:6", |lane| Some(lane ^ 6));
             add_dpp(rows, "dpp8:[7,6,5,4,3,2,1,0]", |lane| Some(lane ^ 7));
         }
