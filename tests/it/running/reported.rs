@@ -51,15 +51,30 @@ fn a_loop_without_a_tail() {
     assert!(rules_of(&project, "tail_unasserted_ok", 64, 4).is_empty());
 }
 
-/// It needs 3 GiB of memory, which is too much to ask of every `cargo test`.
+/// The wrong offset stays within the buffer, so only the result shows it. This needs 3 GiB of
+/// memory, which is too much to ask of every `cargo test`.
 #[cfg(feature = "external-tests")]
 #[test]
 fn an_offset_that_overflows_against_a_buffer_of_3_gib() {
-    let first_row = 1 << 23;
-    let project = project_with("mul24_offset", (u64::from(first_row) + 64) * 384);
-    assert_eq!(
-        rules_of(&project, "mul24_offset", 64, first_row),
-        ["out-of-bounds"]
-    );
-    assert!(rules_of(&project, "mul24_offset_ok", 64, first_row).is_empty());
+    use std::io::Write;
+
+    let first_row: u64 = 1 << 23;
+    let last_rows = [7; 64 * 384];
+    let project = project_with("mul24_offset", first_row * 384 + last_rows.len() as u64);
+    let mut src = std::fs::File::options()
+        .append(true)
+        .open(project.path("src.npy"))
+        .unwrap();
+    src.set_len(src.metadata().unwrap().len() - last_rows.len() as u64)
+        .unwrap();
+    src.write_all(&last_rows).unwrap();
+    for (name, wanted) in [("mul24_offset", 0), ("mul24_offset_ok", 0x0707_0707)] {
+        let line = format!(
+            "emulate {name}.s --grid 1 --block 64 --arg src.npy --arg dst.npy \
+             --arg u32:{first_row} --save out"
+        );
+        run_line(&project, &line).exits(0);
+        let result = super::words_of_npy(&project.read("out/dst.npy"));
+        assert_eq!(result[..64], [wanted; 64], "{name}");
+    }
 }
