@@ -57,8 +57,9 @@ impl Instruction {
             None => Self::single(code, family, wave_size),
         };
         // The disassembler prints what it can of a word with an illegal operand, and says so in a
-        // comment.
-        if text.is_empty() || remark.to_ascii_lowercase().contains("invalid") {
+        // comment. It does the same for a pattern of DPP that the target does not support.
+        let remark = remark.to_ascii_lowercase();
+        if text.is_empty() || remark.contains("invalid") || remark.contains("support") {
             instruction.class = Class::Invalid;
         }
         instruction.control = Control::of(&instruction, encoding);

@@ -179,6 +179,14 @@ pub const LACKING_INSTRUCTION: Case = Case {
     mended: "v_fma_f32",
 };
 
+/// This is a comparison with `row_bcast:15`, which RDNA lacks. The twin has `row_mirror`.
+const ILLEGAL_DPP: Case = Case {
+    targets: &["gfx1100"],
+    body: ".long 0x7c9400fa, 0xff094200 // <- error invalid-instruction: no instruction",
+    faulty: "0xff094200",
+    mended: "0xff094000",
+};
+
 fn mismatch_of(target: &str, body: &str) -> Option<String> {
     let project = Project::new();
     let kernel = kernel_with_arguments(target, body);
@@ -236,6 +244,7 @@ fn runs_that_stop() {
         ENDLESS_LOOP,
         UNSIGNALLED_BARRIER,
         ABORT,
+        ILLEGAL_DPP,
         LACKING_INSTRUCTION,
     ]);
 }
