@@ -1,13 +1,15 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
-use indicatif::{ProgressBar, ProgressStyle};
+use anyhow::Result;
 use serde_json::json;
 
 use super::arguments::Tools;
 use super::findings::{Format, print_findings};
-use super::{Status, kernels_of, kernels_of_checkout, none_selected, tell, tell_error};
+use super::{
+    Status, kernels_of, kernels_of_checkout, leave_checkout, none_selected, progress_bar, tell,
+    tell_error,
+};
 use crate::diagnostic::{Diagnostic, Tally};
 use crate::driver::{Fixes, GitCheckout, is_built};
 use crate::report;
@@ -147,10 +149,7 @@ async fn check_index(arguments: &Arguments) -> Result<Checked> {
         });
     }
     let checked = check_checkout(arguments, &checkout).await;
-    for note in checkout.notes() {
-        tell(&format!("note: {note}"));
-    }
-    checked.map_err(|error| anyhow!(checkout.without_scratch_folder(&format!("{error:#}"))))
+    leave_checkout(&checkout, checked)
 }
 
 async fn check_checkout(arguments: &Arguments, checkout: &GitCheckout) -> Result<Checked> {
@@ -171,8 +170,7 @@ async fn check_with_progress(
     workspace: &Workspace,
     kernels: &[PathBuf],
 ) -> Result<Vec<Vec<Diagnostic>>> {
-    let style = ProgressStyle::with_template("checking {pos}/{len} {bar:30}")?;
-    let bar = ProgressBar::new(kernels.len() as u64).with_style(style);
+    let bar = progress_bar("checking", kernels.len())?;
     let ticker = bar.clone();
     let by_kernel = workspace
         .driver

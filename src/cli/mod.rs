@@ -26,6 +26,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, bail};
 use clap::Parser;
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::driver::GitCheckout;
 use crate::jobs::{GUARD_ARGUMENT, LIMITED_ARGUMENT, serve_as_guard, serve_as_limited};
@@ -171,6 +172,19 @@ fn kernels_of_checkout(
         status = Status::Failure;
     }
     Ok((catalogue.kernels, status))
+}
+
+/// Tells what the checkout has to say after the work, and keeps its folder out of an error.
+fn leave_checkout<T>(checkout: &GitCheckout, result: Result<T>) -> Result<T> {
+    for note in checkout.notes() {
+        tell(&format!("note: {note}"));
+    }
+    result.map_err(|error| anyhow!(checkout.without_scratch_folder(&format!("{error:#}"))))
+}
+
+fn progress_bar(verb: &str, kernels: usize) -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template(&format!("{verb} {{pos}}/{{len}} {{bar:30}}"))?;
+    Ok(ProgressBar::new(kernels as u64).with_style(style))
 }
 
 fn none_selected(workspace: &Workspace) -> anyhow::Error {

@@ -1,13 +1,15 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use clap::ValueEnum;
-use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::arguments::Tools;
 use super::findings::{self, print_findings};
-use super::{Status, kernels_of, kernels_of_checkout, none_selected, print, print_verbatim, tell};
+use super::{
+    Status, kernels_of, kernels_of_checkout, leave_checkout, none_selected, print, print_verbatim,
+    progress_bar, tell,
+};
 use crate::diagnostic::{Diagnostic, Tally};
 use crate::driver::GitCheckout;
 use crate::gemm::{self, Group, Override, Request, Verdict};
@@ -170,10 +172,7 @@ async fn test_index(arguments: &Arguments) -> Result<(Vec<Verdict>, Status)> {
         return Ok((Vec::new(), Status::Clean));
     }
     let tested = test_checkout(arguments, &checkout).await;
-    for note in checkout.notes() {
-        tell(&format!("note: {note}"));
-    }
-    tested.map_err(|error| anyhow!(checkout.without_scratch_folder(&format!("{error:#}"))))
+    leave_checkout(&checkout, tested)
 }
 
 async fn test_checkout(
@@ -210,8 +209,7 @@ async fn test_with_progress(
         is_thorough: arguments.thorough,
         sanitizes: !arguments.no_sanitize,
     };
-    let style = ProgressStyle::with_template("testing {pos}/{len} {bar:30}")?;
-    let bar = ProgressBar::new(kernels.len() as u64).with_style(style);
+    let bar = progress_bar("testing", kernels.len())?;
     let ticker = bar.clone();
     let verdicts = workspace
         .driver
