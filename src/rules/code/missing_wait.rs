@@ -78,25 +78,20 @@ impl<'a> EarlyUseJudge<'a> {
 
     pub fn finding(&self, load: usize, user: usize, registers: Registers) -> Diagnostic {
         let code = self.code;
-        let mut conflicts = self
+        let all = self
             .conflicts
-            .get_or_init(|| EarlyUses::of(&code.flow).conflicts)
-            .clone();
-        conflicts.retain(|conflict| conflict.user == user || conflict.load == load);
-        if conflicts.iter().any(|conflict| conflict.user == user) {
-            conflicts.retain(|conflict| conflict.user == user);
+            .get_or_init(|| EarlyUses::of(&code.flow).conflicts);
+        let mut conflicts: Vec<Conflict> = all
+            .iter()
+            .filter(|conflict| conflict.user == user)
+            .cloned()
+            .collect();
+        if conflicts.is_empty() {
+            conflicts.extend(all.iter().filter(|conflict| conflict.load == load).cloned());
         }
         let reason = why_all_may_work(code, &conflicts);
-        let how = if code.program[user].reads.overlaps(registers) {
-            "read"
-        } else {
-            "overwritten"
-        };
-        let mut message = format!(
-            "{registers} is {how} while it is still loading, by the {} at {}",
-            code.program[load].mnemonic,
-            code.place(load)
-        );
+        let is_read = code.program[user].reads.overlaps(registers);
+        let mut message = still_loading(code, registers, is_read, load);
         message += reason.unwrap_or_default();
         let mut finding = code.finding(&RULE, user, message);
         if reason.is_some() {
@@ -198,22 +193,24 @@ fn fill_different_halves(load: &Instruction, user: &Instruction) -> bool {
     are_half_loads && load.has(Trait::HighHalf) != user.has(Trait::HighHalf)
 }
 
+fn still_loading(code: &Code<'_>, registers: Registers, is_read: bool, load: usize) -> String {
+    let how = if is_read { "read" } else { "overwritten" };
+    format!(
+        "{registers} is {how} while it is still loading, by the {} at {}",
+        code.program[load].mnemonic,
+        code.place(load)
+    )
+}
+
 fn message(code: &Code<'_>, conflict: &Conflict, needed: &[(Counter, u8)]) -> String {
-    let how = if conflict.is_read {
-        "read"
-    } else {
-        "overwritten"
-    };
     let trip = if conflict.load >= conflict.user {
         ", on the loop's previous trip"
     } else {
         ""
     };
     format!(
-        "{} is {how} while it is still loading, by the {} at {}{trip}; it needs {}",
-        conflict.registers,
-        code.program[conflict.load].mnemonic,
-        code.place(conflict.load),
+        "{}{trip}; it needs {}",
+        still_loading(code, conflict.registers, conflict.is_read, conflict.load),
         Counter::waits_text(needed, code.family).join(", ")
     )
 }
