@@ -71,6 +71,11 @@ impl Argument {
         self.offset.saturating_add(self.size)
     }
 
+    /// The runtime fills a hidden argument, and not the caller.
+    pub fn is_hidden(&self) -> bool {
+        self.kind.starts_with("hidden_")
+    }
+
     pub fn label(&self) -> String {
         self.name
             .clone()

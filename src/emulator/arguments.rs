@@ -41,10 +41,6 @@ pub enum ArgumentError {
     TooFar(String),
 }
 
-fn is_hidden(argument: &Argument) -> bool {
-    argument.kind.starts_with("hidden_")
-}
-
 /// Sets `launch.arguments`. There must be one value for each argument that is not hidden. Without
 /// metadata, each value is aligned to its own size, as a compiler would place it.
 pub fn fill_arguments(
@@ -64,7 +60,7 @@ pub fn fill_arguments(
     let explicit: Vec<&Argument> = metadata
         .arguments
         .iter()
-        .filter(|argument| !is_hidden(argument))
+        .filter(|argument| !argument.is_hidden())
         .collect();
     if explicit.len() != values.len() {
         let names = explicit.iter().map(|argument| argument.label()).collect();
@@ -84,7 +80,7 @@ pub fn fill_arguments(
     for argument in metadata
         .arguments
         .iter()
-        .filter(|argument| is_hidden(argument))
+        .filter(|argument| argument.is_hidden())
     {
         let value = hidden_value(&argument.kind, launch).to_le_bytes();
         let field = &mut bytes[argument.offset as usize..argument.end() as usize];

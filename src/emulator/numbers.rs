@@ -248,6 +248,12 @@ impl Number {
         }
     }
 
+    /// The value that this type would hold.
+    #[inline(always)]
+    pub fn rounded(self, value: f64, rounding: Rounding) -> f64 {
+        self.decode(self.encode(value, rounding))
+    }
+
     /// An integer is rounded to the nearest even one, and kept within its range.
     #[inline(always)]
     pub fn encode(self, value: f64, rounding: Rounding) -> u64 {

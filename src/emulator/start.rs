@@ -19,6 +19,12 @@ const ARGUMENT_SLACK: usize = 4096;
 /// In a descriptor, these bits make each lane reach its own scratch memory.
 const SCRATCH_DESCRIPTOR: [u32; 4] = [0, 1 << 31, u32::MAX, 1 << 23];
 
+fn argument_bytes(launch: &Launch) -> Vec<u8> {
+    let mut bytes = launch.arguments.clone();
+    bytes.resize(bytes.len() + ARGUMENT_SLACK, UNWRITTEN);
+    bytes
+}
+
 pub fn place_in_memory(
     executable: &Executable<'_>,
     launch: &Launch,
@@ -31,11 +37,9 @@ pub fn place_in_memory(
         Writes::Nowhere,
     );
     let code = memory.add(code) + image.code_offset;
-    let mut bytes = launch.arguments.clone();
-    bytes.resize(bytes.len() + ARGUMENT_SLACK, UNWRITTEN);
     let arguments = memory.add(Buffer::new(
         "the kernel's arguments",
-        bytes,
+        argument_bytes(launch),
         Writes::Nowhere,
     ));
     let packet = dispatch_packet(executable, launch, arguments);
@@ -181,8 +185,7 @@ fn set_scalars(
 
 fn preloaded_words(dispatch: Dispatch<'_>) -> Vec<u32> {
     let preload = dispatch.executable.descriptor.preload();
-    let mut bytes = dispatch.launch.arguments.clone();
-    bytes.resize(bytes.len() + ARGUMENT_SLACK, UNWRITTEN);
+    let bytes = argument_bytes(dispatch.launch);
     let (words, _) = bytes.as_chunks();
     words
         .iter()

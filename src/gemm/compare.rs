@@ -150,7 +150,7 @@ impl<'a> Reference<'a> {
         } else {
             Rounding::Nearest
         };
-        number.decode(number.encode(value, rounding))
+        number.rounded(value, rounding)
     }
 
     #[inline]
@@ -328,7 +328,7 @@ impl<'a> Reference<'a> {
     /// Compares some of the elements that were stored, where only some work-groups ran. The first
     /// and the last element must be among them.
     pub fn compare_stored(&self, index: usize) -> Option<Mismatch> {
-        let d = self.gemm.matrix(Role::D);
+        let d = self.d;
         let mut offsets = self.output.written_offsets();
         offsets.retain(|offset| offset % d.element_size() == 0);
         let step = offsets.len() / MAX_SAMPLES + 1;
@@ -352,7 +352,7 @@ impl<'a> Reference<'a> {
     fn mismatch_at(&self, gemm: usize, position: Position) -> Mismatch {
         let (tensor, start) = match &self.gemm.slices {
             Some(slices) => (slices, self.gemm.workspace),
-            None => (self.gemm.matrix(Role::D), self.gemm.address(Role::D)),
+            None => (self.d, self.gemm.address(Role::D)),
         };
         let mut bytes = vec![0; tensor.element_size() as usize];
         self.output.read(tensor.offset_of(position), &mut bytes);

@@ -196,7 +196,7 @@ impl<'a> Reader<'a> {
             .iter()
             .flat_map(|metadata| &metadata.arguments);
         let mut names: Vec<String> = declared
-            .filter(|argument| !argument.kind.starts_with("hidden_"))
+            .filter(|argument| !argument.is_hidden())
             .map(|argument| argument.label())
             .collect();
         if !names.iter().any(|name| fields::names_a_size(name)) {

@@ -169,7 +169,7 @@ impl<'a> Tester<'a> {
     }
 
     fn try_all(&mut self, mut cases: Vec<Case>) -> Result<(), Settled> {
-        cases.retain(|case| self.launcher.refusal(case).is_none());
+        cases.retain(|case| self.can_run(case));
         for round in cases.chunks(ROUND) {
             for trial in self.launch_all(round) {
                 self.take_in(trial)?;

@@ -65,10 +65,6 @@ pub fn fused_single(a: f64, b: f64, c: f64) -> f64 {
     (a as f32).mul_add(b as f32, c as f32).into()
 }
 
-fn rounded(value: f64, number: Number) -> f64 {
-    number.decode(number.encode(value, Rounding::Nearest))
-}
-
 /// `number` is the type of the sources.
 pub fn function(opcode: &Opcode, number: Number) -> Option<Function> {
     let operation = opcode.operation;
@@ -97,9 +93,9 @@ fn with_zero_winning(operation: Operation) -> Option<Function> {
     let product = move |a: f64, b: f64| if has_zero(a, b) { 0.0 } else { a * b };
     Some(match operation {
         Operation::Multiply => binary(product),
-        Operation::MultiplyAdd => {
-            ternary(move |a, b, c: f64| rounded(product(a, b), Number::Single) + c)
-        }
+        Operation::MultiplyAdd => ternary(move |a, b, c: f64| {
+            Number::Single.rounded(product(a, b), Rounding::Nearest) + c
+        }),
         Operation::FusedMultiplyAdd => ternary(move |a, b, c| {
             if has_zero(a, b) {
                 c
@@ -116,7 +112,9 @@ fn arithmetic(operation: Operation, number: Number) -> Option<Function> {
         Operation::Add => binary(|a: f64, b: f64| a + b),
         Operation::Subtract => binary(|a: f64, b: f64| a - b),
         Operation::Multiply => binary(|a: f64, b: f64| a * b),
-        Operation::MultiplyAdd => ternary(move |a: f64, b: f64, c: f64| rounded(a * b, number) + c),
+        Operation::MultiplyAdd => {
+            ternary(move |a: f64, b: f64, c: f64| number.rounded(a * b, Rounding::Nearest) + c)
+        }
         Operation::FusedMultiplyAdd if number == Number::Single => ternary(fused_single),
         Operation::FusedMultiplyAdd => ternary(f64::mul_add),
         Operation::Ceiling => unary(f64::ceil),

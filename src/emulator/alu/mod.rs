@@ -19,7 +19,7 @@ mod vector;
 mod words;
 
 pub use floats::{maximum, minimum};
-pub use operands::scalar_source;
+pub use operands::{bit_of, scalar_source};
 pub use source::Source;
 
 use super::numbers::Number;

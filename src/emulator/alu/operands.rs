@@ -95,7 +95,7 @@ pub fn scalar_source(operand: &Operand, number: Number) -> Option<Source> {
     part_of(operand, number, 0, number.bits())
 }
 
-pub(super) fn bit_of(list: Option<BitList>, index: usize) -> bool {
+pub fn bit_of(list: Option<BitList>, index: usize) -> bool {
     list.is_some_and(|list| list.get(index))
 }
 

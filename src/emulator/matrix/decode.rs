@@ -3,9 +3,9 @@
 use super::factor::{Bits, Factor, MAX_ELEMENTS};
 use super::layout::Shape;
 use super::{Addend, MAX_TILES, MatrixProduct};
-use crate::emulator::alu::scalar_source;
+use crate::emulator::alu::{bit_of, scalar_source};
 use crate::emulator::numbers::{NarrowFloat, Number};
-use crate::isa::{BitList, Element, Family, Feature, Instruction, Operation, Trait};
+use crate::isa::{Element, Family, Feature, Instruction, Operation, Trait};
 
 /// `cbsz` and `blgp` choose among these for A and B.
 const CHOSEN_FORMATS: [NarrowFloat; 5] = [
@@ -19,10 +19,6 @@ const CHOSEN_FORMATS: [NarrowFloat; 5] = [
 const A: usize = 0;
 const B: usize = 1;
 const C: usize = 2;
-
-fn bit_of(list: Option<BitList>, index: usize) -> bool {
-    list.is_some_and(|list| list.get(index))
-}
 
 impl MatrixProduct {
     pub fn of(instruction: &Instruction, family: Family, wave_size: u32) -> Option<Self> {
