@@ -10,7 +10,7 @@ use super::prebuilt::{move_to_built_file, stand_in};
 use super::test::CancelOnDrop;
 use super::{Driver, is_built};
 use crate::diagnostic::{self, Diagnostic};
-use crate::emulator::{Buffer, Executable, Launch, Memory, Stop, Value, Writes, fill_arguments};
+use crate::emulator::{Buffer, Executable, Launch, Memory, Stop, Writes, fill_arguments};
 use crate::isa::Target;
 use crate::jobs::blocking;
 use crate::program::{Code, Decoded, Subject};
@@ -90,7 +90,7 @@ struct Placed {
 }
 
 /// Puts the inputs into memory. Returns the arguments' values, and the arrays among them.
-fn load_inputs(inputs: &[Input], memory: &mut Memory) -> Result<(Vec<Value>, Vec<Placed>)> {
+fn load_inputs(inputs: &[Input], memory: &mut Memory) -> Result<(Vec<Vec<u8>>, Vec<Placed>)> {
     ensure!(
         inputs.len() < Memory::MAX_BUFFERS,
         "a launch takes fewer than {} arguments",
@@ -101,13 +101,13 @@ fn load_inputs(inputs: &[Input], memory: &mut Memory) -> Result<(Vec<Value>, Vec
     for input in inputs {
         let path = match input {
             Input::Bytes(bytes) => {
-                values.push(Value::Bytes(bytes.clone()));
+                values.push(bytes.clone());
                 continue;
             }
             Input::Buffer(path) => path,
         };
         if let Some(known) = arrays.iter().find(|known| known.path == *path) {
-            values.push(Value::Address(known.address));
+            values.push(known.address.to_le_bytes().to_vec());
             continue;
         }
         let mut array =
@@ -123,7 +123,7 @@ fn load_inputs(inputs: &[Input], memory: &mut Memory) -> Result<(Vec<Value>, Vec
             array,
             address,
         });
-        values.push(Value::Address(address));
+        values.push(address.to_le_bytes().to_vec());
     }
     Ok((values, arrays))
 }

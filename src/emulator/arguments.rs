@@ -8,21 +8,6 @@ use crate::text::count;
 /// The runtimes allow 4 KiB of arguments. This leaves room for any that allows more.
 const MAX_ARGUMENT_BYTES: u64 = 1 << 20;
 
-#[derive(Clone, Debug)]
-pub enum Value {
-    Address(u64),
-    Bytes(Vec<u8>),
-}
-
-impl Value {
-    fn bytes(&self) -> Vec<u8> {
-        match self {
-            Self::Address(address) => address.to_le_bytes().to_vec(),
-            Self::Bytes(bytes) => bytes.clone(),
-        }
-    }
-}
-
 #[derive(Debug, thiserror::Error)]
 pub enum ArgumentError {
     #[error(
@@ -46,10 +31,10 @@ pub enum ArgumentError {
 pub fn fill_arguments(
     launch: &mut Launch,
     metadata: Option<&KernelMetadata>,
-    values: &[Value],
+    values: &[Vec<u8>],
 ) -> Result<(), ArgumentError> {
     let Some(metadata) = metadata else {
-        for bytes in values.iter().map(Value::bytes) {
+        for bytes in values {
             launch
                 .arguments
                 .resize(launch.arguments.len().next_multiple_of(bytes.len()), 0);
@@ -89,7 +74,6 @@ pub fn fill_arguments(
         }
     }
     for (argument, value) in explicit.into_iter().zip(values) {
-        let value = value.bytes();
         if value.len() as u64 != argument.size {
             return Err(ArgumentError::Size {
                 name: argument.label(),
@@ -97,7 +81,7 @@ pub fn fill_arguments(
                 given: value.len(),
             });
         }
-        bytes[argument.offset as usize..argument.end() as usize].copy_from_slice(&value);
+        bytes[argument.offset as usize..argument.end() as usize].copy_from_slice(value);
     }
     launch.arguments = bytes;
     Ok(())

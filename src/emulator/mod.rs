@@ -26,7 +26,7 @@ mod start;
 mod step;
 mod wave;
 
-pub use arguments::{Value, fill_arguments};
+pub use arguments::fill_arguments;
 pub use buffer::{Buffer, Extent, UNWRITTEN, Writes};
 pub use executable::Executable;
 pub use finding::{Fault, Finding, LdsUse, Race, Sink, Site, Stop, StopCause, Unwritten};
