@@ -77,7 +77,7 @@ impl Analysis {
         let blocks = Blocks::of(&code.flow);
         let demand = resources::demand_of(code);
         let resources = Resources::of(code, &demand);
-        let liveness = if code.family.has(Feature::Modelled) {
+        let liveness = if code.program.is_modelled() {
             Liveness::of(&code.flow, &blocks, &code.inputs())
         } else {
             None

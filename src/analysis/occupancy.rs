@@ -156,7 +156,7 @@ impl Resource {
 fn waves_elsewhere(target: &Target, demand: &Demand) -> BTreeMap<Target, u32> {
     let related: &[&str] = match target.family() {
         Family::Gfx90a | Family::Gfx942 | Family::Gfx950 => &["gfx90a", "gfx942", "gfx950"],
-        Family::Gfx11 | Family::Gfx12 => &["gfx1100", "gfx1102", "gfx1201"],
+        Family::Gfx11 | Family::Gfx115 | Family::Gfx12 => &["gfx1100", "gfx1102", "gfx1201"],
         _ => &[],
     };
     let mut waves = BTreeMap::new();

@@ -50,7 +50,7 @@ impl Group {
 
     /// This is a bound, which counts the sanitizer's copies.
     pub fn heap_bytes(&self) -> usize {
-        let registers = Registers::END * 256;
+        let registers = Registers::UNBANKED_END * 256;
         let waves = self
             .waves
             .iter()

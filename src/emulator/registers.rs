@@ -112,7 +112,7 @@ pub struct RegisterFile {
 impl RegisterFile {
     /// Every register starts with `fill`.
     pub fn new(fill: u32, wave_size: u32) -> Self {
-        let vectors = Registers::END - Registers::FIRST_PER_LANE;
+        let vectors = Registers::UNBANKED_END - Registers::FIRST_PER_LANE;
         Self {
             scalars: [fill; _],
             vectors: vec![Aligned([fill; LANES]); vectors],

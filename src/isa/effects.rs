@@ -140,7 +140,7 @@ mod tests {
             (
                 Gfx942,
                 "v_smfmac_f32_16x16x32_f16 a[0:1], v0, v1, v2",
-                "acc0 acc1 <- exec v0 v1 v2 acc0 acc1",
+                "acc0 acc1 <- exec acc0 acc1 v0 v1 v2",
             ),
             (
                 Gfx942,

@@ -1,13 +1,19 @@
 //! One decoded instruction. LLVM's disassembler says what it is, and the table what it does.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::counters::{self, Counter, Returns};
 use super::matrix::Matrix;
 use super::modifiers::Modifiers;
 use super::opcode::DUAL_ISSUE;
+use super::operand::HardwareField;
 use super::roles::{OperandType, Role, operand_types};
 use super::{
-    Class, Condition, Control, Element, Family, Opcode, Operand, Operation, RegisterSet, Registers,
-    Trait, effects, operand,
+    Banks, Class, Condition, Control, Element, Family, Opcode, Operand, Operation, RegisterSet,
+    Registers, Trait, effects, operand,
 };
 
 #[derive(Clone, Debug)]
@@ -47,7 +53,7 @@ pub struct Instruction {
 impl Instruction {
     /// `text` is the disassembler's for `encoding`, or empty if it has none.
     pub fn new(text: &str, encoding: &[u8], family: Family, wave_size: u32) -> Self {
-        let text = text.trim();
+        let text = &without_bank_remarks(text.trim());
         let (code, remark) = text.split_once("/*").unwrap_or((text, ""));
         let mut instruction = match code.split_once(" :: ") {
             Some((first, second)) => Self::pair(
@@ -63,8 +69,25 @@ impl Instruction {
             instruction.class = Class::Invalid;
         }
         instruction.control = Control::of(&instruction, encoding);
-        instruction.text = text.to_owned();
+        instruction.text = text.to_string();
         instruction
+    }
+
+    /// Returns what it is while these banks are chosen, unless one that it needs is not known.
+    pub fn in_banks(&self, banks: Banks, wave_size: u32) -> Option<Self> {
+        let mut moved = self.clone();
+        if let Some([first, second]) = self.halves.as_deref() {
+            moved = Self::pair(
+                first.in_banks(banks, wave_size)?,
+                second.in_banks(banks, wave_size)?,
+            );
+            moved.text.clone_from(&self.text);
+            return Some(moved);
+        }
+        moved.operands = banks.operands_of(self)?;
+        moved.reads = effects::reads(&moved, wave_size);
+        moved.writes = effects::writes(&moved, wave_size);
+        Some(moved)
     }
 
     /// Takes the suffix of its encoding off a name.
@@ -237,11 +260,30 @@ impl Instruction {
             .filter_map(Operand::registers)
     }
 
+    /// Returns the bits that `s_setreg` or `s_getreg` names.
+    pub fn hardware_field(&self) -> Option<HardwareField<'_>> {
+        self.operands.iter().find_map(Operand::hardware_field)
+    }
+
+    pub fn written_hardware_field(&self) -> Option<HardwareField<'_>> {
+        if self.operation() != Operation::SetHardwareRegister {
+            return None;
+        }
+        self.hardware_field()
+    }
+
     pub(super) fn has_named_operand(&self, name: &str) -> bool {
         self.operands
             .iter()
             .any(|operand| operand.name() == Some(name))
     }
+}
+
+/// llvm-objdump follows the banks of gfx1250 on its own, and writes `v1 /*v257*/`.
+fn without_bank_remarks(text: &str) -> Cow<'_, str> {
+    static REMARK: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r" /\*v[\[0-9][^*]*\*/").expect("the pattern is valid"));
+    REMARK.replace_all(text, "")
 }
 
 /// Joins the lists of a pair's halves, each of which starts with this many results.

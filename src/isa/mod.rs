@@ -2,6 +2,7 @@
 
 #[cfg(all(test, feature = "external-tests"))]
 pub mod against_llvm;
+mod banks;
 mod control;
 mod counters;
 mod effects;
@@ -22,6 +23,7 @@ mod table;
 mod target;
 mod work;
 
+pub use banks::Banks;
 pub use control::Control;
 pub use counters::{Counter, Returns};
 pub use family::{Family, Feature};

@@ -55,8 +55,16 @@ struct Simd {
 const LARGE_REGISTER_FILES: [&str; 5] = ["gfx1100", "gfx1101", "gfx1151", "gfx1200", "gfx1201"];
 
 impl Simd {
+    fn for_waves_of(mut self, wave_size: u32, family: Family) -> Self {
+        if family.has(Feature::Wave32) && wave_size == 64 {
+            self.vgprs /= 2;
+            self.vgpr_granule /= 2;
+        }
+        self
+    }
+
     fn of(target: &Target) -> Option<Self> {
-        let [major, minor, _] = target.isa()?;
+        let [major, ..] = target.isa()?;
         let has_large_file = LARGE_REGISTER_FILES.contains(&target.processor());
         let simd = |waves, vgprs, vgpr_granule| {
             Some(Self {
@@ -69,12 +77,22 @@ impl Simd {
             Family::Gcn if major < 8 => None,
             Family::Gcn | Family::Gfx908 => simd(10, 256, 4),
             Family::Gfx90a | Family::Gfx942 | Family::Gfx950 => simd(8, 512, 8),
-            Family::Gfx10 if minor < 3 => simd(20, 1024, 8),
-            Family::Gfx11 | Family::Gfx12 if has_large_file => simd(16, 1536, 24),
-            Family::Gfx10 | Family::Gfx11 | Family::Gfx12 => simd(16, 1024, 16),
-            Family::Later => None,
+            Family::Gfx10 => simd(20, 1024, 8),
+            _ if has_large_file => simd(16, 1536, 24),
+            Family::Gfx103 | Family::Gfx11 | Family::Gfx115 | Family::Gfx12 => simd(16, 1024, 16),
+            Family::Gfx1250 | Family::Later => None,
         }
     }
+}
+
+/// Returns the size of the blocks in which the hardware gives VGPRs to a wave. From gfx1030 on they
+/// are larger than the steps in which a descriptor counts.
+pub fn vgpr_block(target: &Target, wave_size: u32) -> Option<u32> {
+    Some(
+        Simd::of(target)?
+            .for_waves_of(wave_size, target.family())
+            .vgpr_granule,
+    )
 }
 
 /// A compute unit, or the pair of them that a work-group may spread over.
@@ -92,11 +110,7 @@ impl Capacity {
     /// Returns `None` for a target whose figures are not known.
     pub fn of(target: &Target, demand: &Demand) -> Option<Self> {
         let family = target.family();
-        let mut simd = Simd::of(target)?;
-        if family.has(Feature::Wave32) && demand.wave_size == 64 {
-            simd.vgprs /= 2;
-            simd.vgpr_granule /= 2;
-        }
+        let simd = Simd::of(target)?.for_waves_of(demand.wave_size, family);
         let has_pairs = family.has(Feature::WorkGroupProcessors);
         Some(Self {
             simd,

@@ -1,5 +1,7 @@
 //! The operands of an instruction, read from the disassembler's text.
 
+use std::ops::Range;
+
 use super::Registers;
 use super::modifiers::Modifiers;
 
@@ -29,6 +31,21 @@ pub enum Operand {
     Absent,
     /// It is a word such as `hwreg(HW_REG_MODE)`, `vmcnt(0)` or `src_shared_base`.
     Named(String),
+}
+
+/// Some bits of a hardware register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HardwareField<'a> {
+    /// The name has no prefix, as in `MODE`.
+    pub name: &'a str,
+    pub low: u8,
+    pub width: u8,
+}
+
+impl HardwareField<'_> {
+    pub fn overlaps(self, bits: Range<u8>) -> bool {
+        self.low < bits.end && bits.start < self.low + self.width
+    }
 }
 
 pub fn integer(text: &str) -> Option<i64> {
@@ -141,9 +158,16 @@ impl Operand {
         )
     }
 
-    /// Returns the register that `hwreg(HW_REG_MODE, 0, 4)` names.
-    pub(super) fn hardware_register(&self) -> Option<&str> {
-        argument_of("hwreg", self.name()?)?.split(',').next()
+    /// Reads `hwreg(HW_REG_MODE, 0, 4)`.
+    pub(super) fn hardware_field(&self) -> Option<HardwareField<'_>> {
+        let mut parts = argument_of("hwreg", self.name()?)?.split(", ");
+        let name = parts.next()?.trim_start_matches("HW_REG_");
+        let mut number = |default| parts.next().map_or(Some(default), |part| part.parse().ok());
+        Some(HardwareField {
+            name: name.trim_start_matches("WAVE_"),
+            low: number(0)?,
+            width: number(32)?,
+        })
     }
 }
 

@@ -21,15 +21,16 @@ pub struct Registers {
 
 pub(super) const SCALARS: u16 = 106;
 const TRAPS: u16 = 16;
-/// An operand can name this many VGPRs. gfx1250 reaches 1024 through banks: to follow those, raise
-/// this to another multiple of 64, and the numbering and the sets grow with it.
-const VECTORS: u16 = 256;
+/// An operand can name this many VGPRs, which are one bank.
+const BANK: u16 = 256;
+/// Only gfx1250 has more than the first.
+const BANKS: u16 = 4;
 const ACCUMULATORS: u16 = 256;
 
 const TRAP_BASE: u16 = 108;
-pub(super) const VECTOR_BASE: u16 = 256;
-pub(super) const ACCUMULATOR_BASE: u16 = VECTOR_BASE + VECTORS;
-pub(super) const END: u16 = ACCUMULATOR_BASE + ACCUMULATORS;
+pub(super) const ACCUMULATOR_BASE: u16 = 256;
+pub(super) const VECTOR_BASE: u16 = ACCUMULATOR_BASE + ACCUMULATORS;
+pub(super) const END: u16 = VECTOR_BASE + BANKS * BANK;
 
 const FLAT_SCRATCH: Registers = Registers::numbered(130, 2);
 const XNACK_MASK: Registers = Registers::numbered(132, 2);
@@ -53,9 +54,9 @@ const NAMED: [(&str, Registers); 14] = [
 
 impl Registers {
     /// Registers with a lower number than this are shared by all lanes.
-    pub const FIRST_PER_LANE: usize = VECTOR_BASE as usize;
-    /// Every register has a lower number than this.
-    pub const END: usize = END as usize;
+    pub const FIRST_PER_LANE: usize = ACCUMULATOR_BASE as usize;
+    /// Every register but the VGPRs of the higher banks has a lower number than this.
+    pub const UNBANKED_END: usize = (VECTOR_BASE + BANK) as usize;
 
     pub const NONE: Self = Self::numbered(0, 0);
     pub const VCC: Self = Self::numbered(106, 2);
@@ -96,7 +97,7 @@ impl Registers {
         let (prefix, range) = text.split_at(text.find(|c: char| c == '[' || c.is_ascii_digit())?);
         let file = match prefix {
             "s" => Self::scalar(0, SCALARS),
-            "v" => Self::vector(0, VECTORS),
+            "v" => Self::vector(0, BANK),
             "a" | "acc" => Self::accumulator(0, ACCUMULATORS),
             "ttmp" => Self::numbered(TRAP_BASE, TRAPS),
             _ => return None,
@@ -120,8 +121,8 @@ impl Registers {
     pub fn file(self) -> File {
         match self.first {
             ..SCALARS => File::Scalar,
-            ACCUMULATOR_BASE.. => File::Accumulator,
             VECTOR_BASE.. => File::Vector,
+            ACCUMULATOR_BASE.. => File::Accumulator,
             _ => File::Special,
         }
     }
@@ -133,7 +134,7 @@ impl Registers {
 
     /// Whether each lane has its own.
     pub fn is_per_lane(self) -> bool {
-        self.first >= VECTOR_BASE
+        self.first >= ACCUMULATOR_BASE
     }
 
     /// Returns the index of the first within its file.
@@ -161,8 +162,14 @@ impl Registers {
             self.count,
         );
         let end = moved.first.checked_add(self.count)?;
-        let is_within = end <= END && Self::numbered(end - 1, 1).file() == self.file();
+        let is_within = usize::from(end) <= Self::UNBANKED_END
+            && Self::numbered(end - 1, 1).file() == self.file();
         is_within.then_some(moved)
+    }
+
+    /// Returns the VGPRs that this operand names while its bank is `bank`.
+    pub(super) fn in_bank(self, bank: u8) -> Self {
+        Self::numbered(self.first + u16::from(bank) * BANK, self.count)
     }
 
     pub fn each(self) -> impl Iterator<Item = Self> {

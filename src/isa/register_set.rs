@@ -90,7 +90,9 @@ impl RegisterSet {
 
     /// Whether it holds anything but VGPRs and accumulators.
     pub fn has_scalars(&self) -> bool {
-        self.0[..FIRST_VECTOR_WORD].iter().any(|&word| word != 0)
+        self.0[..FIRST_ACCUMULATOR_WORD]
+            .iter()
+            .any(|&word| word != 0)
     }
 
     /// Returns its registers in as few runs as there can be.
@@ -110,14 +112,14 @@ impl RegisterSet {
         let high_sgprs = self.0[1] & ((1 << (SCALARS - 64)) - 1);
         [
             count_ones(&[self.0[0], high_sgprs]),
-            count_ones(&self.0[FIRST_VECTOR_WORD..FIRST_ACCUMULATOR_WORD]),
-            count_ones(&self.0[FIRST_ACCUMULATOR_WORD..]),
+            count_ones(&self.0[FIRST_VECTOR_WORD..]),
+            count_ones(&self.0[FIRST_ACCUMULATOR_WORD..FIRST_VECTOR_WORD]),
         ]
     }
 
     /// Returns the set without its VGPRs and accumulators.
     pub fn scalars(mut self) -> Self {
-        self.0[FIRST_VECTOR_WORD..].fill(0);
+        self.0[FIRST_ACCUMULATOR_WORD..].fill(0);
         self
     }
 

@@ -67,9 +67,12 @@ impl Target {
             (_, "gfx940" | "gfx941" | "gfx942" | "gfx9-4-generic") => Family::Gfx942,
             (_, "gfx950") => Family::Gfx950,
             (..=9, _) => Family::Gcn,
+            (10, name) if name.starts_with("gfx103") || name == "gfx10-3-generic" => Family::Gfx103,
             (10, _) => Family::Gfx10,
+            (11, name) if name.starts_with("gfx115") => Family::Gfx115,
             (11, _) => Family::Gfx11,
             (12, name) if name.starts_with("gfx120") || name == "gfx12-generic" => Family::Gfx12,
+            (12, name) if name.starts_with("gfx125") => Family::Gfx1250,
             _ => Family::Later,
         }
     }
@@ -104,7 +107,7 @@ impl Target {
     pub fn lds_limit(&self) -> Option<u32> {
         match self.family() {
             Family::Gfx950 => Some(160 << 10),
-            Family::Later if self.processor == "gfx1250" => Some(320 << 10),
+            Family::Gfx1250 => Some(320 << 10),
             Family::Later => None,
             _ if self.major == 6 => Some(32 << 10),
             _ => Some(64 << 10),
@@ -113,10 +116,11 @@ impl Target {
 
     /// The hardware gives a work-group LDS in blocks of this many bytes.
     pub fn lds_block(&self) -> u32 {
-        if self.family() == Family::Gfx950 {
-            1280
-        } else {
-            512
+        match self.family() {
+            Family::Gfx950 => 1280,
+            Family::Gfx103 | Family::Gfx11 | Family::Gfx115 | Family::Gfx12 => 1024,
+            Family::Gfx1250 | Family::Later => 2048,
+            _ => 512,
         }
     }
 

@@ -2,6 +2,7 @@
 //! or from words.
 
 mod addresses;
+mod banks;
 mod blocks;
 mod code;
 mod dataflow;
@@ -36,7 +37,7 @@ pub use source_map::{Origin, SourceMap};
 pub use subject::Subject;
 
 use crate::codeobj::Section;
-use crate::isa::{Control, Family, Instruction};
+use crate::isa::{Control, Family, Feature, Instruction};
 
 /// The instructions of one section. Each is known by its index.
 pub struct Program {
@@ -48,6 +49,8 @@ pub struct Program {
     sequence: Vec<u32>,
     /// This has one more item than `sequence`, for the end of the section.
     offsets: Vec<u32>,
+    /// It is not known which VGPRs this instruction uses, since paths choose different banks.
+    pub first_unknown_bank: Option<usize>,
 }
 
 impl Program {
@@ -68,13 +71,23 @@ impl Program {
         for (listed, encoding) in listing.distinct.iter().zip(encodings) {
             distinct.push(Instruction::new(&listed.text, encoding, family, wave_size));
         }
-        Self {
+        let mut program = Self {
             family,
             section,
             distinct,
             sequence: listing.sequence,
             offsets,
+            first_unknown_bank: None,
+        };
+        if family.has(Feature::VgprBanks) {
+            program.apply_banks(wave_size);
         }
+        program
+    }
+
+    /// Whether enough is known of its registers to check them, their waits and their wait states.
+    pub fn is_modelled(&self) -> bool {
+        self.family.has(Feature::Modelled) && self.first_unknown_bank.is_none()
     }
 
     pub fn len(&self) -> usize {

@@ -35,7 +35,7 @@ fn demo_gemm(target: &Target) -> Option<&'static str> {
         Family::Gfx90a => demo!("HHS_BH_MT64x64x32_MI16x16x1_MIWT2_2_gfx90a"),
         Family::Gfx942 => demo!("HHS_BH_MT128x64x32_MI16x16x1_MIWT4_2_gfx942"),
         Family::Gfx950 => demo!("HHS_BH_MT128x128x32_MI16x16x1_MIWT4_4_gfx950"),
-        Family::Gfx11 => demo!("HSS_BH_MT64x64x32_MI16x16x1_MIWT2_2_gfx1100"),
+        Family::Gfx11 | Family::Gfx115 => demo!("HSS_BH_MT64x64x32_MI16x16x1_MIWT2_2_gfx1100"),
         Family::Gfx12 => demo!("HSS_BH_MT64x64x32_MI16x16x1_MIWT2_2_gfx1201"),
         _ => return None,
     };

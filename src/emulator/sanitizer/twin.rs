@@ -23,7 +23,7 @@ impl Twin {
         Self {
             file: RegisterFile::new(0, wave_size),
             differing,
-            origins: vec![None; Registers::END],
+            origins: vec![None; Registers::UNBANKED_END],
         }
     }
 

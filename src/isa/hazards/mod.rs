@@ -280,12 +280,9 @@ fn sets_hardware_register(instruction: &Instruction) -> bool {
 
 fn hardware_register(instruction: &Instruction) -> Option<&str> {
     if instruction.operation() == Operation::SetVectorSkip {
-        return Some("HW_REG_MODE");
+        return Some("MODE");
     }
-    instruction
-        .operands
-        .iter()
-        .find_map(Operand::hardware_register)
+    Some(instruction.hardware_field()?.name)
 }
 
 /// Returns the data of a store of more than 64 bits, which is read late.

@@ -110,7 +110,7 @@ pub const STATE: &[Row] = rows! {
     1 MoveToIndexed       "movreld_{b32,b64}" ReadsM0 IndexesRegisters;
     1 MoveSplitIndexed    "movrelsd_2_b32" ReadsM0 IndexesRegisters;
     0 SetIndexing         "set_gpr_idx_{on,off,idx,mode}" IndexesRegisters;
-    0 SetVgprBanks        "set_vgpr_msb" IndexesRegisters;
+    0 SetVgprBanks        "set_vgpr_msb";
     0 AllocateVgprs       "alloc_vgpr" WritesScc;
     0 Version             "version";
     1 SubvectorLoop       "subvector_loop_{begin,end}" ReadsExec WritesExec;

@@ -38,7 +38,7 @@ const LATENCY_FACTOR: u32 = 2;
 const NEAR_MISS: u8 = 4;
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    if !code.family.has(Feature::Modelled) {
+    if !code.program.is_modelled() {
         return;
     }
     let early_uses = EarlyUses::of(&code.flow);

@@ -37,11 +37,6 @@ pub fn check_file(subject: &Subject<'_>, reports: &mut Reports) {
         "the machine code was not checked: there is no .amdhsa_kernel descriptor".to_owned()
     } else if !family.has(Feature::Modelled) {
         format!("registers, inputs, waits and wait states were not checked for {processor}")
-    } else if family.has(Feature::SeparateAccumulators) {
-        format!(
-            "the wait states after matrix and accumulator instructions were not checked for \
-             {processor}"
-        )
     } else if family.has(Feature::UnmodelledFaults) {
         format!("the hardware faults that compilers work around on {processor} were not checked")
     } else {
@@ -51,6 +46,12 @@ pub fn check_file(subject: &Subject<'_>, reports: &mut Reports) {
 }
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
+    if let Some(index) = code.program.first_unknown_bank {
+        let message = "paths to this instruction choose different banks of VGPRs, so registers, \
+            inputs, waits and wait states were not checked";
+        let finding = code.finding(&RULE, index, message.to_owned());
+        reports.add_with(Cause::Same(message.to_owned()), finding);
+    }
     for index in code.flow.faulty(Fault::UnknownTarget) {
         let instruction = &code.program[index];
         let name = &instruction.mnemonic;

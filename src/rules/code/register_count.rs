@@ -3,7 +3,8 @@ use std::cmp::Reverse;
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Diagnostic, Rule, Severity};
-use crate::isa::{Feature, File, RegisterSet, Registers};
+use crate::isa::occupancy::vgpr_block;
+use crate::isa::{Element, Feature, File, Operation, RegisterSet, Registers};
 use crate::text::Edit;
 
 pub static RULE: Rule = Rule {
@@ -11,11 +12,12 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "The code uses registers that the descriptor does not give it.",
     explanation: "A wave gets the VGPRs and SGPRs that `.amdhsa_next_free_vgpr` and \
-        `.amdhsa_next_free_sgpr` declare, rounded up. Beyond those, writes are dropped and reads \
-        give register 0, which is an error. Between the declared count and the rounded one the \
-        kernel works by luck, which is a warning. On gfx90a, gfx942 and gfx950 the accumulators \
-        start at `.amdhsa_accum_offset` in the same file, so a VGPR from there on is an \
-        accumulator. The SGPR count must also cover what the hardware fills in, preloaded \
+        `.amdhsa_next_free_sgpr` declare, rounded up to whole blocks. Beyond those, writes are \
+        dropped and reads give register 0, which is an error. Between the declared count and the \
+        rounded one the kernel works by luck, which is a warning. On gfx9 the last two SGPRs are \
+        VCC, so using both names is an error. On gfx90a, gfx942 and gfx950 the accumulators start \
+        at `.amdhsa_accum_offset` in the same file, so in a kernel that has any, a VGPR from there \
+        on is an accumulator. The SGPR count must also cover what the hardware fills in, preloaded \
         arguments included. The metadata's counts are not compared: Tensile leaves the \
         accumulators out of them.",
 };
@@ -33,6 +35,8 @@ struct Budget {
     noun: &'static str,
     declared: u16,
     allocated: u16,
+    /// The code uses VCC, which is the last two of the allocated registers.
+    has_vcc_on_top: bool,
 }
 
 /// How the registers that are needed exceed a budget.
@@ -48,11 +52,21 @@ impl Budget {
             directive,
             noun,
             allocated,
+            has_vcc_on_top: false,
             declared: code.declared(directive).unwrap_or(allocated).min(allocated),
         }
     }
 
     fn overrun(&self, needed: u16) -> Option<Overrun> {
+        if self.has_vcc_on_top && (self.allocated - 1..=self.allocated).contains(&needed) {
+            return Some(Overrun {
+                severity: Severity::Error,
+                reason: format!(
+                    "the last two of the {} SGPRs that the hardware gives are VCC",
+                    self.allocated
+                ),
+            });
+        }
         if needed <= self.declared {
             return None;
         }
@@ -100,7 +114,7 @@ fn highest(uses: &[Use]) -> Option<Use> {
 }
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    if !code.family.has(Feature::Modelled) {
+    if !code.program.is_modelled() {
         return;
     }
     check_vectors(code, reports);
@@ -108,7 +122,11 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
 }
 
 fn check_vectors(code: &Code<'_>, reports: &mut Reports) {
-    let budget = Budget::new(code, VGPRS, "VGPRs", code.descriptor.vgprs(code.family));
+    let counted = code.descriptor.vgprs(code.family);
+    let block = vgpr_block(code.target, code.descriptor.wave_size()).unwrap_or(1);
+    let mut budget = Budget::new(code, VGPRS, "VGPRs", counted);
+    budget.allocated = counted.next_multiple_of(block as u16);
+    check_shift_counts(code, budget.allocated, reports);
     let accum_offset = code.descriptor.accum_offset(code.family);
     let vgprs = uses_of(code, File::Vector);
     let accumulators = uses_of(code, File::Accumulator);
@@ -129,9 +147,42 @@ fn check_vectors(code: &Code<'_>, reports: &mut Reports) {
         report_overlap(code, clash, Severity::Error, reports);
     } else if last.end() > budget.declared {
         report_overrun(code, last, &budget, last.end(), reports);
-    } else {
+    } else if !accumulators.is_empty() {
         report_overlap(code, last, Severity::Warning, reports);
     }
+}
+
+fn check_shift_counts(code: &Code<'_>, allocated: u16, reports: &mut Reports) {
+    if !code.family.has(Feature::LastVgprShiftFault) {
+        return;
+    }
+    let last = Registers::vector(allocated - 1, 1);
+    for &index in &code.kinds {
+        let shift = &code.program[index];
+        let is_shift = matches!(
+            shift.operation(),
+            Operation::ShiftLeft | Operation::ShiftRight
+        );
+        let is_wide = shift.opcode.element.map(Element::bits) == Some(64);
+        if is_shift && is_wide && shift.register_operand(1) == Some(last) {
+            let message = format!(
+                "{last} is the wave's last VGPR; LLVM keeps the count of a 64-bit shift out of it \
+                 on {}, to work around a hardware fault",
+                code.target.processor()
+            );
+            let cause = Cause::Same(message.clone());
+            reports
+                .add_with(cause, code.finding(&RULE, index, message))
+                .severity(Severity::Warning);
+        }
+    }
+}
+
+fn uses_vcc(code: &Code<'_>) -> bool {
+    code.kinds.iter().any(|&index| {
+        let instruction = &code.program[index];
+        instruction.reads.overlaps(Registers::VCC) || instruction.writes.overlaps(Registers::VCC)
+    })
 }
 
 fn check_sgprs(code: &Code<'_>, reports: &mut Reports) {
@@ -139,7 +190,8 @@ fn check_sgprs(code: &Code<'_>, reports: &mut Reports) {
     let allocated = descriptor
         .sgprs(code.family)
         .map_or(ALL_SGPRS, |count| count.next_multiple_of(16));
-    let budget = Budget::new(code, SGPRS, "SGPRs", allocated);
+    let mut budget = Budget::new(code, SGPRS, "SGPRs", allocated);
+    budget.has_vcc_on_top = !code.family.has(Feature::FixedSgprs) && uses_vcc(code);
     let inputs = descriptor.initial_sgprs(code.family);
     let input_ends = inputs.iter().map(|initial| initial.registers.end());
     let inputs_end = input_ends.max().unwrap_or(0);

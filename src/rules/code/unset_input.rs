@@ -49,7 +49,7 @@ impl Fault {
 }
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    if !code.family.has(Feature::Modelled) {
+    if !code.program.is_modelled() {
         return;
     }
     let reads = reads_of_initial_values(code);

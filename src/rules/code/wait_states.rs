@@ -27,7 +27,7 @@ pub static RULE: Rule = Rule {
 const LONGEST_NOP: u8 = 8;
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    if !code.family.has(Feature::Modelled) {
+    if !code.program.is_modelled() {
         return;
     }
     let shortfalls = HazardSearch::new(&code.flow).shortfalls();

@@ -10,7 +10,6 @@ mod unreachable_code;
 
 use super::{Code, Reports};
 use crate::diagnostic::{Diagnostic, Rule};
-use crate::isa::Feature;
 use crate::program::{Blocks, Liveness};
 use crate::rules::policy::Suppressions;
 
@@ -30,7 +29,7 @@ pub fn find(
     suppressions: &Suppressions,
 ) -> Vec<Diagnostic> {
     let mut reports = Reports::new(&code.kernel.source);
-    if code.family.has(Feature::Modelled) {
+    if code.program.is_modelled() {
         strict_wait::check(code, &mut reports);
         needless_nop::check(code, &mut reports);
         missing_delay::check(code, blocks, &mut reports);
