@@ -16,7 +16,7 @@ pub use pressure::Pressure;
 use resources::Resources;
 
 use crate::diagnostic::Diagnostic;
-use crate::isa::{Feature, Target};
+use crate::isa::Target;
 use crate::program::{Blocks, Code, Liveness, Subject};
 use crate::rules::code::hints;
 use crate::rules::policy::Suppressions;

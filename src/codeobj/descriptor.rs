@@ -141,6 +141,11 @@ impl Descriptor {
         self.bits(RSRC2, 11, 2) as u16 + 1
     }
 
+    /// Whether the kernel is also entered [`Self::PRELOAD_SKIP`] bytes after its label.
+    pub fn has_second_entry(&self, family: Family) -> bool {
+        self.preload().words > 0 && family.has(Feature::PreloadPrologue)
+    }
+
     pub fn preload(&self) -> Preload {
         Preload {
             first_word: self.bits(PROPERTIES, 23, 9) as u16,

@@ -13,7 +13,7 @@ use super::{
     opcode_probes,
 };
 
-const TARGETS: [&str; 9] = [
+pub const TARGETS: [&str; 9] = [
     "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1200", "gfx1250",
 ];
 
@@ -34,7 +34,7 @@ static SAMPLES: LazyLock<BTreeMap<&str, Vec<Sample>>> = LazyLock::new(|| {
         .collect()
 });
 
-fn run(tool: &str, processor: &str, flags: &[&str], input: &str) -> Output {
+pub fn run(tool: &str, processor: &str, flags: &[&str], input: &str) -> Output {
     let mut child = Command::new(tool)
         .args(flags)
         .arg(format!("-mcpu={processor}"))

@@ -67,7 +67,7 @@ fn runs_for_each_lane(instruction: &Instruction) -> bool {
     if instruction.is_valu() {
         return !instruction.has(Trait::IgnoresExec);
     }
-    instruction.is_vector_memory() || matches!(instruction.class, Class::Lds | Class::Export)
+    instruction.is_lane_access()
 }
 
 /// Whether it writes a part of its destination and keeps the rest.

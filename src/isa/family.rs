@@ -78,6 +78,11 @@ features! {
     /// Trap registers hold nothing when a kernel starts, though code for gfx12 may expect ids
     /// there.
     EmptyTrapRegisters: Gfx10 Gfx103 Gfx11 Gfx115;
+    /// A kernel with preloaded arguments is entered past a prologue, which loads them where the
+    /// firmware cannot.
+    PreloadPrologue: Gcn Gfx908 Gfx90a Gfx942 Gfx950 Gfx10 Gfx103 Gfx11 Gfx115 Gfx12;
+    /// Shipped kernels have instructions that LLVM 22 cannot decode.
+    UnsettledEncodings: Gfx1250 Later;
     /// The descriptor says how much code to prefetch.
     InstructionPrefetch: Gfx11 Gfx115 Gfx12 Gfx1250 Later;
     /// The descriptor's field for that has 8 bits, and not 6.

@@ -12,8 +12,8 @@ use super::opcode::DUAL_ISSUE;
 use super::operand::HardwareField;
 use super::roles::{OperandType, Role, operand_types};
 use super::{
-    Banks, Class, Condition, Control, Element, Family, Opcode, Operand, Operation, RegisterSet,
-    Registers, Trait, effects, operand,
+    AluCounter, Banks, Class, Condition, Control, Element, Family, Opcode, Operand, Operation,
+    RegisterSet, Registers, Trait, effects, operand,
 };
 
 #[derive(Clone, Debug)]
@@ -183,6 +183,25 @@ impl Instruction {
 
     pub fn is_vector_memory(&self) -> bool {
         matches!(self.class, Class::VectorMemory | Class::Flat)
+    }
+
+    /// Whether it moves VGPRs to or from memory, LDS or an export.
+    pub fn is_lane_access(&self) -> bool {
+        self.is_vector_memory() || matches!(self.class, Class::Lds | Class::Export)
+    }
+
+    /// Whether it issues only when all earlier VALU instructions have written their VGPRs. An
+    /// access does so outside expert mode.
+    pub fn waits_for_valu_results(&self) -> bool {
+        self.is_lane_access() || AluCounter::VectorResults.awaited_by(self) == Some(0)
+    }
+
+    /// Whether the wave may stand still here until others have come.
+    pub fn is_barrier(&self) -> bool {
+        matches!(
+            self.operation(),
+            Operation::Barrier | Operation::WaitAtBarrier
+        )
     }
 
     /// Whether it runs on the scalar ALU and takes no floats.

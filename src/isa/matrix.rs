@@ -41,6 +41,10 @@ impl Matrix {
         let blocks = blocks.max(1);
         let is_fast = blocks == 1 && family.has(Feature::FastMfma) && !chooses_8_bits(instruction);
         let passes = match unit {
+            Unit::Wmma if family.has(Feature::CoExecution) => {
+                let is_slow = product.input == "iu8" || chooses_8_bits(instruction);
+                if is_slow { 4 } else { 2 }
+            }
             Unit::Double if product.m == 4 => 4,
             Unit::Double if family.has(Feature::SlowDoubleMfma) => 16,
             Unit::Double => 8,

@@ -2,6 +2,7 @@
 
 #[cfg(all(test, feature = "external-tests"))]
 pub mod against_llvm;
+mod alu_counters;
 mod banks;
 mod control;
 mod counters;
@@ -23,6 +24,7 @@ mod table;
 mod target;
 mod work;
 
+pub use alu_counters::AluCounter;
 pub use banks::Banks;
 pub use control::Control;
 pub use counters::{Counter, Returns};

@@ -227,6 +227,9 @@ impl Modifiers {
             "cbsz" => self.cbsz = byte(value)?,
             "abid" => self.abid = byte(value)?,
             "blgp" => self.blgp = byte(value)?,
+            // gfx1250 names the formats that gfx950 numbers.
+            "matrix_a_fmt" => self.cbsz = matrix_format(value)?,
+            "matrix_b_fmt" => self.blgp = matrix_format(value)?,
             "index_key" => self.index_key = byte(value)?,
             // The f64 MFMA of CDNA 3 has this in the place of `blgp`.
             "neg" => self.neg_lo = Some(BitList::parse(value)?),
@@ -237,6 +240,12 @@ impl Modifiers {
         }
         Some(())
     }
+}
+
+fn matrix_format(text: &str) -> Option<u8> {
+    let name = text.strip_prefix("MATRIX_FMT_")?;
+    let formats = ["FP8", "BF8", "FP6", "BF6", "FP4"];
+    Some(formats.iter().position(|&format| format == name)? as u8)
 }
 
 fn byte(text: &str) -> Option<u8> {

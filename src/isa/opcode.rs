@@ -152,8 +152,8 @@ pub enum Trait {
     // These matter for hazards and scheduling.
     /// It is one of the `v_permlane` instructions.
     PermutesLanes,
-    /// The last bit of its `op_sel` is not taken to move its result, which would need a wait.
-    NoOpSelHazard,
+    /// Its `op_sel` and `op_sel_hi` choose halves of its sources, and never move its result.
+    SelectsHalves,
     /// It changes when instructions issue, and nothing else.
     OnlySchedules,
 }

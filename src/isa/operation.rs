@@ -202,6 +202,8 @@ pub enum Operation {
     /// One operand holds the counts of both counters.
     WaitForDsAnd(Counter),
     WaitForAlu,
+    /// It waits until accesses have had their addresses translated.
+    WaitForAddresses,
     /// It waits for an event, or for a counter that is not modelled.
     WaitForOther,
 

@@ -172,6 +172,11 @@ impl Registers {
         Self::numbered(self.first + u16::from(bank) * BANK, self.count)
     }
 
+    /// Returns the aligned pair that holds the first.
+    pub fn pair(self) -> Self {
+        Self::numbered(self.first & !1, 2)
+    }
+
     pub fn each(self) -> impl Iterator<Item = Self> {
         (0..self.count).map(move |offset| self.nth(offset))
     }

@@ -22,6 +22,13 @@ fn count_ones(words: &[u64]) -> u16 {
 impl RegisterSet {
     pub const ALL: Self = Self([u64::MAX; _]);
 
+    /// Returns all SGPRs, VGPRs and accumulators.
+    pub fn general() -> Self {
+        let mut set = Self::ALL;
+        set.remove(Registers::numbered(SCALARS, ACCUMULATOR_BASE - SCALARS));
+        set
+    }
+
     pub fn insert(&mut self, registers: Registers) {
         for bit in bits_of(registers) {
             self.0[usize::from(bit / 64)] |= 1 << (bit % 64);
@@ -53,6 +60,10 @@ impl RegisterSet {
 
     pub fn overlaps(&self, registers: Registers) -> bool {
         bits_of(registers).any(|bit| self.has_bit(bit))
+    }
+
+    pub fn contains(&self, registers: Registers) -> bool {
+        bits_of(registers).all(|bit| self.has_bit(bit))
     }
 
     pub fn intersects(&self, other: &Self) -> bool {

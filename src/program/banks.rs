@@ -8,7 +8,7 @@ use crate::isa::{Banks, Control};
 
 impl Program {
     /// Gives each encoding one instruction for each choice of banks that it runs with.
-    pub(super) fn apply_banks(&mut self, wave_size: u32) {
+    pub(super) fn apply_banks(&mut self) {
         let mut kinds: HashMap<(usize, Banks), u32> = HashMap::default();
         for (index, banks) in self.banks_before_each().into_iter().enumerate() {
             if banks == Banks::default() {
@@ -19,7 +19,7 @@ impl Program {
                 self.sequence[index] = kind;
                 continue;
             }
-            let Some(moved) = self[index].in_banks(banks, wave_size) else {
+            let Some(moved) = self[index].in_banks(banks, self.wave_size) else {
                 self.first_unknown_bank.get_or_insert(index);
                 continue;
             };

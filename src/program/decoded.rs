@@ -20,7 +20,7 @@ impl Decoded {
         let program = self.programs.get(&start.section)?;
         let mut entries = Vec::new();
         entries.extend(program.index_at(start.offset));
-        if entry.descriptor.preload().words > 0 {
+        if entry.descriptor.has_second_entry(program.family) {
             entries.extend(program.index_at(start.offset + Descriptor::PRELOAD_SKIP));
         }
         let arguments = entry.descriptor.kernarg_pointer();

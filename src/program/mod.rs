@@ -42,6 +42,7 @@ use crate::isa::{Control, Family, Feature, Instruction};
 /// The instructions of one section. Each is known by its index.
 pub struct Program {
     pub family: Family,
+    pub wave_size: u32,
     pub section: Section,
     /// Each encoding is decoded once, however often it occurs.
     distinct: Vec<Instruction>,
@@ -73,6 +74,7 @@ impl Program {
         }
         let mut program = Self {
             family,
+            wave_size,
             section,
             distinct,
             sequence: listing.sequence,
@@ -80,7 +82,7 @@ impl Program {
             first_unknown_bank: None,
         };
         if family.has(Feature::VgprBanks) {
-            program.apply_banks(wave_size);
+            program.apply_banks();
         }
         program
     }

@@ -1,55 +1,32 @@
 //! Finds the instructions that follow another too closely, along every path.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
 
+use super::shortfall::{Cover, Shortfall};
 use super::timing::{Clock, WAIT_STATE};
-use crate::isa::hazards::{self, Hazard, Kind};
-use crate::isa::{Control, Feature, RegisterSet};
+use crate::diagnostic::Severity;
+use crate::isa::hazards::{self, Gap, Hazard, Kind};
+use crate::isa::{Class, Control, Feature};
 use crate::program::{Flow, Paged};
-
-/// `consumer` comes too soon after `producer`.
-#[derive(Clone, Copy)]
-pub struct Shortfall {
-    pub producer: usize,
-    pub consumer: usize,
-    pub hazard: Hazard,
-    /// This is the number of wait states between the two.
-    pub present: u8,
-}
-
-impl Shortfall {
-    pub fn missing(&self) -> u8 {
-        self.hazard.needed - self.present
-    }
-
-    /// A certain hazard is worse than a doubtful one, even one that lacks more wait states.
-    fn is_worse_than(&self, other: &Self) -> bool {
-        let rank = |one: &Self| (one.hazard.kind != Kind::Doubtful, one.missing());
-        rank(self) > rank(other)
-    }
-}
 
 /// How far the search has come on one path from a producer.
 #[derive(Clone, Copy)]
 struct Path {
     index: usize,
-    wait_states: u8,
-    /// The producer wrote these registers, and nothing has since.
-    fresh: RegisterSet,
+    gap: Gap,
     /// This counts the cycles since the producer issued.
     clock: Clock,
+    has_barrier: bool,
+    has_taken_branch: bool,
 }
 
 impl Path {
     /// Whether every hazard that `other` can still meet is at least as bad on this path.
     fn is_as_bad_as(&self, other: &Self) -> bool {
-        let mut fresh_only_in_other = other.fresh;
-        fresh_only_in_other.subtract(&self.fresh);
-        self.wait_states <= other.wait_states
+        self.gap.is_as_bad_as(&other.gap)
             && self.clock.now() <= other.clock.now()
-            && fresh_only_in_other.len() == 0
+            && (other.has_barrier || !self.has_barrier)
+            && (other.has_taken_branch || !self.has_taken_branch)
     }
 }
 
@@ -76,20 +53,16 @@ impl<'a> HazardSearch<'a> {
         }
     }
 
-    /// Returns the worst shortfall of each instruction that has one, in the order of the code.
-    pub fn shortfalls(mut self) -> Vec<Shortfall> {
-        let mut worst: BTreeMap<usize, Shortfall> = BTreeMap::new();
+    pub(super) fn shortfalls(mut self) -> Vec<Shortfall> {
+        let mut found = Vec::new();
         for producer in self.flow.reached() {
             self.follow(producer, |shortfall| {
-                let known = worst.entry(shortfall.consumer).or_insert(shortfall);
-                if !known.is_worse_than(&shortfall) {
-                    *known = shortfall;
-                }
-                // The search stops at a certain hazard, since its fix also delays all that follows.
-                shortfall.hazard.kind == Kind::Doubtful
+                found.push(shortfall);
+                // The search stops at an error, since its fix also delays all that follows.
+                shortfall.severity() != Severity::Error
             });
         }
-        worst.into_values().collect()
+        found
     }
 
     /// Makes a nop as short as the hazards across it allow, and returns the wait states that it
@@ -174,9 +147,10 @@ impl<'a> HazardSearch<'a> {
         self.visits = HashMap::default();
         let mut start = Path {
             index: producer,
-            wait_states: 0,
-            fresh: program[producer].writes,
+            gap: Gap::after(&program[producer]),
             clock: Clock::default(),
+            has_barrier: false,
+            has_taken_branch: false,
         };
         start.clock.issue(&program[producer], program.family);
         self.push_successors(start);
@@ -189,7 +163,9 @@ impl<'a> HazardSearch<'a> {
 
     fn push_successors(&mut self, path: Path) {
         for index in self.flow.successors(path.index) {
-            self.ahead.push(Path { index, ..path });
+            let mut next = Path { index, ..path };
+            next.has_taken_branch |= index != path.index + 1;
+            self.ahead.push(next);
         }
     }
 
@@ -219,22 +195,29 @@ impl<'a> HazardSearch<'a> {
     ) -> bool {
         let program = self.flow.program;
         let family = program.family;
+        let first = &program[producer];
+        let mut open = Vec::new();
         loop {
-            if let Some(shortfall) = self.shortfall_at(producer, path)
-                && !found(shortfall)
-            {
-                return false;
+            hazards::between(first, &program[path.index], &path.gap, family, &mut open);
+            let mut goes_on = true;
+            for hazard in open.drain(..) {
+                goes_on &= found(Shortfall {
+                    producer,
+                    consumer: path.index,
+                    hazard,
+                    present: path.gap.count,
+                    cover: self.cover(producer, hazard, path),
+                });
             }
             path.index = self.other_end[path.index].unwrap_or(path.index);
             let instruction = &program[path.index];
-            path.wait_states += self.wait_states_of(path.index);
-            if path.wait_states >= reach
-                || hazards::ends_wait(&program[producer], instruction, family)
-            {
+            let wait_states = self.wait_states_of(path.index);
+            goes_on &= path.gap.add(first, instruction, wait_states, family);
+            if !goes_on || path.gap.count >= reach {
                 return false;
             }
-            path.fresh.subtract(&instruction.writes);
             path.clock.issue(instruction, family);
+            path.has_barrier |= instruction.is_barrier();
             if self.flow.ends_block(path.index) {
                 return true;
             }
@@ -243,34 +226,35 @@ impl<'a> HazardSearch<'a> {
     }
 
     fn wait_states_of(&self, index: usize) -> u8 {
-        let program = self.flow.program;
-        self.shortened[index].unwrap_or_else(|| hazards::covers(&program[index], program.family))
+        self.shortened[index].unwrap_or_else(|| hazards::wait_states(&self.flow.program[index]))
     }
 
-    fn shortfall_at(&self, producer: usize, path: &Path) -> Option<Shortfall> {
+    fn cover(&self, producer: usize, hazard: Hazard, path: &Path) -> Option<Cover> {
         let program = self.flow.program;
-        let first = &program[producer];
         let second = &program[path.index];
-        let mut hazard = hazards::between(first, second, &path.fresh, program.family)?;
-        if hazard.needed <= path.wait_states {
-            return None;
+        let overwrites = matches!(hazard.kind, Kind::Overwrites | Kind::OverwritesSource);
+        if overwrites && second.is_lane_access() {
+            return Some(Cover::LateWrite);
+        }
+        if path.has_barrier {
+            return Some(Cover::Barrier);
+        }
+        if path.has_taken_branch {
+            return Some(Cover::TakenBranch);
+        }
+        // With interlocks a hazard counts instructions. The guides give a time only for a
+        // transcendental, which is done after two cycles.
+        if program.family.has(Feature::Interlocks) {
+            let is_done = program[producer].class == Class::Transcendental && path.clock.now() >= 2;
+            return is_done.then_some(Cover::Cycles);
         }
         // Between two matrix instructions the guides' numbers already count the first one's passes.
-        let cycles = if first.matrix.is_some() {
+        let cycles = if program[producer].matrix.is_some() {
             path.clock.now()
         } else {
             path.clock.start_of(second)
         };
         // The clock has counted the producer's own turn.
-        let has_time = cycles >= WAIT_STATE * (u32::from(hazard.needed) + 1);
-        if has_time && !program.family.has(Feature::Interlocks) {
-            hazard.kind = Kind::Doubtful;
-        }
-        Some(Shortfall {
-            producer,
-            consumer: path.index,
-            hazard,
-            present: path.wait_states,
-        })
+        (cycles >= WAIT_STATE * (u32::from(hazard.needed) + 1)).then_some(Cover::Cycles)
     }
 }

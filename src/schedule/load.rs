@@ -16,7 +16,7 @@ pub enum Fills {
 }
 
 impl Fills {
-    pub(super) fn of(load: &Instruction) -> Self {
+    pub fn of(load: &Instruction) -> Self {
         if !load.merges {
             Self::All
         } else if load.has(Trait::HighHalf) {
@@ -24,6 +24,31 @@ impl Fills {
         } else {
             Self::LowHalf
         }
+    }
+
+    /// Whether it is one half of a register, of which `user` takes only the other half.
+    pub fn spares(self, register: Registers, user: &Instruction) -> bool {
+        let other = match self {
+            Self::All => return false,
+            Self::LowHalf => Self::HighHalf,
+            Self::HighHalf => Self::LowHalf,
+        };
+        if user.is_counted() {
+            return !user.reads.overlaps(register) && Self::of(user) == other;
+        }
+        for operand in &user.operands {
+            if let Operand::Registers {
+                registers,
+                high_half,
+                ..
+            } = *operand
+                && registers.overlaps(register)
+                && high_half != Some(other == Self::HighHalf)
+            {
+                return false;
+            }
+        }
+        true
     }
 }
 
@@ -103,8 +128,12 @@ impl Load {
         let user = &program[index];
         let is_read = user.reads.overlaps(self.registers);
         let is_overwritten =
-            user.writes.overlaps(self.registers) && !self.returns_before(user, program.family);
-        (is_read || is_overwritten) && !self.is_ended_by(user) && !self.fills_other_half_than(user)
+            user.writes.overlaps(self.registers) && !self.returns_before(user, program);
+        if (!is_read && !is_overwritten) || self.is_ended_by(user) {
+            return false;
+        }
+        let may_disturb = program.family.has(Feature::HalfLoadHazard) || user.is_counted();
+        may_disturb || !self.fills.spares(self.registers, user)
     }
 
     /// Counts a later instruction, and returns whether the counter can still hold both.
@@ -125,30 +154,16 @@ impl Load {
     }
 
     /// A later load through the same queue writes later. From gfx12 on, loads from memory are only
-    /// counted in order.
-    fn returns_before(&self, later: &Instruction, family: Family) -> bool {
-        let keeps_order = later.class == Class::Lds || family.has(Feature::OrderedLoadWrites);
-        keeps_order && self.shares_queue_with(later)
-    }
-
-    /// Whether it fills one half of a register, and `user` names only the other half.
-    fn fills_other_half_than(&self, user: &Instruction) -> bool {
-        if self.fills == Fills::All || user.is_counted() {
-            return false;
+    /// counted in order. A flat load may go either way, and samplers have a way of their own.
+    fn returns_before(&self, later: &Instruction, program: &Program) -> bool {
+        let load = &program[self.index];
+        if later.class == Class::Lds {
+            return load.class == Class::Lds && self.shares_queue_with(later);
         }
-        let is_other_high = self.fills == Fills::LowHalf;
-        for operand in &user.operands {
-            if let Operand::Registers {
-                registers,
-                high_half,
-                ..
-            } = *operand
-                && registers.overlaps(self.registers)
-                && high_half != Some(is_other_high)
-            {
-                return false;
-            }
-        }
-        true
+        later.class == Class::VectorMemory
+            && self.counter == Counter::Load
+            && program.family.has(Feature::OrderedLoadWrites)
+            && load.has(Trait::CountsAsSample) == later.has(Trait::CountsAsSample)
+            && load.has(Trait::CountsAsBvh) == later.has(Trait::CountsAsBvh)
     }
 }

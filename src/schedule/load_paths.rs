@@ -19,8 +19,9 @@ const MIN_LENGTH: usize = 50_000;
 pub struct Margin {
     /// It started after the load.
     pub clock: Clock,
-    /// The strictest wait in between was too lax by this much.
-    pub shortfall: u8,
+    /// A wait on the load's counter lies between, with too high a count.
+    pub has_lax_wait: bool,
+    pub has_barrier: bool,
     /// The load follows a test of what an atomic returned, and the path branches after it.
     pub may_be_ruled_out: bool,
 }
@@ -29,7 +30,8 @@ impl Margin {
     fn worse(self, other: Self) -> Self {
         Self {
             clock: self.clock.earlier(other.clock),
-            shortfall: self.shortfall.max(other.shortfall),
+            has_lax_wait: self.has_lax_wait && other.has_lax_wait,
+            has_barrier: self.has_barrier && other.has_barrier,
             may_be_ruled_out: self.may_be_ruled_out && other.may_be_ruled_out,
         }
     }
@@ -97,7 +99,8 @@ impl<'a> LoadPaths<'a> {
         let flow = self.flow;
         let margin = Margin {
             clock: Clock::default(),
-            shortfall: u8::MAX,
+            has_lax_wait: false,
+            has_barrier: false,
             may_be_ruled_out: false,
         };
         let mut start = PathState {
@@ -176,9 +179,8 @@ impl<'a> LoadPaths<'a> {
             }
             state.facts.step(self.flow, index);
             state.margin.clock.issue(instruction, program.family);
-            if let Some(count) = instruction.awaited_count(load.counter) {
-                state.margin.shortfall = state.margin.shortfall.min(count - load.count);
-            }
+            state.margin.has_lax_wait |= instruction.awaited_count(load.counter).is_some();
+            state.margin.has_barrier |= instruction.is_barrier();
             if self.flow.ends_block(index) {
                 return Some(index);
             }

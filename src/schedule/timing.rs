@@ -21,7 +21,7 @@ pub fn least_issue_cycles(instruction: &Instruction, family: Family) -> u32 {
     if family.has(Feature::Wave32) {
         return 1;
     }
-    WAIT_STATE * u32::from(hazards::covers(instruction, family))
+    WAIT_STATE * u32::from(hazards::wait_states(instruction))
 }
 
 /// Returns the cycles that an instruction usually takes to issue.

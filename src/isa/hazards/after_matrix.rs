@@ -1,14 +1,25 @@
 //! The wait states that CDNA 2 to 4 need after an MFMA.
 
-use super::{Kind, Pair, is_lane_access, is_sparse};
+use super::{Basis, Kind, Pair, is_sparse};
 use crate::isa::matrix::{Matrix, Unit};
-use crate::isa::{Feature, Instruction, Registers};
+use crate::isa::{Element, Feature, Instruction, Operation, Registers, Trait};
 
 /// The operand that holds matrix C, unless the product is sparse.
-const ADDEND: usize = 3;
+pub(super) const ADDEND: usize = 3;
+/// These operands hold the two factors, of a dot product too.
+pub(super) const FACTORS: [usize; 2] = [1, 2];
 
 impl Pair<'_> {
     pub(super) fn after_matrix(&mut self, matrix: &Matrix) {
+        if self.family.has(Feature::SeparateAccumulators) {
+            return self.after_matrix_on_gfx908(matrix);
+        }
+        if matrix.unit == Unit::Double && is_double_fma(self.second) {
+            self.note(Basis::Fault, 2, Kind::Follows, None);
+        }
+        if !self.is_dependent() && !self.first.reads.intersects(&self.second.writes) {
+            return;
+        }
         match &self.second.matrix {
             Some(next) => self.before_matrix(matrix, next),
             None => self.before_other(matrix),
@@ -29,7 +40,7 @@ impl Pair<'_> {
     }
 
     fn before_other(&mut self, matrix: &Matrix) {
-        let is_access = is_lane_access(self.second);
+        let is_access = self.second.is_lane_access();
         let ready = self.result_ready(matrix);
         let before_read = match matrix.unit {
             Unit::Double if is_access && matrix.is_small_double() => 9,
@@ -38,18 +49,12 @@ impl Pair<'_> {
         };
         self.need(before_read, Kind::Reads, self.fresh_vgpr_read());
 
-        // A load takes far longer than any matrix instruction.
-        let unless_load = |kind| if is_access { Kind::Doubtful } else { kind };
         let before_write = if matrix.unit == Unit::Double {
             ready.min(11)
         } else {
             ready
         };
-        self.need(
-            before_write,
-            unless_load(Kind::Overwrites),
-            self.fresh_vgpr_written(),
-        );
+        self.need(before_write, Kind::Overwrites, self.fresh_vgpr_written());
 
         let reads_addend_late = match matrix.unit {
             Unit::Xdl => true,
@@ -57,12 +62,8 @@ impl Pair<'_> {
             Unit::Double | Unit::Wmma => false,
         };
         if reads_addend_late {
-            let overwritten = addend(self.first).filter(|&c| self.second.writes.overlaps(c));
-            self.need(
-                matrix.passes - 1,
-                unless_load(Kind::OverwritesSource),
-                overwritten,
-            );
+            let overwritten = self.overwritten(addend(self.first));
+            self.need(matrix.passes - 1, Kind::OverwritesSource, overwritten);
         }
     }
 
@@ -119,4 +120,10 @@ impl Pair<'_> {
 /// Returns matrix C. A sparse product adds to its destination.
 fn addend(instruction: &Instruction) -> Option<Registers> {
     instruction.register_operand(if is_sparse(instruction) { 0 } else { ADDEND })
+}
+
+fn is_double_fma(instruction: &Instruction) -> bool {
+    instruction.operation() == Operation::FusedMultiplyAdd
+        && instruction.opcode.element == Some(Element::Float(64))
+        && !instruction.has(Trait::Packed)
 }

@@ -1,12 +1,18 @@
-//! The dependencies that the hardware does not wait for, from the ISA guides' tables. The numbers
-//! are tested against LLVM's hazard recognizer.
+//! The dependencies between two instructions that the hardware does not wait for. They come from
+//! the ISA guides' tables and from LLVM's hazard recognizer, and are tested against the latter.
 
 mod after_matrix;
+mod after_salu;
 mod after_valu;
+mod gap;
+mod interlocked;
+mod separate_accumulators;
+
+pub use gap::Gap;
 
 use super::matrix::Unit;
 use super::{
-    Class, Family, Feature, Instruction, Operand, Operation, RegisterSet, Registers, Role, Trait,
+    AluCounter, Class, Family, Feature, Instruction, Operand, Operation, Registers, Role, Trait,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,18 +22,12 @@ pub struct Hazard {
     /// The second instruction depends on the first through these.
     pub registers: Option<Registers>,
     pub kind: Kind,
-}
-
-impl Hazard {
-    /// A certain hazard outranks a doubtful one, however long that is.
-    fn outranks(self, other: Self) -> bool {
-        let rank = |hazard: Self| (hazard.kind != Kind::Doubtful, hazard.needed);
-        rank(self) > rank(other)
-    }
+    pub basis: Basis,
+    pub remedy: Remedy,
 }
 
 /// What the second instruction of a hazard does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Reads,
     Overwrites,
@@ -35,9 +35,43 @@ pub enum Kind {
     OverwritesSource,
     /// It uses the same hardware register.
     Mode,
-    /// LLVM pads for it, but the ISA guide does not ask for that, or the second is too slow to do
-    /// harm.
-    Doubtful,
+    /// It only comes after the first.
+    Follows,
+}
+
+/// Who asks for a wait. The gravest is last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Basis {
+    /// LLVM pads for no known fault, and shipped kernels do not.
+    Caution,
+    /// LLVM works around a fault of the hardware that no guide lists.
+    Fault,
+    /// A guide asks for it, yet kernels in production work without.
+    Disputed,
+    Guide,
+}
+
+/// What to put between the two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Remedy {
+    Nops,
+    VectorNops,
+    /// The hardware drops `v_nop` too early to help, so it takes a real VALU instruction.
+    VectorMove,
+    Wait(AluCounter),
+    /// It takes `s_wait_xcnt`.
+    WaitForAddresses,
+}
+
+impl Remedy {
+    /// Writes the instruction, if the remedy is a wait.
+    pub fn wait_text(self, family: Family) -> Option<String> {
+        match self {
+            Self::Wait(counter) => Some(counter.wait_text(family)),
+            Self::WaitForAddresses => Some("s_wait_xcnt 0".to_owned()),
+            Self::Nops | Self::VectorNops | Self::VectorMove => None,
+        }
+    }
 }
 
 /// No hazard needs more wait states than this.
@@ -46,12 +80,7 @@ pub const MAX_REACH: u8 = 20;
 /// Returns the most that any instruction after this one has to wait.
 pub fn reach(first: &Instruction, family: Family) -> u8 {
     if family.has(Feature::Interlocks) {
-        return match first.class {
-            Class::Transcendental if family.has(Feature::TranscendentalUseHazard) => 6,
-            Class::Matrix => 1,
-            Class::Valu if first.has(Trait::WritesExec) => 1,
-            _ => 0,
-        };
+        return interlocked::reach(first, family);
     }
     match first.class {
         Class::Matrix => match &first.matrix {
@@ -62,109 +91,113 @@ pub fn reach(first: &Instruction, family: Family) -> u8 {
         Class::Valu | Class::Transcendental if first.writes.has_scalars() => 5,
         Class::Valu | Class::Transcendental => 3,
         Class::VectorMemory | Class::Flat if wide_store_data(first).is_some() => 2,
-        Class::Salu if sets_hardware_register(first) => 2,
+        Class::VectorMemory | Class::Flat | Class::Lds if first.destinations > 0 => 2,
+        Class::Salu if after_salu::set_register(first).is_some() => 2,
         Class::Salu if first.writes.overlaps(Registers::M0) => 1,
         _ => 0,
     }
 }
 
-/// Returns how far an instruction in between brings the wait.
-pub fn covers(between: &Instruction, family: Family) -> u8 {
-    if family.has(Feature::Interlocks) {
-        return between.is_valu().into();
-    }
-    if between.class != Class::Nop {
+/// Returns the wait states that an instruction gives.
+pub fn wait_states(instruction: &Instruction) -> u8 {
+    if instruction.class != Class::Nop {
         return 1;
     }
-    let count = between.operands.first().and_then(Operand::integer);
+    let count = instruction.operands.first().and_then(Operand::integer);
     (count.unwrap_or(0) & 15) as u8 + 1
 }
 
-/// Whether an instruction in between ends a hazard whatever the count.
-pub fn ends_wait(first: &Instruction, between: &Instruction, family: Family) -> bool {
-    if !family.has(Feature::Interlocks) || first.class != Class::Transcendental {
-        return false;
-    }
-    if between.operation() == Operation::WaitForAlu {
-        return between.operands.iter().any(waits_for_all_valu);
-    }
-    is_lane_access(between)
-}
-
-/// Whether an operand of `s_wait_alu` has 0 in its `va_vdst` field.
-fn waits_for_all_valu(operand: &Operand) -> bool {
-    match operand.integer() {
-        Some(bits) => (bits >> 12) & 15 == 0,
-        None => operand.name() == Some("depctr_va_vdst(0)"),
-    }
-}
-
-/// Returns the longest wait that `second` needs after `first`. `fresh` is what the first wrote and
-/// nothing has written since.
+/// Adds to `found` each hazard of `second` after `first` that the gap between them leaves open.
 pub fn between(
     first: &Instruction,
     second: &Instruction,
-    fresh: &RegisterSet,
+    gap: &Gap,
     family: Family,
-) -> Option<Hazard> {
+    found: &mut Vec<Hazard>,
+) {
     let mut pair = Pair {
         first,
         second,
-        fresh,
+        gap,
         family,
-        worst: None,
+        found,
     };
-    let is_dependent = fresh.intersects(&second.reads) || fresh.intersects(&second.writes);
     if family.has(Feature::Interlocks) {
         pair.with_interlocks();
-    } else if first.is_vector_memory() {
-        pair.after_store();
+    } else if first.is_lane_access() {
+        pair.after_access();
     } else if first.class == Class::Salu {
         pair.after_salu();
     } else if let Some(matrix) = &first.matrix {
-        // The waits of gfx908, whose accumulators are separate, are not modelled.
-        if family.has(Feature::UnifiedRegisters)
-            && (is_dependent || first.reads.intersects(&second.writes))
-        {
-            pair.after_matrix(matrix);
-        }
-    } else if is_dependent || fresh.overlaps(Registers::EXEC) {
+        pair.after_matrix(matrix);
+    } else if pair.is_dependent() || first.writes.overlaps(Registers::EXEC) {
         pair.after_valu();
     }
-    pair.worst
 }
 
-/// Two instructions, and the worst hazard found between them so far.
+/// Two instructions, and the hazards found between them so far.
 struct Pair<'a> {
     first: &'a Instruction,
     second: &'a Instruction,
-    fresh: &'a RegisterSet,
+    gap: &'a Gap,
     family: Family,
-    worst: Option<Hazard>,
+    found: &'a mut Vec<Hazard>,
 }
 
 impl Pair<'_> {
-    /// Notes a hazard, if there are registers that it goes through.
+    /// Notes a hazard from a guide, if there are registers that it goes through.
     fn need(&mut self, needed: u8, kind: Kind, registers: Option<Registers>) {
-        if needed > 0 && registers.is_some() {
-            self.note(Hazard {
+        self.need_by(Basis::Guide, needed, kind, registers);
+    }
+
+    fn need_by(&mut self, basis: Basis, needed: u8, kind: Kind, registers: Option<Registers>) {
+        let Some(through) = registers else {
+            return;
+        };
+        if kind == Kind::OverwritesSource || self.gap.fresh.overlaps(through) {
+            self.note(basis, needed, kind, registers);
+        } else if !self.gap.holds.replacing_mfma {
+            // LLVM pads even where the result has been replaced, unless one MFMA has replaced another's.
+            self.note(Basis::Caution, needed, kind, registers);
+        }
+    }
+
+    fn note(&mut self, basis: Basis, needed: u8, kind: Kind, registers: Option<Registers>) {
+        if needed > self.gap.count {
+            self.found.push(Hazard {
                 needed,
                 registers,
                 kind,
+                basis,
+                remedy: self.remedy(),
             });
         }
     }
 
-    fn note(&mut self, hazard: Hazard) {
-        if self.worst.is_none_or(|worst| hazard.outranks(worst)) {
-            self.worst = Some(hazard);
+    fn remedy(&self) -> Remedy {
+        if !self.family.has(Feature::Interlocks) {
+            return Remedy::Nops;
         }
+        interlocked::remedy(self.first, self.family)
     }
 
+    fn is_dependent(&self) -> bool {
+        let results = &self.first.writes;
+        results.intersects(&self.second.reads) || results.intersects(&self.second.writes)
+    }
+
+    /// Finds one that the first wrote, and prefers one that nothing has written since.
     fn fresh_among(&self, candidates: impl IntoIterator<Item = Registers>) -> Option<Registers> {
-        candidates
-            .into_iter()
-            .find(|&registers| self.fresh.overlaps(registers))
+        let mut replaced = None;
+        for registers in candidates {
+            if self.gap.fresh.overlaps(registers) {
+                return Some(registers);
+            }
+            if self.first.writes.overlaps(registers) {
+                replaced = Some(registers);
+            }
+        }
+        replaced
     }
 
     /// Finds a fresh one among the second's operands with these indices.
@@ -195,94 +228,39 @@ impl Pair<'_> {
         )
     }
 
-    fn after_store(&mut self) {
-        let Some(data) = wide_store_data(self.first) else {
+    /// Finds a fresh one of which the second writes a part, so that it has to read the rest.
+    fn fresh_vgpr_merged(&self) -> Option<Registers> {
+        if !self.second.merges {
+            return None;
+        }
+        self.fresh_vgpr_written()
+    }
+
+    /// Finds one of these VGPRs or accumulators that the second overwrites.
+    fn overwritten(&self, sources: impl IntoIterator<Item = Registers>) -> Option<Registers> {
+        let mut per_lane = sources.into_iter().filter(|source| source.is_per_lane());
+        per_lane.find(|&source| self.second.writes.overlaps(source))
+    }
+
+    fn after_access(&mut self) {
+        if self.second.is_dpp {
+            self.before_dpp_by_llvm();
+        }
+        if !self.second.is_valu() || !self.first.is_vector_memory() {
             return;
+        }
+        let needed = if self.family.has(Feature::Cdna3Hazards) {
+            2
+        } else {
+            1
         };
-        if self.second.is_valu() && self.second.writes.overlaps(data) {
-            let needed = if self.family.has(Feature::Cdna3Hazards) {
-                2
-            } else {
-                1
-            };
-            self.need(needed, Kind::OverwritesSource, Some(data));
-        }
+        let data = self.overwritten(wide_store_data(self.first));
+        self.need(needed, Kind::OverwritesSource, data);
     }
-
-    fn after_salu(&mut self) {
-        let second = self.second;
-        let uses_hardware_register = matches!(
-            second.operation(),
-            Operation::SetHardwareRegister | Operation::GetHardwareRegister
-        );
-        if sets_hardware_register(self.first)
-            && uses_hardware_register
-            && hardware_register(self.first) == hardware_register(second)
-        {
-            self.note(Hazard {
-                needed: 2,
-                registers: None,
-                kind: Kind::Mode,
-            });
-        }
-
-        let names_m0 = second.named_registers().any(|named| named == Registers::M0);
-        let indexes_vgprs = second.is_valu() && second.has(Trait::IndexesRegisters);
-        if second.reads.overlaps(Registers::M0) && !names_m0 && !indexes_vgprs {
-            // The guides do not list a buffer load, and shipped kernels leave no room before one.
-            let is_buffer_load = second.has(Trait::Buffer) && second.operation() == Operation::Load;
-            let kind = if is_buffer_load {
-                Kind::Doubtful
-            } else {
-                Kind::Reads
-            };
-            self.need(1, kind, self.fresh_among([Registers::M0]));
-        }
-    }
-
-    fn with_interlocks(&mut self) {
-        let second = self.second;
-        match self.first.class {
-            Class::Matrix if second.class == Class::Matrix => {
-                // A sparse product also has an index after its two factors.
-                let last = if is_sparse(second) { 3 } else { 2 };
-                self.need(1, Kind::Reads, self.fresh_operand(1..=last));
-            }
-            Class::Transcendental if second.is_valu() => {
-                self.need(6, Kind::Doubtful, self.fresh_vgpr_read());
-            }
-            Class::Valu
-                if second.has(Trait::PermutesLanes)
-                    && self.family.has(Feature::PermlaneExecHazard) =>
-            {
-                self.need(1, Kind::Doubtful, self.fresh_exec());
-            }
-            _ => {}
-        }
-    }
-}
-
-/// Whether it moves VGPRs to or from memory, LDS or an export.
-fn is_lane_access(instruction: &Instruction) -> bool {
-    instruction.is_vector_memory() || matches!(instruction.class, Class::Lds | Class::Export)
 }
 
 fn is_sparse(instruction: &Instruction) -> bool {
     instruction.operation() == Operation::SparseMatrixMultiply
-}
-
-fn sets_hardware_register(instruction: &Instruction) -> bool {
-    matches!(
-        instruction.operation(),
-        Operation::SetHardwareRegister | Operation::SetVectorSkip
-    )
-}
-
-fn hardware_register(instruction: &Instruction) -> Option<&str> {
-    if instruction.operation() == Operation::SetVectorSkip {
-        return Some("MODE");
-    }
-    Some(instruction.hardware_field()?.name)
 }
 
 /// Returns the data of a store of more than 64 bits, which is read late.

@@ -58,7 +58,7 @@ pub const ATOMICS: &[Row] = rows! {
                                       TwoAddresses Stride64;
     1 Atomic(Update::SwapIfFlagged)   "condxchg32_rtn_b64";
     1 Atomic(Update::Wrap)            "wrap_rtn_b32";
-    0 Atomic(Update::ArriveAtBarrier) "atomic_async_barrier_arrive_b64";
+    0 Atomic(Update::ArriveAtBarrier) "atomic_async_barrier_arrive_b64" Uncounted;
     1 Atomic(Update::ArriveAtBarrier) "atomic_barrier_arrive_rtn_b64";
     0 Atomic(Update::FromLds)         "{add,sub,rsub,inc,dec}_src2_{u32,u64} add_src2_f32
                                        {min,max}_src2_{i32,i64,u32,u64,f32,f64}

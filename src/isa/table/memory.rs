@@ -82,22 +82,22 @@ pub const GLOBAL: &[Row] = rows! {
     1 Load                       "load_tr4_b64=b64_b4 load_tr6_b96=b96_b6 load_{tr,tr8}_b64=b64_b8
                                   load_{tr,tr16}_b128=b128_b16" Transposes;
     1 Load                       "load_monitor_{b32,b64,b128}";
-    0 Load                       "load_async_to_lds_{b8,b32,b64,b128}" LdsDma;
-    0 Store                      "store_async_from_lds_{b8,b32,b64,b128}" LdsDma;
+    0 Load                       "load_async_to_lds_{b8,b32,b64,b128}" LdsDma Uncounted;
+    0 Store                      "store_async_from_lds_{b8,b32,b64,b128}" LdsDma Uncounted;
     1 Atomic(Update::AddInOrder) "atomic_ordered_add_b64";
-    0 Prefetch                   "prefetch_b8";
+    0 Prefetch                   "prefetch_b8" Uncounted;
     0 InvalidateCache            "inv";
     0 WriteBackCache             "wb wbinv";
 };
 
 pub const FLAT: &[Row] = rows! {
     1 Load     "load_monitor_{b32,b64,b128}";
-    0 Prefetch "prefetch_b8";
+    0 Prefetch "prefetch_b8" Uncounted;
 };
 
 pub const CLUSTER: &[Row] = rows! {
     1 Load "load_{b32,b64,b128}" ReadsM0;
-    0 Load "load_async_to_lds_{b8,b32,b64,b128}" LdsDma;
+    0 Load "load_async_to_lds_{b8,b32,b64,b128}" LdsDma Uncounted;
 };
 
 pub const TENSOR: &[Row] = rows! {

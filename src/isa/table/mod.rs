@@ -66,8 +66,8 @@ const SECTIONS: &[Section] = sections! {
     "s_scratch_" ScalarMemory  [memory::SCALAR] Scratch;
     "v_"        Valu           [vector::ARITHMETIC, vector::BITS, vector::LANES];
     "v_"        Valu           [vector::CONVERSIONS, vector::GRAPHICS];
-    "v_pk_"     Valu           [vector::PACKED] Packed NoOpSelHazard;
-    "v_"        Valu           [vector::MIXED_PRECISION] NoOpSelHazard;
+    "v_pk_"     Valu           [vector::PACKED] Packed SelectsHalves;
+    "v_"        Valu           [vector::MIXED_PRECISION] SelectsHalves;
     "v_"        Transcendental [vector::TRANSCENDENTAL];
     "v_"        Matrix         [vector::MATRIX];
     "v_"        Invalid        [vector::ILLEGAL];

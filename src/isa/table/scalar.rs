@@ -147,7 +147,8 @@ pub const WAITS: &[Row] = rows! {
     0 WaitForDsAnd(Counter::Load)  "wait_loadcnt_dscnt";
     0 WaitForDsAnd(Counter::Store) "wait_storecnt_dscnt";
     0 WaitForAlu                   "waitcnt_depctr wait_alu";
-    0 WaitForOther                 "wait_{event,asynccnt,tensorcnt,xcnt}";
+    0 WaitForAddresses             "wait_xcnt";
+    0 WaitForOther                 "wait_{event,asynccnt,tensorcnt}";
 };
 
 pub const NOP: &[Row] = rows! {

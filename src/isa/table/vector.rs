@@ -144,11 +144,11 @@ pub const LANES: &[Row] = rows! {
 pub const CONVERSIONS: &[Row] = rows! {
     1 Convert           "cvt_f16_{f32,i16,u16,fp8,bf8} cvt_f64_{f32,i32,u32} cvt_{i16,u16}_f16
                          cvt_{i32,u32}_{f32,f64} cvt_i32_i16 cvt_u32_u16";
-    1 Convert           "cvt_f32_{f16,bf16,f64,i32,u32,fp8,bf8}" NoOpSelHazard;
-    1 ConvertByte(0)    "cvt_f32_ubyte0=f32_u8" NoOpSelHazard;
-    1 ConvertByte(1)    "cvt_f32_ubyte1=f32_u8" NoOpSelHazard;
-    1 ConvertByte(2)    "cvt_f32_ubyte2=f32_u8" NoOpSelHazard;
-    1 ConvertByte(3)    "cvt_f32_ubyte3=f32_u8" NoOpSelHazard;
+    1 Convert           "cvt_f32_{f16,bf16,f64,i32,u32,fp8,bf8}";
+    1 ConvertByte(0)    "cvt_f32_ubyte0=f32_u8";
+    1 ConvertByte(1)    "cvt_f32_ubyte1=f32_u8";
+    1 ConvertByte(2)    "cvt_f32_ubyte2=f32_u8";
+    1 ConvertByte(3)    "cvt_f32_ubyte3=f32_u8";
     1 ConvertDown       "cvt_{flr,floor}_i32_f32";
     1 ConvertToNearest  "cvt_{rpi,nearest}_i32_f32";
     1 ConvertNormalized "cvt_norm_{i16,u16}_f16";
@@ -165,11 +165,11 @@ pub const CONVERSIONS: &[Row] = rows! {
     1 PackSaturated     "sat_pk_u8_i16 sat_pk4_{i4_i8,u4_u8}";
     1 ShiftRightAndPack "ashr_pk_{i8,u8}_i32";
 
-    1 ConvertScaled(1)  "cvt_scalef32_f32_{fp8,bf8}" NoOpSelHazard;
+    1 ConvertScaled(1)  "cvt_scalef32_f32_{fp8,bf8}";
     1 ConvertScaled(1)  "cvt_scalef32_f16_{fp8,bf8}" Merges;
-    1 ConvertScaled(2)  "cvt_scalef32_pk_{f16,f32}_{fp4,fp8,bf8}" NoOpSelHazard;
+    1 ConvertScaled(2)  "cvt_scalef32_pk_{f16,f32}_{fp4,fp8,bf8}";
     1 ConvertScaled(2)  "cvt_scalef32_pk_bf16_{fp4,fp8,bf8}";
-    1 ConvertScaled(2)  "cvt_scalef32_pk_{fp4,fp8}_{f16,bf16,f32}" Merges NoOpSelHazard;
+    1 ConvertScaled(2)  "cvt_scalef32_pk_{fp4,fp8}_{f16,bf16,f32}" Merges;
     1 ConvertScaled(2)  "cvt_scalef32_pk_bf8_{f16,bf16,f32}" Merges;
     1 ConvertScaled(8)  "cvt_scalef32_pk8_{fp4,fp8,bf8}_{f16,bf16,f32}
                          cvt_scale_pk8_{f16,bf16,f32}_{fp4,fp8,bf8}";

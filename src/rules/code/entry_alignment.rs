@@ -42,9 +42,11 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             ),
         );
     }
-    let preloaded = code.descriptor.preload().words;
+
     let second_entry = start + Descriptor::PRELOAD_SKIP;
-    if preloaded > 0 && code.program.index_at(second_entry).is_none() {
+    if code.descriptor.has_second_entry(code.family)
+        && code.program.index_at(second_entry).is_none()
+    {
         let message = "with preloaded arguments the kernel is entered 256 bytes after its label, \
             and no instruction starts there";
         reports.add(

@@ -29,7 +29,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             Cause::Alike(String::new()),
             code.finding(&RULE, index, message),
         );
-        if !code.family.has(Feature::Modelled) {
+        if code.family.has(Feature::UnsettledEncodings) {
             finding.severity(Severity::Warning);
         }
     }

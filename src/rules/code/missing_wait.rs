@@ -5,8 +5,8 @@ use super::added_code::{leave_to_author, offer};
 use super::reports::Cause;
 use super::{Code, Reports, not_checked};
 use crate::diagnostic::{Diagnostic, Rule, Severity};
-use crate::isa::{Class, Counter, Feature, Instruction, Registers, Trait};
-use crate::schedule::{Conflict, Doubt, EarlyUses, Insertion, OrderDoubts, timing};
+use crate::isa::{Class, Counter, Registers};
+use crate::schedule::{Conflict, Doubt, EarlyUses, Fills, Insertion, OrderDoubts, timing};
 use crate::text::{Edit, count};
 
 pub static RULE: Rule = Rule {
@@ -19,10 +19,11 @@ pub static RULE: Rule = Rule {
         and need a count of 0. A counter saturates, so a load with 63 newer ones behind it (15 for \
         `lgkmcnt` on gfx9) is done. Every path is followed, round loops and into calls, unless its \
         own comparisons of a scalar register with constants contradict each other.\n\nIt is a \
-        warning where the kernel can work by luck: the use comes 128 cycles or more after a read \
-        of LDS, or 1000 after a read of memory that a wait missed by at most 4; or whether the \
-        path can run may depend on what a scalar atomic returned; or two loads of 16 bits fill \
-        different halves of one register.\n\nThe fix adds or tightens a \
+        warning where the code's own timing is likely to cover it: the instructions between take \
+        at least the usual time of such a load, or a barrier lies between. Except for the time of \
+        LDS, that counts only if a wait on the counter lies between too, with too high a count. It \
+        is also a warning where the two use different halves of one register, and where what a \
+        scalar atomic returned may rule the path out.\n\nThe fix adds or tightens a \
         wait, which settles that the instruction comes after the load. It is safe unless the other \
         order makes sense too: the load replaces a value that nothing has read; or the register \
         held a value and the loaded one is also read after a later wait; or the instruction \
@@ -31,11 +32,6 @@ pub static RULE: Rule = Rule {
         and a wait would hide the only sign of it. In these cases the fix needs \
         `--change-meaning`.",
 };
-
-/// A load is likely to be done after this many times its usual latency.
-const LATENCY_FACTOR: u32 = 2;
-/// A wait that is too lax by no more than this has waited for a load that was issued just before.
-const NEAR_MISS: u8 = 4;
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
     if !code.program.is_modelled() {
@@ -167,30 +163,27 @@ fn why_all_may_work(code: &Code<'_>, conflicts: &[Conflict]) -> Option<&'static 
 /// Says why a kernel with this fault can still give right results, as the end of a message.
 fn why_it_may_work(code: &Code<'_>, conflict: &Conflict) -> Option<&'static str> {
     let margin = conflict.margin;
-    let class = code.program[conflict.load].class;
-    let cycles = margin.clock.start_of(&code.program[conflict.user]);
-    let has_time = cycles >= LATENCY_FACTOR * timing::access_latency(class);
-    if class == Class::Lds && has_time {
+    let load = &code.program[conflict.load];
+    let user = &code.program[conflict.user];
+    let has_time = margin.clock.start_of(user) >= timing::access_latency(load.class);
+    if load.class == Class::Lds && has_time {
         return Some(", and works only while LDS answers in its usual time");
     }
-    if class == Class::VectorMemory && has_time && margin.shortfall <= NEAR_MISS {
+    // Memory may take any time. So time counts only where a wait has seen earlier loads return.
+    let is_counted_on = margin.has_lax_wait && load.class != Class::ScalarMemory;
+    if is_counted_on && has_time {
         return Some(", and works only while memory answers in its usual time");
     }
-    if !conflict.is_read
-        && fill_different_halves(&code.program[conflict.load], &code.program[conflict.user])
-    {
-        return Some(", although the two loads fill different halves");
+    if is_counted_on && margin.has_barrier {
+        return Some(", and works only while the barrier between them takes long enough");
+    }
+    if Fills::of(load).spares(conflict.registers, user) {
+        return Some(", although the two use different halves");
     }
     if margin.may_be_ruled_out {
         return Some(", unless the atomic before it rules this path out");
     }
     None
-}
-
-/// LLVM waits between two such loads on gfx12, and the kernels of Tensile's generator do not.
-fn fill_different_halves(load: &Instruction, user: &Instruction) -> bool {
-    let are_half_loads = load.merges && user.merges && user.class == load.class;
-    are_half_loads && load.has(Trait::HighHalf) != user.has(Trait::HighHalf)
 }
 
 fn still_loading(code: &Code<'_>, registers: Registers, is_read: bool, load: usize) -> String {

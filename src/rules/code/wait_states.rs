@@ -1,10 +1,11 @@
+use std::collections::BTreeSet;
+
 use super::added_code::{leave_to_author, offer};
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Diagnostic, Rule, Severity};
-use crate::isa::hazards::Kind;
-use crate::isa::{Class, Feature};
-use crate::schedule::{HazardSearch, Insertion, OrderDoubts, Shortfall};
+use crate::isa::hazards::{Basis, Kind, Remedy};
+use crate::schedule::{Cover, Insertion, LONGEST_NOP, OrderDoubts, Shortfall, Shortfalls};
 use crate::text::{Edit, count};
 
 pub static RULE: Rule = Rule {
@@ -16,47 +17,44 @@ pub static RULE: Rule = Rule {
         from the VALU as a memory address or a lane select, DPP, transcendental results, the data \
         of a wide store, `m0` and `s_setreg`. Each instruction in between is one wait state, and \
         `s_nop N` is N+1. The numbers differ by target, so code that is right on gfx942 can be one \
-        short on gfx950. From gfx11 on only VALU instructions count. It is a warning where LLVM \
-        pads and the guide asks for nothing, and where enough time passes anyway, because matrix \
-        instructions have to wait for each other.\n\nThe fix adds wait states. It needs \
-        `--change-meaning` where the producer replaces a value that nothing has read, which the \
-        reader may have meant.",
+        short on gfx950. From gfx11 on only VALU instructions count, and some dependencies need an \
+        `s_wait_alu`, above all in gfx12's expert mode.\n\nIt is an error where a guide asks for \
+        the wait. It is a warning where the code's own timing is likely to cover it, or where LLVM \
+        works around a fault of the hardware. It is a note where LLVM pads for no known fault.\n\n\
+        The fix adds all that LLVM would. It needs `--change-meaning` where the producer replaces \
+        a value that nothing has read, which the reader may have meant. A note has no fix.",
 };
-
-/// Before gfx90a, LLVM never writes a nop of more wait states.
-const LONGEST_NOP: u8 = 8;
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
     if !code.program.is_modelled() {
         return;
     }
-    let shortfalls = HazardSearch::new(&code.flow).shortfalls();
-    if shortfalls.is_empty() {
+    let all = Shortfalls::all(&code.flow, code.target);
+    let mut producers = BTreeSet::new();
+    for Shortfalls { worst, .. } in &all {
+        if worst.severity() == Severity::Note {
+            // Shipped kernels have hundreds of these, so a file gets one finding for all.
+            reports.add_with(Cause::Same(String::new()), finding(code, worst));
+        } else {
+            producers.insert(worst.producer);
+        }
+    }
+    if producers.is_empty() {
         return;
     }
-    let producers = shortfalls
-        .iter()
-        .map(|shortfall| shortfall.producer)
-        .collect();
     let doubts = OrderDoubts::new(code, &producers);
     let insertion = Insertion::new(code);
-    for shortfall in &shortfalls {
-        let mut finding = code.finding(&RULE, shortfall.consumer, message(code, shortfall));
-        finding.related(code.locate(shortfall.producer), "the producer");
-        if shortfall.hazard.kind == Kind::Doubtful {
-            finding.severity(Severity::Warning);
+    for shortfalls in &all {
+        let worst = &shortfalls.worst;
+        if worst.severity() == Severity::Note {
+            continue;
         }
-        offer_padding(code, &insertion, shortfall, &mut finding);
+        let mut finding = finding(code, worst);
+        offer_padding(code, &insertion, shortfalls, &mut finding);
 
         // Findings of one pattern share a fix, so a safe one must not join one that is not.
-        let other_reading = other_reading(code, &doubts, shortfall);
-        let pattern = format!(
-            "{} {} {} {}",
-            code.program[shortfall.producer].mnemonic,
-            code.program[shortfall.consumer].mnemonic,
-            shortfall.hazard.needed,
-            other_reading.is_some()
-        );
+        let other_reading = other_reading(code, &doubts, worst);
+        let pattern = format!("{} {}", pattern(code, worst), other_reading.is_some());
         if let Some(explanation) = other_reading {
             leave_to_author(&mut finding, explanation);
         }
@@ -64,87 +62,107 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     }
 }
 
+fn finding(code: &Code<'_>, shortfall: &Shortfall) -> Diagnostic {
+    let mut finding = code.finding(&RULE, shortfall.consumer, message(code, shortfall));
+    finding
+        .severity(shortfall.severity())
+        .related(code.locate(shortfall.producer), "the producer");
+    finding
+}
+
+/// Names the habit that a shortfall is one case of.
+fn pattern(code: &Code<'_>, shortfall: &Shortfall) -> String {
+    let hazard = shortfall.hazard;
+    if hazard.remedy.wait_text(code.family).is_some() {
+        return format!("{:?}", hazard.remedy);
+    }
+    let producer = &code.program[shortfall.producer].mnemonic;
+    let consumer = &code.program[shortfall.consumer].mnemonic;
+    format!("{producer} {consumer} {}", hazard.needed)
+}
+
 fn message(code: &Code<'_>, shortfall: &Shortfall) -> String {
-    let processor = code.target.processor();
-    let needed = shortfall.hazard.needed;
-    let wanted = match shortfall.hazard.kind {
-        Kind::Doubtful => format!("LLVM leaves {needed} on {processor}"),
-        _ => format!("{processor} needs {needed}"),
-    };
-    let unit = if code.family.has(Feature::Interlocks) {
-        "VALU instruction"
+    let hazard = shortfall.hazard;
+    let present = shortfall.present.into();
+    let mut needed = hazard.needed.to_string();
+    let between = if let Some(wait) = hazard.remedy.wait_text(code.family) {
+        needed = "one".to_owned();
+        format!("with no {wait} between")
+    } else if hazard.remedy == Remedy::Nops {
+        format!("after {}", count(present, "wait state"))
+    } else if hazard.remedy == Remedy::VectorMove {
+        format!(
+            "after {} other than v_nop",
+            count(present, "VALU instruction")
+        )
     } else {
-        "wait state"
+        format!("after {}", count(present, "VALU instruction"))
+    };
+
+    let processor = code.target.processor();
+    let wanted = match hazard.basis {
+        Basis::Guide => format!("{processor} needs {needed}{}", cover_text(shortfall.cover)),
+        Basis::Disputed => {
+            format!("by its guide {processor} needs {needed}, though shipped kernels do without")
+        }
+        Basis::Fault => {
+            format!("LLVM leaves {needed} on {processor}, to work around a hardware fault")
+        }
+        Basis::Caution => format!("LLVM leaves {needed} on {processor}, for no known fault"),
     };
     format!(
-        "{} {} the {} at {} after {}; {wanted}",
+        "{} {} the {} at {} {between}; {wanted}",
         code.program[shortfall.consumer].mnemonic,
-        dependency(code, shortfall),
+        dependency(shortfall),
         code.program[shortfall.producer].mnemonic,
         code.place(shortfall.producer),
-        count(shortfall.present.into(), unit)
     )
 }
 
+fn cover_text(cover: Option<Cover>) -> &'static str {
+    match cover {
+        None => "",
+        Some(Cover::Cycles) => ", though the time between them is likely to cover it",
+        Some(Cover::TakenBranch) => ", though the taken branch between them is likely to cover it",
+        Some(Cover::Barrier) => ", though the barrier between them is likely to cover it",
+        Some(Cover::LateWrite) => ", though the time that a load takes is likely to cover it",
+    }
+}
+
 /// Says what the consumer does to the producer.
-fn dependency(code: &Code<'_>, shortfall: &Shortfall) -> String {
-    let Some(registers) = shortfall.hazard.registers else {
-        return "uses the same hardware register as".to_owned();
-    };
-    let kind = shortfall.hazard.kind;
-    let is_read = code.program[shortfall.consumer].reads.overlaps(registers);
-    let is_result = code.program[shortfall.producer].writes.overlaps(registers);
-    if is_read && !matches!(kind, Kind::Overwrites | Kind::OverwritesSource) {
-        format!("reads {registers} from")
-    } else if is_result && kind != Kind::OverwritesSource {
-        format!("overwrites {registers}, a result of")
-    } else {
-        format!("overwrites {registers}, a source of")
+fn dependency(shortfall: &Shortfall) -> String {
+    match (shortfall.hazard.kind, shortfall.hazard.registers) {
+        (Kind::Reads, Some(registers)) => format!("reads {registers} from"),
+        (Kind::Overwrites, Some(registers)) => format!("overwrites {registers}, a result of"),
+        (Kind::OverwritesSource, Some(registers)) => format!("overwrites {registers}, a source of"),
+        (Kind::Mode, _) => "uses the same hardware register as".to_owned(),
+        _ => "follows".to_owned(),
     }
 }
 
 fn offer_padding(
     code: &Code<'_>,
     insertion: &Insertion<'_>,
-    shortfall: &Shortfall,
+    shortfalls: &Shortfalls,
     finding: &mut Diagnostic,
 ) {
-    let missing = shortfall.missing();
-    if !code.family.has(Feature::Interlocks) {
+    let consumer = shortfalls.worst.consumer;
+    let padding = shortfalls.padding(code.program);
+    if let Some(&missing) = shortfalls.remedies.get(&Remedy::Nops) {
         let title = format!("Add {}", count(missing.into(), "wait state"));
-        return offer(
-            finding,
-            title,
-            added_nops(insertion, shortfall.consumer, missing),
-        );
+        let edit = longer_nop(insertion, consumer, missing)
+            .or_else(|| insertion.before(consumer, &padding));
+        return offer(finding, title, edit);
     }
-    let padding = if code.program[shortfall.producer].class == Class::Transcendental {
-        vec!["s_waitcnt_depctr 0xfff".to_owned()]
-    } else {
-        vec!["v_nop".to_owned(); missing.into()]
-    };
     let title = format!("Insert {}", padding.join(", "));
-    offer(
-        finding,
-        title,
-        insertion.before(shortfall.consumer, &padding),
-    );
+    offer(finding, title, insertion.before(consumer, &padding));
 }
 
-/// Lengthens the nop that stands before an instruction, or else adds nops there.
-fn added_nops(insertion: &Insertion<'_>, index: usize, mut missing: u8) -> Option<Edit> {
-    if let Some(written) = insertion.count_before(index, "s_nop ")
-        && written.value.saturating_add(missing) < LONGEST_NOP
-    {
-        return Some(written.changed_to(written.value + missing));
-    }
-    let mut nops = Vec::new();
-    while missing > 0 {
-        let wait_states = missing.min(LONGEST_NOP);
-        nops.push(format!("s_nop {}", wait_states - 1));
-        missing -= wait_states;
-    }
-    insertion.before(index, &nops)
+/// Lengthens the nop that stands before an instruction.
+fn longer_nop(insertion: &Insertion<'_>, index: usize, missing: u8) -> Option<Edit> {
+    let written = insertion.count_before(index, "s_nop ")?;
+    let count = written.value.saturating_add(missing);
+    (count < LONGEST_NOP).then(|| written.changed_to(count))
 }
 
 /// Explains both readings, if there are two.

@@ -27,7 +27,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         if nop.class != Class::Nop || parts_accesses(program, index) {
             continue;
         }
-        let given = hazards::covers(nop, code.family);
+        let given = hazards::wait_states(nop);
         let needed = search.shorten(index);
         if needed == given {
             continue;

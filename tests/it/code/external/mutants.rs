@@ -11,27 +11,6 @@ const SURVIVORS: &[&str] = &[
     "branches_gfx90a: s_waitcnt vmcnt(0) / v_lshlrev_b64",
     "branches_gfx942: s_waitcnt vmcnt(0) / v_lshl_add_u64",
     "branches_gfx950: s_waitcnt vmcnt(0) / v_lshl_add_u64",
-    // The guide asks for no wait before a lane mask is read.
-    "divide_gfx942: s_nop 0 / v_cndmask_b32_e32",
-    "divide_gfx942: s_nop 0 / v_cndmask_b32_e32",
-    "divide_gfx942: s_nop 1 / v_cndmask_b32_e32",
-    "divide_gfx942: s_nop 1 / v_cndmask_b32_e32",
-    "divide_gfx950: s_nop 0 / v_cndmask_b32_e32",
-    "divide_gfx950: s_nop 0 / v_cndmask_b32_e32",
-    "divide_gfx950: s_nop 1 / v_cndmask_b32_e32",
-    "divide_gfx950: s_nop 1 / v_cndmask_b32_e32",
-    // LLVM pads before DPP even when a load wrote the source. The guide asks for it after a VALU.
-    "lanes_gfx90a: s_nop 0 / v_add_u32_dpp",
-    "lanes_gfx90a: s_nop 0 / v_add_u32_dpp",
-    "lanes_gfx942: s_nop 0 / v_add_u32_dpp",
-    "lanes_gfx942: s_nop 0 / v_add_u32_dpp",
-    "lanes_gfx950: s_nop 0 / v_add_u32_dpp",
-    "lanes_gfx950: s_nop 0 / v_add_u32_dpp",
-    // An addition has replaced the matrix result in the registers that are stored.
-    "matrix_gfx90a: s_nop 2 / global_store_dwordx4",
-    "matrix_gfx90a: s_nop 2 / global_store_dwordx4",
-    "matrix_gfx942: s_nop 2 / global_store_dwordx4",
-    "matrix_gfx942: s_nop 2 / global_store_dwordx4",
 ];
 
 const WAITS: [&str; 4] = [
