@@ -17,6 +17,8 @@ mod paged;
 mod pinned;
 mod routine;
 mod source_map;
+#[cfg(all(test, feature = "external-tests"))]
+mod straight;
 mod subject;
 mod values;
 

@@ -1,6 +1,8 @@
 //! When instructions may run: pending loads, hazards, timing, and where an instruction can be
 //! added. Rules, analysis and transforms share it.
 
+#[cfg(all(test, feature = "external-tests"))]
+mod against_llvm;
 mod clauses;
 mod early_uses;
 mod facts;

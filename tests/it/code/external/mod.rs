@@ -1,6 +1,5 @@
 //! LLVM is the authority here: what its compiler writes is right.
 
-mod hazards;
 mod mutants;
 
 use std::collections::BTreeSet;
