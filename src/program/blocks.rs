@@ -65,6 +65,20 @@ impl Blocks {
         self.ranges.get(block)?.contains(&index).then_some(block)
     }
 
+    /// Returns the blocks that lead to each. Unlike the loops' edges, these go into calls and out
+    /// of them.
+    pub(super) fn predecessors_through_calls(&self, flow: &Flow<'_>) -> Vec<Vec<usize>> {
+        let mut predecessors = vec![Vec::new(); self.ranges.len()];
+        for (block, range) in self.ranges.iter().enumerate() {
+            for successor in flow.successors(range.end - 1) {
+                if let Some(next) = self.holding(successor) {
+                    predecessors[next].push(block);
+                }
+            }
+        }
+        predecessors
+    }
+
     /// Finds the loops. Each comes before those inside it.
     pub fn cycles(&self) -> Vec<Cycle> {
         let all: Vec<usize> = (0..self.ranges.len()).collect();

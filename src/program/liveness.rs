@@ -75,15 +75,7 @@ impl Backward<'_> {
     /// Returns what is live at the end of each block.
     fn live_after_each(&self, blocks: &Blocks) -> Vec<RegisterSet> {
         let count = blocks.ranges.len();
-        // Unlike the edges of `blocks`, these go into calls and out of them.
-        let mut predecessors = vec![Vec::new(); count];
-        for (block, range) in blocks.ranges.iter().enumerate() {
-            for successor in self.flow.successors(range.end - 1) {
-                if let Some(next) = blocks.holding(successor) {
-                    predecessors[next].push(block);
-                }
-            }
-        }
+        let predecessors = blocks.predecessors_through_calls(self.flow);
         let mut live_after = vec![RegisterSet::default(); count];
         let mut changed: BTreeSet<usize> = (0..count).collect();
         while let Some(block) = changed.pop_last() {
@@ -117,7 +109,7 @@ impl Lanes {
 
     fn is_whole(&self, mask: &Operand) -> bool {
         match mask.registers() {
-            Some(registers) => registers.each().all(|one| self.whole_masks.overlaps(one)),
+            Some(registers) => self.whole_masks.contains(registers),
             None => mask.integer() == Some(-1),
         }
     }

@@ -17,6 +17,7 @@ mod register_count;
 mod runs_off;
 mod undefined_symbol;
 mod unset_input;
+mod unset_register;
 mod wait_states;
 mod work_group_size;
 
@@ -55,13 +56,15 @@ pub static FLOW_RULES: &[&Rule] = &[
     &runs_off::RULE,
     &missing_wait::RULE,
     &wait_states::RULE,
+    &unset_register::RULE,
     &not_checked::RULE,
 ];
 
-const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 11] = [
+const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 12] = [
     entry_alignment::check,
     register_count::check,
     unset_input::check,
+    unset_register::check,
     lds_size::check,
     argument_layout::check,
     host_arguments::check,

@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use super::reports::Cause;
 use super::{Code, Reports};
 use crate::codeobj::Input;
@@ -6,7 +8,7 @@ use crate::isa::{
     Class, Element, Family, Feature, File, Instruction, Logic, Operation, RegisterSet, Registers,
     Role,
 };
-use crate::program::{Flow, FlowState, Routine, Solution};
+use crate::program::{Flow, FlowState, Routine, Solution, needed_instructions};
 
 pub static RULE: Rule = Rule {
     name: "unset-input",
@@ -15,7 +17,8 @@ pub static RULE: Rule = Rule {
     explanation: "The hardware fills in only what the descriptor asks for, packed from s0 on: the \
         user SGPRs such as the argument pointer, then the work-group ids. Work-item ids come in \
         v0, v1 and v2 or, from gfx90a and gfx11 on, in 10-bit fields of v0. This read can see only \
-        what the register held at the start, and that is not the input it looks like.",
+        what the register held at the start, and that is not the input it looks like. A work-item \
+        id that is unpacked and never used is let be.",
 };
 
 /// No input lies beyond these: 32 user SGPRs at most, and 5 of the system's.
@@ -54,6 +57,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     }
     let reads = reads_of_initial_values(code);
     let misses_arguments = misses_arguments(code, &reads);
+    let is_needed = LazyCell::new(|| needed_instructions(&code.flow));
     for Read { index, registers } in reads {
         let instruction = &code.program[index];
         let fault = match registers.file() {
@@ -62,32 +66,40 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             File::Special => trap_register_fault(code, registers),
             _ => None,
         };
-        if let Some(Fault { message, directive }) = fault {
-            reports
-                .add_with(
-                    Cause::Same(message.clone()),
-                    code.finding(&RULE, index, message),
-                )
-                .related(code.directive(directive), "the inputs are chosen here");
+        let Some(Fault { message, directive }) = fault else {
+            continue;
+        };
+        // Many kernels unpack all three work-item ids, and then use one.
+        if directive == WORK_ITEM_IDS && !is_needed[index] {
+            continue;
         }
+        let cause = Cause::Same(message.clone());
+        reports
+            .add_with(cause, code.finding(&RULE, index, message))
+            .related(code.directive(directive), "the inputs are chosen here");
     }
 }
 
-fn reads_of_initial_values(code: &Code<'_>) -> Vec<Read> {
-    let program = code.program;
-    let watched = RegisterSet::from_iter([
+/// Returns the registers in which a kernel may look for an input.
+pub fn possible_inputs() -> RegisterSet {
+    RegisterSet::from_iter([
         Registers::scalar(0, INPUT_SGPRS),
         Registers::vector(0, 3),
         Registers::trap(7),
         Registers::trap(9),
-    ]);
+    ])
+}
+
+fn reads_of_initial_values(code: &Code<'_>) -> Vec<Read> {
+    let program = code.program;
+    let watched = possible_inputs();
     let mut reads = Vec::new();
     Solution::of(&code.flow, &Untouched(watched)).visit(|Untouched(untouched), index| {
         if !untouched.intersects(&program[index].reads) {
             return;
         }
         for registers in program[index].source_operands() {
-            if registers.each().all(|one| untouched.overlaps(one)) {
+            if untouched.contains(registers) {
                 reads.push(Read { index, registers });
             }
         }

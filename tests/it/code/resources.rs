@@ -13,7 +13,7 @@ fn registers_and_inputs() {
         (
             &["gfx1100", "gfx1201"],
             ".amdhsa_next_free_vgpr 10\n\
-             v_mov_b32 v10, 0 // <- warning register-count: the hardware gives 16\ns_endpgm",
+             v_mov_b32 v10, 0 // <- warning register-count: the hardware gives 24\ns_endpgm",
         ),
         (
             CDNA,
@@ -59,15 +59,18 @@ fn registers_and_inputs() {
         ),
         (
             ALL,
-            "v_bfe_u32 v1, v0, 20, 10 // <- warning unset-input: Z work-item id\ns_endpgm",
+            "v_bfe_u32 v1, v0, 20, 10 // <- warning unset-input: Z work-item id\n\
+             ds_write_b32 v1, v0\ns_endpgm",
         ),
         (
             ALL,
-            ".amdhsa_system_vgpr_workitem_id 2\nv_bfe_u32 v1, v0, 20, 10\ns_endpgm",
+            ".amdhsa_system_vgpr_workitem_id 2\nv_bfe_u32 v1, v0, 20, 10\n\
+             ds_write_b32 v1, v0\ns_endpgm",
         ),
         (
             &["gfx906"],
-            "v_mov_b32 v3, v1 // <- warning unset-input: Y work-item id\ns_endpgm",
+            "v_mov_b32 v3, v1 // <- warning unset-input: Y work-item id\n\
+             ds_write_b32 v3, v0\ns_endpgm",
         ),
     ]);
 }
