@@ -14,6 +14,7 @@ mod matrix_mismatch;
 mod missing_wait;
 mod not_checked;
 mod register_count;
+mod replaced_condition;
 mod runs_off;
 mod undefined_symbol;
 mod unset_input;
@@ -57,6 +58,7 @@ pub static FLOW_RULES: &[&Rule] = &[
     &missing_wait::RULE,
     &wait_states::RULE,
     &unset_register::RULE,
+    &replaced_condition::RULE,
     &not_checked::RULE,
 ];
 
@@ -75,11 +77,12 @@ const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 12] = [
     not_checked::check,
 ];
 
-const FOR_ALL_CODE: [fn(&Code<'_>, &mut Reports); 4] = [
+const FOR_ALL_CODE: [fn(&Code<'_>, &mut Reports); 5] = [
     invalid_instruction::check,
     branch_target::check,
     missing_wait::check,
     wait_states::check,
+    replaced_condition::check,
 ];
 
 pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnostic> {
