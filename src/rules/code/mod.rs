@@ -9,6 +9,7 @@ mod host_arguments;
 mod invalid_instruction;
 mod kernel_name;
 mod lds_size;
+mod lost_carry;
 mod macro_tile;
 mod matrix_mismatch;
 mod missing_wait;
@@ -59,6 +60,7 @@ pub static FLOW_RULES: &[&Rule] = &[
     &wait_states::RULE,
     &unset_register::RULE,
     &replaced_condition::RULE,
+    &lost_carry::RULE,
     &not_checked::RULE,
 ];
 
@@ -77,12 +79,13 @@ const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 12] = [
     not_checked::check,
 ];
 
-const FOR_ALL_CODE: [fn(&Code<'_>, &mut Reports); 5] = [
+const FOR_ALL_CODE: [fn(&Code<'_>, &mut Reports); 6] = [
     invalid_instruction::check,
     branch_target::check,
     missing_wait::check,
     wait_states::check,
     replaced_condition::check,
+    lost_carry::check,
 ];
 
 pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnostic> {
