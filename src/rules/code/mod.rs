@@ -14,6 +14,7 @@ mod macro_tile;
 mod matrix_mismatch;
 mod missing_wait;
 mod not_checked;
+mod packed_ids;
 mod register_count;
 mod replaced_condition;
 mod runs_off;
@@ -43,6 +44,7 @@ pub static NAME_RULES: &[&Rule] = &[
 pub static RESOURCE_RULES: &[&Rule] = &[
     &register_count::RULE,
     &unset_input::RULE,
+    &packed_ids::RULE,
     &lds_size::RULE,
     &argument_layout::RULE,
     &host_arguments::RULE,
@@ -64,11 +66,12 @@ pub static FLOW_RULES: &[&Rule] = &[
     &not_checked::RULE,
 ];
 
-const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 12] = [
+const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 13] = [
     entry_alignment::check,
     register_count::check,
     unset_input::check,
     unset_register::check,
+    packed_ids::check,
     lds_size::check,
     argument_layout::check,
     host_arguments::check,
