@@ -15,6 +15,7 @@ mod matrix_mismatch;
 mod missing_wait;
 mod not_checked;
 mod packed_ids;
+mod pending_at_barrier;
 mod register_count;
 mod replaced_condition;
 mod runs_off;
@@ -59,6 +60,7 @@ pub static FLOW_RULES: &[&Rule] = &[
     &branch_target::RULE,
     &runs_off::RULE,
     &missing_wait::RULE,
+    &pending_at_barrier::RULE,
     &wait_states::RULE,
     &unset_register::RULE,
     &replaced_condition::RULE,
@@ -82,10 +84,11 @@ const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 13] = [
     not_checked::check,
 ];
 
-const FOR_ALL_CODE: [fn(&Code<'_>, &mut Reports); 6] = [
+const FOR_ALL_CODE: [fn(&Code<'_>, &mut Reports); 7] = [
     invalid_instruction::check,
     branch_target::check,
     missing_wait::check,
+    pending_at_barrier::check,
     wait_states::check,
     replaced_condition::check,
     lost_carry::check,
