@@ -8,7 +8,7 @@ mod compare;
 mod fields;
 mod host;
 mod knob;
-mod name;
+pub mod name;
 mod operands;
 mod overrides;
 mod pattern;

@@ -15,6 +15,10 @@ pub struct Problem<'a> {
 }
 
 impl<'a> Problem<'a> {
+    pub fn new(node: &'a Node, table: &'a Table) -> Self {
+        Self { node, table }
+    }
+
     pub fn of(config: &'a Node, table: &'a Table) -> Option<Self> {
         let node = config.get(PROBLEM_TYPE)?;
         node.is_map().then_some(Self { node, table })

@@ -2,6 +2,7 @@
 
 mod added_code;
 mod argument_layout;
+mod assumed_problem;
 mod branch_target;
 mod entry_alignment;
 pub mod hints;
@@ -51,6 +52,7 @@ pub static RESOURCE_RULES: &[&Rule] = &[
     &host_arguments::RULE,
 ];
 pub static CONFIG_RULES: &[&Rule] = &[
+    &assumed_problem::RULE,
     &matrix_mismatch::RULE,
     &work_group_size::RULE,
     &macro_tile::RULE,
@@ -68,12 +70,13 @@ pub static FLOW_RULES: &[&Rule] = &[
     &not_checked::RULE,
 ];
 
-const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 13] = [
+const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 14] = [
     entry_alignment::check,
     register_count::check,
     unset_input::check,
     unset_register::check,
     packed_ids::check,
+    assumed_problem::check,
     lds_size::check,
     argument_layout::check,
     host_arguments::check,
