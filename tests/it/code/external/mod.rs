@@ -1,5 +1,6 @@
 //! LLVM is the authority here: what its compiler writes is right.
 
+mod builtins;
 mod mutants;
 
 use std::collections::BTreeSet;
