@@ -5,7 +5,9 @@
 pub mod external;
 mod faults;
 mod flow;
+mod reported;
 mod resources;
+mod values;
 mod waits;
 
 use object::{Object, ObjectSection, ObjectSymbol};
@@ -206,8 +208,9 @@ pub fn mismatch(text: &str, report: &Value, file: &str) -> Option<String> {
 }
 
 /// Describes each kernel whose findings are not those that its comments ask for.
-fn mismatches(kernels: &[Named]) -> Vec<String> {
+fn mismatches(kernels: &[Named], settings: &str) -> Vec<String> {
     let project = Project::new();
+    project.write("wavebench.toml", settings);
     for (name, text) in kernels {
         project.write(&format!("{name}.s"), text);
     }
@@ -222,9 +225,14 @@ fn mismatches(kernels: &[Named]) -> Vec<String> {
 }
 
 /// Checks each case on each of its targets, as text and as raw words. A comment asks for a finding
-/// as `// <- severity rule: words`.
+/// as `// <- severity rule: words`. A case need not set the registers that it reads.
 #[track_caller]
 pub fn assert_cases(cases: &[(&[&str], &str)]) {
+    assert_cases_with("[rules]\nunset-register = 'off'", cases);
+}
+
+#[track_caller]
+pub fn assert_cases_with(settings: &str, cases: &[(&[&str], &str)]) {
     let mut kernels = Vec::new();
     for (index, (targets, body)) in cases.iter().enumerate() {
         for target in *targets {
@@ -232,7 +240,7 @@ pub fn assert_cases(cases: &[(&[&str], &str)]) {
             kernels.push((name.clone(), wrapped(&name, target, body)));
         }
     }
-    let wrong = mismatches(&kernels);
+    let wrong = mismatches(&kernels, settings);
     assert!(wrong.is_empty(), "as text:\n{}", wrong.join("\n"));
 
     let mut raw_kernels = Vec::new();
@@ -241,6 +249,6 @@ pub fn assert_cases(cases: &[(&[&str], &str)]) {
             raw_kernels.push((name.clone(), text));
         }
     }
-    let wrong = mismatches(&raw_kernels);
+    let wrong = mismatches(&raw_kernels, settings);
     assert!(wrong.is_empty(), "as raw words:\n{}", wrong.join("\n"));
 }

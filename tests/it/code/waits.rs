@@ -19,6 +19,12 @@ fn loads_are_followed_on_every_counter() {
             "s_nop 7\n".repeat(32)
         )
     };
+    let past_barrier = |wait: &str, severity: &str| {
+        format!(
+            "{TWO_LOADS}{wait}\ns_barrier\n\
+             v_mov_b32 v3, v1 // <- {severity} missing-wait: vmcnt(1)\ns_endpgm"
+        )
+    };
     let reads = |count: usize| "ds_read_b32 v2, v0\n".repeat(count);
     assert_cases(&[
         (
@@ -118,6 +124,8 @@ fn loads_are_followed_on_every_counter() {
         ),
         (CDNA, &late("s_waitcnt vmcnt(2)", "warning")),
         (CDNA, &late("", "error")),
+        (CDNA, &past_barrier("s_waitcnt vmcnt(2)", "warning")),
+        (CDNA, &past_barrier("", "error")),
         (
             ALL,
             "s_endpgm\n.type helper,@function\nhelper:\nds_read_b32 v1, v0\n\
@@ -176,7 +184,7 @@ fn wait_states_are_counted_on_every_path() {
             CDNA,
             &format!(
                 "{mfma}s_cbranch_scc0 skip\ns_nop 15\nskip:\n\
-                 v_accvgpr_read_b32 v1, a0 // <- error wait-states: after 1 wait state\ns_endpgm"
+                 v_accvgpr_read_b32 v1, a0 // <- warning wait-states: the taken branch\ns_endpgm"
             ),
         ),
         (
@@ -216,7 +224,8 @@ fn an_arm_that_replaces_the_register_does_not_hide_the_hazard_on_the_other() {
     let start = "v_readfirstlane_b32 s8, v0\ns_cbranch_scc0 other";
     let replaces = "s_mov_b32 s8, 0";
     let keeps = "s_nop 1";
-    let end = "join:\nbuffer_load_dword v1, off, s[4:7], s8 // <- error wait-states: s8\ns_endpgm";
+    let end =
+        "join:\nbuffer_load_dword v1, off, s[4:7], s8 // <- warning wait-states: s8\ns_endpgm";
     let with_arms = |first: &str, second: &str| {
         format!(
             "s_load_dwordx4 s[4:7], s[0:1], 0\ns_waitcnt lgkmcnt(0)\n{start}\n{first}\nother:\n\
@@ -231,6 +240,133 @@ fn an_arm_that_replaces_the_register_does_not_hide_the_hazard_on_the_other() {
         (
             CDNA,
             &with_arms(&format!("{replaces}\ns_branch join"), "s_nop 2"),
+        ),
+    ]);
+}
+
+#[test]
+fn a_path_that_depends_on_a_scalar_atomic_is_only_a_warning() {
+    let after = |ticket: &str, mark: &str| {
+        format!(
+            "{ticket}\ns_waitcnt lgkmcnt(0)\ns_cmp_eq_u32 s4, 1\ns_cbranch_scc0 end\n\
+             global_load_dword v1, v0, s[0:1]\ns_cmp_eq_u32 s2, 0\ns_cbranch_scc0 use\n\
+             s_waitcnt vmcnt(0)\nuse:\nv_mov_b32 v2, v1 // <- {mark}\nend:\ns_endpgm"
+        )
+    };
+    let atomic = "s_mov_b32 s4, 1\ns_atomic_dec s4, s[0:1], 0 glc";
+    assert_cases(&[
+        (
+            CDNA,
+            &after(atomic, "warning missing-wait: unless the atomic"),
+        ),
+        (
+            CDNA,
+            &after("s_load_dword s4, s[0:1], 0", "error missing-wait: vmcnt(0)"),
+        ),
+    ]);
+}
+
+#[test]
+fn a_hazards_severity_follows_who_asks_for_the_wait() {
+    let after_m0 = |reader: &str| {
+        format!(
+            "s_load_dwordx4 s[4:7], s[0:1], 0\ns_waitcnt lgkmcnt(0)\ns_mov_b32 m0, 0\n{reader}\ns_endpgm"
+        )
+    };
+    let cdna3: &[&str] = &["gfx942", "gfx950"];
+    assert_cases(&[
+        (
+            cdna3,
+            &after_m0("ds_read_addtid_b32 v1 // <- error wait-states: needs 1"),
+        ),
+        (
+            cdna3,
+            &after_m0(
+                "global_load_lds_dword v0, s[4:5] // <- warning wait-states: shipped kernels",
+            ),
+        ),
+        (
+            cdna3,
+            &after_m0(
+                "buffer_load_dword v0, s[4:7], 0 offen lds // <- note wait-states: no known fault",
+            ),
+        ),
+        (
+            cdna3,
+            "v_cmp_eq_u32 vcc, 0, v0\n\
+             v_cndmask_b32 v1, 0, v0, vcc // <- note wait-states: LLVM leaves 2\ns_endpgm",
+        ),
+        (
+            cdna3,
+            "v_mfma_f32_16x16x16f16 v[4:7], v[8:9], v[8:9], 0\n\
+             ds_read_b32 v4, v0 // <- warning wait-states: the time that a load takes\ns_endpgm",
+        ),
+        (
+            cdna3,
+            "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 28, 1), 0\n\
+             v_mov_b32 v1, 0 // <- error wait-states: needs 2\ns_endpgm",
+        ),
+        (
+            &["gfx90a"],
+            ".amdhsa_next_free_vgpr 8\n.amdhsa_accum_offset 8\n\
+             v_lshlrev_b64 v[4:5], v7, v[4:5] // <- warning register-count: last VGPR\ns_endpgm",
+        ),
+    ]);
+}
+
+#[test]
+fn a_write_to_lds_must_be_done_before_the_barrier() {
+    let pending = "// <- warning pending-at-barrier: s_waitcnt";
+    let read = "ds_read_b32 v2, v0\ns_waitcnt lgkmcnt(0)";
+    let load = "s_mov_b32 m0, 0\ns_nop 0\nglobal_load_lds_dword v0, s[0:1]";
+    let again = "s_cmp_eq_u32 s2, 0\ns_cbranch_scc0 again";
+    let cases = [
+        format!("ds_write_b32 v0, v0\ns_barrier {pending} lgkmcnt(0)\n{read}"),
+        format!("ds_write_b32 v0, v0\nds_read_b32 v3, v0\ns_waitcnt lgkmcnt(1)\ns_barrier\n{read}"),
+        // Nothing reads it.
+        "ds_write_b32 v0, v0\ns_barrier".to_owned(),
+        format!("{load}\ns_waitcnt lgkmcnt(0)\ns_barrier {pending} vmcnt(0)\n{read}"),
+        format!("again:\n{load}\n{read}\ns_barrier {pending} vmcnt(0)\n{again}"),
+        // The next tile stays in flight.
+        format!(
+            "{load}\nagain:\n{load}\ns_waitcnt vmcnt(1)\ns_barrier\n{read}\ns_barrier\n{again}"
+        ),
+    ];
+    let cases = cases.map(|case| case + "\ns_endpgm");
+    let cdna3: &[&str] = &["gfx942", "gfx950"];
+    assert_cases(&cases.each_ref().map(|case| (cdna3, case.as_str())));
+    assert_cases(&[(
+        GFX12,
+        "ds_store_b32 v0, v0\n\
+         s_barrier_signal -1 // <- warning pending-at-barrier: s_wait_dscnt 0\n\
+         s_barrier_wait -1\nds_load_b32 v1, v0\ns_endpgm",
+    )]);
+}
+
+#[test]
+fn the_banks_of_gfx1250_are_followed() {
+    let with_banks = |code: &str| {
+        format!(
+            ".amdhsa_next_free_vgpr 512\ns_set_vgpr_msb 0x40\nds_load_b32 v1, v0\n{code}\ns_endpgm"
+        )
+    };
+    let gfx1250: &[&str] = &["gfx1250"];
+    assert_cases(&[
+        (gfx1250, &with_banks("s_set_vgpr_msb 0\nv_mov_b32 v2, v1")),
+        (
+            gfx1250,
+            &with_banks("s_set_vgpr_msb 1\nv_mov_b32 v2, v1 // <- error missing-wait: v257"),
+        ),
+        (
+            gfx1250,
+            &with_banks("s_set_vgpr_msb 0x80\nv_mov_b32 v2, 0 // <- error register-count: v514"),
+        ),
+        (
+            gfx1250,
+            &with_banks(
+                "s_cbranch_scc0 join\ns_set_vgpr_msb 0\njoin:\n\
+                 v_mov_b32 v1, 0 // <- note not-checked: different banks",
+            ),
         ),
     ]);
 }

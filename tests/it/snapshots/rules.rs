@@ -74,6 +74,18 @@ const CHECKED: &[Case] = &[
     case("wave-size", "WavefrontSize: 64", "WavefrontSize: 32"),
     case("register-count", "s_barrier", "v_mov_b32 v40, 0"),
     case("unset-input", "s_barrier", "v_bfe_u32 v1, v0, 20, 10"),
+    case("unset-register", "s_barrier", "v_add_u32 v1, v1, v7"),
+    case(
+        "replaced-condition",
+        "  s_cbranch_scc1",
+        "  s_add_u32 s4, s4, 4\n  s_cbranch_scc1",
+    ),
+    case("lost-carry", "s_barrier", "s_add_u32 s6, s6, 256"),
+    case(
+        "pending-at-barrier",
+        "  s_waitcnt lgkmcnt(0) // LDS write\n",
+        "",
+    ),
     case("lds-size", "offset:512", "offset:2048"),
     case("argument-layout", ".offset: 16", ".offset: 12"),
     case("matrix-mismatch", "16, 16, 16, 1", "32, 32, 8, 1"),
@@ -113,6 +125,7 @@ const HINTED: &[Case] = &[
 /// These need the config and the arguments of a whole GEMM.
 const IN_A_GEMM: &[Case] = &[
     case("host-arguments", "KernArgsVersion: 0", "KernArgsVersion: 2"),
+    case("assumed-problem", "    TransposeB: false\n", ""),
     case("macro-tile", "MIWaveTile: [2, 2]", "MIWaveTile: [4, 2]"),
 ];
 
@@ -121,6 +134,7 @@ const WITH_TESTS_OF_THEIR_OWN: &[&str] = &[
     "custom-kernel-block",
     "needless-nop",
     "missing-delay",
+    "packed-ids",
     "bundle-hash",
     "bundle-label",
     "missing-kernel",
@@ -212,6 +226,14 @@ fn findings_in_a_gemm() {
         project.write(name, edited(&text, case));
         assert_rule(case.rule, &project, &["check"]);
     }
+}
+
+#[test]
+fn findings_on_gfx12() {
+    let project = Project::new();
+    let body = ".amdhsa_system_sgpr_workgroup_id_z 1\ns_mul_i32 s8, ttmp7, 96\ns_endpgm";
+    project.write("k.s", crate::code::wrapped("k", "gfx1201", body));
+    assert_rule("packed-ids", &project, &["check", "--dialect", "plain"]);
 }
 
 #[test]
