@@ -17,7 +17,7 @@ const PROCESSORS: &str = "600 601 700 701 702 703 704 - 801 802 803 810 900 902 
 const FIRST_PROCESSOR: usize = 0x20;
 /// Each feature has two bits of the flags, from this one up.
 const FEATURES: [(&str, u32); 2] = [("sramecc", 10), ("xnack", 8)];
-const AMDGPU: u16 = 224;
+pub(super) const AMDGPU: u16 = 224;
 /// A longer name of a section is cut, because it is shown in messages.
 const MAX_NAME_CHARS: usize = 200;
 

@@ -7,6 +7,7 @@ mod descriptor;
 mod directives;
 mod elf;
 mod header;
+pub mod host;
 mod inputs;
 mod line_rows;
 mod lookup;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::prebuilt::{move_to_built_file, stand_in};
 use super::{Driver, Loaded, is_built};
@@ -13,6 +13,7 @@ use crate::inspect::BuiltKernel;
 use crate::isa::Target;
 use crate::jobs::{blocking, in_parallel};
 use crate::program::{Decoded, Subject};
+use crate::rules;
 use crate::rules::policy::{self, Suppressions};
 
 impl Loaded {
@@ -59,6 +60,13 @@ impl Driver {
                     continue;
                 }
             };
+            // The kernels of a damaged part would otherwise be left out in silence.
+            for found in &inspection.findings {
+                if found.rule == rules::file::RULE.name {
+                    let path = path.display();
+                    results.push(Err(anyhow!("in {path}, {}", found.message)));
+                }
+            }
             let mut jobs = Vec::new();
             for part in inspection.root.all() {
                 let Some(kernel) = part.kernel() else {

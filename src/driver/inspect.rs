@@ -7,9 +7,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow};
 
 use super::{Driver, Loaded, unobserved};
+use crate::codeobj::host;
 use crate::inspect::{Content, Inspection, has_magic, is_master_name};
 use crate::jobs::blocking;
 use crate::store::{self, describe, folder_of};
+
+/// A host's library holds code for many targets, and is often larger than any other file may be.
+const MAX_HOST_BYTES: u64 = 2 << 30;
 
 pub(super) fn has_extension(path: &Path, known: &[&str]) -> bool {
     path.extension()
@@ -21,13 +25,18 @@ pub fn is_built(path: &Path) -> bool {
     if !path.is_file() || store::is_source(path) {
         return false;
     }
-    has_extension(path, &["co", "hsaco", "o", "cpp"])
+    has_extension(path, &["co", "hsaco", "o", "cpp", "so", "hipfb"])
         || is_master_name(path)
         || has_magic(&store::read_start(path))
 }
 
 fn read(path: &Path) -> Result<Inspection> {
-    let bytes = store::read(path).map_err(|error| anyhow!(describe(&error)))?;
+    let read = if host::is_host_elf(&store::read_start(path)) {
+        store::read_up_to(path, MAX_HOST_BYTES)
+    } else {
+        store::read(path)
+    };
+    let bytes = read.map_err(|error| anyhow!(describe(&error)))?;
     Inspection::new(path, bytes)
 }
 

@@ -45,6 +45,10 @@ impl Deref for Bytes {
 #[derive(Debug)]
 pub enum Content {
     Embedded,
+    /// A program or a library for the host, whose parts are its bundles.
+    Host,
+    /// Several bundles, one after the other.
+    FatBinary,
     Bundle(Option<Compression>),
     Object(Arc<CodeObject>),
     Section,
@@ -99,6 +103,8 @@ impl Part {
     pub fn kind(&self) -> &'static str {
         match &self.content {
             Content::Embedded => "embedded source",
+            Content::Host => "host binary",
+            Content::FatBinary => "fat binary",
             Content::Bundle(Some(_)) => "compressed bundle",
             Content::Bundle(None) => "bundle",
             Content::Object(object) if object.header.is_linked => "code object",
@@ -114,6 +120,7 @@ impl Part {
     pub fn remark(&self) -> String {
         match &self.content {
             Content::Embedded => count(self.children.len(), "item"),
+            Content::Host | Content::FatBinary => count(self.children.len(), "bundle"),
             Content::Bundle(Some(compression)) => {
                 let Compression {
                     version, method, ..

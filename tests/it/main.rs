@@ -18,6 +18,7 @@ mod external_cmake;
 mod external_staged;
 #[cfg(feature = "external-tests")]
 mod external_tools;
+mod fat_binaries;
 mod fixes;
 mod forged_output;
 mod gate;

@@ -3,7 +3,7 @@
 mod read;
 mod write;
 
-pub use read::{Compression, entries, expand};
+pub use read::{Compression, Table, expand, find_start, has_magic, read_table};
 pub use write::compressed;
 
 pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";

@@ -1,6 +1,6 @@
 //! Reads bundles, and expands the compressed ones.
 
-use std::io::Read;
+use std::io::{BufRead, Read};
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -24,6 +24,32 @@ pub struct Compression {
     pub has_right_hash: bool,
 }
 
+/// What a compressed bundle holds.
+pub struct Expanded {
+    pub compression: Compression,
+    pub plain: Vec<u8>,
+    /// The size of the compressed bundle, which others may follow.
+    pub size: usize,
+}
+
+/// The header of a plain bundle.
+pub struct Table {
+    /// The label and the range of bytes of each entry.
+    pub entries: Vec<(String, Range<usize>)>,
+    /// The size of the bundle, which others may follow.
+    pub size: usize,
+}
+
+pub fn has_magic(start: &[u8]) -> bool {
+    start.starts_with(MAGIC) || start.starts_with(COMPRESSED_MAGIC)
+}
+
+/// The first offset at which a bundle of either kind seems to start.
+pub fn find_start(bytes: &[u8]) -> Option<usize> {
+    let mut candidates = memchr::memchr2_iter(MAGIC[0], COMPRESSED_MAGIC[0], bytes);
+    candidates.find(|&offset| has_magic(&bytes[offset..]))
+}
+
 /// The bytes that are left after the fields of a header that have been read.
 struct Fields<'a>(&'a [u8]);
 
@@ -43,8 +69,8 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// The plain bundle inside a compressed one, if that has at most `limit` bytes.
-pub fn expand(bytes: &[u8], limit: u64) -> Result<(Compression, Vec<u8>)> {
+/// Expands the bundle that `bytes` start with, if that gives at most `limit` bytes.
+pub fn expand(bytes: &[u8], limit: u64) -> Result<Expanded> {
     let mut fields = Fields(&bytes[COMPRESSED_MAGIC.len()..]);
     let version = fields.number(2)?;
     let method = fields.number(2)? as u16;
@@ -73,10 +99,10 @@ pub fn expand(bytes: &[u8], limit: u64) -> Result<(Compression, Vec<u8>)> {
         byte_size(limit)
     );
     let header_size = bytes.len() - fields.0.len();
-    let packed = bytes
+    let mut packed = bytes
         .get(header_size..total as usize)
         .context("the bundle's size is less than its header's")?;
-    let (method, stream) = decoder(method, packed)?;
+    let (method, stream) = decoder(method, &mut packed)?;
     // Memory that is reserved and never written costs nothing, so a size that lies does no harm.
     let mut plain = Vec::new();
     plain.try_reserve_exact(expanded_bytes as usize + 1)?;
@@ -101,11 +127,20 @@ pub fn expand(bytes: &[u8], limit: u64) -> Result<(Compression, Vec<u8>)> {
         expanded_bytes,
         has_right_hash: Md5::digest(&plain)[..8] == *hash,
     };
-    Ok((compression, plain))
+    // Without a stated size, the bundle ends where its decoder stopped.
+    let unread = if version == 1 { packed.len() } else { 0 };
+    Ok(Expanded {
+        compression,
+        plain,
+        size: total as usize - unread,
+    })
 }
 
 /// Returns the name of the method, and a reader of what `packed` expands to.
-fn decoder(method: u16, packed: &[u8]) -> Result<(&'static str, Box<dyn Read + '_>)> {
+fn decoder<'a>(
+    method: u16,
+    packed: impl BufRead + 'a,
+) -> Result<(&'static str, Box<dyn Read + 'a>)> {
     match method {
         METHOD_ZLIB => Ok(("zlib", Box::new(flate2::bufread::ZlibDecoder::new(packed)))),
         METHOD_ZSTD => {
@@ -117,8 +152,8 @@ fn decoder(method: u16, packed: &[u8]) -> Result<(&'static str, Box<dyn Read + '
     }
 }
 
-/// Gives the label and the range of bytes of each entry of a plain bundle.
-pub fn entries(bytes: &[u8]) -> Result<Vec<(String, Range<usize>)>> {
+/// Reads the header of the plain bundle that `bytes` start with.
+pub fn read_table(bytes: &[u8]) -> Result<Table> {
     let after_magic = bytes
         .strip_prefix(MAGIC)
         .context("the compressed data is no bundle")?;
@@ -146,9 +181,10 @@ pub fn entries(bytes: &[u8]) -> Result<Vec<(String, Range<usize>)>> {
         total_size += size;
         entries.push((label, start as usize..end as usize));
     }
-    ensure!(
-        total_size <= bytes.len() as u64,
-        "the bundle's entries overlap"
-    );
-    Ok(entries)
+    let mut size = bytes.len() - fields.0.len();
+    for (_, range) in &entries {
+        size = size.max(range.end);
+    }
+    ensure!(total_size <= size as u64, "the bundle's entries overlap");
+    Ok(Table { entries, size })
 }

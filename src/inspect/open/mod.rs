@@ -1,5 +1,7 @@
 //! Turns a file's bytes into its tree of parts.
 
+mod bundles;
+
 use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::Arc;
@@ -10,10 +12,10 @@ use super::inspection::location;
 use super::master::Master;
 use super::part::Bytes;
 use super::{BuiltKernel, Content, Inspection, Part};
-use crate::codeobj::{CodeObject, bundle, file_budget};
+use crate::codeobj::{CodeObject, bundle, file_budget, host};
 use crate::diagnostic::{Diagnostic, Rule};
 use crate::embed::{self, Item};
-use crate::rules::{self, built};
+use crate::rules;
 use crate::text::{Budget, Source};
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
@@ -22,9 +24,7 @@ const MAX_EXPANDED_BYTES: u64 = 1 << 30;
 const MAX_DEPTH: usize = 4;
 
 pub fn has_magic(start: &[u8]) -> bool {
-    [ELF_MAGIC, bundle::MAGIC, bundle::COMPRESSED_MAGIC]
-        .iter()
-        .any(|magic| start.starts_with(magic))
+    start.starts_with(ELF_MAGIC) || bundle::has_magic(start)
 }
 
 pub fn is_master_name(path: &Path) -> bool {
@@ -111,23 +111,16 @@ impl Opener<'_> {
             "bundles lie within each other more than {MAX_DEPTH} deep"
         );
         let mut part = self.part(name, bytes.clone(), Content::Data);
-        if bytes.starts_with(ELF_MAGIC) {
+        if host::is_host_elf(&bytes) {
+            let section = bytes.within(host::fat_binary_in(&bytes)?);
+            part.children = self.bundles_in(&section, Vec::new(), depth)?;
+            part.content = Content::Host;
+        } else if bytes.starts_with(ELF_MAGIC) {
             let object = Arc::new(CodeObject::parse_within(&bytes, &mut self.budget)?);
             part.children = self.sections(&object, &bytes);
             part.content = Content::Object(object);
-        } else if bytes.starts_with(bundle::COMPRESSED_MAGIC) {
-            let (compression, plain) = bundle::expand(&bytes, self.expansion_left)?;
-            self.expansion_left -= compression.expanded_bytes;
-            if !compression.has_right_hash {
-                let message =
-                    format!("the hash in the header of {name} is not that of its content");
-                self.report(&built::HASH, message);
-            }
-            part.children = self.entries(&Bytes::new(plain.into()), depth)?;
-            part.content = Content::Bundle(Some(compression));
-        } else if bytes.starts_with(bundle::MAGIC) {
-            part.children = self.entries(&bytes, depth)?;
-            part.content = Content::Bundle(None);
+        } else if bundle::has_magic(&bytes) {
+            return self.open_bundles(part, depth);
         } else if unmarked == Unmarked::Master {
             part.content = Content::Master(Master::read(&bytes, &mut self.budget)?);
         }
@@ -146,29 +139,6 @@ impl Opener<'_> {
                 self.part(name, bytes, Content::Data)
             }
         }
-    }
-
-    fn entries(&mut self, plain: &Bytes, depth: usize) -> Result<Vec<Part>> {
-        let mut entries = Vec::new();
-        for (label, range) in bundle::entries(plain)? {
-            let bytes = plain.within(range);
-            // A host's entry holds the host's own object, if anything.
-            if label.starts_with("host-")
-                && CodeObject::parse_within(&bytes, &mut self.budget).is_err()
-            {
-                entries.push(self.part(&label, bytes, Content::Data));
-                continue;
-            }
-            let entry = self.open_inner(&label, bytes, Unmarked::Data, depth);
-            if let Content::Object(object) = &entry.content
-                && let Some(target) = &object.header.target
-                && let Some((severity, message)) = built::label_fault(&label, target)
-            {
-                self.report(&built::LABEL, message).severity(severity);
-            }
-            entries.push(entry);
-        }
-        Ok(entries)
     }
 
     /// Makes a part of each section, with the kernels that start in it below it.
