@@ -6,6 +6,7 @@ mod constants;
 mod descriptor;
 mod directives;
 mod elf;
+mod groups;
 mod header;
 pub mod host;
 mod inputs;

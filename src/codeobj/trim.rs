@@ -5,9 +5,16 @@ use object::LittleEndian;
 use object::build::elf::{Builder, SectionData, SectionId};
 use object::elf::SectionType;
 
+use super::groups::{self, Numbering};
+
 /// This is appended to the source, so that the object tells where the kernel's own `.text` ends.
-pub const END_MARK_SOURCE: &str = "\n.text\nwavebench.text_end:\n";
+const END_MARK_SOURCE: &str = "\n.text\nwavebench.text_end:\n";
 const END_MARK: &[u8] = b"wavebench.text_end";
+/// A compiler sets symbols with this prefix, from which the descriptor of a kernel with indirect
+/// calls takes its register counts. The generator would set them to 0.
+const MAXIMUMS: &str = "amdgpu.max_num_";
+/// It has the same length, so that columns stay as they are.
+const HIDDEN_MAXIMUMS: &str = "amdgpu.max$num_";
 const ADDED_SECTIONS: [&[u8]; 2] = [b".AMDGPU.gpr_maximums", b".note.GNU-stack"];
 /// This type of section comes from `.addrsig`. It numbers the symbols, which the rewriter
 /// renumbers, and only a link that folds code reads it.
@@ -20,9 +27,15 @@ const SECTION_TYPE_FIELD: usize = 4;
 /// A note starts with three words: the sizes of its name and of its content, and its type.
 const NOTE_HEADER_SIZE: usize = 12;
 
-/// `own_alignment` gives the alignment that the source asks for, which the padding may have hidden.
+/// The text to give the generator, so that [`to_assembler_output`] can undo what it does.
+pub fn to_generator_input(source: &str) -> String {
+    source.replace(MAXIMUMS, HIDDEN_MAXIMUMS) + END_MARK_SOURCE
+}
+
+/// `own_alignment` gives the alignment that `source` asks for, which the padding may have hidden.
 pub fn to_assembler_output(
     object: &[u8],
+    source: &str,
     own_alignment: impl Fn() -> u64,
 ) -> Result<Vec<u8>, object::build::Error> {
     let (object, own_types) = with_plain_section_types(object)?;
@@ -30,7 +43,9 @@ pub fn to_assembler_output(
     for (section, own_type) in elf.sections.iter_mut().zip(&own_types[1..]) {
         section.sh_type = *own_type;
     }
+    let numbering = Numbering::of(&elf);
     let text_end = remove_end_mark(&mut elf);
+    restore_maximums(&mut elf);
     for section in &mut elf.sections {
         let id = section.id();
         match &mut section.data {
@@ -44,7 +59,7 @@ pub fn to_assembler_output(
                         section.sh_addralign = section.sh_addralign.min(own_alignment());
                     }
                 } else {
-                    let is_added = data.is_empty() && ADDED_SECTIONS.contains(&&*section.name);
+                    let is_added = data.is_empty() && is_from_generator(&section.name, source);
                     section.delete = is_added || section.sh_type.0 == ADDRESS_TABLE;
                 }
             }
@@ -57,6 +72,7 @@ pub fn to_assembler_output(
             _ => {}
         }
     }
+    groups::renumber(&mut elf, &numbering);
     // LLVM keeps section names in the symbols' string table, and the writer wants one of their own.
     let names = elf.sections.add();
     names.name = ".shstrtab".into();
@@ -66,6 +82,19 @@ pub fn to_assembler_output(
     let mut trimmed = Vec::with_capacity(object.len());
     elf.write(&mut trimmed)?;
     Ok(trimmed)
+}
+
+fn restore_maximums(elf: &mut Builder<'_>) {
+    for symbol in &mut elf.symbols {
+        if let Some(rest) = symbol.name.strip_prefix(HIDDEN_MAXIMUMS.as_bytes()) {
+            symbol.name = [MAXIMUMS.as_bytes(), rest].concat().into();
+        }
+    }
+}
+
+/// A compiler's output names these sections itself, and then the assembler writes them too.
+fn is_from_generator(section: &[u8], source: &str) -> bool {
+    ADDED_SECTIONS.contains(&section) && memchr::memmem::find(source.as_bytes(), section).is_none()
 }
 
 /// Where the kernel's own `.text` ends.
@@ -86,8 +115,8 @@ fn remove_end_mark(elf: &mut Builder<'_>) -> Option<TextEnd> {
     })
 }
 
-/// The rewriter refuses LLVM's own types of section, so it gets them as plain data. This returns
-/// the changed object and the true type of each section.
+/// The rewriter refuses groups and LLVM's own types of section, so it gets them as plain data. This
+/// returns the changed object and the true type of each section.
 fn with_plain_section_types(object: &[u8]) -> object::Result<(Vec<u8>, Vec<SectionType>)> {
     let elf = super::elf::Elf::parse(object)?;
     let table = elf.elf_header().e_shoff.get(LittleEndian) as usize;
@@ -96,7 +125,8 @@ fn with_plain_section_types(object: &[u8]) -> object::Result<(Vec<u8>, Vec<Secti
     for (index, header) in elf.elf_section_table().iter().enumerate() {
         let own_type = header.sh_type.get(LittleEndian);
         // LLVM's types differ from each other only in their last byte.
-        if own_type.0 >> 8 == ADDRESS_TABLE >> 8 {
+        let is_of_llvm = own_type.0 >> 8 == ADDRESS_TABLE >> 8;
+        if is_of_llvm || own_type == object::elf::SHT_GROUP {
             let field = table + index * SECTION_HEADER_SIZE + SECTION_TYPE_FIELD;
             plain[field..field + 4].copy_from_slice(&object::elf::SHT_PROGBITS.0.to_le_bytes());
         }

@@ -59,7 +59,7 @@ fn unbundled(project: &Project, version: u32, target: &str) -> Vec<u8> {
 }
 
 #[track_caller]
-fn assert_same_code(ours: &[u8], theirs: &[u8], what: &str) {
+pub fn assert_same_code(ours: &[u8], theirs: &[u8], what: &str) {
     let [ours, theirs] = [ours, theirs].map(|bytes| object::File::parse(bytes).unwrap());
     assert_eq!(ours.flags(), theirs.flags(), "{what}");
     for name in [

@@ -23,6 +23,7 @@ mod fixes;
 mod forged_output;
 mod gate;
 mod growth;
+mod hip_output;
 mod includes;
 mod inspect;
 mod knowing;

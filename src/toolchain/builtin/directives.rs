@@ -1,6 +1,6 @@
 //! What a worker must read from a kernel's directives, to give the object that the assembler would.
 
-use crate::asm::Scan;
+use crate::asm::{Scan, first_word};
 
 /// An instruction's own alignment, in bytes.
 const LEAST_ALIGNMENT: u64 = 4;
@@ -33,8 +33,9 @@ pub(super) fn stated_alignment(text: &str) -> u64 {
         let Some(latest) = earlier.last() else {
             return true;
         };
-        text[latest.name.range()].starts_with(".text")
-            || text[latest.operands.range()].starts_with(".text")
+        // A section such as `.text.name` is another one.
+        let section = first_word(text[latest.operands.range()].trim_start_matches('"'));
+        &text[latest.name.range()] == ".text" || section == ".text"
     };
 
     let mut largest = LEAST_ALIGNMENT;

@@ -108,7 +108,7 @@ impl Server {
             std::env::set_var(trace::ROOT_VARIABLE, &request.root);
         }
         // The mark shows where the code ends. It must come before any `.end`, which stops LLVM.
-        let source = [&text[..end_of_input(text)], trim::END_MARK_SOURCE].concat();
+        let source = trim::to_generator_input(&text[..end_of_input(text)]);
         // LLVM opens no file for a source in memory. It is made to try one, which starts the trace
         // and shows that tracing works.
         self.llvm.try_to_open(Llvm::INLINE_NAME)?;
@@ -125,7 +125,7 @@ impl Server {
             // A tool that writes its object to a file would end in the same way.
             kill_process(getpid(), Signal::XFSZ)?;
         }
-        let trimmed = trim::to_assembler_output(&object, || stated_alignment(text))?;
+        let trimmed = trim::to_assembler_output(&object, text, || stated_alignment(text))?;
         Ok(Some(trimmed))
     }
 
