@@ -22,7 +22,7 @@ fn samples() -> Vec<(&'static str, Vec<u8>)> {
         &[("a.co".into(), compressed.clone())],
     )
     .unwrap();
-    let plain = bundle::expand(&compressed, u64::MAX).unwrap().1;
+    let plain = bundle::expand(&compressed, u64::MAX).unwrap().plain;
     vec![
         ("a.co", OBJECT.to_vec()),
         ("a.co", compressed),
