@@ -21,7 +21,19 @@ struct Parser<'a> {
 
 /// The levels go from the loosest to the tightest. In GNU syntax the bitwise operators bind
 /// tighter than `+`.
-const OPERATORS: [&[&str]; 3] = [&["+", "-"], &["|", "^", "&"], &["*", "/", "%", "<<", ">>"]];
+const OPERATORS: [&[&str]; 6] = [
+    &["||"],
+    &["&&"],
+    &["==", "!=", "<>", "<", "<=", ">", ">="],
+    &["+", "-"],
+    &["|", "^", "&"],
+    &["*", "/", "%", "<<", ">>"],
+];
+
+/// A comparison that holds is -1, as in GNU syntax.
+fn comparison(holds: bool) -> i64 {
+    -i64::from(holds)
+}
 
 impl Parser<'_> {
     /// Skips `token` if it comes next, and says whether it did.
@@ -33,14 +45,34 @@ impl Parser<'_> {
         true
     }
 
+    /// Skips the operator that comes next if it is one of `wanted`. `||` is no `|`.
+    fn take_operator(&mut self, wanted: &[&str]) -> Option<&'static str> {
+        let rest = self.rest.trim_start();
+        if rest.is_empty() {
+            return None;
+        }
+        let all = OPERATORS.into_iter().flatten().copied();
+        let matching = all.filter(|operator| rest.starts_with(operator));
+        let operator = matching.max_by_key(|operator| operator.len())?;
+        (wanted.contains(&operator) && self.take(operator)).then_some(operator)
+    }
+
     fn binary(&mut self, level: usize, depth: usize) -> Option<i64> {
         let Some(operators) = OPERATORS.get(level) else {
             return self.unary(depth);
         };
         let mut left = self.binary(level + 1, depth)?;
-        while let Some(&operator) = operators.iter().find(|operator| self.take(operator)) {
+        while let Some(operator) = self.take_operator(operators) {
             let right = self.binary(level + 1, depth)?;
             left = match operator {
+                "||" => i64::from(left != 0 || right != 0),
+                "&&" => i64::from(left != 0 && right != 0),
+                "==" => comparison(left == right),
+                "!=" | "<>" => comparison(left != right),
+                "<" => comparison(left < right),
+                "<=" => comparison(left <= right),
+                ">" => comparison(left > right),
+                ">=" => comparison(left >= right),
                 "+" => left.wrapping_add(right),
                 "-" => left.wrapping_sub(right),
                 "|" => left | right,
@@ -69,6 +101,9 @@ impl Parser<'_> {
         }
         if self.take("~") {
             return Some(!self.unary(depth + 1)?);
+        }
+        if self.take("!") {
+            return Some(i64::from(self.unary(depth + 1)? == 0));
         }
         self.number_or_symbol()
     }

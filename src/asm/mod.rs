@@ -1,5 +1,7 @@
 //! AMDGPU assembly as text, and what LLVM's tools say about it.
 
+mod conditions;
+pub mod defsyms;
 mod excerpt;
 mod expression;
 mod letter_case;
@@ -18,7 +20,7 @@ pub use line_marks::with_line_table;
 pub use scan::{Directive, Scan, blank_comments, is_symbol_char};
 pub use sites::{Marked, Site, plain_words};
 pub use statements::{REPEATS, Statement, statements};
-pub use symbols::Symbols;
+pub use symbols::{DECLARATIONS, Declaration, Symbols, declarations};
 pub use words::{first_word, register_operands, word_at};
 
 /// An included file is kept with the name that `.include` gives it.

@@ -20,7 +20,6 @@ pub struct Statement<'a> {
     /// The depths count the blocks around the line. The line that opens a block is outside it.
     pub macro_depth: usize,
     pub repeat_depth: usize,
-    pub condition_depth: usize,
 }
 
 impl<'a> Statement<'a> {
@@ -114,7 +113,6 @@ struct Reader<'a> {
     offset: usize,
     macro_depth: usize,
     repeat_depth: usize,
-    condition_depth: usize,
     /// Whether a metadata or descriptor block is open. Its lines are not code.
     in_block: bool,
     /// The macros that are named like a directive.
@@ -149,7 +147,6 @@ impl<'a> Reader<'a> {
             may_emit: is_code && !code.is_empty() && !self.in_block && !is_assignment,
             macro_depth: self.macro_depth,
             repeat_depth: self.repeat_depth,
-            condition_depth: self.condition_depth,
         };
         self.lines_read += 1;
         self.offset += line.len();
@@ -167,12 +164,10 @@ impl<'a> Reader<'a> {
             ".macro" => self.open_macro(statement),
             ".endm" | ".endmacro" => self.macro_depth = self.macro_depth.saturating_sub(1),
             ".endr" => self.repeat_depth = self.repeat_depth.saturating_sub(1),
-            ".endif" => self.condition_depth = self.condition_depth.saturating_sub(1),
             ".amdgpu_metadata" | ".amdhsa_kernel" | ".amd_kernel_code_t" => self.in_block = true,
             ".end_amdgpu_metadata" | ".end_amdhsa_kernel" | ".end_amd_kernel_code_t" => {
                 self.in_block = false;
             }
-            word if word.starts_with(".if") => self.condition_depth += 1,
             _ => {}
         }
     }

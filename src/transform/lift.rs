@@ -168,7 +168,7 @@ impl Lifter<'_> {
             let symbols = self
                 .symbols
                 .get_or_init(|| Symbols::new(&self.lines.kernel.source, &[]));
-            !symbols.definitions(name).is_empty() || symbols.is_unsteady(name)
+            symbols.is_set_somewhere(name)
         };
         let mut here = self
             .lines

@@ -1,12 +1,15 @@
 //! The value of a symbol at a place in the file. `.set` may give a name a new value at any line.
 
+mod reader;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::macros::Macros;
-use super::statements::{Statement, statements};
-use super::{Include, blank_comments, expression, is_symbol_char};
+use super::{Include, expression};
 use crate::text::{Source, Span};
+use reader::Reader;
+
+pub use reader::{DECLARATIONS, Declaration, declarations};
 
 #[derive(Clone, Debug)]
 pub struct Definition {
@@ -19,6 +22,8 @@ pub struct Definition {
     pub from: usize,
     /// How many clobbers came before it. One more makes its value uncertain.
     clobbers_before: usize,
+    /// Whether the assembler refuses to give the name another value.
+    is_final: bool,
 }
 
 #[derive(Debug, Default)]
@@ -27,148 +32,17 @@ pub struct Symbols {
     definitions: HashMap<String, Vec<Definition>>,
     /// Names that a macro sets, which can change at any call.
     unsteady: HashSet<String>,
+    /// Names that are set in a branch which the assembler does not take.
+    skipped: HashSet<String>,
     /// The offsets of the statements that may give any name a new value.
     clobbers: Vec<usize>,
     /// The lines of the kernel's own file that lie in a macro's body.
     macro_lines: Vec<Span>,
 }
 
-struct Reader<'a> {
-    symbols: Symbols,
-    macros: Macros,
-    includes: &'a [Include],
-    /// A file that is included again is not read again.
-    read_includes: HashSet<&'a str>,
-}
-
-/// Where and how a statement takes effect.
-#[derive(Clone, Copy)]
-struct Context {
-    /// The offset in the kernel's own file from which the statement holds. For a statement in an
-    /// included file or a repeat block, that is the end of the line that opens it.
-    from: usize,
-    /// Whether it stands under a condition or in a repeat block.
-    is_uncertain: bool,
-    in_macro: bool,
-}
-
-/// The offset just past the statement's last character that is not blank.
-fn end_of(statement: &Statement<'_>) -> usize {
-    statement.offset + statement.whole.trim_end().len()
-}
-
-impl Reader<'_> {
-    /// `outer` is the context of the `.include` that brings `source` in, if one does.
-    fn read_file(&mut self, source: &Arc<Source>, outer: Option<Context>) {
-        let mut from = 0;
-        for statement in statements(&blank_comments(source.text())) {
-            let end = end_of(&statement);
-            // What a later trip of a repeat block sets holds in the lines above it too.
-            if statement.repeat_depth == 0 {
-                from = end;
-            }
-            let mut context = Context {
-                from,
-                is_uncertain: statement.repeat_depth + statement.condition_depth > 0,
-                in_macro: statement.macro_depth > 0,
-            };
-            if let Some(outer) = outer {
-                context.from = outer.from;
-                context.is_uncertain |= outer.is_uncertain;
-                context.in_macro |= outer.in_macro;
-            } else if context.in_macro {
-                self.symbols
-                    .macro_lines
-                    .push(Span::new(statement.offset, end + 1));
-            }
-            self.macros.note(&statement);
-            self.read_statement(source, &statement, context);
-        }
-    }
-
-    fn read_statement(
-        &mut self,
-        source: &Arc<Source>,
-        statement: &Statement<'_>,
-        context: Context,
-    ) {
-        if let Some((name, expression)) = statement.assignment() {
-            if context.in_macro {
-                self.symbols.unsteady.insert(name.to_owned());
-            } else if name.chars().all(is_symbol_char) {
-                self.define(name, expression, source, statement, context);
-            } else {
-                // The name is built from a parameter of a repeat block.
-                self.note_clobber(context);
-            }
-        } else if let Some(name) = statement.included() {
-            self.read_include(name, context);
-        } else if self.macros.may_set_any_name(statement) {
-            self.note_clobber(context);
-        }
-    }
-
-    fn define(
-        &mut self,
-        name: &str,
-        expression: &str,
-        source: &Arc<Source>,
-        statement: &Statement<'_>,
-        context: Context,
-    ) {
-        // `.eqv` is worked out at each use, and the assembler keeps the `.amdgcn.` names itself.
-        let is_certain =
-            !context.is_uncertain && statement.word != ".eqv" && !name.starts_with(".amdgcn.");
-        let value = if is_certain {
-            self.symbols.evaluate(expression, context.from)
-        } else {
-            None
-        };
-        let end = end_of(statement);
-        let definition = Definition {
-            source: source.clone(),
-            span: Span::new(end - expression.len(), end),
-            value,
-            from: context.from,
-            clobbers_before: self.symbols.clobbers.len(),
-        };
-        let definitions = self.symbols.definitions.entry(name.to_owned()).or_default();
-        definitions.push(definition);
-        // Under `.altmacro` the name itself may be a parameter of the repeat block.
-        if self.macros.substitutes_words && statement.repeat_depth > 0 {
-            self.note_clobber(context);
-        }
-    }
-
-    fn read_include(&mut self, name: &str, context: Context) {
-        let include = self.includes.iter().find(|(known, _)| known == name);
-        if let Some((name, included)) = include
-            && self.read_includes.insert(name)
-        {
-            self.read_file(included, Some(context));
-        } else {
-            self.note_clobber(context);
-        }
-    }
-
-    fn note_clobber(&mut self, context: Context) {
-        // A macro's body takes effect at its calls, which are noted where they stand.
-        if !context.in_macro {
-            self.symbols.clobbers.push(context.from);
-        }
-    }
-}
-
 impl Symbols {
     pub fn new(source: &Arc<Source>, includes: &[Include]) -> Self {
-        let mut reader = Reader {
-            symbols: Self::default(),
-            macros: Macros::default(),
-            includes,
-            read_includes: HashSet::new(),
-        };
-        reader.read_file(source, None);
-        reader.symbols
+        Reader::read(source, source.text().len(), includes).symbols
     }
 
     /// Every `.set` of a name outside macros.
@@ -178,10 +52,16 @@ impl Symbols {
 
     /// The definition that governs `offset`, if that is certain.
     pub fn definition(&self, name: &str, mut offset: usize) -> Option<&Definition> {
+        let all = self.definitions(name);
+        if let [only] = all
+            && only.is_final
+            && only.from <= offset
+        {
+            return Some(only);
+        }
         if self.unsteady.contains(name) {
             return None;
         }
-        let all = self.definitions(name);
         // A macro's body runs wherever it is called, so only a name that never changes is certain.
         if self.is_in_macro(offset) {
             if all.len() != 1 {
@@ -205,6 +85,11 @@ impl Symbols {
     /// Whether a macro sets the name.
     pub fn is_unsteady(&self, name: &str) -> bool {
         self.unsteady.contains(name)
+    }
+
+    /// Whether any statement sets the name, even one that the assembler does not come to.
+    pub fn is_set_somewhere(&self, name: &str) -> bool {
+        self.definitions.contains_key(name) || self.is_unsteady(name) || self.skipped.contains(name)
     }
 
     /// Whether a name may be set in a way that is not followed.
@@ -268,6 +153,12 @@ mod tests {
                 &[None, None],
             ),
             ("a = 1\n.irp n, a\n.set \\n, 2\n.endr\nHERE", &[None]),
+            (
+                "b = 2\n.if b == 1 || !b\na = 1\n.elseif b >= 2 && b <> 3\na = 2\n.else\na = 3\n\
+                 .endif\nHERE\n.ifndef a\na = 4\n.endif\nHERE\n.ifndef c\na = b < 3\n.endif\nHERE",
+                &[Some(2), Some(2), Some(-1)],
+            ),
+            ("a = 1\nc:\n.ifndef c\na = 2\n.endif\nHERE", &[None]),
             (".macro m\nHERE\n.endm\na = 1\nm", &[Some(1)]),
             ("a = 1\n.macro m\nHERE\n.endm\na = 2\nm", &[None]),
             (
