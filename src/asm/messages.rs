@@ -149,6 +149,11 @@ pub fn from_assembler(output: &str) -> Vec<Message> {
     messages
 }
 
+/// Whether the assembler has said what it says of a lane mask of the wrong width.
+pub fn may_be_about_wave_size(output: &str) -> bool {
+    output.contains("operand") || output.contains("wavesize")
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LinkMessage {
     pub severity: Severity,

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::asm::defsyms;
 use crate::driver::GitCheckout;
 use crate::isa::Target;
 use crate::settings::{BuildId, CodeObjectVersion, Embedding, Layer};
@@ -79,7 +80,8 @@ pub struct Reading {
     /// tensilelite (the default), tensilelite-next, plain, or a table from `params import`
     #[arg(long, value_name = "NAME", env = "WAVEBENCH_DIALECT")]
     dialect: Option<String>,
-    /// The target of files that name none; of the others, only those for it are taken
+    /// The target of files that name none, such as gfx90a:xnack-; of the others, only those for it
+    /// are taken
     #[arg(
         long,
         value_name = "GFX",
@@ -87,6 +89,12 @@ pub struct Reading {
         env = "WAVEBENCH_ARCH"
     )]
     arch: Option<Vec<Target>>,
+    /// Look for included files here, after the kernel's own folder; may be repeated
+    #[arg(short = 'I', long = "include-dir", value_name = "DIR")]
+    include_dirs: Vec<PathBuf>,
+    /// Give a symbol an integer value, as the assembler's --defsym does; may be repeated
+    #[arg(short = 'D', long = "defsym", value_name = "NAME=VALUE", value_parser = defsyms::parse)]
+    defsyms: Vec<(String, i64)>,
 }
 
 /// How kernels are assembled.
@@ -193,6 +201,8 @@ impl Reading {
         Layer {
             dialect: self.dialect.clone(),
             arch: self.arch.clone(),
+            include_dirs: self.include_dirs.clone(),
+            defsyms: self.defsyms.iter().cloned().collect(),
             ..Layer::default()
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::object::Tools;
-use super::{Driver, Event, Loaded, Observer};
+use super::{Driver, Event, Loaded, Observer, wave_size};
 use crate::asm::Scan;
 use crate::asm::messages::MAIN_FILE;
 use crate::diagnostic::{Diagnostic, Location};
@@ -16,7 +16,7 @@ use crate::rules;
 use crate::settings::CodeObjectVersion;
 use crate::store::{Dependency, Includes, Key, OpenedFile};
 use crate::text::Source;
-use crate::toolchain::Assembly;
+use crate::toolchain::{Assembly, Made};
 
 /// The assembler runs again when an included file has changed or appeared under it. In git's copy
 /// each run brings in one more level of the includes that macros name, and LLVM allows 20 levels.
@@ -26,6 +26,7 @@ const MAX_RUNS: usize = 21;
 #[derive(Serialize, Deserialize)]
 pub(super) struct CachedRun {
     pub output: String,
+    wave_size: Option<u32>,
     pub dependencies: Vec<Dependency>,
 }
 
@@ -41,6 +42,12 @@ pub struct Assembled {
 /// beats the flag. The built-in toolchain would let the flag win, so it is given this value.
 fn stated_version(loaded: &Loaded) -> Option<CodeObjectVersion> {
     const DIRECTIVE: &str = ".amdhsa_code_object_version";
+    let declarations = loaded.kernel.declarations(DIRECTIVE);
+    if let Some(certain) = declarations.iter().rfind(|found| found.is_certain)
+        && let Some(version) = certain.value
+    {
+        return version.to_string().parse().ok();
+    }
     let mut stated = Vec::new();
     for directive in loaded.kernel.directives(DIRECTIVE) {
         stated.push(loaded.kernel.source.slice(directive.operands));
@@ -58,12 +65,17 @@ fn stated_version(loaded: &Loaded) -> Option<CodeObjectVersion> {
 }
 
 pub(super) fn job(loaded: &Loaded, target: &Target) -> Assembly {
-    let stated_wave_size = loaded.kernel.wave_size(Some(target));
+    let stated_wave_size = loaded
+        .wave_size
+        .or_else(|| loaded.kernel.wave_size(Some(target)));
     Assembly {
         source: loaded.kernel.source.clone(),
         root: loaded.include_folder.root().map(Path::to_owned),
+        include_dirs: loaded.include_folder.searched.clone(),
+        defsyms: loaded.settings.defsyms.clone(),
         target: target.clone(),
         wave_size: stated_wave_size.unwrap_or(target.default_wave_size()),
+        cu_mode: loaded.settings.cu_mode,
         code_object_version: stated_version(loaded).unwrap_or(loaded.settings.code_object_version),
         debug_info: loaded.settings.debug_info,
         time_limit: loaded.settings.time_limit,
@@ -103,6 +115,9 @@ pub(super) fn key(loaded: &Loaded, tools: &Tools) -> Key {
         &tools.target,
         loaded.kernel.wave_size(Some(&tools.target)),
         settings.code_object_version.0,
+        Key::of_hashable(&loaded.include_folder.searched),
+        &settings.defsyms,
+        settings.cu_mode,
         path_in_debug_info(loaded.path(), settings.debug_info),
         &tools.toolchain.identity,
     ))
@@ -119,6 +134,31 @@ async fn with_opened_files(loaded: Arc<Loaded>, opened: Option<Vec<OpenedFile>>)
         loaded.with_includes(includes)
     })
     .await
+}
+
+/// What the assembler made of a kernel with one wave size.
+pub(super) struct Attempt {
+    /// The kernel, with the includes that the assembler read.
+    pub loaded: Arc<Loaded>,
+    pub made: Made,
+}
+
+impl Attempt {
+    pub(super) async fn run(mut loaded: Arc<Loaded>, tools: &Tools) -> Self {
+        let mut runs = 0;
+        loop {
+            let assembly = job(&loaded, &tools.target);
+            let mut made = tools.toolchain.assemble(&assembly).await;
+            runs += 1;
+            loaded = with_opened_files(loaded, made.opened.take()).await;
+            // An included file can state the code-object version.
+            let had_right_version =
+                job(&loaded, &tools.target).code_object_version == assembly.code_object_version;
+            if (had_right_version && !loaded.includes.is_outdated) || runs == MAX_RUNS {
+                return Self { loaded, made };
+            }
+        }
+    }
 }
 
 pub(super) fn diagnostics(
@@ -160,7 +200,7 @@ impl Driver {
     fn cached_object(&self, loaded: &Loaded, tools: &Tools) -> Option<Assembled> {
         let (run, object) = self.cache.get::<CachedRun>(key(loaded, tools))?;
         let includes = Includes::as_cached(&loaded.include_folder, &run.dependencies)?;
-        let loaded = loaded.with_includes(includes);
+        let loaded = loaded.with_includes(includes).with_wave_size(run.wave_size);
         let diagnostics = diagnostics(&loaded, &tools.target, &run.output, &Exit::Success);
         Some(Assembled {
             loaded,
@@ -179,26 +219,15 @@ impl Driver {
             return assembled;
         }
         let target = &tools.target;
-        let mut loaded = loaded.clone();
-        let mut runs = 0;
-        let made = loop {
-            let assembly = job(&loaded, target);
-            let mut made = tools.toolchain.assemble(&assembly).await;
-            runs += 1;
-            loaded = with_opened_files(loaded, made.opened.take()).await;
-            // An included file can state the code-object version.
-            let had_right_version =
-                job(&loaded, target).code_object_version == assembly.code_object_version;
-            if (had_right_version && !loaded.includes.is_outdated) || runs == MAX_RUNS {
-                break made;
-            }
-        };
+        let first = Attempt::run(loaded.clone(), tools).await;
+        let (Attempt { loaded, made }, _) = wave_size::settle(first, tools).await;
         let mut run = made.run;
         if let Some(object) = &made.bytes
             && let Some(dependencies) = loaded.includes.dependencies()
         {
             let cached = CachedRun {
                 output: run.output.clone(),
+                wave_size: loaded.wave_size,
                 dependencies: dependencies.to_vec(),
             };
             self.cache.put(key(&loaded, tools), &cached, object);

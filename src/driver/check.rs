@@ -70,6 +70,9 @@ impl Checked {
         self.size = self.size.or(check.size);
         self.code_bytes = self.code_bytes.or(check.findings.code_bytes);
 
+        if loaded.settings.separate {
+            return;
+        }
         for (symbol, location) in check.findings.exports {
             let mut clash = vec![rules::duplicate_symbol::unfinished(&location)];
             loaded.apply_policy(&mut clash);

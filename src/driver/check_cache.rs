@@ -11,7 +11,7 @@ use super::{Driver, Loaded, assemble};
 use crate::isa::Target;
 use crate::jobs::blocking;
 use crate::settings::Settings;
-use crate::store::{self, Dependency, Key, Stamp};
+use crate::store::{self, Dependency, IncludeFolder, Key, Stamp};
 
 /// Rules change from one build of wavebench to the next, even within a version.
 pub(super) static OWN_STAMP: LazyLock<Option<Stamp>> =
@@ -26,13 +26,20 @@ struct Record<T> {
 }
 
 /// A path that is not text has no key, since a record could not hold it.
-fn key(purpose: &str, path: &Path, hash: Key, settings: &Settings) -> Option<Key> {
+fn key(
+    purpose: &str,
+    path: &Path,
+    hash: Key,
+    settings: &Settings,
+    folder: &IncludeFolder,
+) -> Option<Key> {
     Some(Key::of(&(
         purpose,
         path.to_str()?,
         assemble::path_in_debug_info(path, settings.debug_info),
         hash,
         settings.identity,
+        Key::of_hashable(&folder.searched),
         *OWN_STAMP,
     )))
 }
@@ -45,9 +52,10 @@ impl Driver {
 
     fn read_record<T: DeserializeOwned>(&self, purpose: &str, path: &Path) -> Option<Record<T>> {
         let settings = self.resolver.for_path(path).ok()?;
-        let key = key(purpose, path, store::hash(path)?, &settings)?;
+        let folder = self.include_folder(path);
+        let key = key(purpose, path, store::hash(path)?, &settings, &folder)?;
         let (record, _) = self.cache.get::<Record<T>>(key)?;
-        let is_current = self.include_folder(path).still_holds(&record.dependencies);
+        let is_current = folder.still_holds(&record.dependencies);
         is_current.then_some(record)
     }
 
@@ -84,7 +92,13 @@ impl Driver {
         if !loaded.is_readable {
             return;
         }
-        let Some(key) = key(purpose, loaded.path(), loaded.hash, &loaded.settings) else {
+        let Some(key) = key(
+            purpose,
+            loaded.path(),
+            loaded.hash,
+            &loaded.settings,
+            &loaded.include_folder,
+        ) else {
             return;
         };
         let mut toolchains = Vec::new();
@@ -93,7 +107,8 @@ impl Driver {
         }
         let record = Record {
             result,
-            dependencies: dependencies.to_vec(),
+            // The target may have come from one of the includes that the text spells out.
+            dependencies: [dependencies, loaded.includes.asked_for()].concat(),
             toolchains,
         };
         self.cache.put(key, &record, &[]);

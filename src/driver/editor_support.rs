@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Driver, Loaded, assemble};
+use super::{Driver, Loaded, assemble, wave_size};
 use crate::asm::excerpt;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::isa::{Instruction, PROBE_SIZE, Target, opcode_probes};
@@ -32,8 +32,18 @@ impl Driver {
             lines: lines.to_vec(),
         });
         let shared = excerpt.clone();
-        let job = urgently(move || shared.job()).await;
-        let made = tools.toolchain.assemble(&job).await;
+        let mut job = urgently(move || shared.job()).await;
+        let mut made = tools.toolchain.assemble(&job).await;
+        if made.bytes.is_none()
+            && let Some(size) = wave_size::other_size(loaded, &job.target)
+            && wave_size::is_open(loaded)
+        {
+            job.wave_size = size;
+            let other = tools.toolchain.assemble(&job).await;
+            if wave_size::has_fewer_messages(&other.run, &made.run) {
+                made = other;
+            }
+        }
         urgently(move || excerpt.diagnostics(&made.run.output)).await
     }
 

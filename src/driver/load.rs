@@ -30,6 +30,8 @@ pub struct Loaded {
     pub include_folder: IncludeFolder,
     /// Until the kernel is assembled, these are only the includes that its text spells out.
     pub includes: Includes,
+    /// The wave size that the assembler has shown to be right, where the text left that open.
+    pub wave_size: Option<u32>,
     pub suppressions: Arc<Suppressions>,
     /// The hash of the text.
     pub hash: Key,
@@ -40,7 +42,7 @@ pub struct Loaded {
 impl Loaded {
     /// `fault` is why the text is not the file's.
     pub fn new(source: Source, fault: Option<Diagnostic>, settings: Arc<Settings>) -> Self {
-        let include_folder = IncludeFolder::new(source.path(), None);
+        let include_folder = IncludeFolder::new(source.path(), &settings, None);
         Self::in_folder(source, fault, settings, include_folder)
     }
 
@@ -52,7 +54,9 @@ impl Loaded {
     ) -> Self {
         let table = settings.dialect.table.as_deref();
         let has_launch_rules = table.is_some_and(|table| table.launch.is_some());
-        let kernel = Kernel::new(Arc::new(source), has_launch_rules);
+        let mut kernel = Kernel::new(Arc::new(source), has_launch_rules);
+        let includes = Includes::as_spelled(&include_folder, &kernel.source, &kernel.scan);
+        kernel.follow(&includes.sources);
         let stated = kernel.target().map(|stated| stated.value);
         let targets = settings.targets_for(stated.clone());
         let is_readable = fault.is_none();
@@ -68,7 +72,8 @@ impl Loaded {
         Self {
             diagnostics,
             suppressions: Arc::new(suppressions),
-            includes: Includes::as_spelled(&include_folder, &kernel.source, &kernel.scan),
+            includes,
+            wave_size: None,
             include_folder,
             hash,
             file_hash: Some(hash),
@@ -93,6 +98,13 @@ impl Loaded {
     pub fn with_includes(&self, includes: Includes) -> Arc<Self> {
         Arc::new(Self {
             includes,
+            ..self.clone()
+        })
+    }
+
+    pub(super) fn with_wave_size(&self, wave_size: Option<u32>) -> Arc<Self> {
+        Arc::new(Self {
+            wave_size,
             ..self.clone()
         })
     }
@@ -207,12 +219,23 @@ impl Loaded {
 
     /// The code objects that it goes into.
     pub fn libraries(&self, target: &Target) -> Vec<LibraryId> {
+        if self.settings.separate {
+            return vec![LibraryId::named(target, &self.name_within_project())];
+        }
         match self.settings.code_objects_of(&self.kernel.name).as_slice() {
             [] => vec![LibraryId::default_for(target)],
             named => named
                 .iter()
                 .map(|name| LibraryId::named(target, name))
                 .collect(),
+        }
+    }
+
+    /// Its name behind the folders that lead to it, since files in two folders may share a name.
+    fn name_within_project(&self) -> String {
+        match self.settings.relative_to_project(self.path()) {
+            Some(path) => path.with_extension("").to_string_lossy().into_owned(),
+            None => self.kernel.name.clone(),
         }
     }
 
@@ -244,7 +267,7 @@ impl Driver {
             driver.read(
                 &path,
                 driver.resolver.for_path(&path),
-                driver.include_folder(&path),
+                driver.git_tree.clone(),
             )
         })
         .await
@@ -263,7 +286,7 @@ impl Driver {
                 Ok(held) if held.file.is_none() => Ok(settings),
                 held => held,
             };
-            driver.read(&copy, settings, IncludeFolder::new(&copy, Some(tree)))
+            driver.read(&copy, settings, Some(tree))
         })
         .await
     }
@@ -272,7 +295,7 @@ impl Driver {
         &self,
         path: &Path,
         settings: anyhow::Result<Arc<Settings>>,
-        include_folder: IncludeFolder,
+        git_tree: Option<Arc<GitTree>>,
     ) -> Arc<Loaded> {
         let read = store::read(path);
         let is_read = read.is_ok();
@@ -294,6 +317,7 @@ impl Driver {
                 self.settings.clone()
             }
         };
+        let include_folder = IncludeFolder::new(path, &settings, git_tree);
         let mut loaded = Loaded::in_folder(source, fault, settings, include_folder);
         if !is_read {
             loaded.file_hash = None;

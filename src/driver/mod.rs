@@ -35,6 +35,7 @@ mod summary;
 mod test;
 mod test_job;
 mod transform;
+mod wave_size;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -120,7 +121,7 @@ impl Driver {
     }
 
     fn include_folder(&self, kernel: &Path) -> IncludeFolder {
-        IncludeFolder::new(kernel, self.git_tree.clone())
+        IncludeFolder::new(kernel, &self.settings_for(kernel), self.git_tree.clone())
     }
 
     /// This is one more than can run, so that the next file is read while the tools work.

@@ -48,7 +48,8 @@ impl Driver {
             existing = folder_of(existing);
             missing_levels += 1;
         }
-        let there = self.settings_for(existing);
+        let file_name = loaded.path().file_name().unwrap_or_default();
+        let there = self.settings_for(&existing.join(file_name));
         let settings = if there.file.is_some() {
             there
         } else {

@@ -226,7 +226,12 @@ impl Driver {
         keeps_name: bool,
         placement: &Placement,
     ) -> Result<Transformed> {
-        let from = loaded.kernel.target().context("it names no target")?.value;
+        let stated = loaded.kernel.target().context("it names no target")?;
+        ensure!(
+            !stated.is_included,
+            "its target stands in an included file; change it there"
+        );
+        let from = stated.value;
         ensure!(
             to.features().is_empty(),
             "name a bare processor, such as {}",

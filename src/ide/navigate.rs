@@ -2,7 +2,7 @@
 
 use super::index::Kind;
 use super::{Answer, Cursor, MachineCode, NO_MACHINE_CODE};
-use crate::asm::{blank_comments, keyword};
+use crate::asm::{blank_comments, defsyms, keyword};
 use crate::diagnostic::Location;
 use crate::isa::Registers;
 use crate::text::Span;
@@ -72,6 +72,11 @@ impl Cursor<'_> {
 
     pub(super) fn definition(&self) -> Answer {
         let name = self.word();
+        if let Some(set) = self.index.symbols.definition(name, self.offset)
+            && set.source.path() == defsyms::FILE_NAME
+        {
+            return Answer::Nothing(format!("{name} is set by -D or in the settings"));
+        }
         let definitions = self.definitions_of(name);
         if !definitions.is_empty() {
             return go_to_one_of(PlaceList::Assignments(name.to_owned()), definitions);

@@ -11,6 +11,8 @@ pub struct Metadata {
     pub body: Span,
     pub closer: Option<Span>,
     pub document: Document,
+    /// Whether it stands in a branch of `.if` that the assembler does not take.
+    pub is_skipped: bool,
 }
 
 impl Metadata {
@@ -44,6 +46,7 @@ impl Metadata {
                 body,
                 closer,
                 document,
+                is_skipped: false,
             });
             last_end = body.end;
         }

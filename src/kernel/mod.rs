@@ -1,5 +1,6 @@
 //! One `.s` file, split as Tensile and the assembler each split it.
 
+mod declarations;
 mod metadata;
 mod outline;
 mod statements;
@@ -13,7 +14,7 @@ pub use metadata::Metadata;
 pub use outline::{DescriptorIndex, LabelIndex};
 pub use tensile_block::TensileBlock;
 
-use crate::asm::{Directive, Scan};
+use crate::asm::{Declaration, Directive, Scan};
 use crate::text::{Source, Span};
 use crate::yaml::{Entry, Node};
 
@@ -29,6 +30,8 @@ pub struct Kernel {
     pub tensile: TensileBlock,
     /// The YAML that the assembler reads.
     pub metadata: Vec<Metadata>,
+    /// This is absent if the file has no includes and no conditions to follow.
+    followed: Option<Vec<Declaration>>,
 }
 
 pub fn name_of(path: &Path) -> String {
@@ -47,6 +50,7 @@ impl Kernel {
             name: name_of(source.path()),
             tensile: TensileBlock::new(source.text(), first_block_only),
             metadata: Metadata::find_all(source.text(), &scan),
+            followed: None,
             scan,
             source,
         }
@@ -90,6 +94,7 @@ impl Kernel {
     pub fn metadata_entry(&self, key: &str) -> Option<&Entry> {
         self.metadata
             .iter()
+            .filter(|block| !block.is_skipped)
             .find_map(|block| block.document.root.as_ref()?.entry(key))
     }
 

@@ -55,10 +55,9 @@ pub struct DescriptorIndex {
 
 impl DescriptorIndex {
     pub fn new(kernel: &Kernel) -> Self {
-        let all: Vec<Span> = kernel
-            .directives(".amdhsa_kernel")
-            .map(|directive| directive.operands)
-            .collect();
+        let mut declared = kernel.declarations(".amdhsa_kernel");
+        declared.retain(|declaration| !declaration.is_included);
+        let all: Vec<Span> = declared.iter().map(|found| found.span).collect();
         let mut operands = HashMap::default();
         for &span in &all {
             operands

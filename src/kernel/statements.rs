@@ -1,9 +1,12 @@
 //! The places where a kernel states its target and wave size.
 
 use super::Kernel;
+use crate::asm::Declaration;
 use crate::isa::Target;
 use crate::text::Span;
 use crate::yaml::Node;
+
+const WAVE_32: &str = ".amdhsa_wavefront_size32";
 
 /// A value, and where the file gives it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,6 +15,28 @@ pub struct Stated<T> {
     pub span: Span,
     /// The directive or the key that states it.
     pub by: &'static str,
+    /// If so, `span` is the name of the file that leads to it.
+    pub is_included: bool,
+}
+
+impl<T> Stated<T> {
+    fn by_key(value: T, key: &'static str, node: &Node) -> Self {
+        Self {
+            value,
+            span: node.span,
+            by: key,
+            is_included: false,
+        }
+    }
+
+    fn by_directive(value: T, declaration: &Declaration) -> Self {
+        Self {
+            value,
+            span: declaration.span,
+            by: declaration.directive,
+            is_included: declaration.is_included,
+        }
+    }
 }
 
 impl Kernel {
@@ -21,38 +46,29 @@ impl Kernel {
         if let Some(entry) = self.metadata_entry("amdhsa.target")
             && let Some(value) = entry.value.as_str().and_then(Target::from_id)
         {
-            stated.push(Stated {
-                value,
-                span: entry.value.span,
-                by: "amdhsa.target",
-            });
+            stated.push(Stated::by_key(value, "amdhsa.target", &entry.value));
         }
         if let Some(config) = self.config()
             && let Some(isa) = config.get("ISA")
             && let Some(numbers) = isa.as_ints()
             && let Some(value) = Target::from_isa(&numbers)
         {
-            stated.push(Stated {
-                value,
-                span: isa.span,
-                by: "ISA",
-            });
+            stated.push(Stated::by_key(value, "ISA", isa));
         }
         stated
     }
 
     fn targets_of_directives(&self) -> Vec<Stated<Target>> {
-        let by = ".amdgcn_target";
+        let declarations = self.declarations(".amdgcn_target");
         let mut stated = Vec::new();
-        for directive in self.directives(by) {
-            let span = directive.operands;
-            if let Some(value) = Target::from_id(self.source.slice(span).trim_matches('"')) {
-                stated.push(Stated { value, span, by });
+        for declaration in &declarations {
+            if let Some(value) = Target::from_id(declaration.operands.trim_matches('"')) {
+                stated.push(Stated::by_directive(value, declaration));
             }
         }
-        // A file that chooses among targets with `.if` leaves the choice to the command line.
+        // A choice among targets that the text does not decide is left to the command line.
         let disagree = stated.iter().any(|other| other.value != stated[0].value);
-        if disagree && self.directives(".endif").next().is_some() {
+        if disagree && declarations.iter().any(|found| !found.is_certain) {
             return Vec::new();
         }
         stated
@@ -69,15 +85,13 @@ impl Kernel {
         if let Some(config) = self.config() {
             stated.extend(wave_size_under(config, "WavefrontSize"));
         }
-        let by = ".amdhsa_wavefront_size32";
-        for directive in self.directives(by) {
-            let span = directive.operands;
-            let value = match self.source.slice(span) {
-                "0" => 64,
-                "1" => 32,
+        for declaration in self.declarations(WAVE_32) {
+            let value = match declaration.value {
+                Some(0) => 64,
+                Some(1) => 32,
                 _ => continue,
             };
-            stated.push(Stated { value, span, by });
+            stated.push(Stated::by_directive(value, &declaration));
         }
         for kernel in self.declared_kernels() {
             stated.extend(wave_size_under(kernel, ".wavefront_size"));
@@ -85,7 +99,29 @@ impl Kernel {
         stated
     }
 
-    /// The wave size that the kernel is assembled with.
+    /// Whether only the assembler can tell which wave size the kernel states, since a macro, an
+    /// include or a condition has a say in that.
+    pub fn leaves_wave_size_open(&self, has_includes: bool) -> bool {
+        if let Some(config) = self.config()
+            && wave_size_under(config, "WavefrontSize").is_some()
+        {
+            return false;
+        }
+        let declarations = self.declarations(WAVE_32);
+        if declarations.is_empty() {
+            let chooses = self
+                .metadata
+                .iter()
+                .filter(|block| !block.is_skipped)
+                .count()
+                > 1;
+            return chooses || (has_includes && self.stated_wave_sizes().is_empty());
+        }
+        let is_known = |found: &Declaration| found.is_certain && found.value.is_some();
+        !declarations.iter().any(is_known)
+    }
+
+    /// The wave size that the kernel is assembled with, as far as its text tells.
     pub fn wave_size(&self, target: Option<&Target>) -> Option<u32> {
         let default = target.map(Target::default_wave_size);
         // A target whose default is 64 has no other wave size.
@@ -106,11 +142,7 @@ fn wave_size_under(map: &Node, key: &'static str) -> Option<Stated<u32>> {
         64 => 64,
         _ => return None,
     };
-    Some(Stated {
-        value,
-        span: node.span,
-        by: key,
-    })
+    Some(Stated::by_key(value, key, node))
 }
 
 #[cfg(test)]

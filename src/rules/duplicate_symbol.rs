@@ -6,7 +6,8 @@ pub static RULE: Rule = Rule {
     summary: "Two kernels of one library define the same global symbol.",
     explanation: "The library cannot be linked. This usually follows copying a kernel and renaming \
         only the file. Only the kernels that are checked together are compared, and the one whose \
-        file has the symbol's name keeps it.",
+        file has the symbol's name keeps it. For kernels that are built one by one, set \
+        `separate = true` in `wavebench.toml`.",
 };
 
 /// The finding before it is known whether there is another kernel.

@@ -10,8 +10,9 @@ pub static MISSING: Rule = Rule {
     severity: Severity::Warning,
     summary: "The file does not say which processor it is for.",
     explanation: "The target is taken from `.amdgcn_target`, `amdhsa.target` or the config's \
-        `ISA`. Without one the assembly is not checked, and `build` fails. State it in the file, \
-        or supply it with `--arch` or `arch` in `wavebench.toml`.",
+        `ISA`. The directive may stand in an include, or under a condition on a `-D`. Without one \
+        the assembly is not checked, and `build` fails. State it in the file, or supply it with \
+        `--arch` or `arch` in `wavebench.toml`.",
 };
 
 pub static RETIRED: Rule = Rule {
@@ -65,7 +66,7 @@ pub fn retargeting(kernel: &Kernel, from: &Target, to: &Target) -> Vec<Edit> {
     let old = from.processor();
     let mut edits = Vec::new();
     for stated in kernel.stated_targets() {
-        if stated.value.processor() != old {
+        if stated.value.processor() != old || stated.is_included {
             continue;
         }
         if let Some(at) = kernel.source.slice(stated.span).find(old) {
@@ -94,9 +95,9 @@ pub fn retired(kernel: &Kernel, target: &Target, successor: &Target) -> Diagnost
         "{old} is retired, so the kernel was checked as {new}; to move it, write {new} here"
     );
     let mut diagnostic = Diagnostic::new(&RETIRED, location(kernel), message);
-    diagnostic.fix_changing_meaning(
-        format!("Retarget to {new}"),
-        retargeting(kernel, target, successor),
-    );
+    let edits = retargeting(kernel, target, successor);
+    if !edits.is_empty() {
+        diagnostic.fix_changing_meaning(format!("Retarget to {new}"), edits);
+    }
     diagnostic
 }

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
+use super::files::{Files, Section};
 use super::{BuildId, Client, CodeObjectVersion};
+use crate::asm::defsyms::{self, Defsyms};
 use crate::isa::Target;
 use crate::rules::policy::{self, Levels};
 use crate::store;
@@ -23,6 +25,16 @@ pub struct Layer {
     pub dialect: Option<String>,
     pub arch: Option<Vec<Target>>,
     pub exclude: Option<Vec<String>>,
+    /// These are searched in order, after the kernel's own folder.
+    #[serde(default)]
+    pub include_dirs: Vec<PathBuf>,
+    #[serde(default)]
+    pub defsyms: Defsyms,
+    pub cu_mode: Option<bool>,
+    /// Whether each kernel gets a code object of its own.
+    pub separate: Option<bool>,
+    #[serde(default)]
+    pub files: Vec<Files>,
     pub toolchain: Option<String>,
     pub out: Option<PathBuf>,
     pub compress: Option<bool>,
@@ -89,6 +101,20 @@ impl Layer {
         Ok(layer)
     }
 
+    /// Takes the `[[files]]` tables out of a layer that was read from `path`.
+    pub(super) fn take_sections(&mut self, path: &Path) -> Result<Vec<Section>> {
+        let folder = store::folder_of(path);
+        let mut sections = Vec::new();
+        for files in std::mem::take(&mut self.files) {
+            let cannot_use = || format!("cannot use {}", path.display());
+            let mut section = Section::new(files, folder).with_context(cannot_use)?;
+            section.layer.anchor(folder);
+            section.layer.check_values().with_context(cannot_use)?;
+            sections.push(section);
+        }
+        Ok(sections)
+    }
+
     fn parse_file(path: &Path) -> Result<Self> {
         let text = String::from_utf8(store::read(path)?)?;
         let table: toml::Table = text.parse()?;
@@ -106,7 +132,7 @@ impl Layer {
     /// Makes relative paths count from `folder`.
     fn anchor(&mut self, folder: &Path) {
         let paths = [&mut self.out, &mut self.embed.file, &mut self.embed.library];
-        for path in paths.into_iter().flatten() {
+        for path in paths.into_iter().flatten().chain(&mut self.include_dirs) {
             *path = folder.join(&path);
         }
         anchor_if(&mut self.dialect, folder, names_a_file);
@@ -125,6 +151,9 @@ impl Layer {
             if name.is_empty() || name.contains('/') {
                 bail!("the code object `{name}` must be named like a file, without a folder");
             }
+        }
+        for name in self.defsyms.keys() {
+            defsyms::check_name(name)?;
         }
         for name in self.rules.iter().flat_map(Levels::keys) {
             if let Some(cause) = policy::refusal(name) {
@@ -163,11 +192,18 @@ impl Layer {
     pub fn over(self, below: Self) -> Self {
         let mut rules = below.rules.unwrap_or_default();
         rules.extend(self.rules.unwrap_or_default());
+        let mut defsyms = below.defsyms;
+        defsyms.extend(self.defsyms);
         Self {
             _version: None,
             dialect: self.dialect.or(below.dialect),
             arch: self.arch.or(below.arch),
             exclude: self.exclude.or(below.exclude),
+            include_dirs: [self.include_dirs, below.include_dirs].concat(),
+            defsyms,
+            cu_mode: self.cu_mode.or(below.cu_mode),
+            separate: self.separate.or(below.separate),
+            files: [below.files, self.files].concat(),
             toolchain: self.toolchain.or(below.toolchain),
             out: self.out.or(below.out),
             compress: self.compress.or(below.compress),

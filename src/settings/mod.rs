@@ -1,6 +1,7 @@
 //! Settings: flags, then the environment, then `wavebench.toml`, then the user's config folder.
 
 mod client;
+mod files;
 mod folders;
 mod layer;
 mod resolver;
@@ -19,18 +20,19 @@ pub use layer::{Embedding, Layer, names_a_file};
 pub use resolver::Resolver;
 pub use values::{BuildId, CodeObjectVersion, Size};
 
+use crate::asm::defsyms::Defsyms;
 use crate::isa::Target;
 use crate::jobs::Limits;
 use crate::rules::policy::Levels;
+use crate::store::Key;
 use crate::store::output::ChosenBy;
-use crate::store::{Key, folder_of};
 use crate::tensile::{BUILT_IN_DIALECTS, Dialect, Table};
 use crate::text::join_or;
 
 pub const PROJECT_FILE: &str = "wavebench.toml";
 const CACHE_MEBIBYTES: u32 = 1024;
 
-/// What applies to the kernels of one folder.
+/// What applies to one kernel. Most kernels of a folder share them.
 #[derive(Debug)]
 pub struct Settings {
     /// The `wavebench.toml` in force.
@@ -39,6 +41,10 @@ pub struct Settings {
     pub identity: Key,
     pub dialect: Dialect,
     pub arch: Vec<Target>,
+    pub include_dirs: Vec<PathBuf>,
+    pub defsyms: Defsyms,
+    pub cu_mode: bool,
+    pub separate: bool,
     pub toolchain: Option<String>,
     pub out: Option<PathBuf>,
     pub out_chosen_by: ChosenBy,
@@ -83,6 +89,10 @@ impl Settings {
             identity,
             dialect,
             arch: layer.arch.unwrap_or_default(),
+            include_dirs: layer.include_dirs,
+            defsyms: layer.defsyms,
+            cu_mode: layer.cu_mode.unwrap_or(false),
+            separate: layer.separate.unwrap_or(false),
             toolchain: layer.toolchain,
             out: layer.out,
             out_chosen_by,
@@ -130,10 +140,8 @@ impl Settings {
     }
 
     /// Spells `path` as seen from the folder of `wavebench.toml`.
-    fn relative_to_project(&self, path: &Path) -> Option<PathBuf> {
-        let project = self.file.as_ref()?.parent()?;
-        let absolute = folder_of(path).canonicalize().ok()?.join(path.file_name()?);
-        Some(absolute.strip_prefix(project).ok()?.to_owned())
+    pub fn relative_to_project(&self, path: &Path) -> Option<PathBuf> {
+        files::relative_to(self.file.as_ref()?.parent()?, path)
     }
 
     /// The named code objects that take this kernel. With none it goes into its target's library.

@@ -8,52 +8,9 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::{GitTree, Key, Stamp};
+use super::{IncludeFolder, Key, Stamp};
 use crate::asm::{Include, Scan};
 use crate::text::Source;
-
-/// Where a kernel's includes are looked up. Toolchains run in the kernel's folder, so names count
-/// from there.
-#[derive(Clone, Debug)]
-pub struct IncludeFolder {
-    folder: PathBuf,
-    /// The checkout that the kernel lies in, if it is git's copy.
-    git_tree: Option<Arc<GitTree>>,
-}
-
-impl IncludeFolder {
-    pub fn new(kernel: &Path, git_tree: Option<Arc<GitTree>>) -> Self {
-        let folder = kernel.parent().unwrap_or(Path::new(""));
-        Self {
-            folder: folder.to_owned(),
-            git_tree,
-        }
-    }
-
-    /// The folder that stands for `/`, if that is not `/` itself.
-    pub fn root(&self) -> Option<&Path> {
-        self.git_tree.as_deref().map(GitTree::root)
-    }
-
-    /// The file that the assembler gets when it asks for `name`. Git's copy is written now, if it
-    /// was not yet.
-    fn locate(&self, name: &OsStr) -> PathBuf {
-        let path = self.folder.join(name);
-        let Some(tree) = &self.git_tree else {
-            return path;
-        };
-        let original = tree.original_of(&path).unwrap_or(path);
-        tree.check_out_included(&original);
-        tree.copy_of(&original)
-    }
-
-    /// Whether each file still holds what it did.
-    pub fn still_holds(&self, dependencies: &[Dependency]) -> bool {
-        dependencies
-            .iter()
-            .all(|known| super::hash(&self.locate(&known.name)) == known.hash)
-    }
-}
 
 /// A file that the assembler asked for, and its stamp at that moment if it was there.
 #[derive(Clone, Debug)]
@@ -68,6 +25,15 @@ pub struct Dependency {
     name: OsString,
     /// Absent if the file cannot be read.
     hash: Option<Key>,
+}
+
+impl IncludeFolder {
+    /// Whether each file still holds what it did.
+    pub fn still_holds(&self, dependencies: &[Dependency]) -> bool {
+        dependencies
+            .iter()
+            .all(|known| super::hash(&self.locate(&known.name)) == known.hash)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -106,12 +72,17 @@ fn spelled_names(source: &Source, scan: &Scan) -> Vec<OsString> {
 }
 
 impl Includes {
-    /// The files that the assembler opened.
-    pub fn as_opened(folder: &IncludeFolder, opened: &[OpenedFile]) -> Self {
-        let mut includes = Self {
+    fn new(folder: &IncludeFolder) -> Self {
+        Self {
+            sources: Vec::from_iter(folder.preamble.clone()),
             is_complete: true,
             ..Self::default()
-        };
+        }
+    }
+
+    /// The files that the assembler opened.
+    pub fn as_opened(folder: &IncludeFolder, opened: &[OpenedFile]) -> Self {
+        let mut includes = Self::new(folder);
         let mut seen = HashSet::new();
         for file in opened {
             if seen.insert(&file.name) {
@@ -131,10 +102,7 @@ impl Includes {
 
     /// The files of a cached result. Absent if one of them has changed.
     pub fn as_cached(folder: &IncludeFolder, dependencies: &[Dependency]) -> Option<Self> {
-        let mut includes = Self {
-            is_complete: true,
-            ..Self::default()
-        };
+        let mut includes = Self::new(folder);
         for dependency in dependencies {
             includes.add(folder, &dependency.name);
         }
@@ -142,16 +110,17 @@ impl Includes {
     }
 
     /// The files whose names the text spells out. This guess helps the editor until the assembler
-    /// has run, and nothing is cached under it.
+    /// has run, and tells the target.
     pub fn as_spelled(folder: &IncludeFolder, source: &Source, scan: &Scan) -> Self {
-        let mut includes = Self::default();
+        let mut includes = Self::new(folder);
+        includes.is_complete = false;
         let mut waiting = spelled_names(source, scan);
         let mut seen = HashSet::new();
         while let Some(name) = waiting.pop() {
             if !seen.insert(name.clone()) {
                 continue;
             }
-            if let Some(included) = includes.add(folder, &name) {
+            if let Some(included) = includes.search(folder, &name) {
                 waiting.extend(spelled_names(&included, &Scan::new(included.text())));
             }
         }
@@ -164,6 +133,30 @@ impl Includes {
             is_complete: !can_include(source.text()),
             ..Self::as_spelled(folder, source, scan)
         }
+    }
+
+    /// Tries the places for `name` in the assembler's order, up to the first that has a file.
+    fn search(&mut self, folder: &IncludeFolder, name: &OsStr) -> Option<Arc<Source>> {
+        let mut found = self.add(folder, name);
+        for searched in &folder.searched {
+            if self.dependencies.last()?.hash.is_some() {
+                break;
+            }
+            found = self.add(folder, searched.join(name).as_os_str());
+        }
+        found
+    }
+
+    /// The name that `.include` gave a file which was opened as `opened`. The assembler tries a
+    /// name in a searched folder only after it has missed it in the kernel's own.
+    fn spelling_of<'a>(&'a self, folder: &IncludeFolder, opened: &'a OsStr) -> &'a OsStr {
+        for missed in self.dependencies.iter().rev() {
+            let leads_there = |searched: &PathBuf| searched.join(&missed.name) == Path::new(opened);
+            if missed.hash.is_none() && folder.searched.iter().any(leads_there) {
+                return &missed.name;
+            }
+        }
+        opened
     }
 
     /// Reads a file, and returns it if it is text.
@@ -181,12 +174,11 @@ impl Includes {
         if is_binary_data {
             return None;
         }
-        let name = name.to_string_lossy().trim_start_matches("./").to_owned();
-        let source = Arc::new(Source::new(
-            folder.folder.join(&name),
-            String::from_utf8_lossy(&bytes),
-        ));
-        self.sources.push((name, source.clone()));
+        let plain = |name: &OsStr| name.to_string_lossy().trim_start_matches("./").to_owned();
+        let path_to_show: PathBuf = folder.folder.join(plain(name)).components().collect();
+        let source = Arc::new(Source::new(path_to_show, String::from_utf8_lossy(&bytes)));
+        let spelled = plain(self.spelling_of(folder, name));
+        self.sources.push((spelled, source.clone()));
         Some(source)
     }
 
@@ -196,6 +188,11 @@ impl Includes {
             .iter()
             .map(|file| file.name.to_string_lossy().into_owned())
             .collect()
+    }
+
+    /// The files that were asked for, whether or not the assembler reads just those.
+    pub fn asked_for(&self) -> &[Dependency] {
+        &self.dependencies
     }
 
     /// What a result must be cached with. Absent if that is not known, and then it is not cached.

@@ -7,6 +7,7 @@ pub mod frame;
 pub mod git;
 mod git_tree;
 mod git_view;
+mod include_path;
 mod includes;
 mod key;
 pub mod output;
@@ -22,7 +23,8 @@ pub use files::{
     size_of, write_atomically,
 };
 pub use git_tree::GitTree;
-pub use includes::{Dependency, IncludeFolder, Includes, OpenedFile};
+pub use include_path::IncludeFolder;
+pub use includes::{Dependency, Includes, OpenedFile};
 pub use key::Key;
 pub use save::{SaveError, check_movable, create, save, save_as};
 pub use scan::{Found, as_listed, find_kernels, is_source};

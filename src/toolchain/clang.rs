@@ -191,6 +191,9 @@ impl Clang {
         if self.takes_true16 && job.target.has_register_halves() {
             clang = clang.args(TRUE16);
         }
+        if job.cu_mode {
+            clang = clang.arg("-mcumode");
+        }
         let wave_size = match job.wave_size {
             64 => "-mwavefrontsize64",
             _ => "-mno-wavefrontsize64",
@@ -198,6 +201,7 @@ impl Clang {
         clang
             .arg(format!("-mcpu={}", job.target))
             .arg(wave_size)
+            .args(job.input_flags())
             .arg(source)
             .arg("-o")
             .arg(object)

@@ -92,8 +92,11 @@ async fn write_object(clang: &Clang, job: &Decoding<'_>, folder: &Path) -> Resul
     let assembly = Assembly {
         source: Arc::new(Source::new(folder.join("code.s"), labelled_pieces(job))),
         root: None,
+        include_dirs: Vec::new(),
+        defsyms: Default::default(),
         target: job.target.clone(),
         wave_size: job.wave_size,
+        cu_mode: false,
         code_object_version: Default::default(),
         debug_info: false,
         time_limit: Limits::DEFAULT_SECONDS,

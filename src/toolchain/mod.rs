@@ -10,6 +10,7 @@ mod slots;
 mod trace;
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -18,6 +19,7 @@ pub use builtin::{WORKER_ARGUMENT, serve as serve_as_worker};
 pub use decoding::Decoding;
 pub use discovery::{Candidate, Origin, Toolchains, advice};
 
+use crate::asm::defsyms::Defsyms;
 use crate::codeobj::bundle;
 use crate::isa::Target;
 use crate::jobs::{Exit, Limits, Run, blocking};
@@ -33,8 +35,12 @@ pub struct Assembly {
     pub source: Arc<Source>,
     /// A folder that stands for `/` when an absolute name is included.
     pub root: Option<PathBuf>,
+    /// The folders for includes after the source's own. A relative one counts from that.
+    pub include_dirs: Vec<PathBuf>,
+    pub defsyms: Defsyms,
     pub target: Target,
     pub wave_size: u32,
+    pub cu_mode: bool,
     pub code_object_version: CodeObjectVersion,
     pub debug_info: bool,
     /// The seconds of CPU time that a small file gets. A large one gets more.
@@ -47,6 +53,18 @@ pub struct Assembly {
 impl Assembly {
     fn limits(&self) -> Limits {
         Limits::new(self.time_limit, self.source.text().len())
+    }
+
+    /// The flags that give clang the folders and the defsyms.
+    fn input_flags(&self) -> Vec<OsString> {
+        let mut flags = Vec::new();
+        for folder in &self.include_dirs {
+            flags.push(OsString::from_iter(["-I".as_ref(), folder.as_os_str()]));
+        }
+        for (name, value) in &self.defsyms {
+            flags.push(format!("-Wa,-defsym,{name}={value}").into());
+        }
+        flags
     }
 
     fn folder(&self) -> &Path {

@@ -40,17 +40,7 @@ static void print_record(const char *name, const char *path) {
             (long long)file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
 }
 
-static int open_for_reading(const char *name, int flags) {
-    const char *kernel = getenv("WAVEBENCH_TRACE_KERNEL");
-    if (kernel != NULL && strcmp(name, kernel) == 0) {
-        has_started = 1;
-        dprintf(STDERR_FILENO, RECORD "start\n");
-        return openat(AT_FDCWD, name, flags);
-    }
-    if (!has_started) {
-        return openat(AT_FDCWD, name, flags);
-    }
-
+static int open_and_record(const char *name, int flags) {
     const char *path = name;
     char below_root[PATH_MAX];
     const char *root = getenv("WAVEBENCH_TRACE_ROOT");
@@ -63,6 +53,37 @@ static int open_for_reading(const char *name, int flags) {
     }
     print_record(name, path);
     return openat(AT_FDCWD, path, flags);
+}
+
+// LLVM's C interface takes no folders for includes, so they are searched here in the way that clang does.
+static int open_include(const char *name, int flags) {
+    int file = open_and_record(name, flags);
+    const char *folder = getenv("WAVEBENCH_TRACE_FOLDERS");
+    while (file < 0 && folder != NULL) {
+        const char *end = strchr(folder, '\037');
+        if (end == NULL) {
+            break;
+        }
+        char joined[PATH_MAX];
+        if (snprintf(joined, PATH_MAX, "%.*s/%s", (int)(end - folder), folder, name) < PATH_MAX) {
+            file = open_and_record(joined, flags);
+        }
+        folder = end + 1;
+    }
+    return file;
+}
+
+static int open_for_reading(const char *name, int flags) {
+    const char *kernel = getenv("WAVEBENCH_TRACE_KERNEL");
+    if (kernel != NULL && strcmp(name, kernel) == 0) {
+        has_started = 1;
+        dprintf(STDERR_FILENO, RECORD "start\n");
+        return openat(AT_FDCWD, name, flags);
+    }
+    if (!has_started) {
+        return openat(AT_FDCWD, name, flags);
+    }
+    return open_include(name, flags);
 }
 
 int open(const char *name, int flags, ...) {

@@ -14,6 +14,8 @@ use crate::store::{OpenedFile, Stamp};
 const KERNEL_VARIABLE: &str = "WAVEBENCH_TRACE_KERNEL";
 /// Names a folder that stands for `/` when an absolute name is included.
 pub const ROOT_VARIABLE: &str = "WAVEBENCH_TRACE_ROOT";
+/// Names the folders in which a missing file is looked for, as an assembler's `-I` would.
+pub const FOLDERS_VARIABLE: &str = "WAVEBENCH_TRACE_FOLDERS";
 const RECORD: &str = "\x1fwavebench ";
 
 static LIBRARY: LazyLock<Option<PathBuf>> = LazyLock::new(|| publish_library().ok());
@@ -48,6 +50,16 @@ pub fn environment(kernel: &Path) -> Vec<(&'static str, OsString)> {
         preloaded.push(others);
     }
     vec![("LD_PRELOAD", preloaded), (KERNEL_VARIABLE, kernel.into())]
+}
+
+/// The value of [`FOLDERS_VARIABLE`]. A colon can be part of a name, so another character ends each.
+pub fn folder_list(folders: &[PathBuf]) -> OsString {
+    let mut list = OsString::new();
+    for folder in folders {
+        list.push(folder);
+        list.push("\x1f");
+    }
+    list
 }
 
 /// Takes the records out of what an assembler printed. The result is absent if they are not known

@@ -110,8 +110,12 @@ impl Files<'_> {
             return Some(&self.kernel.source);
         }
         let name = name.trim_start_matches("./");
-        let (_, source) = self.includes.iter().find(|(known, _)| known == name)?;
-        Some(source)
+        if let Some((_, source)) = self.includes.iter().find(|(known, _)| known == name) {
+            return Some(source);
+        }
+        // clang puts the folder in which it has found a file before the name.
+        let path = self.kernel.source.path().parent()?.join(name);
+        self.sources().find(|source| source.path() == path)
     }
 
     fn sources(&self) -> impl Iterator<Item = &Source> {

@@ -23,6 +23,10 @@ pub fn check(kernel: &Kernel, reports: &mut Reports) {
         first.value,
         first.value.processor()
     );
+    if first.is_included {
+        reports.add_at(&RULE, first.span, message);
+        return;
+    }
     let all_features = stated
         .iter()
         .filter_map(|stated| features_in(kernel, stated.span));

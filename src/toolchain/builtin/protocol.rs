@@ -25,6 +25,8 @@ pub(super) struct AssembleRequest {
     pub folder: OsString,
     /// What goes before an absolute name that is included.
     pub root: OsString,
+    /// The further folders for includes, as the trace takes them.
+    pub include_dirs: OsString,
     pub processor: String,
     pub features: String,
     pub code_object_version: u8,

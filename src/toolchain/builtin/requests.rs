@@ -8,7 +8,7 @@ use super::Pool;
 use super::llvm::Llvm;
 use super::protocol::{AssembleRequest, DisassembleRequest, Request, decode_listing};
 use crate::asm::messages::MAIN_FILE;
-use crate::asm::with_line_table;
+use crate::asm::{defsyms, with_line_table};
 use crate::jobs::{Breakdown, Exit, Limits, Run};
 use crate::program::Listing;
 use crate::toolchain::{Assembly, Decoding, Made, decoding, trace};
@@ -23,34 +23,41 @@ impl Pool {
         let features = features_of(job);
         let version = job.code_object_version.0;
         let path = std::path::absolute(job.source.path()).unwrap_or_default();
-        let debug = if job.debug_info { " -g" } else { "" };
+        let mut flags = String::from(if job.debug_info { " -g" } else { "" });
+        for flag in job.input_flags() {
+            flags += &format!(" {}", flag.display());
+        }
         let command = format!(
             "({label}) assemble -mcpu={processor} -mattr={features} \
-             -mcode-object-version={version}{debug} {}",
+             -mcode-object-version={version}{flags} {}",
             path.display()
         );
         let request = Request::Assemble(AssembleRequest {
             folder: path.parent().unwrap_or(&path).into(),
             root: job.root.clone().unwrap_or_default().into(),
+            include_dirs: trace::folder_list(&job.include_dirs),
             processor: processor.to_owned(),
             features,
             code_object_version: version,
         });
         let text = job.source.text();
         let limits = job.limits();
+        // A carriage return ends a statement, and adds to neither the line nor the column.
+        let preamble = defsyms::statements(&job.defsyms, '\r');
+        let input = |text: &str| [preamble.as_bytes(), text.as_bytes()].concat();
 
         let started = Instant::now();
         // The file's own text goes first even for debug info, so that messages have its line
         // numbers.
         let mut answer = self
-            .ask(&request, text.as_bytes(), limits, job.is_urgent)
+            .ask(&request, &input(text), limits, job.is_urgent)
             .await;
         let mut opened = trace::take_records(&mut answer.printed);
         if job.debug_info
             && answer.exit == Exit::Success
             && let Some(marked) = with_line_table(text, &path.to_string_lossy())
         {
-            let mut second = self.ask(&request, marked.as_bytes(), limits, false).await;
+            let mut second = self.ask(&request, &input(&marked), limits, false).await;
             opened = trace::take_records(&mut second.printed);
             if second.exit == Exit::Success {
                 answer.body = second.body;
@@ -113,6 +120,9 @@ fn features_of(job: &Assembly) -> String {
     }
     if job.wave_size == 64 {
         flags.push("+wavefrontsize64".to_owned());
+    }
+    if job.cu_mode {
+        flags.push("+cumode".to_owned());
     }
     if job.target.has_register_halves() {
         flags.push("+real-true16".to_owned());

@@ -98,7 +98,8 @@ impl Server {
     }
 
     fn assemble(&self, request: AssembleRequest, text: &str) -> Result<Option<Vec<u8>>> {
-        // The C interface has no include path. If the folder is gone, so are its includes.
+        // The C interface has no include path, so the trace searches the further folders. If the
+        // kernel's folder is gone, so are its includes.
         if std::env::set_current_dir(&request.folder).is_err() {
             std::env::set_current_dir("/")?;
         }
@@ -106,6 +107,7 @@ impl Server {
         #[expect(unsafe_code, reason = "the boundary with the OS")]
         unsafe {
             std::env::set_var(trace::ROOT_VARIABLE, &request.root);
+            std::env::set_var(trace::FOLDERS_VARIABLE, &request.include_dirs);
         }
         // The mark shows where the code ends. It must come before any `.end`, which stops LLVM.
         let source = trim::to_generator_input(&text[..end_of_input(text)]);
