@@ -8,12 +8,7 @@ use super::{Include, blank_comments};
 
 /// Removes the code outside the `wanted` lines. What stays keeps its line and column.
 pub fn excerpt(text: &str, includes: &[Include], wanted: &[Range<usize>]) -> String {
-    let mut macros = Macros::default();
-    for (_, included) in includes {
-        for statement in statements(&blank_comments(included.text())) {
-            macros.note(&statement);
-        }
-    }
+    let mut macros = Macros::of_texts(includes.iter().map(|(_, included)| included.text()));
     let mut excerpt = String::new();
     let mut in_metadata = false;
     let mut is_macro_wanted = false;

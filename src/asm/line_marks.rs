@@ -31,16 +31,21 @@ const UNIT: &str = r#"
 /// As with `-g`, code from a macro or a repeat block counts as its outermost call. Returns `None`
 /// for a file that has a line table of its own.
 pub fn with_line_table(text: &str, file_name: &str) -> Option<String> {
-    if Scan::new(text).directives(text, ".loc").next().is_some() {
+    let scan = Scan::new(text);
+    if scan.directives(text, ".loc").next().is_some() {
         return None;
     }
+    // What looks like a directive may be a macro from an included file.
+    let has_includes = scan.directives(text, ".include").next().is_some();
     let escaped: String = file_name
         .bytes()
         .map(|byte| format!("\\{byte:03o}"))
         .collect();
     let mut marked = format!(".file 1 \"{escaped}\"\n.text\n.Lwavebench_start:\n");
     for statement in statements(&blank_comments(text)) {
-        if statement.may_emit && statement.macro_depth + statement.repeat_depth == 0 {
+        let may_be_call = has_includes && statement.word.starts_with('.') && !statement.in_block;
+        let may_emit = statement.may_emit || may_be_call;
+        if may_emit && statement.macro_depth + statement.repeat_depth == 0 {
             marked += &format!(".loc 1 {}\n", statement.line);
         }
         marked.extend([statement.whole, "\n"]);

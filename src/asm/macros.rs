@@ -1,9 +1,12 @@
 //! What can be told of a file's macros without expanding them.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
-use super::statements::Statement;
-use super::{first_word, is_symbol_char};
+use regex::Regex;
+
+use super::statements::{Statement, statements};
+use super::{Scan, blank_comments, first_word, is_symbol_char};
 
 /// This stands for a word that is built from a parameter, and so could be any word.
 const ANY_WORD: &str = "\\";
@@ -50,7 +53,39 @@ fn called_word<'a>(statement: &Statement<'a>) -> &'a str {
     }
 }
 
+/// Whether `template`, which is a line of a body or a part of one, can become `text` once its
+/// parameters are filled in.
+pub fn could_expand_to(template: &str, text: &str) -> bool {
+    static PARAMETER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\\(?:\(\)|[@+]|[A-Za-z0-9_.$]+)|\s+").expect("it is valid"));
+    let mut rest = text;
+    for piece in PARAMETER.split(template) {
+        match rest.split_once(piece) {
+            Some((_, after)) => rest = after,
+            None => return false,
+        }
+    }
+    true
+}
+
 impl Macros {
+    pub fn of_texts<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut macros = Self::default();
+        for text in texts {
+            if Scan::new(text).directives(text, ".macro").next().is_none() {
+                continue;
+            }
+            for statement in statements(&blank_comments(text)) {
+                macros.note(&statement);
+            }
+        }
+        macros
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bodies.is_empty()
+    }
+
     /// Call this with each statement of the file, in order.
     pub fn note(&mut self, statement: &Statement<'_>) {
         self.open.truncate(statement.macro_depth);

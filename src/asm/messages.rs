@@ -6,7 +6,7 @@ use crate::diagnostic::Severity;
 pub const MAIN_FILE: &str = "<kernel>";
 
 /// Which text a line number counts in.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Origin {
     File(String),
     /// The expansion of a macro or a repeat block.
@@ -16,7 +16,7 @@ pub enum Origin {
 }
 
 /// The file, line and column that a message of the assembler points at.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Position {
     pub origin: Origin,
     pub line: usize,
@@ -24,17 +24,26 @@ pub struct Position {
     pub column: usize,
     /// The line as LLVM printed it.
     pub text: String,
+    /// The offset in `text` that is meant. LLVM prints a tab as spaces, so it is not the column.
+    caret: usize,
+    /// The `.include` lines that led to its file, outermost first.
+    pub included_from: Vec<Position>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+impl Position {
+    /// The line from the place that is meant.
+    pub fn rest(&self) -> &str {
+        self.text.get(self.caret..).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Message {
     pub severity: Severity,
     pub text: String,
     pub place: Option<Position>,
     /// The macro calls and repeat blocks that led here, innermost first.
     pub expansions: Vec<Position>,
-    /// The `.include` lines that led here, outermost first.
-    pub included_from: Vec<Position>,
 }
 
 fn origin(name: &str) -> Origin {
@@ -54,6 +63,8 @@ fn parse_position(prefix: &str) -> Option<Position> {
         line: line.parse().ok()?,
         column: column.parse().ok()?,
         text: String::new(),
+        caret: 0,
+        included_from: Vec::new(),
     })
 }
 
@@ -126,16 +137,17 @@ pub fn from_assembler(output: &str) -> Vec<Message> {
             && is_caret_line(caret)
         {
             position.text = (*source_line).to_owned();
+            position.caret = caret.find('^').unwrap_or_default();
             rest = following;
         }
         let included_from = std::mem::take(&mut included_from);
+        if let Some(position) = &mut position {
+            position.included_from = included_from;
+        }
         if heading.text == "while in macro instantiation"
             && let Some(last) = messages.last_mut()
         {
             last.expansions.extend(position);
-            if !included_from.is_empty() {
-                last.included_from = included_from;
-            }
             continue;
         }
         messages.push(Message {
@@ -143,7 +155,6 @@ pub fn from_assembler(output: &str) -> Vec<Message> {
             text: heading.text.into(),
             place: position,
             expansions: Vec::new(),
-            included_from,
         });
     }
     messages
@@ -220,7 +231,7 @@ mod tests {
             messages[0].place.as_ref().unwrap().origin,
             Origin::File("a:b.inc".into())
         );
-        assert_eq!(messages[0].included_from[0].line, 5);
+        assert_eq!(messages[0].place.as_ref().unwrap().included_from[0].line, 5);
         assert_eq!(messages[1].expansions[0].line, 6);
         assert_eq!(messages[1].expansions[0].text.as_str(), " m 1");
         assert_eq!(messages[2].place, None);

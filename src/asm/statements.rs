@@ -17,6 +17,8 @@ pub struct Statement<'a> {
     pub word: &'a str,
     /// Whether it can put bytes into a section, and a directive may stand before it.
     pub may_emit: bool,
+    /// Whether it lies in a metadata or descriptor block, where no directive may be added.
+    pub in_block: bool,
     /// The depths count the blocks around the line. The line that opens a block is outside it.
     pub macro_depth: usize,
     pub repeat_depth: usize,
@@ -145,6 +147,7 @@ impl<'a> Reader<'a> {
             code,
             word,
             may_emit: is_code && !code.is_empty() && !self.in_block && !is_assignment,
+            in_block: self.in_block,
             macro_depth: self.macro_depth,
             repeat_depth: self.repeat_depth,
         };

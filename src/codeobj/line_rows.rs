@@ -16,6 +16,9 @@ pub struct LineRow {
     pub section: String,
     pub offset: u64,
     pub line: u64,
+    /// It is 0 where the table has none.
+    pub column: u64,
+    pub discriminator: u64,
 }
 
 pub fn line_rows(bytes: &[u8]) -> anyhow::Result<Vec<LineRow>> {
@@ -40,10 +43,16 @@ pub fn line_rows(bytes: &[u8]) -> anyhow::Result<Vec<LineRow>> {
             sequence_start = sequence_starts.next();
         } else if let Some(line) = row.line() {
             let section = elf.section_by_index(SectionIndex(start.section))?;
+            let column = match row.column() {
+                gimli::ColumnType::LeftEdge => 0,
+                gimli::ColumnType::Column(column) => column.get(),
+            };
             found.push(LineRow {
                 section: section.name()?.to_owned(),
                 offset: start.offset + row.address(),
                 line: line.get(),
+                column,
+                discriminator: row.discriminator(),
             });
         }
     }

@@ -55,6 +55,10 @@ impl Location {
         Self::new(&Source::new(path, ""), Span::default())
     }
 
+    pub fn is_on_line_of(&self, other: &Self) -> bool {
+        self.line == other.line && self.file == other.file
+    }
+
     /// Width of the marked text, in characters.
     pub fn width(&self) -> usize {
         self.excerpt[self.marked.range()].chars().count()

@@ -1,5 +1,6 @@
 //! The one type in which every finding reaches every front.
 
+mod chain;
 mod location;
 
 use std::borrow::Cow;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub use chain::Link;
 pub use location::Location;
 
 use crate::text::{Edit, count};
@@ -57,6 +59,8 @@ pub struct Fix {
 pub struct Related {
     pub location: Location,
     pub message: String,
+    /// Whether this is the line in a macro or an included file that the finding is about.
+    pub is_real_line: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -110,6 +114,7 @@ impl Diagnostic {
         self.related.push(Related {
             location,
             message: message.into(),
+            is_real_line: false,
         });
         self
     }

@@ -4,9 +4,9 @@ use std::ops::Deref;
 
 use super::pinned::Pinned;
 use super::{Flow, Origin, Program, Subject};
-use crate::asm::{Symbols, blank_comments, plain_words};
+use crate::asm::{Site, Symbols, blank_comments, plain_words};
 use crate::codeobj::{Descriptor, Entry, KernelMetadata, SectionOffset};
-use crate::diagnostic::{Diagnostic, Location, Rule};
+use crate::diagnostic::{Diagnostic, Link, Location, Rule};
 use crate::isa::{RegisterSet, Registers};
 use crate::tensile::Table;
 use crate::text::{Source, Span};
@@ -168,27 +168,48 @@ impl<'a> Code<'a> {
         }
     }
 
-    /// Says where an instruction is, for use in a message: `line 13`.
-    pub fn place(&self, index: usize) -> String {
+    /// Locates an instruction where it is written, which may be in a macro or an included file.
+    pub fn written_at(&self, index: usize) -> Location {
         match self.origin(index) {
-            Some(origin) => format!("line {}", origin.outer_line),
-            None => format!("offset {:#x}", self.program.offset(index)),
+            Some(origin) => statement(origin.source, origin.line),
+            None => self.locate(index),
         }
     }
 
+    /// Says where an instruction is, for use in a message: `line 13`, or `line 13 (loop.inc:70)`.
+    pub fn place(&self, index: usize) -> String {
+        let Some(origin) = self.origin(index) else {
+            return format!("offset {:#x}", self.program.offset(index));
+        };
+        let path = origin.source.path();
+        if path == self.kernel.source.path() {
+            return format!("line {}", origin.outer_line);
+        }
+        let file = path.file_name().unwrap_or_default().display();
+        format!("line {} ({file}:{})", origin.outer_line, origin.line)
+    }
+
+    /// The calls, includes and repeat blocks that led to an instruction, innermost first.
+    fn chain(&self, index: usize) -> Vec<(Location, Link)> {
+        let Some(lines) = self.subject.lines() else {
+            return Vec::new();
+        };
+        let chain = lines.chain(&self.program.section.name, self.program.offset(index));
+        let located = |(site, link): (&Site, Link)| (statement(&site.source, site.line), link);
+        chain.into_iter().map(located).collect()
+    }
+
     /// Makes a finding about an instruction. It shows what raw words mean, and the line inside a
-    /// macro or an include.
+    /// macro or an include with the chain that led there.
     pub fn finding(&self, rule: &Rule, index: usize, message: String) -> Diagnostic {
         let mut diagnostic = Diagnostic::new(rule, self.locate(index), message);
         let text = &self.program[index].text;
-        let Some(origin) = self.origin(index) else {
+        if self.origin(index).is_none() {
             let colon = if text.is_empty() { "" } else { ": " };
             diagnostic.message += &format!(" (at {}{colon}{text})", self.place(index));
             return diagnostic;
-        };
-        if !self.is_own_line(&origin) {
-            diagnostic.related(statement(origin.source, origin.line), WRITTEN_HERE);
         }
+        diagnostic.add_chain(self.written_at(index), WRITTEN_HERE, self.chain(index));
         let is_raw = self
             .text_of(index)
             .is_some_and(|written| plain_words(&written).is_some());

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::asm::{Marked, Site, blank_comments, plain_words};
+use crate::asm::{Mark, Marked, Site, blank_comments, plain_words};
 use crate::codeobj::LineRow;
+use crate::diagnostic::Link;
 use crate::text::Source;
 
 /// The code from `offset` up to the next row comes from one line.
@@ -15,11 +16,57 @@ struct Row {
     /// This is an index into the map's `sites`.
     site: usize,
     line: usize,
+    /// The expansion of a macro that it lies in, as an index into the map's `calls`.
+    call: Option<usize>,
+}
+
+/// One expansion of a macro.
+#[derive(Clone, Copy, Debug)]
+struct Call {
+    site: usize,
+    /// The expansion that the call itself lies in.
+    caller: Option<usize>,
+}
+
+/// Follows the assembler into macros and out of them.
+#[derive(Default)]
+struct Calls {
+    all: Vec<Call>,
+    current: Option<usize>,
+    /// A step may have two rows, and only the first counts.
+    last_step: u64,
+}
+
+impl Calls {
+    /// Call this with each row, in the order of assembly. Returns the expansion that it lies in.
+    fn follow(&mut self, mark: Mark, site: usize, step: u64) -> Option<usize> {
+        let is_new = step != self.last_step;
+        match mark {
+            Mark::Statement => return self.current,
+            Mark::Enter if is_new => {
+                let caller = self.current.replace(self.all.len());
+                self.all.push(Call { site, caller });
+            }
+            Mark::Leave if is_new => self.current = self.caller(),
+            Mark::Enter | Mark::Leave => {}
+        }
+        self.last_step = step;
+        if mark == Mark::Enter {
+            self.caller()
+        } else {
+            self.current
+        }
+    }
+
+    fn caller(&self) -> Option<usize> {
+        self.all[self.current?].caller
+    }
 }
 
 #[derive(Debug, Default)]
 pub struct SourceMap {
     sites: Vec<Site>,
+    calls: Vec<Call>,
     /// The key is the name of a section, and its rows are sorted by offset.
     rows: HashMap<String, Vec<Row>>,
 }
@@ -36,29 +83,29 @@ pub struct Origin<'a> {
 impl SourceMap {
     /// `table` is the line table of what was assembled from `marked`. Its line numbers count the
     /// sites, from 1.
-    pub fn new(marked: Marked, table: Vec<LineRow>) -> Self {
+    pub fn new(marked: Marked, mut table: Vec<LineRow>) -> Self {
+        // A step comes before the statements that follow it, even if they lie in another section.
+        table.sort_by_key(|row| (row.discriminator, row.column == Mark::Statement as u64));
+        let mut calls = Calls::default();
         let mut sections: HashMap<String, Vec<Row>> = HashMap::new();
         let mut blanked_texts: HashMap<*const Source, String> = HashMap::new();
-        for LineRow {
-            section,
-            offset,
-            line,
-        } in table
-        {
-            let index = (line as usize).wrapping_sub(1);
+        let mut outer_line = 1;
+        for marked_row in table {
+            let index = (marked_row.line as usize).wrapping_sub(1);
             let Some(site) = marked.sites.get(index) else {
                 continue;
             };
-            let rows = sections.entry(section).or_default();
+            let mark = Mark::of_column(marked_row.column);
             // A line of a macro belongs to the call that came before it.
-            let previous_line = rows.last().map_or(1, |row| row.outer_line);
-            let outer_line = site.outer_line.unwrap_or(previous_line);
+            outer_line = site.outer_line.unwrap_or(outer_line);
             let row = Row {
-                offset,
+                offset: marked_row.offset,
                 outer_line,
                 site: index,
                 line: site.line,
+                call: calls.follow(mark, index, marked_row.discriminator),
             };
+            let rows = sections.entry(marked_row.section).or_default();
             if site.starts_run {
                 let text = blanked_texts
                     .entry(Arc::as_ptr(&site.source))
@@ -73,19 +120,46 @@ impl SourceMap {
         }
         Self {
             sites: marked.sites,
+            calls: calls.all,
             rows: sections,
         }
     }
 
-    pub fn origin(&self, section: &str, offset: u64) -> Option<Origin<'_>> {
+    fn row_at(&self, section: &str, offset: u64) -> Option<&Row> {
         let rows = self.rows.get(section)?;
         let started = rows.partition_point(|row| row.offset <= offset);
-        let row = rows[..started].last()?;
+        rows[..started].last()
+    }
+
+    pub fn origin(&self, section: &str, offset: u64) -> Option<Origin<'_>> {
+        let row = self.row_at(section, offset)?;
         Some(Origin {
             outer_line: row.outer_line,
             source: &self.sites[row.site].source,
             line: row.line,
         })
+    }
+
+    /// The calls, includes and repeat blocks that led to a byte, innermost first.
+    pub fn chain(&self, section: &str, offset: u64) -> Vec<(&Site, Link)> {
+        let mut chain = Vec::new();
+        let Some(row) = self.row_at(section, offset) else {
+            return chain;
+        };
+        let mut site = &self.sites[row.site];
+        let mut call = row.call;
+        loop {
+            let (outer, link) = match (site.within, call) {
+                (Some(within), _) => within,
+                (None, Some(index)) if site.outer_line.is_none() => {
+                    call = self.calls[index].caller;
+                    (self.calls[index].site, Link::Call)
+                }
+                (None, _) => return chain,
+            };
+            site = &self.sites[outer];
+            chain.push((site, link));
+        }
     }
 }
 
@@ -109,8 +183,8 @@ fn add_run_of_words(rows: &mut Vec<Row>, first: Row, site: &Site, text: &str) {
         rows.push(Row {
             offset,
             outer_line,
-            site: first.site,
             line,
+            ..first
         });
         offset += 4 * words as u64;
     }

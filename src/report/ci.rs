@@ -41,9 +41,10 @@ fn escape_property(text: &str) -> String {
 }
 
 fn with_help(diagnostic: &Diagnostic) -> String {
+    let message = diagnostic.message_with_real_line();
     match &diagnostic.help {
-        Some(help) => format!("{}\n{help}", diagnostic.message),
-        None => diagnostic.message.clone(),
+        Some(help) => format!("{message}\n{help}"),
+        None => message,
     }
 }
 

@@ -28,14 +28,14 @@ fn one_line(text: &str) -> String {
 /// Writes `file:line:column: severity: message [rule]`, which editors read as a compiler's.
 pub fn concise(diagnostics: &[Diagnostic]) -> String {
     let mut text = String::new();
-    for Diagnostic {
-        location,
-        severity,
-        message,
-        rule,
-        ..
-    } in diagnostics
-    {
+    for diagnostic in diagnostics {
+        let Diagnostic {
+            location,
+            severity,
+            rule,
+            ..
+        } = diagnostic;
+        let message = diagnostic.message_with_real_line();
         text += &one_line(&format!("{location}: {severity}: {message} [{rule}]"));
         text.push('\n');
     }

@@ -49,6 +49,7 @@ impl Layout {
             section: name,
             offset,
             line,
+            ..
         } in line_rows(bytes).ok()?
         {
             if let Some((&section, _)) =

@@ -4,6 +4,7 @@ mod analyze;
 mod as_saved;
 mod build;
 mod capital_s;
+mod chains;
 mod check;
 mod client;
 mod code;

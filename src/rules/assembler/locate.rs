@@ -1,19 +1,56 @@
 //! Puts the assembler's messages on the lines of the file that cause them.
 
+use std::path::Path;
+
 use super::RULE;
+use super::bodies::{Bodies, Expansion};
 use crate::asm::messages::{MAIN_FILE, Message, Origin, Position};
-use crate::asm::{Include, REPEATS, Scan, blank_comments, first_word, keyword};
-use crate::diagnostic::{Diagnostic, Location};
+use crate::asm::{Include, blank_comments, first_word};
+use crate::diagnostic::{Diagnostic, Link, Location};
 use crate::kernel::{Kernel, Metadata};
 use crate::text::{Source, Span, elide};
 
 /// The files that the assembler read.
 pub struct Files<'a> {
-    pub kernel: &'a Kernel,
-    pub includes: &'a [Include],
+    kernel: &'a Kernel,
+    includes: &'a [Include],
+    bodies: Bodies<'a>,
 }
 
-impl Files<'_> {
+#[derive(Default)]
+struct Trail {
+    /// The outermost comes first.
+    links: Vec<(Location, Link)>,
+    written: Option<Location>,
+}
+
+impl Trail {
+    fn outermost(&self) -> Option<&Location> {
+        let first = self.links.first().map(|(location, _)| location);
+        first.or(self.written.as_ref())
+    }
+
+    /// The line of the kernel's own file to show the message on. A line inside a repeat block says
+    /// more than its `.rept`.
+    fn own_line(&self, kernel: &Path) -> Option<Location> {
+        let first_other = self.links.iter().find(|(_, link)| *link != Link::Repeat);
+        let inside = first_other
+            .map(|(location, _)| location)
+            .or(self.written.as_ref());
+        let location = inside.or(self.outermost())?;
+        (location.file == kernel).then(|| location.clone())
+    }
+}
+
+impl<'a> Files<'a> {
+    pub fn new(kernel: &'a Kernel, includes: &'a [Include]) -> Self {
+        Self {
+            kernel,
+            includes,
+            bodies: Bodies::new(kernel, includes),
+        }
+    }
+
     /// `next` is the message that follows this one.
     pub fn diagnostic(&self, message: &Message, next: Option<&Message>) -> Diagnostic {
         let Some(place) = &message.place else {
@@ -35,13 +72,14 @@ impl Files<'_> {
         if place.origin != Origin::File(MAIN_FILE.into()) && !place.text.is_empty() {
             text += &format!(", in `{}`", elide(place.text.trim(), 80));
         }
-        let mut trail = self.trail(message, place).into_iter().peekable();
-        let outermost = trail.next_if(|location| location.file == self.kernel.source.path());
-        let mut diagnostic =
-            Diagnostic::new(&RULE, outermost.unwrap_or_else(|| self.start()), text);
-        for location in trail {
-            diagnostic.related(location, "from here");
-        }
+        let mut trail = self.trail(message, place);
+        self.complete(&mut trail, place);
+        let own_line = trail.own_line(self.kernel.source.path());
+        let mut diagnostic = Diagnostic::new(&RULE, own_line.unwrap_or_else(|| self.start()), text);
+        trail.links.reverse();
+        // Of a line that was not found, the nearest call is the best that can be shown.
+        let written = trail.written.unwrap_or_else(|| diagnostic.location.clone());
+        diagnostic.add_chain(written, "the line is written here", trail.links);
         diagnostic
     }
 
@@ -71,38 +109,94 @@ impl Files<'_> {
             .or(blocks.first())
     }
 
-    /// The lines that lead to `place` through includes and macros, from the kernel's own inwards.
-    fn trail(&self, message: &Message, place: &Position) -> Vec<Location> {
-        let includes = message.included_from.iter();
-        let mut trail: Vec<Location> = includes.filter_map(|place| self.locate(place)).collect();
-        let chain: Vec<&Position> = message.expansions.iter().rev().chain([place]).collect();
-        if let Some(location) = self.locate(chain[0]) {
-            trail.push(location);
+    /// The lines that lead to `place` through includes and macros, from the kernel's own inwards,
+    /// and then that line itself if it is found.
+    fn trail(&self, message: &Message, place: &Position) -> Trail {
+        let mut trail = Trail::default();
+        let mut expansion = None;
+        for position in message.expansions.iter().rev() {
+            let location = self.follow(position, expansion.as_ref(), &mut trail);
+            let call = Expansion::new(position, location.clone());
+            trail
+                .links
+                .extend(location.map(|location| (location, call.link())));
+            expansion = Some(call);
         }
-        for (outer, inner) in chain.iter().zip(&chain[1..]) {
-            let is_repeat = REPEATS.contains(&keyword(&outer.text));
-            let location = match self.locate(inner) {
-                Some(location) => Some(location),
-                None if is_repeat => trail
-                    .last()
-                    .and_then(|opener| self.in_repeat(opener, inner)),
-                None => self.in_macro(outer, inner),
-            };
-            let Some(location) = location else { continue };
-            // The line inside a repeat block says more than its `.rept`.
-            if is_repeat {
-                trail.pop();
-            }
-            trail.push(location);
-        }
+        trail.written = self.follow(place, expansion.as_ref(), &mut trail);
         trail
     }
 
-    fn locate(&self, place: &Position) -> Option<Location> {
-        let Origin::File(name) = &place.origin else {
+    /// Locates `position`, and adds the includes that lead to it to the trail.
+    fn follow(
+        &self,
+        position: &Position,
+        within: Option<&Expansion<'_>>,
+        trail: &mut Trail,
+    ) -> Option<Location> {
+        for include in &position.included_from {
+            let location = self.locate(include, within);
+            trail
+                .links
+                .extend(location.map(|location| (location, Link::Include)));
+        }
+        self.locate(position, within)
+    }
+
+    fn locate(&self, place: &Position, within: Option<&Expansion<'_>>) -> Option<Location> {
+        match &place.origin {
+            Origin::File(name) => {
+                let source = self.source_named(name)?;
+                Some(token_at(source, place.line, place.column))
+            }
+            Origin::Expansion => self.bodies.locate(within?, place),
+            Origin::Metadata => None,
+        }
+    }
+
+    /// LLVM finds some faults only after the last line, such as a label that is never defined, and
+    /// then no longer knows the way there. The name that is meant shows it.
+    fn complete(&self, trail: &mut Trail, place: &Position) {
+        if trail.written.is_none() && trail.links.is_empty() {
+            trail.written = self.first_mention(first_word(place.rest()));
+        }
+        for _ in 0..self.includes.len() {
+            let Some(outermost) = trail.outermost() else {
+                return;
+            };
+            let Some(include) = self.include_of(&outermost.file) else {
+                return;
+            };
+            trail.links.insert(0, (include, Link::Include));
+        }
+    }
+
+    fn first_mention(&self, name: &str) -> Option<Location> {
+        for (source, scan) in self.bodies.files() {
+            if let Some(span) = scan.words(source.text(), name).next() {
+                return Some(Location::new(source, span));
+            }
+        }
+        None
+    }
+
+    /// The first `.include` that spells out the name of `file`. The kernel's own file has none.
+    fn include_of(&self, file: &Path) -> Option<Location> {
+        if file == self.kernel.source.path() {
             return None;
-        };
-        Some(token_at(self.source_named(name)?, place.line, place.column))
+        }
+        let (name, _) = self
+            .includes
+            .iter()
+            .find(|(_, source)| source.path() == file)?;
+        for (source, scan) in self.bodies.files() {
+            for include in scan.directives(source.text(), ".include") {
+                let spelled = source.slice(include.operands).trim_matches('"');
+                if spelled.trim_start_matches("./") == name {
+                    return Some(Location::new(source, include.name));
+                }
+            }
+        }
+        None
     }
 
     fn source_named(&self, name: &str) -> Option<&Source> {
@@ -115,53 +209,12 @@ impl Files<'_> {
         }
         // clang puts the folder in which it has found a file before the name.
         let path = self.kernel.source.path().parent()?.join(name);
-        self.sources().find(|source| source.path() == path)
+        let (_, source) = self
+            .includes
+            .iter()
+            .find(|(_, source)| source.path() == path)?;
+        Some(source)
     }
-
-    fn sources(&self) -> impl Iterator<Item = &Source> {
-        let included = self.includes.iter().map(|(_, source)| &**source);
-        std::iter::once(&*self.kernel.source).chain(included)
-    }
-
-    fn in_macro(&self, call: &Position, inner: &Position) -> Option<Location> {
-        let name = first_word(call.text.get(call.column.saturating_sub(1)..)?);
-        for source in self.sources() {
-            let scan = Scan::new(source.text());
-            for definition in scan.directives(source.text(), ".macro") {
-                if first_word(source.slice(definition.operands)) == name {
-                    let line = source.line_of(definition.name.start) + inner.line;
-                    return Some(Location::line(source, line));
-                }
-            }
-        }
-        None
-    }
-
-    fn in_repeat(&self, opener: &Location, inner: &Position) -> Option<Location> {
-        let source = self.sources().find(|source| source.path() == opener.file)?;
-        let first = opener.line + 1;
-        let length = end_of_repeat(source, first)? - first;
-        // LLVM counts the lines of all trips together.
-        let within = (inner.line - 1).checked_rem(length)?;
-        Some(Location::line(source, first + within))
-    }
-}
-
-/// The line of the `.endr` that closes the block whose body starts on line `first`.
-fn end_of_repeat(source: &Source, first: usize) -> Option<usize> {
-    let mut depth = 1;
-    for line in first..=source.line_count() {
-        let word = keyword(source.line(line));
-        if REPEATS.contains(&word) {
-            depth += 1;
-        } else if word == ".endr" {
-            depth -= 1;
-        }
-        if depth == 0 {
-            return Some(line);
-        }
-    }
-    None
 }
 
 /// The operand or word at a byte column.
@@ -173,7 +226,7 @@ fn token_at(source: &Source, line: usize, column: usize) -> Location {
     Location::new(source, Span::at(start, length))
 }
 
-fn token_length(text: &str) -> usize {
+pub(super) fn token_length(text: &str) -> usize {
     let mut depth = 0;
     for (at, c) in text.char_indices() {
         match c {

@@ -1,5 +1,6 @@
 //! Turns the assembler's messages into findings.
 
+mod bodies;
 mod causes;
 pub mod far_branch;
 mod locate;
@@ -24,8 +25,9 @@ pub static RULE: Rule = Rule {
     explanation: "The message is LLVM's own, followed by the cause where that is vague: an odd \
         register pair, a name set to `UNDEF`, a missing metadata key, the distance of a branch. \
         One from inside a macro or an included file is shown on the line of the kernel that \
-        brought it in, with the inner line beside it. One from the metadata block, whose lines \
-        LLVM counts from the block's start, is shown on the file's line.",
+        brought it in, with the inner line and the chain that led there beside it. One from the \
+        metadata block, whose lines LLVM counts from the block's start, is shown on the file's \
+        line.",
 };
 
 const MAX_MESSAGES: usize = 200;
@@ -37,7 +39,7 @@ pub fn diagnostics(
     output: &str,
     failed: bool,
 ) -> Vec<Diagnostic> {
-    let files = Files { kernel, includes };
+    let files = Files::new(kernel, includes);
     let messages = messages::from_assembler(output);
     let mut found: Vec<Diagnostic> = Vec::new();
     let mut causes = Causes::new(kernel, includes, target);
