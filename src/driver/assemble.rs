@@ -166,14 +166,15 @@ pub(super) fn diagnostics(
     target: &Target,
     output: &str,
     exit: &Exit,
+    in_other_wave_size: Option<&str>,
 ) -> Vec<Diagnostic> {
-    let mut found = rules::assembler::diagnostics(
-        &loaded.kernel,
-        &loaded.includes.sources,
-        target,
+    let printed = rules::assembler::Printed {
         output,
-        *exit == Exit::Refused,
-    );
+        has_failed: *exit == Exit::Refused,
+        in_other_wave_size: wave_size::other_size(loaded, target).zip(in_other_wave_size),
+    };
+    let includes = &loaded.includes.sources;
+    let mut found = rules::assembler::diagnostics(&loaded.kernel, includes, target, &printed);
     if let Exit::Broken(cause) = exit {
         // A message without a place says less than the cause does.
         found.retain(|diagnostic| diagnostic.location.span.start > 0);
@@ -201,7 +202,7 @@ impl Driver {
         let (run, object) = self.cache.get::<CachedRun>(key(loaded, tools))?;
         let includes = Includes::as_cached(&loaded.include_folder, &run.dependencies)?;
         let loaded = loaded.with_includes(includes).with_wave_size(run.wave_size);
-        let diagnostics = diagnostics(&loaded, &tools.target, &run.output, &Exit::Success);
+        let diagnostics = diagnostics(&loaded, &tools.target, &run.output, &Exit::Success, None);
         Some(Assembled {
             loaded,
             object: Some(object),
@@ -220,7 +221,7 @@ impl Driver {
         }
         let target = &tools.target;
         let first = Attempt::run(loaded.clone(), tools).await;
-        let (Attempt { loaded, made }, _) = wave_size::settle(first, tools).await;
+        let (Attempt { loaded, made }, other_output) = wave_size::settle(first, tools).await;
         let mut run = made.run;
         if let Some(object) = &made.bytes
             && let Some(dependencies) = loaded.includes.dependencies()
@@ -232,7 +233,13 @@ impl Driver {
             };
             self.cache.put(key(&loaded, tools), &cached, object);
         }
-        let diagnostics = diagnostics(&loaded, target, &run.output, &run.exit);
+        let diagnostics = diagnostics(
+            &loaded,
+            target,
+            &run.output,
+            &run.exit,
+            other_output.as_deref(),
+        );
         run.output = run
             .output
             .replace(MAIN_FILE, &loaded.path().to_string_lossy());

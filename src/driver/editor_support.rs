@@ -110,7 +110,7 @@ impl Excerpt {
 
     fn diagnostics(&self, output: &str) -> Vec<Diagnostic> {
         let mut diagnostics =
-            assemble::diagnostics(&self.loaded, &self.target, output, &Exit::Success);
+            assemble::diagnostics(&self.loaded, &self.target, output, &Exit::Success, None);
         diagnostics.retain(|found| {
             self.holds(&found.location)
                 || found

@@ -36,6 +36,7 @@ mod limits;
 mod mishaps;
 mod nothing_lost;
 mod numeric_branches;
+mod one_cause;
 mod outputs;
 mod project;
 mod renaming;

@@ -1,15 +1,15 @@
 //! Adds the cause where the assembler's own message is vague.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 
+use super::groups::Cause;
 use super::{RULE, far_branch, metadata, operands};
-use crate::asm::messages::Message;
+use crate::asm::messages::{Message, Position};
 use crate::asm::{Include, Symbols, blank_comments, is_symbol_char};
 use crate::diagnostic::{Diagnostic, Location};
 use crate::isa::{Counter, Target};
 use crate::kernel::Kernel;
-use crate::text::{Edit, count, did_you_mean, nearest_name};
+use crate::text::{Edit, did_you_mean, nearest_name};
 
 pub struct Causes<'a> {
     kernel: &'a Kernel,
@@ -17,13 +17,12 @@ pub struct Causes<'a> {
     target: &'a Target,
     symbols: OnceCell<Symbols>,
     labels: OnceCell<Vec<&'a str>>,
-    reported: HashMap<String, Reported>,
 }
 
-/// A cause that has a finding already.
-struct Reported {
-    finding: usize,
-    repeats: usize,
+fn is_about_a_value(text: &str) -> bool {
+    ["expression", "operand", "register"]
+        .iter()
+        .any(|word| text.contains(word))
 }
 
 impl<'a> Causes<'a> {
@@ -34,7 +33,6 @@ impl<'a> Causes<'a> {
             target,
             symbols: OnceCell::new(),
             labels: OnceCell::new(),
-            reported: HashMap::new(),
         }
     }
 
@@ -43,57 +41,31 @@ impl<'a> Causes<'a> {
             .get_or_init(|| Symbols::new(&self.kernel.source, self.includes))
     }
 
-    /// Adds `diagnostic`, which was made from `message`, to `found`, unless it repeats a cause.
-    pub fn add(
-        &mut self,
-        mut diagnostic: Diagnostic,
-        message: &Message,
-        found: &mut Vec<Diagnostic>,
-    ) {
-        let text = message.text.as_str();
-        if text == metadata::LLVM_SAYS {
-            self.add_metadata_faults(diagnostic, found);
-            return;
-        }
-        let code = blank_comments(message.place.as_ref().map_or("", |place| &place.text));
-        let Some(cause) = self.explain(&mut diagnostic, text, &code) else {
-            found.push(diagnostic);
-            return;
-        };
-        // Each far branch keeps its finding, which later gets its own distance.
-        if !text.starts_with(far_branch::LLVM_SAYS)
-            && let Some(reported) = self.reported.get_mut(&cause)
-        {
-            reported.repeats += 1;
-            let more = count(reported.repeats, "more line");
-            found[reported.finding].help(format!("the same fault is on {more}"));
-            return;
-        }
-        diagnostic.message += &cause;
-        self.reported.insert(
-            cause,
-            Reported {
-                finding: found.len(),
-                repeats: 0,
-            },
-        );
-        found.push(diagnostic);
-    }
-
-    fn add_metadata_faults(&self, vague: Diagnostic, found: &mut Vec<Diagnostic>) {
-        let faults = metadata::faults(self.kernel);
-        if faults.is_empty() {
-            found.push(vague);
-        }
-        for (span, fault) in faults {
+    pub fn metadata_faults(&self, vague: Diagnostic) -> Vec<Diagnostic> {
+        let mut found = Vec::new();
+        for (span, fault) in metadata::faults(self.kernel) {
             let location = Location::new(&self.kernel.source, span);
             let message = format!("{}: {fault}", metadata::LLVM_SAYS);
             found.push(Diagnostic::new(&RULE, location, message));
         }
+        if found.is_empty() {
+            found.push(vague);
+        }
+        found
     }
 
-    /// Returns the words to add to LLVM's message `text`, which is about the line `code`.
-    fn explain(&self, diagnostic: &mut Diagnostic, text: &str, code: &str) -> Option<String> {
+    /// The name that the message is probably about, because no line gives it a value.
+    pub fn unset_name(&self, message: &Message, at: usize) -> Option<Cause> {
+        if !is_about_a_value(&message.text) {
+            return None;
+        }
+        let name = operands::unset_name(self.symbols(), message.place.as_ref()?, at)?;
+        Some(Cause::Name(name))
+    }
+
+    /// Returns the words to add to LLVM's message.
+    pub fn explain(&self, diagnostic: &mut Diagnostic, message: &Message) -> Option<String> {
+        let text = message.text.as_str();
         let quoted = text.split('\'').nth(1);
         if text.starts_with("undefined label") {
             self.misspelled_label(diagnostic, quoted?)
@@ -108,15 +80,30 @@ impl<'a> Causes<'a> {
             let processor = self.target.processor();
             Some(format!(": the largest {name} on {processor} is {limit}"))
         } else if text.contains("absolute expression") {
-            operands::name_without_value(self.kernel, self.symbols(), diagnostic, code)
+            self.missing_value(diagnostic, message.place.as_ref()?)
         } else if text.contains("operand") || text.contains("register") {
+            let code = blank_comments(&message.place.as_ref()?.text);
             let at = diagnostic.location.span.start;
-            operands::misplaced_registers(self.target, self.symbols(), code, at).or_else(|| {
-                operands::name_without_value(self.kernel, self.symbols(), diagnostic, code)
+            operands::misplaced_registers(self.target, self.symbols(), &code, at).or_else(|| {
+                operands::name_without_value(self.kernel, self.symbols(), diagnostic, &code)
             })
         } else {
             None
         }
+    }
+
+    fn missing_value(&self, diagnostic: &mut Diagnostic, place: &Position) -> Option<String> {
+        let symbols = self.symbols();
+        let code = blank_comments(&place.text);
+        let in_register = operands::name_without_value(self.kernel, symbols, diagnostic, &code);
+        let unset = operands::unset_name(symbols, place, diagnostic.location.span.start);
+        let Some(name) = unset.filter(|name| self.kernel.label(name).is_none()) else {
+            return in_register;
+        };
+        diagnostic.help(format!(
+            "if {name} is to come from outside, pass -D {name}=VALUE"
+        ));
+        in_register.or_else(|| operands::never_set(self.kernel, symbols, &name))
     }
 
     fn misspelled_label(&self, diagnostic: &mut Diagnostic, name: &str) -> Option<String> {

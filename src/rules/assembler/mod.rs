@@ -2,12 +2,12 @@
 
 mod bodies;
 mod causes;
+mod collector;
 pub mod far_branch;
+mod groups;
 mod locate;
 mod metadata;
 mod operands;
-
-use std::collections::HashSet;
 
 use crate::asm::Include;
 use crate::asm::messages::{self, Message, Origin};
@@ -16,6 +16,7 @@ use crate::isa::Target;
 use crate::kernel::Kernel;
 use crate::text::{Span, elide};
 use causes::Causes;
+use collector::Collector;
 use locate::Files;
 
 pub static RULE: Rule = Rule {
@@ -27,52 +28,53 @@ pub static RULE: Rule = Rule {
         One from inside a macro or an included file is shown on the line of the kernel that \
         brought it in, with the inner line and the chain that led there beside it. One from the \
         metadata block, whose lines LLVM counts from the block's start, is shown on the file's \
-        line.",
+        line.\n\n\
+        Messages of one cause are one finding, which counts the other places: one name without a \
+        value, one missing macro, the wrong wave size, one line that is expanded many times, and \
+        more than eight messages with the same words. The errors after a missing include count \
+        towards that.",
 };
 
 const MAX_MESSAGES: usize = 200;
+
+/// What the assembler printed for a kernel.
+pub struct Printed<'a> {
+    pub output: &'a str,
+    pub has_failed: bool,
+    /// The other wave size and the output for it, if that has fewer messages.
+    pub in_other_wave_size: Option<(u32, &'a str)>,
+}
 
 pub fn diagnostics(
     kernel: &Kernel,
     includes: &[Include],
     target: &Target,
-    output: &str,
-    failed: bool,
+    printed: &Printed<'_>,
 ) -> Vec<Diagnostic> {
     let files = Files::new(kernel, includes);
-    let messages = messages::from_assembler(output);
-    let mut found: Vec<Diagnostic> = Vec::new();
-    let mut causes = Causes::new(kernel, includes, target);
-    let mut seen = HashSet::new();
+    let messages = messages::from_assembler(printed.output);
+    let causes = Causes::new(kernel, includes, target);
+    let mut collector = Collector::new(causes, printed.in_other_wave_size);
     for (index, message) in messages.iter().enumerate() {
         // The message before this one has said what is wrong with the YAML.
         if message.text == metadata::LLVM_SAYS && index > 0 && is_in_metadata(&messages[index - 1])
         {
             continue;
         }
-        if found.len() >= MAX_MESSAGES {
-            let rest = messages.len() - index;
-            let text = format!("the assembler has {rest} more messages; the log holds them");
-            let mut note = Diagnostic::new(&RULE, found[MAX_MESSAGES - 1].location.clone(), text);
-            note.severity(Severity::Note);
-            found.push(note);
-            break;
-        }
-        let mut diagnostic = files.diagnostic(message, messages.get(index + 1));
-        if message.severity == Severity::Note
-            && let Some(last) = found.last_mut()
-        {
-            last.related(diagnostic.location, diagnostic.message);
-            continue;
-        }
-        diagnostic.severity(message.severity);
-        // A macro or a repeat block says the same of each of its lines.
-        if seen.insert((diagnostic.location.span, &message.text)) {
-            causes.add(diagnostic, message, &mut found);
-        }
+        collector.add(files.diagnostic(message, messages.get(index + 1)), message);
     }
-    if failed && !found.iter().any(Diagnostic::is_error) {
-        found.push(unexplained_failure(kernel, output));
+
+    let mut found = collector.finish();
+    if found.len() > MAX_MESSAGES {
+        let rest = found.len() - MAX_MESSAGES;
+        found.truncate(MAX_MESSAGES);
+        let text = format!("the assembler has {rest} more messages; the log holds them");
+        let mut note = Diagnostic::new(&RULE, found[MAX_MESSAGES - 1].location.clone(), text);
+        note.severity(Severity::Note);
+        found.push(note);
+    }
+    if printed.has_failed && !found.iter().any(Diagnostic::is_error) {
+        found.push(unexplained_failure(kernel, printed.output));
     }
     found
 }

@@ -4,9 +4,11 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::asm::{Symbols, is_symbol_char};
+use super::locate::token_length;
+use crate::asm::messages::Position;
+use crate::asm::{Symbols, blank_comments, first_word, is_symbol_char};
 use crate::diagnostic::{Diagnostic, Location};
-use crate::isa::Target;
+use crate::isa::{Registers, Target};
 use crate::kernel::Kernel;
 use crate::text::{did_you_mean, nearest_name};
 
@@ -62,7 +64,48 @@ pub fn name_without_value(
     None
 }
 
-fn never_set(kernel: &Kernel, symbols: &Symbols, name: &str) -> Option<String> {
+/// Finds a name that no line sets, in the operand that the assembler points at or in a register's
+/// index, or in the definitions that those use. The statement stands at `at`.
+pub fn unset_name(symbols: &Symbols, place: &Position, at: usize) -> Option<String> {
+    let code = blank_comments(&place.text);
+    let rest = blank_comments(place.rest());
+    let mut names: Vec<&str> = Vec::new();
+    // In a directive or an assignment, the assembler may point at any part of the expression.
+    if first_word(&code).starts_with('.') || code.contains('=') {
+        names.extend(names_in(&code));
+    } else if rest.trim() != code.trim() {
+        names.extend(names_in(&rest[..token_length(&rest)]));
+    }
+    for operand in REGISTERS.captures_iter(&code) {
+        for index in operand.iter().skip(2).flatten() {
+            names.extend(names_in(index.as_str()));
+        }
+    }
+    for next in 0..MAX_FOLLOWED {
+        let name = *names.get(next)?;
+        if let Some(definition) = symbols.definition(name, at) {
+            if definition.value.is_none() {
+                names.extend(names_in(definition.source.slice(definition.span)));
+            }
+        } else if could_be_symbol(name, &code) && !symbols.is_set_somewhere(name) {
+            return Some(name.to_owned());
+        }
+    }
+    None
+}
+
+/// Registers, modifiers and functions look like names, and so do the assembler's own symbols.
+fn could_be_symbol(name: &str, code: &str) -> bool {
+    let takes_argument = ['[', '(', ':'].iter().any(|after| {
+        let with_argument = format!("{name}{after}");
+        let mut uses = code.match_indices(&with_argument);
+        uses.any(|(at, _)| !code[..at].ends_with(|c| is_symbol_char(c) || c == '[' || c == '+'))
+    });
+    let is_retired = name == "UNDEF";
+    !takes_argument && !is_retired && !name.starts_with('.') && Registers::parse(name).is_none()
+}
+
+pub fn never_set(kernel: &Kernel, symbols: &Symbols, name: &str) -> Option<String> {
     let is_set = symbols.names().any(|known| known == name);
     if is_set || symbols.is_incomplete() || kernel.label(name).is_some() {
         return None;
