@@ -124,8 +124,9 @@ impl Loaded {
         let text = crate::transform::retargeted(&self.kernel, target);
         let mut copy = Arc::unwrap_or_clone(self.with_text(text));
         copy.targets = match copy.kernel.target() {
-            Some(stated) => vec![stated.value],
-            None => vec![target.clone()],
+            // An included file keeps its target, and the assembler must get to refuse that.
+            Some(stated) if !stated.is_included => vec![stated.value],
+            _ => vec![target.clone()],
         };
         Arc::new(copy)
     }

@@ -72,6 +72,8 @@ fn the_target_follows_the_include_that_states_it() {
         project.check(&["--arch", other]).says("no kernel is for");
         project.check(&["--arch", target]).says("\"kernels\": 1");
     }
+    let built = project.build(&["--retarget", "--arch", "gfx942"]).exits(1);
+    assert_eq!(built.each("libraries", "status"), ["failed"]);
     let moved = project.run(&["retarget", "k.s", "--to", "gfx942"]);
     assert_ne!(moved.says("stands in an included file").status, 0);
 }
