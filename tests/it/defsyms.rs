@@ -23,7 +23,8 @@ fn of_either_wave_size() -> [String; 3] {
              .amdhsa_wavefront_size32 {value}\n.end_amdhsa_kernel\n"
         )
     };
-    let (wide, narrow) = (descriptor("0"), descriptor("1"));
+    let wide = descriptor("0");
+    let narrow = descriptor("1");
     let in_macro = descriptor("\\narrow");
     [
         format!("{code}{}", descriptor("1 - WIDE")),
