@@ -15,6 +15,9 @@ use crate::isa::Target;
 use crate::jobs::{blocking, in_parallel};
 use crate::store::Includes;
 
+/// Each library under way holds a kernel's text, and separate kernels make thousands of libraries.
+const LIBRARIES_AT_ONCE: usize = 16;
+
 #[derive(Clone, Debug)]
 pub struct BuildRequest {
     /// The paths are in name order.
@@ -69,7 +72,8 @@ impl Driver {
         for (id, units) in libraries {
             making.push(build.clone().make_library(id, units));
         }
-        for (library, diagnostics) in in_parallel(usize::MAX, making).await {
+        let at_once = self.kernels_at_once().max(LIBRARIES_AT_ONCE);
+        for (library, diagnostics) in in_parallel(at_once, making).await {
             report.libraries.push(library);
             report.diagnostics.extend(diagnostics);
         }
