@@ -154,7 +154,8 @@ impl Group {
             first.message += &format!(" (and in {})", count(others.len(), "more place"));
         }
         for other in others.iter().take(MAX_ALIKE - 1) {
-            first.related(other.location.clone(), "also here");
+            let place = other.real_line().unwrap_or(&other.location);
+            first.related(place.clone(), "also here");
         }
         if !self.has_one_fix
             && let Some(fix) = &mut first.fix

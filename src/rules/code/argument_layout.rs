@@ -120,7 +120,7 @@ fn check_loads(code: &Code<'_>, metadata: &KernelMetadata, reports: &mut Reports
                     Cause::Same(SEGMENT.into()),
                     code.finding(&RULE, index, message),
                 )
-                .related(code.locate(reader), "it is read here")
+                .related(code.written_at(reader), "it is read here")
                 .related(code.metadata_key(metadata, SEGMENT), "the segment's size");
             break;
         }

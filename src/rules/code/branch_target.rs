@@ -49,7 +49,7 @@ fn into_instruction(code: &Code<'_>, branch: usize, target: u64, inside: usize) 
         code.place(inside)
     );
     let mut finding = code.finding(&RULE, branch, message);
-    finding.related(code.locate(inside), "it lands here");
+    finding.related(code.written_at(inside), "it lands here");
     finding
 }
 
@@ -71,7 +71,7 @@ fn into_kernel(code: &Code<'_>, branch: usize, target: usize) -> Diagnostic {
     let place = code.place(target);
     let message = format!("{name} leaves the kernel: it lands in another, at {place}");
     let mut finding = code.finding(&RULE, branch, message);
-    finding.related(code.locate(target), "it lands here");
+    finding.related(code.written_at(target), "it lands here");
     // Two kernels may share their code on purpose.
     if names_its_target(code, branch) {
         finding.severity(Severity::Warning);

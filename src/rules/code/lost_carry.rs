@@ -49,7 +49,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
                 let cause = Cause::Alike(program[advance.index].mnemonic.clone());
                 reports
                     .add_with(cause, code.finding(&RULE, advance.index, message))
-                    .related(code.locate(index), "the address is used here");
+                    .related(code.written_at(index), "the address is used here");
             }
         }
     });

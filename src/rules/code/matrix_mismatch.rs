@@ -96,7 +96,7 @@ fn check_shape(
     };
     let message = format!("{says}, but the code issues {}", shown(first.shape));
     reports.add(&RULE, code.at(node.span), message).related(
-        code.locate(first.index),
+        code.written_at(first.index),
         code.program[first.index].mnemonic.clone(),
     );
 }
@@ -128,7 +128,7 @@ fn check_input_types(
         first.input
     );
     reports.add(&RULE, code.at(node.span), message).related(
-        code.locate(first.index),
+        code.written_at(first.index),
         code.program[first.index].mnemonic.clone(),
     );
 }

@@ -93,7 +93,7 @@ impl<'a> EarlyUseJudge<'a> {
         if reason.is_some() {
             finding.severity(Severity::Warning);
         }
-        finding.related(code.locate(load), "the load");
+        finding.related(code.written_at(load), "the load");
         finding
     }
 }
@@ -122,7 +122,7 @@ fn report(
     if reason.is_some() {
         finding.severity(Severity::Warning);
     }
-    finding.related(code.locate(worst.load), "the load");
+    finding.related(code.written_at(worst.load), "the load");
 
     let enough = least_counts(conflicts);
     let waits = Counter::waits_text(&enough, code.family);

@@ -43,8 +43,8 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         );
         let mut finding = code.finding(&RULE, barrier, message);
         finding
-            .related(code.locate(write.index), "the write")
-            .related(code.locate(reader), "LDS is read here");
+            .related(code.written_at(write.index), "the write")
+            .related(code.written_at(reader), "LDS is read here");
         let edit = Insertion::new(code).before(barrier, &waits);
         offer(
             &mut finding,

@@ -66,7 +66,7 @@ fn finding(code: &Code<'_>, shortfall: &Shortfall) -> Diagnostic {
     let mut finding = code.finding(&RULE, shortfall.consumer, message(code, shortfall));
     finding
         .severity(shortfall.severity())
-        .related(code.locate(shortfall.producer), "the producer");
+        .related(code.written_at(shortfall.producer), "the producer");
     finding
 }
 

@@ -39,7 +39,7 @@ pub fn finding(code: &Code<'_>, site: Site, race: &Race) -> Diagnostic {
     );
     let mut finding = code.finding(&RULE, site.index, message);
     finding.related(
-        code.locate(other.index),
+        code.written_at(other.index),
         format!("the other access, by {}", wave_of(other)),
     );
     finding

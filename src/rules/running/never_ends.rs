@@ -25,7 +25,7 @@ pub fn in_loop(code: &Code<'_>, index: usize, limit: u64, start: Option<usize>) 
         code.place(start)
     );
     let mut finding = code.finding(&RULE, index, message);
-    finding.related(code.locate(start), "the loop starts here");
+    finding.related(code.written_at(start), "the loop starts here");
     finding
 }
 

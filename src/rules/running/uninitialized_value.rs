@@ -31,6 +31,6 @@ pub fn finding(code: &Code<'_>, index: usize, sink: Sink, origin: Unwritten) -> 
         code.place(origin.index)
     );
     let mut finding = code.finding(&RULE, index, message);
-    finding.related(code.locate(origin.index), "the first read");
+    finding.related(code.written_at(origin.index), "the first read");
     finding
 }
