@@ -1,10 +1,11 @@
 //! What the branches taken so far say of scalar registers. Kernels test one counter many times, and
-//! a path that takes it for 0 here and for 1 there cannot run.
+//! a path that takes it for 0 here and for 1 there cannot run. Nor can one that returns to another
+//! place than it came from.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::value_set::ValueSet;
-use crate::isa::{Class, Element, Instruction, Logic, Operation, RegisterSet, Registers};
+use crate::isa::{Class, Control, Element, Instruction, Logic, Operation, RegisterSet, Registers};
 use crate::program::{Flow, FlowState, Routine, Solution};
 
 /// A set that has grown this often at one place is being stepped by a loop.
@@ -163,6 +164,11 @@ impl FlowState for Facts {
         if instruction.destinations == 0 {
             return;
         }
+        if let Some(pair) = next_address_register(instruction) {
+            let offset = ValueSet::only(flow.program.offset(index + 1) as i64);
+            self.terms
+                .insert(Term::whole(pair.nth(0)), Possible::new(offset));
+        }
         let Some(result) = single_register(instruction, 0) else {
             return;
         };
@@ -186,6 +192,13 @@ impl FlowState for Facts {
 
     fn along(&self, flow: &Flow<'_>, from: usize, to: usize) -> Option<Self> {
         let mut facts = self.clone();
+        // Code that several places share goes back only to the one whose address it was given.
+        if let Control::JumpTo(pair) = flow.program[from].control {
+            let offset = ValueSet::only(flow.program.offset(to) as i64);
+            return facts
+                .narrow(Term::whole(pair.nth(0)), &offset)
+                .then_some(facts);
+        }
         let Some(taken_if) = flow.program[from].branches_if_scc_is() else {
             return Some(facts);
         };
@@ -243,6 +256,14 @@ fn single_register(instruction: &Instruction, operand: usize) -> Option<Register
     instruction
         .register_operand(operand)
         .filter(|registers| registers.count == 1)
+}
+
+/// Returns the pair into which it puts the address of the next instruction.
+fn next_address_register(instruction: &Instruction) -> Option<Registers> {
+    match instruction.operation() {
+        Operation::GetPc | Operation::Call | Operation::SwapPc => instruction.register_operand(0),
+        _ => None,
+    }
 }
 
 fn number(instruction: &Instruction, operand: usize) -> Option<i64> {

@@ -370,3 +370,21 @@ fn the_banks_of_gfx1250_are_followed() {
         ),
     ]);
 }
+
+#[test]
+fn a_shared_return_goes_back_only_to_its_caller() {
+    let with_calls = |call: &str, mark: &str| {
+        format!(
+            "{call}\nv_mov_b32 v1, 0\nglobal_load_dword v1, v0, s[0:1]\n{call}\n{mark}\n\
+             s_endpgm\nshared:\ns_setpc_b64 s[8:9]"
+        )
+    };
+    let by_hand = "s_getpc_b64 s[8:9]\ns_add_u32 s8, s8, 12\ns_addc_u32 s9, s9, 0\ns_branch shared";
+    let early = "v_mov_b32 v2, v1 // <- error missing-wait: vmcnt(0)";
+    for call in [by_hand, "s_call_b64 s[8:9], shared"] {
+        assert_cases(&[
+            (CDNA, &with_calls(call, "")),
+            (CDNA, &with_calls(call, early)),
+        ]);
+    }
+}
