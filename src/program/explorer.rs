@@ -31,6 +31,7 @@ pub(super) fn explore<'a>(
         explorer.reach(entry, &initial);
     }
     explorer.walk_all();
+    explorer.revisit_calls();
     explorer.collect_runs();
     explorer.connect_returns();
     explorer.flow
@@ -91,6 +92,26 @@ impl Explorer<'_, '_> {
                     self.changed.insert(start);
                 }
             }
+        }
+    }
+
+    /// A routine is first walked before its jumps through registers are known. So each call is made
+    /// again, until that finds no new target.
+    fn revisit_calls(&mut self) {
+        let mut known_before = 0;
+        loop {
+            let known: usize = self.flow.targets.values().map(Vec::len).sum();
+            if known == known_before {
+                return;
+            }
+            known_before = known;
+            self.routines.clear();
+            for &call in self.flow.calls.keys() {
+                if let Some((&start, _)) = self.states.range(..=call).next_back() {
+                    self.changed.insert(start);
+                }
+            }
+            self.walk_all();
         }
     }
 
@@ -257,11 +278,10 @@ impl Explorer<'_, '_> {
     }
 
     fn effect_of_targets(&mut self, call: usize) -> Routine {
-        let program = self.flow.program;
         let mut effect = Routine::default();
         for &target in self.flow.targets(call) {
             let routine = self.routines.entry(target);
-            effect.add(routine.or_insert_with(|| Routine::at(program, target)));
+            effect.add(routine.or_insert_with(|| Routine::at(&self.flow, target)));
         }
         effect
     }

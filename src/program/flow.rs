@@ -102,6 +102,12 @@ impl<'a> Flow<'a> {
         all
     }
 
+    pub(super) fn has_fault(&self, index: usize, wanted: Fault) -> bool {
+        self.faults
+            .get(&index)
+            .is_some_and(|faults| faults.contains(&wanted))
+    }
+
     /// Returns the instructions that have this fault.
     pub fn faulty(&self, wanted: Fault) -> impl Iterator<Item = usize> {
         let faulty = self

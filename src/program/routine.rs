@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Program;
+use super::{Fault, Flow};
 use crate::isa::{Control, RegisterSet};
 
 #[derive(Clone, Debug, Default)]
@@ -24,8 +24,10 @@ impl Routine {
         }
     }
 
-    /// Walks a routine by its direct branches. Each jump through a register counts as a return.
-    pub(super) fn at(program: &Program, start: usize) -> Self {
+    /// Walks a routine. A jump through a register counts as a return, unless the flow knows where
+    /// it goes.
+    pub(super) fn at(flow: &Flow<'_>, start: usize) -> Self {
+        let program = flow.program;
         let mut routine = Self::default();
         let mut seen = BTreeSet::new();
         let mut ahead = vec![start];
@@ -44,7 +46,13 @@ impl Routine {
                     }
                     ahead.extend(program.direct_target(index));
                 }
-                Control::JumpTo(_) => routine.returns.push(index),
+                Control::JumpTo(_) => {
+                    let targets = flow.targets(index);
+                    if targets.is_empty() || flow.has_fault(index, Fault::UnknownTarget) {
+                        routine.returns.push(index);
+                    }
+                    ahead.extend(targets);
+                }
                 Control::End => {}
                 Control::Call { .. } | Control::CallTo(_) | Control::Unknown => {
                     routine.add(&Self::unknown());
