@@ -84,7 +84,7 @@ impl Prepared {
         let mut touches = instruction.reads;
         touches.add(&instruction.writes);
         if instruction.has(Trait::IndexesRegisters) {
-            touches = RegisterSet::ALL;
+            touches = RegisterSet::UNBANKED;
         }
         Self {
             touches,

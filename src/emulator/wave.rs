@@ -245,7 +245,7 @@ impl Running<'_, '_> {
         let wave = &mut *self.wave;
         let buffers = &mut self.machine.buffers;
         let (reads, writes) = if is_indexed {
-            (&RegisterSet::ALL, &RegisterSet::ALL)
+            (&RegisterSet::UNBANKED, &RegisterSet::UNBANKED)
         } else {
             (&instruction.reads, &instruction.writes)
         };

@@ -22,6 +22,17 @@ fn count_ones(words: &[u64]) -> u16 {
 impl RegisterSet {
     pub const ALL: Self = Self([u64::MAX; _]);
 
+    /// This holds every register of a target that has no banks of VGPRs.
+    pub const UNBANKED: Self = {
+        let mut set = Self([0; _]);
+        let mut word = 0;
+        while word < Registers::UNBANKED_END / 64 {
+            set.0[word] = u64::MAX;
+            word += 1;
+        }
+        set
+    };
+
     /// Returns all SGPRs, VGPRs and accumulators.
     pub fn general() -> Self {
         let mut set = Self::ALL;

@@ -18,7 +18,7 @@ pub struct Twin {
 
 impl Twin {
     pub fn new(wave_size: u32, written: &RegisterSet) -> Self {
-        let mut differing = RegisterSet::ALL;
+        let mut differing = RegisterSet::UNBANKED;
         differing.subtract(written);
         Self {
             file: RegisterFile::new(0, wave_size),
