@@ -161,6 +161,13 @@ impl Driver {
 /// Finds the line of each instruction by assembling a copy whose lines are marked. There is no
 /// answer unless that copy gives the very code of `plain`.
 pub(super) async fn map_lines(object: &Object, plain: &CodeObject) -> Option<SourceMap> {
+    if plain.code.len() == 1 {
+        let source = object.loaded.kernel.source.clone();
+        let section = plain.code.values().next()?.clone();
+        if let Some(lines) = blocking(move || SourceMap::of_raw_words(&source, &section)).await {
+            return Some(lines);
+        }
+    }
     let loaded = object.loaded.clone();
     let mut marked =
         blocking(move || Marked::new(&loaded.kernel.source, &loaded.includes.sources)).await;

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::asm::{Mark, Marked, Site, blank_comments, plain_words};
-use crate::codeobj::LineRow;
+use crate::asm::{Mark, Marked, Site, blank_comments, first_word, plain_words};
+use crate::codeobj::{LineRow, Section};
 use crate::diagnostic::Link;
 use crate::text::Source;
 
@@ -123,6 +123,42 @@ impl SourceMap {
             calls: calls.all,
             rows: sections,
         }
+    }
+
+    /// Reads the lines off a file whose `.long` words, in their order, are exactly the section. Most
+    /// real kernels are like that, and are spared a run of the assembler.
+    pub fn of_raw_words(source: &Arc<Source>, section: &Section) -> Option<Self> {
+        let mut rows = Vec::new();
+        let mut words = section.bytes.chunks(4);
+        let mut offset = 0;
+        for (line, code) in (1..).zip(blank_comments(source.text()).lines()) {
+            let directive = first_word(code.trim_start());
+            if directive.eq_ignore_ascii_case(".macro") {
+                return None;
+            }
+            if !directive.eq_ignore_ascii_case(".long") {
+                continue;
+            }
+            rows.push(Row {
+                offset,
+                outer_line: line,
+                site: 0,
+                line,
+                call: None,
+            });
+            for number in code.trim_start()[directive.len()..].split(',') {
+                let word = u32::from_str_radix(number.trim().strip_prefix("0x")?, 16).ok()?;
+                if words.next()? != word.to_le_bytes() {
+                    return None;
+                }
+                offset += 4;
+            }
+        }
+        words.next().is_none().then(|| Self {
+            sites: vec![Site::whole_file(source)],
+            calls: Vec::new(),
+            rows: HashMap::from([(section.name.clone(), rows)]),
+        })
     }
 
     fn row_at(&self, section: &str, offset: u64) -> Option<&Row> {

@@ -52,6 +52,21 @@ pub struct Site {
     end: usize,
 }
 
+impl Site {
+    /// Stands for all lines of a kernel's own file, where none was marked.
+    pub fn whole_file(source: &Arc<Source>) -> Self {
+        Self {
+            source: source.clone(),
+            line: 1,
+            outer_line: Some(1),
+            starts_run: false,
+            is_included: false,
+            within: None,
+            end: 0,
+        }
+    }
+}
+
 pub struct Marked {
     pub text: String,
     /// Line 1 of the line table stands for the first of these.
