@@ -112,8 +112,8 @@ fn check_reader(code: &Code<'_>, index: usize, unread: &Unread, reports: &mut Re
     let cause = Cause::Alike(format!("{} {}", reader.mnemonic, program[last].mnemonic));
     reports
         .add_with(cause, code.finding(&RULE, index, message))
-        .related(code.locate(meant), format!("nothing reads this {flag}"))
-        .related(code.locate(last), "it is replaced here");
+        .related(code.written_at(meant), format!("nothing reads this {flag}"))
+        .related(code.written_at(last), "it is replaced here");
 }
 
 fn takes_carry(instruction: &Instruction) -> bool {
@@ -136,10 +136,18 @@ fn only_compares(instruction: &Instruction) -> bool {
     compares && !instruction.has(Trait::WritesExec)
 }
 
-/// Whether `low` is an add with a carry out, to the register before the one that `high` writes.
+/// Whether `low` is an add with a carry out, on the registers before those of `high`.
 fn is_low_half_of(low: &Instruction, high: &Instruction) -> bool {
     let adds = matches!(low.operation(), Operation::Add | Operation::Subtract);
-    let next = low.register_operand(0).map(|result| result.nth(1));
     // The signed adds give an overflow, and no carry.
-    adds && low.opcode.element == Some(Element::Unsigned(32)) && next == high.register_operand(0)
+    if !adds || low.opcode.element != Some(Element::Unsigned(32)) {
+        return false;
+    }
+    let Some(result) = high.register_operand(0) else {
+        return false;
+    };
+    let mut sources = low.source_operands();
+    let continues =
+        high.reads.overlaps(result) || sources.any(|source| high.reads.overlaps(source.nth(1)));
+    continues && low.register_operand(0).map(|own| own.nth(1)) == Some(result)
 }

@@ -5,8 +5,8 @@ use super::{Code, Reports};
 use crate::codeobj::Input;
 use crate::diagnostic::{Rule, Severity};
 use crate::isa::{
-    Class, Element, Family, Feature, File, Instruction, Logic, Operation, RegisterSet, Registers,
-    Role,
+    Class, Element, Family, Feature, File, Instruction, Logic, Operand, Operation, RegisterSet,
+    Registers, Role,
 };
 use crate::program::{Flow, FlowState, Routine, Solution, needed_instructions};
 
@@ -95,7 +95,7 @@ fn reads_of_initial_values(code: &Code<'_>) -> Vec<Read> {
     let watched = possible_inputs();
     let mut reads = Vec::new();
     Solution::of(&code.flow, &Untouched(watched)).visit(|Untouched(untouched), index| {
-        if !untouched.intersects(&program[index].reads) {
+        if !untouched.intersects(&program[index].reads) || ignores_its_sources(&program[index]) {
             return;
         }
         for registers in program[index].source_operands() {
@@ -105,6 +105,18 @@ fn reads_of_initial_values(code: &Code<'_>) -> Vec<Read> {
         }
     });
     reads
+}
+
+/// Whether its result is the same whatever its registers hold, as that of `v_xor_b32 v1, v1, v1`.
+pub fn ignores_its_sources(instruction: &Instruction) -> bool {
+    let sources = &instruction.operands[instruction.destinations..];
+    match instruction.operation() {
+        Operation::Bitwise(Logic::Xor) | Operation::Subtract | Operation::Compare => {
+            sources.first() == sources.get(1)
+        }
+        Operation::Multiply => sources.contains(&Operand::Integer(0)),
+        _ => false,
+    }
 }
 
 /// The registers that no path has written yet.

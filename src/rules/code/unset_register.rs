@@ -3,7 +3,7 @@ use std::cell::LazyCell;
 use super::reports::Cause;
 use super::{Code, Reports, unset_input};
 use crate::diagnostic::{Rule, Severity};
-use crate::isa::{Instruction, Logic, Operand, Operation, RegisterSet, Registers, Role, Trait};
+use crate::isa::{Instruction, Logic, Operation, RegisterSet, Registers, Role, Trait};
 use crate::program::{Flow, FlowState, Routine, Solution, needed_instructions};
 
 pub static RULE: Rule = Rule {
@@ -23,6 +23,10 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     if !program.is_modelled() || code.kinds.iter().any(indexes_registers) {
         return;
     }
+    // Code that could not be followed may set registers and come back.
+    if !code.flow.is_complete() {
+        return;
+    }
     let mut unset = RegisterSet::general();
     for special in [Registers::VCC, Registers::SCC, Registers::M0] {
         unset.insert(special);
@@ -33,6 +37,10 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     let mut reported = RegisterSet::default();
     Solution::of(&code.flow, &Unset(unset)).visit(|Unset(unset), index| {
         if !unset.intersects(&program[index].reads) {
+            return;
+        }
+        // `unset-input` says that the pointer to the arguments is not enabled.
+        if program[index].is_scalar_pointer_load() && code.descriptor.kernarg_pointer().is_none() {
             return;
         }
         let mut read = unset_reads(&program[index], unset);
@@ -122,7 +130,6 @@ fn may_discard_a_source(instruction: &Instruction) -> bool {
     if let Some(halves) = &instruction.halves {
         return halves.iter().any(may_discard_a_source);
     }
-    let sources = &instruction.operands[instruction.destinations..];
     match instruction.operation() {
         Operation::Select
         | Operation::InsertBits
@@ -142,10 +149,6 @@ fn may_discard_a_source(instruction: &Instruction) -> bool {
         | Operation::SwapLanes(_)
         | Operation::WriteLane
         | Operation::Bitwise(Logic::And | Logic::AndNotSecond) => true,
-        Operation::Bitwise(Logic::Xor) | Operation::Subtract | Operation::Compare => {
-            sources.first() == sources.get(1)
-        }
-        Operation::Multiply => sources.contains(&Operand::Integer(0)),
-        _ => instruction.merges,
+        _ => instruction.merges || unset_input::ignores_its_sources(instruction),
     }
 }

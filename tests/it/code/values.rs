@@ -45,6 +45,15 @@ fn a_register_that_nothing_wrote_is_found_in_every_file() {
                     unset("acc[0:3]")
                 ),
             ),
+            // The routine sets it after a jump of its own.
+            (
+                CDNA,
+                &format!(
+                    "s_call_b64 s[8:9], routine\nv_add_f32 v1, v0, v9\n{STORE_V1}\nroutine:\n\
+                     s_getpc_b64 s[10:11]\ns_add_u32 s10, s10, 12\ns_addc_u32 s11, s11, 0\n\
+                     s_setpc_b64 s[10:11]\nv_mov_b32 v9, 0\ns_setpc_b64 s[8:9]"
+                ),
+            ),
             // Nothing uses the result.
             (ALL, "v_add_f32 v1, v0, v9\nv_add_f32 v2, v1, v1\ns_endpgm"),
             // These set a register whatever it held.
@@ -88,7 +97,7 @@ fn a_flag_that_is_replaced_before_its_reader_is_found() {
         ),
         format!(
             "v_add_co_u32 v4, s[8:9], 1, v0\nv_cmp_eq_u32 s[8:9], 0, v0\ns_nop 1\n\
-             v_addc_co_u32 v5, vcc, 0, v0, s[8:9] {replaced} carry"
+             v_addc_co_u32 v5, vcc, 0, v5, s[8:9] {replaced} carry"
         ),
         // These leave SCC alone.
         "s_cmp_eq_u32 s0, 0\ns_mul_i32 s8, s0, 3\ns_mov_b32 s9, 0\ns_cbranch_scc0 end".to_owned(),

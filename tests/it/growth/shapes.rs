@@ -4,10 +4,13 @@
 pub const KERNEL: &str = include_str!("../../fixtures/kernel.s");
 pub const WAIT: &str = "s_waitcnt vmcnt(0) lgkmcnt(0)\n";
 
+/// The shapes branch on SCC and VCC.
+const SETS_FLAGS: &str = "s_and_b64 vcc, s[4:5], exec\n";
+
 /// The clean gfx942 kernel, with more code and the registers for it.
 pub fn with_code(code: &str) -> String {
     KERNEL
-        .replace("  s_barrier\n", code)
+        .replace("  s_barrier\n", &format!("{SETS_FLAGS}{code}"))
         .replace("accum_offset 8", "accum_offset 252")
         .replace("next_free_vgpr 12", "next_free_vgpr 256")
         .replace(".vgpr_count: 12", ".vgpr_count: 256")
