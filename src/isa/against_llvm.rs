@@ -8,8 +8,10 @@ use std::io::Write;
 use std::process::{Command, Output, Stdio};
 use std::sync::LazyLock;
 
+use regex::Regex;
+
 use super::{
-    Class, Instruction, Operand, Operation, PROBE_SIZE, Registers, Role, Target, Trait,
+    Banks, Class, Instruction, Operand, Operation, PROBE_SIZE, Registers, Role, Target, Trait,
     opcode_probes,
 };
 
@@ -343,7 +345,7 @@ fn holds_many_values(ours: &Instruction) -> bool {
             | Operation::LookUpPacked
             | Operation::SumOfDifferences
     );
-    converts_many || ours.class == Class::Matrix || ours.is_counted()
+    converts_many || ours.class == Class::Matrix || ours.is_counted() || ours.is_lane_access()
 }
 
 #[test]
@@ -401,4 +403,62 @@ fn a_constant_is_a_literal_if_it_takes_a_word_of_its_own() {
         literals += usize::from(is_literal);
     }
     assert!(literals >= 8, "{listing}");
+}
+
+#[test]
+fn each_operand_is_in_the_bank_that_llvm_names() {
+    let instruction = |text: &str| Instruction::new(text, &[], super::Family::Gfx1250, 32);
+    let in_remark = Regex::new(r"v[^ ]* /\*([^*]*)\*/").unwrap();
+    let mut wrong = BTreeSet::new();
+    let mut moved = 0;
+    let texts: Vec<&str> = instructions_of("gfx1250")
+        .map(|sample| &*sample.text)
+        .collect();
+    let listing = run(
+        "llvm-mc-22",
+        "gfx1250",
+        &["-triple=amdgcn-amd-amdhsa"],
+        &texts.join("\n"),
+    );
+    let listing = String::from_utf8(listing.stdout).unwrap();
+
+    // Each kind of operand has a bank of its own, and one other than the first in either choice.
+    for choice in ["s_set_vgpr_msb 0xe4", "s_set_vgpr_msb 0x39"] {
+        let mut input = String::new();
+        for line in listing.lines() {
+            input += &format!("{choice}\n{line}\n");
+        }
+        let object = tempfile::NamedTempFile::new().unwrap();
+        let path = object.path().to_str().unwrap();
+        let flags = ["-triple=amdgcn-amd-amdhsa", "-filetype=obj", "-o", path];
+        let refusals = run("llvm-mc-22", "gfx1250", &flags, &input).stderr;
+        assert_eq!(String::from_utf8_lossy(&refusals), "");
+        let output = Command::new("llvm-objdump-22")
+            .args(["-d", path])
+            .output()
+            .unwrap();
+        let banks = Banks::default().after(&instruction(choice));
+        for line in String::from_utf8(output.stdout).unwrap().lines() {
+            let line = line.split("// ").next().unwrap();
+            let Some(ours) = instruction(line).in_banks(banks, 32) else {
+                continue;
+            };
+            let named = in_remark.replace_all(line, "$1");
+            moved += usize::from(named != line);
+            let mut rest = &named[..];
+            let halves = ours
+                .halves
+                .as_deref()
+                .map_or(std::slice::from_ref(&ours), |both| both);
+            let registers = halves.iter().flat_map(Instruction::named_registers);
+            for vgprs in registers.filter(|one| one.is_per_lane()) {
+                match rest.split_once(&vgprs.to_string()) {
+                    Some((_, after)) => rest = after,
+                    None => wrong.extend([line.trim().to_owned()]),
+                }
+            }
+        }
+    }
+    assert!(moved > 1000, "{moved}");
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }

@@ -75,6 +75,9 @@ impl Banks {
 
 /// The scales of a WMMA and the last addresses of an image access have no field.
 fn field_of(instruction: &Instruction, index: usize) -> Option<Field> {
+    if instruction.operation() == Operation::LoadMatrixScale {
+        return None;
+    }
     let role = instruction.types[index].role;
     let has_data_in_place = instruction.has(Trait::Buffer) || instruction.has(Trait::Image);
     if index < instruction.destinations {
