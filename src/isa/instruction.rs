@@ -12,8 +12,8 @@ use super::opcode::DUAL_ISSUE;
 use super::operand::HardwareField;
 use super::roles::{OperandType, Role, operand_types};
 use super::{
-    AluCounter, Banks, Class, Condition, Control, Element, Family, Opcode, Operand, Operation,
-    RegisterSet, Registers, Trait, effects, operand,
+    AluCounter, Banks, Class, Condition, Control, Element, Family, Feature, Opcode, Operand,
+    Operation, RegisterSet, Registers, Trait, effects, operand,
 };
 
 #[derive(Clone, Debug)]
@@ -194,6 +194,14 @@ impl Instruction {
     /// access does so outside expert mode.
     pub fn waits_for_valu_results(&self) -> bool {
         self.is_lane_access() || AluCounter::VectorResults.awaited_by(self) == Some(0)
+    }
+
+    /// Whether it issues only once a running MFMA is done. LLVM says that of dot products and
+    /// transcendentals too, but published measurements bear it out only for packed f32.
+    pub fn waits_for_mfma(&self, family: Family) -> bool {
+        let is_packed = self.class == Class::Valu && self.has(Trait::Packed);
+        let is_on_f32 = self.opcode.element == Some(Element::Float(32));
+        family.has(Feature::Cdna3Hazards) && is_packed && is_on_f32
     }
 
     /// Whether the wave may stand still here until others have come.

@@ -16,8 +16,8 @@ struct Path {
     gap: Gap,
     /// This counts the cycles since the producer issued.
     clock: Clock,
-    has_barrier: bool,
-    has_taken_branch: bool,
+    /// The first thing on the path that holds the wave for an unknown time.
+    stall: Option<Cover>,
 }
 
 impl Path {
@@ -25,8 +25,7 @@ impl Path {
     fn is_as_bad_as(&self, other: &Self) -> bool {
         self.gap.is_as_bad_as(&other.gap)
             && self.clock.now() <= other.clock.now()
-            && (other.has_barrier || !self.has_barrier)
-            && (other.has_taken_branch || !self.has_taken_branch)
+            && (other.stall.is_some() || self.stall.is_none())
     }
 }
 
@@ -149,8 +148,7 @@ impl<'a> HazardSearch<'a> {
             index: producer,
             gap: Gap::after(&program[producer]),
             clock: Clock::default(),
-            has_barrier: false,
-            has_taken_branch: false,
+            stall: None,
         };
         start.clock.issue(&program[producer], program.family);
         self.push_successors(start);
@@ -164,7 +162,9 @@ impl<'a> HazardSearch<'a> {
     fn push_successors(&mut self, path: Path) {
         for index in self.flow.successors(path.index) {
             let mut next = Path { index, ..path };
-            next.has_taken_branch |= index != path.index + 1;
+            if index != path.index + 1 {
+                next.stall.get_or_insert(Cover::TakenBranch);
+            }
             self.ahead.push(next);
         }
     }
@@ -217,7 +217,11 @@ impl<'a> HazardSearch<'a> {
                 return false;
             }
             path.clock.issue(instruction, family);
-            path.has_barrier |= instruction.is_barrier();
+            if instruction.is_barrier() {
+                path.stall.get_or_insert(Cover::Barrier);
+            } else if first.matrix.is_some() && instruction.waits_for_mfma(family) {
+                path.stall.get_or_insert(Cover::BlockedValu);
+            }
             if self.flow.ends_block(path.index) {
                 return true;
             }
@@ -236,11 +240,11 @@ impl<'a> HazardSearch<'a> {
         if overwrites && second.is_lane_access() {
             return Some(Cover::LateWrite);
         }
-        if path.has_barrier {
-            return Some(Cover::Barrier);
+        if path.stall.is_some() {
+            return path.stall;
         }
-        if path.has_taken_branch {
-            return Some(Cover::TakenBranch);
+        if program[producer].matrix.is_some() && second.waits_for_mfma(program.family) {
+            return Some(Cover::BlockedValu);
         }
         // With interlocks a hazard counts instructions. The guides give a time only for a
         // transcendental, which is done after two cycles.

@@ -28,9 +28,11 @@ pub struct Shortfall {
 pub enum Cover {
     /// Those between take long, as when matrix instructions wait for each other.
     Cycles,
-    /// These two hold the wave for a time that no guide states.
+    /// These three hold the wave for a time that no guide states.
     Barrier,
     TakenBranch,
+    /// The consumer, or an instruction before it, cannot issue beside the producing MFMA.
+    BlockedValu,
     /// The consumer is a load, which writes its registers long after it issues.
     LateWrite,
 }

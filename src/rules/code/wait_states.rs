@@ -124,6 +124,9 @@ fn cover_text(cover: Option<Cover>) -> &'static str {
         None => "",
         Some(Cover::Cycles) => ", though the time between them is likely to cover it",
         Some(Cover::TakenBranch) => ", though the taken branch between them is likely to cover it",
+        Some(Cover::BlockedValu) => {
+            ", though a packed f32 instruction waits for the MFMA and is likely to cover it"
+        }
         Some(Cover::Barrier) => ", though the barrier between them is likely to cover it",
         Some(Cover::LateWrite) => ", though the time that a load takes is likely to cover it",
     }

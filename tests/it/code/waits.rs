@@ -270,7 +270,8 @@ fn a_path_that_depends_on_a_scalar_atomic_is_only_a_warning() {
 fn a_hazards_severity_follows_who_asks_for_the_wait() {
     let after_m0 = |reader: &str| {
         format!(
-            "s_load_dwordx4 s[4:7], s[0:1], 0\ns_waitcnt lgkmcnt(0)\ns_mov_b32 m0, 0\n{reader}\ns_endpgm"
+            "s_load_dwordx4 s[4:7], s[0:1], 0\ns_waitcnt lgkmcnt(0)\ns_mov_b32 m0, 0\n\
+             {reader}\ns_endpgm"
         )
     };
     let cdna3: &[&str] = &["gfx942", "gfx950"];
@@ -300,6 +301,16 @@ fn a_hazards_severity_follows_who_asks_for_the_wait() {
             cdna3,
             "v_mfma_f32_16x16x16f16 v[4:7], v[8:9], v[8:9], 0\n\
              ds_read_b32 v4, v0 // <- warning wait-states: the time that a load takes\ns_endpgm",
+        ),
+        (
+            cdna3,
+            "v_mfma_f32_16x16x16f16 v[4:7], v[8:9], v[8:9], 0\nv_pk_add_f32 v[2:3], 0, 0\n\
+             v_mov_b32 v1, v4 // <- warning wait-states: waits for the MFMA\ns_endpgm",
+        ),
+        (
+            cdna3,
+            "v_mfma_f32_16x16x16f16 v[4:7], v[8:9], v[8:9], 0\nv_add_f32 v2, 0, v0\n\
+             v_mov_b32 v1, v4 // <- error wait-states: after 1 wait state\ns_endpgm",
         ),
         (
             cdna3,
