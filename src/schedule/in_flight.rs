@@ -114,6 +114,7 @@ struct Item {
     registers: Registers,
     wait: Remedy,
     queue: Queue,
+    is_of_prefetch: bool,
     /// At least this many have joined its queue since.
     later: u8,
     /// An access is also done with its sources once it has returned.
@@ -143,10 +144,12 @@ impl Item {
             _ if self.is_drained_by(user) => (Kind::OverwritesSource, Basis::Caution),
             _ => (Kind::OverwritesSource, Basis::Fault),
         };
+        // A prefetch from a wrong address changes no result.
+        let is_harmless = self.is_of_prefetch || user.operation() == Operation::Prefetch;
         Some(Lack {
             registers: self.registers,
             kind,
-            basis,
+            basis: if is_harmless { Basis::Caution } else { basis },
             remedy: self.wait,
         })
     }
@@ -234,6 +237,7 @@ impl InFlight {
         let before = *known;
         if item.later < known.later {
             known.index = item.index;
+            known.is_of_prefetch = item.is_of_prefetch;
             known.later = item.later;
         }
         known.later_returns = known.later_returns.min(item.later_returns);
@@ -256,6 +260,7 @@ impl InFlight {
                 registers,
                 wait,
                 queue,
+                is_of_prefetch: instruction.operation() == Operation::Prefetch,
                 later: 0,
                 return_counter: instruction.counts.first().map(|&(counter, _)| counter),
                 later_returns: 0,
