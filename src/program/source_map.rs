@@ -125,8 +125,8 @@ impl SourceMap {
         }
     }
 
-    /// Reads the lines off a file whose `.long` words, in their order, are exactly the section. Most
-    /// real kernels are like that, and are spared a run of the assembler.
+    /// Reads the lines off a file whose `.long` words, in their order, are exactly the section.
+    /// Most real kernels are like that, and are spared a run of the assembler.
     pub fn of_raw_words(source: &Arc<Source>, section: &Section) -> Option<Self> {
         let mut rows = Vec::new();
         let mut words = section.bytes.chunks(4);

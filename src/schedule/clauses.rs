@@ -69,6 +69,8 @@ fn overwritten_source(program: &Program, start: usize, last: usize) -> Option<Sh
     }
     // LLVM fears that a store may change what a load of the run reads again.
     lack.basis = Basis::Caution;
-    let writes_memory = program[last].operation() != Operation::Load || program[last].is_lds_dma();
+    let access = &program[last];
+    let writes_memory =
+        access.operation() == Operation::Store || access.is_atomic() || access.is_lds_dma();
     writes_memory.then(|| Shortfall::of_wait(first_load, last, lack))
 }

@@ -75,8 +75,8 @@ struct LastWrites {
 }
 
 impl LastWrites {
-    /// A pipelined kernel leaves the loads of its next tile in flight at a barrier. So a load counts
-    /// only if the barrier can have no other reason, or if its loop never waits.
+    /// A pipelined kernel leaves the loads of its next tile in flight at a barrier. So a load
+    /// counts only if the barrier can have no other reason, or if its loop never waits.
     fn forgotten_load(&self) -> Option<Load> {
         if self.has_other_reason && !self.is_never_awaited {
             return None;

@@ -52,7 +52,7 @@ pub fn environment(kernel: &Path) -> Vec<(&'static str, OsString)> {
     vec![("LD_PRELOAD", preloaded), (KERNEL_VARIABLE, kernel.into())]
 }
 
-/// The value of [`FOLDERS_VARIABLE`]. A colon can be part of a name, so another character ends each.
+/// The value of [`FOLDERS_VARIABLE`]. A name may have a colon, so another character ends each.
 pub fn folder_list(folders: &[PathBuf]) -> OsString {
     let mut list = OsString::new();
     for folder in folders {

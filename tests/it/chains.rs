@@ -28,7 +28,8 @@ const CASES: &[Case] = &[
         files: &[(
             "a.inc",
             ".macro calm\ns_nop 0\n.endm\n.macro .inner\ncalm\nFAULT\n.endm\n\
-             .macro .outer\ncalm\n.rept 1\n/* two\nlines */\n.irp x, 1\n\t.inner\n.endr\n.endr\n.endm\n",
+             .macro .outer\ncalm\n.rept 1\n/* two\nlines */\n\
+             .irp x, 1\n\t.inner\n.endr\n.endr\n.endm\n",
         )],
         chain: &["a.inc:6", "a.inc:14", "a.inc:13", "a.inc:10"],
     },

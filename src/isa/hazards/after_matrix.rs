@@ -48,6 +48,12 @@ impl Pair<'_> {
             _ => ready,
         };
         self.need(before_read, Kind::Reads, self.fresh_vgpr_read());
+        self.need_by(
+            Basis::Caution,
+            before_read,
+            Kind::Overwrites,
+            self.fresh_vgpr_merged(),
+        );
 
         let before_write = if matrix.unit == Unit::Double {
             ready.min(11)

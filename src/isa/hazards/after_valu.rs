@@ -184,11 +184,15 @@ fn basis_of_partial_write(instruction: &Instruction) -> Option<Basis> {
     if !instruction.merges {
         return None;
     }
-    // A conversion to 8 or 4 bits has a second bit that chooses the byte.
+    // A conversion that writes one byte has a second bit to choose it.
     let bits = instruction.opcode.element.map(Element::bits);
-    if matches!(bits, Some(4 | 8)) && modifiers.op_sel.is_some_and(|list| list.get(2)) {
+    let is_random = matches!(
+        instruction.operation(),
+        Operation::ConvertRandomly | Operation::ConvertScaledRandomly(_)
+    );
+    let chooses_byte = bits == Some(4) || (bits == Some(8) && is_random);
+    if chooses_byte && modifiers.op_sel.is_some_and(|list| list.get(2)) {
         return Some(Basis::Guide);
     }
-    let is_random = matches!(instruction.operation(), Operation::ConvertScaledRandomly(_));
     (is_random && bits == Some(4)).then_some(Basis::Fault)
 }

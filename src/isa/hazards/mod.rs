@@ -157,7 +157,7 @@ impl Pair<'_> {
         if kind == Kind::OverwritesSource || self.gap.fresh.overlaps(through) {
             self.note(basis, needed, kind, registers);
         } else if !self.gap.holds.replacing_mfma {
-            // LLVM pads even where the result has been replaced, unless one MFMA has replaced another's.
+            // LLVM pads even where the result has been replaced, unless by another MFMA.
             self.note(Basis::Caution, needed, kind, registers);
         }
     }

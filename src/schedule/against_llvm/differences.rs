@@ -3,13 +3,17 @@
 use super::mir::Form;
 use super::padding::Padding;
 use super::setup::Setup;
-use crate::isa::{Class, Feature, Instruction, Operation, Trait};
+use crate::isa::{Class, Feature, Instruction, Operation, Trait, Update};
 
 /// Whether the docs promise that its waits are checked.
 pub fn is_checked(instruction: &Instruction, setup: &Setup) -> bool {
     let is_left_out = match instruction.operation() {
         Operation::Export | Operation::Interpolate | Operation::LoadParameter => true,
-        Operation::RayStack => true,
+        Operation::RayStack | Operation::SynchronizeWaves | Operation::QueryImage => true,
+        Operation::InvalidateCache | Operation::WriteBackCache | Operation::Prefetch => true,
+        Operation::SetIndexing | Operation::Atomic(Update::ArriveAtBarrier) => true,
+        // The guide asks for a wait after this, and LLVM never uses it.
+        Operation::SetVectorSkip => true,
         // LLVM does not know that one of these reads its destination.
         Operation::PackIntoByte => instruction.has(Trait::Accumulates),
         // The guide asks for waits after every `v_cmpx`, and LLVM overlooks one that it never uses.

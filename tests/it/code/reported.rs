@@ -8,7 +8,7 @@ use crate::project::{Project, files_under, line_of};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/verdicts");
 
-/// Each row has the kernel, the finding's severity and rule, a part of its line, and of its message.
+/// Each row has the kernel, the severity and rule, and parts of the line and of the message.
 const EXPECTED: &[[&str; 4]] = &[
     [
         "barrier_between",

@@ -41,7 +41,8 @@ fn a_register_that_nothing_wrote_is_found_in_every_file() {
             (
                 CDNA,
                 &format!(
-                    "again:\n{product} {}\ns_nop 7\ns_cmp_eq_u32 s2, 0\ns_cbranch_scc0 again\n{read_out}",
+                    "again:\n{product} {}\ns_nop 7\ns_cmp_eq_u32 s2, 0\ns_cbranch_scc0 again\n\
+                     {read_out}",
                     unset("acc[0:3]")
                 ),
             ),
