@@ -102,7 +102,7 @@ impl<'a> Flow<'a> {
         all
     }
 
-    pub(super) fn has_fault(&self, index: usize, wanted: Fault) -> bool {
+    pub fn has_fault(&self, index: usize, wanted: Fault) -> bool {
         self.faults
             .get(&index)
             .is_some_and(|faults| faults.contains(&wanted))

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::facts::Facts;
 use super::load::{Load, LoadKey};
 use super::timing::Clock;
-use crate::program::{Flow, FlowState};
+use crate::program::{Fault, Flow, FlowState};
 
 /// All loads together may be followed through this many instructions for each one of the kernel.
 /// In real kernels a load is used or done within one trip of its loop.
@@ -123,6 +123,10 @@ impl<'a> LoadPaths<'a> {
             let Some(last) = self.walk_block(entry.index, &mut load, &mut state) else {
                 continue;
             };
+            // Such a jump may have some known targets, but not which of them this path goes to.
+            if flow.has_fault(last, Fault::UnknownTarget) {
+                continue;
+            }
             if facts.depends_on_other_waves && flow.successors(last).count() > 1 {
                 state.margin.may_be_ruled_out = true;
             }

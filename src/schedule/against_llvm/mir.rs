@@ -203,7 +203,8 @@ fn as_mir(ours: &Instruction, description: &str) -> Option<String> {
     }
     sources.extend(implicit_operands(ours, has_implicit_vcc));
     let equals = if operands.is_empty() { "" } else { " = " };
-    let (results, sources) = (operands.join(", "), sources.join(", "));
+    let results = operands.join(", ");
+    let sources = sources.join(", ");
     Some(format!("{results}{equals}{MARK} {opcode} {sources}"))
 }
 

@@ -399,3 +399,14 @@ fn a_shared_return_goes_back_only_to_its_caller() {
         ]);
     }
 }
+
+#[test]
+fn a_load_is_not_followed_through_a_jump_whose_target_is_known_only_at_first() {
+    assert_cases(&[(
+        CDNA,
+        "s_mov_b32 s10, 0\nagain:\ns_getpc_b64 s[8:9]\ns_add_u32 s8, s8, 16\ns_add_u32 s8, s8, s10\n\
+         s_addc_u32 s9, s9, 0\ns_setpc_b64 s[8:9] // <- note not-checked: is not known\n\
+         v_mov_b32 v1, 0\nglobal_load_dword v1, v0, s[0:1]\ns_getreg_b32 s10, hwreg(1)\n\
+         s_branch again",
+    )]);
+}
