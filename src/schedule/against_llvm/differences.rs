@@ -3,10 +3,11 @@
 use super::mir::Form;
 use super::padding::Padding;
 use super::setup::Setup;
-use crate::isa::{Class, Feature, Instruction, Operation, Trait, Update};
+use crate::isa::{Class, Family, Feature, Instruction, Operation, Registers, Trait, Update};
 
 /// Whether the docs promise that its waits are checked.
 pub fn is_checked(instruction: &Instruction, setup: &Setup) -> bool {
+    let is_gfx1250 = setup.family() == Family::Gfx1250;
     let is_left_out = match instruction.operation() {
         Operation::Export | Operation::Interpolate | Operation::LoadParameter => true,
         Operation::RayStack | Operation::SynchronizeWaves | Operation::QueryImage => true,
@@ -18,7 +19,18 @@ pub fn is_checked(instruction: &Instruction, setup: &Setup) -> bool {
         Operation::PackIntoByte => instruction.has(Trait::Accumulates),
         // The guide asks for waits after every `v_cmpx`, and LLVM overlooks one that it never uses.
         Operation::Classify => instruction.has(Trait::WritesExec),
-        _ => instruction.is_lds_dma() && setup.family().has(Feature::ReplayMode),
+        // LLVM takes each of these to read its destination.
+        Operation::Load if instruction.has(Trait::Formatted) => instruction.merges,
+        // LLVM overlooks that the first reads its destination, and that the second writes two.
+        Operation::FusedMultiplyAdd => {
+            instruction.has(Trait::Packed) && instruction.has(Trait::Accumulates)
+        }
+        Operation::SwapLanes(_) => is_gfx1250,
+        _ => {
+            is_gfx1250
+                && instruction.is_vector_memory()
+                && instruction.reads.overlaps(Registers::M0)
+        }
     };
     !is_left_out && !instruction.modifiers.gds && instruction.class != Class::Invalid
 }
@@ -65,6 +77,9 @@ impl Place<'_> {
             "s_nop" | "xcnt" | "AccessSources" if self.has_wait => true,
             // Where a counter has accesses of several kinds, LLVM gives up on their order.
             _ if is_counter(name) && ours.is_some() => theirs == Some(&0),
+            "loadcnt" => self.writes_half_by_op_sel(),
+            // A transcendental has read its SGPR by the time that another instruction issues.
+            "v_nop" => ours.is_none() && self.overwrites_only_sgprs(),
             "lgkmcnt" | "dscnt" => self.overwrites_lds_read(),
             "SgprsFromSalu" | "SgprsFromValu" | "VccFromValu" => {
                 ours.is_none() && self.is_before_reader()
@@ -81,6 +96,23 @@ impl Place<'_> {
             .filter(|form| form.ours.class == Class::Lds);
         self.user.class == Class::Lds
             && reads.any(|form| form.ours.writes.intersects(&self.user.writes))
+    }
+
+    /// The assembler gives these LLVM's opcode for whole registers, which waits for either half.
+    fn writes_half_by_op_sel(&self) -> bool {
+        let has_half_load = self
+            .earlier
+            .iter()
+            .any(|form| form.ours.has(Trait::HalfRegister));
+        let is_gfx1250 = self.setup.family() == Family::Gfx1250;
+        is_gfx1250 && has_half_load && self.user.modifiers.op_sel.is_some()
+    }
+
+    fn overwrites_only_sgprs(&self) -> bool {
+        let producer = &self.earlier[self.earlier.len() - 1].ours;
+        producer.class == Class::Transcendental
+            && producer.reads.intersects(&self.user.writes.scalars())
+            && !producer.writes.intersects(&self.user.reads)
     }
 
     /// On gfx11 LLVM waits straight after the write to a lane mask, and we before its reader.
