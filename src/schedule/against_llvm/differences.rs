@@ -26,6 +26,8 @@ pub fn is_checked(instruction: &Instruction, setup: &Setup) -> bool {
             instruction.has(Trait::Packed) && instruction.has(Trait::Accumulates)
         }
         Operation::SwapLanes(_) => is_gfx1250,
+        // LLVM checks M0 for this store, and then forgets the accumulators' moves.
+        Operation::Store if setup.family() == Family::Gfx908 => instruction.has(Trait::AddsLaneId),
         _ => {
             is_gfx1250
                 && instruction.is_vector_memory()
