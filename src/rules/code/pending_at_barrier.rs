@@ -22,6 +22,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     if !program.is_modelled() || !code.kinds.iter().any(|&index| program[index].is_barrier()) {
         return;
     }
+    let insertion = Insertion::new(code);
     for unfinished in UnfinishedWrite::all(&code.flow) {
         let UnfinishedWrite {
             write,
@@ -45,7 +46,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         finding
             .related(code.written_at(write.index), "the write")
             .related(code.written_at(reader), "LDS is read here");
-        let edit = Insertion::new(code).before(barrier, &waits);
+        let edit = insertion.before(barrier, &waits);
         offer(
             &mut finding,
             format!("Wait with {}", waits.join(", ")),
