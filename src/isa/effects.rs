@@ -11,8 +11,7 @@ pub fn destinations(instruction: &Instruction, family: Family) -> usize {
     if instruction.has(Trait::CarriesOnGfx8) && operands == 4 {
         return 2;
     }
-    let is_cmpx = instruction.is_valu() && instruction.has(Trait::WritesExec);
-    if is_cmpx && family.has(Feature::CmpxWritesOnlyExec) {
+    if instruction.is_cmpx() && family.has(Feature::CmpxWritesOnlyExec) {
         return 0;
     }
     if instruction.is_lds_dma() || discards_old_value(instruction) {

@@ -181,6 +181,11 @@ impl Instruction {
         )
     }
 
+    /// Whether it is a vector comparison that writes EXEC.
+    pub fn is_cmpx(&self) -> bool {
+        self.is_valu() && self.has(Trait::WritesExec)
+    }
+
     pub fn is_vector_memory(&self) -> bool {
         matches!(self.class, Class::VectorMemory | Class::Flat)
     }

@@ -22,7 +22,7 @@ pub(super) fn reach(first: &Instruction, family: Family) -> u8 {
         }
         Class::Transcendental => co_executes.into(),
         Class::Matrix => shadow(first, family) + 1,
-        Class::Valu if family.has(Feature::PermlaneExecHazard) => is_cmpx(first).into(),
+        Class::Valu if family.has(Feature::PermlaneExecHazard) => first.is_cmpx().into(),
         _ if is_float_atomic(first) && family.has(Feature::AtomicDenormHazard) => 3,
         _ => 0,
     }
@@ -33,7 +33,7 @@ pub(super) fn progress(first: &Instruction, between: &Instruction, wait_states: 
     if first.is_atomic() {
         return wait_states;
     }
-    let is_dropped = is_cmpx(first) && between.operation() == Operation::Nop;
+    let is_dropped = first.is_cmpx() && between.operation() == Operation::Nop;
     u8::from(between.is_valu() && !is_dropped)
 }
 
@@ -162,10 +162,6 @@ fn keeps_lanes(instruction: &Instruction) -> bool {
         Operation::PermuteInRows | Operation::PermuteAcrossRows
     );
     takes_from_lanes || instruction.is_dpp || instruction.has(Trait::Merges)
-}
-
-fn is_cmpx(instruction: &Instruction) -> bool {
-    instruction.class == Class::Valu && instruction.has(Trait::WritesExec)
 }
 
 fn is_float_atomic(instruction: &Instruction) -> bool {
