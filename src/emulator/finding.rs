@@ -14,7 +14,7 @@ pub struct Site {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LdsUse {
+pub enum AccessKind {
     Read,
     Write,
     /// An atomic does not race with other atomics.
@@ -40,9 +40,9 @@ pub struct Unwritten {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Race {
     pub address: u32,
-    pub own_use: LdsUse,
+    pub own_use: AccessKind,
     pub other: Site,
-    pub other_use: LdsUse,
+    pub other_use: AccessKind,
     /// The other access came before a barrier, but had not been waited for.
     pub was_pending: bool,
 }

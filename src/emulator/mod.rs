@@ -29,7 +29,7 @@ mod wave;
 pub use arguments::fill_arguments;
 pub use buffer::{Buffer, Extent, UNWRITTEN, Writes};
 pub use executable::Executable;
-pub use finding::{Fault, Finding, LdsUse, Race, Sink, Site, Stop, StopCause, Unwritten};
+pub use finding::{AccessKind, Fault, Finding, Race, Sink, Site, Stop, StopCause, Unwritten};
 pub use launch::{Cancel, DEFAULT_INSTRUCTION_LIMIT, Launch, Outcome};
 pub use memory::{Memory, Stray};
 pub use numbers::{NarrowFloat, Number, Rounding};

@@ -8,7 +8,7 @@ mod spaces;
 
 pub use scalar::ScalarAccess;
 
-use super::finding::{Fault, LdsUse, Sink, StopCause, Unwritten};
+use super::finding::{AccessKind, Fault, Sink, StopCause, Unwritten};
 use super::registers::{LANES, RegisterFile, lanes_of};
 use super::wave::Running;
 use crate::isa::{Element, Family, Instruction, Operation, Role, Trait};
@@ -163,7 +163,7 @@ impl Access {
             Transfer::Load(destination) => {
                 let mut data = Both::zeroed();
                 running.load(places, instruction, &mut data)?;
-                running.note_lds_use(instruction, places, LdsUse::Read);
+                running.note_lds_use(instruction, places, AccessKind::Read);
                 write_registers(running, destination, &data, places.active);
             }
             Transfer::LoadIntoLds => {
@@ -176,12 +176,12 @@ impl Access {
                     running.shared.lds.size() as u64,
                 );
                 running.store(&targets, &data, origin);
-                running.note_lds_use(instruction, &targets, LdsUse::Write);
+                running.note_lds_use(instruction, &targets, AccessKind::Write);
             }
             Transfer::Store(from) => {
                 let data = operand(running, from);
                 running.store(places, &data, origin);
-                running.note_lds_use(instruction, places, LdsUse::Write);
+                running.note_lds_use(instruction, places, AccessKind::Write);
             }
             Transfer::Atomic {
                 atomic,
@@ -190,7 +190,7 @@ impl Access {
             } => {
                 let operands = operands.each_ref().map(|from| operand(running, from));
                 let old = running.update(places, atomic, &operands, origin)?;
-                running.note_lds_use(instruction, places, LdsUse::Update);
+                running.note_lds_use(instruction, places, AccessKind::Update);
                 if let Some(destination) = old_value {
                     write_registers(running, destination, &old, places.active);
                 }

@@ -4,7 +4,7 @@ use super::Both;
 use super::addressing::Places;
 use super::atomics::Atomic;
 use super::data::{Data, copy_few};
-use crate::emulator::finding::{Fault, LdsUse, Sink, StopCause, Unwritten};
+use crate::emulator::finding::{AccessKind, Fault, Sink, StopCause, Unwritten};
 use crate::emulator::local::Local;
 use crate::emulator::memory::{Stray, share_region};
 use crate::emulator::registers::{LANES, lanes_of};
@@ -351,7 +351,7 @@ impl Running<'_, '_> {
         &mut self,
         instruction: &Instruction,
         places: &Places,
-        kind: LdsUse,
+        kind: AccessKind,
     ) {
         let site = self.wave.site();
         let Some((races, checks)) = self.shared.races.as_mut().zip(self.wave.checks.as_mut())

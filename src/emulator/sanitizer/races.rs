@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::emulator::finding::{Fault, LdsUse, Race, Site};
+use crate::emulator::finding::{AccessKind, Fault, Race, Site};
 use crate::emulator::machine::Record;
 use crate::emulator::registers::{LANES, lanes_of};
 
@@ -12,7 +12,7 @@ const USES: usize = 3;
 #[derive(Clone)]
 pub struct LdsAccess {
     pub site: Site,
-    pub kind: LdsUse,
+    pub kind: AccessKind,
     pub addresses: [u32; LANES],
     /// These lanes are active, and lie within LDS.
     pub lanes: u64,
@@ -113,7 +113,7 @@ fn for_each_word(address: u32, size: u32, mut visit: impl FnMut(usize, u64)) {
 }
 
 pub struct Races {
-    /// For each wave, the bytes of each [`LdsUse`]. A read of its own write is not marked, since
+    /// For each wave, the bytes of each [`AccessKind`]. A read of its own write is not marked, since
     /// whatever races with it races with that write too.
     used: Vec<[ByteSet; USES]>,
     written_by_any: ByteSet,
@@ -153,9 +153,9 @@ impl Races {
     pub fn mark(&mut self, access: &LdsAccess) {
         let [read, written, updated] = &mut self.used[access.site.wave];
         let new_bits = match access.kind {
-            LdsUse::Read => read.add(access, |word| written.0[word]),
-            LdsUse::Update => updated.add(access, |_| 0),
-            LdsUse::Write => {
+            AccessKind::Read => read.add(access, |word| written.0[word]),
+            AccessKind::Update => updated.add(access, |_| 0),
+            AccessKind::Write => {
                 self.written_by_any.add(access, |_| 0);
                 written.add(access, |_| 0)
             }
@@ -173,7 +173,11 @@ impl Races {
 
     /// Reports the races since the last barrier, and starts afresh.
     pub fn close_interval(&mut self, record: &mut Record) {
-        if self.log.iter().any(|access| access.kind != LdsUse::Read) {
+        if self
+            .log
+            .iter()
+            .any(|access| access.kind != AccessKind::Read)
+        {
             let racy = self.racy_bytes();
             if racy.0.iter().any(|&bits| bits != 0) {
                 self.report(&racy, record);
@@ -216,7 +220,7 @@ impl Races {
 
     fn conflict(&self, first: &LdsAccess, second: &LdsAccess, address: u32) -> bool {
         let are_harmless = match (first.kind, second.kind) {
-            (LdsUse::Write, LdsUse::Write) => !self.rewritten.has(address),
+            (AccessKind::Write, AccessKind::Write) => !self.rewritten.has(address),
             (first, second) => first == second,
         };
         first.site.wave != second.site.wave && !are_harmless && second.lane_at(address).is_some()
@@ -225,7 +229,11 @@ impl Races {
     /// A race is reported at its write, unless that came before the barrier.
     fn report(&self, racy: &ByteSet, record: &mut Record) {
         let mut reported = Vec::new();
-        for access in self.log.iter().filter(|access| access.kind != LdsUse::Read) {
+        for access in self
+            .log
+            .iter()
+            .filter(|access| access.kind != AccessKind::Read)
+        {
             if reported.contains(&access.site.index) {
                 continue;
             }

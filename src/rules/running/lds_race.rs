@@ -1,6 +1,6 @@
 use super::wave_of;
 use crate::diagnostic::{Diagnostic, Rule, Severity};
-use crate::emulator::{LdsUse, Race, Site};
+use crate::emulator::{AccessKind, Race, Site};
 use crate::program::Code;
 
 pub static RULE: Rule = Rule {
@@ -17,9 +17,9 @@ pub static RULE: Rule = Rule {
 
 pub fn finding(code: &Code<'_>, site: Site, race: &Race) -> Diagnostic {
     let verb = |kind| match kind {
-        LdsUse::Read => "reads",
-        LdsUse::Write => "writes",
-        LdsUse::Update => "updates",
+        AccessKind::Read => "reads",
+        AccessKind::Write => "writes",
+        AccessKind::Update => "updates",
     };
     let other = race.other;
     let why = if other.wave == site.wave {
