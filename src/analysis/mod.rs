@@ -4,7 +4,9 @@ mod estimate;
 mod loops;
 mod occupancy;
 mod pages;
+mod pipeline;
 mod pressure;
+pub mod profile;
 mod resources;
 
 use serde::Serialize;
@@ -25,7 +27,7 @@ use crate::rules::policy::Suppressions;
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Spot {
     pub line: Option<usize>,
-    offset: u64,
+    pub offset: u64,
 }
 
 impl Spot {
@@ -34,6 +36,16 @@ impl Spot {
             line: code.origin(index).map(|origin| origin.outer_line),
             offset: code.program.offset(index),
         }
+    }
+
+    /// Writes `line 12`, or `offset 0x40`.
+    fn place(self) -> String {
+        let noun = if self.line.is_some() {
+            "line"
+        } else {
+            "offset"
+        };
+        format!("{noun} {self}")
     }
 }
 

@@ -35,6 +35,8 @@ pub enum Command {
     Test(super::test::Arguments),
     /// Run any kernel on the CPU, on buffers from .npy files
     Emulate(super::emulate::Arguments),
+    /// Count what each line costs in one launch on the CPU, and estimate its cycles
+    Profile(super::profile::Arguments),
     /// Assemble, link and bundle kernels into a code object for each target
     Build(super::build::Arguments),
     /// Write code objects and a master library as Tensile's embedded C++ source

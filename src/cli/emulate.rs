@@ -1,44 +1,31 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::arguments::Tools;
 use super::findings::{Format, print_findings};
+use super::launch::Given;
 use super::{Status, tell};
 use crate::diagnostic::Tally;
-use crate::driver::{Emulation, Input};
-use crate::emulator::{DEFAULT_INSTRUCTION_LIMIT, Launch, NarrowFloat, Rounding, Stop};
+use crate::driver::Input;
+use crate::emulator::Stop;
 use crate::report;
 use crate::settings::Layer;
 use crate::store::Array;
 use crate::text::count;
 
 #[derive(clap::Args)]
+#[command(
+    mut_arg("grid", |grid| grid.required(true)),
+    mut_arg("block", |block| block.required(true))
+)]
 pub struct Arguments {
-    /// A kernel's source, or a built file
-    file: PathBuf,
-    /// The kernel to run, if the file has several
-    #[arg(long, value_name = "NAME")]
-    kernel: Option<String>,
-    /// The number of work-groups
-    #[arg(long, value_name = "X[,Y,Z]", value_parser = sides)]
-    grid: [u32; 3],
-    /// The number of work-items in a work-group
-    #[arg(long, value_name = "X[,Y,Z]", value_parser = block)]
-    block: [u32; 3],
-    /// The next argument: FILE.npy for a buffer, or a value such as i32:5, u64:7 or f32:1.5
-    #[arg(long = "arg", value_name = "VALUE", value_parser = input)]
-    inputs: Vec<Input>,
+    #[command(flatten)]
+    given: Given,
     /// Write each buffer to DIR under its file's name, as the kernel leaves it
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
-    /// LDS for each work-group beyond the descriptor's
-    #[arg(long, value_name = "BYTES", default_value_t = 0)]
-    dynamic_lds: u32,
-    /// Stop a work-group after this many instructions
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_INSTRUCTION_LIMIT)]
-    max_instructions: u64,
     /// Look only for accesses outside the buffers, which is faster
     #[arg(long)]
     no_sanitize: bool,
@@ -48,81 +35,14 @@ pub struct Arguments {
     tools: Tools,
 }
 
-fn sides(text: &str) -> Result<[u32; 3]> {
-    let mut sides = [1; 3];
-    let given: Vec<&str> = text.split(',').collect();
-    if given.len() > sides.len() {
-        bail!("it has at most three sides");
+/// Returns the word for how a launch went, and the exit status.
+pub fn status_of(tally: Tally, stop: Option<&Stop>) -> (&'static str, Status) {
+    match stop {
+        _ if tally.errors > 0 => ("fail", Status::Findings),
+        Some(stop) if stop.is_not_run() => ("not-run", Status::Failure),
+        Some(_) => ("fail", Status::Findings),
+        None => ("pass", Status::Clean),
     }
-    for (side, text) in sides.iter_mut().zip(given) {
-        *side = text
-            .trim()
-            .parse()
-            .ok()
-            .filter(|&length| length > 0)
-            .context("each side is a whole number from 1 up")?;
-    }
-    Ok(sides)
-}
-
-fn block(text: &str) -> Result<[u32; 3]> {
-    let sides = sides(text)?;
-    if sides.into_iter().fold(1, u32::saturating_mul) > Launch::MAX_WORK_ITEMS {
-        bail!(
-            "a work-group has at most {} work-items",
-            Launch::MAX_WORK_ITEMS
-        );
-    }
-    Ok(sides)
-}
-
-fn input(text: &str) -> Result<Input> {
-    const TYPES: &str = "i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32 or f64";
-    if Path::new(text)
-        .extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
-    {
-        return Ok(Input::Buffer(text.into()));
-    }
-    let (kind, value) = text.split_once(':').context(format!(
-        "write FILE.npy, or a value like i32:5 with the type {TYPES}"
-    ))?;
-    let float = || {
-        value
-            .parse::<f64>()
-            .ok()
-            .with_context(|| format!("{value} is no number"))
-    };
-    let narrow = |format: NarrowFloat| {
-        let bits = format.encode(float()?, Rounding::Nearest);
-        anyhow::Ok(bits.to_le_bytes()[..2].to_vec())
-    };
-    Ok(Input::Bytes(match kind {
-        "f64" => float()?.to_le_bytes().to_vec(),
-        "f32" => (float()? as f32).to_le_bytes().to_vec(),
-        "f16" => narrow(NarrowFloat::HALF)?,
-        "bf16" => narrow(NarrowFloat::BRAIN)?,
-        "i8" | "i16" | "i32" | "i64" | "u8" | "u16" | "u32" | "u64" => {
-            integer(kind, value).context(format!("{value} is no {kind}"))?
-        }
-        _ => bail!("the type is {TYPES}"),
-    }))
-}
-
-fn integer(kind: &str, text: &str) -> Option<Vec<u8>> {
-    let bits: u32 = kind[1..].parse().ok()?;
-    let value = match text.strip_prefix("0x") {
-        Some(hex) => i128::from_str_radix(hex, 16).ok()?,
-        None => text.parse().ok()?,
-    };
-    let least = if kind.starts_with('i') {
-        -(1 << (bits - 1))
-    } else {
-        0
-    };
-    (least..least + (1 << bits))
-        .contains(&value)
-        .then(|| value.to_le_bytes()[..bits as usize / 8].to_vec())
 }
 
 /// Makes sure before the run that each buffer has a file of its own to go to.
@@ -164,32 +84,29 @@ fn save(folder: &Path, arrays: &[(PathBuf, Array)]) -> Result<()> {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
+    let given = &arguments.given;
     if let Some(folder) = &arguments.save {
-        check_saving(folder, &arguments.inputs)?;
+        check_saving(folder, &given.inputs)?;
     }
     let workspace = arguments
         .tools
-        .open(vec![arguments.file.clone()], Layer::default())
+        .open(vec![given.file.clone()], Layer::default())
         .await?;
-    let mut launch = Launch::new(arguments.grid, arguments.block, Vec::new());
-    launch.sanitizes = !arguments.no_sanitize;
-    launch.dynamic_lds = arguments.dynamic_lds;
-    launch.instruction_limit = arguments.max_instructions;
-    let emulation = Emulation {
-        kernel: arguments.kernel,
-        launch,
-        inputs: arguments.inputs,
+    let choice = given
+        .choice(!arguments.no_sanitize)
+        .context("pass --grid and --block")?;
+    let emulating = async {
+        let runnable = workspace
+            .driver
+            .runnable(&given.file, given.kernel.as_deref());
+        runnable.await?.emulate(choice).await
     };
-    let emulated = workspace.driver.emulate(&arguments.file, emulation).await?;
+    let emulated = emulating
+        .await
+        .with_context(|| format!("cannot run {}", given.file.display()))?;
 
     let tally = Tally::of(&emulated.diagnostics);
-    let is_not_run = emulated.stop.as_ref().is_some_and(Stop::is_not_run);
-    let (word, status) = match emulated.stop {
-        _ if tally.errors > 0 => ("fail", Status::Findings),
-        _ if is_not_run => ("not-run", Status::Failure),
-        Some(_) => ("fail", Status::Findings),
-        None => ("pass", Status::Clean),
-    };
+    let (word, status) = status_of(tally, emulated.stop.as_ref());
     if let Some(folder) = arguments.save
         && emulated.stop.is_none()
     {

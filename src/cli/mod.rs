@@ -13,9 +13,11 @@ mod emulate;
 mod explain;
 mod findings;
 mod inspect;
+mod launch;
 mod list;
 mod output;
 mod params;
+mod profile;
 mod test;
 mod transform;
 mod workbench;
@@ -113,6 +115,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
             Command::Check(arguments) => check::run(arguments).await,
             Command::Test(arguments) => test::run(arguments).await,
             Command::Emulate(arguments) => emulate::run(arguments).await,
+            Command::Profile(arguments) => profile::run(arguments).await,
             Command::Build(arguments) => build::run(arguments).await,
             Command::Embed(arguments) => embed::run(&arguments),
             Command::Inspect(arguments) => inspect::run(arguments).await,

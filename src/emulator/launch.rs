@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
+use super::costs::Counts;
 use super::executable::Executable;
 use super::finding::{Finding, Site, Stop};
 use super::group::{Group, Progress};
@@ -30,7 +31,7 @@ const MIN_BATCH_SIZE: u64 = 8;
 const MAX_RESIDENT_BYTES: usize = 1 << 30;
 
 /// Once it is set, the launches that share it end soon.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Cancel(Arc<AtomicBool>);
 
 impl Cancel {
@@ -43,7 +44,7 @@ impl Cancel {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Launch {
     /// This counts work-groups.
     pub grid: [u32; 3],
@@ -53,6 +54,7 @@ pub struct Launch {
     /// The work-group gets this many bytes of LDS beyond the descriptor's.
     pub dynamic_lds: u32,
     pub sanitizes: bool,
+    pub is_profiled: bool,
     /// Older firmware preloads no arguments, and enters a kernel at its label.
     pub preloads: bool,
     /// A work-group may run this many instructions.
@@ -70,6 +72,8 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     pub stop: Option<Stop>,
     pub watched_store: Option<Site>,
+    /// These are empty unless the launch is profiled.
+    pub counts: Counts,
 }
 
 impl Outcome {
@@ -92,6 +96,7 @@ impl Launch {
             arguments,
             dynamic_lds: 0,
             sanitizes: true,
+            is_profiled: false,
             preloads: true,
             instruction_limit: DEFAULT_INSTRUCTION_LIMIT,
             groups: Vec::from_iter(Some(0..count)),
@@ -117,7 +122,7 @@ impl Launch {
             launch: self,
             addresses,
         };
-        let mut record = Record::new(executable);
+        let mut record = Record::new(dispatch);
         let mut stop = None;
         for numbers in &self.groups {
             let mut rest = numbers.clone();
@@ -135,6 +140,7 @@ impl Launch {
             findings: record.findings.into_values().flatten().collect(),
             stop,
             watched_store: record.watched_store,
+            counts: *record.counts.unwrap_or_default(),
         }
     }
 }
@@ -184,7 +190,7 @@ fn run_journaled(
     given_up: &Cancel,
 ) -> Option<(Journal, Record)> {
     let mut journal = Journal::new(memory);
-    let mut record = Record::new(dispatch.executable);
+    let mut record = Record::new(dispatch);
     let mut machine = Machine::new(dispatch, View::Journaled(memory, &mut journal), &mut record);
     let mut group = Group::new(dispatch, number);
     loop {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::costs::Counts;
 use super::executable::Executable;
 use super::finding::{Fault, Finding, Site};
 use super::launch::Launch;
@@ -31,12 +32,15 @@ pub struct Record {
     pub findings: BTreeMap<usize, Vec<Finding>>,
     /// The last store to the address that the launch watches.
     pub watched_store: Option<Site>,
+    /// Only a profiled launch has these.
+    pub counts: Option<Box<Counts>>,
 }
 
 impl Record {
-    pub fn new(executable: &Executable<'_>) -> Self {
+    pub fn new(dispatch: Dispatch<'_>) -> Self {
         Self {
-            executed: vec![0; executable.program.len()],
+            executed: vec![0; dispatch.executable.program.len()],
+            counts: dispatch.launch.is_profiled.then(Box::default),
             findings: BTreeMap::new(),
             watched_store: None,
         }
@@ -65,6 +69,9 @@ impl Record {
         }
         for finding in later.findings.into_values().flatten() {
             self.add_finding(finding);
+        }
+        if let Some((counts, more)) = self.counts.as_mut().zip(later.counts) {
+            counts.add(*more);
         }
         self.watched_store = later.watched_store.or(self.watched_store);
     }

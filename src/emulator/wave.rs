@@ -161,6 +161,9 @@ impl Running<'_, '_> {
         self.wave.current = index;
         self.wave.next = index + 1;
         self.machine.record.executed[index] += 1;
+        if self.machine.record.counts.is_some() {
+            self.count_costs();
+        }
         let Some(prepared) = executable.prepared(index) else {
             return Err(StopCause::Unsupported(Some(
                 "the address of anything but its own code and constants",

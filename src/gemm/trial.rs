@@ -8,7 +8,9 @@ use super::compare::{Mismatch, Reference};
 use super::host::Host;
 use super::operands::Operands;
 use super::spec::Spec;
-use crate::emulator::{Cancel, Executable, Fault, Finding, Memory, Outcome, Stop, StopCause};
+use crate::emulator::{
+    Cancel, Executable, Fault, Finding, Launch, Memory, Outcome, Stop, StopCause,
+};
 
 /// The tensors of a case are held in memory up to this size, which admits a cube of 8192 in f32.
 /// Larger ones are made on demand.
@@ -150,47 +152,66 @@ impl Launcher<'_> {
         limit
     }
 
-    /// The case must have no [`Self::refusal`].
-    pub fn run(&self, case: &Case, watched_address: Option<u64>) -> Trial {
+    /// Sets a launch up as the host would. The case must have no [`Self::refusal`].
+    pub fn stage(&self, case: &Case, memory: &mut Memory) -> (Launch, Placed) {
         let spec = self.spec;
         let mut gemms = operands_of(spec, case);
         let is_sampled = needs_sampling(spec, case, &gemms);
-        let mut memory = Memory::default();
         for (index, gemm) in gemms.iter_mut().enumerate() {
             let suffix = if case.sizes.len() > 1 {
                 format!(" of GEMM {}", index + 1)
             } else {
                 String::new()
             };
-            gemm.place(spec, case, &mut memory, &suffix, is_sampled);
+            gemm.place(spec, case, memory, &suffix, is_sampled);
         }
         let host = self.host(case);
-        let mut launch = host.launch(&gemms, &mut memory);
+        let mut launch = host.launch(&gemms, memory);
         launch.sanitizes = self.sanitizes;
         launch.cancel = self.cancel.clone();
-        launch.watched_address = watched_address;
         launch.instruction_limit = self.instruction_limit(case);
         if is_sampled {
             launch.groups = sampled_groups(host.work_groups());
         }
+        (launch, Placed { gemms, is_sampled })
+    }
+
+    /// The case must have no [`Self::refusal`].
+    pub fn run(&self, case: &Case, watched_address: Option<u64>) -> Trial {
+        let mut memory = Memory::default();
+        let (mut launch, placed) = self.stage(case, &mut memory);
+        launch.watched_address = watched_address;
         let outcome = launch.run(self.executable, &mut memory);
         let mut mismatch = None;
         if outcome.stop.is_none() {
-            mismatch = gemms.iter().enumerate().find_map(|(index, gemm)| {
-                let reference = Reference::new(spec, case, gemm, &memory);
-                if is_sampled {
-                    reference.compare_stored(index)
-                } else {
-                    reference.compare(index)
-                }
-            });
+            mismatch = placed.mismatch(self.spec, case, &memory);
         }
         Trial {
             case: case.clone(),
             outcome,
             mismatch,
-            is_sampled,
+            is_sampled: placed.is_sampled,
         }
+    }
+}
+
+/// The tensors of a case, once they are in memory.
+pub struct Placed {
+    pub gemms: Vec<Operands>,
+    pub is_sampled: bool,
+}
+
+impl Placed {
+    /// Compares what a launch has left in memory with the reference.
+    pub fn mismatch(&self, spec: &Spec, case: &Case, memory: &Memory) -> Option<Mismatch> {
+        self.gemms.iter().enumerate().find_map(|(index, gemm)| {
+            let reference = Reference::new(spec, case, gemm, memory);
+            if self.is_sampled {
+                reference.compare_stored(index)
+            } else {
+                reference.compare(index)
+            }
+        })
     }
 }
 

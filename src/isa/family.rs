@@ -112,6 +112,8 @@ features! {
     OrderedLoadWrites: Gcn Gfx908 Gfx90a Gfx942 Gfx950 Gfx10 Gfx103 Gfx11 Gfx115;
     /// LDS moves twice as many bytes in a cycle as on other families.
     WideLds: Gfx950;
+    /// LDS serves a read of more than 64 bits in phases whose lanes are not all neighbours.
+    CrossedLdsReads: Gcn Gfx908 Gfx90a Gfx942 Gfx950 Gfx10 Gfx103 Gfx11 Gfx115;
     /// Accesses are named by their bits, as in `global_load_b32`.
     AccessNamesInBits: Gfx11 Gfx115 Gfx12 Gfx1250 Later;
 

@@ -59,6 +59,10 @@ impl Blocks {
         blocks
     }
 
+    pub fn predecessors(&self, block: usize) -> &[usize] {
+        &self.predecessors[block]
+    }
+
     /// Finds the block of an instruction.
     pub fn holding(&self, index: usize) -> Option<usize> {
         let block = self.ranges.partition_point(|range| range.end <= index);

@@ -5,6 +5,7 @@ mod ci;
 pub mod ide;
 mod log_commands;
 mod page;
+mod profile;
 mod verdict;
 
 use serde_json::{Value, json};
@@ -14,6 +15,7 @@ pub use annotated::annotated;
 pub use ci::{github, sarif};
 pub use log_commands::without_log_commands;
 pub use page::page;
+pub use profile::profile_json;
 pub use verdict::{junit, verdict_json, verdict_page, verdicts};
 
 use crate::diagnostic::{Diagnostic, Location};

@@ -24,6 +24,11 @@ const COMMANDS: &[(&str, i32)] = &[
         "emulate built.co --kernel good --grid 1 --block 64 --arg u64:0 --arg u64:0 --arg u32:1",
         FINDINGS,
     ),
+    ("profile broken.s", FAILURE),
+    (
+        "profile good.s --grid 1 --block 64 --arg u64:0 --arg u64:0 --arg u32:1",
+        FINDINGS,
+    ),
     ("build --out out", FINDINGS),
     ("build good.s hazard.s --out out --embed all.cpp -g", CLEAN),
     ("build --out out --retarget --arch gfx950", FINDINGS),

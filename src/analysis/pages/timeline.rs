@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::analysis::estimate::{Cause, Estimate, Slot};
+use crate::analysis::estimate::{Estimate, Slot};
 use crate::analysis::loops::Unit;
 use crate::text::{Page, Tone};
 
@@ -55,14 +55,8 @@ impl Strip {
     }
 }
 
-/// Names what a slot stalls for. Waiting for a busy matrix unit loses nothing, and is no stall.
 fn stalls_for(slot: &Slot) -> Option<&'static str> {
-    match slot.cause? {
-        Cause::MatrixUnit => None,
-        Cause::Result => Some("a result"),
-        Cause::Lds => Some("LDS"),
-        Cause::Memory => Some("memory"),
-    }
+    slot.cause?.stalls_for()
 }
 
 fn stalls(estimate: &Estimate) -> Vec<&Slot> {

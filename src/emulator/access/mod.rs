@@ -6,13 +6,15 @@ mod data;
 mod scalar;
 mod spaces;
 
+pub use addressing::Limits;
 pub use scalar::ScalarAccess;
 
 use super::finding::{AccessKind, Fault, Sink, StopCause, Unwritten};
+use super::reach::{Reach, Space};
 use super::registers::{LANES, RegisterFile, lanes_of};
 use super::wave::Running;
 use crate::isa::{Element, Family, Instruction, Operation, Role, Trait};
-use addressing::{Addressing, Limits, Places};
+use addressing::{Addressing, Places};
 use atomics::Atomic;
 use data::{Data, Destination, Origin};
 
@@ -111,6 +113,26 @@ impl Access {
         Ok(())
     }
 
+    pub fn reaches(&self, file: &RegisterFile, limits: Limits) -> Vec<Reach> {
+        let mut reaches = Vec::new();
+        for (number, part) in self.parts.iter().enumerate() {
+            let Ok(places) = self.addressing.places(file, part.offset, self.size, limits) else {
+                continue;
+            };
+            let kind = match part.transfer {
+                Transfer::Load(_) | Transfer::LoadIntoLds => AccessKind::Read,
+                Transfer::Store(_) => AccessKind::Write,
+                Transfer::Atomic { .. } => AccessKind::Update,
+            };
+            add_reaches(&mut reaches, &places, kind, number);
+            if let Transfer::LoadIntoLds = part.transfer {
+                let targets = Places::after_m0(file, part.offset, self.size, limits.lds);
+                add_reaches(&mut reaches, &targets, AccessKind::Write, number);
+            }
+        }
+        reaches
+    }
+
     /// There is an `origin` if the instruction reads something that nothing wrote.
     #[inline]
     fn places(
@@ -197,6 +219,26 @@ impl Access {
             }
         }
         Ok(())
+    }
+}
+
+fn add_reaches(reaches: &mut Vec<Reach>, places: &Places, kind: AccessKind, part: usize) {
+    for (space, lanes) in [
+        (Space::Memory, places.global),
+        (Space::Lds, places.lds),
+        (Space::Scratch, places.scratch),
+    ] {
+        if lanes != 0 {
+            reaches.push(Reach {
+                space,
+                kind,
+                part,
+                lanes,
+                addresses: places.addresses,
+                sizes: places.sizes,
+                size: places.size,
+            });
+        }
     }
 }
 

@@ -3,9 +3,10 @@
 use super::addressing::{BufferDescriptor, size_within};
 use super::atomics::Atomic;
 use crate::emulator::alu::{Source, scalar_source};
-use crate::emulator::finding::{Sink, StopCause};
+use crate::emulator::finding::{AccessKind, Sink, StopCause};
 use crate::emulator::numbers::{Number, sign_extend};
-use crate::emulator::registers::RegisterFile;
+use crate::emulator::reach::{Reach, Space};
+use crate::emulator::registers::{LANES, RegisterFile};
 use crate::emulator::wave::Running;
 use crate::isa::{Element, Family, Instruction, Operand, Operation, Registers, Role, Trait};
 
@@ -99,6 +100,23 @@ impl ScalarAccess {
             (descriptor.base + offset) & alignment_mask,
             size_within(offset, self.size, limit).into(),
         )
+    }
+
+    pub fn reach(&self, file: &RegisterFile) -> Reach {
+        let (address, size) = self.place(file);
+        Reach {
+            space: Space::Memory,
+            kind: match self.transfer {
+                Transfer::Load { .. } => AccessKind::Read,
+                Transfer::Store => AccessKind::Write,
+                Transfer::Atomic(_) => AccessKind::Update,
+            },
+            part: 0,
+            lanes: 1,
+            addresses: [address; LANES],
+            sizes: [size as u8; LANES],
+            size: self.size,
+        }
     }
 
     fn operand(&self, file: &RegisterFile) -> [u8; MAX_SIZE] {

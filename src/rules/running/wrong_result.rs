@@ -16,19 +16,7 @@ pub static RULE: Rule = Rule {
         exclude the sizes in the config.",
 };
 
-pub fn finding(
-    code: &Code<'_>,
-    mismatch: &Mismatch,
-    store: Option<Site>,
-    is_group: bool,
-) -> Diagnostic {
-    let Mismatch {
-        wrong,
-        compared,
-        got,
-        expected,
-        ..
-    } = mismatch;
+fn element_of(mismatch: &Mismatch, is_group: bool) -> String {
     let [row, column, batch] = mismatch.position;
     let mut element = format!("D[{row}, {column}]");
     if batch > 0 {
@@ -40,14 +28,43 @@ pub fn finding(
     if mismatch.is_raw_sum {
         element = format!("the sum of the workspace's slices for {element}");
     }
+    element
+}
+
+/// `state` says what the first wrong element is.
+fn message(mismatch: &Mismatch, state: &str, is_group: bool) -> String {
+    let Mismatch {
+        wrong,
+        compared,
+        expected,
+        ..
+    } = mismatch;
+    let element = element_of(mismatch, is_group);
     let verb = if *wrong == 1 { "is" } else { "are" };
-    let extent = format!("{wrong} of {compared} elements {verb} wrong");
+    format!(
+        "{element} is {state}, and should be {expected}; {wrong} of {compared} elements {verb} wrong"
+    )
+}
+
+/// The finding stands at the kernel's label, since the store was not looked for.
+pub fn of_kernel(code: &Code<'_>, mismatch: &Mismatch, is_group: bool) -> Diagnostic {
+    let label = code.definition_of(&code.entry.name);
+    Diagnostic::new(&RULE, label, message(mismatch, &mismatch.got, is_group))
+}
+
+pub fn finding(
+    code: &Code<'_>,
+    mismatch: &Mismatch,
+    store: Option<Site>,
+    is_group: bool,
+) -> Diagnostic {
     let Some(store) = store else {
-        let message = format!("{element} is never stored, and should be {expected}; {extent}");
-        return Diagnostic::new(&RULE, code.definition_of(&code.entry.name), message);
+        let label = code.definition_of(&code.entry.name);
+        return Diagnostic::new(&RULE, label, message(mismatch, "never stored", is_group));
     };
     let message = format!(
-        "{element} is {got}, and should be {expected}; {extent} (stored here by {})",
+        "{} (stored here by {})",
+        message(mismatch, &mismatch.got, is_group),
         place_in_launch(store)
     );
     code.finding(&RULE, store.index, message)

@@ -6,6 +6,7 @@ mod emulate;
 mod external;
 mod lanes;
 mod matrices;
+mod profile;
 mod reported;
 mod rows;
 pub mod sanitizer;

@@ -15,7 +15,7 @@ pub struct Fault {
     to: &'static str,
 }
 
-const NO_FAULT: Fault = Fault {
+pub const NO_FAULT: Fault = Fault {
     from: "s_endpgm",
     to: "s_endpgm",
 };
