@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::layout::Layout;
+
 /// Memory that nothing has written holds this byte, which makes a NaN of most float formats.
 pub const UNWRITTEN: u8 = 0xff;
 
@@ -57,6 +59,8 @@ pub struct Buffer {
     pub writes: Writes,
     /// The byte at this offset gets an address that is a multiple of 4 GiB.
     pub line_offset: u64,
+    /// Without this, its bytes are known only by their offsets.
+    pub layout: Option<Layout>,
     content: Content,
 }
 
@@ -66,6 +70,7 @@ impl Buffer {
             name: name.into(),
             writes,
             line_offset: 0,
+            layout: None,
             content: Content::Held(bytes),
         }
     }
@@ -90,6 +95,7 @@ impl Buffer {
             name: name.into(),
             writes,
             line_offset: 0,
+            layout: None,
             content,
         }
     }

@@ -11,6 +11,8 @@ pub struct Site {
     pub group: [u32; 3],
     pub wave: usize,
     pub lane: Option<usize>,
+    /// The wave had begun this many instructions, this one among them.
+    pub step: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -17,15 +17,17 @@ pub enum Progress {
 }
 
 /// What the waves of a work-group share.
+#[derive(Clone)]
 pub struct Shared {
     pub lds: Local,
     /// There is none without the sanitizer.
     pub races: Option<Races>,
 }
 
+#[derive(Clone)]
 pub struct Group {
-    waves: Vec<Wave>,
-    shared: Shared,
+    pub waves: Vec<Wave>,
+    pub shared: Shared,
     pub instructions: u64,
 }
 
@@ -68,7 +70,7 @@ impl Group {
                     cause: StopCause::Cancelled,
                 });
             }
-            if matches!(wave.state, State::Running | State::Polling) {
+            if wave.wants_turn() {
                 self.instructions += Running {
                     wave,
                     shared: &mut self.shared,
@@ -77,6 +79,12 @@ impl Group {
                 .take_turn()?;
             }
         }
+        self.end_round(machine)
+    }
+
+    /// Call this when each wave has had its turn.
+    pub fn end_round(&mut self, machine: &mut Machine<'_>) -> Result<Progress, Stop> {
+        let launch = machine.dispatch.launch;
         let has = |state| self.waves.iter().any(|wave| wave.state == state);
         let progress = if has(State::Running) {
             Progress::Running

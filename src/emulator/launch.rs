@@ -3,7 +3,6 @@
 //! The result is that of running them one after another, where one that waits for another gives
 //! way to it. Batches of them run in parallel for as long as that gives the same result.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,6 +16,7 @@ use super::group::{Group, Progress};
 use super::machine::{Dispatch, Machine, Record};
 use super::memory::{Journal, Memory, View};
 use super::start;
+use super::turns::Turns;
 
 /// A work-group of a real GEMM takes about 40 instructions for each element of K, so this is
 /// enough for K of half a million. An endless loop reaches it within seconds.
@@ -26,9 +26,6 @@ pub const DEFAULT_INSTRUCTION_LIMIT: u64 = 1 << 25;
 const BATCH_SIZE: u64 = 32;
 /// Fewer work-groups than this are not worth the risk of running them twice.
 const MIN_BATCH_SIZE: u64 = 8;
-/// Work-groups that wait for others may hold this much memory. That is room for more of them than
-/// any GPU runs at once.
-const MAX_RESIDENT_BYTES: usize = 1 << 30;
 
 /// Once it is set, the launches that share it end soon.
 #[derive(Clone, Debug, Default)]
@@ -105,7 +102,7 @@ impl Launch {
         }
     }
 
-    pub(super) fn group_id(&self, number: u64) -> [u32; 3] {
+    pub fn group_id(&self, number: u64) -> [u32; 3] {
         let [width, height, _] = self.grid.map(u64::from);
         [
             number % width,
@@ -206,44 +203,14 @@ fn run_journaled(
     }
 }
 
-/// Runs each work-group until it ends or waits for another. Those that wait get further turns.
-fn run_in_turns(machine: &mut Machine<'_>, mut numbers: Range<u64>) -> Result<(), Stop> {
-    let dispatch = machine.dispatch;
-    let limit = dispatch.launch.instruction_limit;
-    let mut resident: VecDeque<Group> = VecDeque::new();
-    // The work-groups that wait share the limit, or each would have to reach it.
-    let mut spent_waiting = 0;
-    loop {
-        let has_room = resident
-            .front()
-            .is_none_or(|group| resident.len() * group.heap_bytes() < MAX_RESIDENT_BYTES);
-        if has_room && let Some(number) = numbers.next() {
-            resident.push_front(Group::new(dispatch, number));
+fn run_in_turns(machine: &mut Machine<'_>, numbers: Range<u64>) -> Result<(), Stop> {
+    let mut turns = Turns::new(numbers);
+    while let Some(mut group) = turns.next(machine) {
+        let mut progress = Progress::Running;
+        while progress == Progress::Running {
+            progress = group.run_round(machine)?;
         }
-        if resident.is_empty() {
-            return Ok(());
-        }
-        for _ in 0..resident.len() {
-            let Some(mut group) = resident.pop_front() else {
-                break;
-            };
-            let stores_before = machine.stores;
-            let instructions_before = group.instructions;
-            let mut progress = Progress::Running;
-            while progress == Progress::Running {
-                progress = group.run_round(machine)?;
-            }
-            if progress == Progress::Ended || machine.stores != stores_before {
-                spent_waiting = 0;
-            } else {
-                spent_waiting += group.instructions - instructions_before;
-            }
-            if spent_waiting > limit {
-                return Err(group.endless(limit));
-            }
-            if progress == Progress::Polling {
-                resident.push_back(group);
-            }
-        }
+        turns.end(&Arc::new(group), progress, machine)?;
     }
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use super::buffer::UNWRITTEN;
 
+#[derive(Clone)]
 pub struct Local {
     pub bytes: Vec<u8>,
     /// The sanitizer's copy differs where a value depends on something that nothing wrote. It is

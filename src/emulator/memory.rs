@@ -2,6 +2,7 @@
 //! reaches another, and so every address names the buffer that was meant.
 
 use super::buffer::{Buffer, UNWRITTEN, Writes};
+use super::pages::{PageHistory, Pages};
 
 const REGION_BITS: u32 = 38;
 const HALF_REGION: u64 = 1 << (REGION_BITS - 1);
@@ -35,6 +36,8 @@ pub enum Stray {
 #[derive(Clone, Default)]
 pub struct Memory {
     buffers: Vec<Buffer>,
+    /// Only a debugger keeps this.
+    history: Option<Box<PageHistory>>,
 }
 
 fn region_of(address: u64) -> usize {
@@ -63,6 +66,41 @@ impl Memory {
         &self.buffers[region_of(address)]
     }
 
+    /// Returns each buffer with its address.
+    pub fn buffers(&self) -> impl Iterator<Item = (u64, &Buffer)> {
+        let regions = self.buffers.iter().enumerate();
+        regions.map(|(region, buffer)| (self.start_of(region), buffer))
+    }
+
+    /// Finds the buffer that is nearest to an address, and the address's offset from its start.
+    pub fn nearest(&self, address: u64) -> Option<(&Buffer, i64)> {
+        let region = region_of(address);
+        let buffer = self.buffers.get(region)?;
+        Some((buffer, address.wrapping_sub(self.start_of(region)) as i64))
+    }
+
+    /// From now on its states can be saved and restored.
+    pub(super) fn keep_pages(&mut self) {
+        self.history = Some(Box::default());
+    }
+
+    pub(super) fn save_pages(&mut self) -> Pages {
+        self.history.get_or_insert_default().save(&self.buffers)
+    }
+
+    pub(super) fn restore_pages(&mut self, saved: &Pages) {
+        self.history
+            .get_or_insert_default()
+            .restore(&mut self.buffers, saved);
+    }
+
+    fn write(&mut self, region: usize, offset: u64, source: &[u8]) {
+        if let Some(history) = &mut self.history {
+            history.note_write(&self.buffers, region, offset, source.len());
+        }
+        self.buffers[region].write(offset, source);
+    }
+
     /// Empties the buffer that [`Self::add`] put at an address.
     pub fn take_bytes(&mut self, address: u64) -> Vec<u8> {
         self.buffers[region_of(address)].take_bytes()
@@ -84,7 +122,7 @@ impl Memory {
     }
 
     /// Of a stray read, the bytes that lie within a buffer are still its own.
-    fn read(&self, address: u64, target: &mut [u8]) -> Result<(), Stray> {
+    pub fn read(&self, address: u64, target: &mut [u8]) -> Result<(), Stray> {
         let stray = match self.locate(address, target.len()) {
             Ok((region, offset)) => {
                 self.buffers[region].read(offset, target);
@@ -238,7 +276,7 @@ impl View<'_> {
         let size = source.len();
         let (region, offset) = self.memory().locate_write(address, size)?;
         match self {
-            Self::Direct(memory) => memory.buffers[region].write(offset, source),
+            Self::Direct(memory) => memory.write(region, offset, source),
             Self::Journaled(_, journal) => {
                 let mut bytes = [0; 16];
                 bytes[..size].copy_from_slice(source);

@@ -43,12 +43,10 @@ impl Reach {
     }
 
     /// Of several lanes that write one byte, the highest does so last.
-    pub fn last_lane_in(&self, bytes: &Range<u64>) -> Option<usize> {
-        let overlaps = |&lane: &usize| {
-            let own = self.bytes(lane);
-            own.start < bytes.end && bytes.start < own.end
-        };
-        self.reaching_lanes().filter(overlaps).last()
+    pub fn last_lane_at(&self, address: u64) -> Option<usize> {
+        lanes_of(self.lanes)
+            .filter(|&lane| self.bytes(lane).contains(&address))
+            .last()
     }
 }
 

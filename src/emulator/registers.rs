@@ -102,6 +102,7 @@ impl Mode {
 struct Aligned(Lanes);
 
 /// Registers are known by their [`Registers::number`].
+#[derive(Clone)]
 pub struct RegisterFile {
     pub scalars: [u32; Registers::FIRST_PER_LANE],
     vectors: Vec<Aligned>,
@@ -136,6 +137,22 @@ impl RegisterFile {
         match self.scalars.get(number) {
             Some(&word) => [word; LANES],
             None => *self.vector(number),
+        }
+    }
+
+    /// Reads the first of some registers in one lane.
+    pub fn word(&self, registers: Registers, lane: usize) -> u32 {
+        match self.scalars.get(registers.number()) {
+            Some(&word) => word,
+            None => self.vector(registers.number())[lane],
+        }
+    }
+
+    pub fn word_mut(&mut self, registers: Registers, lane: usize) -> &mut u32 {
+        if registers.is_per_lane() {
+            &mut self.vector_mut(registers.number())[lane]
+        } else {
+            &mut self.scalars[registers.number()]
         }
     }
 

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
+
+use super::dependence::RegisterByte;
 use super::finding::{Fault, Sink, Site, Stop, StopCause};
 use super::group::Shared;
 use super::lanes::LaneMove;
@@ -11,6 +14,7 @@ use super::registers::RegisterFile;
 use super::sanitizer::Checks;
 use super::step::{Compute, Step};
 use crate::isa::{Condition, Instruction, RegisterSet, Registers, Trait};
+use crate::schedule::Load;
 
 /// After this many instructions the next wave has its turn, which may be what this one waits for.
 const TURN_LENGTH: u64 = 1 << 14;
@@ -27,12 +31,13 @@ pub enum State {
 }
 
 /// The last few reads of memory that can change, each an instruction's index and an address.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct RecentReads {
     reads: [(usize, u64); 4],
     repeats: u32,
 }
 
+#[derive(Clone)]
 pub struct Wave {
     pub group: [u32; 3],
     pub number: usize,
@@ -46,6 +51,9 @@ pub struct Wave {
     /// This is the instruction that runs, or that ran last.
     current: usize,
     next: usize,
+    steps: u64,
+    /// How often it has run each instruction. Only a stepper counts this.
+    pub runs: HashMap<usize, u64>,
     /// This goes from the target to the branch of the longest jump back that the wave has lately
     /// made.
     pub widest_loop: Option<Range<usize>>,
@@ -75,6 +83,8 @@ impl Wave {
             file,
             current: entry,
             next: entry,
+            steps: 0,
+            runs: HashMap::default(),
             widest_loop: None,
             since_loop_noted: 0,
             recent_reads: RecentReads::default(),
@@ -87,7 +97,35 @@ impl Wave {
             group: self.group,
             wave: self.number,
             lane: None,
+            step: self.steps,
         }
+    }
+
+    /// The instruction that it runs next, unless it has ended.
+    pub fn next_index(&self) -> Option<usize> {
+        (self.state != State::Ended).then_some(self.next)
+    }
+
+    pub fn wants_turn(&self) -> bool {
+        matches!(self.state, State::Running | State::Polling)
+    }
+
+    /// Whether a turn goes on that has had `count` instructions.
+    pub fn keeps_turn(&self, count: u64) -> bool {
+        count < TURN_LENGTH && self.state == State::Running
+    }
+
+    /// Whether a byte depends on something that nothing wrote. Only the sanitizer knows.
+    pub fn is_unwritten(&self, byte: RegisterByte) -> bool {
+        let checks = self.checks.as_ref();
+        checks.is_some_and(|checks| checks.twin.differs_at(&self.file, byte))
+    }
+
+    /// The loads and the accesses to LDS that it has not waited for. Only the sanitizer knows.
+    pub fn pending(&self) -> Vec<Load> {
+        self.checks
+            .as_ref()
+            .map_or(Vec::new(), |checks| checks.outstanding.all())
     }
 
     fn jump(&mut self, target: usize) {
@@ -131,7 +169,7 @@ impl Running<'_, '_> {
     pub fn take_turn(&mut self) -> Result<u64, Stop> {
         self.wave.state = State::Running;
         let mut count = 0;
-        while count < TURN_LENGTH && self.wave.state == State::Running {
+        while self.wave.keeps_turn(count) {
             if let Err(cause) = self.run_next() {
                 return Err(Stop {
                     site: self.wave.site(),
@@ -153,13 +191,14 @@ impl Running<'_, '_> {
     }
 
     #[inline]
-    fn run_next(&mut self) -> Result<(), StopCause> {
+    pub fn run_next(&mut self) -> Result<(), StopCause> {
         let executable = self.machine.dispatch.executable;
         let program = executable.program;
         let index = self.wave.next;
         let instruction = program.get(index).ok_or(StopCause::LeavesCode)?;
         self.wave.current = index;
         self.wave.next = index + 1;
+        self.wave.steps += 1;
         self.machine.record.executed[index] += 1;
         if self.machine.record.counts.is_some() {
             self.count_costs();

@@ -10,9 +10,10 @@ use super::case::Case;
 use super::fields::Role;
 use super::knob::Knob;
 use super::operands::Operands;
+use super::right_value::{Factors, RightValue};
 use super::spec::Spec;
-use super::tensor::{Position, Tensor};
-use crate::emulator::{Buffer, Memory, Number, Rounding, UNWRITTEN};
+use super::tensor::Tensor;
+use crate::emulator::{Buffer, Memory, Number, Position, Rounding, UNWRITTEN};
 
 /// A map has at most this many characters across, and lines down.
 const MAP_WIDTH: u64 = 64;
@@ -298,6 +299,65 @@ impl<'a> Reference<'a> {
         wrong
     }
 
+    /// Returns the right value of the element at an address, if it has another.
+    pub fn right_value_at(&self, address: u64) -> Option<RightValue> {
+        let (tensor, start) = self.compared_tensor();
+        let mut position = tensor.position_of(address.checked_sub(start)?)?;
+        position.batch %= self.gemm.size.batch;
+        let got = self.got(position);
+        let is_skipped = self.skips_products() && got.is_finite();
+        let is_accepted = is_skipped || self.is_right(got, self.linear_at(position));
+        if is_accepted {
+            return None;
+        }
+        let row = self.term(0, position.row, position.batch);
+        let column = self.term(1, position.column, position.batch);
+        let has_epilogue = self.gemm.slices.is_none();
+        Some(RightValue {
+            factors: [0, 1].map(|input| self.factors_of(input, position)),
+            value: self.expected(position),
+            sum: self.sum_at(position),
+            factor: row.factor * column.factor,
+            beta: self.beta,
+            c: self.c.value(position).into(),
+            bias: row.addend + column.addend,
+            is_activated: has_epilogue
+                && self.finished(self.linear_at(position)) != self.linear_at(position),
+        })
+    }
+
+    /// `input` is 0 for A and 1 for B.
+    fn factors_of(&self, input: usize, position: Position) -> Factors {
+        let role = [Role::A, Role::B][input];
+        let index = [position.row, position.column][input];
+        let is_along_columns = self.spec.transposes[input] == (input == 0);
+        let offset_of = |k| {
+            let (row, column) = if is_along_columns {
+                (k, index)
+            } else {
+                (index, k)
+            };
+            self.gemm.matrix(role).offset_of(Position {
+                row,
+                column,
+                ..position
+            })
+        };
+        Factors {
+            first_address: self.gemm.address(role) + offset_of(0),
+            step: offset_of(1) - offset_of(0),
+            count: self.gemm.size.k,
+        }
+    }
+
+    /// Returns it with its address.
+    fn compared_tensor(&self) -> (&Tensor, u64) {
+        match &self.gemm.slices {
+            Some(slices) => (slices, self.gemm.workspace),
+            None => (self.d, self.gemm.address(Role::D)),
+        }
+    }
+
     /// Compares every element.
     pub fn compare(&self, index: usize) -> Option<Mismatch> {
         let size = self.gemm.size;
@@ -350,10 +410,7 @@ impl<'a> Reference<'a> {
     }
 
     fn mismatch_at(&self, gemm: usize, position: Position) -> Mismatch {
-        let (tensor, start) = match &self.gemm.slices {
-            Some(slices) => (slices, self.gemm.workspace),
-            None => (self.d, self.gemm.address(Role::D)),
-        };
+        let (tensor, start) = self.compared_tensor();
         let mut bytes = vec![0; tensor.element_size() as usize];
         self.output.read(tensor.offset_of(position), &mut bytes);
         let got = self.got(position);

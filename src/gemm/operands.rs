@@ -5,7 +5,7 @@ use super::fields::{Field, Role};
 use super::knob::{BIAS_TYPES, Knob};
 use super::spec::{Reduction, Spec};
 use super::tensor::{INTEGERS, POWERS_OF_TWO, Tensor, UNITS, WHOLE_POWERS_OF_TWO, across_line};
-use crate::emulator::{Buffer, Memory, UNWRITTEN, Writes};
+use crate::emulator::{Buffer, Layout, Memory, UNWRITTEN, Writes};
 
 const ROLES: [Role; 10] = [
     Role::D,
@@ -175,7 +175,7 @@ impl Operands {
                 continue;
             };
             let name = format!("{}{suffix}", role.name());
-            let buffer = match role {
+            let mut buffer = match role {
                 Role::D if adds_atomically(spec, case) => {
                     let c = self.matrix(Role::C);
                     let palette = c.palette.map(|value| value * case.knobs[Knob::Beta] as f32);
@@ -189,13 +189,16 @@ impl Operands {
                 Role::D => unwritten(name, tensor.size(), tensor.as_output()),
                 _ => tensor.buffer(&name, Writes::Nowhere, is_on_demand),
             };
+            buffer.layout = Some(layout_in_product(role, &tensor, spec));
             self.addresses[role as usize] = add(buffer);
         }
-        self.workspace = add(unwritten(
+        let mut workspace = unwritten(
             format!("the workspace{suffix}"),
             self.workspace_size(spec, case),
             Writes::Anywhere,
-        ));
+        );
+        workspace.layout = self.slices.as_ref().map(Tensor::layout);
+        self.workspace = add(workspace);
         let words = if spec.has(Field::Synchronizer) {
             SYNCHRONIZER_WORDS
         } else {
@@ -207,6 +210,21 @@ impl Operands {
             Writes::Anywhere,
         ));
     }
+}
+
+/// However they are stored, elements are named as in A[m, k] and B[k, n].
+fn layout_in_product(role: Role, tensor: &Tensor, spec: &Spec) -> Layout {
+    let mut layout = tensor.layout();
+    match role {
+        Role::A => layout.is_row_major = spec.transposes[0],
+        Role::B => layout.is_row_major = spec.transposes[1],
+        Role::C | Role::D => {}
+        _ => layout.is_vector = true,
+    }
+    if layout.is_row_major {
+        std::mem::swap(&mut layout.rows, &mut layout.columns);
+    }
+    layout
 }
 
 fn adds_atomically(spec: &Spec, case: &Case) -> bool {

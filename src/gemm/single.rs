@@ -3,8 +3,9 @@
 use anyhow::{Result, bail};
 
 use super::case::{Axis, Case, Group, Size};
-use super::compare::Mismatch;
+use super::compare::{Mismatch, Reference};
 use super::overrides::Override;
+use super::right_value::RightValue;
 use super::spec::Spec;
 use super::trial::{Launcher, Placed};
 use crate::emulator::{Cancel, Executable, Launch, Memory};
@@ -19,6 +20,21 @@ const DEFAULT_TRIPS: u64 = 16;
 pub struct CaseChoice {
     pub size: Option<Group>,
     pub overrides: Vec<Override>,
+}
+
+impl CaseChoice {
+    /// Reads a size and settings, as in `64,64,1,96 StaggerU=0`. They may have their flags.
+    pub fn parse<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+        let mut choice = Self::default();
+        for word in words {
+            if word.contains('=') {
+                choice.overrides.push(word.parse()?);
+            } else if word != "--size" && word != "--set" {
+                choice.size = Some(word.parse()?);
+            }
+        }
+        Ok(choice)
+    }
 }
 
 pub struct SingleCase {
@@ -70,6 +86,17 @@ impl SingleCase {
 
     pub fn is_group(&self) -> bool {
         self.case.sizes.len() > 1
+    }
+
+    /// Returns the right value of the element at an address, if the launch has left another in
+    /// `memory`. Where only some work-groups ran, no element counts as wrong.
+    pub fn right_value_at(&self, memory: &Memory, address: u64) -> Option<RightValue> {
+        if self.placed.is_sampled {
+            return None;
+        }
+        self.placed.gemms.iter().find_map(|gemm| {
+            Reference::new(&self.spec, &self.case, gemm, memory).right_value_at(address)
+        })
     }
 
     /// `memory` is as the launch has left it.

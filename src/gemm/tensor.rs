@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::emulator::{Buffer, Extent, Number, Rounding, UNWRITTEN, Writes};
+use crate::emulator::{Buffer, Extent, Layout, Number, Position, Rounding, UNWRITTEN, Writes};
 
 /// Each element is one of these. They are small, so that every sum is exact in any order, and none
 /// is zero, so that every product counts.
@@ -21,13 +21,6 @@ pub const PARALLEL_CHUNK: u64 = 1 << 16;
 /// An early line lies this far into a tensor. That keeps the tensor aligned for any load, and
 /// no kernel steps along K by less.
 const EARLY_LINE: u64 = 16;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Position {
-    pub row: u64,
-    pub column: u64,
-    pub batch: u64,
-}
 
 /// Columns are contiguous. The strides count elements.
 #[derive(Clone, Copy, Debug)]
@@ -71,21 +64,27 @@ impl Tensor {
         elements.saturating_mul(self.element_size())
     }
 
+    pub fn layout(&self) -> Layout {
+        Layout {
+            number: self.number,
+            rows: self.rows,
+            columns: self.columns,
+            batches: self.batches,
+            is_row_major: false,
+            stride: self.column_stride,
+            batch_stride: self.batch_stride,
+            is_vector: false,
+        }
+    }
+
+    #[inline]
     pub fn offset_of(&self, position: Position) -> u64 {
-        (position.batch * self.batch_stride + position.column * self.column_stride + position.row)
-            * self.element_size()
+        self.layout().offset_of(position)
     }
 
     /// Returns the element that a byte belongs to, unless it is padding.
     pub fn position_of(&self, offset: u64) -> Option<Position> {
-        let index = offset / self.element_size();
-        let in_batch = index % self.batch_stride;
-        let position = Position {
-            row: in_batch % self.column_stride,
-            column: in_batch / self.column_stride,
-            batch: index / self.batch_stride,
-        };
-        (position.row < self.rows && position.column < self.columns).then_some(position)
+        self.layout().position_of(offset)
     }
 
     /// An element depends on its position alone, so that a smaller case keeps its values.

@@ -36,6 +36,14 @@ pub struct Tried {
     pub has_passed: bool,
 }
 
+/// The case in which a rule found something on a line.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sighting {
+    pub rule: String,
+    pub line: usize,
+    pub flags: String,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Coverage {
     /// These count instructions.
@@ -69,9 +77,15 @@ pub struct Verdict {
     pub failure: Option<Failure>,
     pub cases: Vec<Tried>,
     pub diagnostics: Vec<Diagnostic>,
+    pub sightings: Vec<Sighting>,
 }
 
 impl Verdict {
+    pub fn sighting_of(&self, finding: &Diagnostic) -> Option<&Sighting> {
+        let is_it = |one: &&Sighting| one.rule == finding.rule && one.line == finding.location.line;
+        self.sightings.iter().find(is_it)
+    }
+
     /// The command that repeats its failure.
     pub fn command(&self) -> Option<String> {
         let file = self.file.to_string_lossy();

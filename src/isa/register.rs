@@ -84,6 +84,11 @@ impl Registers {
         Self::numbered(TRAP_BASE + index, 1)
     }
 
+    /// Returns the one register that has this [`Self::number`].
+    pub const fn with_number(number: usize) -> Self {
+        Self::numbered(number as u16, 1)
+    }
+
     /// Reads `v4`, `s[0:1]`, `acc[0:3]` or `vcc`.
     pub fn parse(text: &str) -> Option<Self> {
         if let Some(registers) = Self::parse_indexed(text) {

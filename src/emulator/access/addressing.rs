@@ -99,8 +99,8 @@ pub struct BufferDescriptor {
     pub base: u64,
     pub stride: u64,
     pub records: u64,
-    is_swizzled: bool,
-    adds_lane_id: bool,
+    pub is_swizzled: bool,
+    pub adds_lane_id: bool,
     range_check: u32,
 }
 

@@ -1,5 +1,6 @@
 //! Moves the data of an access between registers and bytes.
 
+use crate::emulator::dependence::{Loaded, RegisterByte};
 use crate::emulator::numbers::{low_bits, sign_extend};
 use crate::emulator::registers::{LANES, RegisterFile, blend};
 use crate::emulator::simd::vectorized;
@@ -40,6 +41,11 @@ impl Origin {
             words: words.into(),
             shift: if is_high_half { 16 } else { 0 },
         })
+    }
+
+    /// Returns the number of its first register, and the bytes that it skips there.
+    pub fn start(&self) -> (usize, usize) {
+        (self.first, self.shift as usize / 8)
     }
 
     pub fn read(&self, file: &RegisterFile) -> Data {
@@ -130,6 +136,25 @@ impl Destination {
         })
     }
 
+    /// `target` must be in one of its registers. Each lane loads `size` bytes.
+    pub fn loaded_into(&self, target: RegisterByte, part: usize, size: usize) -> Loaded {
+        let mut lane = target.lane;
+        let mut byte = 4 * (target.register.number() - self.first) + target.byte;
+        if let Some(extension) = self.extension {
+            if extension.kept >> (8 * byte) & 1 == 1 {
+                return Loaded::Nothing;
+            }
+            byte = byte.wrapping_sub(extension.field.trailing_zeros() as usize / 8);
+        }
+        if byte >= size {
+            return Loaded::Extension;
+        }
+        if let Some(bits) = self.transposed_bits {
+            (lane, byte) = before_transposing(lane, byte, bits / 8);
+        }
+        Loaded::Byte { part, lane, byte }
+    }
+
     pub fn write(&self, file: &mut RegisterFile, data: &Data, lanes: u64) {
         match self.transposed_bits {
             Some(bits) => self.write_plain(file, &transposed(data, bits / 8), lanes),
@@ -172,15 +197,20 @@ impl Extension {
     }
 }
 
-/// The 16 lanes of a row hold a matrix with 16 columns, row by row. Each gets one column.
+/// Returns the lane that reads a byte, and the byte's place there. The 16 lanes of a row read a
+/// matrix with 16 columns, row by row, and each gets one column.
+fn before_transposing(lane: usize, byte: usize, element_size: usize) -> (usize, usize) {
+    let position = 16 * (byte / element_size) + lane % 16;
+    let offset = position * element_size + byte % element_size;
+    (lane - lane % 16 + offset / 8, offset % 8)
+}
+
 fn transposed(data: &Data, element_size: usize) -> Data {
-    let per_lane = 8 / element_size;
     let mut result = [[0; 16]; LANES];
     for (lane, bytes) in result.iter_mut().enumerate() {
-        for (row, element) in bytes[..8].chunks_mut(element_size).enumerate() {
-            let position = 16 * row + lane % 16;
-            let source = &data[lane - lane % 16 + position / per_lane];
-            element.copy_from_slice(&source[position % per_lane * element_size..][..element_size]);
+        for (byte, value) in bytes[..8].iter_mut().enumerate() {
+            let (from_lane, from_byte) = before_transposing(lane, byte, element_size);
+            *value = data[from_lane][from_byte];
         }
     }
     result

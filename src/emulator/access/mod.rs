@@ -6,9 +6,10 @@ mod data;
 mod scalar;
 mod spaces;
 
-pub use addressing::Limits;
+pub use addressing::{BufferDescriptor, Limits};
 pub use scalar::ScalarAccess;
 
+use super::dependence::{Loaded, RegisterByte};
 use super::finding::{AccessKind, Fault, Sink, StopCause, Unwritten};
 use super::reach::{Reach, Space};
 use super::registers::{LANES, RegisterFile, lanes_of};
@@ -111,6 +112,33 @@ impl Access {
             self.transfer(running, instruction, part, places, origin)?;
         }
         Ok(())
+    }
+
+    pub fn loaded_into(&self, target: RegisterByte) -> Loaded {
+        for (number, part) in self.parts.iter().enumerate() {
+            if let Transfer::Load(destination)
+            | Transfer::Atomic {
+                old_value: Some(destination),
+                ..
+            } = &part.transfer
+                && destination.registers.overlaps(target.register)
+            {
+                return destination.loaded_into(target, number, self.size.into());
+            }
+        }
+        Loaded::Nothing
+    }
+
+    /// Returns the number of the first register of its data, and the bytes that it skips there.
+    pub fn data_start(&self, part: usize) -> Option<(usize, usize)> {
+        match &self.parts.get(part)?.transfer {
+            Transfer::Store(from)
+            | Transfer::Atomic {
+                operands: [from, _],
+                ..
+            } => Some(from.start()),
+            Transfer::Load(_) | Transfer::LoadIntoLds => None,
+        }
     }
 
     pub fn reaches(&self, file: &RegisterFile, limits: Limits) -> Vec<Reach> {

@@ -3,6 +3,7 @@
 use super::addressing::{BufferDescriptor, size_within};
 use super::atomics::Atomic;
 use crate::emulator::alu::{Source, scalar_source};
+use crate::emulator::dependence::{Loaded, RegisterByte};
 use crate::emulator::finding::{AccessKind, Sink, StopCause};
 use crate::emulator::numbers::{Number, sign_extend};
 use crate::emulator::reach::{Reach, Space};
@@ -100,6 +101,24 @@ impl ScalarAccess {
             (descriptor.base + offset) & alignment_mask,
             size_within(offset, self.size, limit).into(),
         )
+    }
+
+    /// `target` must be in one of the registers that it fills.
+    pub fn loaded_into(&self, target: RegisterByte) -> Loaded {
+        let byte = 4 * (target.register.number() - self.data.number()) + target.byte;
+        if byte >= self.size.into() {
+            return Loaded::Extension;
+        }
+        Loaded::Byte {
+            part: 0,
+            lane: 0,
+            byte,
+        }
+    }
+
+    /// Returns the number of the first register of its data.
+    pub fn data_start(&self) -> usize {
+        self.data.number()
     }
 
     pub fn reach(&self, file: &RegisterFile) -> Reach {

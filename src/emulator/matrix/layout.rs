@@ -19,6 +19,10 @@ pub struct Tile {
     /// For each row, the element of its lanes that holds it, and its first lane.
     pub elements: [usize; TILE_ROWS],
     pub lanes: [usize; TILE_ROWS],
+    /// These say where it lies in the result.
+    pub block: usize,
+    pub rows: [usize; TILE_ROWS],
+    pub first_column: usize,
 }
 
 pub struct Shape {
@@ -102,6 +106,9 @@ impl Shape {
                         b_offset: copy + block * self.side + column,
                         elements: places.map(|(element, _)| element),
                         lanes: places.map(|(_, lane)| lane + column),
+                        block,
+                        rows: *rows,
+                        first_column: column,
                     });
                 }
             }

@@ -6,6 +6,9 @@
 mod decode;
 mod factor;
 mod layout;
+mod sums;
+
+pub use sums::{Field, Sum};
 
 use super::alu::Source;
 use super::numbers::{Number, Rounding, low_bits, sign_extend};

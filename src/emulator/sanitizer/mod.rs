@@ -11,6 +11,7 @@ use crate::isa::RegisterSet;
 use outstanding::Outstanding;
 
 /// What the sanitizer keeps for one wave.
+#[derive(Clone)]
 pub struct Checks {
     pub twin: Twin,
     pub outstanding: Outstanding,

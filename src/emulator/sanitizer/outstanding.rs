@@ -7,7 +7,7 @@ use crate::isa::{Counter, Instruction, RegisterSet, Registers};
 use crate::program::Program;
 use crate::schedule::Load;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Outstanding {
     loads: Vec<Load>,
     /// These include the registers of all `loads`.
@@ -80,6 +80,18 @@ impl Outstanding {
             self.lds.remove(0);
         }
         self.lds.push((load, Box::new(access)));
+    }
+
+    /// Those that fill no register have [`Registers::NONE`].
+    pub fn all(&self) -> Vec<Load> {
+        let mut all = self.loads.clone();
+        for (access, _) in &self.lds {
+            let is_same = |load: &Load| load.index == access.index && load.count == access.count;
+            if !all.iter().any(is_same) {
+                all.push(*access);
+            }
+        }
+        all
     }
 
     pub fn lds_accesses(&self) -> impl Iterator<Item = &LdsAccess> {

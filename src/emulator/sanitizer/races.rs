@@ -112,6 +112,7 @@ fn for_each_word(address: u32, size: u32, mut visit: impl FnMut(usize, u64)) {
     }
 }
 
+#[derive(Clone)]
 pub struct Races {
     /// For each wave, the bytes of each [`AccessKind`]. A read of its own write is not marked, since
     /// whatever races with it races with that write too.

@@ -4,10 +4,12 @@
 //! a register in which the two differ runs on both. So a result differs only if it truly depends
 //! on something unwritten: one that is masked off, or lies in an unused lane, does not.
 
+use crate::emulator::dependence::RegisterByte;
 use crate::emulator::finding::Unwritten;
 use crate::emulator::registers::RegisterFile;
 use crate::isa::{RegisterSet, Registers};
 
+#[derive(Clone)]
 pub struct Twin {
     /// Only the registers in `differing` are kept up to date.
     pub file: RegisterFile,
@@ -30,6 +32,10 @@ impl Twin {
     #[inline]
     pub fn differs_in(&self, registers: &RegisterSet) -> bool {
         self.differing.intersects(registers)
+    }
+
+    pub fn differs_at(&self, own: &RegisterFile, byte: RegisterByte) -> bool {
+        self.differing.overlaps(byte.register) && byte.read(&self.file) != byte.read(own)
     }
 
     /// Says why some of the registers that the instruction `index` reads differ, if any do.
