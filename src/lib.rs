@@ -6,6 +6,7 @@ mod asm;
 mod cli;
 mod client;
 mod codeobj;
+mod debug;
 mod diagnostic;
 mod driver;
 mod embed;

@@ -15,6 +15,7 @@ mod symbols;
 mod words;
 
 pub use excerpt::excerpt;
+pub use expression::evaluate;
 pub use letter_case::{keyword, mentions_long};
 pub use line_marks::with_line_table;
 pub use macros::could_expand_to;
@@ -22,7 +23,7 @@ pub use scan::{Directive, Scan, blank_comments, is_symbol_char};
 pub use sites::{Mark, Marked, Site, plain_words};
 pub use statements::{REPEATS, Statement, statements};
 pub use symbols::{DECLARATIONS, Declaration, Symbols, declarations};
-pub use words::{first_word, register_operands, word_at};
+pub use words::{RegisterOperand, first_word, register_operands, word_at};
 
 /// An included file is kept with the name that `.include` gives it.
 pub type Include = (String, std::sync::Arc<crate::text::Source>);

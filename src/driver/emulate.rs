@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::Runnable;
 use super::staging::{LaunchChoice, Staged};
 use super::test::CancelOnDrop;
+use crate::debug::{PrintRequest, Prints};
 use crate::diagnostic::Diagnostic;
 use crate::emulator::Stop;
 use crate::isa::Target;
@@ -25,6 +26,21 @@ pub struct Emulated {
 }
 
 impl Runnable {
+    /// Runs the launch only to print registers.
+    pub async fn print(self, choice: LaunchChoice, request: PrintRequest) -> Result<Prints> {
+        let guard = CancelOnDrop::default();
+        let cancel = guard.0.clone();
+        blocking(move || {
+            self.with_code(|code, executable| {
+                let mut staged = Staged::new(code, executable, &choice)?;
+                staged.launch.cancel = cancel;
+                staged.launch.sanitizes = false;
+                request.run(code, executable, &staged.launch, staged.memory)
+            })
+        })
+        .await
+    }
+
     pub async fn emulate(self, choice: LaunchChoice) -> Result<Emulated> {
         let guard = CancelOnDrop::default();
         let cancel = guard.0.clone();

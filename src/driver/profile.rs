@@ -12,6 +12,7 @@ use crate::jobs::blocking;
 use crate::program::Code;
 use crate::rules::running::wrong_result;
 
+#[derive(Debug)]
 pub struct Profiled {
     pub profile: Profile,
     pub trace: Option<Trace>,

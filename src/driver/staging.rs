@@ -82,11 +82,9 @@ fn load_inputs(inputs: &[Input], memory: &mut Memory) -> Result<(Vec<Vec<u8>>, V
         let mut array =
             Array::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let address = memory.add(Buffer::new(
-            name,
-            std::mem::take(&mut array.bytes),
-            Writes::Anywhere,
-        ));
+        let mut buffer = Buffer::new(name, std::mem::take(&mut array.bytes), Writes::Anywhere);
+        buffer.layout = array.layout;
+        let address = memory.add(buffer);
         arrays.push(Placed {
             path: path.clone(),
             array,

@@ -9,7 +9,7 @@ use rayon::ThreadPool;
 use super::Loaded;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::emulator::{Cancel, Executable, Finding};
-use crate::gemm::{Coverage, Failure, Request, Spec, Status, TestRun, Tester, Verdict};
+use crate::gemm::{Coverage, Failure, Request, Sighting, Spec, Status, TestRun, Tester, Verdict};
 use crate::isa::Target;
 use crate::program::{Code, Decoded};
 use crate::rules::running::{Findings, not_run, wrong_result};
@@ -28,6 +28,7 @@ pub fn untested(name: &str, file: &Path, target: Option<&Target>) -> Verdict {
         failure: None,
         cases: Vec::new(),
         diagnostics: Vec::new(),
+        sightings: Vec::new(),
     }
 }
 
@@ -110,7 +111,7 @@ impl Job {
     ) -> Verdict {
         verdict.launches = run.launches;
         verdict.instructions = run.instructions;
-        verdict.diagnostics = self.diagnostics_of(code, findings, &run);
+        verdict.diagnostics = self.diagnostics_of(code, findings, &run, &mut verdict.sightings);
         if let Some(failed) = run.failed {
             verdict.status = Status::Fail;
             verdict.failure = Some(Failure {
@@ -146,8 +147,14 @@ impl Job {
         code: &Code<'_>,
         findings: &Findings<'_>,
         run: &TestRun,
+        sightings: &mut Vec<Sighting>,
     ) -> Vec<Diagnostic> {
-        let in_case = |mut diagnostic: Diagnostic, flags: &str| {
+        let mut in_case = |mut diagnostic: Diagnostic, flags: &str| {
+            sightings.push(Sighting {
+                rule: diagnostic.rule.to_string(),
+                line: diagnostic.location.line,
+                flags: flags.to_owned(),
+            });
             diagnostic.message += &format!(", with {flags}");
             diagnostic
         };

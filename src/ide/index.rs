@@ -125,7 +125,7 @@ impl Index {
 
     /// The register that a symbol stands for at `offset`, going by its uses or else by Tensile's
     /// way of naming.
-    pub(super) fn register_named(&self, name: &str, offset: usize) -> Option<Registers> {
+    pub fn register_named(&self, name: &str, offset: usize) -> Option<Registers> {
         let by_name = || file_of(name.split_once("gpr")?.0);
         let prefix = match self.files.get(name).copied().or_else(by_name)? {
             File::Vector => 'v',

@@ -24,7 +24,7 @@ pub struct Subject<'a> {
     pub family: Family,
     pub object: &'a CodeObject,
     pub(super) decoded: &'a Decoded,
-    includes: &'a [Include],
+    pub includes: &'a [Include],
 
     // These are worked out when they are first needed, and then serve every kernel of the file.
     late_lines: Option<Lazy<Option<SourceMap>>>,

@@ -16,7 +16,7 @@ pub use ci::{github, sarif};
 pub use log_commands::without_log_commands;
 pub use page::page;
 pub use profile::profile_json;
-pub use verdict::{junit, verdict_json, verdict_page, verdicts};
+pub use verdict::{CaseLink, VerdictPage, junit, verdict_json, verdict_page, verdicts};
 
 use crate::diagnostic::{Diagnostic, Location};
 use crate::text::{printable, wrap};

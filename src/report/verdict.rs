@@ -1,11 +1,14 @@
 //! The verdicts of `wavebench test` as text, a page, JSON and JUnit XML.
 
+use std::collections::BTreeMap;
+
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde_json::{Value, json};
 
 use super::{concise, one_line, without_log_commands};
 use crate::diagnostic::Diagnostic;
-use crate::gemm::{Coverage, Mismatch, Status, Verdict};
+use crate::gemm::{Coverage, Mismatch, Sighting, Status, Verdict};
+use crate::rules::running::wrong_result;
 use crate::text::{Page, Tone, count, printable};
 
 /// This many runs of lines that never ran are named, the longest.
@@ -105,9 +108,45 @@ pub fn verdicts(verdicts: &[Verdict]) -> String {
     without_log_commands(&text)
 }
 
-/// Its first line is the verdict. The findings and the lines that never ran lead to the source.
-pub fn verdict_page(verdict: &Verdict) -> Page {
+/// A case that the debugger can open.
+#[derive(Clone)]
+pub struct CaseLink {
+    pub flags: String,
+    /// The debugger stops at this finding.
+    pub finding: Option<Sighting>,
+}
+
+impl CaseLink {
+    pub fn of_finding(verdict: &Verdict, finding: &Diagnostic) -> Option<Self> {
+        let sighting = verdict.sighting_of(finding)?;
+        Some(Self {
+            flags: sighting.flags.clone(),
+            finding: Some(sighting.clone()),
+        })
+    }
+
+    /// It leads to the wrong result, or else to the first error.
+    pub fn of_failure(verdict: &Verdict) -> Option<Self> {
+        let errors = verdict
+            .diagnostics
+            .iter()
+            .filter(|finding| finding.is_error());
+        let first = errors.min_by_key(|finding| finding.rule != wrong_result::RULE.name)?;
+        Self::of_finding(verdict, first)
+    }
+}
+
+pub struct VerdictPage {
+    pub page: Page,
+    /// The key is the index of one of the page's lines.
+    pub cases: BTreeMap<usize, CaseLink>,
+}
+
+/// Its first line is the verdict. Findings and cases lead to the debugger, and the lines that never
+/// ran to the source.
+pub fn verdict_page(verdict: &Verdict) -> VerdictPage {
     let mut page = Page::default();
+    let mut cases = BTreeMap::new();
     page.add(
         Tone::Heading,
         match verdict.status {
@@ -118,12 +157,14 @@ pub fn verdict_page(verdict: &Verdict) -> Page {
     );
     for finding in &verdict.diagnostics {
         let line = finding.location.line;
+        cases.extend(CaseLink::of_finding(verdict, finding).map(|link| (page.lines.len(), link)));
         page.add_linked(
             Tone::Prose,
             format!("line {line}  {}: {}", finding.severity, finding.message),
             Some(line),
         );
     }
+    let after_findings = page.lines.len();
     if let Some(failure) = &verdict.failure {
         for pattern in &failure.patterns {
             page.add(Tone::Prose, pattern);
@@ -139,6 +180,10 @@ pub fn verdict_page(verdict: &Verdict) -> Page {
             page.add(Tone::Prose, legend);
             page.add_all(Tone::Plain, &rows.join("\n"));
         }
+    }
+    let failure = CaseLink::of_failure(verdict);
+    for line in std::iter::once(0).chain(after_findings..page.lines.len()) {
+        cases.extend(failure.clone().map(|link| (line, link)));
     }
     if !verdict.assumptions.is_empty() {
         page.add_heading("Assumed");
@@ -159,13 +204,19 @@ pub fn verdict_page(verdict: &Verdict) -> Page {
     }
     // A failure is the last case, and should be seen first.
     for case in verdict.cases.iter().rev() {
+        let own = CaseLink {
+            flags: format!("{} {}", case.size, case.settings.join(" ")),
+            finding: None,
+        };
+        let link = failure.clone().filter(|_| !case.has_passed).unwrap_or(own);
+        cases.insert(page.lines.len(), link);
         let mark = if case.has_passed { "✓" } else { "✗" };
         page.add(
             Tone::Prose,
             format!("{mark} {:16}  {}", case.size, case.settings.join(" ")).trim_end(),
         );
     }
-    page
+    VerdictPage { page, cases }
 }
 
 pub fn verdict_json(verdict: &Verdict) -> Value {

@@ -4,9 +4,10 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use npyz::{DType, Endianness, NpyHeader};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use super::files::{describe, read_up_to, replace_with};
+use crate::emulator::{Layout, Number};
 
 /// Offsets overflow at 2 and at 4 GiB, and a buffer must be able to reach well past both.
 const MAX_SIZE: u64 = 16 << 30;
@@ -15,6 +16,29 @@ pub struct Array {
     /// It is written back as it was read, which keeps the type and the shape.
     header: Vec<u8>,
     pub bytes: Vec<u8>,
+    /// There is none for elements that are no plain numbers.
+    pub layout: Option<Layout>,
+}
+
+fn layout_of(header: &NpyHeader) -> Option<Layout> {
+    let DType::Plain(plain) = header.dtype() else {
+        return None;
+    };
+    let number = match (plain.type_char(), plain.size_field()) {
+        (TypeChar::Float, 2) => Number::HALF,
+        (TypeChar::Float, 4) => Number::Single,
+        (TypeChar::Float, 8) => Number::Double,
+        (TypeChar::Int, size @ 1..=8) => Number::Signed(8 * size as u32),
+        (TypeChar::Uint | TypeChar::Bool | TypeChar::RawData, size @ 1..=8) => {
+            Number::Unsigned(8 * size as u32)
+        }
+        _ => return None,
+    };
+    Some(Layout::of_array(
+        number,
+        header.shape(),
+        header.order() == Order::C,
+    ))
 }
 
 impl Array {
@@ -48,11 +72,13 @@ impl Array {
             data.len(),
             header.shape()
         );
+        let layout = layout_of(&header);
         let header_size = file.len() - data.len();
         let header = file.drain(..header_size).collect();
         Ok(Self {
             header,
             bytes: file,
+            layout,
         })
     }
 

@@ -117,6 +117,18 @@ pub fn join_or(items: impl IntoIterator<Item = impl Display>) -> String {
     }
 }
 
+/// Writes rising numbers as `0-3, 8`.
+pub fn number_runs(numbers: &[usize]) -> String {
+    let mut runs = Vec::new();
+    for run in numbers.chunk_by(|number, next| number + 1 == *next) {
+        runs.push(match run {
+            [first, .., last] => format!("{first}-{last}"),
+            _ => run[0].to_string(),
+        });
+    }
+    runs.join(", ")
+}
+
 /// Serde refuses a path that is not UTF-8, and a report should not fail over a name.
 pub fn serialize_path<S: serde::Serializer>(
     path: &std::path::Path,

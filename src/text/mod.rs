@@ -13,8 +13,8 @@ mod suggest;
 pub use budget::{Budget, OverBudget};
 pub use buffer::Buffer;
 pub use display::{
-    bar, byte_size, count, elide, elide_middle, join_or, printable, printable_json, serialize_path,
-    wrap,
+    bar, byte_size, count, elide, elide_middle, join_or, number_runs, printable, printable_json,
+    serialize_path, wrap,
 };
 pub use edit::{Edit, apply_edits};
 pub use page::{Page, Tone};

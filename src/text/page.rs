@@ -66,8 +66,10 @@ impl Page {
         rows
     }
 
-    pub fn wrapped(self, width: usize) -> Self {
+    /// Returns the page with its prose wrapped, and for each of its lines the index that it had.
+    pub fn wrapped(self, width: usize) -> (Self, Vec<usize>) {
         let mut page = Self::new(self.title);
+        let mut old_indices = Vec::new();
         for (index, (tone, text)) in self.lines.into_iter().enumerate() {
             let link = self.links.get(&index).copied();
             if tone == Tone::Prose {
@@ -77,8 +79,9 @@ impl Page {
             } else {
                 page.add_linked(tone, text, link);
             }
+            old_indices.resize(page.lines.len(), index);
         }
-        page
+        (page, old_indices)
     }
 
     pub fn add_linked(&mut self, tone: Tone, text: impl Into<String>, line: Option<usize>) {

@@ -21,6 +21,7 @@ const LAYERS: [&[&str]; 8] = [
         "transform",
         "highlight",
         "gemm",
+        "debug",
     ],
     OUTSIDE_WORLD,
     &["workspace"],

@@ -3,22 +3,10 @@
 use super::LineCosts;
 use crate::emulator::{Meeting, Reach, lanes_of};
 use crate::isa::Family;
-use crate::text::{Page, Tone};
+use crate::text::{Page, Tone, number_runs};
 
 /// An address is given for at most this many lanes of a bank.
 const SHOWN_ADDRESSES: usize = 4;
-
-/// Writes rising numbers as `0-3, 8`.
-pub fn lane_list(lanes: &[usize]) -> String {
-    let mut runs = Vec::new();
-    for run in lanes.chunk_by(|lane, next| lane + 1 == *next) {
-        runs.push(match run {
-            [first, .., last] => format!("{first}-{last}"),
-            _ => run[0].to_string(),
-        });
-    }
-    runs.join(", ")
-}
 
 /// `meetings` have the same lanes, as the words of a wide access do.
 fn meeting_row(meetings: &[Meeting], reach: &Reach) -> String {
@@ -32,10 +20,10 @@ fn meeting_row(meetings: &[Meeting], reach: &Reach) -> String {
     if first.lanes.len() > SHOWN_ADDRESSES {
         addresses.push("…".to_owned());
     }
-    let banks = format!("{noun} {}", lane_list(&banks));
+    let banks = format!("{noun} {}", number_runs(&banks));
     format!(
         "{banks:11}  lanes {} take {} turns, at {}",
-        lane_list(&first.lanes),
+        number_runs(&first.lanes),
         first.turns,
         addresses.join(", ")
     )
@@ -66,7 +54,7 @@ impl LineCosts {
         }
         for phase in phases {
             let lanes: Vec<usize> = lanes_of(phase[0].phase).collect();
-            let text = format!("Lanes {} are served together:", lane_list(&lanes));
+            let text = format!("Lanes {} are served together:", number_runs(&lanes));
             page.add_linked(Tone::Faint, text, line);
             for alike in phase.chunk_by(|a, b| a.lanes == b.lanes) {
                 page.add_linked(Tone::Prose, meeting_row(alike, &conflict.reach), line);

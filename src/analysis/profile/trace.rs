@@ -17,14 +17,14 @@ const MAX_INSTRUCTIONS: usize = 300_000;
 /// The format counts in microseconds, and a cycle is drawn as a nanosecond.
 const CYCLES_PER_UNIT: f64 = 1000.0;
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 struct Details {
     #[serde(flatten)]
     spot: Spot,
     text: String,
 }
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 #[serde(untagged)]
 enum Event {
     TrackName(Value),
@@ -42,7 +42,7 @@ enum Event {
     },
 }
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Trace {
     display_time_unit: &'static str,
