@@ -35,6 +35,8 @@ pub enum Command {
     Test(super::test::Arguments),
     /// Run any kernel on the CPU, on buffers from .npy files
     Emulate(super::emulate::Arguments),
+    /// Step through one launch on the CPU, forwards and backwards, in the workbench
+    Debug(Box<super::workbench::DebugArguments>),
     /// Count what each line costs in one launch on the CPU, and estimate its cycles
     Profile(super::profile::Arguments),
     /// Assemble, link and bundle kernels into a code object for each target

@@ -6,7 +6,7 @@ use clap::CommandFactory;
 use super::Arguments;
 use crate::report::wrapped;
 use crate::rules;
-use crate::tui::actions::all_bindings;
+use crate::tui::actions::groups;
 use crate::tui::keymap::Keymap;
 
 const MARK: &str = "<!-- The rest is generated: UPDATE_DOCS=1 cargo test docs -->\n";
@@ -43,10 +43,12 @@ fn the_rules_page_is_current() {
     assert_current("rules.md", &page);
 }
 
-#[test]
-fn the_keys_are_current() {
+fn key_table(is_local: bool) -> String {
     let mut page = "\n| Keys | Command | Does |\n|---|---|---|\n".to_owned();
-    for binding in all_bindings() {
+    let groups = groups()
+        .into_iter()
+        .filter(|group| group.is_local == is_local);
+    for binding in groups.flat_map(|group| group.bindings) {
         let keys = Keymap::default()
             .keys_of(binding.action)
             .iter()
@@ -55,7 +57,13 @@ fn the_keys_are_current() {
             .replace('|', "\\|");
         page += &format!("| {keys}| `{}` | {} |\n", binding.name, binding.meaning);
     }
-    assert_current("workbench.md", &page);
+    page
+}
+
+#[test]
+fn the_keys_are_current() {
+    assert_current("workbench.md", &key_table(false));
+    assert_current("debugging.md", &key_table(true));
 }
 
 #[test]

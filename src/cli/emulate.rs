@@ -6,6 +6,7 @@ use serde_json::json;
 use super::arguments::Tools;
 use super::findings::{Format, print_findings};
 use super::launch::Given;
+use super::printing::{Printing, print_as_text};
 use super::{Status, tell};
 use crate::diagnostic::Tally;
 use crate::driver::Input;
@@ -29,6 +30,8 @@ pub struct Arguments {
     /// Look only for accesses outside the buffers, which is faster
     #[arg(long)]
     no_sanitize: bool,
+    #[command(flatten)]
+    printing: Printing,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
@@ -99,11 +102,16 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         let runnable = workspace
             .driver
             .runnable(&given.file, given.kernel.as_deref());
-        runnable.await?.emulate(choice).await
+        runnable.await?.emulate(choice.clone()).await
     };
     let emulated = emulating
         .await
         .with_context(|| format!("cannot run {}", given.file.display()))?;
+
+    let printing = &arguments.printing;
+    let printed = printing
+        .run(&workspace, &given.file, given.kernel.as_deref(), choice)
+        .await?;
 
     let tally = Tally::of(&emulated.diagnostics);
     let (word, status) = status_of(tally, emulated.stop.as_ref());
@@ -113,15 +121,20 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         save(&folder, &emulated.arrays)?;
     }
     let fields = || {
-        json!({
+        let mut fields = json!({
             "name": emulated.name,
             "target": emulated.target,
             "status": word,
             "instructions": emulated.instructions,
             "diagnostics": report::json(&emulated.diagnostics),
             "summary": tally,
-        })
+        });
+        printing.add_json(&mut fields, &printed);
+        fields
     };
+    if arguments.format.has_summary() {
+        print_as_text(&printed)?;
+    }
     print_findings(arguments.format, &emulated.diagnostics, fields)?;
     if arguments.format.has_summary() {
         let ending = if emulated.stop.is_some() {

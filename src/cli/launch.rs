@@ -63,13 +63,16 @@ pub struct Either {
 }
 
 impl Either {
-    pub fn choice(&self) -> LaunchChoice {
-        self.given.choice(true).unwrap_or_else(|| {
-            LaunchChoice::Gemm(CaseChoice {
-                size: self.size.clone(),
-                overrides: self.overrides.clone(),
-            })
-        })
+    /// There is none if no flag says anything about the launch.
+    pub fn choice(&self) -> Option<LaunchChoice> {
+        let case = CaseChoice {
+            size: self.size.clone(),
+            overrides: self.overrides.clone(),
+        };
+        if case == CaseChoice::default() {
+            return self.given.choice(true);
+        }
+        Some(LaunchChoice::Gemm(case))
     }
 }
 

@@ -17,6 +17,7 @@ mod launch;
 mod list;
 mod output;
 mod params;
+mod printing;
 mod profile;
 mod test;
 mod transform;
@@ -106,8 +107,10 @@ fn run_words(words: &[OsString]) -> Result<Status> {
 
 fn dispatch(arguments: Arguments) -> Result<Status> {
     let runtime = Runtime::start()?;
-    let Some(command) = arguments.command else {
-        return workbench::run(arguments.workbench, &runtime);
+    let command = match arguments.command {
+        None => return workbench::run(arguments.workbench, &runtime),
+        Some(Command::Debug(arguments)) => return workbench::debug(*arguments, &runtime),
+        Some(command) => command,
     };
     let job = async {
         match command {
@@ -115,6 +118,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
             Command::Check(arguments) => check::run(arguments).await,
             Command::Test(arguments) => test::run(arguments).await,
             Command::Emulate(arguments) => emulate::run(arguments).await,
+            Command::Debug(_) => unreachable!("the workbench has its own event loop"),
             Command::Profile(arguments) => profile::run(arguments).await,
             Command::Build(arguments) => build::run(arguments).await,
             Command::Embed(arguments) => embed::run(&arguments),

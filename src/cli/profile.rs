@@ -62,7 +62,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         let has_trace = arguments.trace.is_some();
         runnable
             .await?
-            .profile(arguments.launch.choice(), has_trace)
+            .profile(arguments.launch.choice().unwrap_or_default(), has_trace)
             .await
     };
     let profiled = profiling

@@ -6,13 +6,15 @@ use serde_json::json;
 
 use super::arguments::Tools;
 use super::findings::{self, print_findings};
+use super::printing::{Printing, print_as_text};
 use super::{
     Status, kernels_of, kernels_of_checkout, leave_checkout, none_selected, print, print_verbatim,
     progress_bar, tell,
 };
+use crate::debug::Printed;
 use crate::diagnostic::{Diagnostic, Tally};
-use crate::driver::GitCheckout;
-use crate::gemm::{self, Group, Override, Request, Verdict};
+use crate::driver::{GitCheckout, LaunchChoice};
+use crate::gemm::{self, CaseChoice, Group, Override, Request, Verdict};
 use crate::report;
 use crate::settings::Layer;
 use crate::text::count;
@@ -77,13 +79,35 @@ pub struct Arguments {
     /// Test what git's index holds, not the working copy
     #[arg(long)]
     staged: bool,
+    #[command(flatten)]
+    printing: Printing,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
     tools: Tools,
 }
 
+async fn run_prints(arguments: &Arguments) -> Result<Vec<Printed>> {
+    if !arguments.printing.is_wanted() {
+        return Ok(Vec::new());
+    }
+    let ([file], [size], false) = (&arguments.paths[..], &arguments.sizes[..], arguments.staged)
+    else {
+        bail!("--print needs one kernel of the working copy, and one --size");
+    };
+    let workspace = arguments
+        .tools
+        .open(vec![file.clone()], Layer::default())
+        .await?;
+    let choice = LaunchChoice::Gemm(CaseChoice {
+        size: Some(size.clone()),
+        overrides: arguments.overrides.clone(),
+    });
+    arguments.printing.run(&workspace, file, None, choice).await
+}
+
 pub async fn run(arguments: Arguments) -> Result<Status> {
+    let printed = run_prints(&arguments).await?;
     let (verdicts, status) = if arguments.staged {
         test_index(&arguments).await?
     } else {
@@ -95,11 +119,13 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         .collect();
     let tally = Tally::of(&diagnostics);
     let fields = || {
-        json!({
+        let mut fields = json!({
             "kernels": verdicts.iter().map(report::verdict_json).collect::<Vec<_>>(),
             "diagnostics": report::json(&diagnostics),
             "summary": tally,
-        })
+        });
+        arguments.printing.add_json(&mut fields, &printed);
+        fields
     };
     let format = match arguments.format {
         Format::Human => Some(findings::Format::Human),
@@ -109,6 +135,9 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         Format::Github => Some(findings::Format::Github),
         Format::Junit => None,
     };
+    if format.is_some_and(findings::Format::has_summary) {
+        print_as_text(&printed)?;
+    }
     match format {
         Some(format) => print_findings(format, &diagnostics, fields)?,
         None => print_verbatim(&report::junit(&verdicts)?)?,

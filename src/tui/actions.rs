@@ -1,7 +1,7 @@
 //! Every action with its keys. The help, the palette and docs/workbench.md are made from these
 //! tables and from those of the tabs.
 
-use super::tabs::TABS;
+use super::tabs::{TABS, TabKind};
 use Action::*;
 use Editing::*;
 use Motion::*;
@@ -248,19 +248,22 @@ const SCREEN: &[Binding] = bindings! {
 pub struct Group {
     pub heading: &'static str,
     pub bindings: Vec<&'static Binding>,
+    /// Its keys work only in the tab that has its heading as a title.
+    pub is_local: bool,
 }
 
 pub fn groups() -> Vec<Group> {
     let group = |heading, bindings: &'static [Binding]| Group {
         heading,
         bindings: bindings.iter().collect(),
+        is_local: false,
     };
     let mut tabs = group("Tabs", &[]);
     tabs.bindings
         .extend(TABS.iter().map(|tab| &tab.bindings[0]));
     tabs.bindings
         .extend(TABS.iter().flat_map(|tab| &tab.bindings[1..]));
-    vec![
+    let mut groups = vec![
         group("Move", MOVE),
         group("Find", FIND),
         group("Know", KNOW),
@@ -269,7 +272,14 @@ pub fn groups() -> Vec<Group> {
         group("Work", WORK),
         tabs,
         group("Screen", SCREEN),
-    ]
+    ];
+    for tab in TABS.iter().filter(|tab| !tab.own_keys.is_empty()) {
+        groups.push(Group {
+            is_local: true,
+            ..group(tab.title, tab.own_keys)
+        });
+    }
+    groups
 }
 
 pub fn all_bindings() -> impl Iterator<Item = &'static Binding> {
@@ -278,6 +288,12 @@ pub fn all_bindings() -> impl Iterator<Item = &'static Binding> {
 
 pub fn binding_named(name: &str) -> Option<&'static Binding> {
     all_bindings().find(|binding| binding.name == name)
+}
+
+/// The title of the tab whose own keys an action is among.
+pub fn scope_of(action: Action) -> Option<&'static str> {
+    let has_it = |tab: &&&TabKind| tab.own_keys.iter().any(|binding| binding.action == action);
+    Some(TABS.iter().find(has_it)?.title)
 }
 
 pub fn name_of(action: Action) -> &'static str {

@@ -9,6 +9,7 @@ use super::actions::Action;
 use super::editor::{Editor, Part, Shown, View};
 use super::kernels::Kernels;
 use super::keymap::Keymap;
+use super::launching::Launching;
 use super::overlays::Overlay;
 use super::panes::Problems;
 use super::requests::{Awaited, Requests};
@@ -105,6 +106,7 @@ pub struct Context {
     pub problems: Problems,
     /// What the search has found in the shown document.
     pub matches: Option<Matches>,
+    pub launching: Launching,
     pub screen: ScreenState,
     pub is_typing: bool,
     pub notice: Option<Notice>,
@@ -128,6 +130,7 @@ impl Context {
             opening: Opening::default(),
             problems: Problems::default(),
             matches: None,
+            launching: Launching::default(),
             screen: ScreenState {
                 area: Rect::default(),
                 focus: Focus::List,
@@ -246,6 +249,12 @@ impl Context {
         self.screen.tab.title == tab.title
     }
 
+    /// The title of the tab that has the focus, if it has keys of its own.
+    pub fn own_keys(&self) -> Option<&'static str> {
+        let tab = self.screen.tab;
+        (self.has_focus(Focus::Tabs) && !tab.own_keys.is_empty()).then_some(tab.title)
+    }
+
     pub fn show_tab(&mut self, tab: &'static TabKind) {
         self.screen.tab = tab;
         self.screen.focus = Focus::Tabs;
@@ -296,7 +305,13 @@ impl Context {
         if let Some(mut editor) = self.editor() {
             editor.go_to_line(line, column);
         }
-        self.focus_cursor();
+        // The debugger shows the assembly too, and its cursor follows.
+        let is_in_assembly = self
+            .shown()
+            .is_some_and(|shown| shown.view.part == Part::Assembly);
+        if !(is_in_assembly && self.is_on(&tabs::debug::TAB) && self.has_focus(Focus::Tabs)) {
+            self.focus_cursor();
+        }
     }
 
     /// As [`Self::go_to`], but with a way back.

@@ -54,7 +54,8 @@ impl App {
         if self.overlays.has_dialog() {
             return false;
         }
-        let is_for_text = cx.is_in_text() || !self.input.early_events.is_empty();
+        let is_for_text =
+            cx.is_in_text() || cx.own_keys().is_some() || !self.input.early_events.is_empty();
         cx.opening.destination.is_some()
             || !cx.kernels.is_loaded()
             || (cx.is_loading() && is_for_text)
@@ -70,7 +71,7 @@ impl App {
         let key = Key::of(event);
         // Esc and a key that follows it quickly arrive as one key with Alt.
         if event.modifiers.contains(KeyModifiers::ALT)
-            && self.cx.keymap.look_up(&key.name) == Lookup::Unbound
+            && self.cx.keymap.look_up_in(self.cx.own_keys(), &key.name) == Lookup::Unbound
         {
             self.on_event(Event::Key(KeyCode::Esc.into()));
             self.on_key_event(KeyEvent::new(
@@ -101,7 +102,7 @@ impl App {
 
     fn on_bound_key(&mut self, key: &Key) {
         let sequence = std::mem::take(&mut self.input.pending_keys) + &key.name;
-        match self.cx.keymap.look_up(&sequence) {
+        match self.cx.keymap.look_up_in(self.cx.own_keys(), &sequence) {
             Lookup::Action(Action::Move(motion)) if key.is_shifted => {
                 self.cx.run(Action::SelectTo(motion))
             }

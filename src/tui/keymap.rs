@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail, ensure};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::actions::{Action, all_bindings, binding_named, name_of};
+use super::actions::{Action, all_bindings, binding_named, name_of, scope_of};
 use crate::text::{did_you_mean, nearest_name};
 
 const NAMED_KEYS: [&str; 16] = [
@@ -89,6 +89,22 @@ pub enum Lookup {
 struct Bound {
     keys: String,
     action: Action,
+    /// It works only in the tab with this title.
+    scope: Option<&'static str>,
+}
+
+impl Bound {
+    fn new(keys: &str, action: Action) -> Self {
+        Self {
+            keys: keys.to_owned(),
+            action,
+            scope: scope_of(action),
+        }
+    }
+
+    fn clashes_with(&self, other: &Self) -> bool {
+        self.scope == other.scope && overlap(&self.keys, &other.keys)
+    }
 }
 
 /// The keys in force.
@@ -99,10 +115,7 @@ impl Default for Keymap {
         let mut all = Vec::new();
         for binding in all_bindings() {
             for &keys in binding.keys {
-                all.push(Bound {
-                    keys: keys.to_owned(),
-                    action: binding.action,
-                });
+                all.push(Bound::new(keys, binding.action));
             }
         }
         Self(all)
@@ -127,25 +140,31 @@ impl Keymap {
                          sequence, \"g d\""
                     );
                 }
-                if let Some(other) = added.iter().find(|other| overlap(&other.keys, sequence)) {
+                let bound = Bound::new(sequence, binding.action);
+                if let Some(other) = added.iter().find(|other| other.clashes_with(&bound)) {
                     bail!("`{}` and `{sequence}` cannot both be bound", other.keys);
                 }
-                added.push(Bound {
-                    keys: sequence.clone(),
-                    action: binding.action,
-                });
+                added.push(bound);
             }
             all.retain(|bound| bound.action != binding.action);
         }
-        all.retain(|bound| !added.iter().any(|own| overlap(&own.keys, &bound.keys)));
+        all.retain(|bound| !added.iter().any(|own| own.clashes_with(bound)));
         all.extend(added);
         Ok(Self(all))
     }
 
     /// The action's keys as they are typed, such as `]d` and `ctrl-u`.
     pub fn keys_of(&self, action: Action) -> Vec<String> {
+        self.keys_in(scope_of(action), action)
+    }
+
+    /// As [`Self::keys_of`], but without those that the tab with the title `scope` hides.
+    pub fn keys_in(&self, scope: Option<&str>, action: Action) -> Vec<String> {
         let mut shown = Vec::new();
         for bound in self.0.iter().filter(|bound| bound.action == action) {
+            if self.look_up_in(scope, &bound.keys) != Lookup::Action(action) {
+                continue;
+            }
             if bound.keys.split(' ').all(|key| key.len() == 1) {
                 shown.push(bound.keys.replace(' ', ""));
             } else {
@@ -162,10 +181,37 @@ impl Keymap {
     }
 
     pub fn look_up(&self, sequence: &str) -> Lookup {
-        match self.0.iter().find(|bound| overlap(&bound.keys, sequence)) {
+        self.look_up_in(None, sequence)
+    }
+
+    /// The keys of the tab with the title `scope` come before the usual ones.
+    pub fn look_up_in(&self, scope: Option<&str>, sequence: &str) -> Lookup {
+        let find = |scope| {
+            self.0
+                .iter()
+                .find(|bound| bound.scope == scope && overlap(&bound.keys, sequence))
+        };
+        match find(scope).or_else(|| find(None)) {
             Some(bound) if bound.keys == sequence => Lookup::Action(bound.action),
             Some(bound) if bound.keys.len() > sequence.len() => Lookup::Prefix,
             _ => Lookup::Unbound,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_commands_share_a_key_or_a_name() {
+        let Keymap(all) = Keymap::default();
+        for (index, bound) in all.iter().enumerate() {
+            let is_taken = all[..index].iter().any(|other| other.clashes_with(bound));
+            assert!(!is_taken, "{}", bound.keys);
+        }
+        for binding in all_bindings() {
+            assert_eq!(binding_named(binding.name).unwrap().action, binding.action);
         }
     }
 }

@@ -72,7 +72,8 @@ impl Areas {
             footer,
             ..Self::default()
         };
-        if cx.screen.is_zoomed || body.width < MIN_WIDTH || body.height < MIN_HEIGHT {
+        let is_alone = cx.screen.is_zoomed || cx.own_keys().is_some();
+        if is_alone || body.width < MIN_WIDTH || body.height < MIN_HEIGHT {
             *areas.pane_mut(focus) = body;
             return areas;
         }

@@ -12,6 +12,7 @@ mod fuzzy;
 mod input;
 mod kernels;
 pub mod keymap;
+mod launching;
 mod layout;
 mod overlays;
 mod panes;
@@ -33,11 +34,12 @@ use anyhow::{Context as _, Result};
 use crossterm::event::Event;
 
 use crate::driver::is_built;
-use crate::workspace::live::{Command, Live, Update};
+use crate::workspace::live::{Command, KernelFile, Live, Update};
 use crate::workspace::{Runtime, Workspace, open_in_editor};
 use app::App;
 use context::{Context, Destination, Effect};
 use keymap::Keymap;
+pub use launching::GivenLaunch;
 use styles::Styles;
 use terminal::Screen;
 
@@ -70,16 +72,30 @@ struct EventLoop {
     held_back: VecDeque<Message>,
 }
 
-fn new_app(workspace: &Workspace, path: &Path, line: Option<usize>) -> Result<App> {
+/// What the workbench shows first.
+pub enum Opening {
+    Kernel { line: Option<usize> },
+    Debugger(GivenLaunch),
+}
+
+fn new_app(workspace: &Workspace, path: &Path, opening: Opening) -> Result<App> {
     let keymap = Keymap::with(&workspace.settings().keys)
         .context("cannot use [keys] of your config.toml")?;
     let mut cx = Context::new(keymap, workspace.out_folder());
-    if !path.is_dir() {
-        cx.opening.destination = Some(line.map_or(Destination::Cursor, Destination::Line));
-    }
     if is_built(path) {
         cx.opening.built_file = Some(path.to_owned());
+        cx.launching.built = Some(KernelFile::OnDisk(path.to_owned()));
         cx.screen.is_zoomed = true;
+    }
+    match opening {
+        Opening::Kernel { .. } if path.is_dir() => {}
+        Opening::Kernel { line } => {
+            cx.opening.destination = Some(line.map_or(Destination::Cursor, Destination::Line))
+        }
+        Opening::Debugger(given) => {
+            cx.launching.given = given;
+            cx.run(tabs::debug::SHOW);
+        }
     }
     let absolute = path.canonicalize()?;
     let title = absolute.file_name().unwrap_or(path.as_os_str());
@@ -91,11 +107,11 @@ pub fn run(
     workspace: Workspace,
     runtime: &Runtime,
     path: &Path,
-    line: Option<usize>,
+    opening: Opening,
 ) -> Result<Option<u8>> {
     let no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let styles = Styles::new(&workspace.theme()?, no_colour);
-    let mut app = new_app(&workspace, path, line)?;
+    let mut app = new_app(&workspace, path, opening)?;
 
     let (sender, messages) = mpsc::channel();
     let signals = sender.clone();

@@ -24,6 +24,7 @@ const COMMANDS: &[(&str, i32)] = &[
         "emulate built.co --kernel good --grid 1 --block 64 --arg u64:0 --arg u64:0 --arg u32:1",
         FINDINGS,
     ),
+    ("debug good.s", FAILURE),
     ("profile broken.s", FAILURE),
     (
         "profile good.s --grid 1 --block 64 --arg u64:0 --arg u64:0 --arg u32:1",

@@ -8,6 +8,7 @@ mod chains;
 mod check;
 mod client;
 mod code;
+mod debugging;
 mod defsyms;
 mod diff;
 mod editing;

@@ -33,13 +33,17 @@ struct HelpLayout {
 }
 
 impl HelpLayout {
-    fn of(screen: Rect) -> Self {
+    fn of(cx: &Context) -> Self {
+        let screen = cx.screen.area;
         let column_count: u16 = if screen.width >= 2 * COLUMN_WIDTH + BORDERS {
             2
         } else {
             1
         };
-        let groups = groups();
+        let mut groups = groups();
+        // A tab's own keys are shown only there, and then first.
+        groups.retain(|group| !group.is_local || cx.own_keys() == Some(group.heading));
+        groups.sort_by_key(|group| !group.is_local);
         let mut columns = Vec::new();
         for groups_of_column in groups.chunks(groups.len().div_ceil(column_count.into())) {
             let mut rows = Vec::new();
@@ -69,7 +73,7 @@ impl HelpRow {
                 vec![Span::styled(format!(" {heading}"), Style::new().bold())]
             }
             Self::Key(binding) => {
-                let mut keys = cx.keymap.keys_of(binding.action).join(" ");
+                let mut keys = cx.keymap.keys_in(cx.own_keys(), binding.action).join(" ");
                 if keys.is_empty() {
                     keys = format!(":{}", binding.name);
                 }
@@ -95,7 +99,7 @@ impl Overlay for Help {
     }
 
     fn on_wheel(&mut self, rows: isize, cx: &mut Context) -> Response {
-        let overflow = HelpLayout::of(cx.screen.area).overflow;
+        let overflow = HelpLayout::of(cx).overflow;
         self.top = self.top.saturating_add_signed(rows).min(overflow);
         Response::Used
     }
@@ -105,7 +109,7 @@ impl Overlay for Help {
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, cx: &Context) {
-        let layout = HelpLayout::of(cx.screen.area);
+        let layout = HelpLayout::of(cx);
         let corner = if self.top < layout.overflow {
             "j for more"
         } else {

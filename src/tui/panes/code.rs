@@ -192,6 +192,7 @@ impl Pane for CodePane {
             window: shown.view.window(self.part),
             problems: &cx.problems,
             decorations: self.decorations,
+            profile: cx.launching.profile.as_ref(),
         };
         lines.draw(canvas, area, self.has_focus(cx));
     }

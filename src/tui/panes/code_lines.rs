@@ -1,16 +1,21 @@
 //! Draws lines of a document with their tokens, matches, problems and decoded words.
 
+use std::sync::Arc;
+
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::Problems;
+use crate::analysis::profile::LineCosts;
+use crate::diagnostic::Severity;
+use crate::driver::Profiled;
 use crate::text::{self, Tone, bar};
 use crate::tui::canvas::{Canvas, Spans, clipped, width_of};
 use crate::tui::editor::Window;
 use crate::tui::editor::columns::Aside;
 use crate::tui::styled_text::{Highlight, coloured_part};
-use crate::workspace::Document;
+use crate::workspace::{Document, Version};
 
 /// A message is shown beside its line only if this many columns are free.
 const ROOM_FOR_MESSAGE: usize = 16;
@@ -18,6 +23,7 @@ const ROOM_FOR_MESSAGE: usize = 16;
 const TWO_WORDS: &str = ".long 0x00000000, 0x00000000";
 const DECODED_STOP: usize = 4;
 const PRESSURE_WIDTH: usize = 12;
+const COSTS_WIDTH: usize = 26;
 
 /// What is shown beside the text, on request.
 #[derive(Clone, Copy, Default)]
@@ -25,6 +31,7 @@ pub struct Decorations {
     /// Each expression that names registers is followed by them.
     pub shows_values: bool,
     pub shows_pressure: bool,
+    pub shows_costs: bool,
 }
 
 fn digits_of_last_line(document: &Document) -> usize {
@@ -32,14 +39,15 @@ fn digits_of_last_line(document: &Document) -> usize {
 }
 
 impl Decorations {
-    /// The columns of a problem's mark, the line number, a blank and the register pressure.
+    /// The columns of a problem's mark, the line number, a blank, the pressure and the costs.
     pub fn gutter_width(self, document: &Document) -> usize {
         let pressure = if self.shows_pressure {
             PRESSURE_WIDTH
         } else {
             0
         };
-        1 + digits_of_last_line(document) + 1 + pressure
+        let costs = if self.shows_costs { COSTS_WIDTH } else { 0 };
+        1 + digits_of_last_line(document) + 1 + pressure + costs
     }
 
     pub fn asides(self, document: &Document, line: usize, text: &str) -> Vec<Aside> {
@@ -56,11 +64,57 @@ impl Decorations {
     }
 }
 
+/// Writes a count in at most four characters.
+fn short(count: u64) -> String {
+    match count {
+        ..10_000 => count.to_string(),
+        10_000..1_000_000 => format!("{}k", count / 1000),
+        1_000_000..1_000_000_000 => format!("{}M", count / 1_000_000),
+        _ => format!("{}G", count / 1_000_000_000),
+    }
+}
+
+/// How often a line ran, its lanes, its LDS cycles or its segments, and its stall.
+fn costs_gutter(canvas: &Canvas<'_>, line: &LineCosts) -> Spans {
+    let costly = canvas.styles.severity(Severity::Warning).style;
+    let lanes = line
+        .average_lanes()
+        .map_or(String::new(), |lanes| format!("{lanes:.0}"));
+    let amounts = [line.costs.lds_cycles, line.costs.segments].into_iter();
+    let access = match amounts.max_by_key(|amount| (amount.excess(), amount.actual)) {
+        Some(amount) if amount.actual > 0 => {
+            let text = format!("{:>5}/{:<4}", short(amount.actual), short(amount.ideal));
+            Span::styled(
+                text,
+                if amount.excess() > 0 {
+                    costly
+                } else {
+                    canvas.styles.faint
+                },
+            )
+        }
+        _ => " ".repeat(10).into(),
+    };
+    let stalls = if line.stalls > 0 {
+        format!("+{}", short(line.stalls))
+    } else {
+        String::new()
+    };
+    vec![
+        canvas.faint(format!("{:>5} {lanes:>2}", short(line.executed))),
+        access,
+        Span::styled(format!("{stalls:>6}"), costly),
+        Span::styled(" │", canvas.styles.border),
+    ]
+}
+
 pub struct CodeLines<'a> {
     pub document: &'a Document,
     pub window: &'a Window,
     pub problems: &'a Problems,
     pub decorations: Decorations,
+    /// The newest profile, with the text that it is about.
+    pub profile: Option<&'a (Version, Arc<Profiled>)>,
 }
 
 impl CodeLines<'_> {
@@ -114,7 +168,24 @@ impl CodeLines<'_> {
                 None => spans.push(" ".repeat(PRESSURE_WIDTH).into()),
             }
         }
+        if self.decorations.shows_costs {
+            match self.costs(line) {
+                Some(costs) => spans.extend(costs_gutter(canvas, costs)),
+                None => spans.push(" ".repeat(COSTS_WIDTH).into()),
+            }
+        }
         spans
+    }
+
+    fn costs(&self, line: usize) -> Option<&LineCosts> {
+        let (version, profiled) = self.profile?;
+        // Once all else is about the present text, earlier lines can no longer be placed.
+        if *version != self.document.version() && self.document.has_all_results() {
+            return None;
+        }
+        profiled
+            .profile
+            .on_line(self.document.line_then(*version, line))
     }
 
     /// The live VGPRs as a figure and a bar, and the live SGPRs.

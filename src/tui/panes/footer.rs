@@ -4,6 +4,7 @@ use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
 use ratatui::text::Span;
 
+use super::problems::case_of_selected;
 use crate::diagnostic::Severity;
 use crate::text::{count, elide};
 use crate::tui::actions::{Action, Editing};
@@ -112,12 +113,19 @@ impl Footer<'_> {
         let cx = self.cx;
         let is_in_list = cx.has_focus(Focus::List);
         let mut hints = Hints::default();
+        if cx.own_keys().is_some() {
+            self.tabs.add_hints(&mut hints, cx);
+            hints.add(Action::Help, "help");
+            hints.add(Action::Quit, "quit");
+            return hints;
+        }
         self.add_urgent_hints(&mut hints);
         hints.add(Action::Find, if is_in_list { "filter" } else { "search" });
         if cx.document().is_some() && is_in_list {
             hints.add(Action::Open, "open");
         } else if cx.document().is_some() && cx.has_focus(Focus::Problems) {
-            hints.add(Action::Open, "go there");
+            let has_case = case_of_selected(cx).is_some();
+            hints.add(Action::Open, if has_case { "debug it" } else { "go there" });
         }
         self.tabs.add_hints(&mut hints, cx);
         if cx.document().is_some() {

@@ -6,12 +6,14 @@ use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
 
 use crate::diagnostic::{Diagnostic, Tally};
+use crate::report::CaseLink;
 use crate::text::{printable, wrap};
 use crate::tui::actions::Action;
 use crate::tui::canvas::{Canvas, Spans, clipped};
 use crate::tui::component::{Component, Handled, Pane};
 use crate::tui::context::{Context, Focus};
 use crate::tui::scroll::{Direction, moved_within};
+use crate::tui::tabs::debug;
 use crate::workspace::live::Update;
 use crate::workspace::{Document, Version};
 
@@ -224,12 +226,26 @@ impl Component for ProblemsPane {
     }
 }
 
+/// The test's case in which the selected problem shows, if there is one.
+pub fn case_of_selected(cx: &Context) -> Option<CaseLink> {
+    let verdict = cx.document()?.verdict()?;
+    let problem = cx.problems.selected()?;
+    // Of a finding that comes from the check, the user wants to see the line.
+    if !verdict.diagnostics.contains(problem) {
+        return None;
+    }
+    CaseLink::of_finding(verdict, problem)
+}
+
 impl Pane for ProblemsPane {
     fn on_action(&mut self, action: Action, cx: &mut Context) -> Handled {
         if action != Action::Open {
             return Handled::No;
         }
-        cx.go_to_problem();
+        match case_of_selected(cx) {
+            Some(case) => debug::open_case(case, cx),
+            None => cx.go_to_problem(),
+        }
         Handled::Yes
     }
 

@@ -15,6 +15,8 @@ const PROSE_WIDTH: usize = 76;
 #[derive(Default)]
 pub struct Reader {
     page: Page,
+    /// Each row has the index of its line here, from before the page was wrapped.
+    lines_of_rows: Vec<usize>,
     pub scroll: Scroll,
     area: Rect,
 }
@@ -22,7 +24,12 @@ pub struct Reader {
 impl Reader {
     /// The cursor keeps its row, so that a page can follow the edits.
     pub fn set(&mut self, page: Page) {
-        self.page = page.wrapped(PROSE_WIDTH);
+        (self.page, self.lines_of_rows) = page.wrapped(PROSE_WIDTH);
+    }
+
+    /// The index of the line that the cursor is on, in the page as it was set.
+    pub fn selected_line(&self) -> Option<usize> {
+        self.lines_of_rows.get(self.scroll.cursor).copied()
     }
 
     /// Shows a message in place of a page.

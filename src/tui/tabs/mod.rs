@@ -2,9 +2,11 @@
 
 pub mod analysis;
 pub mod assembly;
+pub mod debug;
 pub mod diff;
 pub mod log;
 pub mod object;
+pub mod profile;
 mod test;
 
 use ratatui::layout::{Position, Rect};
@@ -24,6 +26,8 @@ pub const TABS: &[&TabKind] = &[
     &diff::TAB,
     &log::TAB,
     &test::TAB,
+    &debug::TAB,
+    &profile::TAB,
 ];
 
 const SET_QUERY: Action = Action::Own("set-query-in-tab");
@@ -35,6 +39,8 @@ pub struct TabKind {
     pub title: &'static str,
     /// The first of these shows the tab.
     pub bindings: &'static [Binding],
+    /// While it has the focus, it has the whole screen, and these keys hide the usual ones.
+    pub own_keys: &'static [Binding],
     /// The config pane stays on the screen beside it.
     pub keeps_config: bool,
     /// Opening a kernel from the list stays on this tab.

@@ -9,8 +9,11 @@ use anyhow::{Context, Result};
 use super::jobs::{JobKey, Report};
 use super::search::search;
 use super::session::Session;
-use super::{Matches, Replacement, Update};
-use crate::driver::{Baseline, Loaded, Proposal, Transform, extract};
+use super::{LaunchRequest, Matches, Replacement, Update};
+use crate::debug::{Frame, Order, Rooms, Start};
+use crate::driver::{
+    Baseline, Debugger, LaunchChoice, Loaded, Profiled, Proposal, Transform, extract,
+};
 use crate::ide::{self, Cursor, Index, Question};
 use crate::inspect::{BuiltKernel, Disassembly, Inspection};
 use crate::isa::Target;
@@ -69,6 +72,14 @@ pub enum Request {
         indices: Vec<usize>,
         folder: PathBuf,
     },
+    Debug(LaunchRequest, Start),
+    /// Cancelling this interrupts the debugger, which then goes on taking orders.
+    DebugOrders {
+        debugger: Debugger,
+        orders: Vec<Order>,
+        rooms: Rooms,
+    },
+    Profile(LaunchRequest),
 }
 
 #[derive(Debug)]
@@ -94,6 +105,13 @@ pub enum Answer {
         files: usize,
         folder: PathBuf,
     },
+    /// `launch` is the one that it runs, which the request may have left open.
+    Debugger {
+        debugger: Debugger,
+        launch: LaunchChoice,
+    },
+    Frame(Box<Frame>),
+    Profile(Arc<Profiled>),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -130,8 +148,8 @@ impl Session {
     }
 }
 
-struct Answerer {
-    workspace: Workspace,
+pub(super) struct Answerer {
+    pub workspace: Workspace,
     /// The listed file that has the name of the kernel to disassemble.
     namesake: Option<PathBuf>,
 }
@@ -200,10 +218,17 @@ impl Answerer {
                 indices,
                 folder,
             } => blocking(move || extract_part(&inspection, &indices, folder)).await?,
+            Request::Debug(request, start) => self.debug(request, start).await?,
+            Request::DebugOrders {
+                debugger,
+                orders,
+                rooms,
+            } => Answer::Frame(debugger.ask(orders, rooms).await?.into()),
+            Request::Profile(request) => self.profile(request).await?,
         })
     }
 
-    async fn load(&self, snapshot: &Snapshot) -> Arc<Loaded> {
+    pub async fn load(&self, snapshot: &Snapshot) -> Arc<Loaded> {
         let driver = self.workspace.driver.clone();
         let snapshot = snapshot.clone();
         blocking(move || snapshot.parse(&driver).loaded.clone()).await

@@ -37,7 +37,7 @@ const LOST_CARRY: Fault = Fault {
     from: "s_addc_u32 s[sgprAddressB+1], s[sgprAddressB+1], 0",
     to: "s_nop 0",
 };
-const LOST_BARRIER: Fault = Fault {
+pub const LOST_BARRIER: Fault = Fault {
     from: "label_LoopBeginL:\n  s_barrier",
     to: "label_LoopBeginL:\n  s_nop 0",
 };

@@ -20,6 +20,7 @@ pub const TAB: TabKind = TabKind {
     bindings: bindings! {
         SHOW, "analysis", ["3"], "occupancy, loops, pressure, hints";
     },
+    own_keys: &[],
     keeps_config: false,
     is_about_kernel: true,
     new: || Box::<AnalysisTab>::default(),

@@ -18,6 +18,7 @@ pub const TAB: TabKind = TabKind {
     bindings: bindings! {
         Action::Own("assembly"), "assembly", ["1"], "the assembly";
     },
+    own_keys: &[],
     keeps_config: true,
     is_about_kernel: true,
     new: || Box::new(AssemblyTab(CodePane::for_assembly())),
@@ -82,6 +83,7 @@ impl Pane for AssemblyTab {
     }
 
     fn fit(&mut self, area: Rect, cx: &mut Context) {
+        self.0.decorations.shows_costs = cx.launching.shows_gutter;
         self.0.fit(area, cx);
     }
 

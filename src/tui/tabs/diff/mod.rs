@@ -29,6 +29,7 @@ pub const TAB: TabKind = TabKind {
         WITH_BUILD, "diff-build", ["g b"], "compare with the last build";
         MARK, "mark", ["m"], "compare other kernels with this one";
     },
+    own_keys: &[],
     keeps_config: false,
     is_about_kernel: true,
     new: || Box::<DiffTab>::default(),

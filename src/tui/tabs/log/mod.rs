@@ -24,6 +24,7 @@ pub const TAB: TabKind = TabKind {
     bindings: bindings! {
         SHOW, "log", ["L", "5"], "show or hide the log";
     },
+    own_keys: &[],
     keeps_config: true,
     is_about_kernel: false,
     new: || Box::<LogTab>::default(),

@@ -9,7 +9,7 @@ mod tree_rows;
 
 use std::path::PathBuf;
 
-use super::TabKind;
+use super::{TabKind, debug};
 use crate::inspect::BuiltKernel;
 use crate::text::count;
 use crate::tui::actions::{Action, bindings};
@@ -39,6 +39,7 @@ pub const TAB: TabKind = TabKind {
         HEX, "hex", ["H"], "the selected part as bytes, or back";
         EXTRACT, "extract", [], "write the part out: :extract DIR";
     },
+    own_keys: &[],
     keeps_config: false,
     is_about_kernel: true,
     new: || Box::<ObjectTab>::default(),
@@ -223,7 +224,10 @@ impl Component for ObjectTab {
 
     fn settle(&mut self, cx: &mut Context) {
         if let Some(file) = cx.opening.built_file.take() {
-            self.inspect(Subject::File(file), cx);
+            self.subject = Subject::File(file);
+            if !cx.is_on(&debug::TAB) {
+                self.show(cx);
+            }
         }
         self.take_answers(cx);
         if !cx.is_on(&TAB) {
@@ -231,6 +235,11 @@ impl Component for ObjectTab {
         }
         self.request_if_outdated(cx);
         self.follow_tree(cx);
+        match self.selected_kernel() {
+            _ if self.subject == Subject::Kernel => cx.launching.built = None,
+            Some(kernel) => cx.launching.select_built(kernel),
+            None => {}
+        }
         if self.detail.code.is_some()
             && let Some(line) = self.wanted_line.take()
         {

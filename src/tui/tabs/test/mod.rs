@@ -1,9 +1,11 @@
 //! The tab with the verdict of the kernel's test, its cases, and the map of a wrong result.
 
+use std::collections::BTreeMap;
+
 use ratatui::layout::{Position, Rect};
 
-use super::{Searchable, Tab, TabKind};
-use crate::report;
+use super::{Searchable, Tab, TabKind, debug};
+use crate::report::{self, CaseLink, VerdictPage};
 use crate::text::Tone;
 use crate::tui::actions::{Action, bindings};
 use crate::tui::canvas::Canvas;
@@ -19,6 +21,7 @@ pub const TAB: TabKind = TabKind {
     bindings: bindings! {
         SHOW, "test", ["6"], "whether it computes the right answer on the CPU";
     },
+    own_keys: &[],
     keeps_config: false,
     is_about_kernel: true,
     new: || Box::<TestTab>::default(),
@@ -35,19 +38,34 @@ struct MadeFor {
 struct TestTab {
     reader: Reader,
     made_for: Option<MadeFor>,
+    /// The key is the index of a line of the page.
+    cases: BTreeMap<usize, CaseLink>,
 }
 
 impl TestTab {
     fn show_message(&mut self, text: &str) {
         self.reader.show_message(text);
         self.made_for = None;
+        self.cases.clear();
+    }
+
+    fn selected_case(&self) -> Option<&CaseLink> {
+        self.cases.get(&self.reader.selected_line()?)
     }
 }
 
 impl Tab for TestTab {
     fn add_hints(&self, hints: &mut Hints, cx: &Context) {
         if cx.has_focus(Focus::Tabs) {
-            hints.add(Action::Open, "to the source");
+            let has_case = self.selected_case().is_some();
+            hints.add(
+                Action::Open,
+                if has_case {
+                    "debug it"
+                } else {
+                    "to the source"
+                },
+            );
         }
     }
 
@@ -78,7 +96,8 @@ impl Component for TestTab {
             return;
         }
         self.made_for = Some(made_for);
-        let mut page = report::verdict_page(verdict);
+        let VerdictPage { mut page, cases } = report::verdict_page(verdict);
+        self.cases = cases;
         // The old page stays while the test runs, so that it does not flicker with each key.
         if !made_for.is_current {
             page.lines[0] = (
@@ -96,7 +115,10 @@ impl Pane for TestTab {
         if action == Action::Open
             && let Some(made_for) = self.made_for
         {
-            self.reader.follow_link(made_for.version, cx);
+            match self.selected_case() {
+                Some(case) => debug::open_case(case.clone(), cx),
+                None => self.reader.follow_link(made_for.version, cx),
+            }
             return Handled::Yes;
         }
         Handled::No
