@@ -148,7 +148,7 @@ fn a_load_shows_its_descriptor_and_the_lanes_out_of_range() {
         .press("ll")
         .press(ENTER)
         .shows("0, since the offset 12 is out of range for the limit 12");
-    debugging.press("jj").press(ENTER).is_at("s_add_u32 s12");
+    debugging.press("j").press(ENTER).is_at("s_add_u32 s12");
     debugging
         .command("show v0")
         .press(ENTER)

@@ -24,12 +24,13 @@ fn the_gutter_the_worst_line_and_the_change_since_the_last_save() {
         .press("8")
         .shows(&format!("Bank conflicts at line {read}"));
     workbench
-        .shows("Lanes 48-63 are served together")
+        .shows("Lanes 32-47 are served together")
         .sees(r"main loop +2280 +3072 +0 ");
     // With rows of 72 bytes the 16 lanes of a phase start in 16 different pairs of banks.
     workbench
         .press("1")
-        .command("s/DepthU\\*2\\+16/DepthU*2+8/")
+        .command("%s/DepthU\\*2\\+16/DepthU*2+8/")
+        .shows("1 unsaved")
         .press("8");
     workbench
         .sees(r"main loop +2280 +\d+ \(-\d+\) +0 +\d+ \(-\d+\)")

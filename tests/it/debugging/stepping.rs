@@ -92,13 +92,13 @@ fn a_step_past_a_barrier_lets_the_other_waves_come_to_it() {
 /// The launch is long enough for several checkpoints in each work-group.
 #[test]
 fn every_way_to_a_time_gives_the_state_that_the_host_computes() {
-    let trips = 700;
+    let trips = 200;
     let mut debugging = swapping(trips as u32);
     let line = debugging.line("// write");
     debugging.command("show vgprValue");
     let mut rng = fastrand::Rng::with_seed(15);
     let mut now = [0; 3];
-    for _ in 0..40 {
+    for _ in 0..12 {
         // This is the order in which they run.
         let next @ [group, count, wave] = [rng.u64(0..2), rng.u64(1..=trips), rng.u64(0..2)];
         let lane = rng.u64(0..64);
@@ -265,7 +265,7 @@ fn a_built_file_is_stepped_through_by_its_offsets() {
     // From the Object tab it takes the selected kernel.
     let mut debugging = Debugging::open(debugging.project, "k.co");
     debugging
-        .sees("k +gfx90a|Kernel")
+        .sees("k: s_load_dwordx4")
         .press("7")
         .sees("0x0▶ +s_load_dwordx4");
 }

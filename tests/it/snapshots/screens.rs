@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use regex::Regex;
 
 use super::{assert_snapshot, is_updating, stored};
-use crate::project::{Project, kernel};
+use crate::project::{Project, kernel, line_of};
+use crate::running::verdicts::{NO_FAULT, project_with};
 use crate::terminal::Terminal;
 
 const WIDE: (u16, u16) = (140, 40);
@@ -149,6 +150,23 @@ fn the_tabs() {
     );
     terminal.press("1m").press("j").sees("▶✗ b");
     walk(&mut terminal, &[("4", "diff")]);
+}
+
+#[test]
+fn the_debugger_and_the_profile() {
+    let project = project_with(&NO_FAULT);
+    let product = line_of(&project.text("k.s"), "v_mfma");
+    let mut terminal = Terminal::open(&project, &["k.s"], WIDE);
+    terminal.sees("VGPR").press("7").sees("step 0 of");
+    walk(
+        &mut terminal,
+        &[
+            (&format!(":{product}\rr:show matrix\r"), "debug-matrix"),
+            (":show pending\r", "debug-pending"),
+            ("8", "profile"),
+            ("gn", "profile-gutter"),
+        ],
+    );
 }
 
 #[test]
