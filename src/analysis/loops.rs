@@ -117,10 +117,7 @@ fn has_call(code: &Code<'_>, trip: &[usize]) -> bool {
 }
 
 fn describe(code: &Code<'_>, blocks: &Blocks, cycle: &Cycle, trip: &[usize]) -> Loop {
-    let mut instructions = Vec::new();
-    for &block in &cycle.blocks {
-        instructions.extend(blocks.ranges[block].clone());
-    }
+    let instructions: Vec<usize> = blocks.instructions(cycle).collect();
     let first = instructions[0];
     let last = instructions[instructions.len() - 1];
     let mut found = Loop {

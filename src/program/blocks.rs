@@ -147,6 +147,12 @@ impl Blocks {
         sets
     }
 
+    /// Returns all instructions of a loop, in the order of the code.
+    pub fn instructions(&self, cycle: &Cycle) -> impl Iterator<Item = usize> {
+        let blocks = cycle.blocks.iter();
+        blocks.flat_map(|&block| self.ranges[block].clone())
+    }
+
     /// Returns the instructions of the longest way from the header back to it.
     pub fn longest_trip(&self, cycle: &Cycle) -> Vec<usize> {
         let position = |block: usize| cycle.blocks.binary_search(&block).ok();

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::analysis::loops;
-use crate::isa::Class;
 use crate::isa::occupancy::Demand;
+use crate::isa::{Class, Operation};
 use crate::program::{Blocks, Code, Cycle};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -85,6 +85,28 @@ fn products_ends(code: &Code<'_>, blocks: &Blocks, computing_loops: &[&Cycle]) -
     ends
 }
 
+/// A loop around the main loop that stores nothing still works on the same tile.
+fn whole_summation<'a>(
+    code: &Code<'_>,
+    blocks: &Blocks,
+    cycles: &'a [Cycle],
+    mut cycle: &'a Cycle,
+) -> &'a Cycle {
+    let stores = |index: usize| {
+        let instruction = &code.program[index];
+        let writes = instruction.operation() == Operation::Store || instruction.is_atomic();
+        instruction.is_vector_memory() && writes
+    };
+    while let Some(parent) = cycle.parent {
+        let outer = &cycles[parent];
+        if blocks.instructions(outer).any(stores) {
+            break;
+        }
+        cycle = outer;
+    }
+    cycle
+}
+
 impl Stages {
     /// Returns nothing for a kernel without a loop.
     pub fn of(code: &Code<'_>, demand: &Demand) -> Option<Self> {
@@ -108,6 +130,7 @@ impl Stages {
             if !one.is_main && !is_twin {
                 continue;
             }
+            let cycle = whole_summation(code, &blocks, &cycles, cycle);
             headers.push(cycle.header);
             for &block in &cycle.blocks {
                 divider.claim(blocks.ranges[block].clone(), Stage::MainLoop);

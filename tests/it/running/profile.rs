@@ -246,6 +246,7 @@ fn a_kernel_is_divided_at_its_main_loop_and_its_last_product() {
         s_cbranch_scc0 again
         s_nop 0 // third
         {product}
+        global_store_dword v1, v0, s[6:7]
         s_sub_u32 s10, s10, 1 // fourth
         s_cmp_eq_u32 s10, 0
         s_cbranch_scc0 tile"
@@ -256,6 +257,12 @@ fn a_kernel_is_divided_at_its_main_loop_and_its_last_product() {
     let main_loop = &profiled.json["stages"][1];
     assert_eq!(main_loop["instructions"], 2 * 2 * 4);
     assert_eq!(main_loop["modelled_matrix_cycles"], 2 * 2 * 16);
+
+    // Without the store, the outer loop goes on with the same tile.
+    let body = body.replace("global_store_dword v1, v0, s[6:7]", "");
+    let profiled = Profiled::of_one_wave("gfx942", &body);
+    assert_eq!(profiled.line("first")["stage"], "main_loop");
+    assert_eq!(profiled.json["trips"], 2);
 }
 
 #[test]
