@@ -44,6 +44,12 @@ fn peak_megabytes(terminal: &Terminal) -> u64 {
     kilobytes.expect("the status has the peak") / 1024
 }
 
+/// The tensors grow with the launch, and are no part of what going back costs.
+fn reset_peak(terminal: &Terminal) {
+    let path = format!("/proc/{}/clear_refs", terminal.process_id());
+    std::fs::write(path, "5").expect("this is Linux");
+}
+
 fn measure(sample: &Sample, kernel: &Path, k: u64) {
     let mut command = sample.wavebench();
     command
@@ -52,6 +58,8 @@ fn measure(sample: &Sample, kernel: &Path, k: u64) {
         .args(["--size", &size_with(k)]);
     let mut terminal = Terminal::spawn(&command, (200, 60));
     terminal.sees("step 0 of");
+    reset_peak(&terminal);
+    let at_start = peak_megabytes(&terminal);
     let whole_run = time_move(&mut terminal, "c");
     let length = step_on(&terminal.screen()).expect("it shows the step");
 
@@ -60,7 +68,8 @@ fn measure(sample: &Sample, kernel: &Path, k: u64) {
     let [median, worst] = [50, 100].map(|percent| percentile(&mut back, percent));
     println!(
         "{length:>9} instructions run in {whole_run:.1?}; a step back takes {median:.1?}, at worst \
-         {worst:.1?}, and {:.2} times as long as one forwards; {} MB at most",
+         {worst:.1?}, and {:.2} times as long as one forwards; memory goes from \
+         {at_start} to {} MB",
         median.div_duration_f64(percentile(&mut forth, 50)),
         peak_megabytes(&terminal)
     );
