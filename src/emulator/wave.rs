@@ -299,7 +299,7 @@ impl Running<'_, '_> {
             return compute.run(&mut wave.file, buffers);
         };
         let twin = &mut checks.twin;
-        let origin = twin.origin(reads, wave.current);
+        let origin = twin.origin(&wave.file, reads, wave.current);
         // Most often it is just the first write to a register, and one run tells enough.
         if origin.is_none() && compute.replaces_results(&wave.file) {
             twin.define(writes);
@@ -323,7 +323,9 @@ impl Running<'_, '_> {
         let wave = &mut *self.wave;
         let answer = decide(&wave.file);
         if let Some(checks) = &mut wave.checks
-            && let Some(origin) = checks.twin.origin(&instruction.reads, wave.current)
+            && let Some(origin) = checks
+                .twin
+                .origin(&wave.file, &instruction.reads, wave.current)
         {
             checks.twin.catch_up(&wave.file, &instruction.reads);
             if decide(&checks.twin.file) != answer {

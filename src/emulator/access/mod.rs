@@ -96,7 +96,7 @@ impl Access {
         let index = wave.site().index;
         let mut origin = None;
         if let Some(checks) = &mut wave.checks {
-            origin = checks.twin.origin(&instruction.reads, index);
+            origin = checks.twin.origin(&wave.file, &instruction.reads, index);
             if origin.is_some() {
                 checks.twin.catch_up(&wave.file, &instruction.reads);
             }

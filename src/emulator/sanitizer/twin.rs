@@ -6,7 +6,7 @@
 
 use crate::emulator::dependence::RegisterByte;
 use crate::emulator::finding::Unwritten;
-use crate::emulator::registers::RegisterFile;
+use crate::emulator::registers::{RegisterFile, lanes_of};
 use crate::isa::{RegisterSet, Registers};
 
 #[derive(Clone)]
@@ -40,17 +40,31 @@ impl Twin {
 
     /// Says why some of the registers that the instruction `index` reads differ, if any do.
     #[inline]
-    pub fn origin(&self, reads: &RegisterSet, index: usize) -> Option<Unwritten> {
+    pub fn origin(
+        &self,
+        own: &RegisterFile,
+        reads: &RegisterSet,
+        index: usize,
+    ) -> Option<Unwritten> {
         if !self.differs_in(reads) {
             return None;
         }
         let mut differing = *reads;
         differing.intersect(&self.differing);
-        let register = differing.each().next()?;
+        // Lanes that are off matter only to the few instructions that reach across lanes.
+        let register = differing
+            .each()
+            .find(|&register| self.differs_in_active_lane(own, register))
+            .or(differing.each().next())?;
         Some(self.origins[register.number()].unwrap_or(Unwritten {
             index,
             register: Some(register),
         }))
+    }
+
+    fn differs_in_active_lane(&self, own: &RegisterFile, register: Registers) -> bool {
+        let differs = |lane| self.file.word(register, lane) != own.word(register, lane);
+        lanes_of(own.exec()).any(differs)
     }
 
     /// Brings these registers up to date, with EXEC and the modes.

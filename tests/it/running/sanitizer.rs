@@ -128,6 +128,19 @@ const UNWRITTEN_LDS: Case = Case {
     mended: "",
 };
 
+/// The address is unwritten only in lanes that are off, so it is not to blame.
+const UNWRITTEN_LDS_IN_SOME_LANES: Case = Case {
+    targets: CDNA,
+    body: "s_mov_b64 exec, 15
+        v_mov_b32 v2, v1
+        s_nop 0
+        ds_read_b32 v3, v1
+        wait
+        global_store_dword v2, v3, s[6:7] // <- error uninitialized-value: LDS",
+    faulty: "s_nop 0",
+    mended: "ds_write_b32 v1, v0",
+};
+
 const UNWRITTEN_CONDITION: Case = Case {
     targets: ALL,
     body: "s_cmp_eq_u32 s20, 0
@@ -233,6 +246,7 @@ fn values_that_are_not_there() {
         UNWRITTEN_REGISTER,
         UNWRITTEN_LANE,
         UNWRITTEN_LDS,
+        UNWRITTEN_LDS_IN_SOME_LANES,
         UNWRITTEN_CONDITION,
         USE_BEFORE_WAIT,
     ]);
