@@ -6,7 +6,7 @@ use super::arguments::{Format, Tools};
 use super::emulate::status_of;
 use super::launch::Either;
 use super::{Status, print, print_json, tell};
-use crate::analysis::profile::{ProfileOptions, Trace};
+use crate::analysis::profile::{LineCosts, Profile, ProfileOptions, Trace};
 use crate::diagnostic::Tally;
 use crate::report;
 use crate::settings::Layer;
@@ -19,9 +19,9 @@ pub struct Arguments {
     /// List every line that ran, and not only the worst
     #[arg(long)]
     all: bool,
-    /// Show which lanes meet in which bank at this line
+    /// Show which lanes meet in which bank at this line, or at an offset such as 0x40 in a built file
     #[arg(long, value_name = "N")]
-    line: Option<usize>,
+    line: Option<String>,
     /// Write the first work-group's modelled timeline to a file that Perfetto opens
     #[arg(long, value_name = "OUT.json")]
     trace: Option<PathBuf>,
@@ -38,6 +38,22 @@ fn write_trace(path: &Path, trace: &Trace) -> Result<()> {
         tell(&format!("note: the trace ends after {count} instructions"));
     }
     Ok(())
+}
+
+fn chosen_line<'a>(profile: &'a Profile, text: &str) -> Result<&'a LineCosts> {
+    let is_built = profile.lines.iter().all(|one| one.spot.line.is_none());
+    if is_built {
+        let digits = text.strip_prefix("0x");
+        let offset = digits.and_then(|digits| u64::from_str_radix(digits, 16).ok());
+        let offset = offset.context("this code has no lines, so give an offset such as 0x40")?;
+        let costs = profile.at_offset(offset);
+        return costs.with_context(|| format!("no instruction that ran starts at {text}"));
+    }
+    let line = text.parse().ok();
+    let line = line.with_context(|| format!("{text} is no line's number"))?;
+    profile.on_line(line).with_context(|| {
+        format!("line {line} did not run, or is in a macro, whose costs stand at its calls")
+    })
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
@@ -81,22 +97,20 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         print_json(&fields)?;
         return Ok(status);
     }
+    let mut line = None;
+    if let Some(text) = &arguments.line {
+        line = Some(chosen_line(profile, text)?);
+    }
     print(&report::page(&profile.page(ProfileOptions {
         before: None,
-        line: arguments.line,
+        line,
         lists_all: arguments.all,
     })))?;
     if !profiled.diagnostics.is_empty() {
         print(&format!("\n{}", report::annotated(&profiled.diagnostics)))?;
     }
-    if let Some(line) = arguments.line {
-        match profile.on_line(line) {
-            None => tell(&format!("note: line {line} did not run")),
-            Some(costs) if costs.costs.lds_cycles.excess() == 0 => {
-                tell(&format!("note: line {line} has no bank conflict"))
-            }
-            Some(_) => {}
-        }
+    if line.is_some_and(|line| line.costs.lds_cycles.excess() == 0) {
+        tell("note: that line has no bank conflict");
     }
     if profiled.stop.is_some() {
         tell("note: the launch stopped early, so this is the profile of a part");

@@ -284,6 +284,12 @@ impl Profile {
         Some(&self.lines[at.ok()?])
     }
 
+    /// Only code without lines has its costs by offset.
+    pub fn at_offset(&self, offset: u64) -> Option<&LineCosts> {
+        let mut all = self.lines.iter();
+        all.find(|one| one.spot.line.is_none() && one.spot.offset == offset)
+    }
+
     /// The lines that lose cycles, with the one that loses most first.
     pub fn worst_lines(&self) -> impl Iterator<Item = &LineCosts> {
         self.worst.iter().map(|&at| &self.lines[at])

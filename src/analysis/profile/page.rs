@@ -3,18 +3,20 @@
 use std::cmp::Reverse;
 
 use super::{LineCosts, Profile, Stage, Totals};
+use crate::asm::first_word;
 use crate::emulator::Against;
 use crate::text::{Page, Tone, count};
 
 const WORST_LINES: usize = 10;
-const WORST_CONFLICTS: usize = 2;
+const CONFLICTED_LINES: usize = 6;
+const SHOWN_CONFLICTS: usize = 2;
 
 #[derive(Clone, Copy, Default)]
 pub struct ProfileOptions<'a> {
     /// Each total is shown with its change from this profile's.
     pub before: Option<&'a Profile>,
     /// The conflicts of this line are shown in full.
-    pub line: Option<usize>,
+    pub line: Option<&'a LineCosts>,
     /// Every line that ran is listed, and not only the worst.
     pub lists_all: bool,
 }
@@ -207,16 +209,30 @@ impl Profile {
         );
     }
 
-    fn add_conflicts(&self, page: &mut Page, line: Option<usize>) {
-        if let Some(chosen) = line.and_then(|line| self.on_line(line))
-            && chosen.worst_conflict.is_some()
-        {
+    /// A conflict is paid for at a later wait, so the lines that have them get their own list.
+    fn add_conflicts(&self, page: &mut Page, chosen: Option<&LineCosts>) {
+        if let Some(chosen) = chosen.filter(|chosen| chosen.worst_conflict.is_some()) {
             return chosen.add_conflict(page, self.family, false);
         }
         let mut lines = Vec::from_iter(&self.lines);
+        lines.retain(|line| line.costs.lds_cycles.excess() > 0);
+        if lines.is_empty() {
+            return;
+        }
         lines.sort_by_key(|line| Reverse(line.costs.lds_cycles.excess()));
-        for line in lines.into_iter().take(WORST_CONFLICTS) {
-            line.add_conflict(page, self.family, true);
+        let shown = &lines[..lines.len().min(CONFLICTED_LINES)];
+        let all = count(lines.len(), "line");
+        page.add_heading(format!("The most bank conflicts, of {all} with any"));
+        add_lines(page, shown);
+
+        // Lines with one opcode mostly have one pattern too.
+        let mut opcodes = Vec::new();
+        for line in lines {
+            let opcode = first_word(&line.text);
+            if opcodes.len() < SHOWN_CONFLICTS && !opcodes.contains(&opcode) {
+                opcodes.push(opcode);
+                line.add_conflict(page, self.family, true);
+            }
         }
     }
 }

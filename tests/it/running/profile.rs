@@ -284,6 +284,18 @@ fn a_conflict_names_its_lanes_and_banks() {
 }
 
 #[test]
+fn the_lines_with_conflicts_are_listed_and_a_line_without_costs_is_refused() {
+    let project = project_with(&NO_FAULT);
+    let shown = run_line(&project, "profile k.s").exits(0).stdout;
+    let (_, conflicts) = shown.split_once("The most bank conflicts").unwrap();
+    assert_eq!(conflicts.matches("Bank conflicts at").count(), 2);
+    assert!(conflicts.contains(": ds_write_b128") && conflicts.contains(": ds_read_b64"));
+    run_line(&project, "profile k.s --line 1")
+        .exits(2)
+        .says("line 1 did not run");
+}
+
+#[test]
 fn a_built_file_has_offsets_and_the_totals_of_its_source() {
     let project = project_with(&NO_FAULT);
     project.build(&[]).exits(0);

@@ -173,9 +173,10 @@ impl ProfileTab {
         {
             Some(Ok(profiled)) => {
                 let saved = self.saved.as_ref().and_then(Asked::profiled);
+                let line = cx.shown().map(|shown| shown.assembly_line());
                 let options = ProfileOptions {
                     before: saved.map(|saved| &saved.profile),
-                    line: cx.shown().map(|shown| shown.assembly_line()),
+                    line: line.and_then(|line| profiled.profile.on_line(line)),
                     lists_all: false,
                 };
                 self.reader.set(page_of(profiled, options));
