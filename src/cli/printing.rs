@@ -55,7 +55,7 @@ impl Printing {
         if prints.is_cut_short {
             let count = prints.printed.len();
             tell(&format!(
-                "note: only the first {count} values are printed; --print-if chooses among them"
+                "note: only the first {count} registers are printed; --print-if chooses among them"
             ));
         }
         Ok(prints.printed)

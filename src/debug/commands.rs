@@ -23,6 +23,7 @@ enum Named {
 impl Session<'_> {
     /// Symbols have their values at the line that the wave is at.
     fn number(&self, text: &str) -> Result<u64> {
+        ensure!(!text.is_empty(), "a number is missing");
         let line = self.scene().line();
         let value = evaluate(text, &|name| self.names.value(name, line));
         value
@@ -44,6 +45,7 @@ impl Session<'_> {
         let condition = match words.as_slice() {
             [] => None,
             ["if", condition @ ..] => Some(condition.join(" ")),
+            ["count", "0", ..] => bail!("the count starts at 1"),
             ["count", count] => Some(format!("count == {count}")),
             ["count", count, "if", condition @ ..] => {
                 Some(format!("count == {count} && ({})", condition.join(" ")))
@@ -175,8 +177,11 @@ impl Session<'_> {
                 (registers.to_string(), bytes)
             }
         };
-        if matches!(bytes[0], Byte::Register(_)) {
-            name += &format!(" of wave {}", self.focus.number);
+        let [x, y, z] = self.focus.group;
+        match bytes[0] {
+            Byte::Register(_) => name += &format!(" of wave {}", self.focus.number),
+            Byte::At(Space::Lds, _) => name += &format!(" of work-group {x},{y},{z}"),
+            Byte::At(..) => {}
         }
         let owner = self.focus;
         let watchpoints = &mut self.stops.watchpoints;
@@ -266,6 +271,13 @@ impl Session<'_> {
                 pitch = Some(self.number(value)?.clamp(1, 1 << 20));
             }
             words.truncate(words.len() - 2);
+        }
+        if let [word] = words[..]
+            && let Ok(named) = Format::parse(word, self.code.family)
+            && self.named(&words).is_err()
+        {
+            format = Some(named);
+            words.clear();
         }
         let view = View::ALL.into_iter().find(|view| words == [view.name()]);
         let mut datum = None;

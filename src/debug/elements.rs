@@ -37,27 +37,31 @@ fn element_name(buffer: &Buffer, position: Position) -> String {
 impl Timeline<'_> {
     /// Names what lies at an address of memory.
     pub fn element_at(&self, address: u64, metadata: Option<&KernelMetadata>) -> Element {
-        let byte = |name| Element {
-            name,
-            address,
-            size: 1,
-            format: None,
-        };
         let Some((buffer, offset)) = self.memory().nearest(address) else {
-            return byte(format!("{address:#x}, which is in no buffer"));
+            return Element {
+                name: format!("{address:#x}, which is in no buffer"),
+                address,
+                size: 1,
+                format: None,
+            };
         };
         let name = &buffer.name;
-        let Ok(offset) = u64::try_from(offset) else {
-            return byte(format!("{} bytes before {name}", -offset));
-        };
-        if offset >= buffer.size() {
-            return byte(format!(
-                "{} bytes past the end of {name}",
-                offset - buffer.size()
-            ));
-        }
         let size = buffer.layout.map_or(WORD, |layout| layout.element_size());
-        let start = offset - offset % size;
+        let within = offset.rem_euclid(size as i64) as u64;
+        let outside = |name| Element {
+            name,
+            address: address - within,
+            size,
+            format: None,
+        };
+        let Ok(offset) = u64::try_from(offset) else {
+            return outside(format!("{} bytes before {name}", within as i64 - offset));
+        };
+        let start = offset - within;
+        if offset >= buffer.size() {
+            let distance = start.saturating_sub(buffer.size());
+            return outside(format!("{distance} bytes past the end of {name}"));
+        }
         let is_argument = address - offset == self.argument_address();
         let arguments = metadata.map_or(&[][..], |metadata| &metadata.arguments);
         let argument = arguments
@@ -74,7 +78,7 @@ impl Timeline<'_> {
         };
         Element {
             name,
-            address: address - offset % size,
+            address: address - within,
             size,
             format: buffer.layout.map(|layout| Format::Number(layout.number)),
         }

@@ -6,7 +6,7 @@ use super::format::Format;
 use super::scene::Scene;
 use super::timeline::Event;
 use crate::emulator::{BufferDescriptor, Loaded, RegisterByte, Sum};
-use crate::isa::{Instruction, Operand, RegisterSet, Registers, Role};
+use crate::isa::{Instruction, Operand, RegisterSet, Registers, Role, Trait};
 
 /// Most rows have one value. A product has its two factors.
 pub struct InputRow {
@@ -223,6 +223,10 @@ impl Used {
         within
     }
 
+    fn has_any_of(&self, registers: Registers) -> bool {
+        !Self::within(&self.all, registers).is_empty()
+    }
+
     /// Returns the value in an operand that all `count` bytes of the result are a copy of.
     fn copy_in(&self, registers: Registers, count: usize, format: Format) -> Option<Datum> {
         let copied: Vec<Byte> = Self::within(&self.copied, registers)
@@ -324,10 +328,15 @@ fn of_alu(
             continue;
         }
         let format = scene.operand_format(event.index, number);
+        let is_packed = instruction.has(Trait::Packed) && used.has_any_of(registers);
         for register in registers
             .each()
             .step_by(format.bits().div_ceil(32) as usize)
         {
+            // The other element of a packed operand goes into the other result.
+            if is_packed && !used.has_any_of(register) {
+                continue;
+            }
             let mut row = InputRow::of("source", used.datum_of(register, lane, format));
             row.is_main = register.is_per_lane();
             rows.push(row);
@@ -350,10 +359,12 @@ fn of_alu(
         } else {
             Format::Word
         };
-        rows.push(InputRow::of(
-            "also read",
-            used.datum_of(register, lane, format),
-        ));
+        let datum = used.datum_of(register, lane, format);
+        if register.is_per_lane() && instruction.has(Trait::Accumulates) {
+            rows.push(InputRow::of("before", datum).main());
+        } else {
+            rows.push(InputRow::of("also read", datum));
+        }
     }
     rows
 }

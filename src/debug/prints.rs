@@ -15,7 +15,7 @@ use crate::isa::Registers;
 use crate::program::Code;
 
 /// The lanes of this many registers are about 50 MB of text.
-const MAX_VALUES: usize = 100_000;
+const MAX_REGISTERS: usize = 100_000;
 
 /// One `--print`, as the user has written it.
 #[derive(Clone, Debug)]
@@ -30,6 +30,7 @@ impl FromStr for Print {
     fn from_str(text: &str) -> Result<Self> {
         let (line, values) = text
             .split_once(':')
+            .filter(|(_, values)| !values.is_empty())
             .context("write it like 120:s4,v[0:1]/f32")?;
         Ok(Self {
             line: line.to_owned(),
@@ -205,8 +206,8 @@ impl PrintRequest {
             for probe in &probes {
                 probe.print(&group.waves[number], index, &listing, &mut prints.printed);
             }
-            if prints.printed.len() > MAX_VALUES {
-                prints.printed.truncate(MAX_VALUES);
+            if prints.printed.len() > MAX_REGISTERS {
+                prints.printed.truncate(MAX_REGISTERS);
                 prints.is_cut_short = true;
                 break;
             }

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 
+use super::datum::Byte;
 use super::listing::Listing;
 use super::session::Session;
 use super::stops::{Breakpoint, Watchpoint, runs_of};
 use super::timeline::{Next, WaveId};
 use super::views::{View, Viewer};
+use crate::emulator::Space;
 
 #[derive(Clone, Debug)]
 pub struct Resume {
@@ -84,8 +86,8 @@ impl Session<'_> {
         }
     }
 
-    pub(super) fn resume(&mut self, resume: Resume) -> Result<()> {
-        let lines = LineMap::new(&resume.listing, &self.listing);
+    /// Returns a sentence for each breakpoint that cannot be kept.
+    fn take_over_stops(&mut self, resume: &Resume, lines: &LineMap) -> Vec<String> {
         let mut lost = Vec::new();
         for (line, condition) in resume.breakpoints.iter().cloned() {
             match Breakpoint::new(lines.follow(line), condition, &self.listing, &self.names) {
@@ -96,6 +98,20 @@ impl Session<'_> {
             }
         }
         self.stops.watchpoints.clone_from(&resume.watchpoints);
+        lost
+    }
+
+    /// In another case an element of a tensor lies elsewhere, so watchpoints on memory end.
+    pub(super) fn keep_stops_of_other_case(&mut self, resume: &Resume) {
+        let lines = LineMap::new(&resume.listing, &self.listing);
+        self.take_over_stops(resume, &lines);
+        let is_in_memory = |one: &Watchpoint| matches!(one.bytes[0], Byte::At(Space::Memory, _));
+        self.stops.watchpoints.retain(|one| !is_in_memory(one));
+    }
+
+    pub(super) fn resume(&mut self, resume: Resume) -> Result<()> {
+        let lines = LineMap::new(&resume.listing, &self.listing);
+        let lost = self.take_over_stops(&resume, &lines);
         self.viewer = resume.viewer.clone();
         if self.viewer.view == View::Origin {
             self.viewer.view = View::Lanes;

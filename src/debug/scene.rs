@@ -264,7 +264,7 @@ impl<'a> Scene<'a> {
         let mut text = self.place_of(datum);
         match self.read(datum) {
             Some(_) if self.is_unwritten(datum) => {
-                text += " is not written, or made from what is not"
+                text += " is not written yet, or depends on an unwritten value"
             }
             Some(bits) if matches!(datum.format, Format::Hex(_)) => {
                 text += &format!(" = {bits:#x}")

@@ -52,6 +52,11 @@ pub enum Start {
     Finding { rule: String, line: usize },
     /// It goes on from a session on an earlier text.
     Resume(Box<Resume>),
+    /// It keeps the stops of a session on another case.
+    OtherCase {
+        start: Box<Start>,
+        earlier: Box<Resume>,
+    },
 }
 
 /// The state in which the user last saw a wave.
@@ -140,16 +145,24 @@ impl<'a> Session<'a> {
     }
 
     pub fn start(&mut self, start: Start, cancel: &Cancel) {
-        self.carry_out(cancel, |session| match start {
+        self.carry_out(cancel, |session| session.begin(start));
+        self.earlier = None;
+    }
+
+    fn begin(&mut self, start: Start) -> Result<()> {
+        match start {
             Start::FirstInstruction { cursor_line } => {
-                session.go_to_line(cursor_line.max(session.viewer.line));
-                session.point_to_notes();
+                self.go_to_line(cursor_line.max(self.viewer.line));
+                self.point_to_notes();
                 Ok(())
             }
-            Start::Finding { rule, line } => session.go_to_finding(&rule, line),
-            Start::Resume(resume) => session.resume(*resume),
-        });
-        self.earlier = None;
+            Start::Finding { rule, line } => self.go_to_finding(&rule, line),
+            Start::Resume(resume) => self.resume(*resume),
+            Start::OtherCase { start, earlier } => {
+                self.keep_stops_of_other_case(&earlier);
+                self.begin(*start)
+            }
+        }
     }
 
     fn point_to_notes(&mut self) {

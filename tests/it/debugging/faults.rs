@@ -83,13 +83,12 @@ fn forwards_from_the_start_of_the_failed_case_to_the_faulty_line() {
 
 #[test]
 fn a_finding_of_the_sanitizer_opens_at_its_wave_and_instruction() {
+    let place = regex::Regex::new(r"\((work-group \d+,\d+,\d+), (wave \d+), (lane \d+)").unwrap();
     for (fault, rule) in [(LOST_BARRIER, "lds-race"), (STORE_TO_C, "stray-write")] {
         let project = project_with(&fault);
         let found = run_line(&project, "test k.s --format json").json();
         let diagnostics = found["diagnostics"].as_array().unwrap();
         let finding = diagnostics.iter().find(|one| one["rule"] == rule).unwrap();
-        let place =
-            regex::Regex::new(r"\((work-group \d+,\d+,\d+), (wave \d+), (lane \d+)").unwrap();
         let (_, [group, wave, lane]) = place
             .captures(finding["message"].as_str().unwrap())
             .unwrap()

@@ -14,6 +14,8 @@ fn each_product_of_an_element_has_its_row_of_a_and_its_column_of_b() {
         path.parent() == Some(Path::new(DEMO)) && path.extension() == Some("s".as_ref())
     });
     assert!(kernels.len() > 5);
+    let products =
+        regex::Regex::new(r"product \d+ +-?\d +A\[45, (\d+)\] +-?\d +B\[(\d+), 22\]").unwrap();
     for kernel in kernels {
         let project = Project::new();
         let name = kernel.file_name().unwrap().to_str().unwrap();
@@ -34,8 +36,6 @@ fn each_product_of_an_element_has_its_row_of_a_and_its_column_of_b() {
             }
             debugging.press(ENTER);
         }
-        let products =
-            regex::Regex::new(r"product \d+ +-?\d +A\[45, (\d+)\] +-?\d +B\[(\d+), 22\]").unwrap();
         let screen = debugging.settled_screen();
         let mut depths = Vec::new();
         for (_, [of_a, of_b]) in products.captures_iter(&screen).map(|found| found.extract()) {
@@ -153,4 +153,17 @@ fn a_load_shows_its_descriptor_and_the_lanes_out_of_range() {
         .command("show v0")
         .press(ENTER)
         .shows("the wave starts with this value in v0");
+}
+
+#[test]
+fn a_packed_result_comes_from_its_own_elements() {
+    let body = "v_cvt_f32_u32 v2, v0
+        v_cvt_f32_u32 v3, v1
+        v_pk_add_f32 v[4:5], v[2:3], v[2:3]
+        s_nop 0 // all done";
+    let mut debugging = Debugging::of_body(body, &Launch::default());
+    debugging.go_to("all done").press("r").is_at("all done");
+    debugging.command("focus lane 3").command("show v5");
+    debugging.press(ENTER).is_at("v_pk_add_f32");
+    debugging.press(ENTER).is_at("v_cvt_f32_u32 v3");
 }

@@ -269,3 +269,12 @@ fn a_built_file_is_stepped_through_by_its_offsets() {
         .press("7")
         .sees("0x0▶ +s_load_dwordx4");
 }
+
+#[test]
+fn another_case_keeps_the_breakpoints() {
+    let mut debugging = Debugging::open(project_with(&NO_FAULT), "debug k.s --size 64,64,1,32");
+    debugging.sees("step 0 of").go_to("ds_read_b64").press("b");
+    debugging.shows("There is a breakpoint");
+    debugging.command("debug 64,64,1,64").shows("64,64,1,64");
+    debugging.sees("step 0 of").press("c").is_at("ds_read_b64");
+}

@@ -65,6 +65,8 @@ struct DebugTab {
     frame: Option<Box<Frame>>,
     /// It outlives the frame, while the text does not assemble.
     resume: Option<Resume>,
+    /// The next session takes over the stops of this one, which ran another case.
+    other_case: Option<Resume>,
     /// This says why there is no frame.
     trouble: Option<String>,
     /// The document's cursor was on this line when it last agreed with the debugger's.
@@ -83,6 +85,12 @@ impl DebugTab {
         };
     }
 
+    fn forget_all_but_stops(&mut self) {
+        let other_case = self.resume.take().or(self.other_case.take());
+        self.forget_session();
+        self.other_case = other_case;
+    }
+
     fn show(&mut self, arguments: &[&str], cx: &mut Context) {
         let is_other_document = self.subject.follow_document(cx);
         if is_other_document | (!cx.is_on(&TAB) && self.subject.choose_kernel(cx)) {
@@ -90,13 +98,13 @@ impl DebugTab {
         }
         if let Some(case) = cx.launching.wanted_case.take() {
             self.subject.choose_case(case.flags.split_whitespace(), cx);
-            self.forget_session();
+            self.forget_all_but_stops();
             self.start = case.finding.map(|finding| Start::Finding {
                 rule: finding.rule,
                 line: finding.line,
             });
         } else if !arguments.is_empty() && self.subject.choose_case(arguments.iter().copied(), cx) {
-            self.forget_session();
+            self.forget_all_but_stops();
         }
         cx.show_tab(&TAB);
     }
@@ -122,10 +130,15 @@ impl DebugTab {
         } else {
             self.agreed_line
         };
-        let start = match (self.resume.clone(), self.start.clone()) {
+        let first = Start::FirstInstruction { cursor_line };
+        let start = self.start.clone().unwrap_or(first);
+        let start = match (self.resume.clone(), self.other_case.clone()) {
             (Some(resume), _) => Start::Resume(resume.into()),
-            (None, Some(start)) => start,
-            (None, None) => Start::FirstInstruction { cursor_line },
+            (None, Some(earlier)) => Start::OtherCase {
+                start: start.into(),
+                earlier: earlier.into(),
+            },
+            (None, None) => start,
         };
         self.awaited = cx.request(Request::Debug(request, start));
     }
