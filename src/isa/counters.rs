@@ -84,14 +84,22 @@ impl Counter {
     /// Writes the instructions that wait for these counts: `s_waitcnt vmcnt(2) lgkmcnt(0)`, or one
     /// `s_wait_loadcnt 2` for each.
     pub fn waits_text(counts: &[(Self, u8)], family: Family) -> Vec<String> {
-        let mut waits = Vec::new();
-        for (counter, count) in counts {
-            waits.push(format!("{}{count}", counter.text_before_count(family)));
+        let mut lines = Vec::new();
+        let mut parts = Vec::new();
+        for &(counter, count) in counts {
+            let start = counter.text_before_count(family);
+            if family.has(Feature::SplitCounters) {
+                lines.push(format!("{start}{count}"));
+            } else if counter == Self::Store {
+                lines.push(format!("s_waitcnt_vscnt null, {count}"));
+            } else {
+                parts.push(format!("{start}{count})"));
+            }
         }
-        if family.has(Feature::SplitCounters) {
-            return waits;
+        if !parts.is_empty() {
+            lines.insert(0, format!("s_waitcnt {}", parts.join(" ")));
         }
-        vec![format!("s_waitcnt {})", waits.join(") "))]
+        lines
     }
 }
 

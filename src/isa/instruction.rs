@@ -217,6 +217,19 @@ impl Instruction {
         )
     }
 
+    /// Whether it changes what later vector instructions do, other than through their operands.
+    pub fn sets_mode(&self) -> bool {
+        matches!(
+            self.operation(),
+            Operation::SetHardwareRegister
+                | Operation::SetRoundMode
+                | Operation::SetDenormMode
+                | Operation::SetVectorSkip
+                | Operation::AllocateVgprs
+                | Operation::LoadMatrixScale
+        )
+    }
+
     /// Whether it runs on the scalar ALU and takes no floats.
     pub fn is_scalar_integer(&self) -> bool {
         self.class == Class::Salu && !self.opcode.element.is_some_and(Element::is_float)

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::Flow;
-use crate::isa::Control;
 
 /// Loops that lie deeper than this count as a part of the one around them.
 const MAX_DEPTH: usize = 16;
@@ -49,7 +48,7 @@ impl Blocks {
         };
         for block in 0..blocks.ranges.len() {
             let last = blocks.ranges[block].end - 1;
-            for index in successors_past_calls(flow, last) {
+            for index in flow.successors_past_calls(last) {
                 if let Some(next) = blocks.holding(index) {
                     blocks.successors[block].push(next);
                     blocks.predecessors[next].push(block);
@@ -187,14 +186,6 @@ impl Blocks {
                 _ => return trip,
             }
         }
-    }
-}
-
-fn successors_past_calls(flow: &Flow<'_>, index: usize) -> Vec<usize> {
-    match flow.program[index].control {
-        Control::Call { .. } | Control::CallTo(_) => vec![index + 1],
-        Control::JumpTo(_) => flow.targets(index).to_vec(),
-        _ => flow.successors(index).collect(),
     }
 }
 

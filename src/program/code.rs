@@ -42,6 +42,14 @@ impl<'a> Code<'a> {
         Some(Self::with_flow(subject, entry, entry.start?, flow))
     }
 
+    /// Returns the kernels of a file that have code.
+    pub fn all(subject: &'a Subject<'a>) -> Vec<Self> {
+        let entries = subject.object.entries.iter();
+        entries
+            .filter_map(|entry| Self::new(subject, entry))
+            .collect()
+    }
+
     /// A function has no descriptor of its own, so it borrows that of the file's first kernel.
     pub fn of_function(subject: &'a Subject<'a>, start: SectionOffset) -> Option<Self> {
         let entry = subject.object.entries.first()?;
@@ -160,6 +168,12 @@ impl<'a> Code<'a> {
         Some(blank_comments(origin.source.line(origin.line)))
     }
 
+    /// Whether an instruction is written as `.long` words.
+    pub fn is_raw(&self, index: usize) -> bool {
+        let written = self.text_of(index);
+        written.is_some_and(|written| plain_words(&written).is_some())
+    }
+
     /// Locates an instruction in the kernel's own file, or else the kernel's label.
     pub fn locate(&self, index: usize) -> Location {
         match self.origin(index) {
@@ -210,10 +224,7 @@ impl<'a> Code<'a> {
             return diagnostic;
         }
         diagnostic.add_chain(self.written_at(index), WRITTEN_HERE, self.chain(index));
-        let is_raw = self
-            .text_of(index)
-            .is_some_and(|written| plain_words(&written).is_some());
-        if is_raw && !text.is_empty() {
+        if self.is_raw(index) && !text.is_empty() {
             diagnostic.help(format!("the words decode to `{text}`"));
         }
         diagnostic

@@ -182,4 +182,15 @@ impl<'a> Flow<'a> {
         let elsewhere = self.targets(index).iter().chain(callers).copied();
         next.into_iter().chain(elsewhere)
     }
+
+    /// As [`Self::successors`], but a call leads to the instruction after it, and a return nowhere.
+    pub fn successors_past_calls(&self, index: usize) -> impl Iterator<Item = usize> {
+        let (next, targets): (_, &[usize]) = match self.program[index].control {
+            Control::Call { .. } | Control::CallTo(_) => (self.is_reached(index + 1), &[]),
+            _ => (self.marks[index].falls_through, self.targets(index)),
+        };
+        next.then_some(index + 1)
+            .into_iter()
+            .chain(targets.iter().copied())
+    }
 }

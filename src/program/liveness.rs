@@ -23,10 +23,7 @@ impl Liveness {
             return None;
         }
 
-        let initial = Lanes {
-            whole_masks: RegisterSet::from_iter([Registers::EXEC]),
-            written: *inputs,
-        };
+        let initial = Lanes::at_start(*inputs);
         let mut before = Paged::<RegisterSet>::default();
         let mut backward = Backward {
             flow,
@@ -48,6 +45,14 @@ impl Liveness {
         }
         Some(Self { before, is_dead })
     }
+}
+
+/// Returns for each instruction whether it runs with all lanes on.
+pub fn with_all_lanes(flow: &Flow<'_>) -> Paged<bool> {
+    let mut has_all_lanes = Paged::default();
+    Solution::of(flow, &Lanes::at_start(RegisterSet::default()))
+        .visit(|lanes, index| has_all_lanes[index] = lanes.are_all_on());
+    has_all_lanes
 }
 
 /// The pass from the readers of each register back to its writers.
@@ -103,6 +108,13 @@ struct Lanes {
 }
 
 impl Lanes {
+    fn at_start(inputs: RegisterSet) -> Self {
+        Self {
+            whole_masks: RegisterSet::from_iter([Registers::EXEC]),
+            written: inputs,
+        }
+    }
+
     fn are_all_on(&self) -> bool {
         self.whole_masks.overlaps(Registers::EXEC.nth(0))
     }

@@ -26,8 +26,21 @@ pub struct Conflict {
     pub margin: Margin,
 }
 
+/// An instruction that is the first, on some path, to use a load that is still pending.
+#[derive(Clone, Copy, Debug)]
+pub struct EarlyUse {
+    pub load: usize,
+    pub user: usize,
+    pub counter: Counter,
+    /// A wait for this count, straight before the user, would mend it.
+    pub count: u8,
+    pub margin: Margin,
+}
+
 #[derive(Default)]
 pub struct EarlyUses {
+    pub each: Vec<EarlyUse>,
+    /// These are the same faults, grouped by the waits that mend them.
     pub conflicts: Vec<Conflict>,
     /// Following the loads met a limit, so there may be more conflicts.
     pub is_cut_short: bool,
@@ -43,6 +56,15 @@ impl EarlyUses {
         let proven = found.prove(flow, suspects);
         if proven.is_empty() {
             return found;
+        }
+        for (early, proof) in &proven {
+            found.each.push(EarlyUse {
+                load: early.load.index,
+                user: early.user,
+                counter: early.load.counter,
+                count: proof.count,
+                margin: proof.margin,
+            });
         }
         let initial = Blamed {
             proven: &proven,

@@ -1,8 +1,9 @@
 //! The writes to LDS that may still be pending when a wave comes to a barrier.
 
+use super::access::{announces_arrival, find_after_barrier};
 use super::load::Load;
-use crate::isa::{Class, Counter, Instruction, Operation, Registers};
-use crate::program::{Flow, FlowState, Paged, Routine, Solution};
+use crate::isa::{Class, Counter, Operation, Registers};
+use crate::program::{Flow, FlowState, Routine, Solution};
 
 /// A write that no wait has shown to be done, with a read of LDS behind the barrier.
 pub struct UnfinishedWrite {
@@ -35,28 +36,12 @@ impl UnfinishedWrite {
     }
 }
 
-fn announces_arrival(instruction: &Instruction) -> bool {
-    matches!(
-        instruction.operation(),
-        Operation::Barrier | Operation::SignalBarrier
-    )
-}
-
 /// Finds a read of LDS before the next barrier.
 fn reader_after(flow: &Flow<'_>, barrier: usize) -> Option<usize> {
-    let mut is_seen = Paged::<bool>::default();
-    let mut ahead: Vec<usize> = flow.successors(barrier).collect();
-    while let Some(index) = ahead.pop() {
+    find_after_barrier(flow, barrier, |index| {
         let instruction = &flow.program[index];
-        if instruction.class == Class::Lds && instruction.operation() == Operation::Load {
-            return Some(index);
-        }
-        if !is_seen[index] && !announces_arrival(instruction) {
-            is_seen[index] = true;
-            ahead.extend(flow.successors(index));
-        }
-    }
-    None
+        instruction.class == Class::Lds && instruction.operation() == Operation::Load
+    })
 }
 
 /// Each kind returns in order, so only its last one is followed.

@@ -29,9 +29,11 @@ mod work_group_size;
 use std::collections::BTreeSet;
 
 pub use invalid_instruction::RULE as INVALID_INSTRUCTION;
-pub use missing_wait::EarlyUseJudge;
+pub use missing_wait::{EarlyUseJudge, RULE as MISSING_WAIT};
 pub use not_checked::{is_not_decoded, not_decoded};
+pub use pending_at_barrier::RULE as PENDING_AT_BARRIER;
 pub use runs_off::RULE as RUNS_OFF;
+pub use wait_states::RULE as WAIT_STATES;
 
 use super::policy::Suppressions;
 use super::reports::{self, Reports};

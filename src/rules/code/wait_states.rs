@@ -5,8 +5,8 @@ use super::reports::Cause;
 use super::{Code, Reports};
 use crate::diagnostic::{Diagnostic, Rule, Severity};
 use crate::isa::hazards::{Basis, Kind, Remedy};
-use crate::schedule::{Cover, Insertion, LONGEST_NOP, OrderDoubts, Shortfall, Shortfalls};
-use crate::text::{Edit, count};
+use crate::schedule::{Cover, Insertion, OrderDoubts, Shortfall, Shortfalls};
+use crate::text::count;
 
 pub static RULE: Rule = Rule {
     name: "wait-states",
@@ -149,23 +149,11 @@ fn offer_padding(
     shortfalls: &Shortfalls,
     finding: &mut Diagnostic,
 ) {
-    let consumer = shortfalls.worst.consumer;
-    let padding = shortfalls.padding(code.program);
-    if let Some(&missing) = shortfalls.remedies.get(&Remedy::Nops) {
-        let title = format!("Add {}", count(missing.into(), "wait state"));
-        let edit = longer_nop(insertion, consumer, missing)
-            .or_else(|| insertion.before(consumer, &padding));
-        return offer(finding, title, edit);
-    }
-    let title = format!("Insert {}", padding.join(", "));
-    offer(finding, title, insertion.before(consumer, &padding));
-}
-
-/// Lengthens the nop that stands before an instruction.
-fn longer_nop(insertion: &Insertion<'_>, index: usize, missing: u8) -> Option<Edit> {
-    let written = insertion.count_before(index, "s_nop ")?;
-    let count = written.value.saturating_add(missing);
-    (count < LONGEST_NOP).then(|| written.changed_to(count))
+    let title = match shortfalls.remedies.get(&Remedy::Nops) {
+        Some(&missing) => format!("Add {}", count(missing.into(), "wait state")),
+        None => format!("Insert {}", shortfalls.padding(code.program).join(", ")),
+    };
+    offer(finding, title, insertion.padding(shortfalls));
 }
 
 /// Explains both readings, if there are two.

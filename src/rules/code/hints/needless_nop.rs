@@ -1,9 +1,7 @@
 use crate::diagnostic::{Rule, Severity};
-use crate::isa::{Class, Feature, Instruction, hazards};
-use crate::program::Program;
 use crate::rules::code::reports::Cause;
 use crate::rules::code::{Code, Reports};
-use crate::schedule::HazardSearch;
+use crate::schedule::LongNop;
 use crate::text::count;
 
 pub static RULE: Rule = Rule {
@@ -16,40 +14,21 @@ pub static RULE: Rule = Rule {
 };
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
-    // All the hazards are known only for the targets that have these.
-    if !code.family.has(Feature::UnifiedRegisters) {
-        return;
-    }
-    let program = code.program;
-    let mut search = HazardSearch::new(&code.flow);
-    for index in code.flow.reached() {
-        let nop = &program[index];
-        if nop.class != Class::Nop || parts_accesses(program, index) {
-            continue;
-        }
-        let given = hazards::wait_states(nop);
-        let needed = search.shorten(index);
-        if needed == given {
-            continue;
-        }
-        let message = if needed == 0 {
-            format!("no known dependency needs this {}", nop.text)
+    for nop in LongNop::all(&code.flow, |_| true) {
+        let message = if nop.needed == 0 {
+            let text = &code.program[nop.index].text;
+            format!("no known dependency needs this {text}")
         } else {
-            let given = count(given.into(), "wait state");
+            let given = count(nop.given.into(), "wait state");
             format!(
-                "this gives {given}, and {needed} would do: s_nop {}",
-                needed - 1
+                "this gives {given}, and {} would do: s_nop {}",
+                nop.needed,
+                nop.needed - 1
             )
         };
         reports.add_with(
             Cause::Alike(message.clone()),
-            code.finding(&RULE, index, message),
+            code.finding(&RULE, nop.index, message),
         );
     }
-}
-
-/// With XNACK, LLVM puts a nop between memory accesses that overwrite each other's addresses.
-fn parts_accesses(program: &Program, nop: usize) -> bool {
-    let is_access = |index: usize| program.get(index).is_some_and(Instruction::is_counted);
-    nop > 0 && is_access(nop - 1) && is_access(nop + 1)
 }
