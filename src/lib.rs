@@ -6,6 +6,7 @@ mod asm;
 mod cli;
 mod client;
 mod codeobj;
+mod dataflow;
 mod debug;
 mod diagnostic;
 mod driver;

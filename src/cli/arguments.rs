@@ -55,6 +55,8 @@ pub enum Command {
     Retarget(super::transform::Retarget),
     /// Rename a kernel's file and its symbols together
     Rename(super::transform::Rename),
+    /// Recompute waits and nops: the loosest that are safe
+    Rewait(super::transform::Rewait),
     /// Make a kernel from a template
     New(super::transform::New),
     /// Build Tensile's client, and run a kernel with it

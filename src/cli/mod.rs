@@ -128,6 +128,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
             Command::Lift(arguments) => transform::lift(arguments).await,
             Command::Retarget(arguments) => transform::retarget(arguments).await,
             Command::Rename(arguments) => transform::rename(arguments).await,
+            Command::Rewait(arguments) => transform::rewait(arguments).await,
             Command::New(arguments) => transform::new(arguments).await,
             Command::Client(arguments) => client::run(*arguments).await,
             Command::Params(arguments) => params::run(arguments).await,

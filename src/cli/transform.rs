@@ -1,8 +1,9 @@
-//! `lift`, `retarget`, `rename` and `new`.
+//! `lift`, `retarget`, `rename`, `rewait` and `new`.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::arguments::{Format, Tools};
@@ -83,6 +84,37 @@ pub struct Rename {
 }
 
 #[derive(clap::Args)]
+pub struct Rewait {
+    /// A kernel, or a folder to search
+    #[arg(value_name = "KERNEL")]
+    path: PathBuf,
+    /// The file or folder to write [default: stdout]
+    #[arg(short, long, value_name = "OUT.s")]
+    output: Option<PathBuf>,
+    /// Replace a file in the output folder
+    #[arg(long, requires = "output")]
+    overwrite: bool,
+    /// Change the kernel's own file
+    #[arg(short, long, conflicts_with = "output")]
+    in_place: bool,
+    /// Change only these lines
+    #[arg(long, value_name = "A-B", value_parser = line_range)]
+    lines: Option<RangeInclusive<usize>>,
+    #[command(flatten)]
+    common: CommonOptions,
+}
+
+fn line_range(text: &str) -> Result<RangeInclusive<usize>> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let (Ok(first), Ok(last)) = (first.parse(), last.parse()) else {
+        bail!("write two line numbers, as in 120-180");
+    };
+    ensure!(first > 0, "lines count from 1");
+    ensure!(first <= last, "the first line comes after the last");
+    Ok(first..=last)
+}
+
+#[derive(clap::Args)]
 pub struct New {
     /// The kernel's name, or the path of its file; --arch gives its target
     #[arg(value_name = "NAME")]
@@ -103,6 +135,19 @@ enum Destination<'a> {
         output: &'a Path,
         may_overwrite: bool,
     },
+}
+
+impl<'a> Destination<'a> {
+    fn new(output: Option<&'a Path>, may_overwrite: bool, is_in_place: bool) -> Self {
+        match output {
+            Some(output) => Self::Path {
+                output,
+                may_overwrite,
+            },
+            None if is_in_place => Self::InPlace,
+            None => Self::Stdout,
+        }
+    }
 }
 
 struct Job<'a> {
@@ -268,14 +313,11 @@ impl Job<'_> {
 }
 
 pub async fn lift(arguments: Lift) -> Result<Status> {
-    let destination = match &arguments.output {
-        Some(output) => Destination::Path {
-            output,
-            may_overwrite: arguments.overwrite,
-        },
-        None if arguments.in_place => Destination::InPlace,
-        None => Destination::Stdout,
-    };
+    let destination = Destination::new(
+        arguments.output.as_deref(),
+        arguments.overwrite,
+        arguments.in_place,
+    );
     let job = Job {
         transform: Transform::Lift,
         destination,
@@ -287,13 +329,7 @@ pub async fn lift(arguments: Lift) -> Result<Status> {
 }
 
 pub async fn retarget(arguments: Retarget) -> Result<Status> {
-    let destination = match &arguments.output {
-        Some(output) => Destination::Path {
-            output,
-            may_overwrite: arguments.overwrite,
-        },
-        None => Destination::InPlace,
-    };
+    let destination = Destination::new(arguments.output.as_deref(), arguments.overwrite, true);
     let job = Job {
         transform: Transform::Retarget {
             to: arguments.to,
@@ -312,6 +348,25 @@ pub async fn rename(arguments: Rename) -> Result<Status> {
     let job = Job {
         transform: Transform::Rename(name.to_owned()),
         destination: Destination::InPlace,
+        kernel_name: None,
+        is_forced: false,
+        common: &arguments.common,
+    };
+    job.run(&[arguments.path]).await
+}
+
+pub async fn rewait(arguments: Rewait) -> Result<Status> {
+    ensure!(
+        arguments.lines.is_none() || !arguments.path.is_dir(),
+        "--lines needs one kernel, and not a folder"
+    );
+    let job = Job {
+        transform: Transform::Rewait(arguments.lines),
+        destination: Destination::new(
+            arguments.output.as_deref(),
+            arguments.overwrite,
+            arguments.in_place,
+        ),
         kernel_name: None,
         is_forced: false,
         common: &arguments.common,

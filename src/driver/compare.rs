@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Driver, GitCheckout, LibraryId, Loaded, is_built};
+use crate::dataflow::Dataflow;
 use crate::inspect::{BuiltKernel, Comparison, KernelChange, pair_up};
 use crate::jobs::{blocking, in_parallel};
 
@@ -231,6 +232,13 @@ impl Driver {
                 .with_context(|| format!("cannot disassemble {}", new.name()))?;
             code = Some(both.into());
         }
-        Ok(blocking(move || KernelChange::new(&pair, code)).await)
+        let dataflow = match &pair {
+            [Some(old), Some(new)] => {
+                self.dataflow_between([old, new], [old_source, new_source])
+                    .await
+            }
+            _ => Dataflow::unknown("only one side has this kernel"),
+        };
+        Ok(blocking(move || KernelChange::new(&pair, code, dataflow)).await)
     }
 }

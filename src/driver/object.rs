@@ -11,7 +11,7 @@ use crate::asm::Marked;
 use crate::codeobj::{CodeObject, line_rows};
 use crate::isa::Target;
 use crate::jobs::blocking;
-use crate::program::{Decoded, Program, SourceMap};
+use crate::program::{Code, Decoded, Program, SourceMap};
 use crate::toolchain::{Decoding, Toolchain};
 
 /// A target, and the toolchain that works for it.
@@ -26,6 +26,21 @@ pub(super) struct Object {
     pub loaded: Arc<Loaded>,
     pub tools: Tools,
     pub bytes: Vec<u8>,
+}
+
+/// A kernel's text with its code for the first target.
+#[derive(Clone)]
+pub struct Assembly {
+    /// The kernel, with the includes that the assembler read.
+    pub loaded: Arc<Loaded>,
+    pub decoded: Arc<Decoded>,
+}
+
+impl Assembly {
+    pub fn with_kernels<T>(&self, work: impl FnOnce(&[Code<'_>]) -> T) -> T {
+        let subject = self.loaded.subject(&self.loaded.targets[0], &self.decoded);
+        work(&Code::all(&subject))
+    }
 }
 
 /// Why a kernel has no object.
@@ -104,6 +119,14 @@ impl Driver {
             decoded,
             loaded.with_includes(object.loaded.includes.clone()),
         ))
+    }
+
+    pub async fn assembly_of(&self, loaded: &Arc<Loaded>) -> Result<Assembly> {
+        let (decoded, loaded) = self.decode_kernel(loaded).await?;
+        Ok(Assembly {
+            loaded,
+            decoded: Arc::new(decoded),
+        })
     }
 
     pub(super) async fn decode_with_lines(&self, object: &Object) -> Result<Decoded> {

@@ -1,5 +1,6 @@
 //! Makes a transform, and has the assembler and the rules judge what comes out.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -25,6 +26,8 @@ pub enum Transform {
         keeps_name: bool,
     },
     Rename(String),
+    /// Without lines, it is the whole file whose waits and nops are recomputed.
+    Rewait(Option<RangeInclusive<usize>>),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -87,6 +90,7 @@ impl Driver {
             Transform::Retarget { to, keeps_name } => {
                 self.retarget(loaded, to, *keeps_name, &placement).await
             }
+            Transform::Rewait(lines) => self.rewait(loaded, lines.as_ref()).await,
             Transform::Rename(name) => self.rename(loaded, name, &placement).await,
         }
     }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::code_difference::{self, Change, Row};
 use super::facts::{self, FactChange};
 use super::{BuiltKernel, Disassembly};
+use crate::dataflow::Dataflow;
 use crate::isa::Target;
 use crate::text::{Page, Tone, byte_size, count};
 
@@ -40,6 +41,8 @@ pub struct KernelChange {
     removed: usize,
     added: usize,
     hunks: Vec<Vec<Row>>,
+    #[serde(flatten)]
+    dataflow: Dataflow,
 }
 
 /// Two lone kernels are compared whatever their names. Others are paired by name, and among
@@ -101,6 +104,7 @@ impl KernelChange {
     pub fn new(
         [old, new]: &[Option<BuiltKernel>; 2],
         code: Option<[Disassembly; 2]>,
+        dataflow: Dataflow,
     ) -> Option<Self> {
         let kernel = new.as_ref().or(old.as_ref())?;
         let (status, changes) = match (old, new) {
@@ -124,6 +128,7 @@ impl KernelChange {
             removed: count_rows(&hunks, Change::Removed),
             added: count_rows(&hunks, Change::Added),
             hunks,
+            dataflow,
         })
     }
 
@@ -162,6 +167,18 @@ impl KernelChange {
                 self.removed, self.added
             );
             page.add(Tone::Plain, text);
+        }
+        if self.status == Status::Changed {
+            let link = if links_lines {
+                self.dataflow.lines.first().copied()
+            } else {
+                None
+            };
+            page.add_linked(
+                Tone::Prose,
+                format!("{:12}  {}", "dataflow", self.dataflow),
+                link,
+            );
         }
         for hunk in &self.hunks {
             add_hunk(page, hunk, links_lines);

@@ -5,6 +5,7 @@ mod lift;
 mod lines;
 mod rename;
 mod retarget;
+mod rewait;
 mod source_of;
 mod template;
 
@@ -12,5 +13,6 @@ pub use distances::{Distances, Layout};
 pub use lift::lift;
 pub use rename::renamed;
 pub use retarget::{changed_floats, changed_words, retargeted};
+pub use rewait::{Changes, Rewait, Tally};
 pub use source_of::raw_source_of;
 pub use template::template;

@@ -22,6 +22,7 @@ const LAYERS: [&[&str]; 8] = [
         "highlight",
         "gemm",
         "debug",
+        "dataflow",
     ],
     OUTSIDE_WORLD,
     &["workspace"],

@@ -42,6 +42,7 @@ mod outputs;
 mod project;
 mod renaming;
 mod running;
+mod scheduling;
 mod settings;
 mod snapshots;
 mod tabs;
