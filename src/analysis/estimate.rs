@@ -1,13 +1,17 @@
 //! The cycles of one trip of a loop, for a wave that has its SIMD to itself. docs/analysis.md
 //! states the model.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use serde::Serialize;
 
 use super::Spot;
 use super::loops::Unit;
 use super::pipeline::{Cause, Issue, Ports, Simd, Wave};
+use super::ties::Ties;
 use crate::isa::occupancy::{Capacity, Demand};
-use crate::isa::{Family, Target};
+use crate::isa::{Class, Family, Target};
 use crate::program::Code;
 use crate::schedule::timing;
 
@@ -27,6 +31,23 @@ pub struct Slot {
     pub busy: u32,
     pub stall: u32,
     pub cause: Option<Cause>,
+    /// After it, this many accesses on each of the estimate's counters have not been waited for.
+    pub depths: Vec<u8>,
+    /// If it is an access, the wait with this index in the timeline is the first to end it.
+    pub awaited_by: Option<usize>,
+    /// If it is a wait, it ends the accesses with these indices.
+    #[serde(skip)]
+    pub awaits: Vec<usize>,
+    /// Its text in the source says more, since it names a label.
+    #[serde(skip)]
+    pub is_branch: bool,
+}
+
+impl Slot {
+    /// Names what it stalls for, if it does.
+    pub fn stalls_for(&self) -> Option<&'static str> {
+        self.cause?.stalls_for()
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -34,7 +55,25 @@ pub struct Estimate {
     pub cycles: u32,
     /// The matrix instructions alone take this long, which no schedule can beat.
     pub matrix_cycles: u32,
+    /// These are the names of the counters that the loop raises.
+    pub counters: Vec<&'static str>,
     pub timeline: Vec<Slot>,
+    /// Each line has the indices of its slots here.
+    #[serde(skip)]
+    slots_by_line: BTreeMap<usize, Range<usize>>,
+}
+
+impl Estimate {
+    /// The last slot comes before the first, in the trip before.
+    pub fn slot_before(&self, slot: &Slot) -> &Slot {
+        let position = self.timeline.element_offset(slot).unwrap_or(0);
+        &self.timeline[(position + self.timeline.len() - 1) % self.timeline.len()]
+    }
+
+    pub fn slots_on(&self, line: usize) -> &[Slot] {
+        let slots = self.slots_by_line.get(&line);
+        slots.map_or(&[], |slots| &self.timeline[slots.clone()])
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +108,8 @@ impl Machine {
         let start = lone.wave.now;
         let issues = lone.run(code, trip);
 
-        let mut timeline = Vec::new();
+        let mut ties = Ties::of(code.program, trip);
+        let mut timeline: Vec<Slot> = Vec::new();
         let mut matrix_cycles = 0;
         for (&index, issue) in trip.iter().zip(issues) {
             let instruction = &code.program[index];
@@ -82,13 +122,32 @@ impl Machine {
                 busy: issue.busy as u32,
                 stall: issue.stall as u32,
                 cause: issue.cause,
+                depths: std::mem::take(&mut ties.depths[timeline.len()]),
+                awaited_by: ties.waits[timeline.len()],
+                awaits: Vec::new(),
+                is_branch: instruction.class == Class::Branch,
             });
+        }
+        let mut slots_by_line = BTreeMap::new();
+        for position in 0..timeline.len() {
+            if let Some(wait) = timeline[position].awaited_by {
+                timeline[wait].awaits.push(position);
+            }
+            if let Some(line) = timeline[position].spot.line {
+                slots_by_line.entry(line).or_insert(position..position).end = position + 1;
+            }
         }
         let cycles = ((lone.wave.now - start) as u32).max(matrix_cycles).max(1);
         Estimate {
             cycles,
             matrix_cycles,
+            counters: ties
+                .counters
+                .iter()
+                .map(|counter| counter.name(self.family))
+                .collect(),
             timeline,
+            slots_by_line,
         }
     }
 }

@@ -65,6 +65,9 @@ impl Mix {
 
 #[derive(Debug, Serialize)]
 pub struct Loop {
+    /// This is its index among the kernel's loops.
+    #[serde(skip)]
+    pub number: usize,
     pub first: Spot,
     pub last: Spot,
     pub depth: usize,
@@ -88,6 +91,7 @@ pub fn find(code: &Code<'_>, blocks: &Blocks, demand: &Demand) -> Vec<Loop> {
     for (index, cycle) in cycles.iter().enumerate() {
         let trip = blocks.longest_trip(cycle);
         let mut found = describe(code, blocks, cycle, &trip);
+        found.number = index;
         if let Some(parent) = cycle.parent {
             found.depth = loops[parent].depth + 1;
         }
@@ -121,6 +125,7 @@ fn describe(code: &Code<'_>, blocks: &Blocks, cycle: &Cycle, trip: &[usize]) -> 
     let first = instructions[0];
     let last = instructions[instructions.len() - 1];
     let mut found = Loop {
+        number: 0,
         first: Spot::of(code, first),
         last: Spot::of(code, last),
         depth: 0,

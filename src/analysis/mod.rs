@@ -7,14 +7,18 @@ mod pages;
 mod pipeline;
 mod pressure;
 pub mod profile;
+mod register_map;
 mod resources;
+mod ties;
 
 use serde::Serialize;
 
+pub use estimate::{Estimate, Slot};
 pub use loops::Loop;
 use occupancy::Occupancy;
 pub use pages::{Figures, PageOptions};
 pub use pressure::Pressure;
+pub use register_map::RegisterMap;
 use resources::Resources;
 
 use crate::diagnostic::Diagnostic;
@@ -62,6 +66,9 @@ impl std::fmt::Display for Spot {
 pub struct Analysis {
     pub name: String,
     pub target: Target,
+    /// The offsets of its spots count in a section in which the kernel starts here.
+    #[serde(skip)]
+    pub start: u64,
     pub resources: Resources,
     pub occupancy: Occupancy,
     /// Each comes before those inside it.
@@ -97,6 +104,7 @@ impl Analysis {
         Self {
             name: code.entry.name.clone(),
             target: code.target.clone(),
+            start: code.entry.start.map_or(0, |start| start.offset),
             occupancy: Occupancy::of(code.target, &demand),
             loops: loops::find(code, &blocks, &demand),
             hints: hints::find(code, &blocks, liveness.as_ref(), suppressions),

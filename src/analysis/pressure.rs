@@ -38,10 +38,12 @@ pub struct Live {
 }
 
 /// Runs of declared registers that a new instruction could write.
+#[derive(Debug)]
 pub struct Free {
     pub sgprs: Vec<Registers>,
     pub vgprs: Vec<Registers>,
     pub agprs: Vec<Registers>,
+    pub has_agprs: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -90,7 +92,6 @@ impl Pressure {
                 spot: Spot::of(code, highest_at),
             }
         };
-        let agprs = resources.agprs.map_or(0, |amount| amount.declared);
         Self {
             sgprs: peak(Bank::Sgprs),
             vgprs: peak(Bank::Vgprs),
@@ -98,11 +99,7 @@ impl Pressure {
             plot: plot(&counts),
             first: Spot::of(code, first),
             last: Spot::of(code, last),
-            declared: [
-                Registers::scalar(0, resources.sgprs.declared.min(NAMEABLE_SGPRS) as u16),
-                Registers::vector(0, resources.vgprs.declared.min(NAMEABLE_VGPRS) as u16),
-                Registers::accumulator(0, agprs.min(NAMEABLE_VGPRS) as u16),
-            ],
+            declared: declared_registers(resources),
             live_by_line,
         }
     }
@@ -124,17 +121,34 @@ impl Pressure {
     /// Returns what is free before the first instruction from `line` on.
     pub fn free_at(&self, line: usize) -> Option<Free> {
         let (_, live) = self.live_by_line.range(line..).next()?;
-        let [sgprs, vgprs, agprs] = self.declared.map(|declared| {
+        Some(Free::beside(live, self.declared))
+    }
+}
+
+impl Free {
+    pub(super) fn beside(live: &RegisterSet, declared: [Registers; 3]) -> Self {
+        let [sgprs, vgprs, agprs] = declared.map(|declared| {
             let mut free = RegisterSet::from_iter([declared]);
             free.subtract(live);
             free.runs()
         });
-        Some(Free {
+        Self {
             sgprs,
             vgprs,
             agprs,
-        })
+            has_agprs: declared[Bank::Agprs as usize].count > 0,
+        }
     }
+}
+
+/// A [`Bank`] is the index.
+pub(super) fn declared_registers(resources: &Resources) -> [Registers; 3] {
+    let agprs = resources.agprs.map_or(0, |amount| amount.declared);
+    [
+        Registers::scalar(0, resources.sgprs.declared.min(NAMEABLE_SGPRS) as u16),
+        Registers::vector(0, resources.vgprs.declared.min(NAMEABLE_VGPRS) as u16),
+        Registers::accumulator(0, agprs.min(NAMEABLE_VGPRS) as u16),
+    ]
 }
 
 fn plot(counts: &[Counts]) -> Vec<Counts> {

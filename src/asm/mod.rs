@@ -18,7 +18,7 @@ pub use excerpt::excerpt;
 pub use expression::evaluate;
 pub use letter_case::{keyword, mentions_long};
 pub use line_marks::with_line_table;
-pub use macros::could_expand_to;
+pub use macros::{Macros, could_expand_to};
 pub use scan::{Directive, Scan, blank_comments, is_symbol_char};
 pub use sites::{Mark, Marked, Site, plain_words};
 pub use statements::{REPEATS, Statement, statements};

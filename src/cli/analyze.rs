@@ -66,6 +66,7 @@ fn to_text(analysis: &Analysis, Detail { line, has_timeline }: Detail) -> String
         .and_then(|line| analysis.loop_at(line))
         .or(analysis.main_loop());
     let body = analysis.page(PageOptions {
+        width: 0,
         before: None,
         chosen_loop,
         line,

@@ -50,9 +50,15 @@ fn key_table(is_local: bool) -> String {
         .filter(|group| group.is_local == is_local);
     for binding in groups.flat_map(|group| group.bindings) {
         let keys = Keymap::default()
-            .keys_of(binding.action)
+            .keys_in(None, binding.action)
             .iter()
-            .map(|keys| format!("`{keys}` "))
+            .map(|keys| {
+                if keys == "`" {
+                    "`` ` `` ".to_owned()
+                } else {
+                    format!("`{keys}` ")
+                }
+            })
             .collect::<String>()
             .replace('|', "\\|");
         page += &format!("| {keys}| `{}` | {} |\n", binding.name, binding.meaning);

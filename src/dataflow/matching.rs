@@ -32,7 +32,14 @@ pub struct Matching {
 }
 
 impl Matching {
-    pub fn of(sides: &[Side<'_>; 2], steps: Vec<[Vec<Step>; 2]>) -> Self {
+    pub fn of(sides: &[Side<'_>; 2], pairing: &Pairing, steps: Vec<[Vec<Step>; 2]>) -> Self {
+        let mut partners = Partners::default();
+        for (stretch, [_, new_steps]) in pairing.stretches.iter().zip(&steps) {
+            if new_steps.is_empty() && !stretch.leads_to_change {
+                let [old, new] = stretch.instructions.clone();
+                partners.extend(new.zip(old));
+            }
+        }
         let mut left = [Vec::new(), Vec::new()];
         for (stretch, both) in steps.iter().enumerate() {
             for side in [OLD, NEW] {
@@ -42,7 +49,7 @@ impl Matching {
         }
         let mut matching = Self {
             steps,
-            partners: Partners::default(),
+            partners,
             equal: Vec::new(),
             unequal: Vec::new(),
             moved: Vec::new(),

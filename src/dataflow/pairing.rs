@@ -24,6 +24,8 @@ pub struct Stretch {
     pub successors: Vec<usize>,
     pub predecessors: Vec<usize>,
     pub is_entry: bool,
+    /// The two kernels differ here, or somewhere that this leads to.
+    pub leads_to_change: bool,
 }
 
 pub struct Pairing {
@@ -72,7 +74,26 @@ impl Pairing {
             ahead.extend(&found.successors);
             all.insert(start, found);
         }
-        Ok(Self::numbered(all, &entries))
+        let mut pairing = Self::numbered(all, &entries);
+        pairing.mark_changes(sides);
+        Ok(pairing)
+    }
+
+    fn mark_changes(&mut self, sides: &[Side<'_>; 2]) {
+        let mut ahead: Vec<usize> = (0..self.stretches.len()).collect();
+        ahead.retain(|&number| {
+            let [old, new] = self.stretches[number].instructions.clone();
+            old.clone().count() != new.clone().count()
+                || !old
+                    .zip(new)
+                    .all(|(old, new)| sides[OLD].is_twin(old, &sides[NEW], new))
+        });
+        while let Some(number) = ahead.pop() {
+            let stretch = &mut self.stretches[number];
+            if !std::mem::replace(&mut stretch.leads_to_change, true) {
+                ahead.extend(&stretch.predecessors);
+            }
+        }
     }
 
     fn numbered(all: BTreeMap<Start, Found>, entries: &[Start]) -> Self {
@@ -85,6 +106,7 @@ impl Pairing {
                 successors: found.successors.iter().map(number_of).collect(),
                 predecessors: Vec::new(),
                 is_entry: entries.contains(&start),
+                leads_to_change: false,
             });
         }
         for number in 0..stretches.len() {

@@ -1,5 +1,7 @@
 //! One of the two kernels that are compared.
 
+use std::cell::OnceCell;
+
 use foldhash::HashMap;
 
 use super::Dataflow;
@@ -10,8 +12,8 @@ use crate::program::{Address, Code, Paged, with_all_lanes};
 pub struct Side<'a> {
     pub code: &'a Code<'a>,
     pub has_all_lanes: Paged<bool>,
-    /// The key is the kind of the instruction.
-    recipes: HashMap<usize, Recipe>,
+    /// There is one of these for each kind of instruction, made when it is first needed.
+    recipes: Vec<OnceCell<Box<Recipe>>>,
     /// These instructions make addresses in the code, which change whenever code is added. Their
     /// shapes name the address by its rank among those of its sort.
     shapes_of_addresses: HashMap<usize, Id>,
@@ -29,25 +31,25 @@ impl<'a> Side<'a> {
                 "the code has a jump or a word that cannot be followed",
             ));
         }
-        let mut recipes = HashMap::default();
         for &index in &code.kinds {
             let instruction = &program[index];
             if instruction.has(Trait::IndexesRegisters) || instruction.has(Trait::Block) {
                 let reason = format!("{} picks its registers at run time", instruction.mnemonic);
                 return Err(Dataflow::unknown(reason));
             }
-            recipes.insert(program.kind(index), Recipe::of(instruction, program.family));
         }
         Ok(Self {
             code,
             has_all_lanes: with_all_lanes(&code.flow),
-            recipes,
+            recipes: program.distinct().iter().map(|_| OnceCell::new()).collect(),
             shapes_of_addresses: shapes_of_addresses(code)?,
         })
     }
 
     pub fn recipe(&self, index: usize) -> &Recipe {
-        &self.recipes[&self.code.program.kind(index)]
+        let program = self.code.program;
+        self.recipes[program.kind(index)]
+            .get_or_init(|| Box::new(Recipe::of(&program[index], program.family)))
     }
 
     pub fn shape(&self, index: usize) -> Id {
@@ -55,6 +57,19 @@ impl<'a> Side<'a> {
             Some(&shape) => shape,
             None => self.recipe(index).shape,
         }
+    }
+
+    /// Whether an instruction is the one at `other_index` of `other`, with the same registers.
+    pub fn is_twin(&self, index: usize, other: &Self, other_index: usize) -> bool {
+        let [own, theirs] = [&self.code.program[index], &other.code.program[other_index]];
+        if own.control != Control::Next
+            || self.makes_address(index)
+            || other.makes_address(other_index)
+        {
+            return self.shape(index) == other.shape(other_index)
+                && own.named_registers().eq(theirs.named_registers());
+        }
+        own.text == theirs.text && own.reads == theirs.reads && own.writes == theirs.writes
     }
 
     pub fn makes_address(&self, index: usize) -> bool {

@@ -4,7 +4,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::verdict::named;
-use super::{Dataflow, Partners, Verdict};
+use super::{Correspondence, Dataflow, NEW, OLD, Partners, Verdict};
 use crate::diagnostic::Severity;
 use crate::program::Code;
 use crate::schedule::{
@@ -20,15 +20,19 @@ pub enum Regression {
 }
 
 /// Returns `None` if the loads of either kernel are too many to follow.
-pub fn regressions(old: &Code<'_>, new: &Code<'_>, partners: &Partners) -> Option<Vec<Regression>> {
-    let mut found = new_early_uses(old, new, partners)?;
-    found.extend(new_overlaps(old, new, partners)?);
-    found.extend(new_hazards(old, new, partners));
+pub fn regressions(
+    old: &Code<'_>,
+    new: &Code<'_>,
+    pairs: &Correspondence,
+) -> Option<Vec<Regression>> {
+    let mut found = new_early_uses(old, new, &pairs.partners)?;
+    found.extend(new_overlaps(old, new, pairs)?);
+    found.extend(new_hazards(old, new, pairs));
     Some(found)
 }
 
-pub(super) fn judge(old: &Code<'_>, new: &Code<'_>, partners: &Partners) -> Dataflow {
-    let Some(all) = regressions(old, new, partners) else {
+pub(super) fn judge(old: &Code<'_>, new: &Code<'_>, pairs: &Correspondence) -> Dataflow {
+    let Some(all) = regressions(old, new, pairs) else {
         return Dataflow::unknown("the accesses have too many paths to follow");
     };
     let mut dataflow = Dataflow::SAME;
@@ -76,13 +80,14 @@ fn has_less_time(new: &Code<'_>, early: &EarlyUse, known: &EarlyUse) -> bool {
         || (before.has_lax_wait && !now.has_lax_wait)
 }
 
-fn new_overlaps(old: &Code<'_>, new: &Code<'_>, partners: &Partners) -> Option<Vec<Regression>> {
+fn new_overlaps(old: &Code<'_>, new: &Code<'_>, pairs: &Correspondence) -> Option<Vec<Regression>> {
+    let partners = &pairs.partners;
     let mut before = HashSet::default();
-    for overlap in Overlap::all(&old.flow)? {
+    for overlap in Overlap::all(&old.flow, |access| pairs.precedes_change[OLD][access])? {
         before.insert((overlap.access.index, overlap.later, overlap.laps));
     }
     let mut found = Vec::new();
-    for overlap in Overlap::all(&new.flow)? {
+    for overlap in Overlap::all(&new.flow, |access| pairs.precedes_change[NEW][access])? {
         let (Some(&access), Some(&later)) = (
             partners.get(&overlap.access.index),
             partners.get(&overlap.later),
@@ -98,14 +103,19 @@ fn new_overlaps(old: &Code<'_>, new: &Code<'_>, partners: &Partners) -> Option<V
     Some(found)
 }
 
-fn new_hazards(old: &Code<'_>, new: &Code<'_>, partners: &Partners) -> Vec<Regression> {
-    let mut now = Shortfalls::all(&new.flow, new.target);
+fn new_hazards(old: &Code<'_>, new: &Code<'_>, pairs: &Correspondence) -> Vec<Regression> {
+    let partners = &pairs.partners;
+    let mut now = Shortfalls::after(&new.flow, new.target, |producer| {
+        pairs.precedes_change[NEW][producer]
+    });
     now.retain(|shortfalls| shortfalls.worst.severity() > Severity::Note);
     if now.is_empty() {
         return Vec::new();
     }
     let mut before = HashMap::default();
-    for Shortfalls { worst, .. } in Shortfalls::all(&old.flow, old.target) {
+    for Shortfalls { worst, .. } in Shortfalls::after(&old.flow, old.target, |producer| {
+        pairs.precedes_change[OLD][producer]
+    }) {
         before.insert(worst.consumer, (worst.severity(), worst.missing()));
     }
     now.retain(|Shortfalls { worst, .. }| {

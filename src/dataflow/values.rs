@@ -20,6 +20,7 @@ const UNDEFINED: Id = 0;
 const MAX_WALKS: usize = 200;
 
 /// One instruction on one way through the code.
+#[derive(Clone)]
 pub struct Step {
     pub index: usize,
     pub id: Id,
@@ -50,10 +51,24 @@ pub struct Values<'a> {
     joined: Vec<HashSet<Id>>,
     joins_made: u64,
     masked: HashMap<Id, Masked>,
+    /// Some values that differ were not followed into the code after the last change.
+    pub is_partial: bool,
+}
+
+/// Where both kernels have the same code from some place on, and reach it with the same value in
+/// each register, there is nothing more to compare. This says what is done where the values differ.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    UpToLastChange,
+    ToTheEnd,
 }
 
 impl<'a> Values<'a> {
-    pub fn of(sides: &'a [Side<'a>; 2], pairing: &'a Pairing) -> Result<Self, Dataflow> {
+    pub fn of(
+        sides: &'a [Side<'a>; 2],
+        pairing: &'a Pairing,
+        extent: Extent,
+    ) -> Result<Self, Dataflow> {
         let stretches = &pairing.stretches;
         let mut values = Self {
             sides,
@@ -62,6 +77,7 @@ impl<'a> Values<'a> {
             joined: vec![HashSet::default(); stretches.len()],
             joins_made: 0,
             masked: HashMap::default(),
+            is_partial: false,
         };
         let mut changed = BTreeSet::new();
         for (number, stretch) in stretches.iter().enumerate() {
@@ -79,8 +95,13 @@ impl<'a> Values<'a> {
             changed.remove(&number);
             next = number + 1;
             let state = values.walk(number, &mut |_, _| {});
+            let (old, new) = state.0.split_at(state.0.len() / 2);
             for &successor in &stretches[number].successors {
-                if values.enter(successor, &state) {
+                if !stretches[successor].leads_to_change
+                    && (old == new || extent == Extent::UpToLastChange)
+                {
+                    values.is_partial |= old != new;
+                } else if values.enter(successor, &state) {
                     changed.insert(successor);
                 }
             }
@@ -88,17 +109,15 @@ impl<'a> Values<'a> {
         Err(Dataflow::unknown("the code has too many paths to compare"))
     }
 
-    /// Returns the steps of each stretch, in the old kernel and in the new.
+    /// Returns the steps of each stretch, in the old kernel and in the new. One that needed no
+    /// comparing has none.
     pub fn into_steps(mut self) -> Vec<[Vec<Step>; 2]> {
         let mut all = Vec::new();
         for number in 0..self.stretches.len() {
             let mut steps = [Vec::new(), Vec::new()];
-            self.walk(number, &mut |side, step| {
-                steps[side].push(Step {
-                    inputs: step.inputs.clone(),
-                    ..*step
-                });
-            });
+            if self.at_start[number].is_some() {
+                self.walk(number, &mut |side, step| steps[side].push(step.clone()));
+            }
             all.push(steps);
         }
         all
@@ -106,9 +125,7 @@ impl<'a> Values<'a> {
 
     /// Returns the state at the end of a stretch.
     fn walk(&mut self, number: usize, visit: &mut dyn FnMut(usize, &Step)) -> State {
-        let mut state = self.at_start[number]
-            .clone()
-            .expect("every stretch is reached");
+        let mut state = self.at_start[number].clone().expect("it has been entered");
         let half = state.0.len() / 2;
         for (side, registers) in state.0.chunks_mut(half).enumerate() {
             let mut times_seen: HashMap<Id, u32> = HashMap::default();

@@ -102,7 +102,7 @@ impl Driver {
         Ok(analyses)
     }
 
-    async fn analyze_built(
+    pub async fn analyze_built(
         self: Arc<Self>,
         kernel: BuiltKernel,
         location: Location,

@@ -145,16 +145,21 @@ impl Driver {
         })
     }
 
-    async fn committed_side(self: &Arc<Self>, loaded: &Loaded) -> Result<Side> {
+    /// Loads the kernel as git's HEAD holds it.
+    pub async fn committed(self: &Arc<Self>, loaded: &Loaded) -> Result<Arc<Loaded>> {
         let paths = [loaded.path().to_owned()];
         let checkout = blocking(move || GitCheckout::of_head(&paths)).await?;
         let copy = checkout
             .roots()
             .pop()
             .context("git's HEAD does not hold it")?;
-        let committed = self
+        Ok(self
             .load_from_git(checkout.tree, copy, loaded.settings.clone())
-            .await;
+            .await)
+    }
+
+    async fn committed_side(self: &Arc<Self>, loaded: &Loaded) -> Result<Side> {
+        let committed = self.committed(loaded).await?;
         let name = format!("{} in git's HEAD", loaded.path().display());
         self.source_side(committed, name).await
     }

@@ -161,7 +161,7 @@ impl Driver {
             summary,
             warnings: lifted.warnings,
             new_findings: Vec::new(),
-            edits: lifted.edits,
+            edits: lifted.edits.into_iter().rev().collect(),
         })
     }
 

@@ -36,6 +36,12 @@ pub struct Assembly {
     pub decoded: Arc<Decoded>,
 }
 
+impl std::fmt::Debug for Assembly {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Assembly").finish_non_exhaustive()
+    }
+}
+
 impl Assembly {
     pub fn with_kernels<T>(&self, work: impl FnOnce(&[Code<'_>]) -> T) -> T {
         let subject = self.loaded.subject(&self.loaded.targets[0], &self.decoded);
@@ -173,11 +179,7 @@ impl Driver {
             let program = blocking(move || Program::new(section, listing, family, wave_size)).await;
             programs.insert(index, program);
         }
-        Ok(Decoded {
-            object,
-            programs,
-            lines: None,
-        })
+        Ok(Decoded::new(object, programs))
     }
 }
 

@@ -129,7 +129,7 @@ impl Driver {
         }
         let kernel = kernel.clone();
         blocking(move || {
-            let mut code = MachineCode::new(decoded).context("it has no code")?;
+            let mut code = MachineCode::new(decoded.into()).context("it has no code")?;
             let mut source = None;
             if let Some((decoded, loaded)) = of_source
                 && copy_lines(&mut code, &kernel, &decoded).is_some()

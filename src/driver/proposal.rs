@@ -38,6 +38,20 @@ pub enum ProposalError {
 }
 
 impl Proposal {
+    /// Holds what was made of a kernel of a built file.
+    pub fn of_built(result: Transformed) -> Self {
+        Self {
+            result,
+            original: None,
+        }
+    }
+
+    pub fn changes_nothing(&self) -> bool {
+        self.original.as_ref().is_some_and(|original| {
+            original.kernel.text() == self.result.text && original.kernel.name == self.result.name
+        })
+    }
+
     pub fn has_new_errors(&self) -> bool {
         self.result.new_findings.iter().any(Diagnostic::is_error)
     }
@@ -178,10 +192,7 @@ impl Driver {
                 .lift_built(&kernel, path)
                 .await
                 .map_err(ProposalError::Refused)?;
-            return Ok(Proposal {
-                result,
-                original: None,
-            });
+            return Ok(Proposal::of_built(result));
         }
         path.metadata()
             .with_context(|| format!("cannot open {}", path.display()))?;

@@ -14,7 +14,7 @@ use crate::diagnostic::Diagnostic;
 use crate::isa::Target;
 use crate::jobs::blocking;
 use crate::program::Decoded;
-use crate::text::Edit;
+use crate::text::{Edit, apply_edits, count};
 use crate::transform;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +26,10 @@ pub enum Transform {
         keeps_name: bool,
     },
     Rename(String),
+    RenameSymbol {
+        from: String,
+        to: String,
+    },
     /// Without lines, it is the whole file whose waits and nops are recomputed.
     Rewait(Option<RangeInclusive<usize>>),
 }
@@ -38,7 +42,7 @@ pub struct Transformed {
     pub warnings: Vec<String>,
     /// The findings that the kernel did not have before.
     pub new_findings: Vec<Diagnostic>,
-    /// The edits in order, if they move lines, so that a cursor can follow.
+    /// These make the new text when they are made one after another. With none, all of it is new.
     pub edits: Vec<Edit>,
 }
 
@@ -90,6 +94,7 @@ impl Driver {
             Transform::Retarget { to, keeps_name } => {
                 self.retarget(loaded, to, *keeps_name, &placement).await
             }
+            Transform::RenameSymbol { from, to } => self.rename_symbol(loaded, from, to).await,
             Transform::Rewait(lines) => self.rewait(loaded, lines.as_ref()).await,
             Transform::Rename(name) => self.rename(loaded, name, &placement).await,
         }
@@ -148,6 +153,28 @@ impl Driver {
             text: renamed.kernel.text().to_owned(),
             name: name.to_owned(),
             summary: format!("{} is now {name}", loaded.kernel.name),
+            ..Transformed::default()
+        })
+    }
+
+    async fn rename_symbol(
+        &self,
+        loaded: &Arc<Loaded>,
+        from: &str,
+        to: &str,
+    ) -> Result<Transformed> {
+        let before = self.object_of(loaded).await?;
+        let includes = &before.loaded.includes.sources;
+        let edits = transform::with_symbol_renamed(&loaded.kernel, includes, from, to)?;
+        let text = apply_edits(loaded.kernel.text(), &edits);
+        self.verify_same_code(&before, &loaded.with_text(text.clone()))
+            .await
+            .map_err(|cause| anyhow!("with that name {cause}"))?;
+        Ok(Transformed {
+            text,
+            name: loaded.kernel.name.clone(),
+            summary: format!("{from} is now {to} in {}", count(edits.len(), "place")),
+            edits,
             ..Transformed::default()
         })
     }

@@ -1,10 +1,12 @@
 //! A kernel's instructions, by the line that made them.
 
+use std::sync::Arc;
+
 use crate::isa::Class;
 use crate::program::{Decoded, Flow, Labels, Program};
 
 pub struct MachineCode {
-    pub decoded: Decoded,
+    pub decoded: Arc<Decoded>,
     /// This section holds the first kernel.
     section: usize,
     pub labels: Labels,
@@ -22,10 +24,10 @@ impl std::fmt::Debug for MachineCode {
 
 impl MachineCode {
     /// Returns `None` if the object holds no code.
-    pub fn new(decoded: Decoded) -> Option<Self> {
+    pub fn new(decoded: Arc<Decoded>) -> Option<Self> {
         let section = first_section_with_code(&decoded)?;
         let mut code = Self {
-            decoded,
+            decoded: decoded.clone(),
             section,
             labels: Labels::default(),
             lines: Vec::new(),
@@ -34,14 +36,13 @@ impl MachineCode {
         code.labels = Labels::new(&code.decoded.object, section, code.program(), &code.flows());
 
         let section_name = code.program().section.name.clone();
-        let map = code.decoded.lines.take();
+        let map = &decoded.lines;
         code.set_lines(|offset| {
             let origin = map
                 .as_ref()
                 .and_then(|map| map.origin(&section_name, offset));
             origin.map_or(0, |origin| origin.outer_line)
         });
-        code.decoded.lines = map;
         Some(code)
     }
 

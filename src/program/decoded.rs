@@ -1,8 +1,10 @@
 //! A code object with its code decoded.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use super::explorer::{OtherKernels, explore};
+use super::flow::Graph;
 use super::{Flow, Program, SourceMap};
 use crate::codeobj::{CodeObject, Descriptor, Entry, SectionOffset};
 
@@ -11,9 +13,20 @@ pub struct Decoded {
     /// The key is the index of the section.
     pub programs: BTreeMap<usize, Program>,
     pub lines: Option<SourceMap>,
+    /// Rules, analysis and comparisons all follow the one kernel that most files have.
+    only_kernel: OnceLock<Graph>,
 }
 
 impl Decoded {
+    pub fn new(object: CodeObject, programs: BTreeMap<usize, Program>) -> Self {
+        Self {
+            object,
+            programs,
+            lines: None,
+            only_kernel: OnceLock::new(),
+        }
+    }
+
     /// Follows a kernel. Returns `None` if it has no label in a section of code.
     pub fn flow(&self, entry: &Entry) -> Option<Flow<'_>> {
         let start = entry.start?;
@@ -24,12 +37,12 @@ impl Decoded {
             entries.extend(program.index_at(start.offset + Descriptor::PRELOAD_SKIP));
         }
         let arguments = entry.descriptor.kernarg_pointer();
-        Some(explore(
-            program,
-            entries,
-            arguments,
-            self.kernels_beside(start),
-        ))
+        let follow = || explore(program, entries, arguments, self.kernels_beside(start));
+        if !matches!(self.object.entries.as_slice(), [only] if only.start == entry.start) {
+            return Some(follow());
+        }
+        let graph = self.only_kernel.get_or_init(|| follow().graph).clone();
+        Some(Flow { program, graph })
     }
 
     /// Follows code that is called from elsewhere.

@@ -118,15 +118,15 @@ impl Explorer<'_, '_> {
     fn collect_runs(&mut self) {
         for &start in self.states.keys() {
             let end = self.flow.last_of_block(start) + 1;
-            match self.flow.runs.last_mut() {
+            match self.flow.graph.runs.last_mut() {
                 Some(run) if run.end == start => run.end = end,
-                _ => self.flow.runs.push(start..end),
+                _ => self.flow.graph.runs.push(start..end),
             }
         }
     }
 
     fn connect_returns(&mut self) {
-        let flow = &mut self.flow;
+        let flow = &mut self.flow.graph;
         for (&call, routine) in &flow.calls {
             if !flow.marks[call].falls_through {
                 continue;
@@ -159,13 +159,13 @@ impl Explorer<'_, '_> {
         if self.flow.marks[index].is_reached {
             self.splits.push(index);
         }
-        self.flow.marks[index].starts_block = true;
+        self.flow.graph.marks[index].starts_block = true;
         self.states.insert(index, values.clone());
         self.changed.insert(index);
     }
 
     fn add_fault(&mut self, index: usize, fault: Fault) {
-        self.flow.faults.entry(index).or_default().push(fault);
+        self.flow.graph.faults.entry(index).or_default().push(fault);
     }
 
     fn walk(&mut self, start: usize) {
@@ -173,8 +173,8 @@ impl Explorer<'_, '_> {
         let mut values = self.states[&start].clone();
         for index in start.. {
             let instruction = &program[index];
-            self.flow.marks[index].is_reached = true;
-            self.flow.faults.remove(&index);
+            self.flow.graph.marks[index].is_reached = true;
+            self.flow.graph.faults.remove(&index);
             if instruction.class == Class::ScalarMemory {
                 self.note_load(index, &values);
             }
@@ -195,7 +195,7 @@ impl Explorer<'_, '_> {
                 }
                 return;
             }
-            self.flow.marks[index].falls_through = true;
+            self.flow.graph.marks[index].falls_through = true;
             if instruction.control != Control::Next || self.flow.marks[next].starts_block {
                 return self.reach(next, &values);
             }
@@ -204,9 +204,9 @@ impl Explorer<'_, '_> {
 
     fn note_load(&mut self, index: usize, values: &Values) {
         match argument_offset(&self.flow.program[index], values) {
-            Some(offset) => self.flow.argument_loads.insert(index, offset),
+            Some(offset) => self.flow.graph.argument_loads.insert(index, offset),
             // An earlier walk knew of fewer paths, and may have taken it for one.
-            None => self.flow.argument_loads.remove(&index),
+            None => self.flow.graph.argument_loads.remove(&index),
         };
     }
 
@@ -237,7 +237,7 @@ impl Explorer<'_, '_> {
                     effect.add(&Routine::unknown());
                 }
                 values.forget(&effect.writes);
-                self.flow.calls.insert(index, effect);
+                self.flow.graph.calls.insert(index, effect);
                 true
             }
             Control::Branch { is_conditional, .. } => is_conditional && is_taken.is_none(),
@@ -269,11 +269,11 @@ impl Explorer<'_, '_> {
         if is_branch && kernels.holding(program.offset(from)) != kernels.holding(offset) {
             self.add_fault(from, Fault::IntoKernel { target });
         }
-        let known = self.flow.targets.entry(from).or_default();
+        let known = self.flow.graph.targets.entry(from).or_default();
         if !known.contains(&target) {
             known.push(target);
         }
-        self.flow.marks[from].has_targets = true;
+        self.flow.graph.marks[from].has_targets = true;
         self.reach(target, values);
     }
 

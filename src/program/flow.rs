@@ -1,7 +1,7 @@
 //! Which instructions a kernel can reach, and how.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 use super::{Paged, Program, Routine};
 use crate::isa::{Class, Control, Registers};
@@ -34,9 +34,22 @@ pub(super) struct Marks {
     pub has_targets: bool,
 }
 
-/// The keys of its maps are the indices of instructions.
 pub struct Flow<'a> {
     pub program: &'a Program,
+    pub(super) graph: Graph,
+}
+
+impl Deref for Flow<'_> {
+    type Target = Graph;
+
+    fn deref(&self) -> &Graph {
+        &self.graph
+    }
+}
+
+/// The keys of its maps are the indices of instructions.
+#[derive(Clone, Default)]
+pub struct Graph {
     pub entries: Vec<usize>,
     /// These scalar loads read the kernel's arguments, each from the offset beside it.
     pub argument_loads: BTreeMap<usize, i64>,
@@ -54,17 +67,11 @@ pub struct Flow<'a> {
 
 impl<'a> Flow<'a> {
     pub(super) fn unexplored(program: &'a Program, entries: Vec<usize>) -> Self {
-        Self {
-            program,
+        let graph = Graph {
             entries,
-            argument_loads: BTreeMap::new(),
-            marks: Paged::default(),
-            runs: Vec::new(),
-            targets: HashMap::new(),
-            calls: HashMap::new(),
-            return_sites: HashMap::new(),
-            faults: BTreeMap::new(),
-        }
+            ..Graph::default()
+        };
+        Self { program, graph }
     }
 
     pub fn is_reached(&self, index: usize) -> bool {

@@ -13,6 +13,7 @@ mod flow;
 mod labels;
 mod listing;
 mod liveness;
+mod names;
 mod needed;
 mod paged;
 mod pinned;
@@ -33,6 +34,7 @@ pub use flow::{Fault, Flow};
 pub use labels::Labels;
 pub use listing::Listing;
 pub use liveness::{Liveness, with_all_lanes};
+pub use names::NamedOperand;
 pub use needed::needed_instructions;
 pub use paged::Paged;
 pub use pinned::names_its_target;
@@ -166,6 +168,10 @@ impl Program {
     /// Returns the instruction's index in [`Self::distinct`], which equal encodings share.
     pub fn kind(&self, index: usize) -> usize {
         self.sequence[index] as usize
+    }
+
+    pub fn kinds(&self, indices: std::ops::RangeInclusive<usize>) -> &[u32] {
+        &self.sequence[indices]
     }
 
     pub fn distinct(&self) -> &[Instruction] {

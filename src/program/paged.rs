@@ -6,6 +6,7 @@ use std::ops::{Index, IndexMut};
 /// The smallest kernels have about this many instructions.
 const PAGE: usize = 256;
 
+#[derive(Clone)]
 pub struct Paged<T> {
     /// `pages` starts with the page of this number.
     first: usize,

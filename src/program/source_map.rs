@@ -1,7 +1,8 @@
 //! From an offset in the code to the line that made it.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use crate::asm::{Mark, Marked, Site, blank_comments, first_word, plain_words};
 use crate::codeobj::{LineRow, Section};
@@ -87,8 +88,8 @@ impl SourceMap {
         // A step comes before the statements that follow it, even if they lie in another section.
         table.sort_by_key(|row| (row.discriminator, row.column == Mark::Statement as u64));
         let mut calls = Calls::default();
-        let mut sections: HashMap<String, Vec<Row>> = HashMap::new();
-        let mut blanked_texts: HashMap<*const Source, String> = HashMap::new();
+        let mut sections: HashMap<String, Vec<Row>> = HashMap::default();
+        let mut blanked_texts: HashMap<*const Source, String> = HashMap::default();
         let mut outer_line = 1;
         for marked_row in table {
             let index = (marked_row.line as usize).wrapping_sub(1);
@@ -157,8 +158,17 @@ impl SourceMap {
         words.next().is_none().then(|| Self {
             sites: vec![Site::whole_file(source)],
             calls: Vec::new(),
-            rows: HashMap::from([(section.name.clone(), rows)]),
+            rows: HashMap::from_iter([(section.name.clone(), rows)]),
         })
+    }
+
+    /// Takes the lines of `copy` for those of `original`, which has the same numbers.
+    pub fn replace_source(&mut self, copy: &Arc<Source>, original: &Arc<Source>) {
+        for site in &mut self.sites {
+            if Arc::ptr_eq(&site.source, copy) {
+                site.source = original.clone();
+            }
+        }
     }
 
     fn row_at(&self, section: &str, offset: u64) -> Option<&Row> {

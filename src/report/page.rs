@@ -25,8 +25,12 @@ fn style_of(tone: Tone) -> Style {
         Tone::Faint => Style::new().dimmed(),
         Tone::Added => AnsiColor::Green.on_default(),
         Tone::Removed => AnsiColor::Red.on_default(),
-        Tone::Prose | Tone::Plain | Tone::Path | Tone::Assembly | Tone::Numbered | Tone::Yaml => {
-            Style::new()
-        }
+        Tone::Prose
+        | Tone::Plain
+        | Tone::Path
+        | Tone::Assembly
+        | Tone::Numbered
+        | Tone::Strip(_)
+        | Tone::Yaml => Style::new(),
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the instructions that follow another too closely, along every path.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::shortfall::{Cover, Shortfall};
 use super::timing::{Clock, WAIT_STATE};
@@ -52,16 +52,38 @@ impl<'a> HazardSearch<'a> {
         }
     }
 
-    pub(super) fn shortfalls(mut self) -> Vec<Shortfall> {
+    pub(super) fn shortfalls(mut self, wanted: impl Fn(usize) -> bool) -> Vec<Shortfall> {
         let mut found = Vec::new();
-        for producer in self.flow.reached() {
+        // Unrolled code repeats itself, and the same instructions have the same hazards.
+        let mut harmless: HashSet<&[u32]> = HashSet::default();
+        for producer in self.flow.reached().filter(|&producer| wanted(producer)) {
+            let window = self.window_of(producer);
+            if window.is_some_and(|window| harmless.contains(window)) {
+                continue;
+            }
+            let found_before = found.len();
             self.follow(producer, |shortfall| {
                 found.push(shortfall);
                 // The search stops at an error, since its fix also delays all that follows.
                 shortfall.severity() != Severity::Error
             });
+            if found.len() == found_before {
+                harmless.extend(window);
+            }
         }
         found
+    }
+
+    /// Returns the kinds of a producer and of all that its hazards can reach, if that is one run.
+    fn window_of(&self, producer: usize) -> Option<&'a [u32]> {
+        let program = self.flow.program;
+        // With interlocks, most instructions do not count towards the reach.
+        if program.family.has(Feature::Interlocks) {
+            return None;
+        }
+        let last = producer + usize::from(hazards::reach(&program[producer], program.family));
+        let is_straight = (producer..last).all(|index| !self.flow.ends_block(index));
+        is_straight.then(|| program.kinds(producer..=last))
     }
 
     /// Makes a nop as short as the hazards across it allow, and returns the wait states that it
@@ -143,7 +165,9 @@ impl<'a> HazardSearch<'a> {
         if reach == 0 {
             return;
         }
-        self.visits = HashMap::default();
+        if !self.visits.is_empty() {
+            self.visits = HashMap::default();
+        }
         let mut start = Path {
             index: producer,
             gap: Gap::after(&program[producer]),

@@ -27,11 +27,11 @@ pub struct Overlap {
 }
 
 impl Overlap {
-    /// Returns `None` if there are too many paths to follow.
-    pub fn all(flow: &Flow<'_>) -> Option<Vec<Self>> {
+    /// Follows the accesses that are `wanted`. Returns `None` if there are too many paths.
+    pub fn all(flow: &Flow<'_>, wanted: impl Fn(usize) -> bool) -> Option<Vec<Self>> {
         let mut found = Vec::new();
         let mut steps_left = STEPS_PER_INSTRUCTION * flow.reached().count().max(MIN_LENGTH);
-        for index in flow.reached() {
+        for index in flow.reached().filter(|&index| wanted(index)) {
             for access in Load::all_of(index, &flow.program[index], Registers::NONE) {
                 follow(flow, access, &mut steps_left, &mut found)?;
             }

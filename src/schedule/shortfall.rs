@@ -87,7 +87,12 @@ pub struct Shortfalls {
 impl Shortfalls {
     /// Returns them in the order of the code.
     pub fn all(flow: &Flow<'_>, target: &Target) -> Vec<Self> {
-        let mut found = HazardSearch::new(flow).shortfalls();
+        Self::after(flow, target, |_| true)
+    }
+
+    /// As [`Self::all`], but it may leave out those whose producer is not `wanted`.
+    pub fn after(flow: &Flow<'_>, target: &Target, wanted: impl Fn(usize) -> bool) -> Vec<Self> {
+        let mut found = HazardSearch::new(flow).shortfalls(wanted);
         found.extend(clauses::shortfalls(flow, target));
         found.extend(forwarding::shortfalls(flow));
         found.extend(scalar_writes::shortfalls(flow));

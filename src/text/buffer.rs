@@ -78,6 +78,10 @@ impl Buffer {
         offset - usize::from(splits_ending)
     }
 
+    pub fn char_at(&self, offset: usize) -> Option<char> {
+        self.0.get_char(self.char_index(offset))
+    }
+
     pub fn before(&self, offset: usize) -> usize {
         self.snapped(offset.saturating_sub(1))
     }

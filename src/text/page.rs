@@ -21,6 +21,8 @@ pub enum Tone {
     /// This is assembly after three columns of figures.
     Numbered,
     Yaml,
+    /// A row of a chart, whose bars have the colour with this number. 0 is grey.
+    Strip(u8),
     Added,
     Removed,
 }

@@ -1,6 +1,9 @@
 //! Every action with its keys. The help, the palette and docs/workbench.md are made from these
 //! tables and from those of the tabs.
 
+use super::features::vim::{self, IN_TEXT, Vim};
+use super::layout::Resizing;
+use super::scroll::Direction::{self, Backwards, Forwards};
 use super::tabs::{TABS, TabKind};
 use Action::*;
 use Editing::*;
@@ -66,6 +69,17 @@ pub enum Action {
     /// A motion key was pressed with Shift.
     SelectTo(Motion),
     Edit(Editing),
+    Vim(Vim),
+    SearchWord(Direction),
+    MoveLines(Direction),
+    Related(Direction),
+    Resize(Resizing),
+    Schedule,
+    Rewait,
+    Dataflow,
+    Against,
+    RenameSymbol,
+    Hide,
     /// An action that a tab or another component defines for itself, under a name of its own.
     Own(&'static str),
     NextPane,
@@ -171,8 +185,10 @@ const FIND: &[Binding] = bindings! {
     Find, "find", ["/"], "filter the list, or search the text";
     NextMatch, "next-match", ["n"], "next match";
     PreviousMatch, "previous-match", ["N"], "previous match";
-    NextProblem, "next-problem", ["] d"], "next problem";
+    NextProblem, "next-problem", ["] d"], "next problem, the gravest new first";
     PreviousProblem, "previous-problem", ["[ d"], "previous problem";
+    Related(Forwards), "next-related", ["] r"], "next line that this problem names";
+    Related(Backwards), "previous-related", ["[ r"], "previous such line";
     Sort, "sort", ["s"], "sort by name, status, target or size";
     Reverse, "reverse", ["S"], "reverse the order";
 };
@@ -191,12 +207,22 @@ const KNOW: &[Binding] = bindings! {
 const TUNE: &[Binding] = bindings! {
     MainLoop, "main-loop", ["M"], "to the main loop";
     Pressure, "pressure", ["g p"], "show the live registers of each line";
-    FreeRegisters, "free-registers", ["g f"], "list the registers that are free";
+    FreeRegisters, "free-registers", ["g f"], "free registers, across a selection too";
     Hints, "hints", ["g i"], "show hints among the problems";
     Lift, "lift", ["g t"], "turn raw words into text with labels";
     Retarget, "retarget", [], "move to a target: :retarget GFX";
     Rename, "rename", [], "file and symbols: :rename NAME";
     New, "new", [], "from a template: :new NAME [GFX]";
+};
+
+const SCHEDULE: &[Binding] = bindings! {
+    Schedule, "schedule", ["g L"], "the loop with cycles, stalls and waits";
+    MoveLines(Backwards), "move-up", ["alt-up", "[ e"], "move lines up, and mend the waits";
+    MoveLines(Forwards), "move-down", ["alt-down", "] e"], "move lines down";
+    Rewait, "rewait", ["g W"], "recompute the selection's waits, or all";
+    Dataflow, "dataflow", ["="], "to where the dataflow differs";
+    Against, "against", [], "compare it: :against saved|head|FILE";
+    RenameSymbol, "rename-symbol", ["g R", "f2"], "at the cursor: :rename-symbol NAME";
 };
 
 const EDIT: &[Binding] = bindings! {
@@ -207,15 +233,15 @@ const EDIT: &[Binding] = bindings! {
     Edit(Select), "select", ["v"], "select, as Shift and the mouse do";
     Edit(SelectLines), "select-lines", ["V"], "select whole lines";
     Edit(SelectAll), "select-all", ["ctrl-a"], "select all of this pane";
-    Edit(Yank), "copy", ["y y"], "copy the selection or the line";
-    Edit(Cut), "cut", ["d d", "ctrl-x"], "cut the selection or the line";
+    Edit(Yank), "copy", [], "copy the selection or the line";
+    Edit(Cut), "cut", ["ctrl-x"], "cut the selection or the line";
     Edit(Paste), "paste", ["p", "ctrl-v"], "paste what was copied here";
     Edit(Delete), "delete", ["x", "delete"], "delete the selection or a character";
     Edit(Undo), "undo", ["u"], "undo";
     Edit(Redo), "redo", ["ctrl-r"], "redo";
-    Edit(Comment), "comment", ["g c", "ctrl-/"], "comment lines out, or in";
-    Edit(Indent), "indent", [">"], "indent";
-    Edit(Outdent), "outdent", ["<"], "outdent";
+    Edit(Comment), "comment", ["ctrl-/"], "comment lines out, or in";
+    Edit(Indent), "indent", [], "indent";
+    Edit(Outdent), "outdent", [], "outdent";
     Replace, "replace", ["R"], "replace, by a regular expression";
     Edit(Complete), "complete", ["ctrl-space", "ctrl-n"], "complete the word; Tab accepts";
     Fix, "fix", ["a"], "fix the problem on this line";
@@ -238,6 +264,12 @@ const WORK: &[Binding] = bindings! {
 const SCREEN: &[Binding] = bindings! {
     Split, "split", ["|"], "panes side by side, or stacked";
     Zoom, "zoom", ["z"], "give this pane the whole screen";
+    Resize(Resizing::Wider), "wider", ["ctrl-w >"], "widen this pane, or drag its frame";
+    Resize(Resizing::Narrower), "narrower", ["ctrl-w <"], "narrow it";
+    Resize(Resizing::Taller), "taller", ["ctrl-w +"], "make it taller";
+    Resize(Resizing::Shorter), "shorter", ["ctrl-w -"], "make it shorter";
+    Hide, "hide", ["ctrl-w c"], "hide it; :hide PANE hides or shows one";
+    Resize(Resizing::Reset), "reset-panes", ["ctrl-w ="], "show all panes at their usual size";
     Palette, "commands", [":"], "commands; :120 goes to line 120";
     Help, "help", ["?"], "help";
     Suspend, "suspend", ["ctrl-z"], "suspend";
@@ -268,7 +300,9 @@ pub fn groups() -> Vec<Group> {
         group("Find", FIND),
         group("Know", KNOW),
         group("Tune", TUNE),
+        group("Schedule", SCHEDULE),
         group("Edit", EDIT),
+        group(IN_TEXT, vim::KEYS),
         group("Work", WORK),
         tabs,
         group("Screen", SCREEN),
@@ -290,8 +324,11 @@ pub fn binding_named(name: &str) -> Option<&'static Binding> {
     all_bindings().find(|binding| binding.name == name)
 }
 
-/// The title of the tab whose own keys an action is among.
+/// The heading of the keys that an action is among, if those work only in the text or in one tab.
 pub fn scope_of(action: Action) -> Option<&'static str> {
+    if let Vim(_) = action {
+        return Some(IN_TEXT);
+    }
     let has_it = |tab: &&&TabKind| tab.own_keys.iter().any(|binding| binding.action == action);
     Some(TABS.iter().find(has_it)?.title)
 }

@@ -6,11 +6,13 @@ use super::actions::{Action, Motion};
 use super::canvas::Canvas;
 use super::component::{Component, Handled, Pane};
 use super::context::{Context, Effect, Focus, Intent};
+use super::features::vim::VimKeys;
 use super::features::{
-    self, Builds, Client, Files, Fixing, Questions, Replacing, Search, TextEditing, Transforms,
+    self, Builds, Client, DataflowWatch, Files, Fixing, Moving, Questions, Replacing, Search,
+    TextEditing, Transforms,
 };
 use super::input::Input;
-use super::layout::{Areas, inner};
+use super::layout::{self, Areas, inner};
 use super::overlays::{Help, Overlays, Palette};
 use super::panes::{self, CodePane, Footer, Header, KernelList, ProblemsPane};
 use super::styles::Styles;
@@ -32,10 +34,13 @@ pub struct Components {
     header: Header,
     list: KernelList,
     config: CodePane,
-    tabs: Tabs,
+    pub tabs: Tabs,
     problems: ProblemsPane,
     pub editing: TextEditing,
+    pub vim: VimKeys,
     pub search: Search,
+    pub moving: Moving,
+    dataflow: DataflowWatch,
     files: Files,
     fixing: Fixing,
     questions: Questions,
@@ -47,7 +52,7 @@ pub struct Components {
 
 impl Components {
     /// Where two could handle an action, the earlier one gets it.
-    fn all(&mut self) -> [&mut dyn Component; 14] {
+    fn all(&mut self) -> [&mut dyn Component; 17] {
         [
             &mut self.header,
             &mut self.problems,
@@ -56,7 +61,10 @@ impl Components {
             &mut self.tabs,
             &mut self.fixing,
             &mut self.editing,
+            &mut self.vim,
             &mut self.search,
+            &mut self.moving,
+            &mut self.dataflow,
             &mut self.files,
             &mut self.questions,
             &mut self.replacing,
@@ -110,7 +118,8 @@ impl App {
     }
 
     pub fn on_update(&mut self, update: Update) {
-        let may_end_waiting = matches!(update, Update::Listed(_) | Update::Opened(_));
+        let may_end_waiting =
+            matches!(update, Update::Listed(_) | Update::Opened(_)) || self.has_early_events();
         for component in self.components.all() {
             component.on_update(&update, &mut self.cx);
         }
@@ -149,7 +158,11 @@ impl App {
                 break;
             }
         }
-        self.areas = Areas::of(&self.cx, self.components.builds.rows());
+        self.areas = Areas::of(
+            &self.cx,
+            self.components.list.row_count(),
+            self.components.builds.rows(),
+        );
         self.cx.screen.cursor = None;
         for focus in Focus::ALL {
             let area = inner(self.areas.pane(focus));
@@ -179,11 +192,11 @@ impl App {
                 return;
             }
         }
-        self.on_screen_action(action);
+        self.on_screen_action(action, arguments);
     }
 
     /// Handles what is about the screen as a whole.
-    fn on_screen_action(&mut self, action: Action) {
+    fn on_screen_action(&mut self, action: Action, arguments: &[&str]) {
         let cx = &mut self.cx;
         match action {
             Action::Move(Motion::Left) => cx.screen.focus = Focus::List,
@@ -195,13 +208,19 @@ impl App {
             Action::Back if cx.screen.is_zoomed => cx.screen.is_zoomed = false,
             Action::Back if cx.has_focus(Focus::List) => self.components.list.set_filter("", cx),
             Action::Back => cx.screen.focus = Focus::List,
-            Action::Split => cx.screen.side_by_side = Some(!self.areas.is_side_by_side()),
+            Action::Split => cx.screen.side_by_side = Some(!layout::is_side_by_side(cx)),
+            Action::Resize(resizing) => {
+                cx.screen
+                    .sizes
+                    .resize(resizing, cx.screen.focus, &self.areas)
+            }
+            Action::Hide => layout::hide(arguments.first().copied(), cx),
             Action::Zoom => cx.screen.is_zoomed = !cx.screen.is_zoomed,
             Action::Palette => cx.open(Palette::new("")),
             Action::Help => cx.open(Help::default()),
             Action::Suspend => cx.effects.push(Effect::Suspend),
             Action::Cancel => {
-                let quit = cx.keymap.first_key(Action::Quit);
+                let quit = cx.key_for(Action::Quit);
                 cx.inform(format!("no build is running; {quit} quits"));
             }
             _ => {}
@@ -225,7 +244,8 @@ impl App {
     fn cycle_focus(&mut self, steps: usize) {
         let next = (self.cx.screen.focus as usize + steps) % Focus::ALL.len();
         self.cx.screen.focus = Focus::ALL[next];
-        if self.cx.has_focus(Focus::Config) && !self.cx.has_config() {
+        let lacks_config = self.cx.has_focus(Focus::Config) && !self.cx.has_config();
+        if lacks_config || self.cx.screen.sizes.hides(self.cx.screen.focus) {
             self.cycle_focus(steps);
         }
     }
@@ -262,11 +282,18 @@ impl App {
         components.builds.draw(&mut canvas, areas.libraries, cx);
         panes::draw_resources(&mut canvas, areas.resources, cx);
 
+        let leader = if self.input.has_leader { "\\" } else { "" };
+        let pending_keys = [
+            components.vim.pending_keys(),
+            leader,
+            &self.input.pending_keys,
+        ]
+        .concat();
         let footer = Footer {
             cx,
             tabs: &components.tabs,
             prompt: self.overlays.prompt_line(),
-            pending_keys: &self.input.pending_keys,
+            pending_keys: &pending_keys,
             has_dialog: self.overlays.has_dialog(),
             has_running_job: components.has_running_job(),
             is_searching: components.search.is_on(),

@@ -6,10 +6,13 @@ use std::path::PathBuf;
 use ratatui::layout::{Position, Rect};
 
 use super::actions::Action;
-use super::editor::{Editor, Part, Shown, View};
+use super::editor::{Clip, Editor, Part, Shown, View};
+use super::features::Scheduling;
+use super::features::vim::IN_TEXT;
 use super::kernels::Kernels;
 use super::keymap::Keymap;
 use super::launching::Launching;
+use super::layout::Sizes;
 use super::overlays::Overlay;
 use super::panes::Problems;
 use super::requests::{Awaited, Requests};
@@ -60,6 +63,7 @@ pub struct ScreenState {
     pub is_zoomed: bool,
     /// Until the user chooses, the width decides.
     pub side_by_side: Option<bool>,
+    pub sizes: Sizes,
     /// Where the text's cursor is, while it has the focus and is in view.
     pub cursor: Option<TextCursor>,
 }
@@ -109,6 +113,8 @@ pub struct Context {
     pub launching: Launching,
     pub screen: ScreenState,
     pub is_typing: bool,
+    pub clip: Clip,
+    pub scheduling: Scheduling,
     pub notice: Option<Notice>,
     /// This runs once all results for the shown text are there, unless a key comes first.
     pub deferred: Option<Action>,
@@ -137,9 +143,12 @@ impl Context {
                 tab: &tabs::assembly::TAB,
                 is_zoomed: false,
                 side_by_side: None,
+                sizes: Sizes::default(),
                 cursor: None,
             },
             is_typing: false,
+            clip: Clip::default(),
+            scheduling: Scheduling::default(),
             notice: None,
             deferred: None,
             quits_when_saved: false,
@@ -176,6 +185,13 @@ impl Context {
     pub fn inform(&mut self, text: impl Into<String>) {
         self.notice = Some(Notice {
             severity: Severity::Note,
+            text: text.into(),
+        });
+    }
+
+    pub fn warn(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice {
+            severity: Severity::Warning,
             text: text.into(),
         });
     }
@@ -253,6 +269,19 @@ impl Context {
     pub fn own_keys(&self) -> Option<&'static str> {
         let tab = self.screen.tab;
         (self.has_focus(Focus::Tabs) && !tab.own_keys.is_empty()).then_some(tab.title)
+    }
+
+    /// Names the keys that come before the usual ones now.
+    pub fn key_scope(&self) -> Option<&'static str> {
+        if self.is_in_text() && !self.is_typing {
+            return Some(IN_TEXT);
+        }
+        self.own_keys()
+    }
+
+    /// What to press for an action, where the focus is now.
+    pub fn key_for(&self, action: Action) -> String {
+        self.keymap.first_key(self.key_scope(), action)
     }
 
     pub fn show_tab(&mut self, tab: &'static TabKind) {

@@ -9,10 +9,10 @@ use super::actions::Action;
 use super::app::App;
 use super::component::Handled;
 use super::context::Focus;
-use super::editor::Clip;
+use super::editor::{Clip, Shape};
+use super::features::vim::{IN_TEXT, Vim};
 use super::keymap::{Key, Lookup};
-use super::layout::inner;
-use super::tabs;
+use super::layout::{Border, inner};
 
 const WHEEL_ROWS: isize = 3;
 const INTERRUPT: Event = Event::Key(KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL));
@@ -21,10 +21,15 @@ const INTERRUPT: Event = Event::Key(KeyEvent::new(KeyCode::Char('c'), KeyModifie
 pub struct Input {
     /// The keys of an unfinished sequence, each followed by a space.
     pub pending_keys: String,
-    /// These are meant for a kernel that is still being read, and not for the one on the screen.
+    /// These are meant for a text that is still being read or mended, and not for the one on the
+    /// screen.
     early_events: Vec<Event>,
     /// The button went down inside this pane, which gets the drags.
     pressed_in: Option<Focus>,
+    /// The button went down on this border, which follows the drags.
+    pressed_border: Option<Border>,
+    /// The next keys mean what they do outside the text.
+    pub has_leader: bool,
 }
 
 impl App {
@@ -40,7 +45,9 @@ impl App {
                 self.cx.opening.destination = None;
                 self.cx.screen.focus = Focus::List;
             }
-            _ if self.is_waiting_for_kernel() => self.input.early_events.push(event),
+            _ if self.is_waiting_for_kernel() || self.is_waiting_for_move(&event) => {
+                self.input.early_events.push(event)
+            }
             Event::Key(key) if key.kind != KeyEventKind::Release => self.on_key_event(key),
             Event::Mouse(mouse) => self.on_mouse(mouse),
             Event::Paste(text) => self.on_paste(text),
@@ -61,6 +68,20 @@ impl App {
             || (cx.is_loading() && is_for_text)
     }
 
+    /// Nothing may come between a move and the mending of its waits, except more steps of it.
+    fn is_waiting_for_move(&self, event: &Event) -> bool {
+        if !self.components.moving.is_busy() {
+            return false;
+        }
+        let Event::Key(key) = event else { return true };
+        let meaning = self.cx.keymap.look_up(&Key::of(*key).name);
+        !matches!(meaning, Lookup::Action(Action::MoveLines(_))) || self.has_early_events()
+    }
+
+    pub(super) fn has_early_events(&self) -> bool {
+        !self.input.early_events.is_empty()
+    }
+
     pub(super) fn replay_early_events(&mut self) {
         for event in std::mem::take(&mut self.input.early_events) {
             self.on_event(event);
@@ -71,7 +92,7 @@ impl App {
         let key = Key::of(event);
         // Esc and a key that follows it quickly arrive as one key with Alt.
         if event.modifiers.contains(KeyModifiers::ALT)
-            && self.cx.keymap.look_up_in(self.cx.own_keys(), &key.name) == Lookup::Unbound
+            && self.cx.keymap.look_up_in(self.cx.key_scope(), &key.name) == Lookup::Unbound
         {
             self.on_event(Event::Key(KeyCode::Esc.into()));
             self.on_key_event(KeyEvent::new(
@@ -101,14 +122,35 @@ impl App {
     }
 
     fn on_bound_key(&mut self, key: &Key) {
+        let has_leader = std::mem::take(&mut self.input.has_leader);
+        let scope = if has_leader {
+            None
+        } else {
+            self.cx.key_scope()
+        };
+        let is_for_vim = scope == Some(IN_TEXT);
+        let vim = &mut self.components.vim;
+        if is_for_vim
+            && self.input.pending_keys.is_empty()
+            && vim.on_key(key, &mut self.cx) == Handled::Yes
+        {
+            return;
+        }
         let sequence = std::mem::take(&mut self.input.pending_keys) + &key.name;
-        match self.cx.keymap.look_up_in(self.cx.own_keys(), &sequence) {
-            Lookup::Action(Action::Move(motion)) if key.is_shifted => {
-                self.cx.run(Action::SelectTo(motion))
+        match self.cx.keymap.look_up_in(scope, &sequence) {
+            Lookup::Action(Action::Vim(Vim::Leader)) => {
+                vim.cancel();
+                self.input.has_leader = true;
             }
+            Lookup::Action(Action::Move(motion)) if key.is_shifted => {
+                vim.cancel();
+                self.cx.run(Action::SelectTo(motion));
+            }
+            Lookup::Action(action) if is_for_vim => vim.on_action(action, &key.name, &mut self.cx),
             Lookup::Action(action) => self.cx.run(action),
             Lookup::Prefix => {
-                // With a selection, one `d` does what `dd` does.
+                self.input.has_leader = has_leader;
+                // With a selection, the first key of a pair such as `d d` is enough.
                 let doubled = self.cx.keymap.look_up(&format!("{sequence} {}", key.name));
                 match doubled {
                     Lookup::Action(edit @ Action::Edit(_)) if self.cx.has_selection() => {
@@ -117,7 +159,7 @@ impl App {
                     _ => self.input.pending_keys = sequence + " ",
                 }
             }
-            Lookup::Unbound => {}
+            Lookup::Unbound => vim.cancel(),
         }
     }
 
@@ -128,7 +170,7 @@ impl App {
         if handled == Handled::No && self.cx.is_in_text() {
             let clip = Clip {
                 text,
-                is_lines: false,
+                shape: Shape::Characters,
             };
             self.cx.change(|editor| editor.paste(&clip));
         }
@@ -141,7 +183,9 @@ impl App {
             MouseEventKind::ScrollDown => self.on_wheel(at, WHEEL_ROWS),
             MouseEventKind::Down(MouseButton::Left) => self.on_click(at),
             MouseEventKind::Drag(MouseButton::Left) => {
-                if let Some(pane) = self.input.pressed_in {
+                if let Some(border) = self.input.pressed_border {
+                    self.cx.screen.sizes.drag(border, at, &self.areas);
+                } else if let Some(pane) = self.input.pressed_in {
                     self.components.pane_mut(pane).on_drag(at, &mut self.cx);
                 }
             }
@@ -164,6 +208,8 @@ impl App {
 
     fn on_click(&mut self, at: Position) {
         self.input.pressed_in = None;
+        self.input.pressed_border = None;
+        self.components.vim.cancel();
         if self
             .overlays
             .offer(|overlay| overlay.on_click(at, &mut self.cx))
@@ -173,6 +219,11 @@ impl App {
         }
         // What a prompt does as it closes must not undo the click.
         self.run_intents();
+        self.input.pressed_border = self.areas.border_at(at);
+        // A change of the focus would move the border from under the pointer.
+        if self.input.pressed_border.is_some() {
+            return;
+        }
         let Some(pane) = self.areas.pane_at(at) else {
             return;
         };
@@ -183,7 +234,9 @@ impl App {
             self.input.pressed_in = Some(pane);
             self.components.pane_mut(pane).on_click(at, &mut self.cx);
         } else if pane == Focus::Tabs && at.y == area.y {
-            tabs::on_click_in_titles(at.x - area.x, &mut self.cx);
+            self.components
+                .tabs
+                .on_click_in_titles(at.x - area.x, &mut self.cx);
         }
     }
 }

@@ -74,6 +74,8 @@ pub struct Kernels {
     pub must_reveal_selection: bool,
     /// It grows with each change, so that the list can tell when to sort again.
     pub changes: u64,
+    /// It grows when names change, and once the targets of all kernels are known.
+    pub name_changes: u64,
 }
 
 impl Kernels {
@@ -154,6 +156,7 @@ impl Kernels {
     }
 
     fn push(&mut self, entry: Entry) {
+        self.name_changes += 1;
         self.index_of.insert(entry.path.clone(), self.entries.len());
         self.entries.push(entry);
     }
@@ -161,6 +164,7 @@ impl Kernels {
     /// The row has its new name at once, so that the selection has something to stay on.
     pub fn follow_rename(&mut self, from: &Path, to: &Path) {
         if let Some(index) = self.index_of.remove(from) {
+            self.name_changes += 1;
             self.entries[index].path = to.to_owned();
             self.entries[index].name = name_of(to);
             self.index_of.insert(to.to_owned(), index);
@@ -177,9 +181,22 @@ impl Kernels {
         if entry.revision() != Some(summary.revision) {
             entry.failed_build = false;
         }
+        let has_new_target = entry
+            .summary
+            .as_ref()
+            .is_none_or(|old| old.target != summary.target);
         entry.summary = Some(summary);
         entry.checked = None;
         entry.is_checking = false;
+        if has_new_target
+            && self
+                .entries
+                .iter()
+                .rev()
+                .all(|entry| entry.summary.is_some())
+        {
+            self.name_changes += 1;
+        }
     }
 
     pub fn set_checking(&mut self, path: &Path) {

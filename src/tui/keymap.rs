@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::actions::{Action, all_bindings, binding_named, name_of, scope_of};
+use super::features::vim::{IN_TEXT, Vim};
 use crate::text::{did_you_mean, nearest_name};
 
 const NAMED_KEYS: [&str; 16] = [
@@ -78,6 +79,13 @@ fn overlap(a: &str, b: &str) -> bool {
     a.split(' ').zip(b.split(' ')).all(|(a, b)| a == b)
 }
 
+fn as_typed(sequence: &str) -> String {
+    if sequence.split(' ').all(|key| key.len() == 1) {
+        return sequence.replace(' ', "");
+    }
+    sequence.to_owned()
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lookup {
     Action(Action),
@@ -89,7 +97,7 @@ pub enum Lookup {
 struct Bound {
     keys: String,
     action: Action,
-    /// It works only in the tab with this title.
+    /// It works only in the text, or in the tab with this title.
     scope: Option<&'static str>,
 }
 
@@ -104,6 +112,12 @@ impl Bound {
 
     fn clashes_with(&self, other: &Self) -> bool {
         self.scope == other.scope && overlap(&self.keys, &other.keys)
+    }
+
+    /// A key that the user has chosen works in the text too.
+    fn displaces(&self, default: &Self) -> bool {
+        let hides_it = self.scope.is_none() && default.scope == Some(IN_TEXT);
+        self.clashes_with(default) || (hides_it && overlap(&self.keys, &default.keys))
     }
 }
 
@@ -148,35 +162,40 @@ impl Keymap {
             }
             all.retain(|bound| bound.action != binding.action);
         }
-        all.retain(|bound| !added.iter().any(|own| own.clashes_with(bound)));
+        all.retain(|bound| !added.iter().any(|own| own.displaces(bound)));
         all.extend(added);
         Ok(Self(all))
     }
 
-    /// The action's keys as they are typed, such as `]d` and `ctrl-u`.
-    pub fn keys_of(&self, action: Action) -> Vec<String> {
-        self.keys_in(scope_of(action), action)
-    }
-
-    /// As [`Self::keys_of`], but without those that the tab with the title `scope` hides.
+    /// The action's keys as they are typed in `scope`, such as `]d` and `ctrl-u`. An action whose
+    /// keys the text hides has them after the leader.
     pub fn keys_in(&self, scope: Option<&str>, action: Action) -> Vec<String> {
+        let scope = scope_of(action).or(scope);
+        let leader = self
+            .0
+            .iter()
+            .find(|bound| bound.action == Action::Vim(Vim::Leader));
         let mut shown = Vec::new();
+        let mut after_leader = Vec::new();
         for bound in self.0.iter().filter(|bound| bound.action == action) {
-            if self.look_up_in(scope, &bound.keys) != Lookup::Action(action) {
-                continue;
-            }
-            if bound.keys.split(' ').all(|key| key.len() == 1) {
-                shown.push(bound.keys.replace(' ', ""));
-            } else {
-                shown.push(bound.keys.clone());
+            if self.look_up_in(scope, &bound.keys) == Lookup::Action(action) {
+                shown.push(as_typed(&bound.keys));
+            } else if let Some(leader) = leader
+                && scope == Some(IN_TEXT)
+            {
+                after_leader.push(as_typed(&format!("{} {}", leader.keys, bound.keys)));
             }
         }
-        shown
+        if shown.is_empty() {
+            after_leader
+        } else {
+            shown
+        }
     }
 
     /// For an action without a key, this is its command in the palette.
-    pub fn first_key(&self, action: Action) -> String {
-        let first = self.keys_of(action).into_iter().next();
+    pub fn first_key(&self, scope: Option<&str>, action: Action) -> String {
+        let first = self.keys_in(scope, action).into_iter().next();
         first.unwrap_or_else(|| format!(":{}", name_of(action)))
     }
 

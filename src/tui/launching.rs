@@ -24,6 +24,8 @@ pub struct Launching {
     /// This is the built file of the command line, or the kernel that the Object tab has selected
     /// in one.
     pub built: Option<KernelFile>,
+    /// This is the kernel that the Object tab has selected in a built file, or else the next.
+    pub nearest_built: Option<BuiltKernel>,
     /// The debugger opens this next.
     pub wanted_case: Option<CaseLink>,
     /// The profile stands beside the assembly.

@@ -110,14 +110,18 @@ impl Canvas<'_> {
             Tone::Faint => self.styles.faint,
             Tone::Added => self.styles.success,
             Tone::Removed => self.styles.error,
-            Tone::Plain | Tone::Prose => Style::new(),
+            Tone::Plain | Tone::Prose | Tone::Strip(_) => Style::new(),
+        };
+        let bars = match tone {
+            Tone::Strip(colour) => self.styles.strip(colour),
+            _ => self.styles.accent,
         };
         let mut spans = Spans::new();
         for character in clipped(line, width, style).content.chars() {
             // Rules and bars have their own colours in any line.
             let style = match character {
                 '│' | '·' => self.styles.border,
-                '▁'..='█' | '━' | '╸' => self.styles.accent,
+                '▁'..='█' | '━' | '╸' => bars,
                 _ => style,
             };
             append(&mut spans, character.encode_utf8(&mut [0; 4]), style);

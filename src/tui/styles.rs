@@ -91,6 +91,19 @@ impl Styles {
             .unwrap_or_default()
     }
 
+    /// The rows of a timeline are coloured as their instructions are in the code.
+    pub fn strip(&self, colour: u8) -> Style {
+        match colour {
+            0 => self.faint,
+            1 => self.scope("support.function.instruction.matrix"),
+            2 => self.scope("support.function"),
+            3 => self.scope("keyword.control.flow"),
+            4 => self.scope("entity.name.function.label"),
+            5 => self.scope("support.function.instruction.memory"),
+            _ => self.error,
+        }
+    }
+
     pub fn severity(&self, severity: Severity) -> Mark {
         match severity {
             Severity::Error => Mark::new("✗", self.error),

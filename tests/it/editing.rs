@@ -34,7 +34,7 @@ fn type_a_bad_value_see_it_flagged_fix_it_and_save_only_those_bytes() {
     project.write("k.s", &original);
     let mut terminal = Terminal::open(&project, &["k.s:49"], SMALL);
     terminal
-        .sees("None")
+        .sees("Config")
         .press("oStaggerU: 5")
         .sees("50:13 +StaggerU cannot be 5")
         .sees("● 1 unsaved");
@@ -42,8 +42,8 @@ fn type_a_bad_value_see_it_flagged_fix_it_and_save_only_those_bytes() {
     assert_eq!(std::fs::read_dir(project.path("")).unwrap().count(), 1);
     terminal
         .escape()
-        .sees("a fix")
-        .press("a")
+        .sees(r"\\a fix")
+        .press(r"\a")
         .sees("may change")
         .press("a")
         .loses("cannot be")
@@ -119,7 +119,7 @@ fn the_assembler_the_rules_and_the_size_answer_to_unsaved_text() {
         .sees("30:.*wait states?; gfx942 needs")
         .sees(r"code \d+ B \(-4 B\)");
     terminal
-        .press("a")
+        .press(r"\a")
         .sees("None")
         .sees("s_nop 3")
         .loses("unsaved");
@@ -151,7 +151,7 @@ fn several_kernels_keep_their_edits_and_quitting_asks() {
         .press("\r")
         .loses("Unsaved edits");
     terminal
-        .press("KD")
+        .press(r"K\D")
         .sees(r"\+// 1// One wave")
         .press("xq")
         .sees("Unsaved edits")
@@ -180,7 +180,7 @@ fn keys_can_be_rebound_in_the_users_config_only() {
     configure("help = ['q']\nquit = ['space q', 'alt-q']");
     Terminal::open(&project, &[], LARGE)
         .sees("q help")
-        .press("q")
+        .press("qG")
         .sees("space q alt-q +quit")
         .press("x\x1bq")
         .ends_with(0);

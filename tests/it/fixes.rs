@@ -180,12 +180,15 @@ fn the_fix_key_acts_only_on_the_cursors_line_or_in_the_problems_pane() {
         .sees("gfx942 needs")
         .press("a")
         .sees("go to its line or to the Problems pane");
-    terminal.press("\r").press("a").sees("there is no fix here");
     terminal
-        .click("gfx942 needs")
+        .press("\r")
+        .press(r"\a")
+        .sees("there is no fix here");
+    terminal
+        .click("31:3")
         .sees("a fix")
         .press("a")
-        .sees("None")
+        .loses("gfx942 needs")
         .press(SAVE);
     holds(&project, &terminal, &kernel("k"));
 }
@@ -196,12 +199,12 @@ fn a_change_of_meaning_is_previewed() {
     let (project, mut terminal) = open_at(&old, line_of(&old, "gfx941") as usize);
     terminal
         .sees("a fix")
-        .press("a")
+        .press(r"\a")
         .sees("may change what the kernel means")
         .sees(r"\+.amdgcn_target.*gfx942");
     terminal.press("\r").loses("may change").loses("unsaved");
     terminal
-        .press("a")
+        .press(r"\a")
         .sees("may change")
         .press("a")
         .sees("unsaved")

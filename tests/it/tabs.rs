@@ -14,7 +14,7 @@ fn the_selection_is_linked_between_source_instruction_hex_and_cpp() {
     let mut terminal = Terminal::open(&project, &[&format!("a.s:{line}")], LARGE);
     terminal
         .sees("None")
-        .press("2")
+        .press(r"\2")
         .sees("▶.*BF8A0000 +s_barrier")
         .sees(&format!("line {line} +s_barrier"));
     terminal
@@ -47,13 +47,13 @@ fn a_built_file_opens_by_itself_and_a_kernel_of_it_is_lifted() {
         .sees("zstd")
         .press("/beta\r")
         .sees("s_load_dwordx4")
-        .press("gt")
-        .sees("wrote beta.s");
-    terminal
         .press("ljj")
         .sees("│src +│dst")
-        .press("q")
-        .ends_with(0);
+        .press("gt")
+        .sees("write and open it")
+        .press("a")
+        .sees("wrote beta.s");
+    terminal.press("q").ends_with(0);
     project.check(&["beta.s"]).exits(0);
 }
 
@@ -63,7 +63,7 @@ fn the_figures_follow_an_edit_and_show_the_change() {
     terminal
         .press("M")
         .sees("the main loop is lines 25 to 29")
-        .sees("VGPR .* 7/8")
+        .sees("VGPR .* 8/256, 7 used")
         .sees(r"loop ≈32 cycles");
     terminal
         .press("gp")
@@ -72,11 +72,11 @@ fn the_figures_follow_an_edit_and_show_the_change() {
         .sees(r"VGPRs +v0 v\[6:7\]");
     terminal
         .press("jov_mov_b32 v7, 0")
-        .sees(r"VGPR .* 8 \(\+1\)/8")
+        .sees(r"VGPR .* 8/256, 8 \(\+1\) used")
         .sees(r"≈36 cycles \(\+4\)")
         .escape();
     terminal
-        .press("3")
+        .press(r"\3")
         .sees(r"\* 25-30 +5 +1 +1")
         .sees("27 +nothing reads")
         .press("/nothing reads\r\r")

@@ -164,13 +164,13 @@ fn the_editor_gets_the_line_and_the_keyboard() {
     let mut terminal = Terminal::open(&project, &["k.s:24"], LARGE);
     terminal
         .sees(" 24/67 ")
-        .press("e")
+        .press(r"\e")
         .sees(r"editing --wait \+24")
         .press("7\r")
         .sees("StaggerU cannot be 7")
         .sees("┏ Assembly");
     std::fs::remove_file(project.home("bin/edit")).unwrap();
-    terminal.press("e").sees("cannot run edit");
+    terminal.press(r"\e").sees("cannot run edit");
 }
 
 #[test]

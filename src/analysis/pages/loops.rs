@@ -46,7 +46,7 @@ pub fn add_table(page: &mut Page, loops: &[Loop]) {
     }
 }
 
-pub fn add_details(page: &mut Page, chosen: &Loop, before: Option<&Figures>) {
+pub fn add_details(page: &mut Page, chosen: &Loop, before: Option<&Figures>, width: usize) {
     let title = if chosen.is_main {
         "* Main loop"
     } else {
@@ -66,7 +66,7 @@ pub fn add_details(page: &mut Page, chosen: &Loop, before: Option<&Figures>) {
     let cycles = format!(
         "estimate: {} cycles{}; the matrix unit is busy for {} ({}%)",
         estimate.cycles,
-        change_of_cycles(chosen, estimate, before),
+        chosen.change_of_cycles(before),
         estimate.matrix_cycles,
         matrix_percent(estimate)
     );
@@ -75,7 +75,7 @@ pub fn add_details(page: &mut Page, chosen: &Loop, before: Option<&Figures>) {
         Tone::Faint,
         "A model of one wave on its SIMD, never compared with a GPU.",
     );
-    timeline::add_strips(page, estimate);
+    timeline::add_strips(page, estimate, width);
     timeline::add_worst_stalls(page, estimate);
 }
 
@@ -83,7 +83,7 @@ pub fn add_cycles(page: &mut Page, main: &Loop, before: Option<&Figures>) {
     let Some(estimate) = &main.estimate else {
         return;
     };
-    let change = change_of_cycles(main, estimate, before);
+    let change = main.change_of_cycles(before);
     let mut text = format!("loop ≈{} cycles{change}", estimate.cycles);
     if estimate.matrix_cycles > 0 {
         text += &format!(", matrix {}%", matrix_percent(estimate));
@@ -91,10 +91,12 @@ pub fn add_cycles(page: &mut Page, main: &Loop, before: Option<&Figures>) {
     page.add(Tone::Plain, text);
 }
 
-/// Only the main loop's cycles are remembered from before.
-fn change_of_cycles(of: &Loop, estimate: &Estimate, before: Option<&Figures>) -> String {
-    match before {
-        Some(before) if of.is_main => change(estimate.cycles, before.cycles),
-        _ => String::new(),
+impl Loop {
+    /// Writes ` (+3)`, or nothing if its estimate is as it was.
+    pub fn change_of_cycles(&self, before: Option<&Figures>) -> String {
+        match (&self.estimate, before) {
+            (Some(estimate), Some(before)) => change(estimate.cycles, before.cycles_of(self)),
+            _ => String::new(),
+        }
     }
 }

@@ -3,6 +3,7 @@
 mod figures;
 mod loops;
 mod pressure;
+mod register_map;
 mod resources;
 mod timeline;
 
@@ -21,6 +22,8 @@ pub struct PageOptions<'a> {
     pub line: Option<usize>,
     /// Each instruction of the chosen loop is listed with its cycle.
     pub has_timeline: bool,
+    /// The timeline grows to this many columns.
+    pub width: usize,
 }
 
 impl Analysis {
@@ -30,7 +33,7 @@ impl Analysis {
         resources::add_occupancy(&mut page, self, options.before);
         loops::add_table(&mut page, &self.loops);
         if let Some(chosen) = options.chosen_loop {
-            loops::add_details(&mut page, chosen, options.before);
+            loops::add_details(&mut page, chosen, options.before, options.width);
         }
         pressure::add_section(&mut page, self.pressure.as_ref(), options.line);
         self.add_hints(&mut page);

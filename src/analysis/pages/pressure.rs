@@ -1,6 +1,6 @@
 //! The parts of a page about live and free registers.
 
-use crate::analysis::pressure::{Bank, Peak, Pressure};
+use crate::analysis::pressure::{Bank, Free, Peak, Pressure};
 use crate::isa::Registers;
 use crate::text::{Page, Tone};
 
@@ -63,19 +63,25 @@ fn add_plot(page: &mut Page, pressure: &Pressure, bank: Bank, peak: Peak, rows: 
 
 impl Pressure {
     pub fn add_free(&self, page: &mut Page, line: usize) {
-        let Some(free) = self.free_at(line) else {
-            return page.add(Tone::Faint, "No code follows this line.");
-        };
+        match self.free_at(line) {
+            Some(free) => free.add_to(page),
+            None => page.add(Tone::Faint, "No code follows this line."),
+        }
+    }
+}
+
+impl Free {
+    pub fn add_to(&self, page: &mut Page) {
         let banks = [
-            (Bank::Vgprs, free.vgprs),
-            (Bank::Agprs, free.agprs),
-            (Bank::Sgprs, free.sgprs),
+            (Bank::Vgprs, &self.vgprs),
+            (Bank::Agprs, &self.agprs),
+            (Bank::Sgprs, &self.sgprs),
         ];
         for (bank, runs) in banks {
-            if self.declared(bank) == 0 {
+            if matches!(bank, Bank::Agprs) && !self.has_agprs {
                 continue;
             }
-            page.add(Tone::Prose, format!("{:11}{}", name(bank), listed(&runs)));
+            page.add(Tone::Prose, format!("{:11}{}", name(bank), listed(runs)));
             for size in TUPLE_SIZES {
                 let aligned: Vec<Registers> = runs
                     .iter()

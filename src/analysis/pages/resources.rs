@@ -92,10 +92,14 @@ pub fn add_bars(page: &mut Page, analysis: &Analysis, before: Option<&Figures>) 
         if row.kind == Kind::Agprs && row.amount.declared == 0 {
             continue;
         }
-        let amounts = match row.used() {
-            Some(used) => format!("{used}/{}", row.declared()),
-            None => row.declared(),
-        };
+        // The bar draws the fraction beside it.
+        let mut amounts = row.declared();
+        if let Some(available) = row.amount.available {
+            amounts += &format!("/{}", row.kind.quantity(available));
+        }
+        if let Some(used) = row.used() {
+            amounts += &format!(", {used} used");
+        }
         page.add(
             Tone::Plain,
             format!("{:4} {} {amounts}", row.kind.name(), row.bar(6)),
@@ -105,7 +109,7 @@ pub fn add_bars(page: &mut Page, analysis: &Analysis, before: Option<&Figures>) 
 
 pub fn add_table(page: &mut Page, analysis: &Analysis, before: Option<&Figures>) {
     page.add_heading(format!(
-        "{:10}{:>9}{:>18}{:>11}",
+        "{:10}{:>9}{:>18}{:>11}  declared/available",
         "Resources", "used", "declared", "available"
     ));
     for row in Row::all(analysis, before) {

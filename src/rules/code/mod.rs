@@ -15,6 +15,7 @@ mod macro_tile;
 mod matrix_mismatch;
 mod missing_wait;
 mod not_checked;
+mod overlapping_names;
 mod packed_ids;
 mod pending_at_barrier;
 mod register_count;
@@ -37,7 +38,7 @@ pub use wait_states::RULE as WAIT_STATES;
 
 use super::policy::Suppressions;
 use super::reports::{self, Reports};
-use crate::diagnostic::{Diagnostic, Location, Rule};
+use crate::diagnostic::{self, Diagnostic, Location, Rule};
 use crate::program::{Code, Subject};
 
 pub static NAME_RULES: &[&Rule] = &[
@@ -69,10 +70,21 @@ pub static FLOW_RULES: &[&Rule] = &[
     &unset_register::RULE,
     &replaced_condition::RULE,
     &lost_carry::RULE,
+    &overlapping_names::RULE,
     &not_checked::RULE,
 ];
 
-const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 14] = [
+/// Whether [`check`] is what finds the findings of this rule.
+pub fn has_rule(name: &str) -> bool {
+    let mut rules = [NAME_RULES, RESOURCE_RULES, CONFIG_RULES, FLOW_RULES]
+        .into_iter()
+        .flatten();
+    rules.any(|rule| rule.name == name)
+}
+
+type Check = fn(&Code<'_>, &mut Reports);
+
+const FOR_EACH_KERNEL: [Check; 14] = [
     entry_alignment::check,
     register_count::check,
     unset_input::check,
@@ -89,22 +101,48 @@ const FOR_EACH_KERNEL: [fn(&Code<'_>, &mut Reports); 14] = [
     not_checked::check,
 ];
 
-const FOR_ALL_CODE: [fn(&Code<'_>, &mut Reports); 7] = [
+const FOR_ALL_CODE: [Check; 7] = [
     invalid_instruction::check,
     branch_target::check,
     missing_wait::check,
     pending_at_barrier::check,
-    wait_states::check,
     replaced_condition::check,
     lost_carry::check,
+    overlapping_names::check,
 ];
 
 pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnostic> {
+    let mut findings = check_wait_states(subject, suppressions);
+    findings.extend(check_all_but_wait_states(subject, suppressions));
+    diagnostic::sort(&mut findings);
+    findings
+}
+
+/// This takes about as long as all the other rules, so an editor runs it beside them.
+pub fn check_wait_states(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnostic> {
+    let mut reports = Reports::new(&subject.kernel.source);
+    check_code(subject, &[], &[wait_states::check], &mut reports);
+    reports.finish(suppressions)
+}
+
+pub fn check_all_but_wait_states(
+    subject: &Subject<'_>,
+    suppressions: &Suppressions,
+) -> Vec<Diagnostic> {
     let mut reports = Reports::new(&subject.kernel.source);
     kernel_name::check(subject, &mut reports);
     undefined_symbol::check(subject, &mut reports);
     not_checked::check_file(subject, &mut reports);
+    check_code(subject, &FOR_EACH_KERNEL, &FOR_ALL_CODE, &mut reports);
+    reports.finish(suppressions)
+}
 
+fn check_code(
+    subject: &Subject<'_>,
+    for_each_kernel: &[Check],
+    for_all_code: &[Check],
+    reports: &mut Reports,
+) {
     let mut unreached_functions = BTreeSet::new();
     for symbol in subject.object.symbols.iter() {
         if symbol.is_function {
@@ -115,8 +153,8 @@ pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnost
         let Some(code) = Code::new(subject, entry) else {
             continue;
         };
-        for check in FOR_EACH_KERNEL.iter().chain(&FOR_ALL_CODE) {
-            check(&code, &mut reports);
+        for check in for_each_kernel.iter().chain(for_all_code) {
+            check(&code, reports);
         }
         for index in code.flow.reached() {
             unreached_functions.remove(&code.section_offset(index));
@@ -126,11 +164,10 @@ pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnost
         let Some(code) = Code::of_function(subject, start) else {
             continue;
         };
-        for check in FOR_ALL_CODE {
-            check(&code, &mut reports);
+        for check in for_all_code {
+            check(&code, reports);
         }
     }
-    reports.finish(suppressions)
 }
 
 /// Returns the symbols that no other kernel of the library may define.

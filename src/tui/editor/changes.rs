@@ -1,17 +1,11 @@
 //! The ways in which keys change the text.
 
-use super::{Editor, Part, Selecting};
+use super::{Editor, Part};
 use crate::text::{Edit, Span};
 use crate::tui::actions::Motion;
+use crate::tui::scroll::Direction;
 
 const INDENT: &str = "  ";
-
-/// What was copied.
-#[derive(Clone, Debug, Default)]
-pub struct Clip {
-    pub text: String,
-    pub is_lines: bool,
-}
 
 /// A line that is not blank.
 struct FilledLine {
@@ -40,7 +34,7 @@ impl FilledLine {
 }
 
 /// The edits go from the last span to the first, so that none moves the next.
-fn deletions(spans: &[Span]) -> Vec<Edit> {
+pub(super) fn deletions(spans: &[Span]) -> Vec<Edit> {
     spans.iter().rev().copied().map(Edit::delete).collect()
 }
 
@@ -118,55 +112,72 @@ impl Editor<'_> {
         }
     }
 
-    /// Copies the selection, or else the line.
-    pub fn copy(&mut self) -> Clip {
-        let (clip, _) = self.take_selection();
-        clip
-    }
-
-    /// Cuts the selection, or else the line.
-    pub fn cut(&mut self) -> Clip {
-        let (clip, spans) = self.take_selection();
-        let part = self.view.part;
-        let start = spans.first().map_or(self.cursor(), |span| span.start);
-        let line = self.text().line_of(start);
-        self.apply(&deletions(&spans));
-        // After a window's last line the cursor goes up, and not into the other window.
-        if self.view.part != part || line > self.text().line_count() {
-            self.go_to_line(line.saturating_sub(1), 1);
-        }
-        clip
-    }
-
-    /// Ends the selection, and returns its text and where that is.
-    fn take_selection(&mut self) -> (Clip, Vec<Span>) {
-        if !self.shown().has_selection() {
-            self.view.active_mut().start_selection(Selecting::Lines);
-        }
+    /// Puts a character in the place of each selected one.
+    pub fn replace_each(&mut self, replacement: impl Fn(char) -> String) {
         let spans = self.shown().selected_spans();
-        let anchor = self.view.active_mut().anchor.take();
-        let is_lines = anchor.is_some_and(|anchor| anchor.kind == Selecting::Lines);
-        let mut text: String = spans.iter().map(|&span| self.text().slice(span)).collect();
-        if is_lines && !text.ends_with('\n') {
-            text += self.text().line_ending();
+        let mut edits = Vec::new();
+        for &span in spans.iter().rev() {
+            let mut text = String::new();
+            for character in self.text().slice(span).chars() {
+                match character {
+                    '\r' | '\n' => text.push(character),
+                    _ => text += &replacement(character),
+                }
+            }
+            edits.push(Edit::replace(span, text));
         }
-        (Clip { text, is_lines }, spans)
+        self.apply(&edits);
+        if let Some(first) = spans.first() {
+            self.go_to(first.start);
+        }
     }
 
-    /// Whole lines go below the cursor's line.
-    pub fn paste(&mut self, clip: &Clip) {
-        self.document.end_step();
-        if clip.is_lines && !self.shown().has_selection() {
-            let line = self.line();
-            self.view.active_mut().cursor = self.text().line_span(line).end;
-            let lines = clip.text.strip_suffix('\n').unwrap_or(&clip.text);
-            let lines = lines.strip_suffix('\r').unwrap_or(lines);
-            self.type_text(&format!("\n{lines}"));
-            self.go_to_line(line + 1, 1);
-        } else {
-            self.type_text(&clip.text);
+    /// Lets the selected lines change places with the one next to them.
+    pub fn move_lines(&mut self, direction: Direction) {
+        let lines = self
+            .shown()
+            .selected_lines()
+            .unwrap_or(self.line()..=self.line());
+        let (passed, destination) = match direction {
+            Direction::Forwards => (lines.end() + 1, *lines.start()),
+            Direction::Backwards => (lines.start() - 1, lines.end() + 1),
+        };
+        let text = self.text();
+        let last = passed.max(*lines.end());
+        let has_line_break = text.line_start(last + 1) > text.line_span(last).end;
+        if !self.view.active().holds(passed) || !has_line_break {
+            return;
         }
-        self.document.end_step();
+        let span = Span::new(text.line_start(passed), text.line_start(passed + 1));
+        let mut edits = [
+            Edit::insert(text.line_start(destination), text.slice(span)),
+            Edit::delete(span),
+        ];
+        edits.sort_by_key(|edit| std::cmp::Reverse(edit.span));
+        self.apply_keeping_selection(&edits);
+    }
+
+    /// Joins this many lines after the cursor's to it, with a blank between each two.
+    pub fn join_lines(&mut self, count: usize) {
+        let first = self.line();
+        let mut edits = Vec::new();
+        for line in (first + 1..=self.text().line_count()).take(count) {
+            if !self.view.active().holds(line) {
+                break;
+            }
+            let indent = indent_of(&self.text().line(line)).len();
+            let span = Span::new(
+                self.text().line_span(line - 1).end,
+                self.text().line_start(line) + indent,
+            );
+            edits.push(Edit::replace(span, " "));
+        }
+        let Some(seam) = edits.first().map(|edit| edit.span.start) else {
+            return;
+        };
+        edits.reverse();
+        self.apply(&edits);
+        self.go_to(seam);
     }
 
     /// The selected lines that are not blank. The last is first, so that no edit moves the next.
@@ -234,8 +245,14 @@ impl Editor<'_> {
     }
 
     fn apply_keeping_selection(&mut self, edits: &[Edit]) {
+        self.document.end_step();
+        self.apply_in_step_keeping_selection(edits);
+        self.document.end_step();
+    }
+
+    pub fn apply_in_step_keeping_selection(&mut self, edits: &[Edit]) {
         let mut anchor = self.view.active().anchor;
-        self.apply(edits);
+        self.apply_in_step(edits);
         if let Some(anchor) = &mut anchor {
             for edit in edits {
                 anchor.offset = edit.moved(anchor.offset);

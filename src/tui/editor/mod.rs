@@ -1,15 +1,25 @@
 //! The cursors of an open document. One file is one buffer, and the config and the assembly are
 //! two windows on it.
 
+mod brackets;
 mod changes;
+mod clips;
 pub mod columns;
 mod motion;
+mod objects;
+mod schedule;
+mod targets;
 mod window;
 
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-pub use changes::Clip;
-pub use window::{Selecting, Window};
+pub use clips::{Clip, Shape};
+pub use objects::Object;
+pub use schedule::Schedule;
+pub use targets::{Find, Reach, TextMotion};
+pub use window::{Anchor, Block, Selecting, Window, column_at};
 
 use crate::text::{Buffer, Edit, Span};
 use crate::workspace::{Document, Parsed, Reread};
@@ -29,6 +39,9 @@ pub struct View {
     pub part: Part,
     /// The offsets to go back to.
     jumps: Vec<usize>,
+    pub marks: BTreeMap<char, usize>,
+    /// While there is one, the assembly window holds only the code of that loop.
+    pub schedule: Option<Schedule>,
 }
 
 impl View {
@@ -39,6 +52,8 @@ impl View {
             assembly: Window::default(),
             part: Part::Assembly,
             jumps: Vec::new(),
+            marks: BTreeMap::new(),
+            schedule: None,
         };
         let parsed = document.parsed();
         view.config.cursor = parsed.text.line_start(parsed.config_line.unwrap_or(1));
@@ -92,6 +107,15 @@ impl View {
             config.push(block);
         }
         assembly.push(next_line..end);
+        let line = text.line_of(self.assembly.cursor);
+        match self
+            .schedule
+            .as_mut()
+            .and_then(|schedule| schedule.lines(document, line))
+        {
+            Some(lines) => assembly = lines,
+            None => self.schedule = None,
+        }
         self.config.set_lines(config, text);
         self.assembly.set_lines(assembly, text);
     }
@@ -99,8 +123,8 @@ impl View {
     /// Keeps the cursors and the jumps on their text while `edits` are applied.
     fn follow_edits(&mut self, edits: &[Edit]) {
         for edit in edits {
-            for jump in &mut self.jumps {
-                *jump = edit.moved(*jump);
+            for offset in self.jumps.iter_mut().chain(self.marks.values_mut()) {
+                *offset = edit.moved(*offset);
             }
             for window in self.windows_mut() {
                 window.set_cursor(edit.moved(window.cursor));
@@ -139,8 +163,14 @@ impl<'a> Shown<'a> {
         self.view.active().selected_spans(self.text())
     }
 
+    pub fn selected_lines(&self) -> Option<RangeInclusive<usize>> {
+        let text = self.text();
+        let span = self.view.active().selection(text)?;
+        Some(text.line_of(span.start)..=text.line_of(span.end - 1))
+    }
+
     pub fn has_selection(&self) -> bool {
-        !self.selected_spans().is_empty()
+        self.view.active().selection(self.text()).is_some()
     }
 }
 
@@ -162,11 +192,11 @@ impl Editor<'_> {
         self.document.text()
     }
 
-    fn cursor(&self) -> usize {
+    pub fn cursor(&self) -> usize {
         self.view.active().cursor
     }
 
-    fn line(&self) -> usize {
+    pub fn line(&self) -> usize {
         self.text().line_of(self.cursor())
     }
 
@@ -191,13 +221,19 @@ impl Editor<'_> {
     }
 
     /// Applies edits that are undone together with those before and after them.
-    fn apply_in_step(&mut self, edits: &[Edit]) {
+    pub fn apply_in_step(&mut self, edits: &[Edit]) {
         if edits.is_empty() {
             return;
         }
         self.document.apply(edits);
         self.view.follow_edits(edits);
         self.follow_cursor();
+    }
+
+    /// Takes the last step back, so that it cannot be redone.
+    pub fn forget_step(&mut self) {
+        let edits = self.document.forget_step();
+        self.view.follow_edits(&edits);
     }
 
     /// Returns whether there was a step to undo.
@@ -221,10 +257,10 @@ impl Editor<'_> {
     /// Goes to where a step has changed the text, unless it has changed all of it.
     fn show_step(&mut self, edits: &[Edit]) {
         let mut target = self.cursor();
-        if let Some(last) = edits.last() {
-            let is_whole_text = last.span.start == 0 && last.text.len() == self.text().len();
+        if let Some(first) = edits.iter().min_by_key(|edit| edit.span.start) {
+            let is_whole_text = first.span.start == 0 && first.text.len() == self.text().len();
             if !is_whole_text {
-                target = last.span.start;
+                target = first.span.start;
             }
         }
         self.view.follow_edits(edits);
@@ -259,6 +295,7 @@ impl Editor<'_> {
             window.anchor = None;
         }
         self.view.jumps.clear();
+        self.view.schedule = None;
         self.divide();
     }
 }

@@ -33,6 +33,9 @@ impl Editor<'_> {
         let window = self.view.active_mut();
         window.set_cursor(offset);
         window.end_held_selection();
+        // A line that the schedule folds away, or leaves out, gets a row now.
+        self.divide();
+        let window = self.view.active_mut();
         window.scroll.jump_to(window.row_of(line));
     }
 
@@ -48,6 +51,7 @@ impl Editor<'_> {
     /// Notes where the cursor is, for [`Self::jump_back`].
     pub fn remember_cursor(&mut self) {
         self.view.jumps.push(self.cursor());
+        self.view.marks.insert('\'', self.cursor());
     }
 
     /// Returns whether there was a jump to go back from.

@@ -13,6 +13,15 @@ pub enum Selecting {
     /// The selection includes the character under the cursor.
     Characters,
     Lines,
+    /// It has the same columns of each line.
+    Block,
+}
+
+/// A rectangle of the text.
+pub struct Block {
+    pub lines: Vec<usize>,
+    /// They end at the maximum if the block reaches to the end of each line.
+    pub columns: Range<usize>,
 }
 
 /// The end of a selection that is not the cursor.
@@ -33,6 +42,20 @@ pub struct Window {
     pub anchor: Option<Anchor>,
     /// The column that moves up and down keep to.
     goal_column: Option<usize>,
+}
+
+pub fn column_at(text: &Buffer, offset: usize) -> usize {
+    let line = text.line_of(offset);
+    column_of(&text.line(line), &[], offset - text.line_start(line))
+}
+
+fn span_of_columns(text: &Buffer, line: usize, columns: &Range<usize>) -> Span {
+    let start = text.line_start(line);
+    let content = text.line(line);
+    Span::new(
+        start + byte_at(&content, &[], columns.start),
+        start + byte_at(&content, &[], columns.end),
+    )
 }
 
 impl Window {
@@ -73,19 +96,27 @@ impl Window {
         self.goal_column = None;
     }
 
+    /// Makes moves up and down go to the end of each line.
+    pub fn keep_to_line_ends(&mut self) {
+        self.goal_column = Some(usize::MAX);
+    }
+
+    /// Outside typing, the cursor stands on a character and not after the last.
+    pub fn step_off_line_end(&mut self, text: &Buffer) {
+        let line = text.line_span(text.line_of(self.cursor));
+        if self.cursor == line.end && line.len() > 0 && self.anchor.is_none() {
+            self.cursor = text.before(self.cursor);
+        }
+    }
+
     /// The cursor keeps its column, as far as the line allows.
     pub fn go_to_row(&mut self, row: usize, text: &Buffer) {
         let Some(line) = self.line_at(row.min(self.rows().saturating_sub(1))) else {
             return;
         };
-        let goal = self.goal_column.unwrap_or_else(|| {
-            let own_line = text.line_of(self.cursor);
-            column_of(
-                &text.line(own_line),
-                &[],
-                self.cursor - text.line_start(own_line),
-            )
-        });
+        let goal = self
+            .goal_column
+            .unwrap_or_else(|| column_at(text, self.cursor));
         self.cursor = text.line_start(line) + byte_at(&text.line(line), &[], goal);
         self.goal_column = Some(goal);
         self.scroll.cursor = self.row_of(line);
@@ -134,7 +165,7 @@ impl Window {
         let span = match anchor.kind {
             Selecting::Held => Span::new(start, end),
             Selecting::Characters => Span::new(start, text.after(end)),
-            Selecting::Lines => Span::new(
+            Selecting::Lines | Selecting::Block => Span::new(
                 text.line_start(text.line_of(start)),
                 text.line_start(text.line_of(end) + 1),
             ),
@@ -142,8 +173,42 @@ impl Window {
         (span.len() > 0).then_some(span)
     }
 
+    fn block_columns(&self, text: &Buffer) -> Option<Range<usize>> {
+        let anchor = self
+            .anchor
+            .filter(|anchor| anchor.kind == Selecting::Block)?;
+        let first = column_at(text, anchor.offset);
+        let second = self
+            .goal_column
+            .unwrap_or_else(|| column_at(text, self.cursor));
+        Some(first.min(second)..first.max(second).saturating_add(1))
+    }
+
+    pub fn block(&self, text: &Buffer) -> Option<Block> {
+        Some(Block {
+            columns: self.block_columns(text)?,
+            lines: self.touched_lines(text),
+        })
+    }
+
+    /// The selection, as far as it bears on one line.
+    pub fn selection_on(&self, line: usize, text: &Buffer) -> Option<Span> {
+        let selection = self.selection(text)?;
+        match self.block_columns(text) {
+            Some(_) if !selection.contains(text.line_start(line)) => None,
+            Some(columns) => Some(span_of_columns(text, line, &columns)),
+            None => Some(selection),
+        }
+    }
+
     /// The parts of the selection that this window shows. What lies between them is left alone.
     pub fn selected_spans(&self, text: &Buffer) -> Vec<Span> {
+        if let Some(Block { lines, columns }) = self.block(text) {
+            return lines
+                .into_iter()
+                .map(|line| span_of_columns(text, line, &columns))
+                .collect();
+        }
         let Some(selection) = self.selection(text) else {
             return Vec::new();
         };

@@ -51,7 +51,7 @@ impl Client {
 
     fn start(&mut self, job: ClientJob, activity: &'static str, cx: &mut Context) {
         if let Some(running) = self.activity {
-            let cancel = cx.keymap.first_key(Action::Cancel);
+            let cancel = cx.key_for(Action::Cancel);
             cx.complain(format!("still {running}; {cancel} cancels"));
             return;
         }
@@ -75,7 +75,7 @@ impl Client {
             .find(&entry.path)
             .is_some_and(Document::is_modified)
         {
-            let save = cx.keymap.first_key(Action::Save);
+            let save = cx.key_for(Action::Save);
             cx.complain(format!(
                 "Tensile would not see your edits; {save} saves them"
             ));

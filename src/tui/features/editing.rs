@@ -5,7 +5,7 @@ use crate::text::count;
 use crate::tui::actions::{Action, Editing, Motion};
 use crate::tui::component::{Component, Handled};
 use crate::tui::context::{Context, Effect, Focus};
-use crate::tui::editor::{Clip, Editor, Selecting};
+use crate::tui::editor::{Clip, Editor, Selecting, Shape};
 use crate::tui::keymap::Key;
 use crate::workspace::Document;
 use crate::workspace::live::Update;
@@ -13,10 +13,13 @@ use crate::workspace::live::Update;
 /// Terminals drop more than this, or take long over it.
 const MAX_CLIPBOARD_BYTES: usize = 1 << 20;
 
+pub const NOTHING_COPIED: &str =
+    "nothing was copied here; paste other text with the terminal's own key";
+
 #[derive(Default)]
 pub struct TextEditing {
-    clip: Clip,
     completer: Completer,
+    was_typing: bool,
 }
 
 fn stop_typing(cx: &mut Context) {
@@ -91,11 +94,10 @@ impl TextEditing {
         Handled::Yes
     }
 
-    fn start_typing(&mut self, cx: &mut Context, first: impl FnOnce(&mut Editor<'_>)) {
+    fn start_typing(cx: &mut Context, first: impl FnOnce(&mut Editor<'_>)) {
         end_step(cx);
         if cx.change(first).is_some() {
             cx.is_typing = true;
-            self.completer.prepare(cx);
         }
     }
 
@@ -105,38 +107,39 @@ impl TextEditing {
                 if cx.has_focus(Focus::Problems) {
                     cx.go_to_problem();
                 }
-                self.start_typing(cx, |_| {});
+                Self::start_typing(cx, |_| {});
             }
             Editing::Undo => undo(cx),
             Editing::Redo => redo(cx),
             Editing::Revert => revert(cx),
             // A stray key in another pane changes nothing.
             _ if !cx.is_in_text() => {}
-            Editing::Append => self.start_typing(cx, |editor| {
+            Editing::Append => Self::start_typing(cx, |editor| {
                 editor.view.active_mut().anchor = None;
                 editor.move_cursor(Motion::LineEnd);
             }),
-            Editing::LineBelow => self.start_typing(cx, |editor| editor.open_line_below()),
-            Editing::LineAbove => self.start_typing(cx, |editor| editor.open_line_above()),
+            Editing::LineBelow => Self::start_typing(cx, |editor| editor.open_line_below()),
+            Editing::LineAbove => Self::start_typing(cx, |editor| editor.open_line_above()),
             Editing::Complete => {
-                self.start_typing(cx, |_| {});
+                Self::start_typing(cx, |_| {});
                 self.completer.complete(Trigger::Request, cx);
             }
             Editing::Select | Editing::SelectLines | Editing::SelectAll => select(editing, cx),
             Editing::Yank => {
                 if let Some(mut editor) = cx.editor() {
-                    self.keep(editor.copy(), "copied", cx);
+                    keep_clip(editor.copy(), "copied", cx);
                 }
             }
             Editing::Cut => {
                 if let Some(clip) = cx.change(|editor| editor.cut()) {
-                    self.keep(clip, "cut", cx);
+                    keep_clip(clip, "cut", cx);
                 }
             }
-            Editing::Paste if self.clip.text.is_empty() => {
-                cx.inform("nothing was copied here; paste other text with the terminal's own key")
+            Editing::Paste if cx.clip.text.is_empty() => cx.inform(NOTHING_COPIED),
+            Editing::Paste => {
+                let clip = cx.clip.clone();
+                cx.change(|editor| editor.paste(&clip));
             }
-            Editing::Paste => _ = cx.change(|editor| editor.paste(&self.clip)),
             Editing::Delete => _ = cx.change(|editor| editor.delete(Motion::Right)),
             Editing::Comment => _ = cx.change(|editor| editor.toggle_comment()),
             Editing::Indent => _ = cx.change(|editor| editor.indent()),
@@ -146,25 +149,25 @@ impl TextEditing {
             end_step(cx);
         }
     }
+}
 
-    /// Keeps what was copied or cut, here and on the terminal's clipboard.
-    fn keep(&mut self, clip: Clip, verb: &str, cx: &mut Context) {
-        let lines = clip.text.lines().count();
-        let amount = if clip.is_lines || lines > 1 {
-            count(lines, "line")
-        } else {
-            count(clip.text.chars().count(), "character")
-        };
-        if clip.text.len() > MAX_CLIPBOARD_BYTES {
-            cx.inform(format!(
-                "{verb} {amount}, too much for the terminal's clipboard"
-            ));
-        } else {
-            cx.inform(format!("{verb} {amount}"));
-            cx.effects.push(Effect::Copy(clip.text.clone()));
-        }
-        self.clip = clip;
+/// Keeps what was copied or cut, here and on the terminal's clipboard.
+pub fn keep_clip(clip: Clip, verb: &str, cx: &mut Context) {
+    let lines = clip.text.lines().count();
+    let amount = if clip.shape == Shape::Lines || lines > 1 {
+        count(lines, "line")
+    } else {
+        count(clip.text.chars().count(), "character")
+    };
+    if clip.text.len() > MAX_CLIPBOARD_BYTES {
+        cx.inform(format!(
+            "{verb} {amount}, too much for the terminal's clipboard"
+        ));
+    } else {
+        cx.inform(format!("{verb} {amount}"));
+        cx.effects.push(Effect::Copy(clip.text.clone()));
     }
+    cx.clip = clip;
 }
 
 impl Component for TextEditing {
@@ -193,6 +196,10 @@ impl Component for TextEditing {
     }
 
     fn settle(&mut self, cx: &mut Context) {
+        if cx.is_typing && !self.was_typing {
+            self.completer.prepare(cx);
+        }
+        self.was_typing = cx.is_typing;
         self.completer.settle(cx);
     }
 }

@@ -126,7 +126,7 @@ pub(super) fn list_unsaved_kernels(cx: &mut Context) {
     for path in paths {
         if cx.kernels.get(&path).is_none() {
             cx.kernels.add_missing(&path);
-            let save = cx.keymap.first_key(Action::Save);
+            let save = cx.key_for(Action::Save);
             cx.complain(format!(
                 "{} was deleted or excluded; {save} saves your edits",
                 path.display()

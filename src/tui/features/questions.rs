@@ -163,7 +163,7 @@ pub fn go_to_location(location: &Location, cx: &mut Context) {
         cx.jump_to(location.line, location.column);
         return;
     }
-    let key = cx.keymap.first_key(Action::Editor);
+    let key = cx.keymap.first_key(None, Action::Editor);
     let mut page = Page::new(format!("{}:{}", location.file.display(), location.line));
     page.add(Tone::Assembly, location.excerpt.trim());
     page.add(
@@ -186,7 +186,7 @@ fn open_in_editor(cx: &mut Context) {
         return;
     };
     if document.is_modified() {
-        let save = cx.keymap.first_key(Action::Save);
+        let save = cx.key_for(Action::Save);
         cx.complain(format!(
             "the editor would not see your edits; {save} saves them"
         ));

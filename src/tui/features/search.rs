@@ -1,5 +1,6 @@
 //! Searching the shown text. The background finds the lines, and finds them again after each edit.
 
+use crate::asm::word_at;
 use crate::tui::actions::Action;
 use crate::tui::component::{Component, Handled};
 use crate::tui::context::Context;
@@ -16,6 +17,8 @@ const ACCEPT_QUERY: Action = Action::Own("accept-query");
 pub struct Search {
     query: String,
     is_prompting: bool,
+    /// The search began with `#`, so the next match is the one above.
+    goes_up: bool,
     /// The line where the search began. While there is one, each answer moves the cursor.
     origin: Option<usize>,
     document: Option<DocumentId>,
@@ -60,6 +63,24 @@ impl Search {
         cx.open(Prompt::search(SET_QUERY, ACCEPT_QUERY));
     }
 
+    fn search_word(&mut self, direction: Direction, cx: &mut Context) {
+        let Some(mut editor) = cx.editor() else {
+            return;
+        };
+        let line = editor.line();
+        let text = editor.text().line(line);
+        let word = word_at(&text, editor.cursor() - editor.text().line_start(line));
+        let word = text[word.range()].trim_start_matches('.');
+        if word.is_empty() {
+            return cx.inform("there is no word here");
+        }
+        editor.remember_cursor();
+        self.clear(cx);
+        self.query = format!(r"\b{}\b", regex::escape(word));
+        self.goes_up = direction == Direction::Backwards;
+        self.origin = Some(if self.goes_up { line } else { line + 1 });
+    }
+
     fn set_query(&mut self, query: String, cx: &mut Context) {
         self.query = query;
         self.searched = None;
@@ -102,7 +123,12 @@ impl Search {
         Some(now(*line?))
     }
 
-    fn step(&self, direction: Direction, cx: &mut Context) {
+    fn step(&self, is_onwards: bool, cx: &mut Context) {
+        let direction = if is_onwards == self.goes_up {
+            Direction::Backwards
+        } else {
+            Direction::Forwards
+        };
         match self.next_line(cx.current_line(), direction, cx) {
             Some(line) => go_to_match_on(line, cx),
             None => cx.inform("no match"),
@@ -117,7 +143,12 @@ impl Search {
         self.found_in = Some(searched.version);
         cx.matches = Some(matches);
         let Some(origin) = self.origin else { return };
-        match self.next_line(origin - 1, Direction::Forwards, cx) {
+        let first = if self.goes_up {
+            self.next_line(origin, Direction::Backwards, cx)
+        } else {
+            self.next_line(origin - 1, Direction::Forwards, cx)
+        };
+        match first {
             Some(line) => go_to_match_on(line, cx),
             None => cx.go_to(origin, 1),
         }
@@ -160,8 +191,9 @@ impl Component for Search {
             Action::Find => self.start(cx),
             SET_QUERY => self.set_query(arguments.concat(), cx),
             ACCEPT_QUERY => self.accept_query(cx),
-            Action::NextMatch => self.step(Direction::Forwards, cx),
-            Action::PreviousMatch => self.step(Direction::Backwards, cx),
+            Action::NextMatch => self.step(true, cx),
+            Action::PreviousMatch => self.step(false, cx),
+            Action::SearchWord(direction) => self.search_word(direction, cx),
             Action::Back if self.is_on() => self.clear(cx),
             _ => return Handled::No,
         }

@@ -1,9 +1,12 @@
-//! Lifting, retargeting and renaming the shown kernel after a preview, and making a new one.
+//! Changes the shown kernel after a preview: lifting, retargeting, renaming and recomputing waits.
+//! Also makes a new one.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 
+use crate::asm::word_at;
 use crate::driver::{Proposal, Transform};
 use crate::isa::Target;
 use crate::text::Page;
@@ -15,9 +18,12 @@ use crate::tui::overlays::{Dialog, ask_for_arguments};
 use crate::tui::requests::Awaited;
 use crate::tui::tabs;
 use crate::workspace::Version;
-use crate::workspace::live::{Answer, Request};
+use crate::workspace::live::{Answer, Command, Request};
 
 const TEXT_CHANGED: &str = "nothing was applied, since the text changed meanwhile";
+
+/// More edits than this would hold up the screen, so the whole text is replaced.
+const MAX_SINGLE_EDITS: usize = 2000;
 
 #[derive(Default)]
 pub struct Transforms {
@@ -29,7 +35,12 @@ pub struct Transforms {
 /// Says that a kernel was written, and opens it once the list has it.
 pub fn open_new_kernel(path: PathBuf, cx: &mut Context) {
     cx.inform(format!("wrote {}", path.display()));
+    cx.send(Command::Add(path.clone()));
     cx.opening.new_kernel = Some(path);
+}
+
+fn selected_lines(cx: &Context) -> Option<RangeInclusive<usize>> {
+    cx.shown()?.selected_lines()
 }
 
 fn target_of_selected(cx: &Context) -> Result<Target> {
@@ -62,6 +73,27 @@ impl Transforms {
         }
     }
 
+    fn rename_symbol(&mut self, to: Option<&str>, cx: &mut Context) {
+        let Some(shown) = cx.shown() else { return };
+        let line = shown.text().line(shown.line());
+        let word = word_at(
+            &line,
+            shown.cursor() - shown.text().line_start(shown.line()),
+        );
+        let from = line[word.range()].to_owned();
+        match to {
+            _ if from.is_empty() => cx.inform("put the cursor on a symbol first"),
+            Some(to) => self.propose(
+                Transform::RenameSymbol {
+                    from,
+                    to: to.to_owned(),
+                },
+                cx,
+            ),
+            None => ask_for_arguments(Action::RenameSymbol, &from, cx),
+        }
+    }
+
     fn create(&mut self, name: &str, target: Result<Target>, cx: &mut Context) {
         match target {
             Ok(target) => {
@@ -85,6 +117,8 @@ impl Component for Transforms {
                 let name = cx.kernels.selected().map(|entry| entry.name.clone());
                 ask_for_arguments(action, &name.unwrap_or_default(), cx);
             }
+            (Action::Rewait, _) => self.propose(Transform::Rewait(selected_lines(cx)), cx),
+            (Action::RenameSymbol, _) => self.rename_symbol(arguments.first().copied(), cx),
             (Action::New, [name]) => self.create(name, target_of_selected(cx), cx),
             (Action::New, [name, target]) => self.create(name, target.parse(), cx),
             (Action::Retarget | Action::New, _) => ask_for_arguments(action, "", cx),
@@ -114,6 +148,10 @@ fn new_path(proposal: &Proposal, cx: &Context) -> Option<PathBuf> {
 
 fn offer(proposal: Proposal, preview: Page, version: Version, cx: &mut Context) {
     cx.notice = None;
+    if proposal.changes_nothing() {
+        let result = proposal.result;
+        return cx.inform(result.warnings.into_iter().next().unwrap_or(result.summary));
+    }
     let new_path = new_path(&proposal, cx);
     if let Some(path) = &new_path
         && cx.kernels.get(path).is_some()
@@ -145,19 +183,22 @@ fn apply(proposal: &Proposal, version: Version, cx: &mut Context) {
         editor.document.rename_with_last_step(path);
     }
     cx.screen.tab = &tabs::assembly::TAB;
-    let undo = cx.keymap.first_key(Action::Edit(Editing::Undo));
+    let undo = cx.key_for(Action::Edit(Editing::Undo));
     cx.inform(format!("{}; {undo} undoes it", proposal.result.summary));
 }
 
 /// The cursor stays on its instruction where the edits are known, and else on its line.
 fn replace_text(editor: &mut Editor<'_>, proposal: &Proposal) {
     let result = &proposal.result;
+    if result.edits.is_empty() {
+        return editor.replace_text(|document| document.replace_all(&result.text));
+    }
+    if result.edits.len() <= MAX_SINGLE_EDITS {
+        return editor.apply(&result.edits);
+    }
     let mut cursor = editor.view.assembly.cursor;
     editor.replace_text(|document| document.replace_all(&result.text));
-    if result.edits.is_empty() {
-        return;
-    }
-    for edit in result.edits.iter().rev() {
+    for edit in &result.edits {
         cursor = edit.moved(cursor);
     }
     let text = editor.document.text();

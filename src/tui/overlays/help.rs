@@ -73,7 +73,7 @@ impl HelpRow {
                 vec![Span::styled(format!(" {heading}"), Style::new().bold())]
             }
             Self::Key(binding) => {
-                let mut keys = cx.keymap.keys_in(cx.own_keys(), binding.action).join(" ");
+                let mut keys = cx.keymap.keys_in(cx.key_scope(), binding.action).join(" ");
                 if keys.is_empty() {
                     keys = format!(":{}", binding.name);
                 }

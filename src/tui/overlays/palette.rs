@@ -155,10 +155,10 @@ impl Overlay for Palette {
         let inside = canvas.popup(area, "Commands", "a number goes to that line");
         canvas.menu(inside, self.chosen, self.offered.len(), |canvas, index| {
             let binding = self.offered[index];
-            let keys = cx.keymap.keys_of(binding.action).join(" ");
+            let keys = cx.keymap.keys_in(cx.key_scope(), binding.action).join(" ");
             Row {
                 left: vec![
-                    format!("{:<18}", binding.name).into(),
+                    format!("{:<20}", binding.name).into(),
                     canvas.faint(binding.meaning),
                 ],
                 right: vec![canvas.accent(keys + " ")],

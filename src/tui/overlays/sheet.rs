@@ -161,6 +161,7 @@ impl Overlay for Sheet {
         {
             return Response::Used;
         }
+        // A sheet about another file takes the editor's key, which the text would hide.
         match cx.keymap.look_up(&key.name) {
             Lookup::Action(Action::Editor) => {
                 let Some(location) = self.location.take() else {

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use ratatui::layout::{Position, Rect};
 
 use super::code_lines::{CodeLines, Decorations};
+use super::schedule_gutter::ScheduleGutter;
 use crate::asm::word_at;
 use crate::tui::actions::Action;
 use crate::tui::canvas::{Canvas, Spans};
@@ -45,6 +46,18 @@ impl CodePane {
         self.area.width.into()
     }
 
+    fn schedule<'a>(&self, shown: Shown<'a>) -> Option<ScheduleGutter<'a>> {
+        match self.part {
+            Part::Assembly => ScheduleGutter::of(shown),
+            Part::Config => None,
+        }
+    }
+
+    fn gutter_width(&self, shown: Shown<'_>) -> usize {
+        let schedule = self.schedule(shown).map_or(0, |schedule| schedule.width());
+        self.decorations.gutter_width(shown.document) + schedule
+    }
+
     fn has_focus(&self, cx: &Context) -> bool {
         cx.focused_part() == Some(self.part)
     }
@@ -66,7 +79,7 @@ impl CodePane {
         let line = window.line_at(row.min(window.rows().saturating_sub(1)))?;
         let text = shown.text().line(line);
         let asides = self.decorations.asides(shown.document, line, &text);
-        let gutter = self.decorations.gutter_width(shown.document);
+        let gutter = self.gutter_width(shown);
         let column = usize::from(at.x.saturating_sub(self.area.x)).saturating_sub(gutter);
         Some(shown.text().line_start(line) + byte_at(&text, &asides, window.left + column))
     }
@@ -88,6 +101,16 @@ fn scrolled_sideways(left: usize, column: usize, width: usize) -> usize {
         return 0;
     }
     left.min(column.saturating_sub(SIDE_MARGIN)).max(least)
+}
+
+/// The first row of the schedule view names its columns.
+fn below_heading(area: Rect, has_heading: bool) -> Rect {
+    let heading = u16::from(has_heading).min(area.height);
+    Rect {
+        y: area.y + heading,
+        height: area.height - heading,
+        ..area
+    }
 }
 
 impl Component for CodePane {}
@@ -164,8 +187,10 @@ impl Pane for CodePane {
             editor.view.part = self.part;
         }
         editor.divide();
+        let area = below_heading(area, self.schedule(editor.shown()).is_some());
+        self.area = area;
         let column = self.cursor_column(editor.shown());
-        let gutter = self.decorations.gutter_width(editor.document);
+        let gutter = self.gutter_width(editor.shown());
         let window = editor.view.window_mut(self.part);
         window.scroll.fit(window.rows(), area.height);
         let width = self.width().saturating_sub(gutter).max(1);
@@ -187,7 +212,19 @@ impl Pane for CodePane {
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, cx: &Context) {
         let Some(shown) = cx.shown() else { return };
+        let schedule = self.schedule(shown);
+        if let Some(schedule) = &schedule {
+            let indent = self.decorations.gutter_width(shown.document);
+            canvas.row(
+                area,
+                0,
+                vec![canvas.faint(format!("{:indent$}{}", "", schedule.heading()))],
+            );
+        }
+        let area = below_heading(area, schedule.is_some());
         let lines = CodeLines {
+            schedule,
+            scheduling: &cx.scheduling,
             document: shown.document,
             window: shown.view.window(self.part),
             problems: &cx.problems,

@@ -7,21 +7,24 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::Problems;
+use super::schedule_gutter::ScheduleGutter;
 use crate::analysis::profile::LineCosts;
+use crate::asm::blank_comments;
 use crate::diagnostic::Severity;
 use crate::driver::Profiled;
 use crate::text::{self, Tone, bar};
 use crate::tui::canvas::{Canvas, Spans, clipped, width_of};
 use crate::tui::editor::Window;
-use crate::tui::editor::columns::Aside;
+use crate::tui::editor::columns::{Aside, column_of};
+use crate::tui::features::Scheduling;
 use crate::tui::styled_text::{Highlight, coloured_part};
+use crate::tui::styles::Mark;
 use crate::workspace::{Document, Version};
 
 /// A message is shown beside its line only if this many columns are free.
 const ROOM_FOR_MESSAGE: usize = 16;
-/// Decoded instructions start after this, at a multiple of [`DECODED_STOP`], so that they line up.
+/// Decoded instructions start after this at the earliest.
 const TWO_WORDS: &str = ".long 0x00000000, 0x00000000";
-const DECODED_STOP: usize = 4;
 const PRESSURE_WIDTH: usize = 12;
 const COSTS_WIDTH: usize = 26;
 
@@ -113,6 +116,8 @@ pub struct CodeLines<'a> {
     pub window: &'a Window,
     pub problems: &'a Problems,
     pub decorations: Decorations,
+    pub schedule: Option<ScheduleGutter<'a>>,
+    pub scheduling: &'a Scheduling,
     /// The newest profile, with the text that it is about.
     pub profile: Option<&'a (Version, Arc<Profiled>)>,
 }
@@ -120,22 +125,26 @@ pub struct CodeLines<'a> {
 impl CodeLines<'_> {
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, has_focus: bool) {
         let scroll = self.window.scroll;
-        let width =
-            usize::from(area.width).saturating_sub(self.decorations.gutter_width(self.document));
-        for index in 0..usize::from(area.height) {
-            let Some(line) = self.window.line_at(scroll.top + index) else {
-                break;
-            };
+        let schedule_width = self.schedule.as_ref().map_or(0, ScheduleGutter::width);
+        let gutter_width = self.decorations.gutter_width(self.document) + schedule_width;
+        let width = usize::from(area.width).saturating_sub(gutter_width);
+        let rows = (scroll.top..).take(area.height.into());
+        let lines: Vec<usize> = rows.map_while(|row| self.window.line_at(row)).collect();
+        let decoded_column = self.decoded_column(&lines, width);
+        for (index, &line) in lines.iter().enumerate() {
             let is_current = scroll.top + index == scroll.cursor;
-            let code = self.code(canvas, line, width);
+            let code = match &self.schedule {
+                Some(schedule) if !is_current => self.short_code(canvas, schedule, line, width),
+                _ => self.code(canvas, line, width, is_current, decoded_column),
+            };
             let free = width.saturating_sub(width_of(&code) + 1);
             let mut spans = self.gutter(canvas, line, is_current);
             spans.extend(code);
             if free >= ROOM_FOR_MESSAGE
-                && let Some(gravest) = self.problems.on_line(line).next()
+                && let Some((mark, text)) = self.message(canvas, line)
+                && !text.is_empty()
             {
-                let mark = canvas.styles.severity(gravest.severity);
-                let message = format!("{} {}", mark.symbol, gravest.message);
+                let message = format!("{} {text}", mark.symbol);
                 spans.extend([" ".into(), clipped(&message, free, mark.style)]);
             }
             if is_current && has_focus {
@@ -145,12 +154,81 @@ impl CodeLines<'_> {
         }
     }
 
+    /// The gravest problem of a line, or else a remark on it.
+    fn message(&self, canvas: &Canvas<'_>, line: usize) -> Option<(Mark, &str)> {
+        let remark = self.scheduling.remark_on(line, self.document);
+        let gravest = self.problems.on_line(line).next();
+        if let Some(problem) = gravest
+            && remark
+                .as_ref()
+                .is_none_or(|remark| problem.severity >= remark.severity)
+        {
+            return Some((canvas.styles.severity(problem.severity), &problem.message));
+        }
+        let remark = remark?;
+        Some((
+            Mark::new(remark.symbol, canvas.styles.severity(remark.severity).style),
+            remark.text,
+        ))
+    }
+
+    /// All decoded instructions in view start at one column, after the longest line of raw words.
+    /// A line that would leave them less than half of the room is cut.
+    fn decoded_column(&self, lines: &[usize], width: usize) -> usize {
+        let mut longest = TWO_WORDS.len();
+        for &line in lines {
+            let text = self.visible_text(line, width);
+            if self.document.decoded(line, coloured_part(&text)).is_some() {
+                longest =
+                    longest.max(column_of(&text, &[], text.len()).saturating_sub(self.window.left));
+            }
+        }
+        longest.min(TWO_WORDS.len().max(width / 2)) + 1
+    }
+
+    fn visible_text(&self, line: usize, width: usize) -> String {
+        let buffer = self.document.text();
+        let whole = buffer.line_span(line);
+        // A character has at most four bytes, so this covers the window however long the line is.
+        let end = whole.end.min(whole.start + 4 * (self.window.left + width));
+        buffer.slice(text::Span::new(whole.start, end))
+    }
+
+    fn short_code(
+        &self,
+        canvas: &Canvas<'_>,
+        schedule: &ScheduleGutter<'_>,
+        line: usize,
+        width: usize,
+    ) -> Spans {
+        let mut spans = match schedule.short_text(line) {
+            Some(text) => canvas.assembly(text, width),
+            None => canvas.assembly(
+                blank_comments(&self.visible_text(line, width)).trim(),
+                width,
+            ),
+        };
+        let buffer = self.document.text();
+        let whole = buffer.line_span(line);
+        let selection = self.window.selection_on(line, buffer);
+        if selection
+            .is_some_and(|selection| selection.start < whole.end && whole.start < selection.end)
+        {
+            for span in &mut spans {
+                span.style = span.style.patch(canvas.styles.selected);
+            }
+        }
+        spans
+    }
+
     fn gutter(&self, canvas: &Canvas<'_>, line: usize, is_current: bool) -> Spans {
         let styles = canvas.styles;
-        let mark = match self.problems.on_line(line).next() {
-            Some(gravest) => styles.severity(gravest.severity).span(),
+        let mark = match self.message(canvas, line) {
+            Some((mark, _)) => mark.span(),
             None => " ".into(),
         };
+        let reach = self.scheduling.reach.as_ref();
+        let is_in_reach = reach.is_some_and(|reach| reach.lines.contains(&line));
         let digits = digits_of_last_line(self.document);
         let number_style = if is_current {
             styles.accent.bold()
@@ -160,7 +238,7 @@ impl CodeLines<'_> {
         let mut spans = vec![
             mark.patch_style(Style::new().bold()),
             Span::styled(format!("{line:>digits$}"), number_style),
-            " ".into(),
+            Span::styled(if is_in_reach { "▌" } else { " " }, styles.success),
         ];
         if self.decorations.shows_pressure {
             match self.pressure(line) {
@@ -173,6 +251,9 @@ impl CodeLines<'_> {
                 Some(costs) => spans.extend(costs_gutter(canvas, costs)),
                 None => spans.push(" ".repeat(COSTS_WIDTH).into()),
             }
+        }
+        if let Some(schedule) = &self.schedule {
+            spans.extend(schedule.spans(canvas, line));
         }
         spans
     }
@@ -197,18 +278,23 @@ impl CodeLines<'_> {
         Some(format!("{:>3}{bar}{:>3}s ", live.vgprs, live.sgprs))
     }
 
-    fn code(&self, canvas: &Canvas<'_>, line: usize, width: usize) -> Spans {
+    fn code(
+        &self,
+        canvas: &Canvas<'_>,
+        line: usize,
+        width: usize,
+        is_current: bool,
+        decoded_column: usize,
+    ) -> Spans {
         let buffer = self.document.text();
         let whole = buffer.line_span(line);
-        // A character has at most four bytes, so this covers the window however long the line is.
-        let end = whole.end.min(whole.start + 4 * (self.window.left + width));
-        let text = buffer.slice(text::Span::new(whole.start, end));
+        let text = self.visible_text(line, width);
         let start = coloured_part(&text);
 
         let mut highlights = canvas.token_highlights(&self.document.tokens(line, start));
         highlights.extend(self.underlines(canvas, line, &text));
         highlights.extend(canvas.match_highlights(start));
-        if let Some(selection) = self.window.selection(buffer) {
+        if let Some(selection) = self.window.selection_on(line, buffer) {
             let in_line = |offset: usize| offset.saturating_sub(whole.start);
             highlights.push(Highlight {
                 bytes: text::Span::new(in_line(selection.start), in_line(selection.end)),
@@ -216,14 +302,20 @@ impl CodeLines<'_> {
             });
         }
         let asides = self.decorations.asides(self.document, line, start);
-        let mut spans = canvas.columns_of(&text, &asides, &highlights, self.window.left, width);
-
-        if let Some(decoded) = self.document.decoded(line, start) {
-            let used = width_of(&spans);
-            let column = used.max(TWO_WORDS.len()).next_multiple_of(DECODED_STOP);
-            spans.push(canvas.faint(" ".repeat(column - used) + "│ "));
-            spans.extend(canvas.assembly(&decoded, width.saturating_sub(column + 2)));
-        }
+        let Some(decoded) = self.document.decoded(line, start) else {
+            return canvas.columns_of(&text, &asides, &highlights, self.window.left, width);
+        };
+        // The cursor may be anywhere in its line, so that is never cut.
+        let room = if is_current {
+            width
+        } else {
+            width.min(decoded_column - 1)
+        };
+        let mut spans = canvas.columns_of(&text, &asides, &highlights, self.window.left, room);
+        let used = width_of(&spans);
+        let column = decoded_column.max(used);
+        spans.push(canvas.faint(" ".repeat(column - used) + "│ "));
+        spans.extend(canvas.assembly(&decoded, width.saturating_sub(column + 2)));
         spans
     }
 

@@ -12,6 +12,7 @@ use crate::tui::canvas::{Canvas, Row, Spans, clipped, escaped, width_of};
 use crate::tui::component::Hints;
 use crate::tui::context::{Context, Focus, Notice};
 use crate::tui::features::problem_to_fix;
+use crate::tui::features::vim::{Operator, Vim};
 use crate::tui::overlays::PromptLine;
 use crate::tui::tabs::{Tabs, analysis, log, object};
 
@@ -85,8 +86,8 @@ impl Footer<'_> {
     }
 
     fn typing_hints(&self, canvas: &Canvas<'_>) -> Spans {
-        let save = self.cx.keymap.first_key(Action::Save);
-        let complete = self.cx.keymap.first_key(Action::Edit(Editing::Complete));
+        let save = self.cx.key_for(Action::Save);
+        let complete = self.cx.key_for(Action::Edit(Editing::Complete));
         vec![
             Span::styled(" TYPING ", canvas.styles.accent.bold().reversed()),
             canvas.faint(format!(" esc stop  {save} save  {complete} complete")),
@@ -96,7 +97,7 @@ impl Footer<'_> {
     fn hints_that_fit(&self, canvas: &Canvas<'_>, room: usize) -> Spans {
         let mut shown = Vec::new();
         for hint in self.hints().0 {
-            let key = self.cx.keymap.first_key(hint.action);
+            let key = self.cx.key_for(hint.action);
             shown.push([
                 canvas.accent(format!(" {key}")),
                 escaped(&format!(" {} ", hint.label), canvas.styles.faint),
@@ -162,9 +163,9 @@ impl Footer<'_> {
     fn add_urgent_hints(&self, hints: &mut Hints) {
         let cx = self.cx;
         if cx.has_selection() {
-            hints.add(Action::Edit(Editing::Yank), "copy");
-            hints.add(Action::Edit(Editing::Cut), "cut");
-            hints.add(Action::Edit(Editing::Comment), "comment");
+            hints.add(Action::Vim(Vim::Operate(Operator::Yank)), "copy");
+            hints.add(Action::Vim(Vim::Operate(Operator::Delete)), "cut");
+            hints.add(Action::Vim(Vim::Operate(Operator::Comment)), "comment");
         }
         if cx.document().is_some_and(|document| document.is_modified()) {
             hints.add(Action::Save, "save");
@@ -184,6 +185,7 @@ impl Footer<'_> {
         hints.add(Action::Edit(Editing::Insert), "edit");
         if !is_in_list {
             hints.add(Action::MainLoop, "main loop");
+            hints.add(Action::Schedule, "schedule");
             if cx.is_in_text() {
                 hints.add(Action::Explain, "explain");
             }

@@ -1,15 +1,17 @@
-//! The top row: the folder, how its kernels stand, and what is running.
+//! The top row: the folder, how its kernels stand, what is running, and how the loop is doing.
 
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use crate::diagnostic::Severity;
-use crate::text::count;
-use crate::tui::canvas::{Canvas, Row, Spans, clipped, width_of};
+use crate::dataflow::Verdict;
+use crate::diagnostic::{Severity, Tally};
+use crate::text::{count, elide};
+use crate::tui::canvas::{Canvas, Row, Spans, clipped, escaped, width_of};
 use crate::tui::component::Component;
 use crate::tui::context::Context;
 use crate::tui::features::Builds;
+use crate::tui::kernels::Entry;
 use crate::workspace::live::Update;
 
 #[derive(Default)]
@@ -26,6 +28,62 @@ impl Component for Header {
     }
 }
 
+/// A kernel's unsaved text counts, and not its file.
+fn status_of(entry: &Entry, cx: &Context) -> Option<Severity> {
+    match cx.documents.find(&entry.path) {
+        Some(document) if document.is_modified() => Tally::of(&document.findings()).status(),
+        _ => entry.status(),
+    }
+}
+
+/// The cycles of the loop at the cursor or else of the main one, with their change.
+fn cycles(canvas: &Canvas<'_>, cx: &Context) -> Option<Spans> {
+    let shown = cx.shown()?;
+    let newest = shown.document.analysis()?;
+    let line = shown
+        .document
+        .line_then(newest.version, shown.assembly_line());
+    let around_cursor = newest
+        .analysis
+        .loop_at(line)
+        .filter(|found| found.estimate.is_some());
+    let chosen = around_cursor.or(newest.analysis.main_loop())?;
+    let text = format!("loop ≈{}", chosen.estimate.as_ref()?.cycles);
+    let change = chosen.change_of_cycles(newest.saved);
+    if newest.version != shown.document.version() {
+        return Some(vec![canvas.faint(format!("{text}{change}  "))]);
+    }
+    let style = if change.contains('-') {
+        canvas.styles.success
+    } else {
+        canvas.styles.error
+    };
+    Some(vec![
+        Span::styled(text, Style::new().bold()),
+        Span::styled(change + "  ", style),
+    ])
+}
+
+fn dataflow(canvas: &Canvas<'_>, cx: &Context) -> Option<Span<'static>> {
+    let (version, dataflow) = cx.scheduling.dataflow.as_ref()?;
+    let style = match dataflow.verdict {
+        _ if !cx.is_showing(*version) => canvas.styles.faint,
+        Verdict::Same => canvas.styles.success,
+        Verdict::Unknown => canvas.styles.severity(Severity::Note).style,
+        Verdict::Differs => canvas.styles.severity(Severity::Warning).style.bold(),
+    };
+    let against = match &cx.scheduling.baseline {
+        Some(name) => format!(" ({})", elide(name, 12)),
+        None => String::new(),
+    };
+    let verdict = if cx.is_showing(*version) {
+        dataflow.verdict.to_string()
+    } else {
+        "…".to_owned()
+    };
+    Some(escaped(&format!("dataflow {verdict}{against} "), style))
+}
+
 fn state_of_kernels(canvas: &Canvas<'_>, cx: &Context) -> Spans {
     let entries = cx.kernels.entries();
     let mut spans = Spans::new();
@@ -36,7 +94,7 @@ fn state_of_kernels(canvas: &Canvas<'_>, cx: &Context) -> Spans {
         let mark = canvas.styles.severity(severity);
         let number = entries
             .iter()
-            .filter(|entry| entry.status() == Some(severity))
+            .filter(|entry| status_of(entry, cx) == Some(severity))
             .count();
         if number > 0 {
             spans.push(Span::styled(
@@ -48,6 +106,17 @@ fn state_of_kernels(canvas: &Canvas<'_>, cx: &Context) -> Spans {
     let unsaved = cx.documents.unsaved().count();
     if unsaved > 0 {
         spans.push(canvas.accent(format!("  ● {unsaved} unsaved")));
+        let errors: usize = cx
+            .documents
+            .unsaved()
+            .map(|document| Tally::of(&document.findings()).errors)
+            .sum();
+        if errors > 0 {
+            spans.push(Span::styled(
+                format!(", {}", count(errors, "error")),
+                canvas.styles.error,
+            ));
+        }
     }
     if let Some(done) = cx.kernels.progress() {
         spans.push(canvas.accent(format!("  {} checked {done}", canvas.spinner().symbol)));
@@ -71,12 +140,19 @@ impl Header {
         builds: &Builds,
         client_activity: Option<&str>,
     ) {
-        let width = usize::from(area.width);
+        let mut right = cycles(canvas, cx).unwrap_or_default();
+        right.extend(dataflow(canvas, cx));
+        let width = usize::from(area.width).saturating_sub(width_of(&right));
+        let state = state_of_kernels(canvas, cx);
         let mut left = vec![
             Span::styled(" wavebench  ", canvas.styles.accent.bold()),
             clipped(&self.title, 24, Style::new().bold()),
         ];
-        left.extend(state_of_kernels(canvas, cx));
+        // The names give way to the state.
+        while !left.is_empty() && width_of(&left) + width_of(&state) >= width {
+            left.remove(0);
+        }
+        left.extend(state);
         if let Some(activity) = client_activity {
             left.push(canvas.accent(format!("  {} {activity}", canvas.spinner().symbol)));
         }
@@ -85,12 +161,11 @@ impl Header {
                 left.extend(library);
             }
         }
-        let mut right = Spans::new();
         if let Some(label) = &self.toolchain {
-            right.push(clipped(&format!("  {label} "), 30, canvas.styles.faint));
-        }
-        if width_of(&left) + width_of(&right) > width {
-            right.clear();
+            let label = clipped(&format!("  {label}  "), 30, canvas.styles.faint);
+            if width_of(&left) + label.width() <= width {
+                right.insert(0, label);
+            }
         }
         canvas.row(area, 0, Row { left, right });
     }

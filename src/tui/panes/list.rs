@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 
 use ratatui::layout::{Position, Rect};
 
-use super::list_rows::draw_rows;
+use super::list_rows::{Widths, draw_rows};
+use super::{list_filter, list_labels};
 use crate::diagnostic::{Severity, Tally};
 use crate::tui::actions::Action;
 use crate::tui::canvas::{Canvas, Spans, clipped};
 use crate::tui::component::{Component, Handled, Pane};
 use crate::tui::context::{Context, Focus};
-use crate::tui::fuzzy::Fuzzy;
 use crate::tui::kernels::Entry;
 use crate::tui::overlays::Prompt;
 use crate::tui::scroll::{Direction, Scroll, rows_round_from};
@@ -59,20 +59,18 @@ pub struct KernelList {
     filter: String,
     order: Order,
     is_reversed: bool,
-}
-
-/// A kernel also matches by its target, which its name may not hold.
-fn score(entry: &Entry, fuzzy: &mut Fuzzy) -> Option<u32> {
-    if let Some(target) = entry.target()
-        && !entry.name.contains(target.processor())
-        && let Some(score) = fuzzy.score(&format!("{} {target}", entry.name))
-    {
-        return Some(score);
-    }
-    fuzzy.score(&entry.name)
+    widths: Widths,
+    /// There is one of these for each kernel of the folder.
+    labels: Vec<String>,
+    /// The labels were made for these widths, and for the list with this number.
+    labelled_for: Option<(Widths, u64)>,
 }
 
 impl KernelList {
+    pub fn row_count(&self) -> usize {
+        self.rows.len()
+    }
+
     pub fn is_outdated(&self, cx: &Context) -> bool {
         self.arranged_for != Some(cx.kernels.changes)
     }
@@ -93,20 +91,8 @@ impl KernelList {
     }
 
     fn sorted_rows(&self, entries: &[Entry]) -> Vec<usize> {
-        let mut fuzzy = Fuzzy::new(&self.filter);
-        let mut scored = Vec::new();
-        for (index, entry) in entries.iter().enumerate() {
-            let score = if self.filter.is_empty() {
-                Some(0)
-            } else {
-                score(entry, &mut fuzzy)
-            };
-            if let Some(score) = score
-                && !entry.is_deselected()
-            {
-                scored.push((index, score));
-            }
-        }
+        let mut scored = list_filter::matching(entries, &self.filter);
+        scored.retain(|&(index, _)| !entries[index].is_deselected());
         match self.order {
             Order::Name => scored.sort_by_key(|&(_, score)| Reverse(score)),
             Order::Status => {
@@ -222,8 +208,18 @@ impl Pane for KernelList {
         self.select_row(self.scroll.top + usize::from(at.y - self.area.y), cx);
     }
 
-    fn fit(&mut self, area: Rect, _cx: &mut Context) {
+    fn fit(&mut self, area: Rect, cx: &mut Context) {
         self.area = area;
+        self.widths = Widths::of(area, cx);
+        let wanted = Some((self.widths, cx.kernels.name_changes));
+        if !area.is_empty() && self.labelled_for != wanted {
+            self.labelled_for = wanted;
+            self.labels = list_labels::labels(
+                cx.kernels.entries(),
+                self.widths.name,
+                self.widths.target > 0,
+            );
+        }
         self.scroll.fit(self.rows.len(), area.height);
     }
 
@@ -253,11 +249,17 @@ impl Pane for KernelList {
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, cx: &Context) {
+        if area.is_empty() {
+            return;
+        }
         if self.rows.is_empty() {
             canvas.placeholder(area, self.why_empty(cx));
         }
         let visible = self.scroll.visible().take(area.height.into());
-        let entries: Vec<&Entry> = visible.filter_map(|row| self.entry_at(row, cx)).collect();
-        draw_rows(canvas, area, &entries, cx);
+        let mut rows = Vec::new();
+        for &index in visible.filter_map(|row| self.rows.get(row)) {
+            rows.push((&cx.kernels.entries()[index], self.labels[index].as_str()));
+        }
+        draw_rows(canvas, area, &rows, self.widths, cx);
     }
 }

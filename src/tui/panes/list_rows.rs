@@ -17,11 +17,16 @@ const VERDICT_WIDTH: usize = "pass ".len();
 /// The columns of the pointer, the two marks and the blanks between the others.
 const FIXED_WIDTH: usize = 5;
 
-struct Widths {
-    name: usize,
+/// The size, and then the target, give way until the name has this many columns.
+const MIN_NAME_WIDTH: usize = 12;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Widths {
+    pub name: usize,
     verdict: usize,
     last_run: usize,
-    target: usize,
+    pub target: usize,
+    size: usize,
 }
 
 /// How a kernel stands. Its unsaved text counts, and not its file.
@@ -79,41 +84,62 @@ fn headline(entry: &Entry) -> Option<String> {
     })
 }
 
-pub fn draw_rows(canvas: &mut Canvas<'_>, area: Rect, entries: &[&Entry], cx: &Context) {
-    let targets = cx.kernels.entries().iter().filter_map(Entry::target);
-    let target = targets
-        .map(|target| target.processor().len())
-        .max()
-        .unwrap_or("gfx942".len());
-    let headlines = entries.iter().filter_map(|entry| headline(entry));
-    let last_run = headlines.map(|text| text.len() + 1).max().unwrap_or(0);
-    // The column comes with the first verdict, so that a folder without GEMMs keeps the room.
-    let has_verdict = |entry: &Entry| {
-        entry
-            .last_test
-            .is_some_and(|(_, status)| status != gemm::Status::NotRun)
-    };
-    let verdict = if cx.kernels.entries().iter().any(has_verdict) {
-        VERDICT_WIDTH
-    } else {
-        0
-    };
-    let name = usize::from(area.width)
-        .saturating_sub(FIXED_WIDTH + verdict + last_run + target + SIZE_WIDTH);
-    let widths = Widths {
-        verdict,
-        name,
-        last_run,
-        target,
-    };
+impl Widths {
+    pub fn of(area: Rect, cx: &Context) -> Self {
+        let entries = cx.kernels.entries();
+        let targets = entries.iter().filter_map(Entry::target);
+        let headlines = entries.iter().filter_map(headline);
+        // The column comes with the first verdict, so that a folder without GEMMs keeps the room.
+        let has_verdict = |entry: &Entry| {
+            entry
+                .last_test
+                .is_some_and(|(_, status)| status != gemm::Status::NotRun)
+        };
+        let mut widths = Self {
+            name: 0,
+            verdict: if entries.iter().any(has_verdict) {
+                VERDICT_WIDTH
+            } else {
+                0
+            },
+            last_run: headlines.map(|text| text.len() + 1).max().unwrap_or(0),
+            target: targets
+                .map(|target| target.processor().len())
+                .max()
+                .unwrap_or("gfx942".len()),
+            size: SIZE_WIDTH,
+        };
+        if widths.room_for_name(area) < MIN_NAME_WIDTH {
+            widths.size = 0;
+        }
+        if widths.room_for_name(area) < MIN_NAME_WIDTH {
+            widths.target = 0;
+        }
+        widths.name = widths.room_for_name(area);
+        widths
+    }
 
-    for (index, entry) in entries.iter().enumerate() {
+    fn room_for_name(self, area: Rect) -> usize {
+        let others = FIXED_WIDTH + self.verdict + self.last_run + self.target + self.size;
+        usize::from(area.width).saturating_sub(others)
+    }
+}
+
+/// Each entry has its label beside it.
+pub fn draw_rows(
+    canvas: &mut Canvas<'_>,
+    area: Rect,
+    rows: &[(&Entry, &str)],
+    widths: Widths,
+    cx: &Context,
+) {
+    for (index, &(entry, label)) in rows.iter().enumerate() {
         let is_selected = cx.kernels.selected.as_ref() == Some(&entry.path);
         let status = Status::of(entry, cx);
         canvas.row(
             area,
             index,
-            row(canvas, entry, &status, is_selected, &widths),
+            row(canvas, entry, label, &status, is_selected, &widths),
         );
         if is_selected && cx.has_focus(Focus::List) {
             canvas.shade_row(area, index, canvas.styles.selected);
@@ -124,6 +150,7 @@ pub fn draw_rows(canvas: &mut Canvas<'_>, area: Rect, entries: &[&Entry], cx: &C
 fn row(
     canvas: &Canvas<'_>,
     entry: &Entry,
+    label: &str,
     status: &Status,
     is_selected: bool,
     widths: &Widths,
@@ -139,11 +166,7 @@ fn row(
         canvas.pointer(is_selected),
         mark.span(),
         canvas.accent(if status.is_unsaved { "●" } else { " " }),
-        clipped(
-            &entry.short_name.fitted(widths.name),
-            widths.name,
-            name_style,
-        ),
+        clipped(label, widths.name, name_style),
     ];
 
     let has_failed = entry
@@ -179,8 +202,11 @@ fn row(
             format!("{headline:width$}", width = widths.last_run),
             run_style,
         ),
-        canvas.faint(format!("{target:width$} ", width = widths.target)),
-        Span::styled(format!("{:>SIZE_WIDTH$}", size.content), size.style),
+        canvas.faint(format!("{target:width$.width$} ", width = widths.target)),
+        Span::styled(
+            format!("{:>width$.width$}", size.content, width = widths.size),
+            size.style,
+        ),
     ];
     Row { left, right }
 }

@@ -5,10 +5,13 @@ mod code_lines;
 mod footer;
 mod header;
 mod list;
+mod list_filter;
+mod list_labels;
 mod list_rows;
 mod problems;
 mod reader;
 mod resources;
+mod schedule_gutter;
 
 pub use code::CodePane;
 pub use footer::Footer;

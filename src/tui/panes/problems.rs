@@ -5,14 +5,15 @@ use std::cmp::Reverse;
 use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
 
-use crate::diagnostic::{Diagnostic, Tally};
+use crate::diagnostic::{Diagnostic, Severity, Tally};
 use crate::report::CaseLink;
 use crate::text::{printable, wrap};
 use crate::tui::actions::Action;
 use crate::tui::canvas::{Canvas, Spans, clipped};
 use crate::tui::component::{Component, Handled, Pane};
 use crate::tui::context::{Context, Focus};
-use crate::tui::scroll::{Direction, moved_within};
+use crate::tui::features::{go_to_location, go_to_related};
+use crate::tui::scroll::{Direction, moved_within, rows_round_from};
 use crate::tui::tabs::debug;
 use crate::workspace::live::Update;
 use crate::workspace::{Document, Version};
@@ -24,8 +25,11 @@ const INDENT: usize = PLACE_WIDTH + 4;
 
 #[derive(Default)]
 pub struct Problems {
-    /// The gravest come first, and then they are in file order.
+    /// Those that the saved text lacks come first, then the gravest, and then they are in file
+    /// order.
     list: Vec<Diagnostic>,
+    /// This many of them are new.
+    new_count: usize,
     selected: usize,
 }
 
@@ -40,8 +44,8 @@ pub struct ProblemRow {
 enum RowKind {
     First,
     MoreOfMessage,
-    /// A related place, or the help.
-    Remark,
+    /// This is the index of a related place, or one more for the help.
+    Remark(usize),
 }
 
 fn remarks_of(problem: &Diagnostic) -> Vec<String> {
@@ -92,33 +96,65 @@ impl Problems {
                 add(kind, line);
                 kind = RowKind::MoreOfMessage;
             }
-            for remark in remarks_of(problem) {
+            for (number, remark) in remarks_of(problem).into_iter().enumerate() {
                 for line in wrap(&printable(&remark), width) {
-                    add(RowKind::Remark, line);
+                    add(RowKind::Remark(number), line);
                 }
             }
         }
         rows
     }
 
-    /// Unless the user is among them, a graver problem than before takes the selection.
-    fn set(&mut self, mut list: Vec<Diagnostic>, has_focus: bool) {
-        list.sort_by_key(|problem| (Reverse(problem.severity), problem.location.span.start));
-        let gravest = |list: &[Diagnostic]| list.first().map(|problem| problem.severity);
-        let keeps_selection = has_focus || gravest(&list) <= gravest(&self.list);
-        let same = list
-            .iter()
-            .position(|problem| Some(problem) == self.selected());
+    /// Unless the user is among them, a problem that ranks higher than any before takes the
+    /// selection.
+    fn set(
+        &mut self,
+        mut list: Vec<Diagnostic>,
+        is_new: impl Fn(&Diagnostic) -> bool,
+        has_focus: bool,
+    ) {
+        // A new note is not worth more than an old error.
+        let is_new = |problem: &Diagnostic| problem.severity > Severity::Note && is_new(problem);
+        list.sort_by_cached_key(|problem| {
+            (
+                !is_new(problem),
+                Reverse(problem.severity),
+                problem.location.span.start,
+            )
+        });
+        let is_same = |problem: &Diagnostic| {
+            self.selected().is_some_and(|selected| {
+                selected.rule == problem.rule
+                    && selected.location.line == problem.location.line
+                    && selected.message == problem.message
+            })
+        };
+        let same = list.iter().position(is_same);
+        let highest_before = self.rank(0);
+        self.new_count = list.iter().take_while(|problem| is_new(problem)).count();
+        self.list = list;
+        let keeps_selection = has_focus || self.rank(0) <= highest_before;
         self.selected = if keeps_selection {
             same.unwrap_or(0)
         } else {
             0
         };
-        self.list = list;
     }
 
-    /// Selects the nearest problem after or before a line, going round at the ends.
+    fn rank(&self, index: usize) -> Option<(bool, Severity)> {
+        Some((index < self.new_count, self.list.get(index)?.severity))
+    }
+
+    /// From the selected problem's line, this steps through the list. From anywhere else it takes
+    /// the nearest of those that rank highest.
     fn select_next(&mut self, from: usize, direction: Direction) {
+        let count = self.list.len();
+        let is_elsewhere = |index: &usize| self.list[*index].location.line != from;
+        if !is_elsewhere(&self.selected) {
+            let mut others = rows_round_from(self.selected, count, direction);
+            self.selected = others.find(is_elsewhere).unwrap_or(self.selected);
+            return;
+        }
         let distance = |&index: &usize| {
             let line = self.list[index].location.line;
             // Wrapping makes the lines on the other side the farthest.
@@ -127,7 +163,8 @@ impl Problems {
                 Direction::Backwards => from.wrapping_sub(line + 1),
             }
         };
-        self.selected = (0..self.list.len()).min_by_key(distance).unwrap_or(0);
+        let highest = (0..count).take_while(|&index| self.rank(index) == self.rank(0));
+        self.selected = highest.min_by_key(distance).unwrap_or(0);
     }
 }
 
@@ -182,6 +219,10 @@ impl Component for ProblemsPane {
         match action {
             Action::NextProblem => go_to_next(Direction::Forwards, cx),
             Action::PreviousProblem => go_to_next(Direction::Backwards, cx),
+            Action::Related(direction) => {
+                go_to_related(direction, cx);
+                Handled::Yes
+            }
             Action::Hints => {
                 self.shows_hints = !self.shows_hints;
                 self.listed_for = None;
@@ -221,7 +262,15 @@ impl Component for ProblemsPane {
         if self.listed_for != Some(document.version()) {
             self.listed_for = Some(document.version());
             let findings = self.findings(document);
-            cx.problems.set(findings, cx.has_focus(Focus::Problems));
+            let mut problems = std::mem::take(&mut cx.problems);
+            if let Some(document) = cx.document() {
+                problems.set(
+                    findings,
+                    |finding| document.is_new(finding),
+                    cx.has_focus(Focus::Problems),
+                );
+            }
+            cx.problems = problems;
         }
     }
 }
@@ -263,6 +312,11 @@ impl Pane for ProblemsPane {
         let rows = cx.problems.rows(self.area.width);
         if let Some(row) = rows.get(self.top + usize::from(at.y - self.area.y)) {
             cx.problems.selected = row.problem;
+            if let RowKind::Remark(number) = row.kind
+                && let Some(related) = cx.problems.list[row.problem].related.get(number)
+            {
+                return go_to_location(&related.location.clone(), cx);
+            }
         }
         reveal_selected(cx);
     }
@@ -331,7 +385,7 @@ impl Pane for ProblemsPane {
                     canvas.faint(format!(" {place:<PLACE_WIDTH$} ")),
                 ];
             }
-            let style = if row.kind == RowKind::Remark {
+            let style = if matches!(row.kind, RowKind::Remark(_)) {
                 canvas.styles.faint
             } else {
                 Style::new()

@@ -53,13 +53,18 @@ impl Reader {
         self.scroll.cursor = self.scroll.top + usize::from(at.y - self.area.y);
     }
 
+    /// The first column is the cursor's.
+    pub fn text_width(area: Rect) -> usize {
+        usize::from(area.width).saturating_sub(1)
+    }
+
     pub fn fit(&mut self, area: Rect) {
         self.area = area;
         self.scroll.fit(self.page.lines.len(), area.height);
     }
 
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, has_focus: bool) {
-        let width = usize::from(area.width).saturating_sub(1);
+        let width = Self::text_width(area);
         let visible = self
             .page
             .lines

@@ -7,6 +7,7 @@ pub mod diff;
 pub mod log;
 pub mod object;
 pub mod profile;
+mod registers;
 mod test;
 
 use ratatui::layout::{Position, Rect};
@@ -28,11 +29,12 @@ pub const TABS: &[&TabKind] = &[
     &test::TAB,
     &debug::TAB,
     &profile::TAB,
+    &registers::TAB,
 ];
 
 const SET_QUERY: Action = Action::Own("set-query-in-tab");
-/// The blanks around a title and the one that follows it.
-const TITLE_PADDING: usize = 3;
+/// The blanks around a title.
+const TITLE_PADDING: usize = 2;
 
 /// What the rest of the workbench knows of a tab.
 pub struct TabKind {
@@ -73,6 +75,7 @@ pub struct Tabs {
     /// These are in the order of [`TABS`].
     tabs: Vec<Box<dyn Tab>>,
     query: String,
+    width: usize,
 }
 
 impl Default for Tabs {
@@ -80,6 +83,7 @@ impl Default for Tabs {
         Self {
             tabs: TABS.iter().map(|kind| (kind.new)()).collect(),
             query: String::new(),
+            width: 0,
         }
     }
 }
@@ -88,21 +92,35 @@ fn current_index(cx: &Context) -> usize {
     TABS.iter().position(|kind| cx.is_on(kind)).unwrap_or(0)
 }
 
-/// `column` counts from the left edge of the pane's frame.
-pub fn on_click_in_titles(column: u16, cx: &mut Context) {
-    let mut end = 1;
-    for kind in TABS {
-        end += kind.title.len() + TITLE_PADDING;
-        if usize::from(column) < end {
-            if !cx.is_on(kind) {
-                cx.run(kind.show_action());
+impl Tabs {
+    /// Returns the tabs whose titles are shown. In a narrow frame the first ones give way to the
+    /// current one.
+    fn titles(&self, cx: &Context) -> &'static [&'static TabKind] {
+        let current = current_index(cx);
+        let width_from = |first: usize| -> usize {
+            let widths = TABS[first..=current]
+                .iter()
+                .map(|kind| kind.title.len() + TITLE_PADDING);
+            widths.sum()
+        };
+        let first = (0..current).find(|&first| width_from(first) <= self.width);
+        &TABS[first.unwrap_or(current)..]
+    }
+
+    /// `column` counts from the left edge of the pane's frame.
+    pub fn on_click_in_titles(&self, column: u16, cx: &mut Context) {
+        let mut end = 1;
+        for kind in self.titles(cx) {
+            end += kind.title.len() + TITLE_PADDING;
+            if usize::from(column) < end {
+                if !cx.is_on(kind) {
+                    cx.run(kind.show_action());
+                }
+                return;
             }
-            return;
         }
     }
-}
 
-impl Tabs {
     fn current(&self, cx: &Context) -> &dyn Tab {
         self.tabs[current_index(cx)].as_ref()
     }
@@ -191,6 +209,7 @@ impl Pane for Tabs {
     }
 
     fn fit(&mut self, area: Rect, cx: &mut Context) {
+        self.width = area.width.into();
         for tab in &mut self.tabs {
             tab.fit(area, cx);
         }
@@ -198,10 +217,7 @@ impl Pane for Tabs {
 
     fn title(&self, canvas: &Canvas<'_>, cx: &Context) -> Spans {
         let mut spans = Spans::new();
-        for kind in TABS {
-            if !spans.is_empty() {
-                spans.push(" ".into());
-            }
+        for kind in self.titles(cx) {
             if cx.is_on(kind) {
                 spans.push(canvas.title(kind.title, cx.has_focus(Focus::Tabs)));
             } else {

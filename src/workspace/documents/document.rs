@@ -8,7 +8,7 @@ use super::history::History;
 use super::results::Results;
 use super::saving::FileState;
 use super::{DocumentId, Parsed, Version};
-use crate::driver::Driver;
+use crate::driver::{Assembly, Driver, Shortcut};
 use crate::ide::{Index, MachineCode};
 use crate::store::Key;
 use crate::text::{Buffer, Edit, Span};
@@ -22,6 +22,8 @@ pub struct Document {
     pub(super) file: FileState,
     pub(super) results: Results,
     pub(super) is_shown: bool,
+    /// The text is half-way through a change, and not worth checking.
+    pub holds_back_checks: bool,
     /// The last version that was sent to be checked.
     sent_to_check: Option<Version>,
     renames: Vec<Rename>,
@@ -50,10 +52,12 @@ pub struct Snapshot {
     pub has_code: Option<bool>,
     /// The lines that no check of the whole file has seen.
     pub edited: Vec<Range<usize>>,
-    // These three are there only if they have been worked out for this very version.
+    pub shortcut: Option<Arc<Shortcut>>,
+    // These four are there only if they have been worked out for this very version.
     pub parsed: Option<Arc<Parsed>>,
     pub index: Option<Arc<Index>>,
     pub code: Option<Arc<MachineCode>>,
+    pub assembly: Option<Assembly>,
 }
 
 impl Snapshot {
@@ -77,6 +81,7 @@ impl Document {
             file: FileState::new(file, history.version),
             history,
             is_shown: false,
+            holds_back_checks: false,
             sent_to_check: None,
             renames: Vec::new(),
         }
@@ -113,6 +118,16 @@ impl Document {
 
     pub fn end_step(&mut self) {
         self.history.end_step();
+    }
+
+    /// Makes the next edits a part of the last step.
+    pub fn reopen_step(&mut self) {
+        self.history.reopen_step();
+    }
+
+    /// Takes the last step back, so that it cannot be redone. Returns the edits that did it.
+    pub fn forget_step(&mut self) -> Vec<Edit> {
+        self.history.forget_step()
     }
 
     /// Puts other text in place of all, as one step.
@@ -159,6 +174,7 @@ impl Document {
     pub fn invalidate_results(&mut self) {
         let was_saved = !self.is_modified();
         self.history.version = Version::next();
+        self.results.shortcut = None;
         if was_saved {
             self.file.saved_version = Some(self.version());
         }
@@ -173,7 +189,14 @@ impl Document {
     pub(super) fn next_check(&mut self) -> Option<Command> {
         // A text that is as it was opened is checked with its folder first, which leaves its object
         // in the cache.
-        let is_due = self.is_shown && (self.has_history() || self.is_checked());
+        let was_edited = self.has_history() || self.is_modified();
+        let is_due = self.is_shown && (was_edited || self.is_checked());
+        if self.holds_back_checks {
+            return self
+                .sent_to_check
+                .take()
+                .map(|_| Command::CancelCheck(self.id));
+        }
         if !is_due || self.sent_to_check == Some(self.version()) {
             return None;
         }
@@ -203,6 +226,8 @@ impl Document {
                 .of(version)
                 .map(|indexed| indexed.index.clone()),
             code: results.code.of(version).cloned(),
+            assembly: results.assembly.of(version).cloned(),
+            shortcut: results.shortcut.clone(),
         }
     }
 }

@@ -64,6 +64,16 @@ impl History {
         self.is_step_open = true;
     }
 
+    pub fn reopen_step(&mut self) {
+        self.is_step_open = true;
+    }
+
+    pub fn forget_step(&mut self) -> Vec<Edit> {
+        let edits = self.undo().unwrap_or_default();
+        self.redo.clear();
+        edits
+    }
+
     pub fn end_step(&mut self) {
         self.is_step_open = false;
     }

@@ -8,11 +8,12 @@ use super::{Document, Parsed, Version};
 use crate::analysis::{Analysis, Figures};
 use crate::asm::{blank_comments, mentions_long, plain_words, statements};
 use crate::diagnostic::Diagnostic;
-use crate::driver::Checked;
+use crate::driver::{Assembly, Checked};
 use crate::gemm::Verdict;
 use crate::highlight::Token;
 use crate::ide::{self, Completion, Index};
 use crate::isa::Registers;
+use crate::rules;
 use crate::text::Span;
 
 pub struct NewestAnalysis<'a> {
@@ -43,6 +44,11 @@ impl Document {
     /// Whether the findings for the present text have come.
     pub fn is_checked(&self) -> bool {
         self.results.checked.of(self.version()).is_some()
+    }
+
+    /// Whether the rules about machine code have seen the present text, or it has none.
+    pub fn has_code_findings(&self) -> bool {
+        self.is_checked() || self.results.code_check.of(self.version()).is_some()
     }
 
     /// Whether all results for the present text have come, its code and analysis too.
@@ -92,6 +98,11 @@ impl Document {
     fn follow(&self, version: Version, finding: &mut Diagnostic) -> bool {
         let now = self.history.trail.line_now(version, finding.location.line);
         finding.location.line = now.line;
+        for related in &mut finding.related {
+            if related.location.file == finding.location.file {
+                related.location.line = self.line_now(version, related.location.line);
+            }
+        }
         // The edits of a fix for an earlier text would land elsewhere.
         if version != self.version() {
             finding.fix = None;
@@ -120,7 +131,19 @@ impl Document {
         let Some((version, checked)) = results.checked.get() else {
             return findings;
         };
-        for mut finding in checked.diagnostics.iter().cloned() {
+        let mut whole_file: Vec<(Version, &Diagnostic)> = Vec::new();
+        whole_file.extend(checked.diagnostics.iter().map(|finding| (version, finding)));
+        if let Some((newer, found)) = results.code_check.get()
+            && newer > version
+        {
+            // That text assembled, so what the assembler said of the earlier one is mended too.
+            whole_file.retain(|(_, old)| {
+                !rules::code::has_rule(&old.rule) && old.rule != rules::assembler::RULE.name
+            });
+            whole_file.extend(found.iter().map(|finding| (newer, finding)));
+        }
+        for (version, finding) in whole_file {
+            let mut finding = finding.clone();
             let is_edited = self.follow(version, &mut finding);
             let is_same = |other: &Diagnostic| {
                 other.location.line == finding.location.line && other.message == finding.message
@@ -146,6 +169,33 @@ impl Document {
             }
         }
         findings
+    }
+
+    /// Whether the saved text lacks this finding. Lines move, so it is known by its rule and text.
+    pub fn is_new(&self, finding: &Diagnostic) -> bool {
+        let is_same = |old: &Diagnostic| {
+            old.rule == finding.rule
+                && old.severity >= finding.severity
+                && old.location.excerpt == finding.location.excerpt
+        };
+        let of_config = &self.on_disk().summary.diagnostics;
+        self.is_modified()
+            && !self
+                .results
+                .saved_findings
+                .iter()
+                .chain(of_config)
+                .any(is_same)
+    }
+
+    /// The present text with its code.
+    pub fn assembly(&self) -> Option<&Assembly> {
+        self.results.assembly.of(self.version())
+    }
+
+    /// Whether a line has been changed or added since an earlier version.
+    pub fn is_edited_since(&self, then: Version, line: usize) -> bool {
+        self.history.trail.line_then(then, line).is_edited
     }
 
     /// There are hints only while they are about the present text.

@@ -5,21 +5,27 @@ use std::sync::Arc;
 use super::{Document, Parsed, Version};
 use crate::analysis::{Analysis, Figures};
 use crate::diagnostic::Diagnostic;
-use crate::driver::Checked;
+use crate::driver::{Assembly, Checked, Shortcut};
 use crate::gemm::Verdict;
 use crate::ide::{Index, MachineCode};
 use crate::store::Key;
 
-/// The results for one version arrive in this order.
+/// The results for one version arrive in this order, but the assembly and the analysis come after
+/// the check where there is no shortcut.
 #[derive(Debug)]
 pub enum DraftResult {
     Parsed(Arc<Parsed>),
     /// What the assembler says of the edited lines alone.
     LinesChecked(Vec<Diagnostic>),
+    Assembled(Assembly),
+    /// What the rules about machine code say, before the whole text has been assembled.
+    CodeChecked(Vec<Diagnostic>),
+    Analyzed(Arc<Analysis>),
     Indexed(Arc<Index>),
     /// This leaves out the findings that the parsed text has already.
     Checked(Checked),
-    Analyzed(Arc<Analysis>),
+    /// The way from this text to the code of the next ones.
+    Shortcut(Option<Arc<Shortcut>>),
     /// The checks are done. There is code only if the text assembles.
     Finished(Option<Arc<MachineCode>>),
     /// This follows only if there is code, and may take a second.
@@ -68,6 +74,9 @@ pub(super) struct Results {
     pub parsed: Arc<Parsed>,
     pub parsed_version: Version,
     pub line_check: Newest<Vec<Diagnostic>>,
+    pub assembly: Newest<Assembly>,
+    pub code_check: Newest<Vec<Diagnostic>>,
+    pub shortcut: Option<Arc<Shortcut>>,
     pub index: Newest<Indexed>,
     pub checked: Newest<Checked>,
     pub analysis: Newest<Arc<Analysis>>,
@@ -77,6 +86,7 @@ pub(super) struct Results {
     pub finished: Option<Version>,
     pub saved_code_bytes: Option<u64>,
     pub saved_figures: Option<Figures>,
+    pub saved_findings: Vec<Diagnostic>,
 }
 
 impl Results {
@@ -86,6 +96,9 @@ impl Results {
             parsed,
             parsed_version: version,
             line_check: Newest::NONE,
+            assembly: Newest::NONE,
+            code_check: Newest::NONE,
+            shortcut: None,
             index: Newest::NONE,
             checked: Newest::NONE,
             analysis: Newest::NONE,
@@ -94,6 +107,7 @@ impl Results {
             finished: None,
             saved_code_bytes: None,
             saved_figures: None,
+            saved_findings: Vec::new(),
         }
     }
 
@@ -101,6 +115,7 @@ impl Results {
     pub fn note_saved(&mut self, saved: Version) {
         if let Some(checked) = self.checked.of(saved) {
             self.saved_code_bytes = checked.code_bytes;
+            self.saved_findings.clone_from(&checked.diagnostics);
         }
         if let Some(analysis) = self.analysis.of(saved) {
             self.saved_figures = Some(analysis.figures());
@@ -108,6 +123,8 @@ impl Results {
     }
 
     pub fn drop_large(&mut self) {
+        self.assembly = Newest::NONE;
+        self.shortcut = None;
         self.index = Newest::NONE;
         self.analysis = Newest::NONE;
         self.code = Newest::NONE;
@@ -137,6 +154,9 @@ impl Document {
                     results.index.offer(version, Indexed { index, parsed });
                 }
             }
+            DraftResult::Assembled(assembly) => results.assembly.offer(version, assembly),
+            DraftResult::CodeChecked(found) => results.code_check.offer(version, found),
+            DraftResult::Shortcut(shortcut) => results.shortcut = shortcut,
             DraftResult::Checked(checked) => results.checked.offer(version, checked),
             DraftResult::Analyzed(analysis) => results.analysis.offer(version, analysis),
             DraftResult::Tested(verdict) => results.verdict.offer(version, verdict),
@@ -184,6 +204,7 @@ impl Document {
             return;
         }
         self.results.saved_code_bytes = checked.code_bytes;
+        self.results.saved_findings.clone_from(&checked.diagnostics);
         if let Some(version) = self.file.saved_version {
             self.add_result(version, DraftResult::Checked(checked));
         }

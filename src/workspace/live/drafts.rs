@@ -1,5 +1,6 @@
 //! Checks and saves the text of documents. A quick check takes milliseconds and follows each key.
-//! The full check follows once the typing pauses, and then the test.
+//! The code's findings and the analysis come next, by a shortcut. The full check follows once the
+//! typing pauses, and then the test.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -7,11 +8,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
 
 use super::Update;
 use super::jobs::{JobKey, Reporter};
 use super::session::Session;
-use crate::driver::{Driver, Loaded};
+use crate::diagnostic::Diagnostic;
+use crate::driver::{Assembly, Driver, Loaded, Prepared, Shortcut};
 use crate::ide::{Index, MachineCode};
 use crate::jobs::{blocking, urgently};
 use crate::store::{self, Key, SaveError};
@@ -39,6 +42,13 @@ struct DraftCheck {
     snapshot: Arc<Snapshot>,
 }
 
+/// What the quick check hands to the full one.
+struct QuickResult {
+    loaded: Arc<Loaded>,
+    /// This is there if the shortcut is worth trying.
+    preparing: Option<JoinHandle<Option<Prepared>>>,
+}
+
 fn is_worth_checking_alone(edited: &[Range<usize>], parsed: &Parsed) -> bool {
     let is_config = |line: &usize| parsed.config_lines.iter().any(|lines| lines.contains(line));
     let assembly_lines = edited
@@ -59,25 +69,42 @@ impl DraftCheck {
         });
     }
 
-    async fn run_quick(self, done: oneshot::Sender<Arc<Loaded>>) {
+    async fn run_quick(self, done: oneshot::Sender<QuickResult>) {
         let snapshot = self.snapshot.clone();
         let driver = self.driver.clone();
         let parsed = urgently(move || snapshot.parse(&driver)).await;
         self.report(DraftResult::Parsed(parsed.clone()));
 
+        let mut preparing = None;
+        if let Some(shortcut) = self.snapshot.shortcut.clone()
+            && self.snapshot.has_code.is_none()
+        {
+            let loaded = parsed.loaded.clone();
+            preparing = Some(tokio::spawn(blocking(move || shortcut.prepare(loaded))));
+        }
         let edited = &self.snapshot.edited;
         let mut found = Vec::new();
         if is_worth_checking_alone(edited, &parsed) {
             found = self.driver.check_lines(&parsed.loaded, edited).await;
         }
+        if found.iter().any(Diagnostic::is_error) {
+            preparing = None;
+        }
         self.report(DraftResult::LinesChecked(found));
-        let _ = done.send(parsed.loaded.clone());
+        let loaded = parsed.loaded.clone();
+        let _ = done.send(QuickResult { loaded, preparing });
     }
 
-    async fn run_full(self, quick_check: oneshot::Receiver<Arc<Loaded>>) {
-        let Ok(loaded) = quick_check.await else {
+    async fn run_full(self, quick_check: oneshot::Receiver<QuickResult>) {
+        let Ok(QuickResult { loaded, preparing }) = quick_check.await else {
             return;
         };
+        let mut early = None;
+        if let Some(preparing) = preparing
+            && let Ok(Some(prepared)) = preparing.await
+        {
+            early = self.check_by_shortcut(prepared).await;
+        }
         tokio::time::sleep(TYPING_PAUSE).await;
         self.index(loaded.clone()).await;
         let has_code = match self.snapshot.has_code {
@@ -85,7 +112,7 @@ impl DraftCheck {
             None => self.check(&loaded).await,
         };
         let code = if has_code {
-            self.decode_and_analyze(&loaded).await
+            self.decode_and_analyze(&loaded, early).await
         } else {
             None
         };
@@ -113,22 +140,50 @@ impl DraftCheck {
         has_code
     }
 
-    async fn decode_and_analyze(&self, loaded: &Arc<Loaded>) -> Option<Arc<MachineCode>> {
-        let (decoded, loaded) = self.driver.decode_kernel(loaded).await.ok()?;
-        // The first index knew only the included files that the text spells out.
-        if !loaded.includes.sources.is_empty() {
-            self.index(loaded.clone()).await;
-        }
-        let code = Arc::new(blocking(move || MachineCode::new(decoded)).await?);
-        let shared = code.clone();
-        let analyze = move || {
-            let analyses = loaded.analyze(loaded.targets.first()?, &shared.decoded);
-            analyses.into_iter().next()
-        };
-        if let Some(analysis) = blocking(analyze).await {
+    async fn check_by_shortcut(&self, prepared: Prepared) -> Option<Assembly> {
+        let driver = self.driver.clone();
+        // A task of its own outlasts the next key, which would otherwise cost the warm assembler.
+        let assembling = tokio::spawn(async move { driver.assemble_prepared(prepared).await });
+        let assembly = assembling.await.ok()??;
+        self.report(DraftResult::Assembled(assembly.clone()));
+        let check = async { self.report(DraftResult::CodeChecked(assembly.code_findings().await)) };
+        tokio::join!(check, self.analyze(assembly.clone()));
+        Some(assembly)
+    }
+
+    async fn analyze(&self, Assembly { loaded, decoded }: Assembly) {
+        let analyses = blocking(move || loaded.analyze(&loaded.targets[0], &decoded)).await;
+        if let Some(analysis) = analyses.into_iter().next() {
             self.report(DraftResult::Analyzed(analysis.into()));
         }
-        Some(code)
+    }
+
+    /// `early` is what the shortcut gave, whose analysis has been reported.
+    async fn decode_and_analyze(
+        &self,
+        loaded: &Arc<Loaded>,
+        early: Option<Assembly>,
+    ) -> Option<Arc<MachineCode>> {
+        let assembly = match early {
+            Some(early) if self.driver.confirms(&early).await => early,
+            _ => {
+                let assembly = self.driver.assembly_of(loaded).await.ok()?;
+                self.report(DraftResult::Assembled(assembly.clone()));
+                self.analyze(assembly.clone()).await;
+                assembly
+            }
+        };
+        // The first index knew only the included files that the text spells out.
+        if !assembly.loaded.includes.sources.is_empty() {
+            self.index(assembly.loaded.clone()).await;
+        }
+        let decoded = assembly.decoded.clone();
+        let (shortcut, code) = tokio::join!(
+            blocking(move || Shortcut::new(&assembly)),
+            blocking(move || MachineCode::new(decoded)),
+        );
+        self.report(DraftResult::Shortcut(shortcut.map(Arc::new)));
+        code.map(Arc::new)
     }
 }
 

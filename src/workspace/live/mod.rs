@@ -11,6 +11,7 @@ mod recovery;
 mod replace;
 mod requests;
 mod rescan;
+mod scheduling;
 mod search;
 mod session;
 
@@ -26,6 +27,7 @@ pub use launching::{KernelFile, LaunchRequest};
 pub use recovery::{Recovered, RecoveryOrder};
 pub use replace::Replacement;
 pub use requests::{Answer, Request, RequestError, RequestId};
+pub use scheduling::Against;
 pub use search::{Matches, pattern_of};
 
 use super::{DocumentId, DraftResult, Parsed, Runtime, ShortName, Snapshot, Version, Workspace};
@@ -38,6 +40,8 @@ pub enum Command {
     /// Reads a kernel, now and whenever its file changes, and checks it before the others.
     Open(PathBuf),
     Close(PathBuf),
+    /// Lists a kernel that was just written, even if the paths that were given do not hold it.
+    Add(PathBuf),
     /// Finds out all about a document's text, in place of its earlier one.
     Check(Snapshot),
     CancelCheck(DocumentId),

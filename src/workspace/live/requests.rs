@@ -1,18 +1,23 @@
 //! What a front can ask of a live session, and the answers.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::jobs::{JobKey, Report};
 use super::search::search;
 use super::session::Session;
-use super::{LaunchRequest, Matches, Replacement, Update};
+use super::{Against, LaunchRequest, Matches, Replacement, Update};
+use crate::analysis::{Analysis, RegisterMap};
+use crate::dataflow::Dataflow;
 use crate::debug::{Frame, Order, Rooms, Start};
+use crate::diagnostic::Location;
 use crate::driver::{
-    Baseline, Debugger, LaunchChoice, Loaded, Profiled, Proposal, Transform, extract,
+    Assembly, Baseline, Debugger, LaunchChoice, Loaded, Mended, Move, Profiled, Proposal,
+    Transform, extract,
 };
 use crate::ide::{self, Cursor, Index, Question};
 use crate::inspect::{BuiltKernel, Disassembly, Inspection};
@@ -21,7 +26,7 @@ use crate::jobs::blocking;
 use crate::kernel::name_of;
 use crate::store::{self, folder_of};
 use crate::tensile::Setting;
-use crate::text::{Edit, Page};
+use crate::text::{Edit, Page, Tone};
 use crate::workspace::{Parsed, ShortName, Snapshot, Workspace};
 
 /// The front chooses it, and never uses one twice.
@@ -60,8 +65,22 @@ pub enum Request {
     CompareDraft(Baseline, Snapshot),
     CompareFile(Baseline, PathBuf),
     Propose(Snapshot, Transform),
-    /// Writes a source for the kernel beside the other kernels.
+    /// Finds how far these lines can move.
+    Reach(Snapshot, RangeInclusive<usize>),
+    /// Mends the waits for the lines at this stop.
+    Mend(Arc<Move>, isize),
+    /// Assembles what a document with this saved text is compared with.
+    Baseline(Against, Arc<Parsed>),
+    /// The old text comes first.
+    Dataflow([Assembly; 2]),
+    RegisterMap(Snapshot, RangeInclusive<usize>),
+    AnalyzeBuilt(BuiltKernel),
+    /// Makes a source for the kernel, whose place is beside the other kernels.
     LiftBuilt(BuiltKernel),
+    WriteKernel {
+        path: PathBuf,
+        text: String,
+    },
     NewKernel {
         name: String,
         target: Target,
@@ -98,6 +117,18 @@ pub enum Answer {
     Disassembly(Box<Disassembly>),
     Proposal {
         proposal: Box<Proposal>,
+        preview: Page,
+    },
+    Move(Arc<Move>),
+    Mended(Mended),
+    Assembly(Assembly),
+    Dataflow(Dataflow),
+    RegisterMap(Box<RegisterMap>),
+    Analysis(Arc<Analysis>),
+    /// Nothing has been written yet.
+    Lifted {
+        path: PathBuf,
+        text: String,
         preview: Page,
     },
     WroteKernel(PathBuf),
@@ -208,7 +239,30 @@ impl Answerer {
                 Answer::Difference(comparison.page(false))
             }
             Request::Propose(snapshot, transform) => self.propose(&snapshot, &transform).await?,
-            Request::LiftBuilt(kernel) => Answer::WroteKernel(self.lift_built(&kernel).await?),
+            Request::Reach(snapshot, lines) => self.reach(snapshot, lines).await?,
+            Request::Mend(moving, steps) => Answer::Mended(driver.mend_move(&moving, steps).await?),
+            Request::Baseline(against, saved) => self.baseline(&against, &saved).await?,
+            Request::Dataflow([old, new]) => {
+                Answer::Dataflow(blocking(move || new.dataflow_since(&old)).await)
+            }
+            Request::RegisterMap(snapshot, lines) => self.register_map(&snapshot, lines).await?,
+            Request::AnalyzeBuilt(kernel) => {
+                let location = Location::file(kernel.name().as_ref());
+                let analyses = driver.clone().analyze_built(kernel, location).await?;
+                Answer::Analysis(
+                    analyses
+                        .into_iter()
+                        .next()
+                        .context("it has no code")?
+                        .into(),
+                )
+            }
+            Request::LiftBuilt(kernel) => self.lift_built(&kernel).await?,
+            Request::WriteKernel { path, text } => {
+                store::create(&path, text.as_bytes())
+                    .with_context(|| format!("cannot write {}", path.display()))?;
+                Answer::WroteKernel(path)
+            }
             Request::NewKernel { name, target } => {
                 let path = self.beside_kernels(&name);
                 Answer::WroteKernel(driver.new_kernel(&path, &target, false).await?)
@@ -272,17 +326,20 @@ impl Answerer {
         Ok(blocking(with_preview).await)
     }
 
-    async fn lift_built(&self, kernel: &BuiltKernel) -> Result<PathBuf> {
+    async fn lift_built(&self, kernel: &BuiltKernel) -> Result<Answer> {
         let path = self.beside_kernels(&format!("{}.s", kernel.name()));
-        let lifted = self
-            .workspace
-            .driver
-            .lift_built(kernel, &path)
-            .await
-            .context("refused")?;
-        store::create(&path, lifted.text.as_bytes())
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(path)
+        ensure!(!path.exists(), "refused: {} exists", path.display());
+        let lifting = self.workspace.driver.lift_built(kernel, &path);
+        let proposal = Proposal::of_built(lifting.await.context("refused")?);
+        let mut preview = proposal.preview();
+        preview
+            .lines
+            .insert(0, (Tone::Path, path.display().to_string()));
+        Ok(Answer::Lifted {
+            path,
+            text: proposal.result.text,
+            preview,
+        })
     }
 
     fn beside_kernels(&self, file_name: &str) -> PathBuf {

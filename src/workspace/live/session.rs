@@ -91,6 +91,12 @@ impl Session {
         match command {
             Command::Open(path) => self.open(path),
             Command::Close(path) => self.close(path),
+            Command::Add(path) => {
+                if !self.workspace.roots.iter().any(|root| root.is_dir()) {
+                    self.workspace.roots.push(path);
+                }
+                self.rescan_within(Duration::ZERO);
+            }
             Command::Check(snapshot) => self.check_draft(snapshot),
             Command::CancelCheck(document) => self.cancel_draft_check(document),
             Command::Save { snapshot, path } => self.save(snapshot, path).await,

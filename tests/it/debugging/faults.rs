@@ -20,7 +20,7 @@ fn backwards_from_a_wrong_element_to_the_faulty_line_and_on_to_the_mend() {
     let mut debugging = with_wrong_offset();
     debugging
         .sees("wrong-result")
-        .press("6")
+        .press(r"\6")
         .shows("It fails on the CPU")
         .press(ENTER);
     debugging
@@ -50,7 +50,7 @@ fn backwards_from_a_wrong_element_to_the_faulty_line_and_on_to_the_mend() {
 
     debugging.press("A\x7f\x7f32").terminal.escape();
     debugging
-        .press("7")
+        .press(r"\7")
         .shows("Restarted at the same place. This case passes.")
         .is_at(WRONG);
 }
@@ -98,7 +98,7 @@ fn a_finding_of_the_sanitizer_opens_at_its_wave_and_instruction() {
         let mut debugging = Debugging::open(project, "k.s");
         debugging
             .sees("Problems .*error")
-            .press("6")
+            .press(r"\6")
             .shows("It fails")
             .press(&format!("/line {line} \r\r"));
         debugging

@@ -21,7 +21,7 @@ fn the_gutter_the_worst_line_and_the_change_since_the_last_save() {
 
     workbench
         .go_to("ds_read_b64")
-        .press("8")
+        .press(r"\8")
         .shows(&format!("Bank conflicts at line {read}"));
     workbench
         .shows("Lanes 32-47 are served together")
@@ -31,7 +31,7 @@ fn the_gutter_the_worst_line_and_the_change_since_the_last_save() {
         .press("1")
         .command("%s/DepthU\\*2\\+16/DepthU*2+8/")
         .shows("1 unsaved")
-        .press("8");
+        .press(r"\8");
     workbench
         .sees(r"main loop +2280 +\d+ \(-\d+\) +0 +\d+ \(-\d+\)")
         .sees(r"16 trips of \d+ \(-\d+\) cycles");

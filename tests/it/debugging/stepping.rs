@@ -192,7 +192,7 @@ fn after_an_edit_it_restarts_at_the_same_place() {
         .terminal
         .escape();
     debugging
-        .press("7")
+        .press(r"\7")
         .shows("Restarted at the same place")
         .shows("wave 1")
         .shows("count 3");
@@ -201,9 +201,9 @@ fn after_an_edit_it_restarts_at_the_same_place() {
 
     // The place outlives a text that does not assemble.
     debugging.press("Obroken").terminal.escape();
-    debugging.press("7").shows("it does not assemble");
+    debugging.press(r"\7").shows("it does not assemble");
     debugging
-        .press("u7")
+        .press(r"u\7")
         .shows("Restarted at the same place")
         .shows("count 3");
 }
@@ -258,7 +258,7 @@ fn a_built_file_is_stepped_through_by_its_offsets() {
         .command("show s11")
         .shows("s11 = 0x40; its load is pending; it is the argument SizesSum0");
     debugging
-        .press("8")
+        .press(r"\8")
         .shows("with --size 64,64,1,64")
         .sees("0x[0-9a-f]+ .*waits for memory");
 
@@ -266,7 +266,7 @@ fn a_built_file_is_stepped_through_by_its_offsets() {
     let mut debugging = Debugging::open(debugging.project, "k.co");
     debugging
         .sees("k: s_load_dwordx4")
-        .press("7")
+        .press(r"\7")
         .sees("0x0▶ +s_load_dwordx4");
 }
 

@@ -208,7 +208,7 @@ fn the_workbench_tests_the_open_text() {
     let mut terminal = Terminal::open(&project, &[&format!("k.s:{line}")], LARGE);
     terminal.sees("wrong-result");
     terminal
-        .press("6")
+        .press(r"\6")
         .sees("It fails on the CPU")
         .sees("K % 32 ≠ 0")
         .sees("Wrong elements");

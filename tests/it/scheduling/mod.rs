@@ -1,7 +1,10 @@
 //! Comparing dataflow, recomputing waits, and moving instructions.
 
 mod dataflow;
+mod moving;
+mod registers;
 mod rewait;
+mod screen;
 
 use crate::code::wrapped;
 use crate::project::Project;

@@ -27,6 +27,12 @@ const CHECKED: &[Case] = &[
     case("no-toolchain", "gfx942", "gfx999"),
     case("assembler", "s_barrier", "s_barier"),
     case(
+        "overlapping-names",
+        "  s_barrier\n",
+        ".set vgprA, 7\n.set vgprB, 7\n  v_mov_b32 v[vgprA], 1\n  v_mov_b32 v[vgprB], 2\n  \
+         v_add_f32 v2, v[vgprA], v[vgprB]\n",
+    ),
+    case(
         "bad-suppression",
         "s_barrier",
         "s_barrier // wavebench: allow(missing-wiat)",

@@ -148,7 +148,7 @@ fn the_tabs() {
         &mut terminal,
         &[("3", "analysis"), ("gb", "diff-without-a-build")],
     );
-    terminal.press("1m").press("j").sees("▶✗ b");
+    terminal.press("1\\m").press("j").sees("▶✗ b");
     walk(&mut terminal, &[("4", "diff")]);
 }
 
@@ -157,7 +157,7 @@ fn the_debugger_and_the_profile() {
     let project = project_with(&NO_FAULT);
     let product = line_of(&project.text("k.s"), "v_mfma");
     let mut terminal = Terminal::open(&project, &["k.s"], WIDE);
-    terminal.sees("VGPR").press("7").sees("step 0 of");
+    terminal.sees("loop ≈").press(r"\7").sees("step 0 of");
     walk(
         &mut terminal,
         &[
@@ -166,6 +166,17 @@ fn the_debugger_and_the_profile() {
             ("8", "profile"),
             ("gn", "profile-gutter"),
         ],
+    );
+}
+
+#[test]
+fn the_schedule_and_the_registers() {
+    let project = project_with(&NO_FAULT);
+    let mut terminal = Terminal::open(&project, &["k.s"], WIDE);
+    terminal.sees("loop ≈");
+    walk(
+        &mut terminal,
+        &[("gL/ds_read\r", "schedule"), ("\\9", "registers")],
     );
 }
 

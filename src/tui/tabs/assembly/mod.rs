@@ -7,10 +7,11 @@ use crate::asm::{keyword, word_at};
 use crate::text::byte_size;
 use crate::tui::actions::{Action, bindings};
 use crate::tui::canvas::Canvas;
-use crate::tui::component::{Component, Handled, Pane};
+use crate::tui::component::{Component, Handled, Hints, Pane};
 use crate::tui::context::Context;
-use crate::tui::editor::Shown;
+use crate::tui::editor::{Schedule, Shown};
 use crate::tui::panes::CodePane;
+use crate::tui::scroll::Direction;
 use crate::workspace::Document;
 
 pub const TAB: TabKind = TabKind {
@@ -51,13 +52,69 @@ fn code_size(document: &Document) -> Option<String> {
     })
 }
 
-impl Tab for AssemblyTab {}
+/// Shows the loop at the cursor or else the main one, or goes back to the whole text.
+fn toggle_schedule(cx: &mut Context) {
+    let is_in_assembly = cx.is_on(&TAB);
+    let Some(mut editor) = cx.editor() else {
+        return;
+    };
+    if is_in_assembly && editor.view.schedule.take().is_some() {
+        return editor.go_to(editor.view.assembly.cursor);
+    }
+    let Some(newest) = editor.document.analysis() else {
+        if editor.document.has_all_results() {
+            return cx.inform("that needs machine code, and this text has given none");
+        }
+        cx.deferred = Some(Action::Schedule);
+        return cx.inform("assembling…");
+    };
+    let line = editor
+        .document
+        .line_then(newest.version, editor.shown().assembly_line());
+    let around_cursor = newest
+        .analysis
+        .loop_at(line)
+        .filter(|found| found.estimate.is_some());
+    let Some(chosen) = around_cursor.or(newest.analysis.main_loop()) else {
+        return cx.inform("there is no loop");
+    };
+    let (Some(first), Some(_)) = (chosen.first.line, &chosen.estimate) else {
+        return cx.inform("this loop has no estimate, since it holds a call or another loop");
+    };
+    let schedule = Schedule::of(chosen);
+    let target = match around_cursor {
+        Some(_) => editor.view.assembly.cursor,
+        None => editor
+            .text()
+            .line_start(editor.document.line_now(newest.version, first)),
+    };
+    editor.view.assembly.set_cursor(target);
+    editor.view.schedule = Some(schedule);
+    editor.go_to(target);
+    cx.notice = None;
+    cx.show_tab(&TAB);
+}
+
+impl Tab for AssemblyTab {
+    fn add_hints(&self, hints: &mut Hints, cx: &Context) {
+        if cx.is_in_text()
+            && cx
+                .shown()
+                .is_some_and(|shown| shown.view.schedule.is_some())
+        {
+            hints.add(Action::MoveLines(Direction::Backwards), "move");
+            hints.add(Action::Rewait, "rewait");
+            hints.add(Action::Dataflow, "dataflow");
+        }
+    }
+}
 
 impl Component for AssemblyTab {
-    fn on_command(&mut self, action: Action, _arguments: &[&str], _cx: &mut Context) -> Handled {
+    fn on_command(&mut self, action: Action, _arguments: &[&str], cx: &mut Context) -> Handled {
         let decorations = &mut self.0.decorations;
         match action {
             Action::Values => decorations.shows_values = !decorations.shows_values,
+            Action::Schedule => toggle_schedule(cx),
             Action::Pressure => decorations.shows_pressure = !decorations.shows_pressure,
             _ => return Handled::No,
         }

@@ -94,9 +94,9 @@ impl DiffTab {
     }
 
     fn explain_failure(&mut self, error: &RequestError, cx: &Context) {
-        let head = cx.keymap.first_key(WITH_HEAD);
-        let build = cx.keymap.first_key(WITH_BUILD);
-        let mark = cx.keymap.first_key(MARK);
+        let head = cx.key_for(WITH_HEAD);
+        let build = cx.key_for(WITH_BUILD);
+        let mark = cx.key_for(MARK);
         self.reader.show_message(&format!(
             "{error}\n{head} compares with git's HEAD, {build} with the last build, and {mark} \
              marks a kernel to compare others with."

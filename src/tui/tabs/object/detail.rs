@@ -108,6 +108,16 @@ impl Detail {
         labels.targets(self.instruction()?).first().copied()
     }
 
+    pub fn select_offset(&mut self, offset: u64) {
+        let program = self
+            .code
+            .as_ref()
+            .map(|disassembly| disassembly.code.program());
+        if let Some(index) = program.and_then(|program| program.index_holding(offset)) {
+            self.select_instruction(index);
+        }
+    }
+
     pub fn select_instruction(&mut self, index: usize) {
         if let Some(disassembly) = &self.code {
             let program = disassembly.code.program();

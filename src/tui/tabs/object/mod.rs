@@ -10,13 +10,14 @@ mod tree_rows;
 use std::path::PathBuf;
 
 use super::{TabKind, debug};
+use crate::analysis::Analysis;
 use crate::inspect::BuiltKernel;
 use crate::text::count;
 use crate::tui::actions::{Action, bindings};
 use crate::tui::component::{Component, Handled};
 use crate::tui::context::{Context, Focus};
 use crate::tui::features::open_new_kernel;
-use crate::tui::overlays::ask_for_arguments;
+use crate::tui::overlays::{Dialog, ask_for_arguments};
 use crate::tui::requests::Awaited;
 use crate::workspace::live::{Answer, Request, Update};
 use crate::workspace::{Document, Version};
@@ -29,6 +30,7 @@ const LIBRARY: Action = Action::Own("library");
 const INSPECT: Action = Action::Own("inspect");
 const HEX: Action = Action::Own("hex");
 const EXTRACT: Action = Action::Own("extract");
+const WRITE_LIFTED: Action = Action::Own("write-lifted");
 
 pub const TAB: TabKind = TabKind {
     title: "Object",
@@ -74,7 +76,10 @@ struct ObjectTab {
     shows_hex: bool,
     /// The instruction of this source line is selected once the code is there.
     wanted_line: Option<usize>,
-    /// The end of an extraction or a lift.
+    /// The analysis of the selected kernel, whose main loop is to be selected.
+    main_loop: Awaited,
+    wanted_offset: Option<u64>,
+    /// The end of an extraction, or the next step of a lift.
     written: Awaited,
     areas: ObjectAreas,
 }
@@ -122,16 +127,38 @@ impl ObjectTab {
         }
     }
 
-    /// A kernel of a built file is lifted into a new source. The shown text is left to others.
-    fn lift(&mut self, cx: &mut Context) -> Handled {
-        if cx.is_on(&TAB)
-            && self.subject != Subject::Kernel
-            && let Some(kernel) = self.selected_kernel()
-        {
-            self.written = cx.request(Request::LiftBuilt(kernel.clone()));
-            return Handled::Yes;
+    /// Takes a command that is about a kernel of a built file. The shown text is left to others.
+    fn on_built_kernel(&mut self, action: Action, cx: &mut Context) -> Handled {
+        let is_about_built =
+            self.subject != Subject::Kernel && (cx.is_on(&TAB) || cx.document().is_none());
+        if !is_about_built {
+            return Handled::No;
         }
-        Handled::No
+        let Some(kernel) = self
+            .tree
+            .as_mut()
+            .and_then(Tree::select_nearest_kernel)
+            .cloned()
+        else {
+            return Handled::No;
+        };
+        cx.show_tab(&TAB);
+        if action == Action::Lift {
+            cx.inform("assembling…");
+            self.written = cx.request(Request::LiftBuilt(kernel));
+        } else {
+            self.main_loop = cx.request(Request::AnalyzeBuilt(kernel));
+        }
+        Handled::Yes
+    }
+
+    fn go_to_main_loop(&mut self, analysis: &Analysis, cx: &mut Context) {
+        let Some(main) = analysis.main_loop() else {
+            return cx.inform("there is no loop");
+        };
+        let [first, last] = [main.first, main.last].map(|spot| spot.offset - analysis.start);
+        self.wanted_offset = Some(first);
+        cx.inform(format!("the main loop is offsets {first:#x} to {last:#x}"));
     }
 
     fn request_if_outdated(&mut self, cx: &mut Context) {
@@ -165,12 +192,27 @@ impl ObjectTab {
             _ => {}
         }
         match self.written.take() {
+            Some(Ok(Answer::Lifted {
+                path,
+                text,
+                preview,
+            })) => {
+                cx.notice = None;
+                let arguments = vec![path.to_string_lossy().into_owned(), text];
+                let write = move |cx: &mut Context| cx.run_with(WRITE_LIFTED, arguments);
+                cx.open(Dialog::new(preview).button('a', "write and open it", write));
+            }
             Some(Ok(Answer::WroteKernel(path))) => open_new_kernel(path, cx),
             Some(Ok(Answer::Extracted { files, folder })) => cx.inform(format!(
                 "wrote {} into {}",
                 count(files, "file"),
                 folder.display()
             )),
+            Some(Err(error)) => cx.complain(error.to_string()),
+            _ => {}
+        }
+        match self.main_loop.take() {
+            Some(Ok(Answer::Analysis(analysis))) => self.go_to_main_loop(&analysis, cx),
             Some(Err(error)) => cx.complain(error.to_string()),
             _ => {}
         }
@@ -210,7 +252,13 @@ impl Component for ObjectTab {
                 self.shows_hex = !(cx.is_on(&TAB) && self.shows_hex);
                 self.show(cx);
             }
-            (Action::Lift, _) => return self.lift(cx),
+            (Action::Lift | Action::MainLoop, _) => return self.on_built_kernel(action, cx),
+            (WRITE_LIFTED, &[path, text]) => {
+                self.written = cx.request(Request::WriteKernel {
+                    path: path.into(),
+                    text: text.to_owned(),
+                });
+            }
             _ => return Handled::No,
         }
         Handled::Yes
@@ -230,6 +278,12 @@ impl Component for ObjectTab {
             }
         }
         self.take_answers(cx);
+        cx.launching.nearest_built = match self.subject {
+            Subject::Kernel => None,
+            Subject::Library | Subject::File(_) => {
+                self.tree.as_ref().and_then(Tree::nearest_kernel).cloned()
+            }
+        };
         if !cx.is_on(&TAB) {
             return;
         }
@@ -239,6 +293,12 @@ impl Component for ObjectTab {
             _ if self.subject == Subject::Kernel => cx.launching.built = None,
             Some(kernel) => cx.launching.select_built(kernel),
             None => {}
+        }
+        if self.detail.code.is_some()
+            && let Some(offset) = self.wanted_offset.take()
+        {
+            self.detail.select_offset(offset);
+            self.is_in_detail = true;
         }
         if self.detail.code.is_some()
             && let Some(line) = self.wanted_line.take()

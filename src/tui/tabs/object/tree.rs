@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::inspect::{Content, Inspection, Node, Part};
+use crate::inspect::{BuiltKernel, Content, Inspection, Node, Part};
 use crate::text::{Page, Tone};
 use crate::tui::component::Handled;
 use crate::tui::scroll::{Direction, Scroll, moved_within, rows_round_from};
@@ -76,6 +76,25 @@ impl Tree {
 
     pub fn selected_part(&self) -> Option<&Part> {
         self.part_at(self.scroll.cursor)
+    }
+
+    /// Finds the kernel that the selected row belongs to, or else the next one.
+    fn row_of_nearest_kernel(&self) -> Option<usize> {
+        let selected = self.selected_path();
+        let around = (0..=self.scroll.cursor).filter(|&row| selected.starts_with(&self.rows[row]));
+        let later = rows_round_from(self.scroll.cursor, self.rows.len(), Direction::Forwards);
+        around
+            .chain(later)
+            .find(|&row| self.part_at(row).and_then(Part::kernel).is_some())
+    }
+
+    pub fn nearest_kernel(&self) -> Option<&BuiltKernel> {
+        self.part_at(self.row_of_nearest_kernel()?)?.kernel()
+    }
+
+    pub fn select_nearest_kernel(&mut self) -> Option<&BuiltKernel> {
+        self.scroll.jump_to(self.row_of_nearest_kernel()?);
+        self.selected_part()?.kernel()
     }
 
     /// The root's page starts with what is wrong with the file.

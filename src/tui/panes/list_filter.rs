@@ -1,0 +1,59 @@
+//! Which kernels pass the list's filter.
+
+use crate::tui::fuzzy::Fuzzy;
+use crate::tui::kernels::Entry;
+
+/// A shorter word is in the facts of nearly every kernel, and is more likely the start of a name.
+const SHORTEST_FACT: usize = 3;
+
+/// What a kernel can be found by, in lower case: its name, target, tile, matrix instruction and
+/// types, and the rules of its findings.
+fn facts_of(entry: &Entry) -> String {
+    let mut facts = entry.name.clone();
+    let Some(summary) = &entry.summary else {
+        return facts.to_lowercase();
+    };
+    if let Some(target) = &summary.target {
+        facts += &format!(" {target}");
+    }
+    if let Some([rows, columns]) = summary.macro_tile {
+        facts += &format!(" MT{rows}x{columns}");
+    }
+    if let Some(shape) = &summary.matrix_instruction {
+        facts += &format!(" MI{}", shape.map(|side| side.to_string()).join("x"));
+    }
+    if let Some(types) = &summary.data_types {
+        facts += &format!(" {types}");
+    }
+    let findings = entry
+        .checked
+        .as_ref()
+        .map_or(&summary.diagnostics, |checked| &checked.diagnostics);
+    for finding in findings {
+        facts += &format!(" {}", finding.rule);
+    }
+    facts.to_lowercase()
+}
+
+/// Returns the index and the score of each entry that passes. A word that stands in the facts of
+/// some kernel must stand there as it is. The other words match the name loosely.
+pub fn matching(entries: &[Entry], filter: &str) -> Vec<(usize, u32)> {
+    if filter.is_empty() {
+        return (0..entries.len()).map(|index| (index, 0)).collect();
+    }
+    let all_facts: Vec<String> = entries.iter().map(facts_of).collect();
+    let filter = filter.to_lowercase();
+    let is_fact = |word: &&str| {
+        word.len() >= SHORTEST_FACT && all_facts.iter().any(|facts| facts.contains(word))
+    };
+    let (exact, loose): (Vec<&str>, Vec<&str>) = filter.split_whitespace().partition(is_fact);
+    let mut loose = Fuzzy::new(&loose.join(" "));
+    let mut whole = Fuzzy::new(&filter);
+    let mut scored = Vec::new();
+    for (index, (entry, facts)) in entries.iter().zip(&all_facts).enumerate() {
+        if exact.iter().all(|word| facts.contains(word)) && loose.score(&entry.name).is_some() {
+            scored.push((index, whole.score(&entry.name).unwrap_or(0)));
+        }
+    }
+    scored
+}
