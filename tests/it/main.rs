@@ -48,4 +48,5 @@ mod snapshots;
 mod tabs;
 mod terminal;
 mod transform;
+mod vim;
 mod workbench;
