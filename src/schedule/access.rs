@@ -199,17 +199,11 @@ impl Constraint {
             return None;
         }
         let is_comparable = |one: &&Instruction| !one.is_lds_dma() && !one.has(Trait::Image);
-        if !have_same_address || !instructions.iter().all(is_comparable) {
-            return Some(Self::MayAlias);
-        }
-        if overlap_in_one_lane(instructions) {
+        let may_compare = have_same_address && instructions.iter().all(is_comparable);
+        if may_compare && overlap_in_one_lane(instructions) {
             return Some(Self::SameAddress);
         }
-        // LLVM swaps such stores too. A load, though, is often there for what another lane wrote.
-        let is_plain_store = |one: &&Instruction| one.operation() == Operation::Store;
-        if instructions.iter().all(is_plain_store) && !first.is_coherent && !second.is_coherent {
-            return None;
-        }
+        // Offsets that lie apart in one lane can still meet those of another.
         Some(Self::MayAlias)
     }
 
