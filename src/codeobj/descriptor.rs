@@ -75,6 +75,19 @@ impl Descriptor {
         self.is_set(RSRC1, 26)
     }
 
+    /// Whether a wave starts with the same values in its registers, and in the same modes.
+    pub fn starts_waves_like(&self, other: &Self) -> bool {
+        // The low bits of the first word count the registers, and all others choose modes.
+        let words = |one: &Self| {
+            [
+                one.bits(RSRC1, 10, 22),
+                one.bits(RSRC2, 0, 32),
+                one.bits(PROPERTIES, 0, 32),
+            ]
+        };
+        words(self) == words(other)
+    }
+
     pub fn uses_dynamic_stack(&self) -> bool {
         self.is_set(PROPERTIES, 11)
     }

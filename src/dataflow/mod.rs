@@ -1,6 +1,7 @@
 //! Whether two versions of a kernel have the same dataflow: each instruction gets its inputs from
 //! the same producers, and each access keeps its order. docs/scheduling.md states what is compared.
 
+mod descriptor;
 mod matching;
 mod order;
 mod pairing;
@@ -39,7 +40,8 @@ pub fn compare(old: &Code<'_>, new: &Code<'_>) -> Dataflow {
         Ok(found) if found.dataflow.verdict == Verdict::Differs => found.dataflow,
         Ok(found) => {
             let of_timing = timing::judge(old, new, &found);
-            found.dataflow.graver(of_timing)
+            let of_descriptor = descriptor::judge(old, new);
+            found.dataflow.graver(of_timing).graver(of_descriptor)
         }
         Err(unknown) => unknown,
     }

@@ -172,7 +172,8 @@ fn accesses_keep_their_side_of_the_stores_that_they_may_alias() {
         ("ds_read_b32 v4, v1 offset:12", "differs"),
         ("ds_write_b32 v1, v0 offset:8", "differs"),
         ("ds_read2_b32 v[4:5], v1 offset0:3 offset1:9", "differs"),
-        ("ds_write_b32 v1, v0 offset:16", "same"),
+        // One lane's offset 16 may be its neighbour's offset 8.
+        ("ds_write_b32 v1, v0 offset:16", "unknown"),
         ("ds_read_b32 v4, v1 offset:16", "unknown"),
         ("ds_read_b32 v4, v0", "unknown"),
         ("global_load_dword v4, v0, s[0:1]", "same"),
@@ -214,4 +215,42 @@ fn waits_nops_and_addresses_may_change_where_nothing_relies_on_them() {
             "{to}"
         );
     }
+}
+
+#[test]
+fn the_descriptor_counts_where_it_changes_what_the_code_gets() {
+    let project = Project::new();
+    let body = "v_mov_b32 v9, v0; v_accvgpr_write_b32 a1, v9; ds_write_b32 v0, v9; s_endpgm";
+    for (directive, verdict, reason) in [
+        (".amdhsa_next_free_vgpr 256", "same", ""),
+        (".amdhsa_group_segment_fixed_size 2048", "same", ""),
+        (
+            ".amdhsa_group_segment_fixed_size 512",
+            "unknown",
+            "less LDS",
+        ),
+        (".amdhsa_accum_offset 8", "unknown", "uses v9, for which"),
+        (
+            ".amdhsa_next_free_vgpr 64",
+            "unknown",
+            "uses acc1, for which",
+        ),
+        (
+            ".amdhsa_float_round_mode_32 1",
+            "unknown",
+            "other registers or modes",
+        ),
+        (
+            ".amdhsa_user_sgpr_dispatch_ptr 1",
+            "unknown",
+            "other registers or modes",
+        ),
+    ] {
+        let found = compared(&project, body, &format!("{directive}; {body}"));
+        assert_eq!(found["dataflow"], verdict, "{directive}");
+        let given = found["dataflow_reason"].as_str().unwrap_or_default();
+        assert!(given.contains(reason), "{directive}: {given}");
+    }
+    let renumbered = compared(&project, body, &body.replace("v9", "v65"));
+    assert_eq!(renumbered["dataflow"], "unknown");
 }
