@@ -265,7 +265,7 @@ impl Job<'_> {
         let shows_text = written.is_none() && refusal.is_none();
         Ok(Outcome {
             // The new errors are findings even if the user has forced the write.
-            status: Status::of(!proposal.has_new_errors()),
+            status: Status::of(!proposal.has_new_errors() && !result.is_incomplete),
             json: json!({
                 "file": path.to_string_lossy(),
                 "name": result.name,
@@ -296,7 +296,10 @@ impl Job<'_> {
         if self.refusal(proposal).is_some() {
             return Ok(None);
         }
+        let is_rewait = matches!(self.transform, Transform::Rewait(_));
         match self.destination {
+            // A new time stamp would have build tools do their work again.
+            Destination::InPlace if is_rewait && proposal.result.edits.is_empty() => Ok(None),
             Destination::Stdout => {
                 if is_for_people {
                     print_verbatim(&proposal.result.text)?;

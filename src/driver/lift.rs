@@ -160,8 +160,8 @@ impl Driver {
             name: original.loaded.kernel.name.clone(),
             summary,
             warnings: lifted.warnings,
-            new_findings: Vec::new(),
             edits: lifted.edits.into_iter().rev().collect(),
+            ..Transformed::default()
         })
     }
 

@@ -10,7 +10,7 @@ use crate::dataflow::Verdict;
 use crate::jobs::blocking;
 use crate::program::Code;
 use crate::text::{Span, apply_edits};
-use crate::transform::{Changes, Rewait, Tally};
+use crate::transform::{AddedLines, Changes, Rewait, Tally};
 
 /// A round makes one kind of change in one kernel, and real kernels take fewer than ten.
 pub(super) const MAX_ROUNDS: usize = 40;
@@ -72,14 +72,17 @@ impl Driver {
         let mut current = original.clone();
         let mut tally = Tally::default();
         let mut edits = Vec::new();
+        let mut added = AddedLines::default();
         for _ in 0..MAX_ROUNDS * kernel_count {
-            let changes = next_round(current.clone(), scope).await;
+            let changes = next_round(current.clone(), scope, added.clone()).await;
             if changes.edits.is_empty() {
+                tally.withdraw(added.withdrawn);
                 let mut result = Transformed {
                     text: current.loaded.kernel.text().to_owned(),
                     name: loaded.kernel.name.clone(),
                     summary: tally.to_string(),
                     warnings: warnings(&current, &changes),
+                    is_incomplete: !changes.unmended_lines.is_empty(),
                     edits,
                     ..Transformed::default()
                 };
@@ -92,6 +95,7 @@ impl Driver {
             current = self.assembly_of(&loaded.with_text(text)).await?;
             for edit in &changes.edits {
                 scope.end = edit.moved(scope.end);
+                added.follow(edit);
             }
             tally.add(changes.tally);
             edits.extend(changes.edits);
@@ -100,13 +104,14 @@ impl Driver {
     }
 }
 
-async fn next_round(assembly: Assembly, scope: Span) -> Changes {
+async fn next_round(assembly: Assembly, scope: Span, added: AddedLines) -> Changes {
     blocking(move || {
         assembly.with_kernels(|kernels| {
             let rewait = Rewait {
                 kernels,
                 scope,
                 suppressions: &assembly.loaded.suppressions,
+                added: &added,
             };
             rewait.next_round()
         })

@@ -42,6 +42,8 @@ pub struct Transformed {
     pub warnings: Vec<String>,
     /// The findings that the kernel did not have before.
     pub new_findings: Vec<Diagnostic>,
+    /// A fault is left that the transform was asked to mend. A warning names it.
+    pub is_incomplete: bool,
     /// These make the new text when they are made one after another. With none, all of it is new.
     pub edits: Vec<Edit>,
 }
@@ -292,7 +294,7 @@ impl Driver {
             summary: format!("{} is now {to}", from.processor()),
             warnings: Vec::from_iter(effects.changed_floats),
             new_findings: effects.new_findings,
-            edits: Vec::new(),
+            ..Transformed::default()
         })
     }
 }

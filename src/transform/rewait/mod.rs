@@ -1,12 +1,14 @@
 //! Recomputes waits and nops. Each round makes one kind of change, and the assembler says what the
 //! code is before the next.
 
+mod added_lines;
 mod tally;
 mod tightening;
 mod wait_editor;
 
 use std::collections::BTreeMap;
 
+pub use added_lines::AddedLines;
 pub use tally::Tally;
 pub use wait_editor::Changes;
 pub(super) use wait_editor::WaitEditor;
@@ -27,6 +29,7 @@ pub struct Rewait<'a> {
     pub scope: Span,
     /// What the author has allowed is left as it is.
     pub suppressions: &'a Suppressions,
+    pub added: &'a AddedLines,
 }
 
 impl Rewait<'_> {
@@ -74,6 +77,10 @@ impl Rewait<'_> {
             match advice {
                 Advice::Count(count) => editor.set_count(wait, count),
                 Advice::Remove => editor.remove_count(wait, &plan),
+                // Another wait of the same round may have made an added one needless.
+                Advice::Idle if self.added.has(code.locate(wait.index).span) => {
+                    editor.remove_count(wait, &plan);
+                }
                 Advice::Idle => {}
             }
         }

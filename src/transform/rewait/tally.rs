@@ -24,6 +24,12 @@ impl Tally {
         self.longer_nops += other.longer_nops;
         self.shorter_nops += other.shorter_nops;
     }
+
+    /// Leaves out waits that were added and then removed.
+    pub fn withdraw(&mut self, waits: usize) {
+        self.added = self.added.saturating_sub(waits);
+        self.removed = self.removed.saturating_sub(waits);
+    }
 }
 
 impl fmt::Display for Tally {
@@ -42,7 +48,7 @@ impl fmt::Display for Tally {
             }
         }
         if parts.is_empty() {
-            return f.write_str("no wait or nop needs a change");
+            return f.write_str("no wait or nop was changed");
         }
         f.write_str(&parts.join(", "))
     }

@@ -140,7 +140,7 @@ fn a_wait_goes_before_a_macro_and_one_inside_it_stays() {
     write_kernel(&project, "k.s", "gfx942", &body);
     let ran = project.run(&["rewait", "k.s", "--dialect", "plain"]);
     assert_eq!(
-        ran.says("where none can be added").stdout,
+        ran.exits(1).says("where none can be added").stdout,
         project.text("k.s")
     );
 }
@@ -192,4 +192,21 @@ fn only_the_named_lines_change_and_line_endings_stay() {
         .run(&["rewait", "raw.s"])
         .exits(1)
         .says("lift it first");
+}
+
+#[test]
+fn no_wait_is_added_that_another_added_one_covers() {
+    assert_rewaits(
+        "gfx942",
+        "s_load_dwordx2 s[4:5], s[0:1], 0; s_load_dword s6, s[0:1], 8; {>s_waitcnt lgkmcnt(0)}
+         s_cmp_eq_u32 s4, 0; s_cbranch_scc1 over; v_mov_b32 v2, 0; over:; v_mov_b32 v1, s6; s_endpgm",
+    );
+}
+
+#[test]
+fn a_file_that_needs_no_change_is_not_written() {
+    let project = Project::new();
+    write_kernel(&project, "k.s", "gfx942", "s_endpgm");
+    let ran = project.json(&["rewait", "k.s", "-i", "--dialect", "plain"]);
+    assert!(ran.exits(0).json()["kernels"][0]["written"].is_null());
 }
