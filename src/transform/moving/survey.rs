@@ -189,10 +189,12 @@ impl Survey<'_> {
             lines.reverse();
         }
         let seam = from.instructions.start.max(item.instructions.start);
-        let is_entered = self.code.flow.starts_block(seam)
-            && self.code.program[seam - 1].control == Control::Next;
+        let starts_block = self.code.flow.starts_block(seam);
+        let is_entered = starts_block && self.code.program[seam - 1].control == Control::Next;
+        // On the way up, a block's label comes before the branch that ends the block above.
+        let stops_at_label = is_entered || (starts_block && direction == Direction::Up);
         for line in lines {
-            if let Some(cause) = self.unfit_to_pass(line, is_entered) {
+            if let Some(cause) = self.unfit_to_pass(line, stops_at_label) {
                 return Err(end(line, format!("it {cause}")));
             }
         }
@@ -247,8 +249,7 @@ impl Survey<'_> {
         (line > 0).then_some(Item { line, instructions })
     }
 
-    /// `is_entered` says that a branch comes to the instruction next to this line.
-    fn unfit_to_pass(&self, line: usize, is_entered: bool) -> Option<String> {
+    fn unfit_to_pass(&self, line: usize, stops_at_label: bool) -> Option<String> {
         let statement = self.statements.get(line - 1)?;
         if let Some((name, _)) = statement.assignment() {
             return self
@@ -256,7 +257,7 @@ impl Survey<'_> {
                 .then(|| format!("sets {name}, which the moved code names"));
         }
         // A label that nothing goes to is only a comment.
-        if statement.code.is_empty() && !is_entered {
+        if statement.code.is_empty() && !stops_at_label {
             return None;
         }
         if statement.may_emit && self.is_in_comment(line, line) {

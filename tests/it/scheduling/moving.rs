@@ -80,7 +80,7 @@ fn the_waits_and_nops_follow_a_move_as_one_step() {
 #[test]
 fn a_move_stops_at_what_it_depends_on_and_says_so() {
     let body = "
-        s_mov_b32 s6, s2; top:; s_add_u32 s0, s0, 4; v_mov_b32 v3, v0; s_addc_u32 s1, s1, 0
+        s_mov_b32 s6, s2; s_cbranch_scc1 top; top:; s_add_u32 s0, s0, 4; v_mov_b32 v3, v0; s_addc_u32 s1, s1, 0
         v_mov_b32 v4, v0; s_cmp_eq_u32 s6, 0; ds_write_b32 v0, v0; s_waitcnt lgkmcnt(0); s_barrier
         .set N, 4; ds_read_b32 v1, v0; v_mov_b32 v5, N; s_waitcnt lgkmcnt(0); s_cbranch_scc0 top; s_endpgm";
     for (part, key, message) in [
@@ -156,5 +156,5 @@ fn the_waits_of_a_selection_are_recomputed_after_a_preview() {
         &terminal,
         &text_of(&body.replace("vmcnt(0)", "vmcnt(1)")),
     );
-    terminal.press("VgW").sees("no wait or nop needs a change");
+    terminal.press("VgW").sees("no wait or nop was changed");
 }
