@@ -1,15 +1,45 @@
 //! Which kernels pass the list's filter.
 
+use crate::gemm;
 use crate::tui::fuzzy::Fuzzy;
 use crate::tui::kernels::Entry;
 
 /// A shorter word is in the facts of nearly every kernel, and is more likely the start of a name.
 const SHORTEST_FACT: usize = 3;
 
+/// Returns the usual words for the type that Tensile writes as `letters`.
+fn words_for(letters: &str) -> &'static str {
+    match letters {
+        "D" => "fp64 double",
+        "S" => "fp32 single",
+        "H" => "fp16 half",
+        "B" => "bf16 bfloat16",
+        "F8" | "F8N" => "fp8",
+        "B8" | "B8N" => "bf8",
+        "I8" => "int8",
+        _ => "",
+    }
+}
+
+/// The config says what A and B are, or else the kernel's name does.
+fn input_types(entry: &Entry) -> Vec<String> {
+    let summary = entry.summary.as_ref();
+    if let Some(types) = summary.and_then(|summary| summary.data_types.as_ref()) {
+        return types.split(' ').take(2).map(str::to_owned).collect();
+    }
+    match gemm::name::problem(&entry.name) {
+        Some(named) => named.types.inputs.into(),
+        None => Vec::new(),
+    }
+}
+
 /// What a kernel can be found by, in lower case: its name, target, tile, matrix instruction and
 /// types, and the rules of its findings.
 fn facts_of(entry: &Entry) -> String {
     let mut facts = entry.name.clone();
+    for letters in input_types(entry) {
+        facts += &format!(" {}", words_for(&letters));
+    }
     let Some(summary) = &entry.summary else {
         return facts.to_lowercase();
     };

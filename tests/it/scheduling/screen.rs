@@ -106,6 +106,10 @@ fn rows_differ_and_the_filter_knows_more_than_names() {
         "racy.s",
         kernel("racy").replace("  s_waitcnt vmcnt(0)\n", ""),
     );
+    project.write("Cijk_Alik_Bljk_BBS_BH.s", kernel("Cijk_Alik_Bljk_BBS_BH"));
+    let mut terminal = Terminal::open(&project, &[], LARGE);
+    terminal.press("/bf16").sees("▶.*BBS").sees(" 1/1 ");
+
     let mut terminal = Terminal::open(&project, &[], LARGE);
     terminal.sees(" old/twin").sees(" new/twin").sees("✗ racy");
     terminal
@@ -116,7 +120,7 @@ fn rows_differ_and_the_filter_knows_more_than_names() {
     let mut terminal = Terminal::open(&project, &[crate::project::DEMO], LARGE);
     terminal
         .sees(" 1/7 ")
-        .press("/MT128x64 MI16x16x16 HHS")
+        .press("/MT128x64 MI16x16x16 fp16")
         .sees(" 1/1 ");
 }
 
