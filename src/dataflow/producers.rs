@@ -89,15 +89,9 @@ impl Search<'_> {
             };
             // A mode, or the part of a register that is kept, often does not matter.
             if new.how == Use::Kept {
-                doubt =
-                    Some(self.explain(Verdict::Unknown, consumers[NEW], new.register, producers));
+                doubt = Some(self.explain(Verdict::Unknown, consumers[NEW], registers, producers));
             } else {
-                return Some(self.explain(
-                    Verdict::Differs,
-                    consumers[NEW],
-                    new.register,
-                    producers,
-                ));
+                return Some(self.explain(Verdict::Differs, consumers[NEW], registers, producers));
             }
         }
         doubt
@@ -186,7 +180,7 @@ impl Search<'_> {
         &self,
         verdict: Verdict,
         consumer: usize,
-        register: Registers,
+        registers: [Registers; 2],
         producers: [Producer; 2],
     ) -> Dataflow {
         const START: &str = "the kernel's start";
@@ -207,6 +201,7 @@ impl Search<'_> {
             },
             _ => START.to_owned(),
         };
+        let register = registers[NEW];
         let input = if register == MODE {
             "the mode".to_owned()
         } else {
@@ -217,6 +212,9 @@ impl Search<'_> {
             format!(
                 "{consumer} takes {input}, which holds another value from {now} than it took before"
             )
+        } else if register != registers[OLD] {
+            let replaced = registers[OLD];
+            format!("{consumer} takes {input} from {now}, in the place of {replaced} from {before}")
         } else {
             format!("{consumer} takes {input} from {now}, and no longer from {before}")
         };

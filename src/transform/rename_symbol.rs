@@ -23,7 +23,7 @@ pub fn with_symbol_renamed(
     );
     ensure!(
         is_defined(kernel.text(), from),
-        "this file does not define {from}"
+        "this file has no .set, plain label or macro named {from}"
     );
     ensure!(!is_mentioned(kernel.text(), to), "{to} is in use");
     for (file, source) in includes {

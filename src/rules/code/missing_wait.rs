@@ -129,9 +129,7 @@ fn report(
     let waits_text = waits.join(", ");
     if enough != needed {
         let later = count(conflicts.len() - own.len(), "later use");
-        finding.help(format!(
-            "{later} need a wait too; {waits_text} here covers all"
-        ));
+        finding.help(format!("{waits_text} here also covers {later}"));
     }
     let edit =
         tightened(code, insertion, index, &enough).or_else(|| insertion.before(index, &waits));

@@ -113,7 +113,13 @@ impl DataflowWatch {
             }
             Baseline::Awaited(awaited) => match awaited.take() {
                 Some(Ok(Answer::Assembly(assembly))) => self.baseline = Baseline::Ready(assembly),
-                Some(Err(error)) => self.baseline = Baseline::Failed(error.to_string()),
+                Some(Err(error)) => {
+                    // The saved text often fails just because its author is about to mend it.
+                    if self.against != Against::Saved {
+                        cx.complain(error.to_string());
+                    }
+                    self.baseline = Baseline::Failed(error.to_string());
+                }
                 _ => {}
             },
             _ => {}

@@ -118,6 +118,7 @@ impl Component for Transforms {
                 ask_for_arguments(action, &name.unwrap_or_default(), cx);
             }
             (Action::Rewait, _) => self.propose(Transform::Rewait(selected_lines(cx)), cx),
+            (Action::RenameSymbol, [_, _, ..]) => cx.complain("give one name, without blanks"),
             (Action::RenameSymbol, _) => self.rename_symbol(arguments.first().copied(), cx),
             (Action::New, [name]) => self.create(name, target_of_selected(cx), cx),
             (Action::New, [name, target]) => self.create(name, target.parse(), cx),
