@@ -10,7 +10,7 @@ use support::{
     Terminal, kernels_in, median_time, name_of, percentile, scratch_folder, wavebench, workbench,
 };
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 15;
 /// The full check and the test of the last text are over after this.
 const PAUSE: Duration = Duration::from_secs(4);
 /// These lines lack a wait, and take more cycles than a matrix instruction hides.

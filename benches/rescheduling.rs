@@ -23,6 +23,8 @@ struct Bench {
 struct Results {
     status: String,
     races: usize,
+    /// These are the warnings and errors about missing wait states.
+    hazards: usize,
     cycles: Option<u64>,
     main_loop: Option<(usize, usize)>,
 }
@@ -66,6 +68,8 @@ impl Bench {
         let is_race = |found: &&Value| {
             found["rule"] == "missing-wait" || found["rule"] == "pending-at-barrier"
         };
+        let is_hazard =
+            |found: &&Value| found["rule"] == "wait-states" && found["severity"] != "note";
         let analyzed = self.json("analyze", &[kernel], &[]);
         let mut loops = analyzed["kernels"][0]["loops"]
             .as_array()
@@ -77,7 +81,8 @@ impl Bench {
         let line = |end: &str| main[end]["line"].as_u64().map(|line| line as usize);
         Results {
             status: self.status(kernel),
-            races: findings.filter(is_race).count(),
+            races: findings.clone().filter(is_race).count(),
+            hazards: findings.filter(is_hazard).count(),
             cycles: main["estimate"]["cycles"].as_u64(),
             main_loop: line("first").zip(line("last")),
         }
@@ -143,6 +148,9 @@ fn outcome_of_rewait(before: &Results, after: &Results) -> String {
         std::cmp::Ordering::Less => "better",
         std::cmp::Ordering::Equal => "the same",
         std::cmp::Ordering::Greater if before.races > after.races => "worse, with a race mended",
+        std::cmp::Ordering::Greater if before.hazards > after.hazards => {
+            "worse, with a hazard mended"
+        }
         std::cmp::Ordering::Greater => "WORSE",
     };
     let races = if after.races > 0 { ", RACES LEFT" } else { "" };
