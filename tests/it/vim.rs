@@ -72,8 +72,9 @@ fn against_neovim_the_cases_give_the_same_text() {
             "filetype off",
             "-c",
             "unmap Y",
-            "-s",
-            "keys",
+            "-c",
+            // Keys from a script file would all be one undo step.
+            "call feedkeys(readfile('keys', 'b')[0], 'tx')",
             "k.s",
         ]);
         let output = nvim.current_dir(project.path("")).output().unwrap();
