@@ -20,3 +20,18 @@
   language: rust
   files: '\.s$'
   require_serial: true
+- id: wavebench-new
+  name: wavebench check, new findings only
+  description: Refuse the errors and warnings that a commit adds to AMD GPU assembly kernels
+  entry: wavebench check --staged --since HEAD --strict --format concise
+  language: rust
+  # An included file or the settings can break a kernel too.
+  always_run: true
+  pass_filenames: false
+- id: wavebench-test-new
+  name: wavebench test, new findings only
+  description: Run the changed GEMM kernels on the CPU, and refuse the failures that a commit adds
+  entry: wavebench test --staged --since HEAD --format concise
+  language: rust
+  always_run: true
+  pass_filenames: false

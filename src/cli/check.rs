@@ -1,4 +1,3 @@
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -6,12 +5,11 @@ use serde_json::json;
 
 use super::arguments::Tools;
 use super::findings::{Format, print_findings};
-use super::{
-    Status, kernels_of, kernels_of_checkout, leave_checkout, none_selected, progress_bar, tell,
-    tell_error,
-};
+use super::selection::Selection;
+use super::since::Earlier;
+use super::{Status, none_selected, progress_bar, tell, tell_error};
 use crate::diagnostic::{Diagnostic, Tally};
-use crate::driver::{Fixes, GitCheckout, is_built};
+use crate::driver::{Fixes, is_built};
 use crate::report;
 use crate::text::count;
 use crate::workspace::Workspace;
@@ -29,6 +27,9 @@ pub struct Arguments {
     /// Check what git's index holds, not the working copy
     #[arg(long)]
     staged: bool,
+    /// Report only what this commit did not have; `main...` is where HEAD left main
+    #[arg(long, value_name = "REV", conflicts_with = "fix")]
+    since: Option<String>,
     /// Apply the fixes that are safe, then report what is left
     #[arg(long, conflicts_with = "staged")]
     fix: bool,
@@ -40,19 +41,42 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
-    let checked = if arguments.staged {
-        check_index(&arguments).await?
-    } else {
-        check_files(&arguments).await?
-    };
-    let kernels = checked.by_kernel.len();
-    let mut diagnostics: Vec<Diagnostic> = checked.by_kernel.into_iter().flatten().collect();
+    let selection = Selection::open(&arguments.tools, &arguments.paths, arguments.staged).await?;
+    let mut status = selection.status;
+    if arguments.fix {
+        let which = if arguments.change_meaning {
+            Fixes::All
+        } else {
+            Fixes::Safe
+        };
+        status = status.max(fix(&selection.workspace, &selection.kernels, which).await);
+    }
+    let mut by_kernel = check_with_progress(&selection).await?;
+    if by_kernel.is_empty() && !arguments.staged {
+        return Err(none_selected(&selection.workspace));
+    }
+    for findings in &mut by_kernel {
+        selection.move_back(findings);
+    }
+    selection.tell_notes();
+    let found = by_kernel.iter().flatten().count();
+    if let Some(revision) = &arguments.since {
+        keep_new(&mut by_kernel, revision, &arguments, &selection).await?;
+    }
+
+    let kernels = by_kernel.len();
+    let mut diagnostics: Vec<Diagnostic> = by_kernel.into_iter().flatten().collect();
     let tally = Tally::of(&diagnostics);
     let total = diagnostics.len();
-    if matches!(arguments.format, Format::Human | Format::Concise) && !arguments.strict {
+    let is_for_people = matches!(arguments.format, Format::Human | Format::Concise);
+    if let Some(checkout) = &selection.checkout
+        && is_for_people
+        && !arguments.strict
+        && arguments.since.is_none()
+    {
         // In a hook, the old warnings of other kernels would bury a new one.
-        diagnostics
-            .retain(|found| found.is_error() || !checked.untouched.contains(&found.location.file));
+        let untouched = checkout.untouched(&selection.kernels);
+        diagnostics.retain(|found| found.is_error() || !untouched.contains(&found.location.file));
     }
     let fields = || {
         json!({
@@ -71,11 +95,16 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         if hidden > 0 {
             summary += &format!("; not shown: {hidden} in files that this commit leaves alone");
         }
+        if let Some(revision) = &arguments.since
+            && found > total
+        {
+            summary += &format!("; not shown: {} that {revision} has too", found - total);
+        }
         summary += &offer_of_fixes(&diagnostics, &arguments);
         tell(&summary);
     }
     let has_failed = tally.errors > 0 || (arguments.strict && tally.warnings > 0);
-    Ok(checked.status.max(Status::of(!has_failed)))
+    Ok(status.max(Status::of(!has_failed)))
 }
 
 fn noun_for_inputs(arguments: &Arguments) -> &'static str {
@@ -105,76 +134,28 @@ fn offer_of_fixes(diagnostics: &[Diagnostic], arguments: &Arguments) -> String {
     offer
 }
 
-struct Checked {
-    by_kernel: Vec<Vec<Diagnostic>>,
-    /// The least status that the run can end with.
-    status: Status,
-    /// The files that the commit does not affect.
-    untouched: HashSet<PathBuf>,
+async fn keep_new(
+    by_kernel: &mut [Vec<Diagnostic>],
+    revision: &str,
+    arguments: &Arguments,
+    present: &Selection,
+) -> Result<()> {
+    let mut earlier = Earlier::open(revision, &arguments.tools, &arguments.paths, present).await?;
+    // All of them are checked, since one kernel can clash with another.
+    let findings = check_with_progress(&earlier.selection).await?;
+    earlier.add(findings.concat());
+    for findings in by_kernel {
+        earlier.keep_new(findings);
+    }
+    Ok(())
 }
 
-async fn check_files(arguments: &Arguments) -> Result<Checked> {
-    let workspace = arguments
-        .tools
-        .open(arguments.paths.clone(), Default::default())
-        .await?;
-    let (kernels, mut status) = kernels_of(&workspace, &arguments.paths)?;
-    if arguments.fix {
-        let which = if arguments.change_meaning {
-            Fixes::All
-        } else {
-            Fixes::Safe
-        };
-        status = status.max(fix(&workspace, &kernels, which).await);
-    }
-    let by_kernel = check_with_progress(&workspace, &kernels).await?;
-    if by_kernel.is_empty() {
-        return Err(none_selected(&workspace));
-    }
-    Ok(Checked {
-        by_kernel,
-        status,
-        untouched: HashSet::new(),
-    })
-}
-
-async fn check_index(arguments: &Arguments) -> Result<Checked> {
-    let checkout = GitCheckout::of_index(&arguments.paths)?;
-    // A commit without a kernel to check is no wrong use.
-    if checkout.roots().is_empty() {
-        return Ok(Checked {
-            by_kernel: Vec::new(),
-            status: Status::Clean,
-            untouched: HashSet::new(),
-        });
-    }
-    let checked = check_checkout(arguments, &checkout).await;
-    leave_checkout(&checkout, checked)
-}
-
-async fn check_checkout(arguments: &Arguments, checkout: &GitCheckout) -> Result<Checked> {
-    let workspace = arguments.tools.open_checkout(checkout).await?;
-    let (kernels, status) = kernels_of_checkout(&workspace, checkout)?;
-    let mut by_kernel = check_with_progress(&workspace, &kernels).await?;
-    for diagnostic in by_kernel.iter_mut().flatten() {
-        checkout.move_back(diagnostic);
-    }
-    Ok(Checked {
-        by_kernel,
-        status,
-        untouched: checkout.untouched(&kernels),
-    })
-}
-
-async fn check_with_progress(
-    workspace: &Workspace,
-    kernels: &[PathBuf],
-) -> Result<Vec<Vec<Diagnostic>>> {
-    let bar = progress_bar("checking", kernels.len())?;
+async fn check_with_progress(selection: &Selection) -> Result<Vec<Vec<Diagnostic>>> {
+    let bar = progress_bar("checking", selection.kernels.len())?;
     let ticker = bar.clone();
-    let by_kernel = workspace
-        .driver
-        .check_files(kernels, move || ticker.inc(1))
+    let driver = &selection.workspace.driver;
+    let by_kernel = driver
+        .check_files(&selection.kernels, move || ticker.inc(1))
         .await;
     bar.finish_and_clear();
     Ok(by_kernel)

@@ -19,6 +19,8 @@ mod output;
 mod params;
 mod printing;
 mod profile;
+mod selection;
+mod since;
 mod test;
 mod transform;
 mod workbench;
@@ -31,7 +33,6 @@ use anyhow::{Result, anyhow, bail};
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::driver::GitCheckout;
 use crate::jobs::{GUARD_ARGUMENT, LIMITED_ARGUMENT, serve_as_guard, serve_as_limited};
 use crate::text::join_or;
 use crate::toolchain::{WORKER_ARGUMENT, serve_as_worker};
@@ -163,31 +164,6 @@ fn kernels_of(workspace: &Workspace, paths: &[PathBuf]) -> Result<(Vec<PathBuf>,
         status = Status::Failure;
     }
     Ok((catalogue.kernels, status))
-}
-
-/// Works like [`kernels_of`] on git's copies. A commit without a kernel is no wrong use.
-fn kernels_of_checkout(
-    workspace: &Workspace,
-    checkout: &GitCheckout,
-) -> Result<(Vec<PathBuf>, Status)> {
-    let catalogue = workspace.catalogue()?;
-    if let Some(note) = &catalogue.note {
-        tell(&format!("note: {}", checkout.without_scratch_folder(note)));
-    }
-    let mut status = Status::Clean;
-    for failure in &catalogue.failures {
-        tell_error(checkout.without_scratch_folder(failure));
-        status = Status::Failure;
-    }
-    Ok((catalogue.kernels, status))
-}
-
-/// Tells what the checkout has to say after the work, and keeps its folder out of an error.
-fn leave_checkout<T>(checkout: &GitCheckout, result: Result<T>) -> Result<T> {
-    for note in checkout.notes() {
-        tell(&format!("note: {note}"));
-    }
-    result.map_err(|error| anyhow!(checkout.without_scratch_folder(&format!("{error:#}"))))
 }
 
 fn progress_bar(verb: &str, kernels: usize) -> Result<ProgressBar> {

@@ -7,13 +7,12 @@ use serde_json::json;
 use super::arguments::Tools;
 use super::findings::{self, print_findings};
 use super::printing::{Printing, print_as_text};
-use super::{
-    Status, kernels_of, kernels_of_checkout, leave_checkout, none_selected, print, print_verbatim,
-    progress_bar, tell,
-};
+use super::selection::Selection;
+use super::since::Earlier;
+use super::{Status, none_selected, print, print_verbatim, progress_bar, tell};
 use crate::debug::Printed;
 use crate::diagnostic::{Diagnostic, Tally};
-use crate::driver::{GitCheckout, LaunchChoice};
+use crate::driver::LaunchChoice;
 use crate::gemm::{self, CaseChoice, Group, Override, Request, Verdict};
 use crate::report;
 use crate::settings::Layer;
@@ -79,6 +78,9 @@ pub struct Arguments {
     /// Test what git's index holds, not the working copy
     #[arg(long)]
     staged: bool,
+    /// Test the kernels that changed since this commit, and report only what it did not have
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
     #[command(flatten)]
     printing: Printing,
     #[arg(long, value_enum, default_value_t)]
@@ -108,11 +110,12 @@ async fn run_prints(arguments: &Arguments) -> Result<Vec<Printed>> {
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
     let printed = run_prints(&arguments).await?;
-    let (verdicts, status) = if arguments.staged {
-        test_index(&arguments).await?
-    } else {
-        test_files(&arguments).await?
+    let selection = Selection::open(&arguments.tools, &arguments.paths, arguments.staged).await?;
+    let (verdicts, left_out) = match &arguments.since {
+        Some(revision) => test_since(revision, &arguments, &selection).await?,
+        None => (test_all(&arguments, &selection).await?, String::new()),
     };
+    selection.tell_notes();
     let diagnostics: Vec<Diagnostic> = verdicts
         .iter()
         .flat_map(|verdict| verdict.diagnostics.clone())
@@ -146,13 +149,13 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         print(&report::verdicts(&verdicts))?;
     }
     if format.is_none_or(findings::Format::has_summary) {
-        tell(&summary(&verdicts, tally));
+        tell(&(summary(&verdicts, tally) + &left_out));
     }
     let has_failure = verdicts
         .iter()
         .any(|verdict| verdict.status == gemm::Status::Fail);
     let has_failed = has_failure || tally.errors > 0 || (arguments.strict && tally.warnings > 0);
-    Ok(status.max(Status::of(!has_failed)))
+    Ok(selection.status.max(Status::of(!has_failed)))
 }
 
 fn summary(verdicts: &[Verdict], tally: Tally) -> String {
@@ -181,57 +184,73 @@ fn summary(verdicts: &[Verdict], tally: Tally) -> String {
     text
 }
 
-async fn test_files(arguments: &Arguments) -> Result<(Vec<Verdict>, Status)> {
-    let workspace = arguments
-        .tools
-        .open(arguments.paths.clone(), Layer::default())
-        .await?;
-    let (kernels, status) = kernels_of(&workspace, &arguments.paths)?;
-    let verdicts = test_with_progress(arguments, &workspace, kernels).await?;
-    // One shard of many may well be left without a kernel.
-    if verdicts.is_empty() && arguments.shard.is_none() {
-        return Err(none_selected(&workspace));
+fn kernels_of_shard(arguments: &Arguments, selection: &Selection) -> Vec<PathBuf> {
+    let all = selection.kernels.iter().cloned();
+    match arguments.shard {
+        Some(Shard { number, count }) => all.skip(number - 1).step_by(count).collect(),
+        None => all.collect(),
     }
-    Ok((verdicts, status))
 }
 
-async fn test_index(arguments: &Arguments) -> Result<(Vec<Verdict>, Status)> {
-    let checkout = GitCheckout::of_index(&arguments.paths)?;
-    if checkout.roots().is_empty() {
-        return Ok((Vec::new(), Status::Clean));
+fn move_back(verdicts: &mut [Verdict], selection: &Selection) {
+    for verdict in verdicts {
+        verdict.file = selection.shown(&verdict.file);
+        selection.move_back(&mut verdict.diagnostics);
     }
-    let tested = test_checkout(arguments, &checkout).await;
-    leave_checkout(&checkout, tested)
 }
 
-async fn test_checkout(
+async fn test_all(arguments: &Arguments, selection: &Selection) -> Result<Vec<Verdict>> {
+    let kernels = kernels_of_shard(arguments, selection);
+    let mut verdicts = test_with_progress(arguments, &selection.workspace, &kernels).await?;
+    // A commit, or one shard of many, may well be left without a kernel.
+    if verdicts.is_empty() && arguments.shard.is_none() && !arguments.staged {
+        return Err(none_selected(&selection.workspace));
+    }
+    move_back(&mut verdicts, selection);
+    Ok(verdicts)
+}
+
+/// Also returns the end of the summary line, which says what was left out.
+async fn test_since(
+    revision: &str,
     arguments: &Arguments,
-    checkout: &GitCheckout,
-) -> Result<(Vec<Verdict>, Status)> {
-    let workspace = arguments.tools.open_checkout(checkout).await?;
-    let (kernels, status) = kernels_of_checkout(&workspace, checkout)?;
-    let mut verdicts = test_with_progress(arguments, &workspace, kernels).await?;
-    for verdict in &mut verdicts {
-        verdict.file = checkout.shown(&verdict.file);
-        for diagnostic in &mut verdict.diagnostics {
-            checkout.move_back(diagnostic);
-        }
+    present: &Selection,
+) -> Result<(Vec<Verdict>, String)> {
+    let mut earlier = Earlier::open(revision, &arguments.tools, &arguments.paths, present).await?;
+    let (unchanged, changed): (Vec<_>, Vec<_>) = kernels_of_shard(arguments, present)
+        .into_iter()
+        .partition(|kernel| earlier.is_unchanged(kernel, present));
+    let mut verdicts = test_with_progress(arguments, &present.workspace, &changed).await?;
+    move_back(&mut verdicts, present);
+
+    let to_compare = earlier.kernels_for(verdicts.iter().flat_map(|verdict| &verdict.diagnostics));
+    for verdict in test_with_progress(arguments, &earlier.selection.workspace, &to_compare).await? {
+        earlier.add(verdict.diagnostics);
     }
-    Ok((verdicts, status))
+    let mut failed_before = 0;
+    verdicts.retain_mut(|verdict| {
+        let had_errors = verdict.diagnostics.iter().any(Diagnostic::is_error);
+        earlier.keep_new(&mut verdict.diagnostics);
+        let fails_as_before = had_errors && verdict.diagnostics.is_empty();
+        failed_before += usize::from(fails_as_before);
+        !fails_as_before
+    });
+
+    let mut left_out = String::new();
+    if failed_before > 0 {
+        left_out += &format!("; not shown: {failed_before} that failed alike in {revision}");
+    }
+    if !unchanged.is_empty() {
+        left_out += &format!("; not run: {} unchanged since {revision}", unchanged.len());
+    }
+    Ok((verdicts, left_out))
 }
 
 async fn test_with_progress(
     arguments: &Arguments,
     workspace: &Workspace,
-    mut kernels: Vec<PathBuf>,
+    kernels: &[PathBuf],
 ) -> Result<Vec<Verdict>> {
-    if let Some(Shard { number, count }) = arguments.shard {
-        kernels = kernels
-            .into_iter()
-            .skip(number - 1)
-            .step_by(count)
-            .collect();
-    }
     let request = Request {
         sizes: arguments.sizes.clone(),
         overrides: arguments.overrides.clone(),
@@ -242,7 +261,7 @@ async fn test_with_progress(
     let ticker = bar.clone();
     let verdicts = workspace
         .driver
-        .test_files(&kernels, &request, move || ticker.inc(1))
+        .test_files(kernels, &request, move || ticker.inc(1))
         .await;
     bar.finish_and_clear();
     Ok(verdicts)

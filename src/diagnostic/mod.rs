@@ -1,5 +1,6 @@
 //! The one type in which every finding reaches every front.
 
+mod cause;
 mod chain;
 mod location;
 
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub use cause::{ALSO_HERE, new_since};
 pub use chain::Link;
 pub use location::Location;
 
@@ -73,6 +75,10 @@ pub struct Diagnostic {
     pub help: Option<String>,
     pub related: Vec<Related>,
     pub fix: Option<Fix>,
+    /// The decoded instruction that it is about, which is the same for text and for raw words.
+    pub instruction: Option<String>,
+    /// A warning or an error stands for these findings too. None of them has repeats of its own.
+    pub repeats: Vec<Diagnostic>,
 }
 
 impl Diagnostic {
@@ -85,6 +91,8 @@ impl Diagnostic {
             help: None,
             related: Vec::new(),
             fix: None,
+            instruction: None,
+            repeats: Vec::new(),
         }
     }
 
@@ -93,10 +101,13 @@ impl Diagnostic {
     }
 
     /// Changes the paths of a finding that was made on a copy of the files.
-    pub fn move_files(&mut self, moved: impl Fn(&Path) -> PathBuf) {
+    pub fn move_files(&mut self, moved: &impl Fn(&Path) -> PathBuf) {
         self.location.file = moved(&self.location.file);
         for related in &mut self.related {
             related.location.file = moved(&related.location.file);
+        }
+        for repeat in &mut self.repeats {
+            repeat.move_files(moved);
         }
     }
 

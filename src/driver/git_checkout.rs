@@ -36,7 +36,41 @@ impl GitCheckout {
         Self::new(paths, "HEAD", Snapshot::of_head)
     }
 
+    /// The revision may lack the paths. For a file that it lacks, that file's folder is taken, where
+    /// it may have had another name. With `borrows_settings`, settings that it lacks come from the
+    /// disk.
+    pub fn of_revision(paths: &[PathBuf], revision: &str, borrows_settings: bool) -> Result<Self> {
+        let mut checkout = Self::without_roots(paths, |top| Snapshot::of_revision(top, revision))?;
+        let mut folders = BTreeSet::new();
+        for path in paths {
+            if !checkout.add_root(path)? && !path.is_dir() {
+                folders.insert(store::folder_of(path));
+            }
+        }
+        for folder in folders {
+            checkout.add_root(folder)?;
+        }
+        if borrows_settings {
+            for file in &checkout.unheld_settings {
+                std::fs::copy(file, checkout.tree.copy_of(file))
+                    .with_context(|| format!("cannot copy {}", file.display()))?;
+            }
+        }
+        Ok(checkout)
+    }
+
     fn new(paths: &[PathBuf], name: &str, take: fn(&Path) -> Result<Snapshot>) -> Result<Self> {
+        let mut checkout = Self::without_roots(paths, take)?;
+        for path in paths {
+            let is_held = checkout.add_root(path)?;
+            if !is_held && !path.is_dir() {
+                bail!("git's {name} does not hold {}", path.display());
+            }
+        }
+        Ok(checkout)
+    }
+
+    fn without_roots(paths: &[PathBuf], take: impl Fn(&Path) -> Result<Snapshot>) -> Result<Self> {
         let mut folders = BTreeSet::new();
         for path in paths {
             let whole = std::path::absolute(path)?;
@@ -53,19 +87,12 @@ impl GitCheckout {
         let snapshots = tops.iter().map(|top| take(top)).collect::<Result<_>>()?;
         let tree = Arc::new(GitTree::new(snapshots)?);
 
-        let mut checkout = Self {
+        Ok(Self {
             tree,
             tops,
             roots: Vec::new(),
             unheld_settings: BTreeSet::new(),
-        };
-        for path in paths {
-            let is_held = checkout.add_root(path)?;
-            if !is_held && !path.is_dir() {
-                bail!("git's {name} does not hold {}", path.display());
-            }
-        }
-        Ok(checkout)
+        })
     }
 
     /// Returns whether git holds it.
@@ -194,7 +221,7 @@ impl GitCheckout {
     }
 
     pub fn move_back(&self, diagnostic: &mut Diagnostic) {
-        diagnostic.move_files(|copy| self.shown(copy));
+        diagnostic.move_files(&|copy| self.shown(copy));
         diagnostic.message = self.without_scratch_folder(&diagnostic.message);
     }
 }

@@ -21,6 +21,7 @@ mod emulate;
 mod extract;
 mod fix;
 mod git_checkout;
+mod identity;
 mod import_table;
 mod inspect;
 mod lift;

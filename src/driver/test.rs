@@ -158,7 +158,7 @@ impl Driver {
         {
             cached.verdict.file = loaded.path().to_owned();
             for diagnostic in &mut cached.verdict.diagnostics {
-                diagnostic.move_files(|file| loaded.path_from_cache(file));
+                diagnostic.move_files(&|file| loaded.path_from_cache(file));
             }
             return (cached.verdict, Some(cached.dependencies));
         }
@@ -171,7 +171,7 @@ impl Driver {
                 dependencies: dependencies.clone(),
             };
             for diagnostic in &mut cached.verdict.diagnostics {
-                diagnostic.move_files(|file| loaded.path_for_cache(file));
+                diagnostic.move_files(&|file| loaded.path_for_cache(file));
             }
             self.cache.put(key, &cached, &[]);
         }

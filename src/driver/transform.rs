@@ -199,7 +199,7 @@ impl Driver {
             if was_there {
                 continue;
             }
-            found.move_files(|file| {
+            found.move_files(&|file| {
                 if file == changed.path() {
                     original.path().to_owned()
                 } else {

@@ -7,7 +7,7 @@ use super::{Flow, Origin, Program, Subject};
 use crate::asm::{Site, Symbols, blank_comments, plain_words};
 use crate::codeobj::{Descriptor, Entry, KernelMetadata, SectionOffset};
 use crate::diagnostic::{Diagnostic, Link, Location, Rule};
-use crate::isa::{RegisterSet, Registers};
+use crate::isa::{Control, RegisterSet, Registers};
 use crate::tensile::Table;
 use crate::text::{Source, Span};
 use crate::yaml::Node;
@@ -217,7 +217,13 @@ impl<'a> Code<'a> {
     /// macro or an include with the chain that led there.
     pub fn finding(&self, rule: &Rule, index: usize, message: String) -> Diagnostic {
         let mut diagnostic = Diagnostic::new(rule, self.locate(index), message);
-        let text = &self.program[index].text;
+        let instruction = &self.program[index];
+        let text = &instruction.text;
+        // A branch's distance changes with the code that it passes.
+        diagnostic.instruction = Some(match instruction.control {
+            Control::Next => text.to_string(),
+            _ => instruction.mnemonic.to_string(),
+        });
         if self.origin(index).is_none() {
             let colon = if text.is_empty() { "" } else { ": " };
             diagnostic.message += &format!(" (at {}{colon}{text})", self.place(index));

@@ -1,11 +1,13 @@
 //! Findings in the forms that code hosts show beside a change.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use crate::diagnostic::{Diagnostic, Fix, Location, Rule, Severity};
 use crate::rules;
+use crate::store::Key;
 use crate::text::printable;
 
 /// Writes GitHub's workflow commands.
@@ -75,10 +77,20 @@ pub fn sarif(diagnostics: &[Diagnostic]) -> Value {
         "version": env!("CARGO_PKG_VERSION"),
         "rules": all_rules.map(sarif_rule).collect::<Value>(),
     });
+    let mut results = Vec::new();
+    let mut instances: HashMap<(&Path, String), usize> = HashMap::new();
+    for diagnostic in diagnostics {
+        let hash = Key::of_bytes(diagnostic.cause().as_bytes()).short_hex();
+        let number = instances
+            .entry((&diagnostic.location.file, hash.clone()))
+            .or_default();
+        *number += 1;
+        results.push(sarif_result(diagnostic, &format!("{hash}:{number}")));
+    }
     let run = json!({
         "tool": {"driver": driver},
         "columnKind": "unicodeCodePoints",
-        "results": diagnostics.iter().map(sarif_result).collect::<Value>(),
+        "results": results,
     });
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -97,7 +109,7 @@ fn sarif_rule(rule: &Rule) -> Value {
     })
 }
 
-fn sarif_result(diagnostic: &Diagnostic) -> Value {
+fn sarif_result(diagnostic: &Diagnostic, fingerprint: &str) -> Value {
     let mut related_locations = Vec::new();
     for (id, related) in diagnostic.related.iter().enumerate() {
         related_locations.push(json!({
@@ -117,6 +129,7 @@ fn sarif_result(diagnostic: &Diagnostic) -> Value {
         "locations": [{"physicalLocation": physical(&diagnostic.location)}],
         "relatedLocations": related_locations,
         "fixes": fixes,
+        "partialFingerprints": {"wavebenchCause/v1": fingerprint},
     })
 }
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::policy::Suppressions;
-use crate::diagnostic::{self, Diagnostic, Location, Rule};
+use crate::diagnostic::{self, ALSO_HERE, Diagnostic, Location, Rule, Severity};
 use crate::program::WRITTEN_HERE;
 use crate::text::{Source, Span, count};
 
@@ -150,21 +150,36 @@ impl Group {
     fn fold(self) -> Diagnostic {
         let mut others = self.members;
         let mut first = others.remove(0);
-        if !others.is_empty() {
-            first.message += &format!(" (and in {})", count(others.len(), "more place"));
-        }
+        first.count_more_places(others.len());
         for other in others.iter().take(MAX_ALIKE - 1) {
             let place = other.real_line().unwrap_or(&other.location);
-            first.related(place.clone(), "also here");
+            first.related(place.clone(), ALSO_HERE);
         }
         if !self.has_one_fix
             && let Some(fix) = &mut first.fix
         {
-            for other_fix in others.into_iter().filter_map(|other| other.fix) {
-                fix.edits.extend(other_fix.edits);
+            for other_fix in others.iter().filter_map(|other| other.fix.as_ref()) {
+                fix.edits.extend(other_fix.edits.iter().cloned());
             }
         }
+        keep_as_repeats(&mut first, &others);
         first
+    }
+}
+
+/// They tell later whether one more has come. Notes come in hundreds, and are not worth the room.
+fn keep_as_repeats(shown: &mut Diagnostic, others: &[Diagnostic]) {
+    if shown.severity == Severity::Note {
+        return;
+    }
+    for other in others
+        .iter()
+        .filter(|other| other.severity > Severity::Note)
+    {
+        let mut repeat = other.clone();
+        let further = std::mem::take(&mut repeat.repeats);
+        shown.repeats.push(repeat);
+        shown.repeats.extend(further);
     }
 }
 
@@ -179,6 +194,7 @@ fn limit_each_rule(mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
         {
             let hidden = count(of_rule.len() - MAX_FINDINGS, "later finding");
             last.message += &format!(" ({hidden} of this rule are not shown)");
+            keep_as_repeats(last, &of_rule[MAX_FINDINGS..]);
         }
     }
     kept

@@ -58,9 +58,29 @@ impl Repository<'_> {
         Ok(output.stdout)
     }
 
+    fn ask_for_id(self, arguments: &[&str]) -> Result<String> {
+        Ok(String::from_utf8(self.ask(arguments)?)?.trim().to_owned())
+    }
+
     fn empty_tree(self) -> Result<String> {
-        let id = self.ask(&["hash-object", "-t", "tree", "/dev/null"])?;
-        Ok(String::from_utf8(id)?.trim().to_owned())
+        self.ask_for_id(&["hash-object", "-t", "tree", "/dev/null"])
+    }
+
+    fn commit_named(self, revision: &str) -> Result<String> {
+        let commit = format!("{revision}^{{commit}}");
+        let id = self.ask_for_id(&["rev-parse", "--verify", "--end-of-options", &commit]);
+        id.ok().with_context(|| {
+            format!(
+                "git knows no commit {revision} in {}",
+                self.folder.display()
+            )
+        })
+    }
+
+    fn merge_base(self, commit: &str) -> Result<String> {
+        let id = self.ask_for_id(&["merge-base", commit, "HEAD"]);
+        id.ok()
+            .context("the branch and HEAD have no commit in common; is the clone shallow?")
     }
 }
 
@@ -134,6 +154,23 @@ impl Snapshot {
             },
             "HEAD",
         )
+    }
+
+    /// `main...` stands for the commit at which HEAD left `main`, as it does for `git diff`.
+    pub fn of_revision(top: &Path, revision: &str) -> Result<Self> {
+        let repository = Repository {
+            folder: top,
+            is_submodule: false,
+        };
+        let commit = match revision.strip_suffix("...") {
+            Some(branch) => repository.merge_base(&repository.commit_named(branch)?)?,
+            // Before the first commit, all is new since HEAD.
+            None if revision == "HEAD" => repository
+                .commit_named(revision)
+                .or_else(|_| repository.empty_tree())?,
+            None => repository.commit_named(revision)?,
+        };
+        Self::of_commit(repository, &commit)
     }
 
     pub fn of_submodule(top: &Path, commit: &str) -> Result<Self> {

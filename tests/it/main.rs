@@ -18,6 +18,8 @@ mod external;
 #[cfg(feature = "external-tests")]
 mod external_cmake;
 #[cfg(feature = "external-tests")]
+mod external_since;
+#[cfg(feature = "external-tests")]
 mod external_staged;
 #[cfg(feature = "external-tests")]
 mod external_tools;
