@@ -89,7 +89,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         .await?;
     let (kernels, mut status) = kernels_of(&workspace, &arguments.paths)?;
     if arguments.fix {
-        status = status.max(super::check::fix(&workspace, &kernels, Fixes::Hints).await);
+        status = status.max(super::check::fix(&workspace, &kernels, Fixes::Hints, &[]).await);
     }
     let format = arguments.format;
     let detail = Detail {

@@ -1,14 +1,15 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::arguments::Tools;
+use super::explain::find_rule;
 use super::findings::{Format, print_findings};
 use super::selection::Selection;
 use super::since::Earlier;
-use super::{Status, none_selected, progress_bar, tell, tell_error};
-use crate::diagnostic::{Diagnostic, Tally};
+use super::{Status, none_selected, print, progress_bar, tell, tell_error};
+use crate::diagnostic::{Diagnostic, Rule, Tally, statistics};
 use crate::driver::{Fixes, is_built};
 use crate::report;
 use crate::text::count;
@@ -30,6 +31,12 @@ pub struct Arguments {
     /// Report only what this commit did not have; `main...` is where HEAD left main
     #[arg(long, value_name = "REV", conflicts_with = "fix")]
     since: Option<String>,
+    /// Report and fix only this rule; may be repeated
+    #[arg(long = "rule", value_name = "RULE", value_parser = find_rule)]
+    rules: Vec<&'static Rule>,
+    /// Count the findings of each rule, instead of listing them
+    #[arg(long)]
+    statistics: bool,
     /// Apply the fixes that are safe, then report what is left
     #[arg(long, conflicts_with = "staged")]
     fix: bool,
@@ -41,6 +48,11 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
+    let is_for_people = matches!(arguments.format, Format::Human | Format::Concise);
+    ensure!(
+        !arguments.statistics || is_for_people || arguments.format == Format::Json,
+        "--statistics needs the format human, concise or json"
+    );
     let selection = Selection::open(&arguments.tools, &arguments.paths, arguments.staged).await?;
     let mut status = selection.status;
     if arguments.fix {
@@ -49,13 +61,22 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         } else {
             Fixes::Safe
         };
-        status = status.max(fix(&selection.workspace, &selection.kernels, which).await);
+        status = status.max(
+            fix(
+                &selection.workspace,
+                &selection.kernels,
+                which,
+                &arguments.rules,
+            )
+            .await,
+        );
     }
     let mut by_kernel = check_with_progress(&selection).await?;
     if by_kernel.is_empty() && !arguments.staged {
         return Err(none_selected(&selection.workspace));
     }
     for findings in &mut by_kernel {
+        findings.retain(|found| found.is_of_any(&arguments.rules));
         selection.move_back(findings);
     }
     selection.tell_notes();
@@ -68,10 +89,10 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     let mut diagnostics: Vec<Diagnostic> = by_kernel.into_iter().flatten().collect();
     let tally = Tally::of(&diagnostics);
     let total = diagnostics.len();
-    let is_for_people = matches!(arguments.format, Format::Human | Format::Concise);
     if let Some(checkout) = &selection.checkout
         && is_for_people
         && !arguments.strict
+        && !arguments.statistics
         && arguments.since.is_none()
     {
         // In a hook, the old warnings of other kernels would bury a new one.
@@ -79,13 +100,21 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         diagnostics.retain(|found| found.is_error() || !untouched.contains(&found.location.file));
     }
     let fields = || {
-        json!({
+        let mut fields = json!({
             "diagnostics": report::json(&diagnostics),
             "kernels": kernels,
             "summary": tally,
-        })
+        });
+        if arguments.statistics {
+            fields["statistics"] = json!(statistics(&diagnostics));
+        }
+        fields
     };
-    print_findings(arguments.format, &diagnostics, fields)?;
+    if arguments.statistics && is_for_people {
+        print(&report::statistics(&statistics(&diagnostics)))?;
+    } else {
+        print_findings(arguments.format, &diagnostics, fields)?;
+    }
     if arguments.format.has_summary() {
         let mut summary = format!(
             "{} checked: {tally}",
@@ -162,11 +191,16 @@ async fn check_with_progress(selection: &Selection) -> Result<Vec<Vec<Diagnostic
 }
 
 /// Applies fixes to the files, and says on stderr what was fixed.
-pub async fn fix(workspace: &Workspace, kernels: &[PathBuf], which: Fixes) -> Status {
+pub async fn fix(
+    workspace: &Workspace,
+    kernels: &[PathBuf],
+    which: Fixes,
+    rules: &[&'static Rule],
+) -> Status {
     let mut fixes = Vec::new();
     let mut files = 0;
     let mut status = Status::Clean;
-    for outcome in workspace.driver.fix_files(kernels, which).await {
+    for outcome in workspace.driver.fix_files(kernels, which, rules).await {
         match outcome {
             Ok(applied) if applied.is_empty() => {}
             Ok(applied) => {

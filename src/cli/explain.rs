@@ -35,7 +35,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     Ok(Status::Clean)
 }
 
-fn find_rule(name: &str) -> Result<&'static Rule> {
+pub fn find_rule(name: &str) -> Result<&'static Rule> {
     rules::named(name).with_context(|| {
         let suggestion = did_you_mean(nearest_name(name, rules::names()));
         format!("there is no rule {name}{suggestion}")

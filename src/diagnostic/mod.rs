@@ -3,6 +3,7 @@
 mod cause;
 mod chain;
 mod location;
+mod statistics;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use cause::{ALSO_HERE, new_since};
 pub use chain::Link;
 pub use location::Location;
+pub use statistics::{RuleStatistics, statistics};
 
 use crate::text::{Edit, count};
 
@@ -98,6 +100,11 @@ impl Diagnostic {
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    /// An empty choice of rules stands for all of them.
+    pub fn is_of_any(&self, rules: &[&Rule]) -> bool {
+        rules.is_empty() || rules.iter().any(|rule| rule.name == self.rule)
     }
 
     /// Changes the paths of a finding that was made on a copy of the files.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::{Driver, Loaded};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Rule};
 use crate::jobs::blocking;
 use crate::rules;
 use crate::store;
@@ -33,12 +33,13 @@ struct Round {
 }
 
 impl Round {
-    fn of(diagnostics: &[Diagnostic], which: Fixes) -> Self {
+    fn of(diagnostics: &[Diagnostic], which: Fixes, rules: &[&Rule]) -> Self {
         let mut round = Self::default();
         for diagnostic in diagnostics {
             let Some(fix) = &diagnostic.fix else { continue };
             let is_allowed = which == Fixes::All || !fix.changes_meaning;
             if is_allowed
+                && diagnostic.is_of_any(rules)
                 && !fix.edits.is_empty()
                 && !fix.edits.iter().any(|edit| round.touches(edit))
             {
@@ -67,19 +68,26 @@ fn is_broken(diagnostics: &[Diagnostic]) -> bool {
 }
 
 impl Driver {
-    /// Returns for each kernel the rule of each fix that was written.
+    /// Returns for each kernel the rule of each fix that was written. With no `rules`, all count.
     pub async fn fix_files(
         self: &Arc<Self>,
         kernels: &[PathBuf],
         which: Fixes,
+        rules: &[&'static Rule],
     ) -> Vec<Result<Vec<String>>> {
+        let rules = rules.to_vec();
         self.map_kernels(kernels, move |driver, loaded| {
-            driver.fix_file(loaded, which)
+            driver.fix_file(loaded, which, rules.clone())
         })
         .await
     }
 
-    async fn fix_file(self: Arc<Self>, original: Arc<Loaded>, which: Fixes) -> Result<Vec<String>> {
+    async fn fix_file(
+        self: Arc<Self>,
+        original: Arc<Loaded>,
+        which: Fixes,
+        rules: Vec<&'static Rule>,
+    ) -> Result<Vec<String>> {
         let mut applied = Vec::new();
         if !original.is_readable {
             return Ok(applied);
@@ -87,7 +95,7 @@ impl Driver {
         let mut current = original.clone();
         let mut findings = self.findings_to_fix(&current, which).await;
         for _ in 0..MAX_ROUNDS {
-            let round = Round::of(&findings, which);
+            let round = Round::of(&findings, which, &rules);
             if round.edits.is_empty() {
                 break;
             }

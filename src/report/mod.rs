@@ -18,7 +18,7 @@ pub use page::page;
 pub use profile::profile_json;
 pub use verdict::{CaseLink, VerdictPage, junit, verdict_json, verdict_page, verdicts};
 
-use crate::diagnostic::{Diagnostic, Location};
+use crate::diagnostic::{Diagnostic, Location, RuleStatistics};
 use crate::text::{printable, wrap};
 
 const WRAP_WIDTH: usize = 100;
@@ -42,6 +42,38 @@ pub fn concise(diagnostics: &[Diagnostic]) -> String {
         text.push('\n');
     }
     without_log_commands(&text)
+}
+
+pub fn statistics(rules: &[RuleStatistics]) -> String {
+    if rules.is_empty() {
+        return String::new();
+    }
+    let mut rows = Vec::new();
+    for one in rules {
+        let mut row = vec![one.rule.clone()];
+        let tally = one.tally;
+        for number in [
+            tally.errors,
+            tally.warnings,
+            tally.notes,
+            one.files,
+            one.fixable,
+        ] {
+            row.push(number.to_string());
+        }
+        rows.push(row);
+    }
+    table(
+        &[
+            "RULE",
+            ">ERRORS",
+            ">WARNINGS",
+            ">NOTES",
+            ">FILES",
+            ">FIXABLE",
+        ],
+        rows,
+    )
 }
 
 pub fn json(diagnostics: &[Diagnostic]) -> Vec<Value> {

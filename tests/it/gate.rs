@@ -137,6 +137,39 @@ fn a_read_only_file_is_not_fixed() {
 }
 
 #[test]
+fn findings_are_counted_chosen_and_fixed_by_rule() {
+    let project = Project::new();
+    let with_chore =
+        |text: String| text.replace("  WavefrontSize", "  NoReject: 1\n  WavefrontSize");
+    project.write("a.s", with_chore(kernel("a")));
+    project.write("b.s", with_chore(without_wait("b")));
+    let counted = project.check(&["--statistics"]).exits(1);
+    assert_eq!(
+        counted.each("statistics", "rule"),
+        ["missing-wait", "integer-for-boolean"]
+    );
+    assert_eq!(counted.each("statistics", "errors"), [1, 0]);
+    assert_eq!(counted.each("statistics", "files"), [1, 2]);
+    let table = project.run(&["check", "--statistics"]).stdout;
+    let last_row: Vec<&str> = table.lines().last().unwrap().split_whitespace().collect();
+    assert_eq!(last_row, ["integer-for-boolean", "0", "2", "0", "2", "2"]);
+
+    let chosen = project.check(&["--rule", "integer-for-boolean"]).exits(0);
+    assert_eq!(chosen.each("diagnostics", "file"), ["a.s", "b.s"]);
+    project
+        .check(&["--rule", "integer-for-boolean", "--fix"])
+        .exits(0);
+    assert_eq!(
+        project.check(&[]).each("diagnostics", "rule"),
+        ["missing-wait"]
+    );
+    project
+        .check(&["--rule", "missing-wiat"])
+        .exits(2)
+        .says("missing-wait");
+}
+
+#[test]
 fn sarif_and_github_place_the_finding_and_escape_the_name() {
     let project = Project::new();
     project.write("a b,c%/k.s", without_wait("k"));
