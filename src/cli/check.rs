@@ -197,32 +197,12 @@ pub async fn fix(
     which: Fixes,
     rules: &[&'static Rule],
 ) -> Status {
-    let mut fixes = Vec::new();
-    let mut files = 0;
+    let fixed = workspace.driver.fix_files(kernels, which, rules).await;
     let mut status = Status::Clean;
-    for outcome in workspace.driver.fix_files(kernels, which, rules).await {
-        match outcome {
-            Ok(applied) if applied.is_empty() => {}
-            Ok(applied) => {
-                files += 1;
-                fixes.extend(applied);
-            }
-            Err(error) => {
-                tell_error(error);
-                status = Status::Failure;
-            }
-        }
+    for failure in &fixed.failures {
+        tell_error(failure);
+        status = Status::Failure;
     }
-    let mut summary = format!(
-        "fixed {} in {}",
-        count(fixes.len(), "finding"),
-        count(files, "file")
-    );
-    fixes.sort();
-    fixes.dedup();
-    if !fixes.is_empty() {
-        summary += &format!(": {}", fixes.join(", "));
-    }
-    tell(&summary);
+    tell(&fixed.summary());
     status
 }

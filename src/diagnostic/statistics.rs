@@ -18,7 +18,9 @@ pub struct RuleStatistics {
 }
 
 /// The rule with the most errors comes first, and then that with the most warnings.
-pub fn statistics(diagnostics: &[Diagnostic]) -> Vec<RuleStatistics> {
+pub fn statistics<'a>(
+    diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
+) -> Vec<RuleStatistics> {
     let mut by_rule: BTreeMap<&str, Vec<&Diagnostic>> = BTreeMap::new();
     for diagnostic in diagnostics {
         by_rule

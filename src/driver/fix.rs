@@ -10,18 +10,41 @@ use crate::diagnostic::{Diagnostic, Rule};
 use crate::jobs::blocking;
 use crate::rules;
 use crate::store;
-use crate::text::{Edit, apply_edits};
+use crate::text::{Edit, apply_edits, count};
 
 /// One fix can bring the next finding to light, and only so many of a rule are shown at once.
 const MAX_ROUNDS: usize = 40;
 
 /// Which fixes are applied.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fixes {
     Safe,
     /// This includes the fixes after which the kernel may mean something else.
     All,
     Hints,
+}
+
+/// What came of fixing some files.
+#[derive(Debug, Default)]
+pub struct Fixed {
+    /// The rule of each fix that was written.
+    rules: Vec<String>,
+    files: usize,
+    pub failures: Vec<anyhow::Error>,
+}
+
+impl Fixed {
+    pub fn summary(&self) -> String {
+        let findings = count(self.rules.len(), "finding");
+        let mut summary = format!("fixed {findings} in {}", count(self.files, "file"));
+        let mut rules = self.rules.clone();
+        rules.sort();
+        rules.dedup();
+        if !rules.is_empty() {
+            summary += &format!(": {}", rules.join(", "));
+        }
+        summary
+    }
 }
 
 /// Fixes that can be made together, since none touches another.
@@ -68,18 +91,29 @@ fn is_broken(diagnostics: &[Diagnostic]) -> bool {
 }
 
 impl Driver {
-    /// Returns for each kernel the rule of each fix that was written. With no `rules`, all count.
+    /// With no `rules`, all count.
     pub async fn fix_files(
         self: &Arc<Self>,
         kernels: &[PathBuf],
         which: Fixes,
         rules: &[&'static Rule],
-    ) -> Vec<Result<Vec<String>>> {
+    ) -> Fixed {
         let rules = rules.to_vec();
-        self.map_kernels(kernels, move |driver, loaded| {
+        let outcomes = self.map_kernels(kernels, move |driver, loaded| {
             driver.fix_file(loaded, which, rules.clone())
-        })
-        .await
+        });
+        let mut fixed = Fixed::default();
+        for outcome in outcomes.await {
+            match outcome {
+                Ok(applied) if applied.is_empty() => {}
+                Ok(applied) => {
+                    fixed.files += 1;
+                    fixed.rules.extend(applied);
+                }
+                Err(error) => fixed.failures.push(error),
+            }
+        }
+        fixed
     }
 
     async fn fix_file(

@@ -60,7 +60,7 @@ pub use debug::Debugger;
 pub use doctor::{Diagnosis, FoundToolchain};
 pub use embed::embed_files;
 pub use extract::extract;
-pub use fix::Fixes;
+pub use fix::{Fixed, Fixes};
 pub use git_checkout::GitCheckout;
 pub use import_table::import_table;
 pub use inspect::is_built;

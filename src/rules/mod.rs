@@ -13,7 +13,9 @@ pub mod running;
 pub mod stated;
 pub mod target;
 
-use crate::diagnostic::Rule;
+use std::sync::LazyLock;
+
+use crate::diagnostic::{Rule, Severity};
 
 /// Every rule, under the heading that the docs give it.
 pub fn all() -> Vec<(&'static str, Vec<&'static Rule>)> {
@@ -60,4 +62,16 @@ pub fn names() -> Vec<&'static str> {
         .flat_map(|(_, rules)| rules)
         .map(|rule| rule.name)
         .collect()
+}
+
+/// A chore is a warning that an edit of the config or the target settles, and no fault in the code.
+pub fn is_chore(rule: &str, severity: Severity) -> bool {
+    static CHORES: LazyLock<Vec<&Rule>> = LazyLock::new(|| {
+        [
+            config::rules(),
+            vec![&target::RETIRED, &code::ASSUMED_PROBLEM],
+        ]
+        .concat()
+    });
+    severity == Severity::Warning && CHORES.iter().any(|chore| chore.name == rule)
 }

@@ -93,6 +93,7 @@ pub enum Action {
     PreviousMatch,
     NextProblem,
     PreviousProblem,
+    Triage,
     Sort,
     Reverse,
     Explain,
@@ -187,6 +188,7 @@ const FIND: &[Binding] = bindings! {
     PreviousMatch, "previous-match", ["N"], "previous match";
     NextProblem, "next-problem", ["] d"], "next problem, the gravest new first";
     PreviousProblem, "previous-problem", ["[ d"], "previous problem";
+    Triage, "triage", ["!"], "all kernels' problems, by rule";
     Related(Forwards), "next-related", ["] r"], "next line that this problem names";
     Related(Backwards), "previous-related", ["[ r"], "previous such line";
     Sort, "sort", ["s"], "sort by name, status, target or size";

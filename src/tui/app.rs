@@ -9,7 +9,7 @@ use super::context::{Context, Effect, Focus, Intent};
 use super::features::vim::VimKeys;
 use super::features::{
     self, Builds, Client, DataflowWatch, Files, Fixing, Moving, Questions, Replacing, Search,
-    TextEditing, Transforms,
+    TextEditing, Transforms, Triaging,
 };
 use super::input::Input;
 use super::layout::{self, Areas, inner};
@@ -43,6 +43,7 @@ pub struct Components {
     dataflow: DataflowWatch,
     files: Files,
     fixing: Fixing,
+    triaging: Triaging,
     questions: Questions,
     replacing: Replacing,
     transforms: Transforms,
@@ -52,7 +53,7 @@ pub struct Components {
 
 impl Components {
     /// Where two could handle an action, the earlier one gets it.
-    fn all(&mut self) -> [&mut dyn Component; 17] {
+    fn all(&mut self) -> [&mut dyn Component; 18] {
         [
             &mut self.header,
             &mut self.problems,
@@ -60,6 +61,7 @@ impl Components {
             &mut self.config,
             &mut self.tabs,
             &mut self.fixing,
+            &mut self.triaging,
             &mut self.editing,
             &mut self.vim,
             &mut self.search,

@@ -1,7 +1,7 @@
 //! What the components share, and their way to ask for things to happen.
 
 use std::collections::{HashMap, VecDeque};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ratatui::layout::{Position, Rect};
 
@@ -349,6 +349,14 @@ impl Context {
             editor.remember_cursor();
         }
         self.go_to(line, column);
+    }
+
+    pub fn open_kernel_at(&mut self, path: &Path, line: usize) {
+        if self.opening.requested.as_deref() == Some(path) {
+            return self.jump_to(line, 1);
+        }
+        self.kernels.select(path);
+        self.opening.destination = Some(Destination::Line(line));
     }
 
     pub fn go_to_problem(&mut self) {

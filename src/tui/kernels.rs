@@ -8,7 +8,9 @@ use crate::driver::{Checked, RunResults, Summary};
 use crate::gemm::Status;
 use crate::isa::Target;
 use crate::kernel::name_of;
+use crate::rules::is_chore;
 use crate::store::Key;
+use crate::tui::styles::{Mark, Styles};
 use crate::workspace::ShortName;
 
 #[derive(Default)]
@@ -45,20 +47,58 @@ impl Entry {
             .is_some_and(|summary| summary.is_deselected)
     }
 
+    /// What is known so far of the saved text.
+    pub fn findings(&self) -> &[Diagnostic] {
+        match (&self.checked, &self.summary) {
+            (Some(checked), _) => &checked.diagnostics,
+            (None, Some(summary)) => &summary.diagnostics,
+            (None, None) => &[],
+        }
+    }
+
     pub fn tally(&self) -> Tally {
-        let mut tally = match (&self.checked, &self.summary) {
-            (Some(checked), _) => Tally::of(&checked.diagnostics),
-            (None, Some(summary)) => Tally::of(&summary.diagnostics),
-            (None, None) => Tally::default(),
-        };
+        let mut tally = Tally::of(self.findings());
         if self.failed_build {
             tally.errors = tally.errors.max(1);
         }
         tally
     }
 
-    pub fn status(&self) -> Option<Severity> {
-        self.tally().status()
+    pub fn standing(&self) -> Standing {
+        if self.failed_build {
+            return Standing::Error;
+        }
+        Standing::of(self.findings())
+    }
+}
+
+/// The gravest kind of finding that a kernel has, leaving notes aside.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Clean,
+    Chore,
+    Warning,
+    Error,
+}
+
+impl Standing {
+    pub fn of(findings: &[Diagnostic]) -> Self {
+        let of_one = |found: &Diagnostic| match found.severity {
+            Severity::Note => Self::Clean,
+            Severity::Warning if is_chore(&found.rule, found.severity) => Self::Chore,
+            Severity::Warning => Self::Warning,
+            Severity::Error => Self::Error,
+        };
+        findings.iter().map(of_one).max().unwrap_or(Self::Clean)
+    }
+
+    pub fn mark(self, styles: &Styles) -> Mark {
+        match self {
+            Self::Clean => Mark::new("✓", styles.success),
+            Self::Chore => styles.chore(),
+            Self::Warning => styles.severity(Severity::Warning),
+            Self::Error => styles.severity(Severity::Error),
+        }
     }
 }
 

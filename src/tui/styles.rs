@@ -112,6 +112,10 @@ impl Styles {
         }
     }
 
+    pub fn chore(&self) -> Mark {
+        Mark::new("~", self.faint)
+    }
+
     pub fn spinner(&self, step: usize) -> Mark {
         Mark::new(SPINNER[step % SPINNER.len()], self.accent)
     }

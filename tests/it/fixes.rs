@@ -211,3 +211,47 @@ fn a_change_of_meaning_is_previewed() {
         .press(SAVE);
     holds(&project, &terminal, &kernel("k"));
 }
+
+#[test]
+fn triage_groups_the_folders_findings_and_fixes_a_rule_in_the_saved_kernels() {
+    let with_chore = |name: &str, value: &str| {
+        kernel(name).replace(
+            "  WavefrontSize",
+            &format!("  NoReject: {value}\n  WavefrontSize"),
+        )
+    };
+    let racy = kernel("racy").replace("  s_waitcnt vmcnt(0)\n", "");
+    let project = Project::new();
+    for name in ["edited", "first", "second"] {
+        project.write(&format!("{name}.s"), with_chore(name, "1"));
+    }
+    project.write("racy.s", &racy);
+    let mut terminal = Terminal::open(&project, &[], LARGE);
+    terminal
+        .sees("✗ 1  ~ 3")
+        .sees("~ first")
+        .sees("▶~ edited")
+        .press("\r")
+        .sees("┏ Assembly");
+    terminal.press("o// A remark").escape();
+    terminal
+        .press("!")
+        .sees(r"▶✗ missing-wait +1 in 1 kernel")
+        .sees(r"~ integer-for-boolean +3 in 3 kernels +3 fixable")
+        .press("ja")
+        .sees("2 findings in 2 kernels")
+        .sees("Left out: 1 kernel")
+        .press("a")
+        .sees("fixed 2 findings in 2 files")
+        .sees(r"integer-for-boolean +1 in 1 kernel");
+    assert_eq!(project.text("first.s"), with_chore("first", "true"));
+    assert_eq!(project.text("edited.s"), with_chore("edited", "1"));
+    assert_eq!(project.text("racy.s"), racy);
+
+    let line = crate::project::line_of(&racy, "ds_write");
+    terminal
+        .press("k\r")
+        .sees(&format!("▶✗ racy +{line} .*still loading"))
+        .press("\r")
+        .sees(&format!("racy  code .* {line}/"));
+}

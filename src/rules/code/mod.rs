@@ -29,6 +29,7 @@ mod work_group_size;
 
 use std::collections::BTreeSet;
 
+pub use assumed_problem::RULE as ASSUMED_PROBLEM;
 pub use invalid_instruction::RULE as INVALID_INSTRUCTION;
 pub use missing_wait::{EarlyUseJudge, RULE as MISSING_WAIT};
 pub use not_checked::{is_not_decoded, not_decoded};

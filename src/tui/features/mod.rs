@@ -14,6 +14,7 @@ mod replacing;
 mod scheduling;
 mod search;
 mod transforms;
+mod triage;
 mod updates;
 pub mod vim;
 
@@ -31,4 +32,5 @@ pub use replacing::{Replacing, is_substitution};
 pub use scheduling::Scheduling;
 pub use search::Search;
 pub use transforms::{Transforms, open_new_kernel};
+pub use triage::{Triaging, offer_to_fix_rule};
 pub use updates::{apply_update, follow_selection};

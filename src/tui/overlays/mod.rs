@@ -7,6 +7,7 @@ mod palette;
 mod picker;
 mod prompt;
 mod sheet;
+mod triage;
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -19,6 +20,7 @@ pub use palette::{Palette, ask_for_arguments};
 pub use picker::Picker;
 pub use prompt::{Prompt, PromptLine};
 pub use sheet::Sheet;
+pub use triage::Triage;
 
 use super::actions::Action;
 use super::canvas::Canvas;

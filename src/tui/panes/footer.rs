@@ -135,6 +135,7 @@ impl Footer<'_> {
             hints.add(Action::Back, "back");
         }
         if is_in_list {
+            hints.add(Action::Triage, "triage");
             hints.add(Action::Sort, "sort");
         }
         hints.add(

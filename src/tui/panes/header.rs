@@ -11,7 +11,7 @@ use crate::tui::canvas::{Canvas, Row, Spans, clipped, escaped, width_of};
 use crate::tui::component::Component;
 use crate::tui::context::Context;
 use crate::tui::features::Builds;
-use crate::tui::kernels::Entry;
+use crate::tui::kernels::{Entry, Standing};
 use crate::workspace::live::Update;
 
 #[derive(Default)]
@@ -29,10 +29,10 @@ impl Component for Header {
 }
 
 /// A kernel's unsaved text counts, and not its file.
-fn status_of(entry: &Entry, cx: &Context) -> Option<Severity> {
+fn standing_of(entry: &Entry, cx: &Context) -> Standing {
     match cx.documents.find(&entry.path) {
-        Some(document) if document.is_modified() => Tally::of(&document.findings()).status(),
-        _ => entry.status(),
+        Some(document) if document.is_modified() => Standing::of(&document.findings()),
+        _ => entry.standing(),
     }
 }
 
@@ -90,12 +90,10 @@ fn state_of_kernels(canvas: &Canvas<'_>, cx: &Context) -> Spans {
     if !entries.is_empty() {
         spans.push(canvas.faint(format!("  {}", count(entries.len(), "kernel"))));
     }
-    for severity in [Severity::Error, Severity::Warning] {
-        let mark = canvas.styles.severity(severity);
-        let number = entries
-            .iter()
-            .filter(|entry| status_of(entry, cx) == Some(severity))
-            .count();
+    let standings: Vec<Standing> = entries.iter().map(|entry| standing_of(entry, cx)).collect();
+    for standing in [Standing::Error, Standing::Warning, Standing::Chore] {
+        let mark = standing.mark(canvas.styles);
+        let number = standings.iter().filter(|&&one| one == standing).count();
         if number > 0 {
             spans.push(Span::styled(
                 format!("  {} {number}", mark.symbol),

@@ -6,12 +6,12 @@ use ratatui::layout::{Position, Rect};
 
 use super::list_rows::{Widths, draw_rows};
 use super::{list_filter, list_labels};
-use crate::diagnostic::{Severity, Tally};
+use crate::diagnostic::Tally;
 use crate::tui::actions::Action;
 use crate::tui::canvas::{Canvas, Spans, clipped};
 use crate::tui::component::{Component, Handled, Pane};
 use crate::tui::context::{Context, Focus};
-use crate::tui::kernels::Entry;
+use crate::tui::kernels::{Entry, Standing};
 use crate::tui::overlays::Prompt;
 use crate::tui::scroll::{Direction, Scroll, rows_round_from};
 use crate::tui::tabs;
@@ -95,9 +95,9 @@ impl KernelList {
         scored.retain(|&(index, _)| !entries[index].is_deselected());
         match self.order {
             Order::Name => scored.sort_by_key(|&(_, score)| Reverse(score)),
-            Order::Status => {
-                scored.sort_by_cached_key(|&(index, _)| Reverse(entries[index].tally()))
-            }
+            Order::Status => scored.sort_by_cached_key(|&(index, _)| {
+                Reverse((entries[index].standing(), entries[index].tally()))
+            }),
             Order::Target => scored.sort_by_key(|&(index, _)| entries[index].target()),
             Order::Size => scored.sort_by_key(|&(index, _)| Reverse(entries[index].size())),
         }
@@ -138,8 +138,8 @@ impl KernelList {
     fn select_next_with_problem(&mut self, direction: Direction, cx: &mut Context) {
         let cursor = self.scroll.cursor;
         for row in rows_round_from(cursor, self.rows.len(), direction) {
-            let status = self.entry_at(row, cx).and_then(Entry::status);
-            if row != cursor && status >= Some(Severity::Warning) {
+            let standing = self.entry_at(row, cx).map(Entry::standing);
+            if row != cursor && standing > Some(Standing::Clean) {
                 self.select_row(row, cx);
                 cx.inform("moved to the next kernel with a problem");
                 return;

@@ -55,11 +55,7 @@ fn facts_of(entry: &Entry) -> String {
     if let Some(types) = &summary.data_types {
         facts += &format!(" {types}");
     }
-    let findings = entry
-        .checked
-        .as_ref()
-        .map_or(&summary.diagnostics, |checked| &checked.diagnostics);
-    for finding in findings {
+    for finding in entry.findings() {
         facts += &format!(" {}", finding.rule);
     }
     facts.to_lowercase()

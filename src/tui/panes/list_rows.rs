@@ -9,7 +9,7 @@ use crate::gemm;
 use crate::text::{byte_size, count};
 use crate::tui::canvas::{Canvas, Row, clipped};
 use crate::tui::context::{Context, Focus};
-use crate::tui::kernels::Entry;
+use crate::tui::kernels::{Entry, Standing};
 use crate::tui::styles::Mark;
 
 const SIZE_WIDTH: usize = 9;
@@ -32,6 +32,7 @@ pub struct Widths {
 /// How a kernel stands. Its unsaved text counts, and not its file.
 struct Status {
     tally: Tally,
+    standing: Standing,
     size: Option<u64>,
     is_unsaved: bool,
     verdict: Option<gemm::Status>,
@@ -42,12 +43,14 @@ impl Status {
         match cx.documents.find(&entry.path) {
             Some(document) if document.is_modified() => Self {
                 tally: Tally::of(&document.findings()),
+                standing: Standing::of(&document.findings()),
                 size: document.checked().and_then(|checked| checked.size),
                 is_unsaved: true,
                 verdict: document.verdict().map(|verdict| verdict.status),
             },
             _ => Self {
                 tally: entry.tally(),
+                standing: entry.standing(),
                 size: entry.size(),
                 is_unsaved: false,
                 verdict: entry
@@ -61,10 +64,8 @@ impl Status {
     fn mark(&self, entry: &Entry, canvas: &Canvas<'_>) -> Mark {
         if entry.is_checking {
             canvas.spinner()
-        } else if let Some(severity) = self.tally.status() {
-            canvas.styles.severity(severity)
-        } else if self.is_unsaved || entry.checked.is_some() {
-            Mark::new("✓", canvas.styles.success)
+        } else if self.standing != Standing::Clean || self.is_unsaved || entry.checked.is_some() {
+            self.standing.mark(canvas.styles)
         } else {
             Mark::new("·", canvas.styles.faint)
         }

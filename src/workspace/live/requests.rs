@@ -14,10 +14,10 @@ use super::{Against, LaunchRequest, Matches, Replacement, Update};
 use crate::analysis::{Analysis, RegisterMap};
 use crate::dataflow::Dataflow;
 use crate::debug::{Frame, Order, Rooms, Start};
-use crate::diagnostic::Location;
+use crate::diagnostic::{Location, Rule};
 use crate::driver::{
-    Assembly, Baseline, Debugger, LaunchChoice, Loaded, Mended, Move, Profiled, Proposal,
-    Transform, extract,
+    Assembly, Baseline, Debugger, Fixed, Fixes, LaunchChoice, Loaded, Mended, Move, Profiled,
+    Proposal, Transform, extract,
 };
 use crate::ide::{self, Cursor, Index, Question};
 use crate::inspect::{BuiltKernel, Disassembly, Inspection};
@@ -81,6 +81,11 @@ pub enum Request {
         path: PathBuf,
         text: String,
     },
+    FixFiles {
+        kernels: Vec<PathBuf>,
+        which: Fixes,
+        rule: &'static Rule,
+    },
     NewKernel {
         name: String,
         target: Target,
@@ -132,6 +137,7 @@ pub enum Answer {
         preview: Page,
     },
     WroteKernel(PathBuf),
+    Fixed(Fixed),
     Extracted {
         files: usize,
         folder: PathBuf,
@@ -263,6 +269,11 @@ impl Answerer {
                     .with_context(|| format!("cannot write {}", path.display()))?;
                 Answer::WroteKernel(path)
             }
+            Request::FixFiles {
+                kernels,
+                which,
+                rule,
+            } => Answer::Fixed(driver.fix_files(&kernels, which, &[rule]).await),
             Request::NewKernel { name, target } => {
                 let path = self.beside_kernels(&name);
                 Answer::WroteKernel(driver.new_kernel(&path, &target, false).await?)

@@ -11,7 +11,7 @@ use super::{HEX, LIBRARY, ObjectTab};
 use crate::tui::actions::{Action, Motion};
 use crate::tui::canvas::Canvas;
 use crate::tui::component::{Handled, Hints, Pane};
-use crate::tui::context::{Context, Destination, Focus};
+use crate::tui::context::{Context, Focus};
 use crate::tui::scroll::Direction;
 use crate::tui::tabs::{Searchable, Tab};
 
@@ -67,12 +67,7 @@ impl ObjectTab {
             cx.inform("no kernel of this folder gives this code");
             return;
         };
-        if cx.opening.requested.as_deref() == Some(source.path()) {
-            cx.jump_to(line, 1);
-        } else {
-            cx.kernels.select(source.path());
-            cx.opening.destination = Some(Destination::Line(line));
-        }
+        cx.open_kernel_at(source.path(), line);
     }
 
     fn follow_branch(&mut self, cx: &mut Context) {
