@@ -8,8 +8,7 @@ use super::{Dataflow, NEW, OLD, Side, Verdict};
 use crate::isa::Control;
 use crate::program::Flow;
 
-/// Each stretch keeps the values of all registers, some 12 KB. The largest real kernel has under
-/// 3,000 stretches.
+/// Each stretch keeps the values of all registers, some 12 KB. So this many take 240 MB.
 const MAX_STRETCHES: usize = 20_000;
 /// Code after a label belongs to each stretch that runs into it. All stretches together may have
 /// this many times the instructions of the kernel.

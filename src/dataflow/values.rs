@@ -16,7 +16,7 @@ use crate::schedule::Access;
 
 /// This is the id of every register that nothing has written.
 const UNDEFINED: Id = 0;
-/// A stretch is walked this many times on average at most. Real kernels take fewer than 10.
+/// A stretch is walked this many times on average at most. Each loop around it adds a few walks.
 const MAX_WALKS: usize = 200;
 
 /// One instruction on one way through the code.

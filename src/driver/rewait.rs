@@ -12,7 +12,8 @@ use crate::program::Code;
 use crate::text::{Span, apply_edits};
 use crate::transform::{AddedLines, Changes, Rewait, Tally};
 
-/// A round makes one kind of change in one kernel, and real kernels take fewer than ten.
+/// A round makes one kind of change in one kernel. There are four kinds, so this leaves room
+/// for each to come ten times.
 pub(super) const MAX_ROUNDS: usize = 40;
 
 impl Assembly {
