@@ -116,10 +116,12 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         print_findings(arguments.format, &diagnostics, fields)?;
     }
     if arguments.format.has_summary() {
-        let mut summary = format!(
-            "{} checked: {tally}",
-            count(kernels, noun_for_inputs(&arguments))
-        );
+        let inputs = count(kernels, noun_for_inputs(&arguments));
+        let mut summary = if arguments.since.is_some() && total == 0 {
+            format!("{inputs} checked: nothing new")
+        } else {
+            format!("{inputs} checked: {tally}")
+        };
         let hidden = total - diagnostics.len();
         if hidden > 0 {
             summary += &format!("; not shown: {hidden} in files that this commit leaves alone");

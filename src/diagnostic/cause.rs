@@ -17,6 +17,9 @@ static REPEATS: LazyLock<Regex> = LazyLock::new(|| {
 static SURROUNDINGS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\bline \d+( \([^()]*:\d+\))?|cnt(\(\d+\)| \d+)").expect("it is valid")
 });
+/// These parts say in which launch a fault was met first.
+static LAUNCH: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r" \(work-group [^()]*\)|, with --size .*").expect("it is valid"));
 static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\w$]+").expect("it is valid"));
 
 /// The message of a related place that is another instance of the finding.
@@ -28,6 +31,7 @@ impl Diagnostic {
     pub fn cause(&self) -> String {
         let message = REPEATS.replace_all(&self.message, "");
         let message = SURROUNDINGS.replace_all(&message, "");
+        let message = LAUNCH.replace_all(&message, "");
         let location = &self.location;
         let marked = &location.excerpt[location.marked.range()];
         let code = self.instruction.as_deref().unwrap_or(marked);
@@ -105,4 +109,27 @@ fn new_instances(earlier: &[Diagnostic], findings: &[Diagnostic]) -> Vec<bool> {
         }
     }
     is_new
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diagnostic::{Location, Rule, Severity};
+
+    #[test]
+    fn the_launch_is_no_part_of_a_cause_and_a_wrong_value_is() {
+        const RULE: Rule = Rule {
+            name: "rule",
+            severity: Severity::Error,
+            summary: "",
+            explanation: "",
+        };
+        let cause =
+            |message| Diagnostic::new(&RULE, Location::file("k.s".as_ref()), message).cause();
+        assert_eq!(
+            cause("v1 is loading (work-group 0,0,0, wave 0), with --size 1,1,1,1"),
+            cause("v1 is loading (work-group 1,0,0, wave 2; 4 times in all), with --size 2,1,1,8")
+        );
+        assert_ne!(cause("D[0, 0] is 1"), cause("D[0, 0] is 2"));
+    }
 }

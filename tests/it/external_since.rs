@@ -127,7 +127,10 @@ fn a_branch_is_compared_from_where_it_left_and_a_wrong_name_is_refused() {
     commit(&project);
     git(&project, "checkout -q topic");
     project.check(&["--since", "trunk"]).exits(1);
-    project.check(&["--since", "trunk..."]).exits(0);
+    project
+        .run(&["check", "--since", "trunk..."])
+        .exits(0)
+        .says("nothing new");
     for wrong in ["--since=nowhere", "--since=--all"] {
         project.check(&[wrong]).exits(2).says("git knows no commit");
     }
