@@ -251,7 +251,7 @@ fn triage_groups_the_folders_findings_and_fixes_a_rule_in_the_saved_kernels() {
     let line = crate::project::line_of(&racy, "ds_write");
     terminal
         .press("k\r")
-        .sees(&format!("▶✗ racy +{line} .*still loading"))
+        .sees(&format!("▶✗ racy +gfx942 +{line} .*still loading"))
         .press("\r")
         .sees(&format!("racy  code .* {line}/"));
 }

@@ -1,5 +1,6 @@
 //! All findings of the folder's saved kernels: first by rule, and then those of one rule.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use ratatui::style::Style;
@@ -24,6 +25,7 @@ const NAME_WIDTH: usize = 44;
 struct Finding {
     kernel: PathBuf,
     name: String,
+    target: String,
     line: usize,
     severity: Severity,
     message: String,
@@ -56,12 +58,17 @@ fn findings_of(rule: &str, cx: &Context) -> Vec<Finding> {
             findings.push(Finding {
                 kernel: entry.path.clone(),
                 name: entry.short_name.fitted(NAME_WIDTH),
+                target: entry
+                    .target()
+                    .map_or("", |target| target.processor())
+                    .to_owned(),
                 line: found.location.line,
                 severity: found.severity,
                 message: found.message.clone(),
             });
         }
     }
+    findings.sort_by_key(|finding| Reverse(finding.severity));
     findings
 }
 
@@ -85,10 +92,7 @@ impl Triage {
         // Faults in code matter more than chores that are as grave.
         self.rules.sort_by_key(|one| {
             let severity = severity_of(one);
-            (
-                std::cmp::Reverse(severity),
-                rules::is_chore(&one.rule, severity),
-            )
+            (Reverse(severity), rules::is_chore(&one.rule, severity))
         });
         let mut rules = self.rules.iter();
         let is_at_top = self.chosen == 0 && self.group.is_none();
@@ -166,7 +170,7 @@ fn finding_row(finding: &Finding, canvas: &Canvas<'_>) -> Row {
     let spans = vec![
         canvas.styles.severity(finding.severity).span(),
         clipped(&name, NAME_WIDTH + 1, Style::new().bold()),
-        canvas.faint(format!("{:>7}  ", finding.line)),
+        canvas.faint(format!(" {:7}{:>7}  ", finding.target, finding.line)),
         escaped(&finding.message, Style::new()),
     ];
     spans.into()
