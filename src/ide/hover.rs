@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Answer, Cursor, MachineCode, NO_MACHINE_CODE, parent_key};
-use crate::isa::{Class, Registers};
+use crate::asm::{blank_comments, statements};
+use crate::isa::{Class, Instruction, Opcode, Registers};
 use crate::program::Solution;
 use crate::schedule::Pending;
 
@@ -29,6 +30,8 @@ pub struct LineInfo {
     pub instruction_count: usize,
     /// An instruction is described only if the line makes no other.
     pub instruction: Option<InstructionInfo>,
+    /// Where the line has no single instruction, this says what its mnemonic does.
+    pub description: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -66,6 +69,8 @@ pub struct RegisterInfo {
 #[derive(Clone, Debug)]
 pub struct InstructionInfo {
     pub text: String,
+    /// This says in a sentence what it does.
+    pub description: Option<String>,
     /// The encoding is given as words in hexadecimal.
     pub words: Vec<String>,
     pub size: usize,
@@ -117,6 +122,7 @@ impl Cursor<'_> {
             register: self.register(),
             instruction_count: 0,
             instruction: None,
+            description: None,
         };
         if let Some(code) = self.code {
             let indices: Vec<usize> = code.at_line(info.line).collect();
@@ -125,13 +131,24 @@ impl Cursor<'_> {
                 info.instruction = Some(describe_instruction(code, index));
             }
         }
-        if info.symbol.is_some() || info.register.is_some() || info.instruction_count > 0 {
+        if info.instruction.is_none() {
+            info.description = self.description_of_mnemonic();
+        }
+        let has_word = info.symbol.is_some() || info.register.is_some();
+        if has_word || info.instruction_count > 0 || info.description.is_some() {
             Answer::Hover(Hover::Line(Box::new(info)))
         } else if self.code.is_none() {
             Answer::Nothing(NO_MACHINE_CODE.into())
         } else {
             Answer::Nothing("there is no symbol or instruction here".into())
         }
+    }
+
+    /// This needs no machine code, so it works in a macro and while the text has an error.
+    fn description_of_mnemonic(&self) -> Option<String> {
+        let line = blank_comments(self.line_text());
+        let word = statements(&line).next()?.word.to_ascii_lowercase();
+        Opcode::named(Instruction::mnemonic_of(&word)).description()
     }
 
     fn parameter(&self) -> Option<ParameterInfo> {
@@ -226,6 +243,7 @@ fn describe_instruction(code: &MachineCode, index: usize) -> InstructionInfo {
         .map(|(counter, _)| counter.name(program.family));
     InstructionInfo {
         text: code.text(index),
+        description: instruction.opcode.description(),
         words: program.words(index),
         size: program.encoding(index).len(),
         offset: program.offset(index),

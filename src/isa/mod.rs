@@ -1,11 +1,13 @@
 //! What is known of AMD GPU processors and their instructions.
 
+mod actions;
 #[cfg(all(test, feature = "external-tests"))]
 pub mod against_llvm;
 mod alu_counters;
 mod banks;
 mod control;
 mod counters;
+mod description;
 mod effects;
 mod family;
 pub mod hazards;

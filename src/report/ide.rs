@@ -36,6 +36,9 @@ fn line_page(info: &LineInfo) -> Page {
     if let Some(register) = &info.register {
         add_register(&mut page, register);
     }
+    if let Some(description) = &info.description {
+        page.add(Tone::Prose, description);
+    }
     if let Some(instruction) = &info.instruction {
         add_instruction(&mut page, instruction);
     } else if info.instruction_count > 0 {
@@ -74,6 +77,9 @@ fn add_register(page: &mut Page, info: &RegisterInfo) {
 
 fn add_instruction(page: &mut Page, info: &InstructionInfo) {
     page.add(Tone::Assembly, &info.text);
+    if let Some(description) = &info.description {
+        page.add(Tone::Prose, description);
+    }
     let words = info.words.join(" ");
     let encoding = format!(
         "encoding {words}: {} bytes at offset {:#x}",

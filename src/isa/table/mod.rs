@@ -92,7 +92,7 @@ pub fn find(mnemonic: &str) -> Option<&'static Opcode> {
     OPCODES.get(mnemonic)
 }
 
-fn every_opcode() -> impl Iterator<Item = (String, Opcode)> {
+pub(super) fn every_opcode() -> impl Iterator<Item = (String, Opcode)> {
     let mut opcodes = Vec::new();
     for section in SECTIONS {
         for row in section.rows.iter().copied().flatten() {
