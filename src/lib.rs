@@ -19,6 +19,7 @@ mod inspect;
 mod isa;
 mod jobs;
 mod kernel;
+mod lsp;
 mod program;
 mod report;
 mod rules;

@@ -1,7 +1,7 @@
 //! The lines of a file, with the blocks that they stand in.
 
 use super::letter_case::folded;
-use super::{first_word, is_symbol_char};
+use super::{blank_comments, first_word, is_symbol_char, mentions_long, plain_words};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Statement<'a> {
@@ -65,6 +65,12 @@ impl<'a> Statement<'a> {
         }
         Some(self.operands().trim_matches('"').trim_start_matches("./"))
     }
+}
+
+/// Whether a line is a `.long` of plain numbers, perhaps with a label and a comment.
+pub fn is_raw(line: &str) -> bool {
+    mentions_long(line)
+        && statements(&blank_comments(line)).any(|statement| plain_words(statement.code).is_some())
 }
 
 /// These directives can put bytes into a section.

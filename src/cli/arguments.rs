@@ -59,6 +59,8 @@ pub enum Command {
     Rewait(super::transform::Rewait),
     /// Make a kernel from a template
     New(super::transform::New),
+    /// Serve an editor as a language server, on stdin and stdout
+    Lsp(super::lsp::Arguments),
     /// Build Tensile's client, and run a kernel with it
     Client(Box<super::client::Arguments>),
     /// Look Tensile's parameters up, or import them from a checkout

@@ -15,6 +15,7 @@ mod findings;
 mod inspect;
 mod launch;
 mod list;
+mod lsp;
 mod output;
 mod params;
 mod printing;
@@ -111,6 +112,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
     let command = match arguments.command {
         None => return workbench::run(arguments.workbench, &runtime),
         Some(Command::Debug(arguments)) => return workbench::debug(*arguments, &runtime),
+        Some(Command::Lsp(arguments)) => return lsp::run(&arguments, &runtime),
         Some(command) => command,
     };
     let job = async {
@@ -119,7 +121,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
             Command::Check(arguments) => check::run(arguments).await,
             Command::Test(arguments) => test::run(arguments).await,
             Command::Emulate(arguments) => emulate::run(arguments).await,
-            Command::Debug(_) => unreachable!("the workbench has its own event loop"),
+            Command::Debug(_) | Command::Lsp(_) => unreachable!("it has its own event loop"),
             Command::Profile(arguments) => profile::run(arguments).await,
             Command::Build(arguments) => build::run(arguments).await,
             Command::Embed(arguments) => embed::run(&arguments),

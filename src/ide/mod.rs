@@ -2,17 +2,21 @@
 //! completions. The answers are plain data, which each front lays out in its own way.
 
 mod complete;
+mod folds;
 mod hover;
 mod index;
+mod inlays;
 mod machine_code;
 mod navigate;
 
 pub use complete::{Completion, complete_assembly, complete_config, parent_key};
+pub use folds::folds;
 pub use hover::{
     AwaitedLoad, Effect, Hover, InstructionInfo, LineInfo, ParameterInfo, RegisterInfo, SymbolInfo,
     SymbolValue,
 };
 pub use index::Index;
+pub use inlays::{Inlay, Inlays};
 pub use machine_code::MachineCode;
 pub use navigate::{Access, Place, PlaceList};
 

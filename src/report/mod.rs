@@ -4,6 +4,7 @@ mod annotated;
 mod ci;
 pub mod ide;
 mod log_commands;
+pub mod markdown;
 mod page;
 mod profile;
 mod verdict;

@@ -1,5 +1,8 @@
 //! Changes to a text, as spans and what replaces them.
 
+use std::ops::Range;
+
+use imara_diff::{Algorithm, Diff, InternedInput, Token};
 use serde::{Deserialize, Serialize};
 
 use super::Span;
@@ -55,9 +58,44 @@ pub fn apply_edits(text: &str, edits: &[Edit]) -> String {
     result + &text[copied..]
 }
 
+/// Gives the edits of whole lines that make `new` of `old`, in the order of the text.
+pub fn edits_between(old: &str, new: &str) -> Vec<Edit> {
+    let input = InternedInput::new(old, new);
+    let line_starts = |lines: &[Token]| {
+        let mut starts = vec![0];
+        for &line in lines {
+            starts.push(starts[starts.len() - 1] + input.interner[line].len());
+        }
+        starts
+    };
+    let old_starts = line_starts(&input.before);
+    let new_starts = line_starts(&input.after);
+    let span_of = |starts: &[usize], lines: Range<u32>| {
+        Span::new(starts[lines.start as usize], starts[lines.end as usize])
+    };
+    let mut edits = Vec::new();
+    for hunk in Diff::compute(Algorithm::Histogram, &input).hunks() {
+        let text = &new[span_of(&new_starts, hunk.after).range()];
+        edits.push(Edit::replace(span_of(&old_starts, hunk.before), text));
+    }
+    edits
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    proptest::proptest! {
+        #![proptest_config(crate::text::seeded(256))]
+
+        #[test]
+        fn the_edits_between_two_texts_make_one_of_the_other(
+            old in "(a|é|\n|\r\n){0,20}",
+            new in "(a|é|\n|\r\n){0,20}",
+        ) {
+            assert_eq!(apply_edits(&old, &edits_between(&old, &new)), new);
+        }
+    }
 
     #[test]
     fn edits_apply_in_file_order_and_overlaps_are_left_out() {

@@ -16,7 +16,7 @@ pub use display::{
     bar, byte_size, count, elide, elide_middle, join_or, number_runs, printable, printable_json,
     serialize_path, wrap,
 };
-pub use edit::{Edit, apply_edits};
+pub use edit::{Edit, apply_edits, edits_between};
 pub use page::{Page, Tone};
 #[cfg(test)]
 pub use seeded::seeded;

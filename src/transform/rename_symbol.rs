@@ -19,7 +19,7 @@ pub fn with_symbol_renamed(
     ensure!(Registers::parse(to).is_none(), "{to} is a register");
     ensure!(
         from != kernel.name,
-        "that is the kernel's name, which :rename changes"
+        "that is the kernel's name, which `wavebench rename` and :rename change"
     );
     ensure!(
         is_defined(kernel.text(), from),

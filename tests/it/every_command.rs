@@ -54,6 +54,7 @@ const COMMANDS: &[(&str, i32)] = &[
     ("rewait -i .", FINDINGS),
     ("rewait built.co", FINDINGS),
     ("new fresh --arch gfx942", CLEAN),
+    ("lsp", FINDINGS),
     ("client results good.s", FAILURE),
     ("params --kernel good.s", CLEAN),
     ("explain", CLEAN),
@@ -84,6 +85,7 @@ fn every_command_ends() {
         let words: Vec<&str> = line.split(' ').collect();
         let mut child = project
             .command(&words)
+            .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()

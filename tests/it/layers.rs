@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::project::files_under;
 
-const FRONTS: &[&str] = &["cli", "tui", "report"];
+const FRONTS: &[&str] = &["cli", "tui", "lsp", "report"];
 const OUTSIDE_WORLD: &[&str] = &["settings", "toolchain", "driver", "client", "store", "jobs"];
 const LAYERS: [&[&str]; 8] = [
     &["text", "diagnostic"],

@@ -36,6 +36,7 @@ mod knowing;
 mod layers;
 mod letter_case;
 mod limits;
+mod lsp;
 mod mishaps;
 mod nothing_lost;
 mod numeric_branches;

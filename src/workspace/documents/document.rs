@@ -8,6 +8,7 @@ use super::history::History;
 use super::results::Results;
 use super::saving::FileState;
 use super::{DocumentId, Parsed, Version};
+use crate::analysis::Analysis;
 use crate::driver::{Assembly, Driver, Shortcut};
 use crate::ide::{Index, MachineCode};
 use crate::store::Key;
@@ -22,6 +23,8 @@ pub struct Document {
     pub(super) file: FileState,
     pub(super) results: Results,
     pub(super) is_shown: bool,
+    /// Another editor owns the file, with its undo, its saving and its recovery.
+    pub(super) is_mirror: bool,
     /// The text is half-way through a change, and not worth checking.
     pub holds_back_checks: bool,
     /// The last version that was sent to be checked.
@@ -53,11 +56,12 @@ pub struct Snapshot {
     /// The lines that no check of the whole file has seen.
     pub edited: Vec<Range<usize>>,
     pub shortcut: Option<Arc<Shortcut>>,
-    // These four are there only if they have been worked out for this very version.
+    // These five are there only if they have been worked out for this very version.
     pub parsed: Option<Arc<Parsed>>,
     pub index: Option<Arc<Index>>,
     pub code: Option<Arc<MachineCode>>,
     pub assembly: Option<Assembly>,
+    pub analysis: Option<Arc<Analysis>>,
 }
 
 impl Snapshot {
@@ -81,6 +85,7 @@ impl Document {
             file: FileState::new(file, history.version),
             history,
             is_shown: false,
+            is_mirror: false,
             holds_back_checks: false,
             sent_to_check: None,
             renames: Vec::new(),
@@ -114,6 +119,9 @@ impl Document {
         let depth = self.history.depth();
         self.renames.retain(|rename| rename.depth <= depth);
         self.history.apply(edits);
+        if self.is_mirror {
+            self.history.forget_all_steps();
+        }
     }
 
     pub fn end_step(&mut self) {
@@ -190,7 +198,7 @@ impl Document {
         // A text that is as it was opened is checked with its folder first, which leaves its object
         // in the cache.
         let was_edited = self.has_history() || self.is_modified();
-        let is_due = self.is_shown && (was_edited || self.is_checked());
+        let is_due = self.is_shown && (was_edited || self.is_mirror || self.is_checked());
         if self.holds_back_checks {
             return self
                 .sent_to_check
@@ -227,6 +235,7 @@ impl Document {
                 .map(|indexed| indexed.index.clone()),
             code: results.code.of(version).cloned(),
             assembly: results.assembly.of(version).cloned(),
+            analysis: results.analysis.of(version).cloned(),
             shortcut: results.shortcut.clone(),
         }
     }

@@ -74,6 +74,11 @@ impl History {
         edits
     }
 
+    pub fn forget_all_steps(&mut self) {
+        self.undo.clear();
+        self.redo.clear();
+    }
+
     pub fn end_step(&mut self) {
         self.is_step_open = false;
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Document, Parsed, Version};
 use crate::analysis::{Analysis, Figures};
-use crate::asm::{blank_comments, mentions_long, plain_words, statements};
+use crate::asm::is_raw;
 use crate::diagnostic::Diagnostic;
 use crate::driver::{Assembly, Checked};
 use crate::gemm::Verdict;
@@ -28,12 +28,6 @@ pub struct CodeSize {
     pub bytes: u64,
     /// The change since the last save, while there are unsaved edits.
     pub growth: Option<i64>,
-}
-
-/// Whether a line is a `.long` of plain numbers, perhaps with a label and a comment.
-pub fn is_raw(line: &str) -> bool {
-    mentions_long(line)
-        && statements(&blank_comments(line)).any(|statement| plain_words(statement.code).is_some())
 }
 
 impl Document {

@@ -19,7 +19,6 @@ use std::sync::Arc;
 
 pub use document::{Document, Snapshot};
 pub use history::Version;
-pub use lookup::is_raw;
 pub use parsed::Parsed;
 pub use results::DraftResult;
 pub use saving::Reread;
@@ -47,6 +46,15 @@ impl Documents {
         self.opened_so_far += 1;
         let id = DocumentId(self.opened_so_far);
         self.open.insert(id, Document::new(id, file));
+        id
+    }
+
+    /// Opens a text that another editor owns. It has no undo, and is never saved or recovered.
+    pub fn mirror(&mut self, text: Arc<Parsed>) -> DocumentId {
+        let id = self.open(text);
+        if let Some(document) = self.get_mut(id) {
+            document.is_mirror = true;
+        }
         id
     }
 

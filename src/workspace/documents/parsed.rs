@@ -89,7 +89,7 @@ impl Parsed {
     }
 
     /// The tokens of `text`, which stands where `line` does here and may have been edited since.
-    pub(super) fn tokens(&self, line: usize, text: &str) -> Vec<Token> {
+    pub fn tokens(&self, line: usize, text: &str) -> Vec<Token> {
         let span = self.source().line_span(line);
         if self.config_lines.iter().any(|lines| lines.contains(&line)) {
             return self.config_tokens(span, text);

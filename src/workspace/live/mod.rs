@@ -4,6 +4,7 @@
 mod builds;
 mod client;
 mod drafts;
+mod editor_views;
 mod folder;
 mod jobs;
 mod launching;
@@ -42,6 +43,8 @@ pub enum Command {
     Close(PathBuf),
     /// Lists a kernel that was just written, even if the paths that were given do not hold it.
     Add(PathBuf),
+    /// Takes an `Add` back.
+    Remove(PathBuf),
     /// Finds out all about a document's text, in place of its earlier one.
     Check(Snapshot),
     CancelCheck(DocumentId),

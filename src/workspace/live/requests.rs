@@ -17,9 +17,10 @@ use crate::debug::{Frame, Order, Rooms, Start};
 use crate::diagnostic::{Location, Rule};
 use crate::driver::{
     Assembly, Baseline, Debugger, Fixed, Fixes, LaunchChoice, Loaded, Mended, Move, Profiled,
-    Proposal, Transform, extract,
+    Proposal, Transform, Transformed, extract,
 };
-use crate::ide::{self, Cursor, Index, Question};
+use crate::highlight::Token;
+use crate::ide::{self, Cursor, Index, Inlay, Question};
 use crate::inspect::{BuiltKernel, Disassembly, Inspection};
 use crate::isa::Target;
 use crate::jobs::blocking;
@@ -40,6 +41,11 @@ pub enum Request {
         question: Question,
         offset: usize,
     },
+    Tokens(Snapshot, RangeInclusive<usize>),
+    Inlays(Snapshot, RangeInclusive<usize>),
+    Folds(Snapshot),
+    /// Gives a transform as edits, and without a preview.
+    Rewrite(Snapshot, Transform),
     Search {
         snapshot: Snapshot,
         query: String,
@@ -109,6 +115,15 @@ pub enum Request {
 #[derive(Debug)]
 pub enum Answer {
     Ide(ide::Answer),
+    /// Their spans count from the start of the text, and each lies within one line.
+    Tokens(Vec<Token>),
+    Inlays(Vec<Inlay>),
+    Folds(Vec<RangeInclusive<usize>>),
+    /// The spans of the edits all count in the old text.
+    Rewritten {
+        edits: Vec<Edit>,
+        result: Box<Transformed>,
+    },
     Matches(Matches),
     /// The edits go from the last place to the first, so that none moves the next.
     Edits(Vec<Edit>),
@@ -203,6 +218,13 @@ impl Answerer {
                 let loaded = self.load(&snapshot).await;
                 Answer::Ide(blocking(move || ask(&loaded, snapshot, &question, offset)).await)
             }
+            Request::Tokens(snapshot, lines) => self.tokens(snapshot, lines).await,
+            Request::Inlays(snapshot, lines) => self.inlays(snapshot, lines).await,
+            Request::Folds(snapshot) => {
+                let loaded = self.load(&snapshot).await;
+                Answer::Folds(blocking(move || ide::folds(&loaded.kernel.source)).await)
+            }
+            Request::Rewrite(snapshot, transform) => self.rewrite(&snapshot, &transform).await?,
             Request::Search { snapshot, query } => {
                 Answer::Matches(blocking(move || search(&snapshot, &query)).await?)
             }

@@ -2,9 +2,9 @@
 
 use regex::{Regex, RegexBuilder};
 
+use crate::asm::is_raw;
 use crate::text::Source;
 use crate::workspace::Snapshot;
-use crate::workspace::documents::is_raw;
 
 #[derive(Clone, Debug)]
 pub struct Matches {

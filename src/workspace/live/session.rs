@@ -97,6 +97,10 @@ impl Session {
                 }
                 self.rescan_within(Duration::ZERO);
             }
+            Command::Remove(path) => {
+                self.workspace.roots.retain(|root| *root != path);
+                self.rescan_within(Duration::ZERO);
+            }
             Command::Check(snapshot) => self.check_draft(snapshot),
             Command::CancelCheck(document) => self.cancel_draft_check(document),
             Command::Save { snapshot, path } => self.save(snapshot, path).await,
