@@ -45,7 +45,7 @@ pub enum Command {
     Embed(super::embed::Arguments),
     /// Show what is inside a built file
     Inspect(super::inspect::Arguments),
-    /// Compare two kernels or libraries, or a kernel with git's HEAD or its last build
+    /// Compare kernels, libraries, folders or git's revisions: code, figures, findings and tests
     Diff(super::diff::Arguments),
     /// Show resources, occupancy, loops, register pressure, an estimate of cycles, and hints
     Analyze(super::analyze::Arguments),

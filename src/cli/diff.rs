@@ -1,19 +1,33 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail, ensure};
+use clap::ValueEnum;
 
-use super::arguments::{Format, Tools};
+use super::arguments::Tools;
+use super::review::{KernelSet, review};
 use super::{Status, print, print_json};
-use crate::driver::Baseline;
+use crate::driver::{Baseline, Effort};
+use crate::inspect::Comparison;
 use crate::report;
 use crate::settings::Layer;
+use crate::store::is_source;
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Human,
+    Json,
+    /// A table with details, for a pull request
+    Markdown,
+}
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A kernel or a built file. Alone, it is compared with its text in git's HEAD
+    /// A kernel, a built file or a folder, which alone is compared with git's HEAD; or a revision
+    /// or range of git, such as main...HEAD
     a: PathBuf,
-    /// The newer one
-    b: Option<PathBuf>,
+    /// The newer one; or after a revision, the paths to compare
+    b: Vec<PathBuf>,
     /// Compare A with its last build
     #[arg(long, conflicts_with = "b")]
     built: bool,
@@ -23,6 +37,9 @@ pub struct Arguments {
     /// Only the kernels whose names hold this
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
+    /// Leave out the test and the bank conflicts, for which the kernels must run
+    #[arg(long)]
+    no_run: bool,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
@@ -30,13 +47,72 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
+    let effort = if arguments.no_run {
+        Effort::Read
+    } else {
+        Effort::Run
+    };
+    let comparison = match sets_of(&arguments).await? {
+        Some(mut sets) => {
+            if let Some(part) = &arguments.kernel {
+                for set in &mut sets {
+                    set.narrow_to(part);
+                }
+            }
+            review(sets, effort).await?
+        }
+        None => compare_files(&arguments, effort).await?,
+    };
+    match arguments.format {
+        Format::Json => print_json(&report::comparison_json(&comparison))?,
+        Format::Human => print(&report::page(&comparison.page(false)))?,
+        Format::Markdown => print(&report::comparison_markdown(&comparison))?,
+    }
+    Ok(Status::of(comparison.is_same()))
+}
+
+/// There are no sets if single files are compared.
+async fn sets_of(arguments: &Arguments) -> Result<Option<[KernelSet; 2]>> {
+    let Arguments { a, b, tools, .. } = arguments;
+    let is_file = a.symlink_metadata().is_ok() || is_source(a);
+    if !a.is_dir() && (is_file || arguments.built) {
+        return Ok(None);
+    }
+    if !a.is_dir() {
+        let here = [PathBuf::from(".")];
+        let paths = if b.is_empty() { &here[..] } else { b };
+        let range = a.to_string_lossy();
+        let sets = KernelSet::of_range(&range, paths, tools).await;
+        return Ok(Some(sets.with_context(|| {
+            format!("there is no file {range}, and it cannot be compared as a revision")
+        })?));
+    }
+    ensure!(
+        !arguments.built,
+        "--built takes one kernel, and not a folder"
+    );
+    Ok(Some(match b.as_slice() {
+        [] => KernelSet::of_range("HEAD", std::slice::from_ref(a), tools).await?,
+        [b] if b.is_dir() => [
+            KernelSet::of_folder(a, tools).await?,
+            KernelSet::of_folder(b, tools).await?,
+        ],
+        _ => bail!("a folder is compared with one other folder"),
+    }))
+}
+
+async fn compare_files(arguments: &Arguments, effort: Effort) -> Result<Comparison> {
+    ensure!(
+        arguments.b.len() <= 1,
+        "a file is compared with one other file"
+    );
     let layer = Layer {
-        out: arguments.out,
+        out: arguments.out.clone(),
         ..Layer::default()
     };
-    let new = arguments.b.as_ref().unwrap_or(&arguments.a);
+    let new = arguments.b.first().unwrap_or(&arguments.a);
     let workspace = arguments.tools.open(vec![new.clone()], layer).await?;
-    let baseline = if arguments.b.is_some() {
+    let baseline = if !arguments.b.is_empty() {
         Baseline::File(arguments.a.clone())
     } else if arguments.built {
         Baseline::LastBuild {
@@ -46,10 +122,8 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         Baseline::Head
     };
     let only = arguments.kernel.as_deref();
-    let comparison = workspace.driver.compare_file(&baseline, new, only).await?;
-    match arguments.format {
-        Format::Json => print_json(&comparison)?,
-        Format::Human => print(&report::page(&comparison.page(false)))?,
-    }
-    Ok(Status::of(comparison.is_same()))
+    workspace
+        .driver
+        .review_file(&baseline, new, only, effort)
+        .await
 }

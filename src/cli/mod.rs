@@ -20,6 +20,7 @@ mod output;
 mod params;
 mod printing;
 mod profile;
+mod review;
 mod selection;
 mod since;
 mod test;

@@ -23,6 +23,7 @@ pub enum Baseline {
     File(PathBuf),
 }
 
+#[derive(Default)]
 struct Side {
     name: String,
     kernels: Vec<BuiltKernel>,
@@ -167,10 +168,10 @@ impl Driver {
     async fn compare(
         self: &Arc<Self>,
         baseline: &Baseline,
-        mut new: Side,
+        new: Side,
         only: Option<&str>,
     ) -> Result<Comparison> {
-        let mut old = match (baseline, &new.source) {
+        let old = match (baseline, &new.source) {
             (Baseline::File(path), _) => self.side(path).await?,
             (Baseline::LastBuild { out }, Some(loaded)) => {
                 self.side(&self.last_build_of(loaded, out)?).await?
@@ -181,6 +182,30 @@ impl Driver {
                 new.name
             ),
         };
+        self.compare_sides(old, new, only).await
+    }
+
+    /// A source that is absent has no kernels.
+    pub(super) async fn compare_sources(
+        self: &Arc<Self>,
+        old: Option<&Arc<Loaded>>,
+        new: Option<&Arc<Loaded>>,
+    ) -> Result<Comparison> {
+        let side = async |loaded: Option<&Arc<Loaded>>, name: &str| match loaded {
+            Some(loaded) => self.source_side(loaded.clone(), name.to_owned()).await,
+            None => Ok(Side::default()),
+        };
+        let new = side(new, "the new text").await?;
+        let old = side(old, "the old text").await?;
+        self.compare_sides(old, new, None).await
+    }
+
+    async fn compare_sides(
+        self: &Arc<Self>,
+        mut old: Side,
+        mut new: Side,
+        only: Option<&str>,
+    ) -> Result<Comparison> {
         if let Some(part) = only {
             old.kernels.retain(|kernel| kernel.name().contains(part));
             new.kernels.retain(|kernel| kernel.name().contains(part));

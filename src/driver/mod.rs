@@ -25,6 +25,7 @@ mod identity;
 mod import_table;
 mod inspect;
 mod lift;
+mod likeness;
 mod link;
 mod lint_object;
 mod load;
@@ -36,6 +37,7 @@ mod prebuilt;
 mod profile;
 mod proposal;
 mod report;
+mod review;
 mod rewait;
 mod runnable;
 mod shortcut;
@@ -64,12 +66,14 @@ pub use fix::{Fixed, Fixes};
 pub use git_checkout::GitCheckout;
 pub use import_table::import_table;
 pub use inspect::is_built;
+pub use likeness::renames;
 pub use load::Loaded;
 pub use moving::{Mended, Move};
 pub use object::Assembly;
 pub use profile::Profiled;
 pub use proposal::{Proposal, ProposalError, is_folder};
 pub use report::{BuildReport, Embedded, Event, LibraryId, LibraryReport, Outcome, Sizes, Stage};
+pub use review::{Effort, ReviewedFile};
 pub use runnable::Runnable;
 pub use shortcut::{Prepared, Shortcut};
 pub use staging::{Input, LaunchChoice};
@@ -140,7 +144,7 @@ impl Driver {
     }
 
     /// This is one more than can run, so that the next file is read while the tools work.
-    fn kernels_at_once(&self) -> usize {
+    pub fn kernels_at_once(&self) -> usize {
         self.settings.jobs.saturating_add(1)
     }
 

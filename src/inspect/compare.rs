@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::code_difference::{self, Change, Row};
 use super::facts::{self, FactChange};
-use super::{BuiltKernel, Disassembly};
+use super::{BuiltKernel, Disassembly, Review};
 use crate::dataflow::Dataflow;
 use crate::isa::Target;
 use crate::text::{Page, Tone, byte_size, count};
@@ -25,24 +25,37 @@ pub struct Comparison {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Status {
+pub enum ChangeStatus {
     Added,
     Removed,
     Changed,
+}
+
+impl std::fmt::Display for ChangeStatus {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Added => "added",
+            Self::Removed => "removed",
+            Self::Changed => "changed",
+        })
+    }
 }
 
 #[derive(Debug, Serialize)]
 pub struct KernelChange {
     pub name: String,
     pub target: Option<Target>,
-    status: Status,
+    pub status: ChangeStatus,
     code_bytes: [u64; 2],
     changes: Vec<FactChange>,
     removed: usize,
     added: usize,
     hunks: Vec<Vec<Row>>,
     #[serde(flatten)]
-    dataflow: Dataflow,
+    pub dataflow: Dataflow,
+    /// Only a comparison of two sources has one.
+    #[serde(skip)]
+    pub review: Option<Review>,
 }
 
 /// Two lone kernels are compared whatever their names. Others are paired by name, and among
@@ -108,15 +121,15 @@ impl KernelChange {
     ) -> Option<Self> {
         let kernel = new.as_ref().or(old.as_ref())?;
         let (status, changes) = match (old, new) {
-            (Some(old), Some(new)) => (Status::Changed, facts::changes(old, new)),
-            (Some(_), None) => (Status::Removed, Vec::new()),
-            (None, _) => (Status::Added, Vec::new()),
+            (Some(old), Some(new)) => (ChangeStatus::Changed, facts::changes(old, new)),
+            (Some(_), None) => (ChangeStatus::Removed, Vec::new()),
+            (None, _) => (ChangeStatus::Added, Vec::new()),
         };
         let hunks = match code {
             Some([old, new]) => code_difference::hunks(&old, &new),
             None => Vec::new(),
         };
-        if status == Status::Changed && changes.is_empty() && hunks.is_empty() {
+        if status == ChangeStatus::Changed && changes.is_empty() && hunks.is_empty() {
             return None;
         }
         Some(Self {
@@ -129,16 +142,28 @@ impl KernelChange {
             added: count_rows(&hunks, Change::Added),
             hunks,
             dataflow,
+            review: None,
         })
     }
 
+    /// This stands for a kernel whose code is the same, or cannot be compared.
+    pub fn without_code(name: &str, status: ChangeStatus, dataflow: Dataflow) -> Self {
+        Self {
+            name: name.to_owned(),
+            target: None,
+            status,
+            code_bytes: [0, 0],
+            changes: Vec::new(),
+            removed: 0,
+            added: 0,
+            hunks: Vec::new(),
+            dataflow,
+            review: None,
+        }
+    }
+
     fn heading(&self) -> String {
-        let status = match self.status {
-            Status::Added => "added",
-            Status::Removed => "removed",
-            Status::Changed => "changed",
-        };
-        let mut heading = format!("{status} {}", self.name);
+        let mut heading = format!("{} {}", self.status, self.name);
         if let Some(target) = &self.target
             && !self.name.contains(target.processor())
         {
@@ -149,10 +174,15 @@ impl KernelChange {
 
     fn add_to(&self, page: &mut Page, links_lines: bool) {
         page.add_heading(self.heading());
-        page.add(
-            Tone::Plain,
-            format!("{:12}  {}", "code", size_change(self.code_bytes)),
-        );
+        self.add_facts(page, links_lines);
+        self.add_hunks(page, links_lines);
+    }
+
+    pub fn add_facts(&self, page: &mut Page, links_lines: bool) {
+        if self.code_bytes != [0, 0] {
+            let size = size_change(self.code_bytes);
+            page.add(Tone::Plain, format!("{:12}  {size}", "code"));
+        }
         for change in &self.changes {
             let old = change.old.as_deref().unwrap_or("absent");
             let new = change.new.as_deref().unwrap_or("absent");
@@ -168,7 +198,7 @@ impl KernelChange {
             );
             page.add(Tone::Plain, text);
         }
-        if self.status == Status::Changed {
+        if self.status == ChangeStatus::Changed {
             let link = if links_lines {
                 self.dataflow.lines.first().copied()
             } else {
@@ -180,6 +210,12 @@ impl KernelChange {
                 link,
             );
         }
+        if let Some(review) = &self.review {
+            review.add_to(page);
+        }
+    }
+
+    pub fn add_hunks(&self, page: &mut Page, links_lines: bool) {
         for hunk in &self.hunks {
             add_hunk(page, hunk, links_lines);
         }

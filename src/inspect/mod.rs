@@ -10,13 +10,15 @@ mod master;
 mod node;
 mod open;
 mod part;
+mod review;
 
-pub use compare::{Comparison, KernelChange, pair_up};
+pub use compare::{ChangeStatus, Comparison, KernelChange, pair_up};
 pub use inspection::Inspection;
 pub use kernel::{BuiltKernel, Disassembly};
 pub use node::{Node, View};
 pub use open::{has_magic, is_master_name};
 pub use part::{Content, Part};
+pub use review::{Measures, Review};
 
 #[cfg(test)]
 mod tests;

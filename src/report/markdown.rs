@@ -9,6 +9,13 @@ fn ticks_around(text: &str, least: usize) -> String {
     "`".repeat(least.max(longest + 1))
 }
 
+pub fn code_span(text: &str) -> String {
+    let text = one_line(text);
+    let ticks = ticks_around(&text, 1);
+    let padding = if ticks.len() > 1 { " " } else { "" };
+    format!("{ticks}{padding}{text}{padding}{ticks}")
+}
+
 pub fn fenced(language: &str, lines: &[String]) -> String {
     let lines: Vec<String> = lines.iter().map(|line| one_line(line)).collect();
     let body = lines.join("\n");
@@ -61,6 +68,7 @@ mod tests {
     fn text_can_neither_end_its_block_nor_become_markup() {
         let lines = ["```".to_owned(), "a\n````".to_owned()];
         assert_eq!(fenced("", &lines), "`````\n```\na ````\n`````\n");
+        assert_eq!(code_span("a`b"), "`` a`b ``");
         assert_eq!(escaped("<b> _a_b [c]"), r"\<b\> \_a_b \[c\]");
     }
 }

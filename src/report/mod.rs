@@ -2,6 +2,7 @@
 
 mod annotated;
 mod ci;
+mod comparison;
 pub mod ide;
 mod log_commands;
 pub mod markdown;
@@ -14,6 +15,7 @@ use unicode_width::UnicodeWidthStr;
 
 pub use annotated::annotated;
 pub use ci::{github, sarif};
+pub use comparison::{comparison_json, comparison_markdown};
 pub use log_commands::without_log_commands;
 pub use page::page;
 pub use profile::profile_json;

@@ -77,10 +77,22 @@ impl Repository<'_> {
         })
     }
 
-    fn merge_base(self, commit: &str) -> Result<String> {
-        let id = self.ask_for_id(&["merge-base", commit, "HEAD"]);
-        id.ok()
-            .context("the branch and HEAD have no commit in common; is the clone shallow?")
+    /// As for git, a name that is left out stands for HEAD.
+    fn merge_base(self, revisions: [&str; 2]) -> Result<String> {
+        let [one, other] = revisions.map(or_head);
+        let commits = [self.commit_named(one)?, self.commit_named(other)?];
+        let id = self.ask_for_id(&["merge-base", &commits[0], &commits[1]]);
+        id.ok().with_context(|| {
+            format!("{one} and {other} have no commit in common; is the clone shallow?")
+        })
+    }
+}
+
+pub fn or_head(revision: &str) -> &str {
+    if revision.is_empty() {
+        "HEAD"
+    } else {
+        revision
     }
 }
 
@@ -156,14 +168,14 @@ impl Snapshot {
         )
     }
 
-    /// `main...` stands for the commit at which HEAD left `main`, as it does for `git diff`.
+    /// `main...topic` stands for the commit at which `topic` left `main`, as it does for `git diff`.
     pub fn of_revision(top: &Path, revision: &str) -> Result<Self> {
         let repository = Repository {
             folder: top,
             is_submodule: false,
         };
-        let commit = match revision.strip_suffix("...") {
-            Some(branch) => repository.merge_base(&repository.commit_named(branch)?)?,
+        let commit = match revision.split_once("...") {
+            Some(ends) => repository.merge_base(ends.into())?,
             // Before the first commit, all is new since HEAD.
             None if revision == "HEAD" => repository
                 .commit_named(revision)

@@ -40,6 +40,7 @@ const COMMANDS: &[(&str, i32)] = &[
     ("diff good.s hazard.s", FINDINGS),
     ("diff built.co hazard.s", CLEAN),
     ("diff good.s broken.s", FAILURE),
+    ("diff . .", CLEAN),
     ("analyze", FINDINGS),
     ("analyze good.s", CLEAN),
     ("analyze broken.s", FINDINGS),

@@ -44,6 +44,7 @@ mod one_cause;
 mod outputs;
 mod project;
 mod renaming;
+mod review;
 mod running;
 mod scheduling;
 mod settings;
