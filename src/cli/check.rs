@@ -6,18 +6,19 @@ use serde_json::json;
 use super::arguments::Tools;
 use super::explain::find_rule;
 use super::findings::{Format, print_findings};
-use super::selection::Selection;
+use super::output::clear_screen;
+use super::selection::{Choice, Selection, names_stdin};
 use super::since::Earlier;
 use super::{Status, none_selected, print, progress_bar, tell, tell_error};
 use crate::diagnostic::{Diagnostic, Rule, Tally, statistics};
 use crate::driver::{Fixes, is_built};
 use crate::report;
 use crate::text::count;
-use crate::workspace::Workspace;
+use crate::workspace::{Runtime, Watcher, Workspace};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Kernels, built files, or folders to search for kernels
+    /// Kernels, built files, folders to search for kernels, or - for stdin
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
@@ -25,9 +26,11 @@ pub struct Arguments {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
-    /// Check what git's index holds, not the working copy
-    #[arg(long)]
-    staged: bool,
+    #[command(flatten)]
+    choice: Choice,
+    /// Report again whenever a kernel, an included file or the settings change
+    #[arg(long, conflicts_with_all = ["staged", "fix"])]
+    watch: bool,
     /// Report only what this commit did not have; `main...` is where HEAD left main
     #[arg(long, value_name = "REV", conflicts_with = "fix")]
     since: Option<String>,
@@ -47,13 +50,25 @@ pub struct Arguments {
     tools: Tools,
 }
 
-pub async fn run(arguments: Arguments) -> Result<Status> {
-    let is_for_people = matches!(arguments.format, Format::Human | Format::Concise);
+impl Arguments {
+    fn is_for_people(&self) -> bool {
+        matches!(self.format, Format::Human | Format::Concise)
+    }
+}
+
+pub async fn run(arguments: Arguments, runtime: &Runtime) -> Result<Status> {
     ensure!(
-        !arguments.statistics || is_for_people || arguments.format == Format::Json,
+        !names_stdin(&arguments.paths) || !(arguments.fix || arguments.watch),
+        "--fix and --watch need files, and not stdin"
+    );
+    ensure!(
+        !arguments.statistics || arguments.is_for_people() || arguments.format == Format::Json,
         "--statistics needs the format human, concise or json"
     );
-    let selection = Selection::open(&arguments.tools, &arguments.paths, arguments.staged).await?;
+    let selection = Selection::open(&arguments.tools, &arguments.paths, &arguments.choice).await?;
+    if arguments.watch {
+        return watch(&arguments, &selection, runtime).await;
+    }
     let mut status = selection.status;
     if arguments.fix {
         let which = if arguments.change_meaning {
@@ -71,20 +86,51 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
             .await,
         );
     }
-    let mut by_kernel = check_with_progress(&selection).await?;
-    if by_kernel.is_empty() && !arguments.staged {
+    let by_kernel = check_with_progress(&selection).await?;
+    if by_kernel.is_empty() && !arguments.choice.staged {
         return Err(none_selected(&selection.workspace));
     }
+    let earlier = earlier_findings(&arguments, &selection).await?;
+    Ok(status.max(report(by_kernel, earlier.as_ref(), &arguments, &selection)?))
+}
+
+/// This ends only with a signal.
+async fn watch(arguments: &Arguments, selection: &Selection, runtime: &Runtime) -> Result<Status> {
+    ensure!(
+        !selection.kernels.iter().any(|path| is_built(path)),
+        "--watch takes kernels and folders, and no built file"
+    );
+    let earlier = earlier_findings(arguments, selection).await?;
+    let mut watcher = Watcher::start(selection.workspace.clone(), runtime);
+    while let Some(round) = watcher.next_round().await {
+        clear_screen()?;
+        for trouble in round.troubles {
+            tell(&format!("note: {trouble}"));
+        }
+        report(round.by_kernel, earlier.as_ref(), arguments, selection)?;
+    }
+    Ok(Status::Failure)
+}
+
+fn report(
+    mut by_kernel: Vec<Vec<Diagnostic>>,
+    earlier: Option<&Earlier>,
+    arguments: &Arguments,
+    selection: &Selection,
+) -> Result<Status> {
     for findings in &mut by_kernel {
         findings.retain(|found| found.is_of_any(&arguments.rules));
         selection.move_back(findings);
     }
     selection.tell_notes();
     let found = by_kernel.iter().flatten().count();
-    if let Some(revision) = &arguments.since {
-        keep_new(&mut by_kernel, revision, &arguments, &selection).await?;
+    if let Some(earlier) = earlier {
+        for findings in &mut by_kernel {
+            earlier.keep_new(findings);
+        }
     }
 
+    let is_for_people = arguments.is_for_people();
     let kernels = by_kernel.len();
     let mut diagnostics: Vec<Diagnostic> = by_kernel.into_iter().flatten().collect();
     let tally = Tally::of(&diagnostics);
@@ -116,7 +162,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         print_findings(arguments.format, &diagnostics, fields)?;
     }
     if arguments.format.has_summary() {
-        let inputs = count(kernels, noun_for_inputs(&arguments));
+        let inputs = count(kernels, noun_for_inputs(arguments));
         let mut summary = if arguments.since.is_some() && total == 0 {
             format!("{inputs} checked: nothing new")
         } else {
@@ -131,15 +177,15 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         {
             summary += &format!("; not shown: {} that {revision} has too", found - total);
         }
-        summary += &offer_of_fixes(&diagnostics, &arguments);
+        summary += &offer_of_fixes(&diagnostics, arguments);
         tell(&summary);
     }
     let has_failed = tally.errors > 0 || (arguments.strict && tally.warnings > 0);
-    Ok(status.max(Status::of(!has_failed)))
+    Ok(Status::of(!has_failed))
 }
 
 fn noun_for_inputs(arguments: &Arguments) -> &'static str {
-    if arguments.staged {
+    if arguments.choice.staged {
         "staged kernel"
     } else if arguments.paths.iter().any(|path| is_built(path)) {
         "file"
@@ -165,26 +211,27 @@ fn offer_of_fixes(diagnostics: &[Diagnostic], arguments: &Arguments) -> String {
     offer
 }
 
-async fn keep_new(
-    by_kernel: &mut [Vec<Diagnostic>],
-    revision: &str,
-    arguments: &Arguments,
-    present: &Selection,
-) -> Result<()> {
+async fn earlier_findings(arguments: &Arguments, present: &Selection) -> Result<Option<Earlier>> {
+    let Some(revision) = &arguments.since else {
+        return Ok(None);
+    };
     let mut earlier = Earlier::open(revision, &arguments.tools, &arguments.paths, present).await?;
     // All of them are checked, since one kernel can clash with another.
     let findings = check_with_progress(&earlier.selection).await?;
     earlier.add(findings.concat());
-    for findings in by_kernel {
-        earlier.keep_new(findings);
-    }
-    Ok(())
+    Ok(Some(earlier))
 }
 
 async fn check_with_progress(selection: &Selection) -> Result<Vec<Vec<Diagnostic>>> {
+    let driver = &selection.workspace.driver;
+    if let Some(loaded) = &selection.piped {
+        if loaded.is_deselected() {
+            return Ok(Vec::new());
+        }
+        return Ok(vec![driver.check(loaded).await.diagnostics]);
+    }
     let bar = progress_bar("checking", selection.kernels.len())?;
     let ticker = bar.clone();
-    let driver = &selection.workspace.driver;
     let by_kernel = driver
         .check_files(&selection.kernels, move || ticker.inc(1))
         .await;

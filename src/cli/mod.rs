@@ -119,7 +119,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
     let job = async {
         match command {
             Command::List(arguments) => list::run(arguments).await,
-            Command::Check(arguments) => check::run(arguments).await,
+            Command::Check(arguments) => check::run(arguments, &runtime).await,
             Command::Test(arguments) => test::run(arguments).await,
             Command::Emulate(arguments) => emulate::run(arguments).await,
             Command::Debug(_) | Command::Lsp(_) => unreachable!("it has its own event loop"),

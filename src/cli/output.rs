@@ -4,6 +4,9 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, bail};
+use crossterm::cursor::MoveTo;
+use crossterm::execute;
+use crossterm::terminal::{Clear, ClearType};
 
 use crate::report::without_log_commands;
 use crate::text::{printable, printable_json};
@@ -20,6 +23,14 @@ pub fn print_verbatim(text: &str) -> Result<()> {
     } else {
         write_result(io::stdout(), text)
     }
+}
+
+/// Output that goes to a pipe or a file is left as it is.
+pub fn clear_screen() -> Result<()> {
+    if !io::stdout().is_terminal() {
+        return Ok(());
+    }
+    Ok(execute!(io::stdout(), Clear(ClearType::All), MoveTo(0, 0))?)
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {

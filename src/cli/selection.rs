@@ -1,15 +1,36 @@
 //! The kernels that a command works on: files, or copies of what git holds.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::arguments::Tools;
 use super::{Status, kernels_of, tell, tell_error};
 use crate::diagnostic::Diagnostic;
-use crate::driver::GitCheckout;
+use crate::driver::{GitCheckout, Loaded};
+use crate::jobs::blocking;
 use crate::settings::Layer;
+use crate::store;
 use crate::workspace::Workspace;
+
+/// This path stands for stdin.
+const STDIN: &str = "-";
+
+/// The flags that say which kernels are taken.
+#[derive(clap::Args)]
+pub struct Choice {
+    /// Take what git's index holds, not the working copy
+    #[arg(long)]
+    pub staged: bool,
+    /// With - as the path: the file that the text on stdin stands for, with its settings and includes
+    #[arg(long, value_name = "PATH", conflicts_with = "staged")]
+    stdin_filename: Option<PathBuf>,
+}
+
+pub fn names_stdin(paths: &[PathBuf]) -> bool {
+    paths.iter().any(|path| path.as_os_str() == STDIN)
+}
 
 pub struct Selection {
     pub workspace: Workspace,
@@ -17,12 +38,25 @@ pub struct Selection {
     /// The least status that the run can end with.
     pub status: Status,
     pub checkout: Option<GitCheckout>,
+    /// This text came on stdin, and takes the place of the only kernel's file.
+    pub piped: Option<Arc<Loaded>>,
 }
 
 impl Selection {
-    /// A commit without a kernel is no wrong use, so with `is_staged` there may be none.
-    pub async fn open(tools: &Tools, paths: &[PathBuf], is_staged: bool) -> Result<Self> {
-        if is_staged {
+    /// A commit without a kernel is no wrong use, so with `--staged` there may be none.
+    pub async fn open(tools: &Tools, paths: &[PathBuf], choice: &Choice) -> Result<Self> {
+        if names_stdin(paths) {
+            ensure!(
+                paths.len() == 1 && !choice.staged,
+                "- takes no other path, and no --staged"
+            );
+            return Self::of_stdin(tools, choice.stdin_filename.as_deref()).await;
+        }
+        ensure!(
+            choice.stdin_filename.is_none(),
+            "--stdin-filename needs - as the path"
+        );
+        if choice.staged {
             return Self::of_index(tools, paths).await;
         }
         let workspace = tools.open(paths.to_vec(), Layer::default()).await?;
@@ -32,6 +66,23 @@ impl Selection {
             kernels,
             status,
             checkout: None,
+            piped: None,
+        })
+    }
+
+    async fn of_stdin(tools: &Tools, path: Option<&Path>) -> Result<Self> {
+        let bytes = blocking(store::read_stdin)
+            .await
+            .context("cannot read stdin")?;
+        let roots = Vec::from_iter(path.map(|path| store::folder_of(path).to_owned()));
+        let workspace = tools.open(roots, Layer::default()).await?;
+        let loaded = workspace.driver.load_piped(path, bytes)?;
+        Ok(Self {
+            workspace,
+            kernels: vec![loaded.path().to_owned()],
+            status: Status::Clean,
+            checkout: None,
+            piped: Some(loaded),
         })
     }
 
@@ -73,6 +124,7 @@ impl Selection {
             kernels,
             status,
             checkout: Some(checkout),
+            piped: None,
         };
         Ok((selection, remarks))
     }

@@ -33,6 +33,11 @@ impl Earlier {
         present: &Selection,
     ) -> Result<Self> {
         let is_staged = present.checkout.is_some();
+        let paths = if present.piped.is_some() {
+            &present.kernels
+        } else {
+            paths
+        };
         let checkout = GitCheckout::of_revision(paths, revision, !is_staged)?;
         let selection = Selection::of_old_commit(tools, checkout).await?;
         let mut copies = BTreeMap::new();
@@ -59,6 +64,9 @@ impl Earlier {
         let Some(copy) = self.copies.get(&name_of(&present.shown(kernel))) else {
             return false;
         };
+        if present.piped.is_some() {
+            return false;
+        }
         let identity = present.workspace.driver.identity_of(kernel);
         identity.is_some() && identity == self.selection.workspace.driver.identity_of(copy)
     }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::arguments::Tools;
 use super::findings::{self, print_findings};
 use super::printing::{Printing, print_as_text};
-use super::selection::Selection;
+use super::selection::{Choice, Selection};
 use super::since::Earlier;
 use super::{Status, none_selected, print, print_verbatim, progress_bar, tell};
 use crate::debug::Printed;
@@ -17,7 +17,6 @@ use crate::gemm::{self, CaseChoice, Group, Override, Request, Verdict};
 use crate::report;
 use crate::settings::Layer;
 use crate::text::count;
-use crate::workspace::Workspace;
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum Format {
@@ -54,7 +53,7 @@ fn shard(text: &str) -> Result<Shard> {
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Kernels, or folders to search for kernels
+    /// Kernels, folders to search for kernels, or - for stdin
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
     /// Launch once at this size, instead of choosing cases; + joins the GEMMs of a group
@@ -75,9 +74,8 @@ pub struct Arguments {
     /// Fail on warnings too, and so on a kernel that was not run
     #[arg(long)]
     strict: bool,
-    /// Test what git's index holds, not the working copy
-    #[arg(long)]
-    staged: bool,
+    #[command(flatten)]
+    choice: Choice,
     /// Test the kernels that changed since this commit, and report only what it did not have
     #[arg(long, value_name = "REV")]
     since: Option<String>,
@@ -93,8 +91,11 @@ async fn run_prints(arguments: &Arguments) -> Result<Vec<Printed>> {
     if !arguments.printing.is_wanted() {
         return Ok(Vec::new());
     }
-    let ([file], [size], false) = (&arguments.paths[..], &arguments.sizes[..], arguments.staged)
-    else {
+    let ([file], [size], false) = (
+        &arguments.paths[..],
+        &arguments.sizes[..],
+        arguments.choice.staged,
+    ) else {
         bail!("--print needs one kernel of the working copy, and one --size");
     };
     let workspace = arguments
@@ -110,7 +111,7 @@ async fn run_prints(arguments: &Arguments) -> Result<Vec<Printed>> {
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
     let printed = run_prints(&arguments).await?;
-    let selection = Selection::open(&arguments.tools, &arguments.paths, arguments.staged).await?;
+    let selection = Selection::open(&arguments.tools, &arguments.paths, &arguments.choice).await?;
     let (verdicts, left_out) = match &arguments.since {
         Some(revision) => test_since(revision, &arguments, &selection).await?,
         None => (test_all(&arguments, &selection).await?, String::new()),
@@ -201,9 +202,9 @@ fn move_back(verdicts: &mut [Verdict], selection: &Selection) {
 
 async fn test_all(arguments: &Arguments, selection: &Selection) -> Result<Vec<Verdict>> {
     let kernels = kernels_of_shard(arguments, selection);
-    let mut verdicts = test_with_progress(arguments, &selection.workspace, &kernels).await?;
+    let mut verdicts = test_with_progress(arguments, selection, &kernels).await?;
     // A commit, or one shard of many, may well be left without a kernel.
-    if verdicts.is_empty() && arguments.shard.is_none() && !arguments.staged {
+    if verdicts.is_empty() && arguments.shard.is_none() && !arguments.choice.staged {
         return Err(none_selected(&selection.workspace));
     }
     move_back(&mut verdicts, selection);
@@ -220,11 +221,11 @@ async fn test_since(
     let (unchanged, changed): (Vec<_>, Vec<_>) = kernels_of_shard(arguments, present)
         .into_iter()
         .partition(|kernel| earlier.is_unchanged(kernel, present));
-    let mut verdicts = test_with_progress(arguments, &present.workspace, &changed).await?;
+    let mut verdicts = test_with_progress(arguments, present, &changed).await?;
     move_back(&mut verdicts, present);
 
     let to_compare = earlier.kernels_for(verdicts.iter().flat_map(|verdict| &verdict.diagnostics));
-    for verdict in test_with_progress(arguments, &earlier.selection.workspace, &to_compare).await? {
+    for verdict in test_with_progress(arguments, &earlier.selection, &to_compare).await? {
         earlier.add(verdict.diagnostics);
     }
     let mut failed_before = 0;
@@ -248,7 +249,7 @@ async fn test_since(
 
 async fn test_with_progress(
     arguments: &Arguments,
-    workspace: &Workspace,
+    selection: &Selection,
     kernels: &[PathBuf],
 ) -> Result<Vec<Verdict>> {
     let request = Request {
@@ -257,10 +258,13 @@ async fn test_with_progress(
         is_thorough: arguments.thorough,
         sanitizes: !arguments.no_sanitize,
     };
+    let driver = &selection.workspace.driver;
+    if let Some(loaded) = &selection.piped {
+        return Ok(driver.test_as_asked(loaded, &request).await);
+    }
     let bar = progress_bar("testing", kernels.len())?;
     let ticker = bar.clone();
-    let verdicts = workspace
-        .driver
+    let verdicts = driver
         .test_files(kernels, &request, move || ticker.inc(1))
         .await;
     bar.finish_and_clear();

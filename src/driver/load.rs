@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::object::NoObject;
 use super::{Driver, LibraryId};
+use crate::asm::is_symbol_char;
 use crate::diagnostic::Diagnostic;
 use crate::isa::Target;
 use crate::jobs::blocking;
@@ -258,6 +259,28 @@ impl Driver {
             fault,
             self.settings_for(path),
         ))
+    }
+
+    /// Without a `path`, the text stands for a file in this folder that has its kernel's name.
+    pub fn load_piped(&self, path: Option<&Path>, bytes: Vec<u8>) -> anyhow::Result<Arc<Loaded>> {
+        let load = |path: &Path, bytes| {
+            let (source, fault) = rules::file::decode(path, bytes);
+            anyhow::Ok(Arc::new(Loaded::new(
+                source,
+                fault,
+                self.resolver.for_path(path)?,
+            )))
+        };
+        if let Some(path) = path {
+            return load(path, bytes);
+        }
+        let nameless = load(Path::new("stdin.s"), bytes.clone())?;
+        match nameless.kernel.descriptor_names().first() {
+            Some(name) if name.chars().all(is_symbol_char) => {
+                load(format!("{name}.s").as_ref(), bytes)
+            }
+            _ => Ok(nameless),
+        }
     }
 
     /// Never fails: what is wrong with the file is among its diagnostics.

@@ -104,9 +104,15 @@ impl Driver {
 
     /// Tests a kernel whose text need not be saved, with cases of the test's choice.
     pub async fn test(self: &Arc<Self>, loaded: &Arc<Loaded>) -> Vec<Verdict> {
-        self.test_targets(loaded, &Request::default())
-            .await
-            .verdicts
+        self.test_as_asked(loaded, &Request::default()).await
+    }
+
+    pub async fn test_as_asked(
+        self: &Arc<Self>,
+        loaded: &Arc<Loaded>,
+        request: &Request,
+    ) -> Vec<Verdict> {
+        self.test_targets(loaded, request).await.verdicts
     }
 
     async fn test_targets(self: &Arc<Self>, loaded: &Arc<Loaded>, request: &Request) -> Tested {

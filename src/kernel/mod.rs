@@ -69,6 +69,14 @@ impl Kernel {
         self.scan.words(self.text(), symbol)
     }
 
+    /// The names that its `.amdhsa_kernel` directives spell out.
+    pub fn descriptor_names(&self) -> Vec<&str> {
+        let descriptors = self.directives(".amdhsa_kernel");
+        descriptors
+            .map(|found| self.source.slice(found.operands).trim_matches('"'))
+            .collect()
+    }
+
     /// Where `name:` stands.
     pub fn label(&self, name: &str) -> Option<Span> {
         self.words(name)

@@ -109,6 +109,20 @@ pub(super) fn check_writable(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+pub fn read_stdin() -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    io::stdin()
+        .take(MAX_FILE_SIZE + 1)
+        .read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_SIZE {
+        let limit = crate::text::byte_size(MAX_FILE_SIZE);
+        return Err(io::Error::other(format!(
+            "it has more than the limit of {limit}"
+        )));
+    }
+    Ok(bytes)
+}
+
 pub fn size_of(path: &Path) -> u64 {
     path.metadata().map_or(0, |metadata| metadata.len())
 }

@@ -19,8 +19,8 @@ mod watch;
 pub use array::Array;
 pub use cache::Cache;
 pub use files::{
-    Stamp, describe, entries_of, folder_of, hash, read, read_start, read_up_to, replace_with,
-    size_of, write_atomically,
+    Stamp, describe, entries_of, folder_of, hash, read, read_start, read_stdin, read_up_to,
+    replace_with, size_of, write_atomically,
 };
 pub use git_tree::GitTree;
 pub use include_path::IncludeFolder;

@@ -52,10 +52,7 @@ fn verify_name(name: &str) -> Result<()> {
 
 /// The names that the file gives its kernel. They differ after a careless copy.
 fn old_names(kernel: &Kernel) -> Vec<&str> {
-    let mut names = Vec::new();
-    for descriptor in kernel.directives(".amdhsa_kernel") {
-        names.push(kernel.source.slice(descriptor.operands).trim_matches('"'));
-    }
+    let mut names = kernel.descriptor_names();
     // Of several kernels, only the one that is named like the file is renamed.
     if names.len() > 1 {
         return vec![&kernel.name];

@@ -5,6 +5,7 @@ mod external_editor;
 pub mod live;
 mod runtime;
 mod short_names;
+mod watcher;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,6 +18,7 @@ pub use documents::{
 pub use external_editor::open_in_editor;
 pub use runtime::Runtime;
 pub use short_names::ShortName;
+pub use watcher::Watcher;
 
 use crate::driver::{Driver, GitCheckout};
 use crate::highlight::{BUILT_IN_THEMES, Theme};

@@ -41,6 +41,7 @@ mod mishaps;
 mod nothing_lost;
 mod numeric_branches;
 mod one_cause;
+mod other_editors;
 mod outputs;
 mod project;
 mod renaming;

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::io::{Seek, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -183,7 +184,14 @@ impl Project {
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
-        let output = self.command(arguments).output().unwrap();
+        self.run_on(arguments, b"")
+    }
+
+    pub fn run_on(&self, arguments: &[&str], stdin: &[u8]) -> Ran {
+        let mut input = tempfile::tempfile().unwrap();
+        input.write_all(stdin).unwrap();
+        input.rewind().unwrap();
+        let output = self.command(arguments).stdin(input).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Ran {
             status: output.status.code().unwrap(),
