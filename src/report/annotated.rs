@@ -61,7 +61,8 @@ fn group(diagnostic: &Diagnostic, others: usize) -> Group<'_> {
     }
 
     if let Some(help) = &diagnostic.help {
-        group = group.element(Level::HELP.message(one_line(help)));
+        let lines: Vec<String> = help.lines().map(one_line).collect();
+        group = group.element(Level::HELP.message(lines.join("\n")));
     }
     if let Some(fix) = &diagnostic.fix {
         let flags = if fix.changes_meaning {

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use super::argument_layout::argument_location;
 use super::{Code, Reports};
 use crate::codeobj::{Argument, KernelMetadata};
@@ -22,6 +24,18 @@ struct Passed<'a> {
     argument: &'a Argument,
     offset: u64,
 }
+
+/// What starts at one byte of the arguments.
+#[derive(Default)]
+struct Row {
+    host: String,
+    declared: String,
+    differs: bool,
+}
+
+const HOST_HEADING: &str = "the host writes";
+/// This holds every argument of a plain GEMM.
+const MAX_ROWS: usize = 24;
 
 struct Mismatch<'a> {
     /// Without an argument, it is the segment that is too small.
@@ -67,11 +81,48 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
         first.version, found.message
     );
     let finding = reports.add(&RULE, at, message);
+    finding.help(side_by_side(first, &passed));
     if let Some(support) = config.get(SUPPORT_PARAMS)
         && let Some(stated) = support.get("KernArgsVersion")
     {
         finding.related(code.at(stated.span), "the version");
     }
+}
+
+/// Lays both layouts out in columns, from just before the first byte at which they part.
+fn side_by_side(layout: &HostLayout, passed: &[Passed<'_>]) -> String {
+    let mut rows: BTreeMap<u64, Row> = BTreeMap::new();
+    for host in &layout.arguments {
+        rows.entry(host.offset).or_default().host = format!("{} ({})", host.name, host.size);
+    }
+    for one in passed.iter().filter(|one| !one.argument.is_hidden()) {
+        let row = rows.entry(one.offset).or_default();
+        row.declared = format!("{} ({})", one.argument.label(), one.argument.size);
+        row.differs = argument_fault(layout, one).is_some();
+    }
+    let parting = rows
+        .values()
+        .position(|row| row.differs || row.declared.is_empty());
+    let first = parting.unwrap_or(0).saturating_sub(1);
+    let width = rows
+        .values()
+        .map(|row| row.host.len())
+        .max()
+        .unwrap_or(0)
+        .max(HOST_HEADING.len());
+
+    let mut lines = vec![format!("byte  {HOST_HEADING:width$}  .args declares")];
+    for (offset, row) in rows.iter().skip(first).take(MAX_ROWS) {
+        lines.push(
+            format!("{offset:4}  {:width$}  {}", row.host, row.declared)
+                .trim_end()
+                .to_owned(),
+        );
+    }
+    if rows.len() > first + MAX_ROWS {
+        lines.push(format!("   …  {} more", rows.len() - first - MAX_ROWS));
+    }
+    lines.join("\n")
 }
 
 fn is_named(argument: &Argument, name: &str) -> bool {

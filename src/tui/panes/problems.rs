@@ -44,7 +44,7 @@ pub struct ProblemRow {
 enum RowKind {
     First,
     MoreOfMessage,
-    /// This is the index of a related place, or one more for the help.
+    /// This is the index of a related place, or a greater one for a line of the help.
     Remark(usize),
 }
 
@@ -59,7 +59,9 @@ fn remarks_of(problem: &Diagnostic) -> Vec<String> {
         };
         remarks.push(format!("{place}: {}", related.message));
     }
-    remarks.extend(problem.help.clone());
+    if let Some(help) = &problem.help {
+        remarks.extend(help.lines().map(str::to_owned));
+    }
     remarks
 }
 
