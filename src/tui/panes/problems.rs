@@ -99,7 +99,13 @@ impl Problems {
                 kind = RowKind::MoreOfMessage;
             }
             for (number, remark) in remarks_of(problem).into_iter().enumerate() {
-                for line in wrap(&printable(&remark), width) {
+                let remark = printable(&remark);
+                // A remark may be a row of a table, whose blanks wrapping would join.
+                if remark.chars().count() <= width {
+                    add(RowKind::Remark(number), remark.into_owned());
+                    continue;
+                }
+                for line in wrap(&remark, width) {
                     add(RowKind::Remark(number), line);
                 }
             }
