@@ -250,6 +250,9 @@ impl Job<'_> {
         for warning in &result.warnings {
             tell(&format!("warning: {warning}"));
         }
+        for note in &result.notes {
+            tell(&format!("note: {note}"));
+        }
         let refusal = self.refusal(&proposal);
         if let Some(cause) = refusal {
             tell(&format!("error: {} is refused: {cause}", path.display()));
@@ -273,6 +276,7 @@ impl Job<'_> {
                 "written": written.as_deref().map(Path::to_string_lossy),
                 "text": shows_text.then_some(&result.text),
                 "warnings": result.warnings,
+                "notes": result.notes,
                 "diagnostics": report::json(&result.new_findings),
             }),
         })

@@ -89,6 +89,9 @@ impl Proposal {
         for warning in &self.result.warnings {
             page.add(Tone::Prose, format!("warning  {warning}"));
         }
+        for note in &self.result.notes {
+            page.add(Tone::Prose, format!("note  {note}"));
+        }
         for found in &self.result.new_findings {
             let text = format!(
                 "{}  line {}: {}",

@@ -11,7 +11,7 @@ use super::placement::Placement;
 use super::{Driver, Loaded};
 use crate::codeobj::CodeObject;
 use crate::diagnostic::Diagnostic;
-use crate::isa::Target;
+use crate::isa::{Class, Opcode, Target};
 use crate::jobs::blocking;
 use crate::program::Decoded;
 use crate::text::{Edit, apply_edits, count};
@@ -40,6 +40,7 @@ pub struct Transformed {
     pub name: String,
     pub summary: String,
     pub warnings: Vec<String>,
+    pub notes: Vec<String>,
     /// The findings that the kernel did not have before.
     pub new_findings: Vec<Diagnostic>,
     /// A fault is left that the transform was asked to mend. A warning names it.
@@ -252,6 +253,27 @@ impl Driver {
         blocking(move || transform::changed_words(&loaded.kernel, &old, &new, &tools.target)).await
     }
 
+    async fn wider_products(
+        &self,
+        loaded: &Arc<Loaded>,
+        from: &Target,
+        to: &Target,
+    ) -> Vec<String> {
+        let Ok((decoded, _)) = self.decode_kernel(loaded).await else {
+            return Vec::new();
+        };
+        let old_mnemonics = self.mnemonics(from).await;
+        let mut gained = self.mnemonics(to).await;
+        // A name may be new for an instruction that is not.
+        let had = |name: &String| {
+            old_mnemonics
+                .iter()
+                .any(|old| Opcode::named(old) == Opcode::named(name))
+        };
+        gained.retain(|name| Opcode::named(name).class == Class::Matrix && !had(name));
+        transform::wider_products(&decoded, &gained, to)
+    }
+
     async fn retarget(
         self: &Arc<Self>,
         loaded: &Arc<Loaded>,
@@ -293,6 +315,7 @@ impl Driver {
             name,
             summary: format!("{} is now {to}", from.processor()),
             warnings: Vec::from_iter(effects.changed_floats),
+            notes: self.wider_products(loaded, &from, to).await,
             new_findings: effects.new_findings,
             ..Transformed::default()
         })

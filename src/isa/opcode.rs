@@ -233,6 +233,18 @@ impl Opcode {
         elements.any(|element| element.is_float() && element.bits() == 8)
     }
 
+    /// For a matrix instruction that does what `other` does on more of K, this gives both lengths.
+    pub fn deeper_product_than(&self, other: &Self) -> Option<[i64; 2]> {
+        let own = self.product.as_ref()?;
+        let old = other.product.as_ref()?;
+        let takes_its_inputs = self.factor_elements() == other.factor_elements()
+            || (self.has(Trait::ChoosesFormats) && other.uses_8_bit_floats());
+        let is_alike = self.operation == other.operation
+            && self.element == other.element
+            && (own.m, own.n) == (old.m, old.n);
+        (is_alike && takes_its_inputs && own.k > old.k).then_some([old.k, own.k])
+    }
+
     pub fn has(&self, wanted: Trait) -> bool {
         self.traits.0 & (1 << wanted as u32) != 0
     }

@@ -18,7 +18,7 @@ pub use lift::lift;
 pub use moving::{Reach, Slack};
 pub use rename::renamed;
 pub use rename_symbol::with_symbol_renamed;
-pub use retarget::{changed_floats, changed_words, retargeted};
+pub use retarget::{changed_floats, changed_words, retargeted, wider_products};
 pub use rewait::{AddedLines, Changes, Rewait, Tally};
 pub use source_of::raw_source_of;
 pub use template::template;

@@ -1,8 +1,8 @@
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::lines::Lines;
 use crate::diagnostic::{Diagnostic, Location};
-use crate::isa::{Class, Feature, Instruction, Target};
+use crate::isa::{Class, Feature, Instruction, Opcode, Target};
 use crate::kernel::Kernel;
 use crate::program::{Decoded, Program};
 use crate::rules;
@@ -43,6 +43,33 @@ pub fn changed_floats(decoded: &Decoded, from: &Target, to: &Target) -> Option<S
          {to}",
         from.processor()
     ))
+}
+
+/// Says for each matrix instruction of the kernel which of `new_mnemonics` takes more of K at once.
+pub fn wider_products(decoded: &Decoded, new_mnemonics: &[String], to: &Target) -> Vec<String> {
+    let mut notes = BTreeSet::new();
+    for instruction in decoded.programs.values().flat_map(Program::distinct) {
+        let Some(matrix) = &instruction.matrix else {
+            continue;
+        };
+        // An instruction of several blocks has another layout of results.
+        if matrix.shape[3] > 1 {
+            continue;
+        }
+        let wider = new_mnemonics.iter().filter_map(|name| {
+            Some((
+                name,
+                Opcode::named(name).deeper_product_than(instruction.opcode)?,
+            ))
+        });
+        if let Some((name, [old_k, new_k])) = wider.min_by_key(|(name, [_, k])| (-k, name.len())) {
+            notes.insert(format!(
+                "{to} has {name}, which takes {new_k} of K where {} takes {old_k}",
+                instruction.mnemonic
+            ));
+        }
+    }
+    notes.into_iter().collect()
 }
 
 fn means_the_same(old: &Instruction, new: &Instruction) -> bool {

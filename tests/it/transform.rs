@@ -307,3 +307,35 @@ fn a_symbol_that_only_debug_info_names_is_no_error() {
     project.check(&["--strict"]).exits(0);
     project.build(&[]).exits(0);
 }
+
+#[test]
+fn retargeting_points_out_a_wider_matrix_instruction() {
+    for (from, used, to, wider) in [
+        (
+            "gfx942",
+            "v_mfma_f32_16x16x16_f16",
+            "gfx950",
+            Some("v_mfma_f32_16x16x32_f16"),
+        ),
+        (
+            "gfx942",
+            "v_mfma_f32_16x16x32_fp8_fp8",
+            "gfx950",
+            Some("v_mfma_f32_16x16x128_f8f6f4"),
+        ),
+        ("gfx90a", "v_mfma_f32_16x16x16f16", "gfx942", None),
+    ] {
+        let project = Project::new();
+        let body = format!("{used} a[0:3], v[0:1], v[2:3], 0\ns_endpgm");
+        project.write("k.s", crate::code::wrapped("k", from, &body));
+        let answer = project
+            .json(&["retarget", "k.s", "--to", to, "--dry-run"])
+            .json();
+        let note = answer["kernels"][0]["notes"][0].as_str();
+        assert_eq!(
+            note.and_then(|note| note.split([' ', ',']).nth(2)),
+            wider,
+            "{answer}"
+        );
+    }
+}
