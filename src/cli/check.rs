@@ -18,7 +18,7 @@ use crate::workspace::{Runtime, Watcher, Workspace};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Kernels, built files, folders to search for kernels, or - for stdin
+    /// Kernels, library-logic files, folders to search for both, built files, or - for stdin
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
@@ -97,12 +97,13 @@ pub async fn run(arguments: Arguments, runtime: &Runtime) -> Result<Status> {
 /// This ends only with a signal.
 async fn watch(arguments: &Arguments, selection: &Selection, runtime: &Runtime) -> Result<Status> {
     ensure!(
-        !selection.kernels.iter().any(|path| is_built(path)),
-        "--watch takes kernels and folders, and no built file"
+        !arguments.paths.iter().any(|path| is_built(path)),
+        "--watch takes only kernels and folders"
     );
     let earlier = earlier_findings(arguments, selection).await?;
     let mut watcher = Watcher::start(selection.workspace.clone(), runtime);
-    while let Some(round) = watcher.next_round().await {
+    while let Some(mut round) = watcher.next_round().await {
+        round.by_kernel.extend(check_logic_files(selection).await);
         clear_screen()?;
         for trouble in round.troubles {
             tell(&format!("note: {trouble}"));
@@ -162,7 +163,7 @@ fn report(
         print_findings(arguments.format, &diagnostics, fields)?;
     }
     if arguments.format.has_summary() {
-        let inputs = count(kernels, noun_for_inputs(arguments));
+        let inputs = count(kernels, noun_for_inputs(arguments, selection));
         let mut summary = if arguments.since.is_some() && total == 0 {
             format!("{inputs} checked: nothing new")
         } else {
@@ -184,8 +185,10 @@ fn report(
     Ok(Status::of(!has_failed))
 }
 
-fn noun_for_inputs(arguments: &Arguments) -> &'static str {
-    if arguments.choice.staged {
+fn noun_for_inputs(arguments: &Arguments, selection: &Selection) -> &'static str {
+    if !selection.logic_files.is_empty() {
+        "file"
+    } else if arguments.choice.staged {
         "staged kernel"
     } else if arguments.paths.iter().any(|path| is_built(path)) {
         "file"
@@ -222,6 +225,13 @@ async fn earlier_findings(arguments: &Arguments, present: &Selection) -> Result<
     Ok(Some(earlier))
 }
 
+async fn check_logic_files(selection: &Selection) -> Vec<Vec<Diagnostic>> {
+    let driver = &selection.workspace.driver;
+    driver
+        .check_logic_files(&selection.logic_files, &selection.kernels)
+        .await
+}
+
 async fn check_with_progress(selection: &Selection) -> Result<Vec<Vec<Diagnostic>>> {
     let driver = &selection.workspace.driver;
     if let Some(loaded) = &selection.piped {
@@ -232,9 +242,10 @@ async fn check_with_progress(selection: &Selection) -> Result<Vec<Vec<Diagnostic
     }
     let bar = progress_bar("checking", selection.kernels.len())?;
     let ticker = bar.clone();
-    let by_kernel = driver
+    let mut by_kernel = driver
         .check_files(&selection.kernels, move || ticker.inc(1))
         .await;
+    by_kernel.extend(check_logic_files(selection).await);
     bar.finish_and_clear();
     Ok(by_kernel)
 }

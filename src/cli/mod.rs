@@ -38,7 +38,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::jobs::{GUARD_ARGUMENT, LIMITED_ARGUMENT, serve_as_guard, serve_as_limited};
 use crate::text::join_or;
 use crate::toolchain::{WORKER_ARGUMENT, serve_as_worker};
-use crate::workspace::{Runtime, Workspace};
+use crate::workspace::{Catalogue, Runtime, Workspace};
 use arguments::{Arguments, Command};
 use output::{print, print_json, print_verbatim, tell, tell_error};
 
@@ -150,11 +150,18 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
 
 /// The kernels to work on, and the least status that the run can now end with.
 fn kernels_of(workspace: &Workspace, paths: &[PathBuf]) -> Result<(Vec<PathBuf>, Status)> {
-    let catalogue = workspace.catalogue()?;
+    kernels_in(workspace.catalogue()?, paths, false)
+}
+
+fn kernels_in(
+    catalogue: Catalogue,
+    paths: &[PathBuf],
+    may_be_empty: bool,
+) -> Result<(Vec<PathBuf>, Status)> {
     if let Some(note) = &catalogue.note {
         tell(&format!("note: {note}"));
     }
-    if catalogue.kernels.is_empty() {
+    if catalogue.kernels.is_empty() && !may_be_empty {
         if catalogue.failures.is_empty() {
             let searched = paths.iter().map(|path| path.display());
             bail!("there is no .s file in {}", join_or(searched));

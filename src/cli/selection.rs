@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::arguments::Tools;
-use super::{Status, kernels_of, tell, tell_error};
+use super::{Status, kernels_in, tell, tell_error};
 use crate::diagnostic::Diagnostic;
-use crate::driver::{GitCheckout, Loaded};
+use crate::driver::{GitCheckout, Loaded, ShippedLaunches};
+use crate::gemm::ShippedLaunch;
 use crate::jobs::blocking;
 use crate::settings::Layer;
 use crate::store;
@@ -35,6 +36,9 @@ pub fn names_stdin(paths: &[PathBuf]) -> bool {
 pub struct Selection {
     pub workspace: Workspace,
     pub kernels: Vec<PathBuf>,
+    pub logic_files: Vec<PathBuf>,
+    /// This is there once the logic files have been read for a test.
+    pub shipped: Option<ShippedLaunches>,
     /// The least status that the run can end with.
     pub status: Status,
     pub checkout: Option<GitCheckout>,
@@ -60,10 +64,14 @@ impl Selection {
             return Self::of_index(tools, paths).await;
         }
         let workspace = tools.open(paths.to_vec(), Layer::default()).await?;
-        let (kernels, status) = kernels_of(&workspace, paths)?;
+        let mut catalogue = workspace.catalogue()?;
+        let logic_files = catalogue.take_logic_files();
+        let (kernels, status) = kernels_in(catalogue, paths, !logic_files.is_empty())?;
         Ok(Self {
             workspace,
             kernels,
+            logic_files,
+            shipped: None,
             status,
             checkout: None,
             piped: None,
@@ -80,6 +88,8 @@ impl Selection {
         Ok(Self {
             workspace,
             kernels: vec![loaded.path().to_owned()],
+            logic_files: Vec::new(),
+            shipped: None,
             status: Status::Clean,
             checkout: None,
             piped: Some(loaded),
@@ -107,9 +117,11 @@ impl Selection {
         let plain_error = |error: anyhow::Error| anyhow!(plain(&format!("{error:#}")));
         let workspace = tools.open_checkout(&checkout).await.map_err(plain_error)?;
         let mut kernels = Vec::new();
+        let mut logic_files = Vec::new();
         let mut remarks = Remarks::default();
         if !checkout.roots().is_empty() {
-            let catalogue = workspace.catalogue().map_err(plain_error)?;
+            let mut catalogue = workspace.catalogue().map_err(plain_error)?;
+            logic_files = catalogue.take_logic_files();
             kernels = catalogue.kernels;
             remarks.note = catalogue.note.as_ref().map(plain);
             remarks.failures = catalogue.failures.iter().map(plain).collect();
@@ -122,11 +134,43 @@ impl Selection {
         let selection = Self {
             workspace,
             kernels,
+            logic_files,
+            shipped: None,
             status,
             checkout: Some(checkout),
             piped: None,
         };
         Ok((selection, remarks))
+    }
+
+    /// Learns how the logic files launch their kernels, which thereby join the selection.
+    pub async fn read_launches(&mut self) -> Result<()> {
+        let driver = &self.workspace.driver;
+        let shipped = match driver
+            .shipped_launches(&self.logic_files, &self.kernels)
+            .await
+        {
+            Ok(shipped) => shipped,
+            Err(mut finding) => {
+                self.move_back(std::slice::from_mut(&mut finding));
+                bail!("{}: {}", finding.location, finding.message);
+            }
+        };
+        for kernel in shipped.keys() {
+            if !self.kernels.contains(kernel) {
+                self.kernels.push(kernel.clone());
+            }
+        }
+        self.shipped = Some(shipped);
+        Ok(())
+    }
+
+    pub fn launches_of(&self, kernel: &Path) -> Option<&Vec<ShippedLaunch>> {
+        self.shipped.as_ref()?.get(kernel)
+    }
+
+    pub fn all_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.kernels.iter().chain(&self.logic_files)
     }
 
     /// The name by which the user knows one of the kernels.

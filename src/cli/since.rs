@@ -39,14 +39,18 @@ impl Earlier {
             paths
         };
         let checkout = GitCheckout::of_revision(paths, revision, !is_staged)?;
-        let selection = Selection::of_old_commit(tools, checkout).await?;
+        let mut selection = Selection::of_old_commit(tools, checkout).await?;
+        if present.shipped.is_some() {
+            // An old logic file that cannot be read has launched nothing.
+            let _ = selection.read_launches().await;
+        }
         let mut copies = BTreeMap::new();
-        for copy in &selection.kernels {
+        for copy in selection.all_files() {
             copies.insert(name_of(&selection.shown(copy)), copy.clone());
         }
 
         let mut present_names = BTreeSet::new();
-        for kernel in &present.kernels {
+        for kernel in present.all_files() {
             present_names.insert(name_of(&present.shown(kernel)));
         }
         let mut removed: Vec<PathBuf> = copies.keys().cloned().collect();
@@ -59,12 +63,14 @@ impl Earlier {
         })
     }
 
-    /// Whether a kernel, with its settings, is known to be as it was.
+    /// Whether a kernel, with its settings and launches, is known to be as it was.
     pub fn is_unchanged(&self, kernel: &Path, present: &Selection) -> bool {
         let Some(copy) = self.copies.get(&name_of(&present.shown(kernel))) else {
             return false;
         };
-        if present.piped.is_some() {
+        if present.piped.is_some()
+            || present.launches_of(kernel) != self.selection.launches_of(copy)
+        {
             return false;
         }
         let identity = present.workspace.driver.identity_of(kernel);
@@ -88,6 +94,7 @@ impl Earlier {
                 kernels.insert(self.copies[&name].clone());
             }
         }
+        kernels.retain(|copy| !self.selection.logic_files.contains(copy));
         kernels.into_iter().collect()
     }
 

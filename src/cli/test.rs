@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
 use serde_json::json;
 
@@ -53,7 +53,7 @@ fn shard(text: &str) -> Result<Shard> {
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Kernels, folders to search for kernels, or - for stdin
+    /// Kernels, library-logic files, folders to search for both, or - for stdin
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
     /// Launch once at this size, instead of choosing cases; + joins the GEMMs of a group
@@ -111,7 +111,13 @@ async fn run_prints(arguments: &Arguments) -> Result<Vec<Printed>> {
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
     let printed = run_prints(&arguments).await?;
-    let selection = Selection::open(&arguments.tools, &arguments.paths, &arguments.choice).await?;
+    let mut selection =
+        Selection::open(&arguments.tools, &arguments.paths, &arguments.choice).await?;
+    selection.read_launches().await?;
+    ensure!(
+        !selection.kernels.is_empty() || arguments.choice.staged,
+        "no custom kernel of these logic files was found; name the kernels' folder too"
+    );
     let (verdicts, left_out) = match &arguments.since {
         Some(revision) => test_since(revision, &arguments, &selection).await?,
         None => (test_all(&arguments, &selection).await?, String::new()),
@@ -254,6 +260,7 @@ async fn test_with_progress(
 ) -> Result<Vec<Verdict>> {
     let request = Request {
         sizes: arguments.sizes.clone(),
+        shipped_sizes: Vec::new(),
         overrides: arguments.overrides.clone(),
         is_thorough: arguments.thorough,
         sanitizes: !arguments.no_sanitize,
@@ -262,10 +269,11 @@ async fn test_with_progress(
     if let Some(loaded) = &selection.piped {
         return Ok(driver.test_as_asked(loaded, &request).await);
     }
+    let shipped = selection.shipped.clone().unwrap_or_default();
     let bar = progress_bar("testing", kernels.len())?;
     let ticker = bar.clone();
     let verdicts = driver
-        .test_files(kernels, &request, move || ticker.inc(1))
+        .test_files(kernels, &request, &shipped, move || ticker.inc(1))
         .await;
     bar.finish_and_clear();
     Ok(verdicts)

@@ -98,7 +98,10 @@ impl GitCheckout {
     /// Returns whether git holds it.
     fn add_root(&mut self, given: &Path) -> Result<bool> {
         let whole = std::path::absolute(given)?;
-        let mut folders = self.tree.check_out_folder(&whole, store::is_source)?;
+        // The work tree says which logic files matter, since all of git's would take seconds to read.
+        let is_wanted =
+            |path: &Path| store::is_source(path) || store::is_logic_of_custom_kernels(path);
+        let mut folders = self.tree.check_out_folder(&whole, is_wanted)?;
         let copy = self.tree.copy_of(&whole);
         if folders.is_empty() {
             self.tree.check_out(&whole)?;

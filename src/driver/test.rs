@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::check_cache::OWN_STAMP;
 use super::object::{NoObject, Tools};
 use super::test_job::{Job, not_run_because, untested};
-use super::{Driver, Loaded, assemble, is_built};
+use super::{Driver, Loaded, ShippedLaunches, assemble, is_built};
 use crate::diagnostic::{self, Diagnostic, Location};
 use crate::emulator::Cancel;
-use crate::gemm::{Request, Verdict};
+use crate::gemm::{Override, Request, ShippedLaunch, Verdict};
 use crate::isa::Target;
 use crate::jobs::{blocking, longest_first};
 use crate::store::{self, Dependency, Key};
+use crate::text::count;
 
 /// Ends the launches of a job whose future is dropped.
 #[derive(Default)]
@@ -61,6 +62,7 @@ impl Driver {
         self: &Arc<Self>,
         paths: &[PathBuf],
         request: &Request,
+        shipped: &ShippedLaunches,
         on_done: impl Fn() + Clone + Send + 'static,
     ) -> Vec<Verdict> {
         let mut jobs = Vec::new();
@@ -68,14 +70,66 @@ impl Driver {
             let driver = self.clone();
             let path = path.clone();
             let request = request.clone();
+            let launches = shipped.get(&path).cloned().unwrap_or_default();
             let on_done = on_done.clone();
             jobs.push((store::size_of(&path), async move {
-                let verdicts = driver.test_file(&path, &request).await;
+                let verdicts = if launches.is_empty() {
+                    driver.test_file(&path, &request).await
+                } else {
+                    driver.test_launches(&path, &request, launches).await
+                };
                 on_done();
                 verdicts
             }));
         }
         longest_first(self.kernels_at_once(), jobs).await.concat()
+    }
+
+    async fn test_launches(
+        self: &Arc<Self>,
+        path: &Path,
+        request: &Request,
+        launches: Vec<ShippedLaunch>,
+    ) -> Vec<Verdict> {
+        let mut by_target: Vec<Verdict> = Vec::new();
+        for launch in launches {
+            let mut earlier = std::mem::take(&mut by_target).into_iter();
+            for verdict in self.test_as_shipped(path, request, launch).await {
+                by_target.push(match earlier.next() {
+                    Some(known) => known.and(verdict),
+                    None => verdict,
+                });
+            }
+        }
+        by_target
+    }
+
+    /// What the user sets wins over the logic file.
+    async fn test_as_shipped(
+        self: &Arc<Self>,
+        path: &Path,
+        request: &Request,
+        launch: ShippedLaunch,
+    ) -> Vec<Verdict> {
+        let mut remark = "a logic file names it".to_owned();
+        if !launch.overrides.is_empty() {
+            let settings: Vec<String> = launch.overrides.iter().map(Override::setting).collect();
+            remark += &format!(", with {}", settings.join(" "));
+        }
+        if !launch.sizes.is_empty() {
+            let sizes = count(launch.sizes.len(), "size");
+            remark += &format!(", for {sizes}, from which whole tiles are dropped");
+        }
+        let shipped = Request {
+            overrides: [launch.overrides, request.overrides.clone()].concat(),
+            shipped_sizes: launch.sizes,
+            ..request.clone()
+        };
+        let mut verdicts = self.test_file(path, &shipped).await;
+        for verdict in &mut verdicts {
+            verdict.assumptions.push(remark.clone());
+        }
+        verdicts
     }
 
     async fn test_file(self: &Arc<Self>, path: &Path, request: &Request) -> Vec<Verdict> {

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::activation::Activation;
 use super::knob::{Knob, PerKnob};
+use crate::tensile::SIZE_MULTIPLES;
 
 /// The host holds sizes in 32 bits, and kernels take them to have a sign.
 const MAX_LENGTH: u64 = i32::MAX as u64;
@@ -26,11 +27,7 @@ impl Axis {
 
     /// The key of a config that says what sizes along it must be multiples of.
     pub fn multiple_key(self) -> &'static str {
-        match self {
-            Self::M => "AssertFree0ElementMultiple",
-            Self::N => "AssertFree1ElementMultiple",
-            Self::K => "AssertSummationElementMultiple",
-        }
+        SIZE_MULTIPLES[self as usize]
     }
 }
 

@@ -9,7 +9,7 @@ use super::knob::Knob;
 use crate::text::{did_you_mean, nearest_name};
 
 /// Beside the knobs, these keys of a config decide how a kernel is launched. All are numbers.
-const CONFIG_KEYS: [&str; 17] = [
+pub(super) const CONFIG_KEYS: [&str; 17] = [
     "AssertFree0ElementMultiple",
     "AssertFree1ElementMultiple",
     "AssertSummationElementMultiple",

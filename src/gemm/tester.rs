@@ -4,7 +4,7 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::case::{Case, Group};
+use super::case::{Case, Group, Size};
 use super::choice::Chooser;
 use super::overrides::Override;
 use super::spec::Spec;
@@ -20,12 +20,16 @@ const ROUND: usize = 16;
 const INSTRUCTION_BUDGET: u64 = 3_000_000;
 const THOROUGH_BUDGET: u64 = 100_000_000;
 const THOROUGH_CASES: usize = 400;
+/// A logic file can pick one kernel for thousands of sizes.
+const SHIPPED_CASES: usize = 2 * ROUND;
 
 /// What the user asks of a test.
 #[derive(Clone, Debug, Serialize)]
 pub struct Request {
     /// Without any, the test chooses.
     pub sizes: Vec<Group>,
+    /// A logic file picks the kernel for these. They join the chosen cases.
+    pub shipped_sizes: Vec<Size>,
     pub overrides: Vec<Override>,
     pub is_thorough: bool,
     pub sanitizes: bool,
@@ -35,6 +39,7 @@ impl Default for Request {
     fn default() -> Self {
         Self {
             sizes: Vec::new(),
+            shipped_sizes: Vec::new(),
             overrides: Vec::new(),
             is_thorough: false,
             sanitizes: true,
@@ -114,6 +119,7 @@ impl<'a> Tester<'a> {
         // However it ends, the run has been told.
         let _ = if request.sizes.is_empty() {
             self.try_chosen(request.is_thorough)
+                .and_then(|()| self.try_shipped(request))
         } else {
             self.try_given(&request.sizes)
         };
@@ -128,6 +134,24 @@ impl<'a> Tester<'a> {
             }
         }
         Ok(())
+    }
+
+    fn try_shipped(&mut self, request: &Request) -> Result<(), Settled> {
+        let most = if request.is_thorough {
+            THOROUGH_CASES
+        } else {
+            SHIPPED_CASES
+        };
+        let mut cases: Vec<Case> = Vec::new();
+        for &size in &request.shipped_sizes {
+            if let Some(case) = self.spec.shortened(size)
+                && cases.len() < most
+                && cases.iter().all(|known| known.sizes != case.sizes)
+            {
+                cases.push(case);
+            }
+        }
+        self.try_all(cases)
     }
 
     fn given_case(&self, group: &Group) -> anyhow::Result<Case> {

@@ -86,6 +86,24 @@ impl Verdict {
         self.sightings.iter().find(is_it)
     }
 
+    /// Joins two tests of one kernel. The graver gives the status and the findings.
+    pub fn and(self, other: Self) -> Self {
+        let (mut kept, more) = if other.status > self.status {
+            (other, self)
+        } else {
+            (self, other)
+        };
+        kept.launches += more.launches;
+        kept.instructions += more.instructions;
+        kept.cases.extend(more.cases);
+        for assumption in more.assumptions {
+            if !kept.assumptions.contains(&assumption) {
+                kept.assumptions.push(assumption);
+            }
+        }
+        kept
+    }
+
     /// The command that repeats its failure.
     pub fn command(&self) -> Option<String> {
         let file = self.file.to_string_lossy();

@@ -15,6 +15,7 @@ pub use outline::{DescriptorIndex, LabelIndex};
 pub use tensile_block::TensileBlock;
 
 use crate::asm::{Declaration, Directive, Scan};
+use crate::tensile::plain_name;
 use crate::text::{Source, Span};
 use crate::yaml::{Entry, Node};
 
@@ -111,6 +112,16 @@ impl Kernel {
         self.metadata_entry("amdhsa.kernels")
             .and_then(|entry| entry.value.as_list())
             .unwrap_or_default()
+    }
+
+    /// Finds the name of a declared argument, in any of the generator's spellings.
+    pub fn argument(&self, name: &str) -> Option<&Node> {
+        let wanted = plain_name(name);
+        let arguments = self.declared_kernels().first()?.get(".args")?.as_list()?;
+        let mut names = arguments
+            .iter()
+            .filter_map(|argument| argument.get(".name"));
+        names.find(|node| node.as_str().is_some_and(|own| plain_name(own) == wanted))
     }
 
     /// The YAML regions, for showing them apart from the assembly.

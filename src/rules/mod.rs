@@ -7,6 +7,7 @@ pub mod config;
 pub mod duplicate_symbol;
 pub mod file;
 pub mod linker;
+pub mod logic;
 pub mod policy;
 mod reports;
 pub mod running;
@@ -41,6 +42,7 @@ pub fn all() -> Vec<(&'static str, Vec<&'static Rule>)> {
         ("Config against code", code::CONFIG_RULES.to_vec()),
         ("Flow and timing", code::FLOW_RULES.to_vec()),
         ("Running", running::RULES.to_vec()),
+        ("Library-logic files", logic::RULES.to_vec()),
         ("Hints", code::hints::RULES.to_vec()),
         (
             "Built files",

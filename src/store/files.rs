@@ -129,11 +129,15 @@ pub fn size_of(path: &Path) -> u64 {
 
 /// The first bytes of a regular file.
 pub fn read_start(path: &Path) -> Vec<u8> {
+    read_first(path, 64)
+}
+
+pub(super) fn read_first(path: &Path, count: u64) -> Vec<u8> {
     let mut start = Vec::new();
     if path.is_file()
         && let Ok(file) = File::open(path)
     {
-        let _ = file.take(64).read_to_end(&mut start);
+        let _ = file.take(count).read_to_end(&mut start);
     }
     start
 }

@@ -12,6 +12,8 @@ use crate::kernel::name_of;
 pub struct Found {
     /// The kernels are sorted by name.
     pub kernels: Vec<PathBuf>,
+    /// Some of these may be library-logic files.
+    pub yaml_files: Vec<PathBuf>,
     /// The folders in which a change can matter.
     pub folders: Vec<PathBuf>,
     /// Folders that could not be searched, and why.
@@ -54,6 +56,8 @@ impl Found {
             self.kernels.push(entry.into_path());
         } else if is_source(entry.path()) {
             self.with_capital_s.push(entry.into_path());
+        } else if is_yaml(entry.path()) {
+            self.yaml_files.push(as_listed(entry.path()));
         }
     }
 
@@ -79,6 +83,7 @@ impl Found {
         };
         self.kernels.retain(&mut is_new);
         self.with_capital_s.retain(&mut is_new);
+        self.yaml_files.retain(&mut is_new);
     }
 }
 
@@ -94,6 +99,11 @@ fn is_kernel(path: &Path) -> bool {
 pub fn is_source(path: &Path) -> bool {
     path.extension()
         .is_some_and(|extension| extension == "s" || extension == "S")
+}
+
+pub(super) fn is_yaml(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension == "yaml" || extension == "yml")
 }
 
 pub(super) fn is_hidden(path: &Path) -> bool {

@@ -36,10 +36,24 @@ pub struct Workspace {
 /// The kernels under the paths that were given.
 pub struct Catalogue {
     pub kernels: Vec<PathBuf>,
+    yaml_files: Vec<PathBuf>,
     /// Paths that are missing or cannot be searched. The others are still worked on.
     pub failures: Vec<String>,
     /// Says which files look like kernels and were not taken.
     pub note: Option<String>,
+}
+
+impl Catalogue {
+    /// Returns the library-logic files. One that was given by name no longer counts as a kernel.
+    pub fn take_logic_files(&mut self) -> Vec<PathBuf> {
+        let mut files = Vec::from_iter(self.kernels.extract_if(.., |path| store::is_logic(path)));
+        for path in std::mem::take(&mut self.yaml_files) {
+            if !files.contains(&path) && store::is_logic_of_custom_kernels(&path) {
+                files.push(path);
+            }
+        }
+        files
+    }
 }
 
 /// The path whose settings count for the whole run.
@@ -122,6 +136,7 @@ impl Workspace {
         Ok(Catalogue {
             note: found.note(),
             kernels: found.kernels,
+            yaml_files: found.yaml_files,
             failures,
         })
     }

@@ -13,17 +13,15 @@ pub(super) const MAX_BYTES: usize = 128 << 20;
 /// How much of the limits is used. The blocks of one file share them.
 pub struct Allowance {
     nodes: usize,
+    max_nodes: usize,
+    max_bytes: usize,
     memory: Budget,
     pub(super) rereading: Budget,
 }
 
 impl Default for Allowance {
     fn default() -> Self {
-        Self {
-            nodes: 0,
-            memory: Budget::new(MAX_BYTES),
-            rereading: Budget::new(refusals::MAX_REREAD_BYTES),
-        }
+        Self::for_text_of(0)
     }
 }
 
@@ -32,6 +30,19 @@ pub(super) fn too_deep() -> String {
 }
 
 impl Allowance {
+    /// A whole file of YAML may have as many values as its text can hold without aliases, up to
+    /// sixteen times the limits of a kernel. A logic file of 4 MB has 330,000 values.
+    pub fn for_text_of(bytes: usize) -> Self {
+        let scale = (bytes / 2).div_ceil(MAX_NODES).clamp(1, 16);
+        Self {
+            nodes: 0,
+            max_nodes: scale * MAX_NODES,
+            max_bytes: scale * MAX_BYTES,
+            memory: Budget::new(scale * MAX_BYTES),
+            rereading: Budget::new(refusals::MAX_REREAD_BYTES),
+        }
+    }
+
     pub(super) fn nodes_used(&self) -> usize {
         self.nodes
     }
@@ -51,8 +62,9 @@ impl Allowance {
         if depth > MAX_DEPTH {
             return Err(Problem::new(span, too_deep()));
         }
-        if self.nodes > MAX_NODES {
-            let message = format!("the YAML expands to more than the limit of {MAX_NODES} values");
+        let limit = self.max_nodes;
+        if self.nodes > limit {
+            let message = format!("the YAML expands to more than the limit of {limit} values");
             return Err(Problem::new(span, message));
         }
         Ok(())
@@ -62,7 +74,7 @@ impl Allowance {
         if self.memory.take(bytes).is_ok() {
             return Ok(());
         }
-        let limit = byte_size(MAX_BYTES as u64);
+        let limit = byte_size(self.max_bytes as u64);
         let message = format!("the YAML expands to more than the limit of {limit} of memory");
         Err(Problem::new(span, message))
     }

@@ -36,6 +36,7 @@ mod knowing;
 mod layers;
 mod letter_case;
 mod limits;
+mod logic;
 mod lsp;
 mod mishaps;
 mod nothing_lost;

@@ -32,6 +32,7 @@ use std::collections::BTreeSet;
 pub use assumed_problem::RULE as ASSUMED_PROBLEM;
 pub use invalid_instruction::RULE as INVALID_INSTRUCTION;
 pub use missing_wait::{EarlyUseJudge, RULE as MISSING_WAIT};
+pub use not_checked::RULE as NOT_CHECKED;
 pub use not_checked::{is_not_decoded, not_decoded};
 pub use pending_at_barrier::RULE as PENDING_AT_BARRIER;
 pub use runs_off::RULE as RUNS_OFF;

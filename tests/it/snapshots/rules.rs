@@ -144,6 +144,9 @@ const WITH_TESTS_OF_THEIR_OWN: &[&str] = &[
     "bundle-hash",
     "bundle-label",
     "missing-kernel",
+    "logic-kernel",
+    "logic-problem",
+    "logic-sizes",
     "wrong-result",
     "stray-write",
 ];
@@ -287,6 +290,19 @@ fn findings_in_built_files() {
         "solutions:\n- {name: gone, kernelName: gone}\nlibrary: {}\n",
     );
     assert_rule("missing-kernel", &project, &["check", "master.yaml"]);
+}
+
+#[test]
+fn findings_in_logic_files() {
+    let project = verdicts::project_with(&verdicts::NO_FAULT);
+    for case in [
+        case("logic-kernel", "Name: k", "Name: kk"),
+        case("logic-problem", "UseBias: 0", "UseBias: 1"),
+        case("logic-sizes", "[4100,", "[4101,"),
+    ] {
+        project.write("logic.yaml", edited(crate::logic::LOGIC, &case));
+        assert_rule(case.rule, &project, &["check", "logic.yaml"]);
+    }
 }
 
 #[test]
