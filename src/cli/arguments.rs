@@ -58,7 +58,9 @@ pub enum Command {
     /// Recompute waits and nops: the loosest that are safe
     Rewait(super::transform::Rewait),
     /// Make a kernel from a template
-    New(super::transform::New),
+    New(super::new::Arguments),
+    /// Make a custom kernel of assembly from Tensile's generator or from a compiler
+    Adopt(super::transform::Adopt),
     /// Serve an editor as a language server, on stdin and stdout
     Lsp(super::lsp::Arguments),
     /// Build Tensile's client, and run a kernel with it

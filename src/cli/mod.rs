@@ -16,6 +16,7 @@ mod inspect;
 mod launch;
 mod list;
 mod lsp;
+mod new;
 mod output;
 mod params;
 mod printing;
@@ -25,6 +26,7 @@ mod selection;
 mod since;
 mod test;
 mod transform;
+mod transform_job;
 mod workbench;
 
 use std::ffi::OsString;
@@ -133,7 +135,8 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
             Command::Retarget(arguments) => transform::retarget(arguments).await,
             Command::Rename(arguments) => transform::rename(arguments).await,
             Command::Rewait(arguments) => transform::rewait(arguments).await,
-            Command::New(arguments) => transform::new(arguments).await,
+            Command::New(arguments) => new::run(arguments).await,
+            Command::Adopt(arguments) => transform::adopt(arguments).await,
             Command::Client(arguments) => client::run(*arguments).await,
             Command::Params(arguments) => params::run(arguments).await,
             Command::Explain(arguments) => explain::run(&arguments),

@@ -1,6 +1,7 @@
 //! Carries out what the user asks for: it reads files, runs the tools, and writes the results.
 //! Each feature has one file here, whose methods every front calls.
 
+mod adopt;
 mod analyze;
 mod assemble;
 mod build;
@@ -54,6 +55,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::ThreadPool;
 
+pub use adopt::Adoption;
 pub use build::BuildRequest;
 pub use check::{Checked, Export};
 pub use clashes::FolderResults;

@@ -9,6 +9,7 @@ use tempfile::TempDir;
 use super::{Driver, Loaded};
 use crate::settings::Settings;
 use crate::store::{describe, folder_of};
+use crate::tensile::Table;
 use crate::text::Source;
 
 pub(super) struct Placement {
@@ -19,6 +20,10 @@ pub(super) struct Placement {
 }
 
 impl Placement {
+    pub(super) fn table(&self) -> Option<&Table> {
+        self.settings.dialect.table.as_deref()
+    }
+
     pub(super) fn load(&self, name: &str, text: String) -> Arc<Loaded> {
         let source = Source::new(self.folder.join(format!("{name}.s")), text);
         // `--arch` has selected the kernel by its old target.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::object::Object;
 use super::placement::Placement;
-use super::{Driver, Loaded};
+use super::{Adoption, Driver, Loaded};
 use crate::codeobj::CodeObject;
 use crate::diagnostic::Diagnostic;
 use crate::isa::{Class, Opcode, Target};
@@ -32,6 +32,7 @@ pub enum Transform {
     },
     /// Without lines, it is the whole file whose waits and nops are recomputed.
     Rewait(Option<RangeInclusive<usize>>),
+    Adopt(Adoption),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -99,6 +100,7 @@ impl Driver {
             }
             Transform::RenameSymbol { from, to } => self.rename_symbol(loaded, from, to).await,
             Transform::Rewait(lines) => self.rewait(loaded, lines.as_ref()).await,
+            Transform::Adopt(adoption) => self.adopt(loaded, adoption, &placement).await,
             Transform::Rename(name) => self.rename(loaded, name, &placement).await,
         }
     }
@@ -111,7 +113,7 @@ impl Driver {
     }
 
     /// Gives the kernel a new name. If it assembles, that must not change its code.
-    async fn with_name(
+    pub(super) async fn with_name(
         &self,
         loaded: &Arc<Loaded>,
         name: &str,

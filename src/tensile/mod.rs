@@ -15,7 +15,7 @@ pub use effective::{Origin, Setting, effective_config};
 pub use geometry::Geometry;
 pub use host::{HostArgument, HostLayout, is_header_name, plain_name};
 pub use logic::{Logic, Solution, looks_like_logic, may_name_custom_kernel};
-pub use matrix::{MatrixInstruction, Shape};
+pub use matrix::{MatrixInstruction, Shape, Tiling};
 pub use problem::Problem;
 pub use table::{BUILT_IN_DIALECTS, Dialect, Launch, Parameter, Parameters, Table};
 

@@ -1,5 +1,6 @@
 //! Changes to a whole kernel, as text. The assembler has the last word on each, in `driver`.
 
+pub mod adopt;
 mod distances;
 mod frozen;
 mod lift;
