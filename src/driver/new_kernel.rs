@@ -10,7 +10,7 @@ use crate::isa::Target;
 use crate::kernel::name_of;
 use crate::rules::target::NO_TOOLCHAIN;
 use crate::store;
-use crate::transform::template;
+use crate::transform::{Wish, template};
 
 impl Driver {
     /// Returns the file's path. Nothing is written unless the kernel passes its check.
@@ -18,14 +18,14 @@ impl Driver {
         self: &Arc<Self>,
         path: &Path,
         target: &Target,
-        is_minimal: bool,
+        wish: &Wish,
     ) -> Result<PathBuf> {
         let path = if store::is_source(path) {
             path.to_owned()
         } else {
             path.with_added_extension("s")
         };
-        let text = template(&name_of(&path), target, is_minimal)?;
+        let text = template(&name_of(&path), target, wish)?;
         let loaded = self.load_text(&path, text.clone()).for_own_target();
         for found in self.check(&loaded).await.diagnostics {
             if found.is_error() || found.rule == NO_TOOLCHAIN.name {

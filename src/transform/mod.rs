@@ -22,4 +22,4 @@ pub use rename_symbol::with_symbol_renamed;
 pub use retarget::{changed_floats, changed_words, retargeted, wider_products};
 pub use rewait::{AddedLines, Changes, Rewait, Tally};
 pub use source_of::raw_source_of;
-pub use template::template;
+pub use template::{Wish, parse_tile, parse_transposes, template};

@@ -55,6 +55,8 @@ const COMMANDS: &[(&str, i32)] = &[
     ("rewait -i .", FINDINGS),
     ("rewait built.co", FINDINGS),
     ("new fresh --arch gfx942", CLEAN),
+    ("adopt . --name x", FAILURE),
+    ("adopt good.s --name better", CLEAN),
     ("lsp", FINDINGS),
     ("client results good.s", FAILURE),
     ("params --kernel good.s", CLEAN),

@@ -51,6 +51,7 @@ mod running;
 mod scheduling;
 mod settings;
 mod snapshots;
+mod starting;
 mod tabs;
 mod terminal;
 mod transform;

@@ -28,6 +28,7 @@ use crate::kernel::name_of;
 use crate::store::{self, folder_of};
 use crate::tensile::Setting;
 use crate::text::{Edit, Page, Tone};
+use crate::transform::Wish;
 use crate::workspace::{Parsed, ShortName, Snapshot, Workspace};
 
 /// The front chooses it, and never uses one twice.
@@ -298,7 +299,7 @@ impl Answerer {
             } => Answer::Fixed(driver.fix_files(&kernels, which, &[rule]).await),
             Request::NewKernel { name, target } => {
                 let path = self.beside_kernels(&name);
-                Answer::WroteKernel(driver.new_kernel(&path, &target, false).await?)
+                Answer::WroteKernel(driver.new_kernel(&path, &target, &Wish::default()).await?)
             }
             Request::Extract {
                 inspection,

@@ -1,6 +1,13 @@
 //! The kernels that new ones start from.
 
+mod generated;
+mod wish;
+
 use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+pub use wish::{Wish, parse_tile, parse_transposes};
 
 use super::{renamed, retargeted};
 use crate::isa::{Family, Feature, Target};
@@ -9,18 +16,43 @@ use crate::text::Source;
 
 macro_rules! demo {
     ($name:literal) => {
-        include_str!(concat!("../../demo/Custom_Cijk_Alik_Bljk_", $name, ".s"))
+        include_str!(concat!("../../../demo/Custom_Cijk_Alik_Bljk_", $name, ".s"))
     };
 }
 
 const GEMM_HEADER: &str =
     "// D = alpha * A^T B + beta * C, from wavebench's template. It has not been run on a GPU.\n";
 
-/// A small GEMM where the demo has one for the family, and else a kernel that stores one number.
-pub fn template(name: &str, target: &Target, is_minimal: bool) -> anyhow::Result<String> {
+/// Gives the demo's GEMM for the family if that is what is wished for, or else a generated one.
+/// Without a wish, a family that has no GEMM gets a kernel that stores one number.
+pub fn template(name: &str, target: &Target, wish: &Wish) -> Result<String> {
+    if wish.is_minimal {
+        ensure!(
+            !wish.names_a_gemm(),
+            "a minimal kernel has no types, transposes or tile"
+        );
+        return renamed(&kernel_of(minimal(target)), name, &[]);
+    }
+    let wish = wish.with_name(name)?;
     let text = match demo_gemm(target) {
-        Some(gemm) if !is_minimal => retargeted(&kernel_of(format!("{GEMM_HEADER}{gemm}")), target),
-        _ => minimal(target),
+        Some(demo) => {
+            let own =
+                Wish::default().with_name(kernel_of(demo.to_owned()).descriptor_names()[0])?;
+            let own = own.gemm().expect("the demo's names say it all");
+            let wanted = wish.gemm_over(&own);
+            if wanted == own {
+                retargeted(&kernel_of(format!("{GEMM_HEADER}{demo}")), target)
+            } else {
+                generated::gemm(&wanted, &own, target)?
+            }
+        }
+        None => {
+            ensure!(
+                !wish.names_a_gemm(),
+                "there is no GEMM for {target}; --minimal makes a few lines"
+            );
+            minimal(target)
+        }
     };
     renamed(&kernel_of(text), name, &[])
 }
