@@ -27,6 +27,8 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Look at a folder, and propose its settings and a hook for git
+    Init(super::init::Arguments),
     /// List kernels with their targets
     List(super::list::Arguments),
     /// Validate kernels

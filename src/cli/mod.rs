@@ -12,6 +12,7 @@ mod embed;
 mod emulate;
 mod explain;
 mod findings;
+mod init;
 mod inspect;
 mod launch;
 mod list;
@@ -120,6 +121,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
     };
     let job = async {
         match command {
+            Command::Init(arguments) => init::run(arguments).await,
             Command::List(arguments) => list::run(arguments).await,
             Command::Check(arguments) => check::run(arguments, &runtime).await,
             Command::Test(arguments) => test::run(arguments).await,

@@ -106,6 +106,16 @@ pub fn top_of(folder: &Path) -> Result<PathBuf> {
     Ok(OsStr::from_bytes(top.trim_ascii_end()).into())
 }
 
+/// The file that git runs before a commit in the work tree at `top`.
+pub fn hook_of(top: &Path) -> Result<PathBuf> {
+    let repository = Repository {
+        folder: top,
+        is_submodule: false,
+    };
+    let path = repository.ask(&["rev-parse", "--git-path", "hooks/pre-commit"])?;
+    Ok(top.join(OsStr::from_bytes(path.trim_ascii_end())))
+}
+
 /// What git holds at a path. Each has the id of its object.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {

@@ -59,7 +59,7 @@ fn can_include(text: &str) -> bool {
 }
 
 /// The names that stand in quotes after `.include` and `.incbin`.
-fn spelled_names(source: &Source, scan: &Scan) -> Vec<OsString> {
+pub fn spelled_names(source: &Source, scan: &Scan) -> Vec<OsString> {
     let mut names = Vec::new();
     for directive_name in [".include", ".incbin"] {
         for directive in scan.directives(source.text(), directive_name) {

@@ -25,7 +25,7 @@ pub use files::{
 };
 pub use git_tree::GitTree;
 pub use include_path::IncludeFolder;
-pub use includes::{Dependency, Includes, OpenedFile};
+pub use includes::{Dependency, Includes, OpenedFile, spelled_names};
 pub use key::Key;
 pub use logic_files::{is_logic, is_logic_of_custom_kernels};
 pub use save::{SaveError, check_movable, create, save, save_as};

@@ -13,6 +13,7 @@ const FINDINGS: i32 = 1;
 const FAILURE: i32 = 2;
 
 const COMMANDS: &[(&str, i32)] = &[
+    ("init --write", CLEAN),
     ("list", CLEAN),
     ("check", FINDINGS),
     ("check good.s built.co", FINDINGS),

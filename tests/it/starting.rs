@@ -1,7 +1,7 @@
-//! `new` and `adopt`.
+//! `init`, `new` and `adopt`.
 
 use crate::logic::LOGIC;
-use crate::project::Project;
+use crate::project::{Project, kernel};
 use crate::running::verdicts::{NO_FAULT, kernel_with};
 
 fn run(project: &Project, line: &str) -> crate::project::Ran {
@@ -148,4 +148,57 @@ fn external_a_compilers_output_is_adopted_and_pyyaml_reads_its_config() {
         print(yaml.safe_load(block)['custom.config']['InternalSupportParams']['KernArgsVersion'])";
     let python = std::env::var("PYTHON").unwrap_or("python3".to_owned());
     assert_eq!(tool(&project, &python, &["-c", script]), "0\n");
+}
+
+#[test]
+fn with_the_proposed_settings_a_mixed_folder_checks_clean() {
+    let project = Project::new();
+    project.write("lib/custom.s", kernel("custom"));
+    let plain = crate::code::wrapped("plain", "gfx90a", ".include \"part.s\"\ns_endpgm");
+    let (_, without_target) = plain.split_once('\n').unwrap();
+    project.write("lib/gfx90a/plain.s", without_target);
+    project.write("lib/common [1]/part.s", "s_nop 0\n");
+    run(&project, "check").exits(1);
+    let proposed = project.json(&["init", "lib"]).exits(0).json();
+    assert_eq!(proposed["dialect"], "tensilelite");
+    assert!(!project.path("lib/wavebench.toml").exists());
+    run(&project, "init lib --write").exits(0).says("no hook");
+    run(&project, "check --strict")
+        .exits(0)
+        .says("2 kernels checked");
+
+    project.write("lib/wavebench.toml", "# mine\n");
+    run(&project, "init lib --write")
+        .exits(0)
+        .says("is left alone");
+    assert_eq!(project.text("lib/wavebench.toml"), "# mine\n");
+}
+
+#[cfg(feature = "external-tests")]
+#[test]
+fn external_the_proposed_hook_refuses_a_new_fault() {
+    let mut project = crate::external::repository();
+    let folder = std::path::Path::new(crate::project::WAVEBENCH)
+        .parent()
+        .unwrap();
+    project.set(
+        "PATH",
+        format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()),
+    );
+    project.write("my folder/k.s", kernel_with(&NO_FAULT));
+    project.run(&["init", "my folder", "--write"]).exits(0);
+    let commits = || {
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", "git add -A && git commit -qm message"]);
+        shell
+            .current_dir(project.path(""))
+            .envs(project.environment.iter().cloned());
+        shell.output().unwrap().status.success()
+    };
+    assert!(commits());
+    project.write(
+        "my folder/k.s",
+        kernel_with(&crate::running::verdicts::LOST_BARRIER),
+    );
+    assert!(!commits());
 }
