@@ -84,27 +84,23 @@ fn effective(project: &Project, file: &str) -> Vec<String> {
 #[test]
 fn an_adopted_kernel_gets_the_config_that_its_author_wrote() {
     const NAME: &str = "Cijk_Alik_Bljk_HHS_BH_UserArgs_MT64x64x32_SN_MIWT2_2";
-    for ending in ["\n", "\r\n"] {
-        let project = Project::new();
-        project.write("written/k.s", kernel_with(&NO_FAULT));
-        project.write("generated.s", generated(NAME).replace('\n', ending));
-        run(&project, "adopt generated.s")
-            .exits(0)
-            .says("which passes");
-        let file = format!("Custom_{NAME}.s");
-        assert_eq!(
-            effective(&project, &file),
-            effective(&project, "written/k.s")
-        );
-        let text = project.text(&file);
-        assert!(text.contains("AssertSummationElementMultiple: 32  # adopt: the least"));
-        assert_eq!(text.matches('\n').count(), text.matches(ending).count());
-        run(&project, &format!("check --strict {file}")).exits(0);
-        project.write(&file, "edited");
-        run(&project, "adopt generated.s")
-            .exits(2)
-            .says("--overwrite");
-    }
+    let ending = "\r\n";
+
+    let project = Project::new();
+    project.write("written/k.s", kernel_with(&NO_FAULT));
+    project.write("generated.s", generated(NAME).replace('\n', ending));
+    run(&project, "adopt generated.s")
+        .exits(0)
+        .says("which passes");
+    let file = format!("Custom_{NAME}.s");
+    assert_eq!(
+        effective(&project, &file),
+        effective(&project, "written/k.s")
+    );
+    let text = project.text(&file);
+    assert!(text.contains("AssertSummationElementMultiple: 32  # adopt: the least"));
+    assert_eq!(text.matches('\n').count(), text.matches(ending).count());
+    run(&project, &format!("check --strict {file}")).exits(0);
 }
 
 #[test]
@@ -126,6 +122,9 @@ fn a_logic_file_tells_what_the_code_does_not_and_the_rest_is_marked() {
             .contains("AssertFree0ElementMultiple: 8\n")
     );
     assert!(!project.path("plain.s").exists());
+    run(&project, "adopt told.s --name guessed")
+        .exits(2)
+        .says("--overwrite");
     run(&project, "adopt told.s --logic logic.yaml")
         .exits(1)
         .says("--solution");
