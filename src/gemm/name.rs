@@ -6,13 +6,19 @@ use regex::Regex;
 
 const TYPE: &str = "F8B8N?|B8F8N?|F8N?|B8N?|I8|[SDHBI]";
 
-static PROBLEM: LazyLock<Regex> = LazyLock::new(|| {
+/// `B8F8S_BH` could also be two inputs and a type, so the form with three types is tried first.
+static PROBLEM: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     let inputs = format!("(?:(?<a>{TYPE})(?<b>{TYPE})_)?");
-    let types = format!("(?<mac>{TYPE})(?:(?<dest>{TYPE})(?<compute>[SDHI])_)?");
-    let pattern = format!(
-        "Cijk_A(?<of_a>ilk|lik)_B(?<of_b>ljk|jlk)_{inputs}{types}(?:_MX_)?(?:B|H|BH)(?:_|$)"
-    );
-    Regex::new(&pattern).expect("the pattern is valid")
+    let results = format!("(?<dest>{TYPE})(?<compute>[SDHI])_");
+    let forms = [
+        format!("(?<mac>{TYPE}){results}"),
+        format!("{inputs}(?<mac>{TYPE})(?:{results})?"),
+    ];
+    forms.map(|types| {
+        let pattern =
+            format!("Cijk_A(?<of_a>ilk|lik)_B(?<of_b>ljk|jlk)_{types}(?:_MX_)?(?:B|H|BH)(?:_|$)");
+        Regex::new(&pattern).expect("the pattern is valid")
+    })
 });
 static TILE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"_MT(\d{1,4})x(\d{1,4})x(\d{1,4})(?:_|$)").expect("the pattern is valid")
@@ -34,7 +40,7 @@ pub struct NamedProblem {
 }
 
 pub fn problem(name: &str) -> Option<NamedProblem> {
-    let found = PROBLEM.captures(name)?;
+    let found = PROBLEM.iter().find_map(|form| form.captures(name))?;
     let multiplied = &found["mac"];
     let type_of = |group| {
         found
@@ -88,6 +94,7 @@ mod tests {
         assert_eq!(letters("Cijk_Alik_Bjlk_SB_MT64x64x8"), "S S S S S");
         assert_eq!(letters("Cijk_Alik_Bjlk_S_MX_B_Bias"), "S S S S S");
         assert_eq!(letters("Cijk_Alik_Bjlk_I8II_BH"), "I8 I8 I8 I I");
+        assert_eq!(letters("Cijk_Alik_Bjlk_B8F8S_BH_Bias"), "B8 B8 B8 F8 S");
         assert!(problem("my_gemm").is_none());
     }
 
