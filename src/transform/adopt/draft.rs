@@ -152,9 +152,12 @@ impl<'a> Draft<'a> {
         for item in self.items.iter().filter(|item| item.section == section) {
             let parameter = self.parameters(section).get(&item.key);
             let is_default = parameter.is_some_and(|one| one.default.as_ref() == Some(&item.value));
+            // Tensile reads the list of a bias's types only if the key for the bias is there.
+            let is_needed = ALWAYS_WRITTEN.contains(&&*item.key)
+                || (item.key == "UseBias" && self.get(section, "BiasDataTypeList").is_some());
             match &item.doubt {
                 Some(doubt) => lines.push(format!("{}  {MARK} {doubt}", item.text())),
-                None if is_default && !ALWAYS_WRITTEN.contains(&&*item.key) => {}
+                None if is_default && !is_needed => {}
                 None => lines.push(item.text()),
             }
         }

@@ -77,6 +77,15 @@ fn offer_node(draft: &mut Draft<'_>, section: Section, key: &str, node: Option<&
     let (Some(node), Some(parameter)) = (node, draft.parameters(section).get(key)) else {
         return;
     };
+    // The generator derives values that it would refuse in a config, such as a stride of 0.
+    if parameter
+        .allowed
+        .as_ref()
+        .is_some_and(|allowed| !allowed.contains(node))
+        && key != "UseScaleAB"
+    {
+        return;
+    }
     let spelled = |node: &Node| {
         draft
             .spelling_of(&draft.table.data_type(node)?.char)

@@ -126,9 +126,7 @@ fn offer_reduction(draft: &mut Draft<'_>, clues: &Clues<'_, '_>) {
     if clues.takes("dstD") {
         return draft.offer(Top, ALGORITHM, "MultipleBufferSingleKernel");
     }
-    let code = clues.code;
-    let adds_atomically = code.kinds.iter().any(|&index| {
-        let opcode = code.program[index].opcode;
+    let adds_atomically = clues.opcodes().any(|opcode| {
         matches!(opcode.operation, Operation::Atomic(_)) && opcode.class == Class::VectorMemory
     });
     // The largest result is found with atomics too.

@@ -16,6 +16,7 @@ use regex::Regex;
 pub use draft::{Draft, Section};
 pub use from_logic::solution_for;
 
+use crate::isa::Opcode;
 use crate::program::Code;
 use crate::tensile::{Logic, Solution};
 
@@ -133,6 +134,13 @@ impl Clues<'_, '_> {
             .split(" x ")
             .map(|number| number.parse().ok())
             .collect()
+    }
+
+    fn opcodes(&self) -> impl Iterator<Item = &Opcode> {
+        self.code
+            .kinds
+            .iter()
+            .map(|&index| self.code.program[index].opcode)
     }
 
     /// Gives the shape and the input type of the first matrix instruction.

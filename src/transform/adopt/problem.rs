@@ -6,6 +6,8 @@ use regex::Regex;
 
 use super::{Clues, Draft, Section::Problem};
 use crate::gemm::name::{self, Types};
+use crate::isa::Operation;
+use crate::yaml::Node;
 
 /// Each key is on where the kernel takes the argument.
 const SWITCHES: [(&str, &str); 5] = [
@@ -37,6 +39,10 @@ pub fn offer(draft: &mut Draft<'_>, clues: &Clues<'_, '_>) {
     if clues.takes("MetaData") {
         draft.offer(Problem, "Sparse", if clues.has_word("SPB") { 2 } else { 1 });
     }
+    let rounds_randomly = clues
+        .opcodes()
+        .any(|opcode| opcode.operation == Operation::ConvertRandomly);
+    draft.offer(Problem, "StochasticRounding", rounds_randomly);
     offer_vectors(draft, clues);
     offer_activation(draft, clues);
 }
@@ -66,9 +72,7 @@ fn declared_type(clues: &Clues<'_, '_>, argument: &str) -> Option<&'static str> 
         .first()?
         .get(".args")?
         .as_list()?;
-    let is_it = |node: &&crate::yaml::Node| {
-        node.get(".name").and_then(|name| name.as_str()) == Some(argument)
-    };
+    let is_it = |node: &&Node| node.get(".name").and_then(|name| name.as_str()) == Some(argument);
     letters_of(arguments.iter().find(is_it)?.get(".value_type")?.as_str()?)
 }
 
