@@ -260,10 +260,10 @@ async fn test_with_progress(
 ) -> Result<Vec<Verdict>> {
     let request = Request {
         sizes: arguments.sizes.clone(),
-        shipped_sizes: Vec::new(),
         overrides: arguments.overrides.clone(),
         is_thorough: arguments.thorough,
         sanitizes: !arguments.no_sanitize,
+        ..Request::default()
     };
     let driver = &selection.workspace.driver;
     if let Some(loaded) = &selection.piped {

@@ -183,11 +183,8 @@ impl Driver {
                     continue;
                 };
                 let launch = ShippedLaunch::of(&opened.logic, solution, &loaded.kernel, table);
-                match launches
-                    .iter_mut()
-                    .find(|known| known.overrides == launch.overrides)
-                {
-                    Some(known) => known.sizes.extend(launch.sizes),
+                match launches.iter_mut().find(|known| known.can_join(&launch)) {
+                    Some(known) => known.solutions.extend(launch.solutions),
                     None => launches.push(launch),
                 }
             }

@@ -104,25 +104,34 @@ impl Driver {
         by_target
     }
 
-    /// What the user sets wins over the logic file.
     async fn test_as_shipped(
         self: &Arc<Self>,
         path: &Path,
         request: &Request,
         launch: ShippedLaunch,
     ) -> Vec<Verdict> {
-        let mut remark = "a logic file names it".to_owned();
+        let mut remark = format!(
+            "it runs as in {} of logic files",
+            count(launch.solutions.len(), "solution")
+        );
+        let sizes: usize = launch
+            .solutions
+            .iter()
+            .map(|solution| solution.sizes.len())
+            .sum();
+        if sizes > 0 {
+            remark += &format!(
+                ", with {} from which whole tiles are dropped",
+                count(sizes, "size")
+            );
+        }
         if !launch.overrides.is_empty() {
             let settings: Vec<String> = launch.overrides.iter().map(Override::setting).collect();
-            remark += &format!(", with {}", settings.join(" "));
-        }
-        if !launch.sizes.is_empty() {
-            let sizes = count(launch.sizes.len(), "size");
-            remark += &format!(", for {sizes}, from which whole tiles are dropped");
+            remark += &format!("; the first has {}", settings.join(" "));
         }
         let shipped = Request {
-            overrides: [launch.overrides, request.overrides.clone()].concat(),
-            shipped_sizes: launch.sizes,
+            shipped: launch.solutions,
+            shipped_overrides: launch.overrides,
             ..request.clone()
         };
         let mut verdicts = self.test_file(path, &shipped).await;

@@ -70,7 +70,8 @@ impl Job {
             Ok(executable) => executable,
             Err(cause) => return not_run_because(verdict, label, cause.to_string()),
         };
-        let spec = match Spec::of(&code, &self.request.overrides) {
+        let overrides = [&self.request.shipped_overrides[..], &self.request.overrides].concat();
+        let spec = match Spec::of(&code, &overrides) {
             Ok(spec) => spec,
             Err(cause) => return not_run_because(verdict, label, cause.to_string()),
         };

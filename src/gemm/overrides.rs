@@ -72,9 +72,13 @@ impl FromStr for Override {
 }
 
 impl Override {
+    pub(super) fn knob(&self) -> Option<Knob> {
+        Knob::ALL.into_iter().find(|knob| knob.name() == self.key)
+    }
+
     /// Writes it as `--set` takes it.
     pub fn setting(&self) -> String {
-        match Knob::ALL.into_iter().find(|knob| knob.name() == self.key) {
+        match self.knob() {
             Some(knob) => knob.setting(self.value),
             None => format!("{}={}", self.key, self.value),
         }

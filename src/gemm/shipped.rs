@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
-use super::case::{Axis, Case, Group, Size};
+use super::case::{Axis, Case, Size};
 use super::knob::Knob;
+use super::name;
 use super::overrides::{CONFIG_KEYS, Override};
 use super::spec::Spec;
 use crate::kernel::Kernel;
@@ -16,18 +17,27 @@ use crate::yaml::Node;
 const KEPT_TILES: u64 = 3;
 const KEPT_BATCHES: u64 = 2;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// Solutions that differ only in what the host passes at run time share one of these.
+#[derive(Clone, Debug, PartialEq)]
 pub struct ShippedLaunch {
+    /// These are the first solution's.
     pub overrides: Vec<Override>,
+    pub solutions: Vec<ShippedSolution>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ShippedSolution {
+    knobs: Vec<Override>,
     pub sizes: Vec<Size>,
 }
 
 impl ShippedLaunch {
     /// As in Tensile, a key of the kernel's own config wins over the solution's.
     pub fn of(logic: &Logic, solution: &Solution, kernel: &Kernel, table: &Table) -> Self {
-        let knobs = Knob::ALL.map(Knob::name);
+        let knob_names = Knob::ALL.map(Knob::name);
         let mut overrides = Vec::new();
-        for key in knobs.iter().map(String::as_str).chain(CONFIG_KEYS) {
+        let mut knobs = Vec::new();
+        for key in knob_names.iter().map(String::as_str).chain(CONFIG_KEYS) {
             let node = match key {
                 "TransposeA" | "TransposeB" => logic.problem.get(key),
                 _ => solution.get(key),
@@ -35,10 +45,16 @@ impl ShippedLaunch {
             let Some(value) = node.and_then(Node::as_number) else {
                 continue;
             };
-            if !is_decided_by(kernel, key)
-                && !is_default(table, key, value)
-                && let Ok(setting) = format!("{key}={value}").parse()
-            {
+            let Ok(setting) = format!("{key}={value}").parse::<Override>() else {
+                continue;
+            };
+            if is_decided_by(kernel, key) || is_in_name(&kernel.name, key, value) {
+                continue;
+            }
+            if setting.knob().is_some() {
+                knobs.push(setting.clone());
+            }
+            if !is_default(table, key, value) {
                 overrides.push(setting);
             }
         }
@@ -47,8 +63,35 @@ impl ShippedLaunch {
             let [m, n, batch, k] = size.lengths;
             sizes.push(Size { m, n, batch, k });
         }
-        Self { overrides, sizes }
+        Self {
+            overrides,
+            solutions: vec![ShippedSolution { knobs, sizes }],
+        }
     }
+
+    pub fn can_join(&self, other: &Self) -> bool {
+        let is_fixed = |setting: &&Override| setting.knob().is_none();
+        self.overrides
+            .iter()
+            .filter(is_fixed)
+            .eq(other.overrides.iter().filter(is_fixed))
+    }
+}
+
+/// The test takes these from the name anyway, and a failure's command is shorter without them.
+fn is_in_name(kernel_name: &str, key: &str, value: f64) -> bool {
+    let length = |axis: usize| name::tile(kernel_name).map(|tile| tile[axis] as f64);
+    let transpose =
+        |input: usize| name::problem(kernel_name).map(|named| f64::from(named.transposes[input]));
+    let named = match key {
+        "MacroTile0" => length(0),
+        "MacroTile1" => length(1),
+        "DepthU" => length(2),
+        "TransposeA" => transpose(0),
+        "TransposeB" => transpose(1),
+        _ => None,
+    };
+    named == Some(value)
 }
 
 fn is_decided_by(kernel: &Kernel, key: &str) -> bool {
@@ -82,22 +125,56 @@ fn is_default(table: &Table, key: &str, value: f64) -> bool {
 }
 
 impl Spec {
-    /// Drops whole tiles, and keeps what is left over at each edge.
-    pub(super) fn shortened(&self, size: Size) -> Option<Case> {
-        let splits = self.default_case(Vec::new()).splits();
+    /// Gives a case with edges on every side, and one for each of the solution's sizes. A knob in
+    /// `fixed` keeps its value.
+    pub(super) fn shipped_cases(
+        &self,
+        solution: &ShippedSolution,
+        fixed: &[Override],
+    ) -> Vec<Case> {
+        let mut base = self.default_case(Vec::new());
+        for setting in solution.knobs.iter().chain(fixed) {
+            if let Some(knob) = setting.knob() {
+                base.knobs[knob] = setting.value;
+            }
+        }
+        let with_size = |size: Size| Case {
+            sizes: vec![size],
+            ..base.clone()
+        };
+        let [m, n, k] = Axis::ALL.map(|axis| self.whole_step(axis, &base) + 1);
+        let mut cases = vec![self.fitted(with_size(Size { m, n, batch: 1, k }))];
+        for &size in &solution.sizes {
+            let case = with_size(self.shortened(size, &base));
+            // The host never launches a size that the kernel excludes.
+            if self.fitted(case.clone()).sizes == case.sizes {
+                cases.push(case);
+            }
+        }
+        cases
+    }
+
+    /// A length can lose this much and keep what is left over at its edge.
+    fn whole_step(&self, axis: Axis, case: &Case) -> u64 {
+        let lengths = self.along(axis);
+        let step = lengths.tile.next_multiple_of(lengths.multiple);
+        if axis == Axis::K {
+            step * case.splits()
+        } else {
+            step
+        }
+    }
+
+    fn shortened(&self, size: Size, case: &Case) -> Size {
         let mut short = Size {
             batch: size.batch.min(KEPT_BATCHES),
             ..size
         };
         for axis in Axis::ALL {
-            let lengths = self.along(axis);
-            let mut step = lengths.tile.next_multiple_of(lengths.multiple);
-            if axis == Axis::K {
-                step *= splits;
-            }
+            let step = self.whole_step(axis, case);
             let length = size.along(axis);
             short = short.with(axis, length.min(KEPT_TILES * step + length % step));
         }
-        self.case_for(&Group(vec![short])).ok()
+        short
     }
 }

@@ -4,9 +4,10 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::case::{Case, Group, Size};
+use super::case::{Case, Group};
 use super::choice::Chooser;
 use super::overrides::Override;
+use super::shipped::ShippedSolution;
 use super::spec::Spec;
 use super::trial::{Launcher, Symptom, Trial};
 use super::verdict::Tried;
@@ -21,15 +22,17 @@ const INSTRUCTION_BUDGET: u64 = 3_000_000;
 const THOROUGH_BUDGET: u64 = 100_000_000;
 const THOROUGH_CASES: usize = 400;
 /// A logic file can pick one kernel for thousands of sizes.
-const SHIPPED_CASES: usize = 2 * ROUND;
+const SHIPPED_CASES: usize = 4 * ROUND;
 
 /// What the user asks of a test.
 #[derive(Clone, Debug, Serialize)]
 pub struct Request {
     /// Without any, the test chooses.
     pub sizes: Vec<Group>,
-    /// A logic file picks the kernel for these. They join the chosen cases.
-    pub shipped_sizes: Vec<Size>,
+    /// The cases of these solutions join the chosen ones.
+    pub shipped: Vec<ShippedSolution>,
+    /// These come from a logic file, and count where `overrides` are silent.
+    pub shipped_overrides: Vec<Override>,
     pub overrides: Vec<Override>,
     pub is_thorough: bool,
     pub sanitizes: bool,
@@ -39,7 +42,8 @@ impl Default for Request {
     fn default() -> Self {
         Self {
             sizes: Vec::new(),
-            shipped_sizes: Vec::new(),
+            shipped: Vec::new(),
+            shipped_overrides: Vec::new(),
             overrides: Vec::new(),
             is_thorough: false,
             sanitizes: true,
@@ -143,14 +147,19 @@ impl<'a> Tester<'a> {
             SHIPPED_CASES
         };
         let mut cases: Vec<Case> = Vec::new();
-        for &size in &request.shipped_sizes {
-            if let Some(case) = self.spec.shortened(size)
-                && cases.len() < most
-                && cases.iter().all(|known| known.sizes != case.sizes)
-            {
+        let mut of_sizes = Vec::new();
+        for solution in &request.shipped {
+            let mut own = self.spec.shipped_cases(solution, &request.overrides);
+            of_sizes.extend(own.split_off(1));
+            cases.extend(own);
+        }
+        // Each solution gets its first case before any gets a second.
+        for case in of_sizes {
+            if cases.len() < most && !cases.contains(&case) {
                 cases.push(case);
             }
         }
+        cases.truncate(most);
         self.try_all(cases)
     }
 

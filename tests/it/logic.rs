@@ -136,7 +136,7 @@ fn the_test_takes_the_sizes_and_what_the_config_leaves_open() {
     assert!(
         kernel["assumptions"]
             .to_string()
-            .contains("a logic file names it, for 1 size")
+            .contains("1 solution of logic files, with 1 size")
     );
     assert!(
         kernel["launches"].as_u64()
