@@ -18,10 +18,16 @@ impl Driver {
         if INCLUDES.is_match(&bytes) {
             return None;
         }
-        // The identity of the settings holds paths, which differ between two checkouts.
+        // The other settings hold paths, which differ between two checkouts, or change no result.
         let settings = self.resolver.for_path(kernel).ok()?;
-        let of_file = settings.file.as_deref().and_then(store::hash);
-        let of_kernel = Key::of_bytes(&bytes);
-        Some(Key::of(&(of_kernel, of_file, &settings.dialect.identity)))
+        Some(Key::of(&(
+            Key::of_bytes(&bytes),
+            &settings.dialect.identity,
+            &settings.arch,
+            &settings.defsyms,
+            settings.cu_mode,
+            settings.code_object_version.0,
+            Key::of_hashable(&settings.rules),
+        )))
     }
 }
