@@ -8,7 +8,9 @@ use anyhow::Result;
 use super::{Baseline, Driver, LaunchChoice, Loaded, is_built};
 use crate::dataflow::Dataflow;
 use crate::diagnostic::{Diagnostic, new_since};
+use crate::gemm::Status;
 use crate::inspect::{ChangeStatus, Comparison, KernelChange, Measures, Review};
+use crate::rules;
 
 /// One version of a file. It may lie in a scratch folder.
 #[derive(Clone)]
@@ -162,6 +164,14 @@ impl Driver {
         // Without code, most rules have seen nothing.
         if !after.measures.is_empty() {
             mended_findings = new_since(&after.findings, &before.findings);
+        }
+        // The test ends at its first failure, and so has not seen whether an old one is gone.
+        if after
+            .measures
+            .iter()
+            .any(|(_, measures)| measures.test == Some(Status::Fail))
+        {
+            mended_findings.retain(|found| !found.is_of_any(rules::running::RULES));
         }
         for kernel in kernels {
             kernel.review = Some(Review {

@@ -93,7 +93,7 @@ impl Review {
             );
             add("declares", registers);
             let waves = self.change(|side| side.waves_per_simd);
-            add("occupancy", format!("{waves} waves a SIMD"));
+            add("waves", format!("{waves} on each SIMD"));
         }
         if self.old.loop_cycles.or(self.new.loop_cycles).is_some() {
             let cycles = self.change(|side| side.loop_cycles);
