@@ -15,6 +15,7 @@ mod lookup;
 mod metadata;
 mod msgpack;
 mod narrow;
+mod packed;
 mod relocations;
 mod rest;
 pub mod trim;
@@ -25,7 +26,7 @@ pub use header::Header;
 pub use inputs::Input;
 pub use line_rows::{LineRow, line_rows};
 pub use metadata::{Argument, KernelMetadata};
-pub use msgpack::read_msgpack;
+pub use packed::{Packed, PackedValue};
 
 use crate::text::Budget;
 

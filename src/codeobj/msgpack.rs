@@ -6,16 +6,21 @@ use rmpv::Value;
 use crate::text::{Budget, byte_size};
 
 /// Real notes nest 5 deep, and real master libraries about 20.
-const MAX_DEPTH: usize = 128;
+pub(super) const MAX_DEPTH: usize = 128;
 /// Tensile's largest master library has 45 MiB.
 const MAX_BYTES: usize = 96 << 20;
 
-pub fn read_msgpack(mut bytes: &[u8], budget: &mut Budget) -> Result<Value> {
+pub(super) fn check_size(bytes: &[u8]) -> Result<()> {
     ensure!(
         bytes.len() <= MAX_BYTES,
         "it passes the limit of {}",
         byte_size(MAX_BYTES as u64)
     );
+    Ok(())
+}
+
+pub fn read_msgpack(mut bytes: &[u8], budget: &mut Budget) -> Result<Value> {
+    check_size(bytes)?;
     read_value(&mut bytes, 0, budget)
 }
 
@@ -54,7 +59,7 @@ fn read_value(bytes: &mut &[u8], depth: usize, budget: &mut Budget) -> Result<Va
 }
 
 /// Reads the header of an array or a map.
-fn read_length(bytes: &mut &[u8]) -> Result<usize> {
+pub(super) fn read_length(bytes: &mut &[u8]) -> Result<usize> {
     const CUT_OFF: &str = "it ends inside a list or a map";
     let marker = *bytes.split_off_first().context(CUT_OFF)?;
     // A short collection has its length in the marker, and a long one in the bytes after it.

@@ -3,15 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Context, Result, ensure};
-use rmpv::Value;
 
-use crate::codeobj::read_msgpack;
+use crate::codeobj::{Packed, PackedValue};
 use crate::text::{Budget, OverBudget, count};
 use crate::yaml;
 
 #[derive(Debug)]
 pub struct Master {
-    pub tree: Value,
+    pub tree: Packed,
     pub kernels: BTreeSet<String>,
     /// The kernels that no code object holds. It is `None` if there was no object to look in.
     pub missing: Option<Vec<String>>,
@@ -26,35 +25,38 @@ fn unreadable(error: anyhow::Error, verdict: &'static str) -> anyhow::Error {
     }
 }
 
-fn read_tree(bytes: &[u8], budget: &mut Budget) -> Result<Value> {
+fn read_tree(bytes: &[u8], budget: &mut Budget) -> Result<Packed> {
     let starts_msgpack_map = matches!(bytes.first(), Some(0x80..=0x8f | 0xde | 0xdf));
     if starts_msgpack_map {
-        return read_msgpack(bytes, budget)
+        return Packed::of_file(bytes, budget)
             .map_err(|error| unreadable(error, "its msgpack is damaged or cut off"));
     }
     // An embedded library ends with a zero.
     let bytes = bytes.strip_suffix(&[0]).unwrap_or(bytes);
     let text = str::from_utf8(bytes).context("it is not YAML")?;
-    yaml::stream::read(text, budget).map_err(|error| unreadable(error, "it is not YAML"))
+    let packed = yaml::stream::read(text, budget);
+    Packed::new(
+        packed.map_err(|error| unreadable(error, "it is not YAML"))?,
+        budget,
+    )
 }
 
-fn solutions(tree: &Value) -> &[Value] {
-    tree["solutions"].as_array().map_or(&[], Vec::as_slice)
+fn solutions(tree: &Packed) -> Option<PackedValue<'_>> {
+    tree.root().get("solutions").filter(|value| value.is_list())
 }
 
 impl Master {
     pub(super) fn read(bytes: &[u8], budget: &mut Budget) -> Result<Self> {
         let tree = read_tree(bytes, budget)?;
+        let solutions = solutions(&tree);
         ensure!(
-            tree["solutions"].is_array() || tree["library"].is_map(),
+            solutions.is_some() || tree.root().get("library").is_some_and(PackedValue::is_map),
             "it is no master library: it has no `solutions` or `library`"
         );
         let mut kernels = BTreeSet::new();
-        for solution in solutions(&tree) {
-            if let Some(name) = solution["kernelName"]
-                .as_str()
-                .or(solution["name"].as_str())
-            {
+        for (_, solution) in (0..).map_while(|index| solutions?.member(index)) {
+            let text = |key| solution.get(key)?.as_str();
+            if let Some(name) = text("kernelName").or_else(|| text("name")) {
                 kernels.insert(name.to_owned());
             }
         }
@@ -71,7 +73,10 @@ impl Master {
     }
 
     pub(super) fn remark(&self) -> String {
-        let solutions = count(solutions(&self.tree).len(), "solution");
+        let solutions = count(
+            solutions(&self.tree).map_or(0, PackedValue::member_count),
+            "solution",
+        );
         let kernels = count(self.kernels.len(), "kernel");
         match &self.missing {
             Some(missing) => format!("{solutions}, {kernels}, {} missing", missing.len()),

@@ -7,7 +7,7 @@ use rmpv::Value;
 
 use super::arguments::add_layout;
 use super::{BuiltKernel, Content, Part};
-use crate::codeobj::KernelMetadata;
+use crate::codeobj::{KernelMetadata, PackedValue};
 use crate::text::{Page, Tone, bar, byte_size, count, elide};
 use crate::yaml::data::{self, plain_text};
 
@@ -79,70 +79,36 @@ pub enum Node<'a> {
     Part(&'a Part),
     View(&'a BuiltKernel, View),
     /// A value in a master library.
-    Data(Slot<'a>, &'a Value),
+    Data(Slot<'a>, PackedValue<'a>),
 }
 
 /// Where a value stands in the map or the list that holds it.
 #[derive(Clone, Copy)]
 pub enum Slot<'a> {
-    Key(&'a Value),
+    Key(PackedValue<'a>),
     Index(usize),
 }
 
-fn member_count(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => items.len(),
-        Value::Map(entries) => entries.len(),
-        _ => 0,
-    }
+fn member(value: PackedValue<'_>, index: usize) -> Option<Node<'_>> {
+    let (key, value) = value.member(index)?;
+    Some(Node::Data(key.map_or(Slot::Index(index), Slot::Key), value))
 }
 
-fn member(value: &Value, index: usize) -> Option<Node<'_>> {
-    match value {
-        Value::Array(items) => Some(Node::Data(Slot::Index(index), items.get(index)?)),
-        Value::Map(entries) => {
-            let (key, value) = entries.get(index)?;
-            Some(Node::Data(Slot::Key(key), value))
-        }
-        _ => None,
-    }
-}
-
-/// Whether `value` and all within it are at most `limit` values. It looks at no more than that.
-fn has_at_most(value: &Value, limit: usize) -> bool {
-    room_after(value, limit).is_some()
-}
-
-fn room_after(value: &Value, room: usize) -> Option<usize> {
-    let mut room = room.checked_sub(1)?;
-    match value {
-        Value::Array(items) => {
-            for item in items {
-                room = room_after(item, room)?;
+fn summary(value: PackedValue<'_>) -> String {
+    // A map with more keys is a table, and no record with a name.
+    if value.member_count() <= MAX_LISTED {
+        for key in ["kernelName", "name", "type"] {
+            if let Some(text) = value.get(key).and_then(PackedValue::as_str) {
+                return text.to_owned();
             }
-        }
-        Value::Map(entries) => {
-            for (_, value) in entries {
-                room = room_after(value, room)?;
-            }
-        }
-        _ => {}
-    }
-    Some(room)
-}
-
-fn summary(value: &Value) -> String {
-    for key in ["kernelName", "name", "type"] {
-        if let Some(text) = value[key].as_str() {
-            return text.to_owned();
         }
     }
     if value.is_map() {
-        count(member_count(value), "key")
-    } else if has_at_most(value, MAX_LABEL_VALUES) {
-        plain_text(value)
+        count(value.member_count(), "key")
+    } else if value.has_at_most(MAX_LABEL_VALUES) {
+        plain_text(&value.unpacked())
     } else {
-        count(member_count(value), "item")
+        count(value.member_count(), "item")
     }
 }
 
@@ -151,11 +117,11 @@ impl Node<'_> {
         match self {
             Self::Part(part) => match &part.content {
                 Content::Kernel(_) => View::ALL.len(),
-                Content::Master(master) => member_count(&master.tree),
+                Content::Master(master) => master.tree.root().member_count(),
                 _ => part.children.len(),
             },
             Self::View(..) => 0,
-            Self::Data(_, value) => member_count(value),
+            Self::Data(_, value) => value.member_count(),
         }
     }
 
@@ -163,7 +129,7 @@ impl Node<'_> {
         match self {
             Self::Part(part) => match &part.content {
                 Content::Kernel(kernel) => Some(Self::View(kernel, *View::ALL.get(index)?)),
-                Content::Master(master) => member(&master.tree, index),
+                Content::Master(master) => member(master.tree.root(), index),
                 _ => part.children.get(index).map(Self::Part),
             },
             Self::View(..) => None,
@@ -177,7 +143,7 @@ impl Node<'_> {
             Self::View(_, view) => view.name().to_owned(),
             Self::Data(slot, value) => {
                 let name = match slot {
-                    Slot::Key(key) => plain_text(key),
+                    Slot::Key(key) => summary(key),
                     Slot::Index(index) => index.to_string(),
                 };
                 format!("{name}: {}", elide(&summary(value), MAX_LABEL_CHARS))
@@ -190,8 +156,8 @@ impl Node<'_> {
         match self {
             Self::Part(part) => add_overview(&mut page, part),
             Self::View(kernel, view) => view.add_to(&mut page, kernel),
-            Self::Data(_, value) if has_at_most(value, MAX_LISTED) => {
-                page.add_all(Tone::Yaml, &data::write(value));
+            Self::Data(_, value) if value.has_at_most(MAX_LISTED) => {
+                page.add_all(Tone::Yaml, &data::write(&value.unpacked()));
             }
             Self::Data(..) => {
                 for child in (0..MAX_LISTED).map_while(|index| self.child(index)) {

@@ -1,11 +1,13 @@
-//! Reads large YAML, such as a master library, straight from the parser's events and within a
-//! budget. Scalars are typed as in YAML 1.2, and no positions are kept.
+//! Reads large YAML, such as a master library, straight from the parser's events into
+//! msgpack. Scalars are typed as in YAML 1.2, and no positions are kept.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 use granit_parser::{Event, Options, Parser, ScalarStyle, StrInput};
 use rmpv::Value;
+use rmpv::encode::write_value_ref;
 
 use super::compose::NO_ANCHOR;
 use super::scalar::standard_name;
@@ -18,39 +20,50 @@ const MAX_DEPTH: usize = 128;
 const COPIES_PER_BYTE: usize = 3 * size_of::<Value>();
 /// They may copy as much as a kernel's YAML can take, however small the text is.
 const MIN_COPIES: usize = super::allowance::MAX_BYTES;
+/// These markers are followed by a length of 32 bits, which can be filled in afterwards.
+const LONG_LIST: u8 = 0xdd;
+const LONG_MAP: u8 = 0xdf;
+const NIL: u8 = 0xc0;
 
-pub fn read(text: &str, budget: &mut Budget) -> Result<Value> {
+/// Returns msgpack of the same values.
+pub fn read(text: &str, budget: &mut Budget) -> Result<Vec<u8>> {
     let mut options = Options::default();
     options.set_emit_comments(false);
     let mut reader = Reader {
         events: Parser::new_from_str_with_options(text, options),
         anchors: HashMap::new(),
+        packed: Vec::new(),
+        values: 0,
         budget,
         copies: Budget::new(MIN_COPIES.max(COPIES_PER_BYTE * text.len())),
         deepest: 0,
     };
-    let mut root = None;
     loop {
+        let is_first = reader.packed.is_empty();
         match reader.next()? {
-            Event::StreamEnd { .. } => return Ok(root.unwrap_or(Value::Nil)),
-            Event::DocumentStart { .. } if root.is_some() => bail!("it has more than one document"),
+            Event::StreamEnd { .. } if is_first => return Ok(vec![NIL]),
+            Event::StreamEnd { .. } => return Ok(reader.packed),
+            Event::DocumentStart { .. } if !is_first => bail!("it has more than one document"),
             Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. } => {
             }
-            event => root = Some(reader.value(event, 0)?),
+            event => reader.value(event, 0)?,
         }
     }
 }
 
 /// A value that aliases can copy, with what each copy costs.
+#[derive(Clone)]
 struct Anchored {
-    value: Value,
-    bytes: usize,
+    bytes: Range<usize>,
+    values: usize,
     height: usize,
 }
 
 struct Reader<'a> {
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Anchored>,
+    packed: Vec<u8>,
+    values: usize,
     budget: &'a mut Budget,
     /// A second limit on what aliases copy, so that a small file is refused before it has taken
     /// much.
@@ -74,12 +87,17 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn value(&mut self, event: Event<'a>, depth: usize) -> Result<Value> {
-        let used_before = self.budget.used();
+    fn value(&mut self, event: Event<'a>, depth: usize) -> Result<()> {
+        let start = self.packed.len();
+        let values_before = self.values;
         let deepest_before = std::mem::take(&mut self.deepest);
         self.reach(depth)?;
-        let (value, anchor) = match event {
-            Event::Alias { anchor_id, .. } => (self.alias(anchor_id, depth)?, NO_ANCHOR),
+        self.values += 1;
+        let anchor = match event {
+            Event::Alias { anchor_id, .. } => {
+                self.alias(anchor_id, depth)?;
+                NO_ANCHOR
+            }
             Event::Scalar {
                 value,
                 style,
@@ -92,80 +110,70 @@ impl<'a> Reader<'a> {
                     Some(name) => ["bool", "int", "float", "null"].contains(&name),
                     None => is_plain,
                 };
-                (self.scalar(&value, is_typed)?, anchor_id)
+                self.scalar(&value, is_typed)?;
+                anchor_id
             }
-            Event::SequenceStart { anchor_id, .. } => (self.list(depth)?, anchor_id),
-            Event::MappingStart { anchor_id, .. } => (self.map(depth)?, anchor_id),
+            Event::SequenceStart { anchor_id, .. } => {
+                self.collection(LONG_LIST, depth)?;
+                anchor_id
+            }
+            Event::MappingStart { anchor_id, .. } => {
+                self.collection(LONG_MAP, depth)?;
+                anchor_id
+            }
             _ => bail!("a value is missing"),
         };
         if anchor != NO_ANCHOR {
-            let bytes = self.budget.used() - used_before;
             // The table can be half empty, and is held twice while it grows.
-            self.budget.take(bytes + 3 * size_of::<Anchored>())?;
-            self.anchors.insert(
-                anchor,
-                Anchored {
-                    value: value.clone(),
-                    bytes,
-                    height: self.deepest - depth,
-                },
-            );
+            self.budget.take(3 * size_of::<Anchored>())?;
+            let anchored = Anchored {
+                bytes: start..self.packed.len(),
+                values: self.values - values_before,
+                height: self.deepest - depth,
+            };
+            self.anchors.insert(anchor, anchored);
         }
         self.deepest = self.deepest.max(deepest_before);
-        Ok(value)
+        Ok(())
     }
 
-    fn alias(&mut self, anchor: usize, depth: usize) -> Result<Value> {
-        let &Anchored { bytes, height, .. } = self
-            .anchors
-            .get(&anchor)
-            .context("an alias refers to the value that holds it")?;
-        self.reach(depth + height)?;
-        self.copies.take(bytes)?;
-        self.budget.take(bytes)?;
-        Ok(self.anchors[&anchor].value.clone())
+    fn alias(&mut self, anchor: usize, depth: usize) -> Result<()> {
+        let anchored = self.anchors.get(&anchor).cloned();
+        let anchored = anchored.context("an alias refers to the value that holds it")?;
+        self.reach(depth + anchored.height)?;
+        self.copies
+            .take(anchored.bytes.len() + anchored.values * size_of::<Value>())?;
+        self.budget.take(anchored.bytes.len())?;
+        self.values += anchored.values;
+        self.packed.extend_from_within(anchored.bytes);
+        Ok(())
     }
 
-    fn scalar(&mut self, text: &str, is_typed: bool) -> Result<Value> {
+    fn scalar(&mut self, text: &str, is_typed: bool) -> Result<()> {
         if is_typed && let Some(value) = typed(text) {
-            return Ok(value);
+            return Ok(write_value_ref(&mut self.packed, &value.as_ref())?);
         }
-        self.budget.take_block::<u8>(text.len())?;
-        Ok(text.into())
+        Ok(write_value_ref(&mut self.packed, &text.into())?)
     }
 
-    fn list(&mut self, depth: usize) -> Result<Value> {
-        let mut items = Vec::new();
+    fn collection(&mut self, marker: u8, depth: usize) -> Result<()> {
+        self.packed.push(marker);
+        let length_at = self.packed.len();
+        self.packed.extend([0; 4]);
+        let mut values: u32 = 0;
         loop {
-            let item = match self.next()? {
-                Event::SequenceEnd { .. } => return Ok(Value::Array(items)),
+            match self.next()? {
+                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => break,
                 event => self.value(event, depth + 1)?,
-            };
-            self.push(&mut items, item)?;
+            }
+            values += 1;
         }
-    }
-
-    fn map(&mut self, depth: usize) -> Result<Value> {
-        let mut entries = Vec::new();
-        loop {
-            let key = match self.next()? {
-                Event::MappingEnd { .. } => return Ok(Value::Map(entries)),
-                event => self.value(event, depth + 1)?,
-            };
-            let event = self.next()?;
-            let value = self.value(event, depth + 1)?;
-            self.push(&mut entries, (key, value))?;
-        }
-    }
-
-    /// Grows by an eighth, since doubling would spend up to half of the budget on empty room.
-    fn push<Item>(&mut self, items: &mut Vec<Item>, item: Item) -> Result<()> {
-        if items.len() == items.capacity() {
-            let more = items.len() / 8 + 2;
-            self.budget.take_block::<Item>(more)?;
-            items.reserve_exact(more);
-        }
-        items.push(item);
+        let members = if marker == LONG_MAP {
+            values / 2
+        } else {
+            values
+        };
+        self.packed[length_at..][..4].copy_from_slice(&members.to_be_bytes());
         Ok(())
     }
 }
@@ -223,7 +231,8 @@ mod tests {
     use super::*;
 
     fn unlimited(text: &str) -> Result<Value> {
-        read(text, &mut Budget::new(usize::MAX))
+        let packed = read(text, &mut Budget::new(usize::MAX))?;
+        Ok(rmpv::decode::read_value(&mut &packed[..])?)
     }
 
     #[test]
