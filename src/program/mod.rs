@@ -170,10 +170,6 @@ impl Program {
         self.sequence[index] as usize
     }
 
-    pub fn kinds(&self, indices: std::ops::RangeInclusive<usize>) -> &[u32] {
-        &self.sequence[indices]
-    }
-
     pub fn distinct(&self) -> &[Instruction] {
         &self.distinct
     }

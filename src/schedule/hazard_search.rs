@@ -1,6 +1,6 @@
 //! Finds the instructions that follow another too closely, along every path.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::shortfall::{Cover, Shortfall};
 use super::timing::{Clock, WAIT_STATE};
@@ -54,36 +54,43 @@ impl<'a> HazardSearch<'a> {
 
     pub(super) fn shortfalls(mut self, wanted: impl Fn(usize) -> bool) -> Vec<Shortfall> {
         let mut found = Vec::new();
-        // Unrolled code repeats itself, and the same instructions have the same hazards.
-        let mut harmless: HashSet<&[u32]> = HashSet::default();
         for producer in self.flow.reached().filter(|&producer| wanted(producer)) {
-            let window = self.window_of(producer);
-            if window.is_some_and(|window| harmless.contains(window)) {
+            if self.is_harmless_within_block(producer) {
                 continue;
             }
-            let found_before = found.len();
             self.follow(producer, |shortfall| {
                 found.push(shortfall);
                 // The search stops at an error, since its fix also delays all that follows.
                 shortfall.severity() != Severity::Error
             });
-            if found.len() == found_before {
-                harmless.extend(window);
-            }
         }
         found
     }
 
-    /// Returns the kinds of a producer and of all that its hazards can reach, if that is one run.
-    fn window_of(&self, producer: usize) -> Option<&'a [u32]> {
+    /// This settles most producers, without the cost of a [`Path`].
+    fn is_harmless_within_block(&self, producer: usize) -> bool {
         let program = self.flow.program;
-        // With interlocks, most instructions do not count towards the reach.
-        if program.family.has(Feature::Interlocks) {
-            return None;
+        let family = program.family;
+        let first = &program[producer];
+        let reach = hazards::reach(first, family);
+        let mut gap = Gap::after(first);
+        let mut open = Vec::new();
+        let mut index = producer;
+        while gap.count < reach {
+            if self.flow.ends_block(index) {
+                return false;
+            }
+            index += 1;
+            let second = &program[index];
+            hazards::between(first, second, &gap, family, &mut open);
+            if !open.is_empty() {
+                return false;
+            }
+            if !gap.add(first, second, hazards::wait_states(second), family) {
+                break;
+            }
         }
-        let last = producer + usize::from(hazards::reach(&program[producer], program.family));
-        let is_straight = (producer..last).all(|index| !self.flow.ends_block(index));
-        is_straight.then(|| program.kinds(producer..=last))
+        true
     }
 
     /// Makes a nop as short as the hazards across it allow, and returns the wait states that it
