@@ -20,7 +20,7 @@ pub use letter_case::{keyword, mentions_long};
 pub use line_marks::with_line_table;
 pub use macros::{Macros, could_expand_to};
 pub use scan::{Directive, Scan, blank_comments, is_symbol_char};
-pub use sites::{Mark, Marked, Site, plain_words};
+pub use sites::{LeftOut, Mark, Marked, Site, plain_words};
 pub use statements::{REPEATS, Statement, is_raw, statements};
 pub use symbols::{DECLARATIONS, Declaration, Symbols, declarations};
 pub use words::{RegisterOperand, first_word, register_operands, word_at};

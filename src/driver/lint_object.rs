@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
 use super::check_cache::OWN_STAMP;
-use super::object::{Object, Tools, map_lines};
+use super::lines::map_lines;
+use super::object::{Object, Tools};
 use super::{Driver, Loaded, assemble};
 use crate::diagnostic::{Diagnostic, Location};
 use crate::jobs::blocking;
@@ -68,7 +69,7 @@ async fn run_rules(object: &Object, decoded: Arc<Decoded>) -> ObjectFindings {
     };
     let supply_lines = async {
         if asked.await.is_ok() {
-            let _ = answer.send(map_lines(object, &decoded.object).await);
+            let _ = answer.send(map_lines(object, &decoded).await);
         }
     };
 

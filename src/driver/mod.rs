@@ -28,6 +28,7 @@ mod init;
 mod inspect;
 mod lift;
 mod likeness;
+mod lines;
 mod link;
 mod lint_object;
 mod load;

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::assemble::{self, assemble_copy};
+use super::assemble;
+use super::lines::map_lines;
 use super::{Driver, Loaded, unobserved};
-use crate::asm::Marked;
-use crate::codeobj::{CodeObject, line_rows};
+use crate::codeobj::CodeObject;
 use crate::isa::Target;
 use crate::jobs::blocking;
-use crate::program::{Code, Decoded, Program, SourceMap};
+use crate::program::{Code, Decoded, Program};
 use crate::toolchain::{Decoding, Toolchain};
 
 /// A target, and the toolchain that works for it.
@@ -136,8 +136,10 @@ impl Driver {
     }
 
     pub(super) async fn decode_with_lines(&self, object: &Object) -> Result<Decoded> {
-        let mut decoded = self.decode_without_lines(object).await?;
-        decoded.lines = map_lines(object, &decoded.object).await;
+        let shared = Arc::new(self.decode_without_lines(object).await?);
+        let lines = map_lines(object, &shared).await;
+        let mut decoded = Arc::into_inner(shared).expect("the search for lines has ended");
+        decoded.lines = lines;
         Ok(decoded)
     }
 
@@ -181,26 +183,4 @@ impl Driver {
         }
         Ok(Decoded::new(object, programs))
     }
-}
-
-/// Finds the line of each instruction by assembling a copy whose lines are marked. There is no
-/// answer unless that copy gives the very code of `plain`.
-pub(super) async fn map_lines(object: &Object, plain: &CodeObject) -> Option<SourceMap> {
-    if plain.code.len() == 1 {
-        let source = object.loaded.kernel.source.clone();
-        let section = plain.code.values().next()?.clone();
-        if let Some(lines) = blocking(move || SourceMap::of_raw_words(&source, &section)).await {
-            return Some(lines);
-        }
-    }
-    let loaded = object.loaded.clone();
-    let mut marked =
-        blocking(move || Marked::new(&loaded.kernel.source, &loaded.includes.sources)).await;
-    let text = std::mem::take(&mut marked.text);
-    let bytes = assemble_copy(&object.loaded, &object.tools, text).await?;
-    let copy = CodeObject::parse(&bytes).ok()?;
-    if !copy.code.values().eq(plain.code.values()) {
-        return None;
-    }
-    blocking(move || Some(SourceMap::new(marked, line_rows(&bytes).ok()?))).await
 }

@@ -22,6 +22,7 @@ mod source_map;
 #[cfg(all(test, feature = "external-tests"))]
 mod straight;
 mod subject;
+mod thin_lines;
 mod values;
 
 pub use addresses::{Address, UnknownAddress};

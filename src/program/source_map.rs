@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::{Program, thin_lines};
 use crate::asm::{Mark, Marked, Site, blank_comments, first_word, plain_words};
 use crate::codeobj::{LineRow, Section};
 use crate::diagnostic::Link;
@@ -124,6 +125,20 @@ impl SourceMap {
             calls: calls.all,
             rows: sections,
         }
+    }
+
+    /// Does the same for a thin copy, whose code has `size` bytes, if it lines up with `program`.
+    pub fn of_thin_copy(
+        marked: Marked,
+        table: Vec<LineRow>,
+        size: u64,
+        program: &Program,
+    ) -> Option<Self> {
+        let table = thin_lines::whole_table(&marked.sites, table, size, program)?;
+        let mut map = Self::new(marked, table);
+        // In the other sections, the copy's offsets are not the kernel's.
+        map.rows.retain(|name, _| *name == program.section.name);
+        Some(map)
     }
 
     /// Reads the lines off a file whose `.long` words, in their order, are exactly the section.

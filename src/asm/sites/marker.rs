@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Mark, Marked, Site, plain_words};
+use super::{LeftOut, Mark, Marked, Site, plain_words};
 use crate::asm::macros::Macros;
 use crate::asm::statements::{REPEATS, Statement, statements};
 use crate::asm::{Include, blank_comments, could_expand_to, defsyms};
@@ -15,7 +15,14 @@ const MAX_SIZE: usize = 512 << 20;
 /// This symbol counts how often a macro has been entered or left.
 const STEP: &str = ".Lwavebench_step";
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    Whole,
+    Thin,
+}
+
 pub(super) struct Marker<'a> {
+    extent: Extent,
     text: String,
     sites: Vec<Site>,
     includes: &'a [Include],
@@ -59,9 +66,10 @@ fn enclosing(
 }
 
 impl<'a> Marker<'a> {
-    pub(super) fn mark(source: &Arc<Source>, includes: &'a [Include]) -> Marked {
+    pub(super) fn mark(source: &Arc<Source>, includes: &'a [Include], extent: Extent) -> Marked {
         let included = includes.iter().map(|(_, included)| included.text());
         let mut marker = Self {
+            extent,
             text: format!(".file 1 \"sites\"\n{STEP} = 0\n"),
             sites: Vec::new(),
             includes,
@@ -77,6 +85,7 @@ impl<'a> Marker<'a> {
 
     fn add_file(&mut self, source: &Arc<Source>, inclusion: Option<Inclusion>) {
         let mut in_run = false;
+        let mut follows_instruction = false;
         let mut repeats = Vec::new();
         for statement in statements(&blank_comments(source.text())) {
             if statement.whole.trim().is_empty() {
@@ -92,10 +101,18 @@ impl<'a> Marker<'a> {
             in_run = is_plain;
             let is_call = !statement.in_block && self.macros.is_called_by(&statement);
             if !statement.may_emit && !is_call {
+                follows_instruction &=
+                    statement.code.is_empty() || statement.assignment().is_some();
                 self.add_directive(&statement);
                 continue;
             }
 
+            let is_repeated = in_macro || statement.repeat_depth > 0;
+            let mut left_out = None;
+            if self.extent == Extent::Thin && !is_repeated && !is_call {
+                left_out = LeftOut::of(&statement, follows_instruction);
+            }
+            follows_instruction = matches!(left_out, Some(LeftOut::Instruction { .. }));
             if !continues_run {
                 self.sites.push(Site {
                     source: source.clone(),
@@ -104,8 +121,13 @@ impl<'a> Marker<'a> {
                     starts_run: is_plain,
                     is_included: inclusion.is_some(),
                     within: enclosing(&statement, &repeats, inclusion),
+                    left_out,
                     end: self.text.len(),
                 });
+                if let Some(left_out) = left_out {
+                    self.add_stand_in(&statement, left_out);
+                    continue;
+                }
                 self.add_mark(Mark::Statement);
             }
             let site = self.sites.len() - 1;
@@ -137,6 +159,17 @@ impl<'a> Marker<'a> {
             self.text.extend([" discriminator ", STEP]);
         }
         self.text.push('\n');
+    }
+
+    fn add_stand_in(&mut self, statement: &Statement<'_>, left_out: LeftOut) {
+        // A macro may name the labels.
+        if statement.labels().next().is_some() {
+            self.text.extend([statement.label_text(), "\n"]);
+        }
+        if !left_out.follows_another() {
+            self.add_mark(Mark::Statement);
+            self.text += LeftOut::STAND_IN;
+        }
     }
 
     fn add_step(&mut self, mark: Mark) {

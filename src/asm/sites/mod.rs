@@ -4,6 +4,7 @@
 //! The table has its rows section by section, and a macro may change the section. So each row has
 //! as its discriminator the number of times that a macro has been entered or left before it.
 
+mod left_out;
 mod marker;
 
 use std::collections::BTreeSet;
@@ -12,7 +13,8 @@ use std::sync::Arc;
 use super::Include;
 use crate::diagnostic::Link;
 use crate::text::{Edit, Source, apply_edits};
-use marker::Marker;
+pub use left_out::LeftOut;
+use marker::{Extent, Marker};
 
 /// What a row of the line table says of its site. The row's column is this number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +50,8 @@ pub struct Site {
     /// The site of the nearest repeat block or `.include` around it. In a macro's body, only
     /// those within that body count.
     pub within: Option<(usize, Link)>,
+    /// Only a thin copy leaves statements out.
+    pub left_out: Option<LeftOut>,
     /// The offset in the marked text at which its statement or its run ends.
     end: usize,
 }
@@ -62,6 +66,7 @@ impl Site {
             starts_run: false,
             is_included: false,
             within: None,
+            left_out: None,
             end: 0,
         }
     }
@@ -96,7 +101,12 @@ fn is_plain_number(word: &str) -> bool {
 
 impl Marked {
     pub fn new(source: &Arc<Source>, includes: &[Include]) -> Self {
-        Marker::mark(source, includes)
+        Marker::mark(source, includes, Extent::Whole)
+    }
+
+    /// Makes a copy without the plain instructions, which are most of the assembler's work.
+    pub fn thin(source: &Arc<Source>, includes: &[Include]) -> Self {
+        Marker::mark(source, includes, Extent::Thin)
     }
 
     /// Returns the text with one more word after each of `sites`.
