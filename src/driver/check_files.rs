@@ -35,8 +35,8 @@ impl Driver {
 
         let mut clashes = find_clashes(alone.iter().flat_map(|(_, checked)| &checked.exports));
         let mut findings = Vec::new();
-        for (path, checked) in &alone {
-            findings.push(with_clash(checked, clashes.remove(path)).diagnostics);
+        for (path, checked) in alone {
+            findings.push(with_clash(checked, clashes.remove(&path)).diagnostics);
         }
         for path in built {
             findings.push(self.check_built(&path).await);

@@ -37,11 +37,10 @@ pub(super) fn find_clashes<'a>(
     clashes
 }
 
-pub(super) fn with_clash(checked: &Checked, clash: Option<Diagnostic>) -> Checked {
-    let mut whole = checked.clone();
-    whole.diagnostics.extend(clash);
-    diagnostic::sort(&mut whole.diagnostics);
-    whole
+pub(super) fn with_clash(mut checked: Checked, clash: Option<Diagnostic>) -> Checked {
+    checked.diagnostics.extend(clash);
+    diagnostic::sort(&mut checked.diagnostics);
+    checked
 }
 
 fn symbols_of(checked: &Checked) -> impl Iterator<Item = (LibraryId, String)> {
@@ -87,7 +86,7 @@ impl FolderResults {
         for (path, checked) in &self.alone {
             let clash = clashes.get(path);
             if Some(path) == changed || clash != self.clashes.get(path) {
-                different.push((path.clone(), with_clash(checked, clash.cloned())));
+                different.push((path.clone(), with_clash(checked.clone(), clash.cloned())));
             }
         }
         self.clashes = clashes;

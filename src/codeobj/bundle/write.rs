@@ -11,6 +11,8 @@ const COMPRESSED_HEADER_SIZE: usize = 24;
 /// LLVM 22 writes version 3, which LLVM 19 cannot read. Both read 2, whose sizes have 32 bits.
 const COMPRESSED_VERSION: u16 = 2;
 const ZSTD_LEVEL: i32 = 3;
+/// A window of 32 MiB holds dozens of the largest kernels, and siblings are neighbours by name.
+const WINDOW_LOG: u32 = 25;
 
 /// What precedes the code object in a bundle that also has an empty host entry, labelled as LLVM 22
 /// labels them.
@@ -45,6 +47,7 @@ pub fn compressed(processor: &str, code_object: impl Read, length: usize) -> io:
     compressor.set_pledged_src_size(Some(plain_size.into()))?;
     // Sibling kernels repeat each other megabytes apart.
     compressor.long_distance_matching(true)?;
+    compressor.window_log(WINDOW_LOG)?;
     let mut chunk = vec![0; 1 << 17];
     while let read @ 1.. = plain.read(&mut chunk)? {
         hash.update(&chunk[..read]);
