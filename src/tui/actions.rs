@@ -211,6 +211,9 @@ const TUNE: &[Binding] = bindings! {
     Pressure, "pressure", ["g p"], "show the live registers of each line";
     FreeRegisters, "free-registers", ["g f"], "free registers, across a selection too";
     Hints, "hints", ["g i"], "show hints among the problems";
+};
+
+const TRANSFORM: &[Binding] = bindings! {
     Lift, "lift", ["g t"], "turn raw words into text with labels";
     Retarget, "retarget", [], "move to a target: :retarget GFX";
     Rename, "rename", [], "file and symbols: :rename NAME";
@@ -278,7 +281,13 @@ const SCREEN: &[Binding] = bindings! {
     Quit, "quit", ["q"], "quit";
 };
 
-/// The bindings under one heading of the help.
+pub const TESTING: &str = "Test and debug";
+pub const TUNING: &str = "Tune";
+pub const BUILDING: &str = "Save and build";
+pub const INSPECTING: &str = "Inspect and compare";
+pub const ARRANGING: &str = "Arrange the screen";
+
+/// The bindings of one task, which is a page of the help.
 pub struct Group {
     pub heading: &'static str,
     pub bindings: Vec<&'static Binding>,
@@ -287,27 +296,32 @@ pub struct Group {
 }
 
 pub fn groups() -> Vec<Group> {
-    let group = |heading, bindings: &'static [Binding]| Group {
-        heading,
-        bindings: bindings.iter().collect(),
-        is_local: false,
+    let group = |heading, own: &'static [Binding]| {
+        let mut bindings = Vec::new();
+        for tab in TABS.iter().filter(|tab| tab.task == heading) {
+            bindings.extend(tab.bindings);
+        }
+        bindings.extend(own);
+        Group {
+            heading,
+            bindings,
+            is_local: false,
+        }
     };
-    let mut tabs = group("Tabs", &[]);
-    tabs.bindings
-        .extend(TABS.iter().map(|tab| &tab.bindings[0]));
-    tabs.bindings
-        .extend(TABS.iter().flat_map(|tab| &tab.bindings[1..]));
     let mut groups = vec![
         group("Move", MOVE),
-        group("Find", FIND),
-        group("Know", KNOW),
-        group("Tune", TUNE),
-        group("Schedule", SCHEDULE),
+        group("Find problems", FIND),
+        group("Look things up", KNOW),
         group("Edit", EDIT),
-        group(IN_TEXT, vim::KEYS),
-        group("Work", WORK),
-        tabs,
-        group("Screen", SCREEN),
+        group(TESTING, &[]),
+        group(TUNING, TUNE),
+        group("Reschedule", SCHEDULE),
+        group("Make and port", TRANSFORM),
+        group(BUILDING, WORK),
+        group(INSPECTING, &[]),
+        group(ARRANGING, SCREEN),
+        group("Edit as in vim", vim::EDITING_KEYS),
+        group("Move as in vim", vim::MOVING_KEYS),
     ];
     for tab in TABS.iter().filter(|tab| !tab.own_keys.is_empty()) {
         groups.push(Group {
@@ -326,7 +340,7 @@ pub fn binding_named(name: &str) -> Option<&'static Binding> {
     all_bindings().find(|binding| binding.name == name)
 }
 
-/// The heading of the keys that an action is among, if those work only in the text or in one tab.
+/// Where an action's keys work, if that is only in the text or in the tab with this title.
 pub fn scope_of(action: Action) -> Option<&'static str> {
     if let Vim(_) = action {
         return Some(IN_TEXT);

@@ -219,7 +219,7 @@ impl App {
             Action::Hide => layout::hide(arguments.first().copied(), cx),
             Action::Zoom => cx.screen.is_zoomed = !cx.screen.is_zoomed,
             Action::Palette => cx.open(Palette::new("")),
-            Action::Help => cx.open(Help::default()),
+            Action::Help => cx.open(Help::new(cx)),
             Action::Suspend => cx.effects.push(Effect::Suspend),
             Action::Cancel => {
                 let quit = cx.key_for(Action::Quit);

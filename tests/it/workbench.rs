@@ -125,7 +125,10 @@ fn problems_search_and_line_numbers_move_the_cursor() {
         .press(":5\r")
         .sees(" 5/68 ")
         .press("?")
-        .sees("next pane")
+        .sees(r"i +start typing")
+        .press("\t")
+        .sees("a word left")
+        .loses("start typing")
         .press("x:quit\r")
         .ends_with(0);
 }

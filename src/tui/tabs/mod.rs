@@ -8,7 +8,7 @@ pub mod log;
 pub mod object;
 pub mod profile;
 mod registers;
-mod test;
+pub mod test;
 
 use ratatui::layout::{Position, Rect};
 
@@ -39,6 +39,8 @@ const TITLE_PADDING: usize = 2;
 /// What the rest of the workbench knows of a tab.
 pub struct TabKind {
     pub title: &'static str,
+    /// The page of the help that has its `bindings`.
+    pub task: &'static str,
     /// The first of these shows the tab.
     pub bindings: &'static [Binding],
     /// While it has the focus, it has the whole screen, and these keys hide the usual ones.

@@ -50,7 +50,7 @@ const fn key(vim: Vim) -> Action {
     Action::Vim(vim)
 }
 
-pub const KEYS: &[Binding] = bindings! {
+pub const EDITING_KEYS: &[Binding] = bindings! {
     key(Leader), "as-elsewhere", ["\\"], "then a key of other panes: \\b \\a \\3";
     key(Digit), "count", ["1", "2", "3", "4", "5", "6", "7", "8", "9"], "a count, as in 3dd and 120G";
     key(Operate(Operator::Delete)), "delete-to", ["d"], "cut: dd dw d$ diw di[, or a selection";
@@ -73,6 +73,9 @@ pub const KEYS: &[Binding] = bindings! {
     key(ReplaceCharacter), "replace-character", ["r"], "replace the character with the next key";
     key(SwitchCase), "switch-case", ["~"], "switch the letter's case";
     key(Join), "join", ["g J"], "join the next line to this one";
+};
+
+pub const MOVING_KEYS: &[Binding] = bindings! {
     key(Go(FirstColumn)), "first-column", ["0"], "to the first column";
     key(Go(FirstNonBlank)), "first-non-blank", ["^"], "to the first character";
     key(Go(WordBack { is_big: false })), "word-back", ["b"], "to the start of the word";

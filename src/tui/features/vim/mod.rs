@@ -6,7 +6,7 @@ mod keys;
 
 use change::{Change, Extent, Repeatable};
 use insertion::{Entry, Insertion};
-pub use keys::{IN_TEXT, KEYS, Operator, Vim};
+pub use keys::{EDITING_KEYS, IN_TEXT, MOVING_KEYS, Operator, Vim};
 
 use crate::tui::actions::{Action, Editing, Motion};
 use crate::tui::component::{Component, Handled};

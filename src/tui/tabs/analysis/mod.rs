@@ -7,7 +7,7 @@ use ratatui::layout::{Position, Rect};
 use super::{Searchable, Tab, TabKind, object};
 use crate::analysis::{Analysis, PageOptions};
 use crate::inspect::BuiltKernel;
-use crate::tui::actions::{Action, bindings};
+use crate::tui::actions::{Action, TUNING, bindings};
 use crate::tui::canvas::Canvas;
 use crate::tui::component::{Component, Handled, Hints, Pane};
 use crate::tui::context::{Context, Focus};
@@ -20,6 +20,7 @@ pub const SHOW: Action = Action::Own("analysis");
 
 pub const TAB: TabKind = TabKind {
     title: "Analysis",
+    task: TUNING,
     bindings: bindings! {
         SHOW, "analysis", ["3"], "occupancy, loops, pressure, hints";
     },

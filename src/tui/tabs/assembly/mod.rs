@@ -5,7 +5,7 @@ use ratatui::layout::{Position, Rect};
 use super::{Tab, TabKind};
 use crate::asm::{keyword, word_at};
 use crate::text::byte_size;
-use crate::tui::actions::{Action, bindings};
+use crate::tui::actions::{ARRANGING, Action, bindings};
 use crate::tui::canvas::Canvas;
 use crate::tui::component::{Component, Handled, Hints, Pane};
 use crate::tui::context::Context;
@@ -16,6 +16,7 @@ use crate::workspace::Document;
 
 pub const TAB: TabKind = TabKind {
     title: "Assembly",
+    task: ARRANGING,
     bindings: bindings! {
         Action::Own("assembly"), "assembly", ["1"], "the assembly";
     },

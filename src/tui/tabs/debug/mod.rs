@@ -10,7 +10,7 @@ use super::TabKind;
 use crate::debug::{Frame, Order, Resume, Rooms, Start};
 use crate::driver::Debugger;
 use crate::report::CaseLink;
-use crate::tui::actions::{Action, bindings};
+use crate::tui::actions::{Action, TESTING, bindings};
 use crate::tui::component::{Component, Handled};
 use crate::tui::context::Context;
 use crate::tui::launching::{MadeFor, Subject};
@@ -23,6 +23,7 @@ pub const SHOW: Action = Action::Own("debug");
 
 pub const TAB: TabKind = TabKind {
     title: "Debug",
+    task: TESTING,
     bindings: bindings! {
         SHOW, "debug", ["7"], "step; :debug M,N,BATCH,K sets the case";
     },

@@ -6,7 +6,7 @@ use ratatui::layout::{Position, Rect};
 
 use super::{Searchable, Tab, TabKind};
 use crate::driver::Baseline;
-use crate::tui::actions::{Action, bindings};
+use crate::tui::actions::{Action, INSPECTING, bindings};
 use crate::tui::canvas::Canvas;
 use crate::tui::component::{Component, Handled, Hints, Pane};
 use crate::tui::context::{Context, Focus};
@@ -23,6 +23,7 @@ const MARK: Action = Action::Own("mark");
 
 pub const TAB: TabKind = TabKind {
     title: "Diff",
+    task: INSPECTING,
     bindings: bindings! {
         SHOW, "diff", ["4"], "compare; :diff OLD [NEW] takes files";
         WITH_HEAD, "diff-head", ["g h"], "compare with git's HEAD";

@@ -10,7 +10,7 @@ use super::{Tab, TabKind, assembly};
 use crate::driver::{Event, LibraryReport, Outcome};
 use crate::jobs::{Exit, Run};
 use crate::text::Tone;
-use crate::tui::actions::{Action, bindings};
+use crate::tui::actions::{Action, BUILDING, bindings};
 use crate::tui::canvas::Canvas;
 use crate::tui::component::{Component, Handled, Pane};
 use crate::tui::context::Context;
@@ -21,6 +21,7 @@ pub const SHOW: Action = Action::Own("log");
 
 pub const TAB: TabKind = TabKind {
     title: "Log",
+    task: BUILDING,
     bindings: bindings! {
         SHOW, "log", ["L", "5"], "show or hide the log";
     },

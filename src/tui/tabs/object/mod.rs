@@ -13,7 +13,7 @@ use super::{TabKind, debug};
 use crate::analysis::Analysis;
 use crate::inspect::BuiltKernel;
 use crate::text::count;
-use crate::tui::actions::{Action, bindings};
+use crate::tui::actions::{Action, INSPECTING, bindings};
 use crate::tui::component::{Component, Handled};
 use crate::tui::context::{Context, Focus};
 use crate::tui::features::open_new_kernel;
@@ -34,6 +34,7 @@ const WRITE_LIFTED: Action = Action::Own("write-lifted");
 
 pub const TAB: TabKind = TabKind {
     title: "Object",
+    task: INSPECTING,
     bindings: bindings! {
         SHOW, "object", ["2"], "inside the kernel's code object";
         LIBRARY, "library", ["g l"], "inside the library that was built";

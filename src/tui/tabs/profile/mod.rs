@@ -8,7 +8,7 @@ use super::{Searchable, Tab, TabKind, assembly};
 use crate::analysis::profile::ProfileOptions;
 use crate::driver::Profiled;
 use crate::text::{Page, Tone};
-use crate::tui::actions::{Action, bindings};
+use crate::tui::actions::{Action, TUNING, bindings};
 use crate::tui::canvas::Canvas;
 use crate::tui::component::{Component, Handled, Hints, Pane};
 use crate::tui::context::{Context, Focus};
@@ -24,6 +24,7 @@ const WORST: Action = Action::Own("worst");
 
 pub const TAB: TabKind = TabKind {
     title: "Profile",
+    task: TUNING,
     bindings: bindings! {
         SHOW, "profile", ["8"], "costs; :profile M,N,BATCH,K sets the case";
         GUTTER, "costs", ["g n"], "show the profile beside each line";

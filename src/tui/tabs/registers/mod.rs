@@ -7,7 +7,7 @@ use ratatui::layout::{Position, Rect};
 use super::{Searchable, Tab, TabKind};
 use crate::analysis::RegisterMap;
 use crate::text::Page;
-use crate::tui::actions::{Action, bindings};
+use crate::tui::actions::{Action, TUNING, bindings};
 use crate::tui::canvas::Canvas;
 use crate::tui::component::{Component, Handled, Hints, Pane};
 use crate::tui::context::{Context, Focus};
@@ -20,6 +20,7 @@ use crate::workspace::live::{Answer, Request};
 
 pub const TAB: TabKind = TabKind {
     title: "Registers",
+    task: TUNING,
     bindings: bindings! {
         Action::Own("registers"), "registers", ["9"], "who lives where, in the loop or selection";
     },

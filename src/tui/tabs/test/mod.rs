@@ -7,17 +7,18 @@ use ratatui::layout::{Position, Rect};
 use super::{Searchable, Tab, TabKind, debug};
 use crate::report::{self, CaseLink, VerdictPage};
 use crate::text::Tone;
-use crate::tui::actions::{Action, bindings};
+use crate::tui::actions::{Action, TESTING, bindings};
 use crate::tui::canvas::Canvas;
 use crate::tui::component::{Component, Handled, Hints, Pane};
 use crate::tui::context::{Context, Focus};
 use crate::tui::panes::Reader;
 use crate::workspace::Version;
 
-const SHOW: Action = Action::Own("test");
+pub const SHOW: Action = Action::Own("test");
 
 pub const TAB: TabKind = TabKind {
     title: "Test",
+    task: TESTING,
     bindings: bindings! {
         SHOW, "test", ["6"], "whether it computes the right answer on the CPU";
     },
