@@ -38,6 +38,7 @@ fn the_rules_page_is_current() {
             for paragraph in rule.explanation.split("\n\n") {
                 page += &format!("\n{}", wrapped("", paragraph));
             }
+            page += &format!("\n{}", rules::example_of(rule).to_markdown());
         }
     }
     assert_current("rules.md", &page);

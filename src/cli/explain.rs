@@ -1,5 +1,5 @@
 use anyhow::{Context, Result};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::arguments::Format;
 use super::{Status, print, print_json};
@@ -23,7 +23,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     };
     let found: Vec<&Rule> = names.into_iter().map(find_rule).collect::<Result<_>>()?;
     if arguments.format == Format::Json {
-        print_json(&json!({"rules": found}))?;
+        let rules: Vec<Value> = found.into_iter().map(to_json).collect();
+        print_json(&json!({"rules": rules}))?;
     } else if let [rule] = found.as_slice() {
         print(&in_full(rule))?;
     } else {
@@ -48,7 +49,13 @@ fn in_full(rule: &Rule) -> String {
         text += "\n";
         text += &wrapped("", paragraph);
     }
-    text
+    text + "\n" + &rules::example_of(rule).to_markdown()
+}
+
+fn to_json(rule: &Rule) -> Value {
+    let mut fields = json!(rule);
+    fields["example"] = json!(rules::example_of(rule));
+    fields
 }
 
 fn row(rule: &Rule) -> Vec<String> {

@@ -5,6 +5,7 @@ pub mod built;
 pub mod code;
 pub mod config;
 pub mod duplicate_symbol;
+mod examples;
 pub mod file;
 pub mod linker;
 pub mod logic;
@@ -17,6 +18,8 @@ pub mod target;
 use std::sync::LazyLock;
 
 use crate::diagnostic::{Rule, Severity};
+
+pub use examples::example_of;
 
 /// Every rule, under the heading that the docs give it.
 pub fn all() -> Vec<(&'static str, Vec<&'static Rule>)> {

@@ -13,7 +13,7 @@ pub struct Case {
 }
 
 /// The next trip overwrites a slot that the other wave may not have read.
-pub const REUSED_SLOT: Case = Case {
+const REUSED_SLOT: Case = Case {
     targets: ALL,
     body: "v_xor_b32 v2, 256, v1
         v_mov_b32 v3, v0
@@ -54,7 +54,7 @@ const PENDING_LOAD_INTO_LDS: Case = Case {
     mended: "s_waitcnt vmcnt(0)",
 };
 
-pub const SKIPPED_BARRIER: Case = Case {
+const SKIPPED_BARRIER: Case = Case {
     targets: CDNA,
     body: "v_readfirstlane_b32 s9, v0
         s_cmp_eq_u32 s9, 64
@@ -66,7 +66,7 @@ pub const SKIPPED_BARRIER: Case = Case {
 };
 
 /// A loop without a tail takes four rows a trip, and so reads eight where there are five.
-pub const LOOP_WITHOUT_TAIL: Case = Case {
+const LOOP_WITHOUT_TAIL: Case = Case {
     targets: ALL,
     body: "s_mov_b32 s8, 5
         again:
@@ -160,7 +160,7 @@ const USE_BEFORE_WAIT: Case = Case {
     mended: "wait",
 };
 
-pub const ENDLESS_LOOP: Case = Case {
+const ENDLESS_LOOP: Case = Case {
     targets: ALL,
     body: "again:
         s_sub_u32 s8, s8, 4
@@ -178,7 +178,7 @@ const UNSIGNALLED_BARRIER: Case = Case {
     mended: "s_barrier_signal -1",
 };
 
-pub const ABORT: Case = Case {
+const ABORT: Case = Case {
     targets: ALL,
     body: "s_trap 2 // <- error trap: aborts",
     faulty: "s_trap 2",

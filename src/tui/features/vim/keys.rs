@@ -6,7 +6,7 @@ use crate::tui::actions::{Action, Binding, bindings};
 use crate::tui::editor::TextMotion::{self, *};
 use crate::tui::scroll::Direction::{self, Backwards, Forwards};
 
-/// The heading of these keys in the help, and the name of their scope.
+/// This is the name of the scope in which these keys work.
 pub const IN_TEXT: &str = "In the text, as in vim";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
