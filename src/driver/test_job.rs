@@ -112,6 +112,11 @@ impl Job {
     ) -> Verdict {
         verdict.launches = run.launches;
         verdict.instructions = run.instructions;
+        if run.was_sampled {
+            let remark = "where the tensors have more than 1 GiB, the first and last two \
+                work-groups stand for all";
+            verdict.assumptions.push(remark.to_owned());
+        }
         verdict.diagnostics = self.diagnostics_of(code, findings, &run, &mut verdict.sightings);
         if let Some(failed) = run.failed {
             verdict.status = Status::Fail;

@@ -76,6 +76,8 @@ pub struct TestRun {
     pub unsupported: Option<Stop>,
     /// These say why some of the user's sizes were not launched.
     pub refusals: Vec<String>,
+    /// In some case only the ends of the grid ran.
+    pub was_sampled: bool,
 }
 
 pub struct Tester<'a> {
@@ -260,6 +262,7 @@ impl<'a> Tester<'a> {
             self.run.unsupported = trial.outcome.stop;
             return Err(Settled);
         }
+        self.run.was_sampled |= trial.is_sampled;
         self.run.tried.push(Tried {
             size: Group(trial.case.sizes.clone()).to_string(),
             settings: self.spec.settings_of(&trial.case),

@@ -214,3 +214,10 @@ fn the_workbench_tests_the_open_text() {
         .sees("Wrong elements");
     terminal.press("q").ends_with(0);
 }
+
+#[test]
+fn a_verdict_says_when_only_some_work_groups_ran() {
+    let project = project_with(&NO_FAULT);
+    let ran = run_line(&project, "test --size 32768,32768,1,32").exits(0);
+    ran.says("the first and last two work-groups stand for all");
+}
