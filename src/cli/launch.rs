@@ -17,7 +17,7 @@ pub struct Given {
     #[arg(long, value_name = "NAME")]
     pub kernel: Option<String>,
     /// The number of work-groups
-    #[arg(long, value_name = "X[,Y,Z]", value_parser = sides, requires = "block")]
+    #[arg(long, value_name = "X[,Y,Z]", value_parser = grid, requires = "block")]
     grid: Option<[u32; 3]>,
     /// The number of work-items in a work-group
     #[arg(long, value_name = "X[,Y,Z]", value_parser = block, requires = "grid")]
@@ -89,6 +89,17 @@ fn sides(text: &str) -> Result<[u32; 3]> {
             .ok()
             .filter(|&length| length > 0)
             .context("each side is a whole number from 1 up")?;
+    }
+    Ok(sides)
+}
+
+fn grid(text: &str) -> Result<[u32; 3]> {
+    let sides = sides(text)?;
+    if sides.into_iter().fold(1, u32::saturating_mul) > Launch::MAX_WORK_GROUPS {
+        bail!(
+            "a launch on the CPU has at most {} work-groups",
+            Launch::MAX_WORK_GROUPS
+        );
     }
     Ok(sides)
 }

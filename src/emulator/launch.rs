@@ -81,6 +81,8 @@ impl Outcome {
 
 impl Launch {
     pub const MAX_WORK_ITEMS: u32 = 1024;
+    /// This covers a buffer of the largest size, with 256 work-items of one word in each.
+    pub const MAX_WORK_GROUPS: u32 = 1 << 24;
 
     /// The block must have at least one work-item, and at most [`Self::MAX_WORK_ITEMS`].
     pub fn new(grid: [u32; 3], block: [u32; 3], arguments: Vec<u8>) -> Self {
