@@ -1,6 +1,7 @@
 //! Damaged files. `WAVEBENCH_FUZZ_CASES` makes the run longer, and `WAVEBENCH_FUZZ_SEED` another.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -10,6 +11,7 @@ use crate::codeobj::bundle;
 
 /// A code object that `wavebench build --no-compress` made of tests/fixtures/kernel.s.
 const OBJECT: &[u8] = include_bytes!("../../tests/fixtures/kernel.co");
+const FAT_BINARY: &[u8] = include_bytes!("../../tests/fixtures/inputs/fat.hipfb");
 const MASTER: &[u8] = b"\x82\xa9solutions\x91\x81\xa4name\xa1k\xa7library\x81\xa4type\xa6Single";
 
 fn samples() -> Vec<(&'static str, Vec<u8>)> {
@@ -62,7 +64,26 @@ fn every_cut_off_file_is_refused() {
     }
 }
 
-static SAMPLES: std::sync::LazyLock<Vec<(&str, Vec<u8>)>> = std::sync::LazyLock::new(samples);
+/// An object for the host, with the section that HIP keeps its bundles in.
+fn host_library(bundles: &[u8]) -> Vec<u8> {
+    use object::{Architecture, BinaryFormat, Endianness, SectionKind};
+    let mut host =
+        object::write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+    let section = host.add_section(Vec::new(), b".hip_fatbin".into(), SectionKind::ReadOnlyData);
+    host.append_section_data(section, bundles, 8);
+    host.write().unwrap()
+}
+
+/// The last two hold several bundles, and are still whole when they are cut between those.
+static SAMPLES: LazyLock<Vec<(&str, Vec<u8>)>> = LazyLock::new(|| {
+    let mut all = samples();
+    all.push(("a.hipfb", FAT_BINARY.to_vec()));
+    all.push(("a.so", host_library(FAT_BINARY)));
+    for (name, bytes) in &all {
+        assert!(Inspection::new(Path::new(name), bytes.clone()).is_ok());
+    }
+    all
+});
 
 /// A run of bytes that all get one value.
 #[derive(Debug)]
@@ -106,7 +127,7 @@ proptest! {
 
     #[test]
     fn a_damaged_file_opens_or_says_why_not(
-        sample in 0..5_usize,
+        sample in 0..SAMPLES.len(),
         changes in prop::collection::vec(damage(), 1..5),
     ) {
         let (name, mut bytes) = SAMPLES[sample].clone();

@@ -26,6 +26,7 @@ mod external_tools;
 mod fat_binaries;
 mod fixes;
 mod forged_output;
+mod fuzzing;
 mod gate;
 mod growth;
 mod hip_output;
