@@ -106,7 +106,7 @@ impl Launch {
 
     /// Returns `dst` as the kernel leaves it. The run must have no finding.
     #[track_caller]
-    fn result(&self, kernel: &str, flags: &str) -> Vec<u32> {
+    pub fn result(&self, kernel: &str, flags: &str) -> Vec<u32> {
         let project = Project::new();
         let line = self.prepare(&project, kernel);
         let ran = run_line(

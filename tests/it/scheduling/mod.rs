@@ -2,6 +2,7 @@
 
 mod dataflow;
 mod moving;
+mod properties;
 mod registers;
 mod rewait;
 mod screen;
