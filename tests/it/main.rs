@@ -33,6 +33,7 @@ mod hip_output;
 mod include_dirs;
 mod includes;
 mod inspect;
+mod killing;
 mod knowing;
 mod layers;
 mod letter_case;

@@ -39,7 +39,7 @@ fn processes_of(project: &Project) -> Vec<String> {
     commands
 }
 
-fn no_process_is_left(project: &Project) {
+pub fn no_process_is_left(project: &Project) {
     eventually("no process is left", || processes_of(project).is_empty());
 }
 
