@@ -10,9 +10,19 @@ fn the_demo_is_clean_and_each_faulty_kernel_has_an_error() {
         json!([])
     );
     for file in std::fs::read_dir(format!("{DEMO}/faulty")).unwrap() {
-        project
-            .check(&[file.unwrap().path().to_str().unwrap()])
-            .exits(1);
+        let path = file.unwrap().path().display().to_string();
+        if path.contains("_Race_") {
+            project.check(&[&path]).exits(0);
+            project.run(&["test", &path]).exits(1).says("lds-race");
+        } else if path.contains("_BadEdge_") {
+            project.check(&[&path]).exits(0);
+            let at = |size| project.run(&["test", &path, "--size", size]);
+            at("128,128,1,64").exits(0);
+            at("128,100,1,64").exits(1);
+            project.run(&["test", &path]).exits(1);
+        } else {
+            project.check(&[&path]).exits(1);
+        }
     }
 }
 
