@@ -23,6 +23,8 @@ mod external_since;
 mod external_staged;
 #[cfg(feature = "external-tests")]
 mod external_tools;
+#[cfg(feature = "external-tests")]
+mod external_tutorial;
 mod fat_binaries;
 mod fixes;
 mod forged_output;
