@@ -1,5 +1,5 @@
 //! `cargo bench --bench typing -- FOLDER` times the workbench's answer to a key in the folder's
-//! largest kernels, while it builds the whole folder. The clock runs from writing the key to
+//! largest kernels, while it builds the whole folder, and while it tests the kernel. The clock runs from writing the key to
 //! reading the answer from a pseudo-terminal.
 
 mod support;
@@ -99,6 +99,42 @@ fn measure(folder: &Path, kernel: &Path) {
     print_latency("key to assembler message", &mut latencies.messages);
 }
 
+/// Each edit starts a new test. The keys move the cursor, which does not cancel it.
+fn measure_during_tests(folder: &Path, kernel: &Path) {
+    let text = read(kernel);
+    let lines = text.lines().count();
+    let line = line_of_code_near_middle(&text);
+    let home = scratch_folder();
+    let mut terminal = workbench(home.path(), folder, &["--no-cache"]);
+    terminal.press(&format!("/^{}$\r\r:{line}\r", name_of(kernel)));
+    terminal.until_shown(&format!(" {line}/{lines} "));
+    let mut frames = Vec::new();
+    for _ in 0..ROUNDS / 4 {
+        terminal.press("A \x03:test\r").until_shown("Testing…");
+        let mut is_testing = true;
+        while is_testing {
+            let mut round = Vec::new();
+            terminal.press(":assembly\r").loses("Testing…");
+            for (key, now) in [("j", line + 1), ("k", line)].repeat(2) {
+                std::thread::sleep(KEY_INTERVAL);
+                let started = Instant::now();
+                let place = format!(" {now}/{lines} ");
+                round.push(terminal.press(key).until_shown(&place) - started);
+            }
+            terminal
+                .press(":test\r")
+                .sees("Testing…|It passes|It fails|not run");
+            is_testing = terminal.screen().contents().contains("Testing…");
+            if is_testing {
+                frames.extend(round);
+            }
+        }
+        terminal.press(":assembly\r");
+    }
+    println!("{}, while its test runs", name_of(kernel));
+    print_latency("key to frame", &mut frames);
+}
+
 fn main() {
     let folder = support::folder();
     let kernels = kernels_in(&folder);
@@ -111,6 +147,7 @@ fn main() {
         .max_by_key(|kernel| read(kernel).lines().count())
         .expect("a kernel");
     measure(&folder, largest);
+    measure_during_tests(&folder, largest);
     if longest != largest {
         measure(&folder, longest);
     }
