@@ -31,8 +31,10 @@ fn the_workbench_in_a_debug_session_on_unsaved_text() {
     let project = project_with(&LOST_BARRIER);
     let mut terminal = Terminal::open(&project, &["k.s:1"], LARGE);
     terminal.sees("D = alpha").press("O// mine").sees("// mine");
-    terminal.escape().press(":debug 256,256,1,8192\r");
-    terminal.sees("step 0 of").press("c").sees("running…");
+    terminal.escape().press(":debug 64,64,1,64\r");
+    terminal.sees("step 0 of").press("s").sees("step 1 of");
+    terminal.press(":debug 256,256,1,8192\r");
+    terminal.sees("Running the launch…");
     eventually("the edit is kept", || {
         let kept = files_under(&project.home("state"));
         kept.iter()

@@ -16,7 +16,7 @@ use crate::tui::scroll::Direction::{Backwards, Forwards};
 use crate::tui::tabs::test;
 
 const TASKS_WIDTH: u16 = 22;
-const PAGE_WIDTH: u16 = 66;
+const PAGE_WIDTH: u16 = 67;
 const KEYS_WIDTH: usize = 17;
 /// The frame keeps its size from page to page, and few pages are longer than this.
 const ROWS: usize = 20;

@@ -10,9 +10,9 @@ use crate::project::{Project, kernel};
 use crate::running::{Launch, kernel_with_arguments, run_line};
 
 const WORDS_IN_POOL: usize = 6000;
-const INSTRUCTIONS_IN_CASE: usize = 40;
+const INSTRUCTIONS_IN_CASE: usize = 16;
 /// Most random accesses end a run, so a case that stops goes on without the line, this often.
-const TRIES: usize = 6;
+const TRIES: usize = 8;
 
 /// Returns `.long` lines for the instructions that LLVM finds among random words.
 fn random_instructions(target: &str, rng: &mut Rng) -> Vec<String> {

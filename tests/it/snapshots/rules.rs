@@ -50,7 +50,8 @@ impl Example {
         let command = self.command.as_deref().unwrap_or("check");
         let tested_gemm = verdicts::kernel_with(&verdicts::NO_FAULT);
         match self.sample.as_deref() {
-            None => {
+            None => project.write("k.s", self.edited(&kernel("k"), lines)),
+            Some("kernel beside another") => {
                 project.write("k.s", self.edited(&kernel("k"), lines));
                 project.write("other.s", kernel("other"));
             }
@@ -64,7 +65,7 @@ impl Example {
                 project.write("logic.yaml", self.edited(LOGIC, lines));
                 return "check logic.yaml".into();
             }
-            Some(target @ ("gfx1100" | "gfx1201")) => {
+            Some(target @ ("gfx942" | "gfx1100" | "gfx1201")) => {
                 let body = format!(".amdhsa_system_sgpr_workgroup_id_z 1\n{lines}\ns_endpgm");
                 project.write("k.s", wrapped("k", target, &body));
                 return format!("{command} --dialect plain");
