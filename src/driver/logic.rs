@@ -119,7 +119,8 @@ impl Driver {
     ) -> Vec<Vec<Diagnostic>> {
         let kernels: Arc<[PathBuf]> = kernels.into();
         let mut jobs = Vec::new();
-        for path in files.iter().cloned() {
+        for path in files {
+            let path = path.clone();
             let driver = self.clone();
             let kernels = kernels.clone();
             jobs.push(async move {

@@ -144,6 +144,10 @@ impl SourceMap {
     /// Reads the lines off a file whose `.long` words, in their order, are exactly the section.
     /// Most real kernels are like that, and are spared a run of the assembler.
     pub fn of_raw_words(source: &Arc<Source>, section: &Section) -> Option<Self> {
+        let hex_numbers = memchr::memmem::find_iter(source.text().as_bytes(), "0x").count();
+        if hex_numbers < section.bytes.len() / 4 {
+            return None;
+        }
         let mut rows = Vec::new();
         let mut words = section.bytes.chunks(4);
         let mut offset = 0;

@@ -1,7 +1,5 @@
 //! Finds the instructions that follow another too closely, along every path.
 
-use foldhash::HashMap;
-
 use super::shortfall::{Cover, Shortfall};
 use super::timing::{Clock, WAIT_STATE};
 use crate::diagnostic::Severity;
@@ -29,6 +27,13 @@ impl Path {
     }
 }
 
+/// A path as it entered a block.
+struct Visit {
+    path: Path,
+    /// The visit to the same block before it.
+    earlier: Option<usize>,
+}
+
 pub struct HazardSearch<'a> {
     flow: &'a Flow<'a>,
     /// These nops are taken to give this many wait states, whatever they say.
@@ -36,8 +41,10 @@ pub struct HazardSearch<'a> {
     /// A run of nops that are taken to give none is passed in one step, from either end to the
     /// other. That keeps the search short however long the run is.
     other_end: Paged<Option<usize>>,
-    /// The paths of the current search that have entered each block.
-    visits: HashMap<usize, Vec<Path>>,
+    /// These are of the current search. One list serves all searches, which spares the allocator.
+    visits: Vec<Visit>,
+    /// For the start of a block, this is an index into `visits`.
+    last_visit: Paged<Option<usize>>,
     ahead: Vec<Path>,
 }
 
@@ -47,7 +54,8 @@ impl<'a> HazardSearch<'a> {
             flow,
             shortened: Paged::default(),
             other_end: Paged::default(),
-            visits: HashMap::default(),
+            visits: Vec::new(),
+            last_visit: Paged::default(),
             ahead: Vec::new(),
         }
     }
@@ -172,9 +180,10 @@ impl<'a> HazardSearch<'a> {
         if reach == 0 {
             return;
         }
-        if !self.visits.is_empty() {
-            self.visits = HashMap::default();
+        for visit in &self.visits {
+            self.last_visit[visit.path.index] = None;
         }
+        self.visits.clear();
         let mut start = Path {
             index: producer,
             gap: Gap::after(&program[producer]),
@@ -205,14 +214,20 @@ impl<'a> HazardSearch<'a> {
         if !self.flow.starts_block(path.index) {
             return true;
         }
-        let earlier_paths = self.visits.entry(path.index).or_default();
-        if earlier_paths
-            .iter()
-            .any(|earlier| earlier.is_as_bad_as(path))
-        {
-            return false;
+        let earlier = self.last_visit[path.index];
+        let mut next = earlier;
+        while let Some(index) = next {
+            let visit = &self.visits[index];
+            if visit.path.is_as_bad_as(path) {
+                return false;
+            }
+            next = visit.earlier;
         }
-        earlier_paths.push(*path);
+        self.last_visit[path.index] = Some(self.visits.len());
+        self.visits.push(Visit {
+            path: *path,
+            earlier,
+        });
         true
     }
 
