@@ -88,20 +88,22 @@ impl RegisterSet {
 
     /// Returns whether the set grew.
     pub fn add(&mut self, other: &Self) -> bool {
-        let before = *self;
+        let mut gained = 0;
         for (own, more) in self.0.iter_mut().zip(&other.0) {
+            gained |= more & !*own;
             *own |= more;
         }
-        before != *self
+        gained != 0
     }
 
     /// Returns whether the set shrank.
     pub fn intersect(&mut self, other: &Self) -> bool {
-        let before = *self;
+        let mut lost = 0;
         for (own, kept) in self.0.iter_mut().zip(&other.0) {
+            lost |= *own & !kept;
             *own &= kept;
         }
-        before != *self
+        lost != 0
     }
 
     pub fn subtract(&mut self, other: &Self) {
