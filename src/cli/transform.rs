@@ -114,7 +114,7 @@ pub struct Adopt {
     /// The file or folder to write [default: the folder of FILE]
     #[arg(short, long, value_name = "OUT.s")]
     output: Option<PathBuf>,
-    /// Replace a file in that folder
+    /// Replace a file that holds other text
     #[arg(long)]
     overwrite: bool,
     /// Change and rename FILE itself

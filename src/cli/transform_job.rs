@@ -222,7 +222,13 @@ impl Job<'_> {
             Destination::Path {
                 output,
                 may_overwrite,
-            } => Ok(Some(proposal.write_to(output, may_overwrite)?)),
+            } => {
+                // As with a compiler, a file that the user names is replaced. But what `adopt`
+                // writes is a start for editing.
+                let is_adopt = matches!(self.transform, Transform::Adopt(_));
+                let may_overwrite = may_overwrite || (!is_folder(output) && !is_adopt);
+                Ok(Some(proposal.write_to(output, may_overwrite)?))
+            }
         }
     }
 }

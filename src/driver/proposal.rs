@@ -143,9 +143,7 @@ impl Proposal {
             "{shown} is a built file, and would be overwritten"
         );
         let bytes = self.result.text.as_bytes();
-        let is_named_by_user = path == output;
-        if !may_overwrite && !is_named_by_user && store::read(&path).is_ok_and(|held| held != bytes)
-        {
+        if !may_overwrite && store::read(&path).is_ok_and(|held| held != bytes) {
             bail!("{shown} exists; --overwrite replaces it");
         }
         store::write_atomically(&path, bytes).with_context(|| format!("cannot write {shown}"))?;

@@ -111,6 +111,11 @@ fn a_logic_file_tells_what_the_code_does_not_and_the_rest_is_marked() {
         .exits(0)
         .says("TransposeA: false is assumed")
         .says("it fails");
+    project.write("edited.s", "// mine");
+    run(&project, "adopt plain.s -o edited.s")
+        .exits(2)
+        .says("--overwrite");
+    assert_eq!(project.text("edited.s"), "// mine");
     let logic = LOGIC.replace("CustomKernelName: k", "KernelNameMin: plain");
     project.write("logic.yaml", logic);
     run(&project, "adopt plain.s --logic logic.yaml --name told -i")
