@@ -178,6 +178,9 @@ fn report(
         {
             summary += &format!("; not shown: {} that {revision} has too", found - total);
         }
+        if arguments.strict && tally.errors == 0 && tally.warnings > 0 {
+            summary += "; --strict fails on warnings";
+        }
         summary += &offer_of_fixes(&diagnostics, arguments);
         tell(&summary);
     }

@@ -197,12 +197,14 @@ fn external_the_proposed_hook_refuses_a_new_fault() {
         shell
             .current_dir(project.path(""))
             .envs(project.environment.iter().cloned());
-        shell.output().unwrap().status.success()
+        shell.output().unwrap()
     };
-    assert!(commits());
+    assert!(commits().status.success());
     project.write(
         "my folder/k.s",
         kernel_with(&crate::running::verdicts::LOST_BARRIER),
     );
-    assert!(!commits());
+    let refused = commits();
+    assert!(!refused.status.success());
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("--no-verify"));
 }

@@ -8,6 +8,10 @@ use super::ProposedFile;
 use crate::store::git::{hook_of, top_of};
 
 const FRAMEWORK_FILE: &str = ".pre-commit-config.yaml";
+const REFUSAL: &str = "\
+    echo 'The commit is refused. In a file that is new to git, every warning counts as new.' >&2\n\
+    echo 'To accept the findings above as they are, use git commit --no-verify.' >&2\n\
+    exit 1\n";
 
 pub(super) fn propose(folder: &Path, has_gemms: bool) -> Result<ProposedFile> {
     let top = top_of(folder)?;
@@ -25,7 +29,10 @@ pub(super) fn propose(folder: &Path, has_gemms: bool) -> Result<ProposedFile> {
         ));
     }
     if !top.join(FRAMEWORK_FILE).exists() {
-        let text = format!("#!/bin/sh\n{}\n", commands.join(" &&\n"));
+        let text = format!(
+            "#!/bin/sh\n{} &&\nexit 0\n{REFUSAL}",
+            commands.join(" &&\n")
+        );
         return Ok(ProposedFile::new(hook_of(&top)?, text, true));
     }
     let mut text = "- repo: local\n  hooks:\n".to_owned();
