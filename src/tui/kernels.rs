@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Severity, Tally};
 use crate::driver::{Checked, RunResults, Summary};
-use crate::gemm::Status;
+use crate::gemm;
 use crate::isa::Target;
 use crate::kernel::name_of;
 use crate::rules::is_chore;
 use crate::store::Key;
 use crate::tui::styles::{Mark, Styles};
 use crate::workspace::ShortName;
+use gemm::Status;
 
 #[derive(Default)]
 pub struct Entry {
@@ -62,6 +63,12 @@ impl Entry {
             tally.errors = tally.errors.max(1);
         }
         tally
+    }
+
+    /// This is the result of the last test, if that was of the file as it is now.
+    pub fn verdict(&self) -> Option<gemm::Status> {
+        let (tested, status) = self.last_test?;
+        (self.revision() == Some(tested)).then_some(status)
     }
 
     pub fn standing(&self) -> Standing {

@@ -53,10 +53,7 @@ impl Status {
                 standing: entry.standing(),
                 size: entry.size(),
                 is_unsaved: false,
-                verdict: entry
-                    .last_test
-                    .filter(|&(tested, _)| entry.revision() == Some(tested))
-                    .map(|(_, status)| status),
+                verdict: entry.verdict(),
             },
         }
     }
