@@ -216,8 +216,8 @@ const TUNE: &[Binding] = bindings! {
 const TRANSFORM: &[Binding] = bindings! {
     Lift, "lift", ["g t"], "turn raw words into text with labels";
     Retarget, "retarget", [], "move to a target: :retarget GFX";
-    Rename, "rename", [], "file and symbols: :rename NAME";
-    New, "new", [], "from a template: :new NAME [GFX]";
+    Rename, "rename", [], "rename the file and kernel: :rename NAME";
+    New, "new", [], "make a kernel: :new NAME [GFX]";
 };
 
 const SCHEDULE: &[Binding] = bindings! {
@@ -227,7 +227,7 @@ const SCHEDULE: &[Binding] = bindings! {
     Rewait, "rewait", ["g W"], "recompute the selection's waits, or all";
     Dataflow, "dataflow", ["="], "to where the dataflow differs";
     Against, "against", [], "compare it: :against saved|head|FILE";
-    RenameSymbol, "rename-symbol", ["g R", "f2"], "at the cursor: :rename-symbol NAME";
+    RenameSymbol, "rename-symbol", ["g R", "f2"], "rename the symbol here: :rename-symbol NAME";
 };
 
 const EDIT: &[Binding] = bindings! {

@@ -180,7 +180,7 @@ fn keys_can_be_rebound_in_the_users_config_only() {
     configure("help = ['q']\nquit = ['space q', 'alt-q']");
     Terminal::open(&project, &[], LARGE)
         .sees("q help")
-        .press("qG")
+        .press("q")
         .sees("space q alt-q +quit")
         .press("x\x1bq")
         .ends_with(0);

@@ -105,10 +105,16 @@ fn area(cx: &Context) -> Rect {
     )
 }
 
-/// Returns the areas of the tasks and of the page.
+/// Returns the areas of the tasks and of the page. On a narrow screen the tasks give way.
 fn columns(cx: &Context) -> [Rect; 2] {
-    let widths = [Constraint::Length(TASKS_WIDTH), Constraint::Fill(1)];
-    Layout::horizontal(widths).areas(inner(area(cx)))
+    let inside = inner(area(cx));
+    let tasks_width = if inside.width < TASKS_WIDTH + PAGE_WIDTH {
+        0
+    } else {
+        TASKS_WIDTH
+    };
+    let widths = [Constraint::Length(tasks_width), Constraint::Fill(1)];
+    Layout::horizontal(widths).areas(inside)
 }
 
 impl Help {
@@ -190,7 +196,8 @@ impl Overlay for Help {
         } else {
             LEGEND
         };
-        canvas.popup(area(cx), "Keys: Tab turns the page", corner);
+        let title = format!("Keys: {} (Tab for the next)", self.pages[self.current].task);
+        canvas.popup(area(cx), &title, corner);
         let [tasks, keys_area] = columns(cx);
         for (index, page) in self.pages.iter().enumerate() {
             let is_current = index == self.current;

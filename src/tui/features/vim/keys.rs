@@ -51,7 +51,7 @@ const fn key(vim: Vim) -> Action {
 }
 
 pub const EDITING_KEYS: &[Binding] = bindings! {
-    key(Leader), "as-elsewhere", ["\\"], "then a key of other panes: \\b \\a \\3";
+    key(Leader), "as-elsewhere", ["\\"], "goes before a key that vim uses too: \\b \\7";
     key(Digit), "count", ["1", "2", "3", "4", "5", "6", "7", "8", "9"], "a count, as in 3dd and 120G";
     key(Operate(Operator::Delete)), "delete-to", ["d"], "cut: dd dw d$ diw di[, or a selection";
     key(Operate(Operator::Change)), "change-to", ["c"], "cut as d does, and type";

@@ -45,27 +45,27 @@ pub const KEYS: &[Binding] = bindings! {
     CONTINUE_BACK, "continue-back", ["C"], "back to the last stop, or the start";
     TO_CURSOR, "to-cursor", ["r"], "run this wave to the cursor";
     BACK_TO_CURSOR, "back-to-cursor", ["R"], "back to its last time at the cursor";
-    BREAK, "break", ["b", "f9"], "here, or :break 120 count 3 if s4 == 0";
-    WATCH, "watch", ["w"], "this value, or :watch lds 128";
+    BREAK, "break", ["b", "f9"], "stop here, or :break 120 count 3 if s4 == 0";
+    WATCH, "watch", ["w"], "stop at writes to this, or :watch lds 128";
     DELETE, "delete-stop", ["x"], "delete the selected stop";
     ORIGIN, "origin", ["enter"], "to where this value came from";
     RETURN, "origin-back", ["backspace", "ctrl-o"], "return from there";
     CURRENT, "current-line", ["."], "the cursor to the wave's line";
     NEXT_PART, "next-part", ["tab"], "to the code, registers or view";
-    PREVIOUS_PART, "previous-part", ["shift-tab"], "the other way round";
+    PREVIOUS_PART, "previous-part", ["shift-tab"], "to the previous part";
     NEXT_VIEW, "next-view", ["v"], "next view";
     PREVIOUS_VIEW, "previous-view", ["V"], "previous view";
     NEXT_BUFFER, "next-buffer", ["m"], "memory, and then its next buffer";
     NEXT_TYPE, "next-type", ["t"], "show values in the next type";
-    PREVIOUS_TYPE, "previous-type", ["T"], "in the previous type";
+    PREVIOUS_TYPE, "previous-type", ["T"], "show them in the previous type";
     SHOW_VALUE, "show", [], "a view or value: :show v4 as f16";
     PAGE_RIGHT, "page-right", ["L"], "16 columns right";
     PAGE_LEFT, "page-left", ["H"], "16 columns left";
     NEXT_WAVE, "next-wave", [">"], "next wave";
     PREVIOUS_WAVE, "previous-wave", ["<"], "previous wave";
     NEXT_GROUP, "next-group", ["}"], "to the start of the next work-group";
-    PREVIOUS_GROUP, "previous-group", ["{"], "of the previous one";
-    FOCUS, "focus", [], "as :focus group 1,0,0 wave 2 lane 5";
+    PREVIOUS_GROUP, "previous-group", ["{"], "to the start of the previous one";
+    FOCUS, "focus", [], "go to a wave: :focus group 1,0,0 wave 2 lane 5";
 };
 
 fn sideways(columns: isize) -> Order {
