@@ -126,7 +126,7 @@ impl Driver {
                 }
             }
         } else {
-            doubt = "the strictest, since wavebench test does not pass";
+            doubt = "the strictest, since wavebench test could confirm none";
         }
         for multiple in multiples {
             draft.assume(Section::Top, multiple.key, multiple.value, doubt);

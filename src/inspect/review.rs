@@ -101,7 +101,10 @@ impl Review {
         }
         if self.old.launch.is_some() || self.new.launch.is_some() {
             let cycles = self.change(|side| side.bank_conflicts);
-            let launch = self.change(|side| side.launch.clone());
+            let launch = match (&self.old.launch, &self.new.launch) {
+                (Some(only), None) | (None, Some(only)) => only.clone(),
+                _ => self.change(|side| side.launch.clone()),
+            };
             add(
                 "conflicts",
                 format!("{cycles} LDS cycles lost to banks, with {launch}"),

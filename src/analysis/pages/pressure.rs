@@ -88,7 +88,7 @@ impl Free {
                     .filter_map(|run| run.aligned_part(size))
                     .collect();
                 if !aligned.is_empty() {
-                    let label = format!("in {size}s");
+                    let label = format!("{size} aligned");
                     page.add(Tone::Prose, format!("{label:11}{}", listed(&aligned)));
                 }
             }

@@ -12,7 +12,7 @@ impl Tenant {
     fn label(&self) -> String {
         match (self.names.is_empty(), self.first_line) {
             (false, _) => self.names.join(" "),
-            (true, Some(_)) => "(by number)".to_owned(),
+            (true, Some(_)) => "(no name)".to_owned(),
             (true, None) => "(held for later)".to_owned(),
         }
     }

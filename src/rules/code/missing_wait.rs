@@ -18,19 +18,17 @@ pub static RULE: Rule = Rule {
         leaves the N newest pending. Scalar loads, and flat ones before gfx10, return in any order \
         and need a count of 0. A counter saturates, so a load with 63 newer ones behind it (15 for \
         `lgkmcnt` on gfx9) is done. Every path is followed, round loops and into calls, unless its \
-        own comparisons of a scalar register with constants contradict each other.\n\nIt is a \
-        warning where the code's own timing is likely to cover it: the instructions between take \
-        at least the usual time of such a load, or a barrier lies between. Except for the time of \
-        LDS, that counts only if a wait on the counter lies between too, with too high a count. It \
-        is also a warning where the two use different halves of one register, and where what a \
-        scalar atomic returned may rule the path out.\n\nThe fix adds or tightens a \
-        wait, which settles that the instruction comes after the load. It is safe unless the other \
-        order makes sense too: the load replaces a value that nothing has read; or the register \
-        held a value and the loaded one is also read after a later wait; or the instruction \
-        overwrites a register that is read after a later wait. Then the two may have been swapped. \
-        So may one of the loads before it, if that replaces a loaded value that nothing has read, \
-        and a wait would hide the only sign of it. In these cases the fix needs \
-        `--change-meaning`.",
+        own comparisons of a scalar register with constants contradict each other.\n\nIt is only \
+        a warning where timing is likely to cover it. That is so if the instructions between take \
+        at least the usual time of an LDS load. For a slower load, or with only a barrier between, \
+        there must also be a wait whose count is too high. It is also a warning where the two \
+        instructions use different halves of one register, and where a scalar atomic's result may \
+        rule the path out.\n\nThe fix adds or tightens a wait. That is wrong if the real mistake \
+        is that two lines were swapped, so the fix needs `--change-meaning` where there is a sign \
+        of a swap. One sign is that this load, or one before it, replaces a value that nothing has \
+        read. Another is that the register held a value before, and is read again after a later \
+        wait. The third is that the instruction overwrites a register that is read after a later \
+        wait.",
 };
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {

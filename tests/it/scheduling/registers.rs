@@ -53,7 +53,7 @@ fn the_map_shows_who_lives_where_and_what_is_free_all_the_way() {
     let (_project, mut terminal) = open(LOOP, "v_add3", LARGE);
     terminal.press("\\9").sees(r"VGPRs +v\[6:63\]");
     terminal
-        .sees(r"v0 +\(by number\) +▇+┃")
+        .sees(r"v0 +\(no name\) +▇+┃")
         .sees(r"v\[2:3\] +vgprPair +▄+▇+·+┃")
         .sees("v5 +vgprStepped +·+▇+·+┃");
     // The pair is dead here, but the unread write of v5 would still destroy a value.
