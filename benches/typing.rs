@@ -36,7 +36,7 @@ fn line_of_code_near_middle(text: &str) -> usize {
 
 fn keep_building(terminal: &mut Terminal) {
     if !terminal.screen().contents().contains("assembling") {
-        terminal.press("\x03Bi").until_shown("assembling");
+        terminal.press("\x03\\Bi").until_shown("assembling");
     }
 }
 
