@@ -16,7 +16,7 @@ const ROUNDS: usize = 5;
 const CACHED_RUNS: usize = 5;
 const TRIPLE: &str = "--target=amdgcn-amd-amdhsa";
 
-/// Each list has one time for each round.
+/// Each list has one time for each round in which its work is done.
 #[derive(Default)]
 struct Times {
     baseline: Vec<Duration>,
@@ -125,9 +125,12 @@ fn main() {
         sample.empty_the_cache();
         times.cold_check.push(time(check));
         times.cached_check.push(median_time(CACHED_RUNS, check));
-        sample.empty_the_cache();
-        times.cold_test.push(time(test));
-        times.cached_test.push(median_time(CACHED_RUNS, test));
+        // It takes longer than all the other rounds together.
+        if round == 0 {
+            sample.empty_the_cache();
+            times.cold_test.push(time(test));
+            times.cached_test.push(median_time(CACHED_RUNS, test));
+        }
         sample.empty_the_cache();
         times.cold_build.push(time(build));
         times.cached_build.push(median_time(CACHED_RUNS, build));
