@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Severity, Tally};
 use crate::driver::{Checked, RunResults, Summary};
-use crate::gemm;
+use crate::gemm::Status;
 use crate::isa::Target;
 use crate::kernel::name_of;
 use crate::rules::is_chore;
 use crate::store::Key;
 use crate::tui::styles::{Mark, Styles};
 use crate::workspace::ShortName;
-use gemm::Status;
 
 #[derive(Default)]
 pub struct Entry {
@@ -66,7 +65,7 @@ impl Entry {
     }
 
     /// This is the result of the last test, if that was of the file as it is now.
-    pub fn verdict(&self) -> Option<gemm::Status> {
+    pub fn verdict(&self) -> Option<Status> {
         let (tested, status) = self.last_test?;
         (self.revision() == Some(tested)).then_some(status)
     }
