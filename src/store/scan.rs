@@ -102,8 +102,9 @@ pub fn is_source(path: &Path) -> bool {
 }
 
 pub(super) fn is_yaml(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension == "yaml" || extension == "yml")
+    path.extension().is_some_and(|extension| {
+        extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml")
+    })
 }
 
 pub(super) fn is_hidden(path: &Path) -> bool {

@@ -156,3 +156,11 @@ fn the_test_takes_the_sizes_and_what_the_config_leaves_open() {
         .exits(1)
         .says("--set AssertSummationElementMultiple=16");
 }
+
+#[test]
+fn an_extension_in_capitals_is_a_logic_file_too() {
+    let project = project_with(&NO_FAULT);
+    project.write("logic.YAML", LOGIC.replace("UseBias: 0", "UseBias: 1"));
+    let ran = project.check(&["logic.YAML"]).exits(1);
+    assert_eq!(ran.each("diagnostics", "rule"), ["logic-problem"]);
+}
