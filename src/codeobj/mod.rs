@@ -31,8 +31,7 @@ pub use packed::{Packed, PackedValue};
 use crate::text::Budget;
 
 /// The memory for all code, notes and master libraries that are read from one file. Tensile's
-/// largest master library has 45 MiB of msgpack, which this admits at twenty bytes of memory for
-/// each.
+/// largest master library has 45 MiB of msgpack, so this leaves room for much growth.
 pub fn file_budget() -> Budget {
     Budget::new(1 << 30)
 }
