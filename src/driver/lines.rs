@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::assemble::assemble_copy;
 use super::object::Object;
-use crate::asm::Marked;
+use crate::asm::{Include, Marked};
 use crate::codeobj::{CodeObject, line_rows};
 use crate::jobs::blocking;
 use crate::program::{Decoded, SourceMap};
+use crate::text::Source;
 
 pub(super) async fn map_lines(object: &Object, decoded: &Arc<Decoded>) -> Option<SourceMap> {
     if decoded.programs.len() == 1 {
@@ -28,11 +29,7 @@ async fn from_raw_words(object: &Object, decoded: Arc<Decoded>) -> Option<Source
 }
 
 async fn from_thin_copy(object: &Object, decoded: Arc<Decoded>) -> Option<SourceMap> {
-    let loaded = object.loaded.clone();
-    let mut marked =
-        blocking(move || Marked::thin(&loaded.kernel.source, &loaded.includes.sources)).await;
-    let text = std::mem::take(&mut marked.text);
-    let bytes = assemble_copy(&object.loaded, &object.tools, text).await?;
+    let (marked, bytes) = assemble_marked(object, Marked::thin).await?;
     blocking(move || {
         let program = decoded.programs.values().next()?;
         let mut sections = CodeObject::parse(&bytes).ok()?.code.into_values();
@@ -45,14 +42,22 @@ async fn from_thin_copy(object: &Object, decoded: Arc<Decoded>) -> Option<Source
 
 /// There is no answer unless the copy gives the very code of `plain`.
 async fn from_whole_copy(object: &Object, plain: &CodeObject) -> Option<SourceMap> {
-    let loaded = object.loaded.clone();
-    let mut marked =
-        blocking(move || Marked::new(&loaded.kernel.source, &loaded.includes.sources)).await;
-    let text = std::mem::take(&mut marked.text);
-    let bytes = assemble_copy(&object.loaded, &object.tools, text).await?;
+    let (marked, bytes) = assemble_marked(object, Marked::new).await?;
     let copy = CodeObject::parse(&bytes).ok()?;
     if !copy.code.values().eq(plain.code.values()) {
         return None;
     }
     blocking(move || Some(SourceMap::new(marked, line_rows(&bytes).ok()?))).await
+}
+
+/// Returns the sites of the copy that `mark` makes, and its object.
+async fn assemble_marked(
+    object: &Object,
+    mark: fn(&Arc<Source>, &[Include]) -> Marked,
+) -> Option<(Marked, Vec<u8>)> {
+    let loaded = object.loaded.clone();
+    let mut marked = blocking(move || mark(&loaded.kernel.source, &loaded.includes.sources)).await;
+    let text = std::mem::take(&mut marked.text);
+    let bytes = assemble_copy(&object.loaded, &object.tools, text).await?;
+    Some((marked, bytes))
 }
