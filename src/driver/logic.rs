@@ -84,6 +84,17 @@ impl Opened {
     fn path_of(&self, name: &Node) -> Option<&PathBuf> {
         self.kernels.get(name.as_str()?)
     }
+
+    /// Many solutions can name one kernel, whose file then need be read only once.
+    fn namings_by_kernel(&self) -> BTreeMap<&PathBuf, Vec<(&Solution, &Node)>> {
+        let mut by_kernel: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (solution, name) in self.namings() {
+            if let Some(path) = self.path_of(name) {
+                by_kernel.entry(path).or_default().push((solution, name));
+            }
+        }
+        by_kernel
+    }
 }
 
 impl Driver {
@@ -144,17 +155,21 @@ impl Driver {
     async fn check_logic(self: &Arc<Self>, opened: &Opened) -> Vec<Diagnostic> {
         let logic = &opened.logic;
         let mut findings = Vec::new();
-        for (solution, name) in opened.namings() {
+        for (_, name) in opened.namings() {
             if opened.kernels.is_empty() {
                 let reason = "no kernels were found near this file; name their folder too";
                 return vec![not_checked(logic, name, reason)];
             }
-            let Some(path) = opened.path_of(name) else {
+            if opened.path_of(name).is_none() {
                 let known = opened.kernels.keys().map(String::as_str);
                 findings.push(missing_kernel(logic, name, known));
-                continue;
-            };
-            findings.extend(compare(logic, solution, name, &*self.load(path).await));
+            }
+        }
+        for (path, namings) in opened.namings_by_kernel() {
+            let loaded = self.load(path).await;
+            for (solution, name) in namings {
+                findings.extend(compare(logic, solution, name, &loaded));
+            }
         }
         // Several solutions can name one kernel.
         findings.sort_by(|a, b| (a.location.span, &a.message).cmp(&(b.location.span, &b.message)));
@@ -174,19 +189,18 @@ impl Driver {
             let Some(opened) = self.open_logic(file, &kernels).await? else {
                 continue;
             };
-            for (solution, name) in opened.namings() {
-                let Some(path) = opened.path_of(name) else {
-                    continue;
-                };
+            for (path, namings) in opened.namings_by_kernel() {
                 let loaded = self.load(path).await;
                 let launches = by_kernel.entry(path.clone()).or_default();
                 let Some(table) = loaded.table() else {
                     continue;
                 };
-                let launch = ShippedLaunch::of(&opened.logic, solution, &loaded.kernel, table);
-                match launches.iter_mut().find(|known| known.can_join(&launch)) {
-                    Some(known) => known.solutions.extend(launch.solutions),
-                    None => launches.push(launch),
+                for (solution, _) in namings {
+                    let launch = ShippedLaunch::of(&opened.logic, solution, &loaded.kernel, table);
+                    match launches.iter_mut().find(|known| known.can_join(&launch)) {
+                        Some(known) => known.solutions.extend(launch.solutions),
+                        None => launches.push(launch),
+                    }
                 }
             }
         }
