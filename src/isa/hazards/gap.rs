@@ -63,8 +63,6 @@ impl Gap {
 
     /// Whether every hazard that `other` leaves open is at least as open here.
     pub fn is_as_bad_as(&self, other: &Self) -> bool {
-        let mut fresh_only_in_other = other.fresh;
-        fresh_only_in_other.subtract(&self.fresh);
-        self.count <= other.count && self.holds == other.holds && fresh_only_in_other.len() == 0
+        self.count <= other.count && self.holds == other.holds && other.fresh.is_subset(&self.fresh)
     }
 }
