@@ -1,6 +1,8 @@
 //! What the registers held just before an instruction wrote them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::{Flow, FlowState, Routine, Solution};
 use crate::isa::{Instruction, RegisterSet};
@@ -29,31 +31,34 @@ impl EarlierValues {
             unread: inputs,
             unread_loads: RegisterSet::default(),
         };
-        let mut found = HashMap::new();
-        Solution::of(flow, &initial).visit(|state, index| {
-            if writers.contains(&index) {
-                let mut state = *state;
-                state.read(&flow.program[index]);
-                found.insert(index, state);
-            }
+        let mut found = HashMap::default();
+        Solution::of(flow, &initial).visit_some(writers, |state, index| {
+            let mut state = *state;
+            state.read(&flow.program[index]);
+            found.insert(index, state);
         });
         found
     }
 
     fn read(&mut self, instruction: &Instruction) {
-        let mut used = instruction.reads;
-        if instruction.merges && instruction.is_counted() {
-            // A load of one half uses the other half only if another load filled that.
-            let mut completed = instruction.writes;
-            completed.intersect(&self.unread_loads);
-            used.subtract(&instruction.writes);
-            used.add(&completed);
-        } else if instruction.merges {
-            // A write of one half keeps the other.
-            used.add(&instruction.writes);
+        if !instruction.merges {
+            return self.use_up(&instruction.reads);
         }
-        self.unread.subtract(&used);
-        self.unread_loads.intersect(&self.unread);
+        // A write of one half keeps the other.
+        let mut kept = instruction.writes;
+        let mut used = instruction.reads;
+        if instruction.is_counted() {
+            // A load of one half uses the other half only if another load filled that.
+            kept.intersect(&self.unread_loads);
+            used.subtract(&instruction.writes);
+        }
+        used.add(&kept);
+        self.use_up(&used);
+    }
+
+    fn use_up(&mut self, registers: &RegisterSet) {
+        self.unread.subtract(registers);
+        self.unread_loads.subtract(registers);
     }
 
     fn write(&mut self, registers: &RegisterSet) {

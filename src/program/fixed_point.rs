@@ -1,6 +1,9 @@
 //! Forward dataflow analysis: what holds before each instruction, on all paths or on some.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::{Flow, Routine};
 use crate::text::Budget;
@@ -22,8 +25,8 @@ pub trait FlowState: Clone {
     fn merge(&mut self, other: &Self) -> bool;
 
     /// Returns the state after going from one block to another, or `None` if that cannot happen.
-    fn along(&self, _flow: &Flow<'_>, _from: usize, _to: usize) -> Option<Self> {
-        Some(self.clone())
+    fn along(&self, _flow: &Flow<'_>, _from: usize, _to: usize) -> Option<Cow<'_, Self>> {
+        Some(Cow::Borrowed(self))
     }
 
     /// A state that can grow with the code says here what a copy of it costs.
@@ -32,12 +35,21 @@ pub trait FlowState: Clone {
     }
 }
 
+/// A block that can run, and the state before it.
+struct Block<State> {
+    first: usize,
+    last: usize,
+    state: State,
+}
+
 /// The fixed point of an analysis.
 pub struct Solution<'a, State> {
     flow: &'a Flow<'a>,
-    /// The key is the first instruction of a block.
-    states: BTreeMap<usize, State>,
-    /// These blocks have yet to be walked with their latest state.
+    /// States are large, so they stay in the order in which they were reached.
+    blocks: Vec<Block<State>>,
+    /// This maps the first instruction of a block to its index in `blocks`.
+    positions: HashMap<usize, usize>,
+    /// The blocks that start here have yet to be walked with their latest state.
     changed: BTreeSet<usize>,
     budget: Budget,
     /// The analysis copied too much, so some paths were not followed.
@@ -48,26 +60,27 @@ impl<'a, State: FlowState> Solution<'a, State> {
     pub fn of(flow: &'a Flow<'a>, initial: &State) -> Self {
         let mut solution = Self {
             flow,
-            states: BTreeMap::new(),
+            blocks: Vec::new(),
+            positions: HashMap::default(),
             changed: BTreeSet::new(),
             budget: Budget::new(MAX_COPIED_BYTES),
             is_cut_short: false,
         };
         for &entry in &flow.entries {
-            solution.states.insert(entry, initial.clone());
-            solution.changed.insert(entry);
+            solution.reach(entry, Cow::Borrowed(initial));
         }
-        while let Some(start) = solution.changed.pop_first() {
-            solution.walk(start);
+        while let Some(first) = solution.changed.pop_first() {
+            solution.walk(first);
         }
         solution
     }
 
-    fn walk(&mut self, start: usize) {
+    fn walk(&mut self, first: usize) {
         let flow = self.flow;
-        let last = flow.last_of_block(start);
-        let mut state = self.states[&start].clone();
-        for index in start..=last {
+        let block = &self.blocks[self.positions[&first]];
+        let last = block.last;
+        let mut state = block.state.clone();
+        for index in first..last + 1 {
             state.step(flow, index);
         }
         for &target in flow.targets(last) {
@@ -86,25 +99,49 @@ impl<'a, State: FlowState> Solution<'a, State> {
             self.is_cut_short = true;
             return;
         }
-        let Some(state) = state.along(self.flow, from, to) else {
-            return;
-        };
-        if let Some(known) = self.states.get_mut(&to) {
-            if known.merge(&state) {
-                self.changed.insert(to);
+        if let Some(state) = state.along(self.flow, from, to) {
+            self.reach(to, state);
+        }
+    }
+
+    fn reach(&mut self, first: usize, state: Cow<'_, State>) {
+        if let Some(&position) = self.positions.get(&first) {
+            if self.blocks[position].state.merge(&state) {
+                self.changed.insert(first);
             }
             return;
         }
-        self.states.insert(to, state);
-        self.changed.insert(to);
+        self.positions.insert(first, self.blocks.len());
+        self.blocks.push(Block {
+            first,
+            last: self.flow.last_of_block(first),
+            state: state.into_owned(),
+        });
+        self.changed.insert(first);
     }
 
     /// Shows `visit` the state before each instruction that can run, in the order of the code.
-    pub fn visit(self, mut visit: impl FnMut(&State, usize)) {
-        for (start, mut state) in self.states {
-            for index in start..=self.flow.last_of_block(start) {
-                visit(&state, index);
-                state.step(self.flow, index);
+    pub fn visit(mut self, mut visit: impl FnMut(&State, usize)) {
+        let mut blocks: Vec<&mut Block<State>> = self.blocks.iter_mut().collect();
+        blocks.sort_unstable_by_key(|block| block.first);
+        for block in blocks {
+            for index in block.first..block.last + 1 {
+                visit(&block.state, index);
+                block.state.step(self.flow, index);
+            }
+        }
+    }
+
+    /// As [`Self::visit`], but only for the `wanted` instructions, and in any order.
+    pub fn visit_some(self, wanted: &BTreeSet<usize>, mut visit: impl FnMut(&State, usize)) {
+        for mut block in self.blocks {
+            let mut next = block.first;
+            for &index in wanted.range(block.first..=block.last) {
+                for earlier in next..index {
+                    block.state.step(self.flow, earlier);
+                }
+                next = index;
+                visit(&block.state, index);
             }
         }
     }

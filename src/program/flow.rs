@@ -1,7 +1,9 @@
 //! Which instructions a kernel can reach, and how.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::{Deref, Range};
+
+use foldhash::HashMap;
 
 use super::{Paged, Program, Routine};
 use crate::isa::{Class, Control, Registers};

@@ -90,17 +90,23 @@ impl Values {
 
     /// Keeps what holds on both paths, and returns whether that is a change.
     pub fn merge(&mut self, other: &Self) -> bool {
-        let mut merged = Self::default();
-        for known in &self.0 {
-            if let Some(theirs) = other.get(known.register)
-                && let Some(either) = known.value.or(theirs)
-            {
-                merged.set(known.register, either);
+        let known_before = self.0.len();
+        let mut has_grown = false;
+        self.0.retain_mut(|known| {
+            let Some(theirs) = other.get(known.register) else {
+                return false;
+            };
+            if *theirs == known.value {
+                return true;
             }
-        }
-        let has_changed = merged != *self;
-        *self = merged;
-        has_changed
+            let Some(either) = known.value.or(theirs) else {
+                return false;
+            };
+            has_grown |= either != known.value;
+            known.value = either;
+            true
+        });
+        has_grown || self.0.len() != known_before
     }
 
     pub fn of(&self, operand: &Operand) -> Option<Value> {

@@ -2,49 +2,13 @@
 //! a path that takes it for 0 here and for 1 there cannot run. Nor can one that returns to another
 //! place than it came from.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::terms::{Term, Terms};
 use super::value_set::ValueSet;
 use crate::isa::{Class, Control, Element, Instruction, Logic, Operation, RegisterSet, Registers};
 use crate::program::{Flow, FlowState, Routine, Solution};
-
-/// A set that has grown this often at one place is being stepped by a loop.
-const MAX_GROWTH: u8 = 20;
-/// A chain of tests that cuts a set into more ranges tells nothing more. Real kernels test for a
-/// few values.
-const MAX_RANGES: usize = 64;
-
-/// Some bits of a register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Term {
-    register: Registers,
-    mask: u32,
-}
-
-impl Term {
-    fn whole(register: Registers) -> Self {
-        Self {
-            register,
-            mask: u32::MAX,
-        }
-    }
-}
-
-/// The values that a term can have.
-#[derive(Clone, Debug)]
-struct Possible {
-    values: ValueSet,
-    times_grown: u8,
-}
-
-impl Possible {
-    fn new(values: ValueSet) -> Self {
-        Self {
-            values,
-            times_grown: 0,
-        }
-    }
-}
 
 /// SCC is set exactly if `register` holds one of `values`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,7 +19,7 @@ struct Condition {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Facts {
-    terms: BTreeMap<Term, Possible>,
+    terms: Terms,
     /// Each of these registers holds a copy of a term.
     copies: BTreeMap<Registers, Term>,
     condition: Option<Condition>,
@@ -70,17 +34,14 @@ impl Facts {
     /// reach is left out.
     pub fn before_each(flow: &Flow<'_>, wanted: &BTreeSet<usize>) -> BTreeMap<usize, Self> {
         let mut found = BTreeMap::new();
-        Solution::of(flow, &Self::default()).visit(|facts, index| {
-            if wanted.contains(&index) {
-                found.insert(index, facts.clone());
-            }
+        Solution::of(flow, &Self::default()).visit_some(wanted, |facts, index| {
+            found.insert(index, facts.clone());
         });
         found
     }
 
     fn forget(&mut self, registers: &RegisterSet) {
-        self.terms
-            .retain(|term, _| !registers.overlaps(term.register));
+        self.terms.forget(registers);
         self.copies
             .retain(|&copy, term| !registers.overlaps(copy) && !registers.overlaps(term.register));
         self.ticket.take_if(|ticket| registers.overlaps(*ticket));
@@ -89,14 +50,10 @@ impl Facts {
         });
     }
 
-    fn values_of(&self, term: Term) -> Option<&ValueSet> {
-        Some(&self.terms.get(&term)?.values)
-    }
-
     /// Returns the values that an instruction's result can have.
     fn result_of(&self, instruction: &Instruction) -> Option<ValueSet> {
         if let Some(term) = copied_term(instruction) {
-            return self.values_of(term).cloned();
+            return self.terms.values_of(term).cloned();
         }
         if !instruction.is_scalar_integer() {
             return None;
@@ -108,45 +65,7 @@ impl Facts {
             _ => return None,
         };
         let source = Term::whole(single_register(instruction, 1)?);
-        Some(self.values_of(source)?.plus(amount))
-    }
-
-    /// Keeps only those values of a term that are in `allowed`, and returns whether any are left.
-    fn narrow(&mut self, term: Term, allowed: &ValueSet) -> bool {
-        let possible = self
-            .terms
-            .entry(term)
-            .or_insert(Possible::new(allowed.clone()));
-        let left = possible.values.intersection(allowed);
-        if left.is_empty() {
-            return false;
-        }
-        if left.range_count() <= MAX_RANGES {
-            possible.values = left;
-        }
-        true
-    }
-
-    /// Returns whether that is a change.
-    fn merge_terms(&mut self, other: &Self) -> bool {
-        let known_before = self.terms.len();
-        let mut has_grown = false;
-        self.terms.retain(|&term, possible| {
-            let Some(theirs) = other.values_of(term) else {
-                return false;
-            };
-            if *theirs == possible.values {
-                return true;
-            }
-            let either = possible.values.union(theirs);
-            if either != possible.values {
-                possible.values = either;
-                possible.times_grown += 1;
-                has_grown = true;
-            }
-            possible.times_grown < MAX_GROWTH
-        });
-        has_grown || self.terms.len() != known_before
+        Some(self.terms.values_of(source)?.plus(amount))
     }
 }
 
@@ -166,8 +85,7 @@ impl FlowState for Facts {
         }
         if let Some(pair) = next_address_register(instruction) {
             let offset = ValueSet::only(flow.program.offset(index + 1) as i64);
-            self.terms
-                .insert(Term::whole(pair.nth(0)), Possible::new(offset));
+            self.terms.set(Term::whole(pair.nth(0)), offset);
         }
         let Some(result) = single_register(instruction, 0) else {
             return;
@@ -176,8 +94,7 @@ impl FlowState for Facts {
             self.ticket = Some(result);
         }
         if let Some(values) = values {
-            self.terms
-                .insert(Term::whole(result), Possible::new(values));
+            self.terms.set(Term::whole(result), values);
         }
         if let Some(term) = copied_term(instruction)
             && term.register != result
@@ -190,25 +107,25 @@ impl FlowState for Facts {
         self.forget(&routine.writes);
     }
 
-    fn along(&self, flow: &Flow<'_>, from: usize, to: usize) -> Option<Self> {
-        let mut facts = self.clone();
+    fn along(&self, flow: &Flow<'_>, from: usize, to: usize) -> Option<Cow<'_, Self>> {
         // Code that several places share goes back only to the one whose address it was given.
         if let Control::JumpTo(pair) = flow.program[from].control {
             let offset = ValueSet::only(flow.program.offset(to) as i64);
-            return facts
-                .narrow(Term::whole(pair.nth(0)), &offset)
-                .then_some(facts);
+            let mut facts = self.clone();
+            let can_return = facts.terms.narrow(Term::whole(pair.nth(0)), &offset);
+            return can_return.then_some(Cow::Owned(facts));
         }
         let Some(taken_if) = flow.program[from].branches_if_scc_is() else {
-            return Some(facts);
+            return Some(Cow::Borrowed(self));
         };
         let Some(Condition { register, values }) = &self.condition else {
-            return Some(facts);
+            return Some(Cow::Borrowed(self));
         };
         // A branch to the next instruction tells nothing.
         if flow.targets(from) == [from + 1] {
-            return Some(facts);
+            return Some(Cow::Borrowed(self));
         }
+        let mut facts = self.clone();
         if self.ticket == Some(*register) {
             facts.depends_on_other_waves = true;
         }
@@ -218,20 +135,20 @@ impl FlowState for Facts {
         } else {
             values.complement()
         };
-        if !facts.narrow(Term::whole(*register), &allowed) {
+        if !facts.terms.narrow(Term::whole(*register), &allowed) {
             return None;
         }
         if let Some(&original) = self.copies.get(register)
-            && !facts.narrow(original, &allowed)
+            && !facts.terms.narrow(original, &allowed)
         {
             return None;
         }
-        Some(facts)
+        Some(Cow::Owned(facts))
     }
 
     /// Keeps what holds on both paths.
     fn merge(&mut self, other: &Self) -> bool {
-        let mut has_changed = self.merge_terms(other);
+        let mut has_changed = self.terms.merge(&other.terms);
         let copies_before = self.copies.len();
         self.copies
             .retain(|copy, term| other.copies.get(copy) == Some(term));

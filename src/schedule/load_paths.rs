@@ -139,7 +139,7 @@ impl<'a> LoadPaths<'a> {
                     count: load.count,
                 };
                 let arriving = PathState {
-                    facts,
+                    facts: facts.into_owned(),
                     margin: state.margin,
                 };
                 let has_changed = match states.get_mut(&next) {

@@ -21,6 +21,7 @@ mod pending;
 mod queues;
 mod scalar_writes;
 mod shortfall;
+mod terms;
 pub mod timing;
 mod value_set;
 mod wait_need;

@@ -3,7 +3,9 @@
 //! other value cannot have been meant.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
 
 use super::Conflict;
 use crate::isa::{Counter, Instruction, RegisterSet, Registers};
@@ -131,7 +133,7 @@ impl<'a> OrderDoubts<'a> {
     /// Whether another instruction may read the loaded `register` after a wait on its counter.
     fn has_later_reader(&self, conflict: &Conflict, register: Registers) -> bool {
         let flow = &self.code.flow;
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let mut ahead = Vec::new();
         for index in flow.successors(conflict.user) {
             ahead.push(Step {
