@@ -328,6 +328,9 @@ impl Instruction {
 fn without_bank_remarks(text: &str) -> Cow<'_, str> {
     static REMARK: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r" /\*v[\[0-9][^*]*\*/").expect("the pattern is valid"));
+    if !text.contains('*') {
+        return Cow::Borrowed(text);
+    }
     REMARK.replace_all(text, "")
 }
 

@@ -10,7 +10,7 @@ use crate::text::{Source, Span, count};
 
 /// This many findings of one pattern are each worth a look. More are a habit of the author's, and
 /// become one finding.
-const MAX_ALIKE: usize = 3;
+pub const MAX_ALIKE: usize = 3;
 /// A rule shows at most this many findings in one file.
 pub const MAX_FINDINGS: usize = 50;
 
@@ -30,6 +30,8 @@ struct Report {
 pub struct Reports {
     source: Arc<Source>,
     list: Vec<Report>,
+    /// For a rule's name and a cause, this many notes were only counted.
+    counted_notes: HashMap<(&'static str, Cause), usize>,
 }
 
 impl Reports {
@@ -37,6 +39,7 @@ impl Reports {
         Self {
             source: source.clone(),
             list: Vec::new(),
+            counted_notes: HashMap::new(),
         }
     }
 
@@ -63,6 +66,11 @@ impl Reports {
 
     pub fn add_with(&mut self, cause: Cause, diagnostic: Diagnostic) -> &mut Diagnostic {
         &mut self.list.push_mut(Report { cause, diagnostic }).diagnostic
+    }
+
+    /// Counts a note that would not be shown, since [`MAX_ALIKE`] with its cause have been added.
+    pub fn count_note(&mut self, rule: &Rule, cause: Cause) {
+        *self.counted_notes.entry((rule.name, cause)).or_default() += 1;
     }
 
     pub fn has_error_within(&self, span: Span) -> bool {
@@ -111,12 +119,18 @@ impl Reports {
                 continue;
             }
             let has_one_fix = matches!(cause, Cause::Same(_));
+            let mut counted = 0;
+            if diagnostic.severity == Severity::Note {
+                let key = (&*diagnostic.rule, cause.clone());
+                counted = self.counted_notes.get(&key).copied().unwrap_or(0);
+            }
             let key = (diagnostic.rule.clone(), diagnostic.severity, cause);
             let number = *group_numbers.entry(key).or_insert(groups.len());
             if number == groups.len() {
                 groups.push(Group {
                     has_one_fix,
                     members: Vec::new(),
+                    counted,
                 });
             }
             groups[number].members.push(diagnostic);
@@ -144,13 +158,15 @@ fn is_suppressed(diagnostic: &Diagnostic, suppressions: &Suppressions) -> bool {
 struct Group {
     has_one_fix: bool,
     members: Vec<Diagnostic>,
+    /// This many more were only counted.
+    counted: usize,
 }
 
 impl Group {
     fn fold(self) -> Diagnostic {
         let mut others = self.members;
         let mut first = others.remove(0);
-        first.count_more_places(others.len());
+        first.count_more_places(others.len() + self.counted);
         for other in others.iter().take(MAX_ALIKE - 1) {
             let place = other.real_line().unwrap_or(&other.location);
             first.related(place.clone(), ALSO_HERE);

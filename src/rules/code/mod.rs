@@ -123,7 +123,10 @@ pub fn check(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnost
 /// This takes about as long as all the other rules, so an editor runs it beside them.
 pub fn check_wait_states(subject: &Subject<'_>, suppressions: &Suppressions) -> Vec<Diagnostic> {
     let mut reports = Reports::new(&subject.kernel.source);
-    check_code(subject, &[], &[wait_states::check], &mut reports);
+    let mut notes = wait_states::Notes::new(suppressions);
+    visit_code(subject, |code, _| {
+        wait_states::check(code, &mut notes, &mut reports)
+    });
     reports.finish(suppressions)
 }
 
@@ -135,16 +138,27 @@ pub fn check_all_but_wait_states(
     kernel_name::check(subject, &mut reports);
     undefined_symbol::check(subject, &mut reports);
     not_checked::check_file(subject, &mut reports);
-    check_code(subject, &FOR_EACH_KERNEL, &FOR_ALL_CODE, &mut reports);
+    visit_code(subject, |code, start| {
+        if start == Start::Kernel {
+            for check in FOR_EACH_KERNEL {
+                check(code, &mut reports);
+            }
+        }
+        for check in FOR_ALL_CODE {
+            check(code, &mut reports);
+        }
+    });
     reports.finish(suppressions)
 }
 
-fn check_code(
-    subject: &Subject<'_>,
-    for_each_kernel: &[Check],
-    for_all_code: &[Check],
-    reports: &mut Reports,
-) {
+#[derive(PartialEq, Eq)]
+enum Start {
+    Kernel,
+    Function,
+}
+
+/// Shows `visit` each kernel, and then each function that no kernel reaches.
+fn visit_code(subject: &Subject<'_>, mut visit: impl FnMut(&Code<'_>, Start)) {
     let mut unreached_functions = BTreeSet::new();
     for symbol in subject.object.symbols.iter() {
         if symbol.is_function {
@@ -155,19 +169,14 @@ fn check_code(
         let Some(code) = Code::new(subject, entry) else {
             continue;
         };
-        for check in for_each_kernel.iter().chain(for_all_code) {
-            check(&code, reports);
-        }
+        visit(&code, Start::Kernel);
         for index in code.flow.reached() {
             unreached_functions.remove(&code.section_offset(index));
         }
     }
     for start in unreached_functions {
-        let Some(code) = Code::of_function(subject, start) else {
-            continue;
-        };
-        for check in for_all_code {
-            check(&code, reports);
+        if let Some(code) = Code::of_function(subject, start) {
+            visit(&code, Start::Function);
         }
     }
 }

@@ -1,12 +1,16 @@
 use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::added_code::{leave_to_author, offer};
-use super::reports::Cause;
-use super::{Code, Reports};
+use super::reports::{Cause, MAX_ALIKE};
+use super::{Code, Reports, Suppressions};
 use crate::diagnostic::{Diagnostic, Rule, Severity};
 use crate::isa::hazards::{Basis, Kind, Remedy};
+use crate::program::Origin;
 use crate::schedule::{Cover, Insertion, OrderDoubts, Shortfall, Shortfalls};
-use crate::text::count;
+use crate::text::{Source, count};
 
 pub static RULE: Rule = Rule {
     name: "wait-states",
@@ -25,7 +29,50 @@ pub static RULE: Rule = Rule {
         a value that nothing has read, which the reader may have meant. A note has no fix.",
 };
 
-pub fn check(code: &Code<'_>, reports: &mut Reports) {
+/// Shipped kernels have thousands of notes, so a file gets one finding for all. Only those that
+/// it shows are made, and the others are counted.
+pub struct Notes<'a> {
+    suppressions: &'a Suppressions,
+    /// A macro's body has its note once, however often it is expanded.
+    lines: HashSet<Option<(*const Source, usize)>>,
+}
+
+impl<'a> Notes<'a> {
+    pub fn new(suppressions: &'a Suppressions) -> Self {
+        Self {
+            suppressions,
+            lines: HashSet::default(),
+        }
+    }
+
+    fn is_suppressed(&self, code: &Code<'_>, origin: &Origin<'_>) -> bool {
+        let is_allowed = |line: usize| self.suppressions.allow(RULE.name, line);
+        is_allowed(origin.outer_line)
+            || (is_allowed(origin.line) && origin.source.path() == code.kernel.source.path())
+    }
+
+    fn add(&mut self, code: &Code<'_>, shortfall: &Shortfall, reports: &mut Reports) {
+        let origin = code.origin(shortfall.consumer);
+        if origin
+            .as_ref()
+            .is_some_and(|origin| self.is_suppressed(code, origin))
+        {
+            return;
+        }
+        let line = origin.map(|origin| (Arc::as_ptr(origin.source), origin.line));
+        if !self.lines.insert(line) {
+            return;
+        }
+        let cause = Cause::Same(String::new());
+        if self.lines.len() <= MAX_ALIKE {
+            reports.add_with(cause, finding(code, shortfall));
+        } else {
+            reports.count_note(&RULE, cause);
+        }
+    }
+}
+
+pub fn check(code: &Code<'_>, notes: &mut Notes<'_>, reports: &mut Reports) {
     if !code.program.is_modelled() {
         return;
     }
@@ -33,8 +80,7 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
     let mut producers = BTreeSet::new();
     for Shortfalls { worst, .. } in &all {
         if worst.severity() == Severity::Note {
-            // Shipped kernels have hundreds of these, so a file gets one finding for all.
-            reports.add_with(Cause::Same(String::new()), finding(code, worst));
+            notes.add(code, worst, reports);
         } else {
             producers.insert(worst.producer);
         }
