@@ -70,6 +70,27 @@ impl<'a> Chooser<'a> {
             .collect()
     }
 
+    /// Generated code has a copy of its last trips and its stores for each of these: a whole tile
+    /// with a beta of 0, and the same with an alpha of 1, after an odd and an even number of trips.
+    pub fn plain_products(&self) -> Vec<Case> {
+        let with = |case: Case, knob: Knob, value: f64| {
+            if !self.spec.choices[knob].contains(&value) {
+                return case;
+            }
+            case.with_knob(knob, value)
+        };
+        let mut cases = Vec::new();
+        for (trips, skips_alpha) in [(2, false), (1, true), (2, true), (3, true)] {
+            let mut case = with(self.unsplit(self.whole_tile(trips)), Knob::Beta, 0.0);
+            if skips_alpha {
+                case = with(case, Knob::Alpha, 1.0);
+            }
+            case.sizes[0].k *= case.splits();
+            cases.push(self.spec.fitted(case));
+        }
+        cases
+    }
+
     /// Each value of each knob, the first few on grids of several tiles.
     pub fn each_setting(&mut self) -> Vec<Case> {
         let most = Knob::ALL

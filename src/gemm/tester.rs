@@ -179,7 +179,8 @@ impl<'a> Tester<'a> {
         // A kernel that never ends, or is always wrong, should cost only one launch.
         let rest = first.split_off(1);
         self.try_all(first)?;
-        self.try_all([rest, chooser.each_setting(), chooser.sweep()].concat())?;
+        let plain = chooser.plain_products();
+        self.try_all([rest, plain, chooser.each_setting(), chooser.sweep()].concat())?;
         let budget = if is_thorough {
             THOROUGH_BUDGET
         } else {

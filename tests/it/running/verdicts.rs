@@ -65,6 +65,36 @@ fn the_demo_passes() {
     assert_eq!(ran.json()["diagnostics"], json!([]));
 }
 
+/// It stores nothing for a whole tile with an alpha of 1 and a beta of 0, after `trips` trips.
+pub fn with_broken_shortcut(kernel: &str, trips: u32) -> String {
+    let conditions = [
+        ("sgprAlpha", 1f32.to_bits()),
+        ("sgprBeta", 0),
+        ("sgprSizeI", 64),
+        ("sgprSizeJ", 64),
+        ("sgprSizeL", 32 * trips),
+    ];
+    let mut shortcut = "label_LoopEndL:\n".to_owned();
+    for (name, value) in conditions {
+        shortcut += &format!("s_cmp_eq_u32 s[{name}], {value}\ns_cbranch_scc0 label_General\n");
+    }
+    kernel.replace(
+        "label_LoopEndL:\n",
+        &(shortcut + "s_endpgm\nlabel_General:\n"),
+    )
+}
+
+#[test]
+fn the_shortcut_for_a_plain_product_is_tested() {
+    let project = Project::new();
+    for trips in 1..=3 {
+        project.write("k.s", with_broken_shortcut(&kernel_with(&NO_FAULT), trips));
+        let report = project.json(&["test"]).exits(1).json();
+        let flags = format!("--size 64,64,1,{} --set Alpha=1 --set Beta=0", 32 * trips);
+        assert_eq!(report["kernels"][0]["failure"]["flags"], flags);
+    }
+}
+
 #[test]
 fn new_kernels_pass_on_every_target() {
     let project = Project::new();
