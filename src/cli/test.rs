@@ -13,7 +13,7 @@ use super::{Status, none_selected, print, print_verbatim, progress_bar, tell};
 use crate::debug::Printed;
 use crate::diagnostic::{Diagnostic, Tally};
 use crate::driver::LaunchChoice;
-use crate::gemm::{self, CaseChoice, Group, Override, Request, Verdict};
+use crate::gemm::{self, CaseChoice, Extent, Group, Override, Request, Verdict};
 use crate::report;
 use crate::settings::Layer;
 use crate::text::count;
@@ -120,7 +120,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     );
     let (verdicts, left_out) = match &arguments.since {
         Some(revision) => test_since(revision, &arguments, &selection).await?,
-        None => (test_all(&arguments, &selection).await?, String::new()),
+        None => (test_all(&arguments, &selection).await?, LeftOut::default()),
     };
     selection.tell_notes();
     let diagnostics: Vec<Diagnostic> = verdicts
@@ -156,7 +156,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         print(&report::verdicts(&verdicts))?;
     }
     if format.is_none_or(findings::Format::has_summary) {
-        tell(&(summary(&verdicts, tally) + &left_out));
+        tell(&summary(&verdicts, tally, &left_out));
     }
     let has_failure = verdicts
         .iter()
@@ -165,7 +165,20 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     Ok(selection.status.max(Status::of(!has_failed)))
 }
 
-fn summary(verdicts: &[Verdict], tally: Tally) -> String {
+/// The kernels about which `--since` says nothing.
+#[derive(Default)]
+struct LeftOut {
+    revision: String,
+    failed_alike: usize,
+    unchanged: usize,
+}
+
+fn summary(verdicts: &[Verdict], tally: Tally, left_out: &LeftOut) -> String {
+    let LeftOut {
+        revision,
+        failed_alike,
+        unchanged,
+    } = left_out;
     let with = |status| {
         verdicts
             .iter()
@@ -174,7 +187,7 @@ fn summary(verdicts: &[Verdict], tally: Tally) -> String {
     };
     let mut text = format!(
         "{} tested on the CPU: {} passed",
-        count(verdicts.len(), "kernel"),
+        count(verdicts.len() + failed_alike, "kernel"),
         with(gemm::Status::Pass)
     );
     for (status, words) in [
@@ -187,6 +200,12 @@ fn summary(verdicts: &[Verdict], tally: Tally) -> String {
     }
     if tally != Tally::default() {
         text += &format!("; {tally}");
+    }
+    if *failed_alike > 0 {
+        text += &format!("; not shown: {failed_alike} that failed alike in {revision}");
+    }
+    if *unchanged > 0 {
+        text += &format!("; not run: {unchanged} unchanged since {revision}");
     }
     text
 }
@@ -208,7 +227,8 @@ fn move_back(verdicts: &mut [Verdict], selection: &Selection) {
 
 async fn test_all(arguments: &Arguments, selection: &Selection) -> Result<Vec<Verdict>> {
     let kernels = kernels_of_shard(arguments, selection);
-    let mut verdicts = test_with_progress(arguments, selection, &kernels).await?;
+    let mut verdicts =
+        test_with_progress(arguments, selection, &kernels, Extent::default()).await?;
     // A commit, or one shard of many, may well be left without a kernel.
     if verdicts.is_empty() && arguments.shard.is_none() && !arguments.choice.staged {
         return Err(none_selected(&selection.workspace));
@@ -217,52 +237,63 @@ async fn test_all(arguments: &Arguments, selection: &Selection) -> Result<Vec<Ve
     Ok(verdicts)
 }
 
-/// Also returns the end of the summary line, which says what was left out.
 async fn test_since(
     revision: &str,
     arguments: &Arguments,
     present: &Selection,
-) -> Result<(Vec<Verdict>, String)> {
+) -> Result<(Vec<Verdict>, LeftOut)> {
     let mut earlier = Earlier::open(revision, &arguments.tools, &arguments.paths, present).await?;
     let (unchanged, changed): (Vec<_>, Vec<_>) = kernels_of_shard(arguments, present)
         .into_iter()
         .partition(|kernel| earlier.is_unchanged(kernel, present));
-    let mut verdicts = test_with_progress(arguments, present, &changed).await?;
+    let mut verdicts = test_with_progress(arguments, present, &changed, Extent::default()).await?;
+    let files: Vec<PathBuf> = verdicts.iter().map(|one| one.file.clone()).collect();
     move_back(&mut verdicts, present);
 
     let to_compare = earlier.kernels_for(verdicts.iter().flat_map(|verdict| &verdict.diagnostics));
-    for verdict in test_with_progress(arguments, &earlier.selection, &to_compare).await? {
+    let old = &earlier.selection;
+    for verdict in test_with_progress(arguments, old, &to_compare, Extent::default()).await? {
         earlier.add(verdict.diagnostics);
     }
-    let mut failed_before = 0;
-    verdicts.retain_mut(|verdict| {
-        let had_errors = verdict.diagnostics.iter().any(Diagnostic::is_error);
-        earlier.keep_new(&mut verdict.diagnostics);
-        let fails_as_before = had_errors && verdict.diagnostics.is_empty();
-        failed_before += usize::from(fails_as_before);
-        !fails_as_before
-    });
 
-    let mut left_out = String::new();
-    if failed_before > 0 {
-        left_out += &format!("; not shown: {failed_before} that failed alike in {revision}");
+    let mut left_out = LeftOut {
+        revision: revision.to_owned(),
+        failed_alike: 0,
+        unchanged: unchanged.len(),
+    };
+    let mut shown = Vec::new();
+    for (mut verdict, file) in verdicts.into_iter().zip(files) {
+        let had_errors = verdict.diagnostics.iter().any(Diagnostic::is_error);
+        let old_kernels = earlier.kernels_for(verdict.diagnostics.iter());
+        earlier.keep_new(&mut verdict.diagnostics);
+        if !had_errors || !verdict.diagnostics.is_empty() {
+            shown.push(verdict);
+            continue;
+        }
+        let old = &earlier.selection;
+        let before = test_with_progress(arguments, old, &old_kernels, Extent::PastFailures).await?;
+        let passed = Extent::passed_in(&before);
+        let mut now = test_with_progress(arguments, present, &[file], passed).await?;
+        now.retain(|new| new.target == verdict.target && new.status == gemm::Status::Fail);
+        move_back(&mut now, present);
+        left_out.failed_alike += usize::from(now.is_empty());
+        shown.extend(now);
     }
-    if !unchanged.is_empty() {
-        left_out += &format!("; not run: {} unchanged since {revision}", unchanged.len());
-    }
-    Ok((verdicts, left_out))
+    Ok((shown, left_out))
 }
 
 async fn test_with_progress(
     arguments: &Arguments,
     selection: &Selection,
     kernels: &[PathBuf],
+    extent: Extent,
 ) -> Result<Vec<Verdict>> {
     let request = Request {
         sizes: arguments.sizes.clone(),
         overrides: arguments.overrides.clone(),
         is_thorough: arguments.thorough,
         sanitizes: !arguments.no_sanitize,
+        extent,
         ..Request::default()
     };
     let driver = &selection.workspace.driver;

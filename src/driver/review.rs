@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::{Baseline, Driver, LaunchChoice, Loaded, is_built};
 use crate::dataflow::Dataflow;
 use crate::diagnostic::{Diagnostic, new_since};
-use crate::gemm::Status;
+use crate::gemm::{Extent, Request, Status};
 use crate::inspect::{ChangeStatus, Comparison, KernelChange, Measures, Review};
 use crate::rules;
 
@@ -17,6 +17,20 @@ use crate::rules;
 pub struct ReviewedFile {
     pub loaded: Arc<Loaded>,
     pub shown: PathBuf,
+}
+
+impl ReviewedFile {
+    fn move_back(&self, findings: &mut [Diagnostic]) {
+        let shown = |path: &Path| {
+            if path == self.loaded.path() {
+                return self.shown.clone();
+            }
+            self.shown.with_file_name(self.loaded.path_for_cache(path))
+        };
+        for finding in findings {
+            finding.move_files(&shown);
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +56,11 @@ struct Examined {
 }
 
 impl Examined {
+    fn has_failed(&self) -> bool {
+        let mut measures = self.measures.iter();
+        measures.any(|(_, measures)| measures.test == Some(Status::Fail))
+    }
+
     /// A lone kernel may have had another name.
     fn measures_of(&self, name: &str) -> Measures {
         let is_lone = self.measures.len() == 1;
@@ -166,12 +185,16 @@ impl Driver {
             mended_findings = new_since(&after.findings, &before.findings);
         }
         // The test ends at its first failure, and so has not seen whether an old one is gone.
-        if after
-            .measures
-            .iter()
-            .any(|(_, measures)| measures.test == Some(Status::Fail))
-        {
+        if after.has_failed() {
             mended_findings.retain(|found| !found.is_of_any(rules::running::RULES));
+        }
+        let is_of_test = |found: &Diagnostic| found.is_of_any(rules::running::RULES);
+        if let Some(old) = old
+            && before.has_failed()
+            && after.has_failed()
+            && !new_findings.iter().any(is_of_test)
+        {
+            new_findings.extend(self.hidden_failure(old, new).await);
         }
         for kernel in kernels {
             kernel.review = Some(Review {
@@ -183,6 +206,29 @@ impl Driver {
                 mended_findings: std::mem::take(&mut mended_findings),
             });
         }
+    }
+
+    /// Returns the errors of the first case that only `old` passes.
+    async fn hidden_failure(
+        self: &Arc<Self>,
+        old: &ReviewedFile,
+        new: &ReviewedFile,
+    ) -> Vec<Diagnostic> {
+        let request = |extent| Request {
+            extent,
+            ..Request::default()
+        };
+        let all_cases = request(Extent::PastFailures);
+        let before = self.test_as_asked(&old.loaded, &all_cases).await;
+        let passed_cases = request(Extent::passed_in(&before));
+        let now = self.test_as_asked(&new.loaded, &passed_cases).await;
+        let Some(verdict) = now.into_iter().next() else {
+            return Vec::new();
+        };
+        let mut errors = verdict.diagnostics;
+        errors.retain(Diagnostic::is_error);
+        new.move_back(&mut errors);
+        errors
     }
 
     async fn examine(self: &Arc<Self>, file: &ReviewedFile, effort: Effort) -> Examined {
@@ -217,15 +263,7 @@ impl Driver {
                 examined.findings.extend(errors);
             }
         }
-        let shown = |path: &Path| {
-            if path == loaded.path() {
-                return file.shown.clone();
-            }
-            file.shown.with_file_name(loaded.path_for_cache(path))
-        };
-        for finding in &mut examined.findings {
-            finding.move_files(&shown);
-        }
+        file.move_back(&mut examined.findings);
         examined
     }
 }

@@ -2,12 +2,10 @@
 
 use rayon::ThreadPool;
 use rayon::prelude::*;
-use serde::Serialize;
 
 use super::case::{Case, Group};
 use super::choice::Chooser;
-use super::overrides::Override;
-use super::shipped::ShippedSolution;
+use super::request::{Extent, Request};
 use super::spec::Spec;
 use super::trial::{Launcher, Symptom, Trial};
 use super::verdict::Tried;
@@ -23,33 +21,6 @@ const THOROUGH_BUDGET: u64 = 100_000_000;
 const THOROUGH_CASES: usize = 400;
 /// A logic file can pick one kernel for thousands of sizes.
 const SHIPPED_CASES: usize = 4 * ROUND;
-
-/// What the user asks of a test.
-#[derive(Clone, Debug, Serialize)]
-pub struct Request {
-    /// Without any, the test chooses.
-    pub sizes: Vec<Group>,
-    /// The cases of these solutions join the chosen ones.
-    pub shipped: Vec<ShippedSolution>,
-    /// These come from a logic file, and count where `overrides` are silent.
-    pub shipped_overrides: Vec<Override>,
-    pub overrides: Vec<Override>,
-    pub is_thorough: bool,
-    pub sanitizes: bool,
-}
-
-impl Default for Request {
-    fn default() -> Self {
-        Self {
-            sizes: Vec::new(),
-            shipped: Vec::new(),
-            shipped_overrides: Vec::new(),
-            overrides: Vec::new(),
-            is_thorough: false,
-            sanitizes: true,
-        }
-    }
-}
 
 /// A failure, at the smallest case that was found to have it.
 pub struct Failed {
@@ -88,6 +59,7 @@ pub struct Tester<'a> {
     is_error: &'a mut dyn FnMut(&Finding) -> bool,
     /// These cases each reached an instruction that none had before.
     pioneers: Vec<Case>,
+    extent: Extent,
     run: TestRun,
 }
 
@@ -113,6 +85,7 @@ impl<'a> Tester<'a> {
             pool,
             is_error,
             pioneers: Vec::new(),
+            extent: Extent::default(),
             run: TestRun {
                 executed: vec![false; executable.program.len()],
                 ..TestRun::default()
@@ -122,6 +95,7 @@ impl<'a> Tester<'a> {
 
     pub fn test(mut self, request: &Request) -> TestRun {
         self.launcher.sanitizes = request.sanitizes;
+        self.extent = request.extent.clone();
         // However it ends, the run has been told.
         let _ = if request.sizes.is_empty() {
             self.try_chosen(request.is_thorough)
@@ -206,6 +180,9 @@ impl<'a> Tester<'a> {
 
     fn try_all(&mut self, mut cases: Vec<Case>) -> Result<(), Settled> {
         cases.retain(|case| self.can_run(case));
+        if let Extent::Only(wanted) = &self.extent {
+            cases.retain(|case| wanted.contains(&self.tried(case, true)));
+        }
         for round in cases.chunks(ROUND) {
             for trial in self.launch_all(round) {
                 self.take_in(trial)?;
@@ -249,7 +226,21 @@ impl<'a> Tester<'a> {
         self.launcher.refusal(case).is_none()
     }
 
+    fn tried(&self, case: &Case, has_passed: bool) -> Tried {
+        Tried {
+            size: Group(case.sizes.clone()).to_string(),
+            settings: self.spec.settings_of(case),
+            has_passed,
+        }
+    }
+
     fn take_in(&mut self, trial: Trial) -> Result<(), Settled> {
+        let symptom = trial.symptoms(&mut *self.is_error).first().copied();
+        let tried = self.tried(&trial.case, symptom.is_none());
+        if symptom.is_some() && self.extent == Extent::PastFailures && !is_slow(&trial) {
+            self.run.tried.push(tried);
+            return Ok(());
+        }
         let mut is_pioneer = false;
         for (has_run, &count) in self.run.executed.iter_mut().zip(&trial.outcome.executed) {
             is_pioneer |= count > 0 && !*has_run;
@@ -258,17 +249,12 @@ impl<'a> Tester<'a> {
         if is_pioneer {
             self.pioneers.push(trial.case.clone());
         }
-        let symptom = trial.symptoms(&mut *self.is_error).first().copied();
         if symptom.is_none() && trial.is_not_run() {
             self.run.unsupported = trial.outcome.stop;
             return Err(Settled);
         }
         self.run.was_sampled |= trial.is_sampled;
-        self.run.tried.push(Tried {
-            size: Group(trial.case.sizes.clone()).to_string(),
-            settings: self.spec.settings_of(&trial.case),
-            has_passed: symptom.is_none(),
-        });
+        self.run.tried.push(tried);
         if let Some(symptom) = symptom {
             self.run.failed = Some(self.explain(trial, symptom));
             return Err(Settled);
@@ -290,9 +276,9 @@ impl<'a> Tester<'a> {
 
     fn explain(&mut self, mut trial: Trial, symptom: Symptom) -> Failed {
         let mut patterns = Vec::new();
-        // Each further launch of an endless or a huge case would take seconds.
-        let is_slow = trial.is_sampled || trial.outcome.stop.as_ref().is_some_and(Stop::is_endless);
-        if !is_slow {
+        if matches!(self.extent, Extent::Only(_)) {
+            patterns.push("the earlier version passes this case, and fails others".to_owned());
+        } else if !is_slow(&trial) {
             trial = self.shrink(trial, symptom);
             patterns = self.patterns(&trial.case, symptom);
         }
@@ -313,4 +299,9 @@ impl<'a> Tester<'a> {
             store,
         }
     }
+}
+
+/// Each further launch of an endless or a huge case would take seconds.
+fn is_slow(trial: &Trial) -> bool {
+    trial.is_sampled || trial.outcome.stop.as_ref().is_some_and(Stop::is_endless)
 }

@@ -28,12 +28,18 @@ impl fmt::Display for Status {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tried {
     pub size: String,
     /// Those that differ from the default.
     pub settings: Vec<String>,
     pub has_passed: bool,
+}
+
+impl Tried {
+    pub fn is_same_case(&self, other: &Self) -> bool {
+        self.size == other.size && self.settings == other.settings
+    }
 }
 
 /// The case in which a rule found something on a line.

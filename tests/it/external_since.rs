@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::code::{as_raw, wrapped};
 use crate::external::{repository, tool};
 use crate::project::{Project, kernel, line_of};
-use crate::running::verdicts::{ANY_K, NO_FAULT, STORE_TO_C, kernel_with};
+use crate::running::verdicts::{ANY_K, NO_FAULT, STORE_TO_C, kernel_with, with_broken_shortcut};
 
 const EARLY_USE: &str = "ds_read_b32 v1, v0\nv_mov_b32 v2, v1\ns_waitcnt lgkmcnt(0)\n";
 
@@ -156,6 +156,26 @@ fn test_runs_the_changed_kernels_and_fails_only_on_a_new_failure() {
 
     project.write("other/k.s", kernel_with(&STORE_TO_C));
     test().exits(1).says("1 failed").says("other/k.s");
+}
+
+#[test]
+fn an_old_failure_does_not_hide_a_new_one() {
+    let project = repository();
+    let ends_early = "label_LoopEndL:\ns_cmp_eq_u32 s[sgprSizeL], 64\ns_cbranch_scc0 label_On\n\
+        s_endpgm\nlabel_On:\n";
+    let old = kernel_with(&NO_FAULT).replace("label_LoopEndL:\n", ends_early);
+    project.write("k.s", &old);
+    commit(&project);
+    project.write("k.s", with_broken_shortcut(&old, 3));
+    let new_case = "--size 64,64,1,96 --set Alpha=1 --set Beta=0";
+
+    let plain = project.json(&["test"]).exits(1).json();
+    assert_ne!(plain["kernels"][0]["failure"]["flags"], new_case);
+    let since = project.json(&["test", "--since", "HEAD"]).exits(1).json();
+    assert_eq!(since["kernels"][0]["failure"]["flags"], new_case);
+    let review = project.json(&["diff", "HEAD"]).exits(1).json();
+    let found = review["kernels"][0]["new_findings"][0]["message"].to_string();
+    assert!(found.contains(new_case), "{found}");
 }
 
 #[test]
