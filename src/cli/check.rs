@@ -11,7 +11,7 @@ use super::selection::{Choice, Selection, names_stdin};
 use super::since::Earlier;
 use super::{Status, none_selected, print, progress_bar, tell, tell_error};
 use crate::diagnostic::{Diagnostic, Rule, Tally, statistics};
-use crate::driver::{Fixes, is_built};
+use crate::driver::{Fixes, Repeats, is_built};
 use crate::report;
 use crate::text::count;
 use crate::workspace::{Runtime, Watcher, Workspace};
@@ -86,7 +86,11 @@ pub async fn run(arguments: Arguments, runtime: &Runtime) -> Result<Status> {
             .await,
         );
     }
-    let by_kernel = check_with_progress(&selection).await?;
+    let repeats = match arguments.since {
+        Some(_) => Repeats::Kept,
+        None => Repeats::Dropped,
+    };
+    let by_kernel = check_with_progress(&selection, repeats).await?;
     if by_kernel.is_empty() && !arguments.choice.staged {
         return Err(none_selected(&selection.workspace));
     }
@@ -223,7 +227,7 @@ async fn earlier_findings(arguments: &Arguments, present: &Selection) -> Result<
     };
     let mut earlier = Earlier::open(revision, &arguments.tools, &arguments.paths, present).await?;
     // All of them are checked, since one kernel can clash with another.
-    let findings = check_with_progress(&earlier.selection).await?;
+    let findings = check_with_progress(&earlier.selection, Repeats::Kept).await?;
     earlier.add(findings.concat());
     Ok(Some(earlier))
 }
@@ -235,7 +239,10 @@ async fn check_logic_files(selection: &Selection) -> Vec<Vec<Diagnostic>> {
         .await
 }
 
-async fn check_with_progress(selection: &Selection) -> Result<Vec<Vec<Diagnostic>>> {
+async fn check_with_progress(
+    selection: &Selection,
+    repeats: Repeats,
+) -> Result<Vec<Vec<Diagnostic>>> {
     let driver = &selection.workspace.driver;
     if let Some(loaded) = &selection.piped {
         if loaded.is_deselected() {
@@ -246,7 +253,7 @@ async fn check_with_progress(selection: &Selection) -> Result<Vec<Vec<Diagnostic
     let bar = progress_bar("checking", selection.kernels.len())?;
     let ticker = bar.clone();
     let mut by_kernel = driver
-        .check_files(&selection.kernels, move || ticker.inc(1))
+        .check_files(&selection.kernels, repeats, move || ticker.inc(1))
         .await;
     by_kernel.extend(check_logic_files(selection).await);
     bar.finish_and_clear();

@@ -9,12 +9,22 @@ use crate::diagnostic::Diagnostic;
 use crate::jobs::longest_first;
 use crate::store;
 
+/// What is kept of a finding that stands for others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Repeats {
+    /// Only a comparison with an earlier version needs them.
+    Kept,
+    /// They would take more memory than all else that is kept of a kernel.
+    Dropped,
+}
+
 impl Driver {
     /// Returns the findings of each file that `--arch` selects. `on_done` is called after each
     /// source.
     pub async fn check_files(
         self: &Arc<Self>,
         paths: &[PathBuf],
+        repeats: Repeats,
         on_done: impl Fn() + Clone + Send + 'static,
     ) -> Vec<Vec<Diagnostic>> {
         let (built, sources): (Vec<_>, Vec<_>) =
@@ -27,7 +37,13 @@ impl Driver {
             jobs.push((size, async move {
                 let checked = driver.check_file(&path).await;
                 on_done();
-                Some((path, checked?))
+                let mut checked = checked?;
+                if repeats == Repeats::Dropped {
+                    for finding in &mut checked.diagnostics {
+                        finding.repeats = Vec::new();
+                    }
+                }
+                Some((path, checked))
             }));
         }
         let finished = longest_first(self.kernels_at_once(), jobs).await;

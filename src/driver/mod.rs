@@ -60,6 +60,7 @@ use rayon::ThreadPool;
 pub use adopt::Adoption;
 pub use build::BuildRequest;
 pub use check::{Checked, Export};
+pub use check_files::Repeats;
 pub use clashes::FolderResults;
 pub use client_runs::{RunResults, results_of};
 pub use compare::Baseline;
