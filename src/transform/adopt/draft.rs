@@ -172,7 +172,10 @@ impl<'a> Draft<'a> {
         let mut edits = Vec::new();
         let mut top = Vec::new();
         for point in &self.open_points {
-            top.push(format!("{MARK} could not tell {point}"));
+            let comment = format!("{MARK} could not tell {point}");
+            if !kernel.text().contains(&comment) {
+                top.push(comment);
+            }
         }
         for (section, key) in [
             (Section::Problem, PROBLEM_TYPE),

@@ -124,6 +124,11 @@ fn offer_reduction(draft: &mut Draft<'_>, clues: &Clues<'_, '_>) {
         return draft.offer(Top, "GlobalSplitU", 0);
     }
     if clues.takes("dstD") {
+        // Only code that reads the split at run time is sure to work without one.
+        if !clues.defines("sgprGSU") {
+            let doubt = "it takes a synchronizer, so K is always split";
+            draft.assume(Top, "GlobalSplitU", 2, doubt);
+        }
         return draft.offer(Top, ALGORITHM, "MultipleBufferSingleKernel");
     }
     let adds_atomically = clues.opcodes().any(|opcode| {

@@ -48,8 +48,13 @@ pub fn offer(draft: &mut Draft<'_>, clues: &Clues<'_, '_>) {
         .metadata
         .map_or(0, |metadata| metadata.max_threads);
     let Some([rows, columns, depth]) = lengths(clues) else {
-        return draft
-            .leave_open("the tile; state DepthU, WorkGroup, and ThreadTile or MatrixInstruction");
+        if draft.get(Top, "DepthU").is_none() {
+            draft.leave_open(
+                "the tile; state DepthU, WorkGroup, and ThreadTile or MatrixInstruction, and \
+                 adopt it again for the sizes that it takes",
+            );
+        }
+        return;
     };
     draft.offer(Top, "DepthU", depth);
     let totals = Totals {
