@@ -206,5 +206,14 @@ fn external_the_proposed_hook_refuses_a_new_fault() {
     );
     let refused = commits();
     assert!(!refused.status.success());
-    assert!(String::from_utf8_lossy(&refused.stderr).contains("--no-verify"));
+    let said = String::from_utf8_lossy(&refused.stderr);
+    assert!(
+        said.contains("a new failure") && !said.contains("--no-verify"),
+        "{said}"
+    );
+
+    std::fs::rename(project.path("my folder"), project.path("moved")).unwrap();
+    let refused = commits();
+    assert!(!refused.status.success());
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("folder has moved"));
 }

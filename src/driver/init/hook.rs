@@ -8,10 +8,24 @@ use super::ProposedFile;
 use crate::store::git::{hook_of, top_of};
 
 const FRAMEWORK_FILE: &str = ".pre-commit-config.yaml";
-const REFUSAL: &str = "\
-    echo 'The commit is refused. In a file that is new to git, every warning counts as new.' >&2\n\
-    echo 'To accept the findings above as they are, use git commit --no-verify.' >&2\n\
-    exit 1\n";
+/// Status 1 means findings. With any other, the hook itself needs a look.
+const REFUSE: &str = r#"refuse() {
+    if [ "$1" = 1 ]; then
+        echo "The commit is refused. $2" >&2
+    else
+        echo "The commit is refused, since nothing could be checked." >&2
+        echo "If wavebench or the kernels' folder has moved, edit $0." >&2
+    fi
+    exit 1
+}
+"#;
+
+struct Step {
+    /// This is its name for pre-commit.
+    id: &'static str,
+    command: String,
+    reason_to_refuse: &'static str,
+}
 
 pub(super) fn propose(folder: &Path, has_gemms: bool) -> Result<ProposedFile> {
     let top = top_of(folder)?;
@@ -20,27 +34,37 @@ pub(super) fn propose(folder: &Path, has_gemms: bool) -> Result<ProposedFile> {
     let inner = Path::new(".").join(inner).components().as_path().to_owned();
     let quoted = shlex::try_quote(inner.to_str().context("the folder's name is not UTF-8")?)?;
 
-    let mut commands = vec![format!(
-        "wavebench check --staged --since HEAD --strict --format concise {quoted}"
-    )];
+    let mut steps = vec![Step {
+        id: "wavebench-new",
+        command: format!(
+            "wavebench check --staged --since HEAD --strict --format concise {quoted}"
+        ),
+        reason_to_refuse: "In a file that is new to git, every warning counts as new. To accept \
+            warnings as they are, use git commit --no-verify.",
+    }];
     if has_gemms {
-        commands.push(format!(
-            "wavebench test --staged --since HEAD --format concise {quoted}"
-        ));
+        steps.push(Step {
+            id: "wavebench-test-new",
+            command: format!("wavebench test --staged --since HEAD --format concise {quoted}"),
+            reason_to_refuse: "A kernel has a new failure; wavebench test KERNEL.s says more.",
+        });
     }
     if !top.join(FRAMEWORK_FILE).exists() {
-        let text = format!(
-            "#!/bin/sh\n{} &&\nexit 0\n{REFUSAL}",
-            commands.join(" &&\n")
-        );
+        let mut text = format!("#!/bin/sh\n{REFUSE}");
+        for step in steps {
+            text += &format!(
+                "{} ||\n    refuse $? '{}'\n",
+                step.command, step.reason_to_refuse
+            );
+        }
         return Ok(ProposedFile::new(hook_of(&top)?, text, true));
     }
     let mut text = "- repo: local\n  hooks:\n".to_owned();
-    for (command, id) in commands.iter().zip(["wavebench-new", "wavebench-test-new"]) {
+    for Step { id, command, .. } in steps {
         text += &format!(
             "    - id: {id}\n      name: {id}\n      entry: {}\n      language: system\n      \
              pass_filenames: false\n",
-            serde_json::to_string(command)?
+            serde_json::to_string(&command)?
         );
     }
     Ok(ProposedFile::new(top.join(FRAMEWORK_FILE), text, false))
