@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
@@ -10,6 +10,7 @@ use crate::driver::{Baseline, Effort};
 use crate::inspect::Comparison;
 use crate::report;
 use crate::settings::Layer;
+use crate::store::git::is_revision;
 use crate::store::is_source;
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -26,7 +27,7 @@ pub struct Arguments {
     /// A kernel, a built file or a folder, which alone is compared with git's HEAD; or a revision
     /// or range of git, such as main...HEAD
     a: PathBuf,
-    /// The newer one; or after a revision, the paths to compare
+    /// The newer one; or after a revision, a second one and the paths to compare
     b: Vec<PathBuf>,
     /// Compare A with its last build
     #[arg(long, conflicts_with = "b")]
@@ -79,13 +80,7 @@ async fn sets_of(arguments: &Arguments) -> Result<Option<[KernelSet; 2]>> {
         return Ok(None);
     }
     if !a.is_dir() {
-        let here = [PathBuf::from(".")];
-        let paths = if b.is_empty() { &here[..] } else { b };
-        let range = a.to_string_lossy();
-        let sets = KernelSet::of_range(&range, paths, tools).await;
-        return Ok(Some(sets.with_context(|| {
-            format!("there is no file {range}, and it cannot be compared as a revision")
-        })?));
+        return Ok(Some(sets_of_revisions(a, b, tools).await?));
     }
     ensure!(
         !arguments.built,
@@ -99,6 +94,38 @@ async fn sets_of(arguments: &Arguments) -> Result<Option<[KernelSet; 2]>> {
         ],
         _ => bail!("a folder is compared with one other folder"),
     }))
+}
+
+/// As for git, a second revision may come before the paths.
+async fn sets_of_revisions(
+    first: &Path,
+    mut paths: &[PathBuf],
+    tools: &Tools,
+) -> Result<[KernelSet; 2]> {
+    let mut range = first.to_string_lossy().into_owned();
+    if let [second, rest @ ..] = paths
+        && !range.contains("..")
+        && !second.exists()
+        && is_revision(&second.to_string_lossy())
+    {
+        range = format!("{range}..{}", second.display());
+        paths = rest;
+    }
+    let here = [PathBuf::from(".")];
+    let searched = if paths.is_empty() { &here[..] } else { paths };
+    let sets = KernelSet::of_range(&range, searched, tools).await;
+    let sets = sets.with_context(|| {
+        let first = first.display();
+        format!("there is no file {first}, and it cannot be compared as a revision")
+    })?;
+    for path in paths {
+        ensure!(
+            path.exists() || sets.iter().any(|set| set.has_kernel_under(path)),
+            "there is no {}, and neither side has a kernel there",
+            path.display()
+        );
+    }
+    Ok(sets)
 }
 
 async fn compare_files(arguments: &Arguments, effort: Effort) -> Result<Comparison> {

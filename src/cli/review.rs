@@ -127,6 +127,11 @@ impl KernelSet {
         })
     }
 
+    pub fn has_kernel_under(&self, path: &Path) -> bool {
+        let wanted = key_of(path, None);
+        self.members.keys().any(|key| key.starts_with(&wanted))
+    }
+
     pub fn narrow_to(&mut self, part_of_name: &str) {
         self.members
             .retain(|path, _| name_of(path).contains(part_of_name));

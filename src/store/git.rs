@@ -96,6 +96,15 @@ pub fn or_head(revision: &str) -> &str {
     }
 }
 
+/// Whether git knows a commit by this name in the current folder.
+pub fn is_revision(name: &str) -> bool {
+    let repository = Repository {
+        folder: Path::new("."),
+        is_submodule: false,
+    };
+    repository.commit_named(name).is_ok()
+}
+
 /// The top of the work tree that `folder` is in.
 pub fn top_of(folder: &Path) -> Result<PathBuf> {
     let repository = Repository {

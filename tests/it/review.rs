@@ -115,6 +115,10 @@ fn external_revisions_mean_what_they_do_for_git() {
     change("b");
     git("commit -qam topic");
     change("c");
+    project
+        .run(&["diff", "trunk", "a.s", "nowhere"])
+        .exits(2)
+        .says("there is no nowhere");
 
     for range in [
         "trunk...HEAD",
@@ -124,6 +128,8 @@ fn external_revisions_mean_what_they_do_for_git() {
         "trunk",
         "HEAD",
         "trunk b.s",
+        "trunk topic",
+        "trunk topic a.s",
     ] {
         let words: Vec<&str> = range.split(' ').collect();
         let files = project
