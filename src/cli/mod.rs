@@ -35,7 +35,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, bail};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::jobs::{GUARD_ARGUMENT, LIMITED_ARGUMENT, serve_as_guard, serve_as_limited};
@@ -101,6 +101,7 @@ fn run_words(words: &[OsString]) -> Result<Status> {
         }
         _ => match Arguments::try_parse_from(words) {
             Ok(arguments) => dispatch(arguments),
+            Err(_) if let Some(error) = mistyped_command(words) => Err(error),
             // clap must not print this itself, since it quotes what may be any file's name.
             Err(wrong_use) if wrong_use.use_stderr() => {
                 tell(wrong_use.to_string().trim_end());
@@ -109,6 +110,21 @@ fn run_words(words: &[OsString]) -> Result<Status> {
             Err(help) => help.exit(),
         },
     }
+}
+
+/// clap takes such a word for the workbench's path, and would blame the word after it.
+fn mistyped_command(words: &[OsString]) -> Option<anyhow::Error> {
+    let word = words.get(1)?.to_str()?;
+    let meant = workbench::command_like(Path::new(word))?;
+    if word.starts_with('-')
+        || word == "help"
+        || Arguments::command().find_subcommand(word).is_some()
+    {
+        return None;
+    }
+    Some(anyhow::anyhow!(
+        "there is no command {word}; did you mean {meant}?"
+    ))
 }
 
 fn dispatch(arguments: Arguments) -> Result<Status> {

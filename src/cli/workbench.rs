@@ -59,15 +59,24 @@ fn split_line(path: &Path) -> (PathBuf, Option<usize>) {
     (file, line)
 }
 
+/// A first word that is no path may be a mistyped command.
+pub fn command_like(word: &Path) -> Option<String> {
+    if word.exists() {
+        return None;
+    }
+    let wavebench = super::Arguments::command();
+    let commands = wavebench.get_subcommands().map(clap::Command::get_name);
+    nearest_name(&word.to_string_lossy(), commands).map(str::to_owned)
+}
+
 pub fn run(arguments: Arguments, runtime: &Runtime) -> Result<Status> {
     let (path, line) = split_line(&arguments.path);
     let shown = path.display();
     if let Err(error) = path.metadata() {
-        // The word may be a mistyped command, and no path at all.
-        let wavebench = super::Arguments::command();
-        let commands = wavebench.get_subcommands().map(clap::Command::get_name);
-        let command = nearest_name(&path.to_string_lossy(), commands);
-        bail!("cannot open {shown}: {error}{}", did_you_mean(command));
+        bail!(
+            "cannot open {shown}: {error}{}",
+            did_you_mean(command_like(&path).as_deref())
+        );
     }
     ensure!(
         has_terminal(),
