@@ -22,7 +22,7 @@ pub use macros::{Macros, could_expand_to};
 pub use scan::{Directive, Scan, blank_comments, is_symbol_char};
 pub use sites::{LeftOut, Mark, Marked, Site, plain_words};
 pub use statements::{REPEATS, Statement, is_raw, statements};
-pub use symbols::{DECLARATIONS, Declaration, Symbols, declarations};
+pub use symbols::{DECLARATIONS, Declaration, Definition, Symbols, declarations};
 pub use words::{RegisterOperand, first_word, register_operands, word_at};
 
 /// An included file is kept with the name that `.include` gives it.

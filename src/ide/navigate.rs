@@ -2,7 +2,7 @@
 
 use super::index::Kind;
 use super::{Answer, Cursor, MachineCode, NO_MACHINE_CODE};
-use crate::asm::{blank_comments, defsyms, keyword};
+use crate::asm::{Definition, blank_comments, defsyms, keyword};
 use crate::diagnostic::Location;
 use crate::isa::Registers;
 use crate::text::Span;
@@ -105,8 +105,7 @@ impl Cursor<'_> {
         };
         let mut places = Vec::new();
         for set in assignments {
-            let line = set.source.line_of(set.span.start);
-            places.push(Place::as_written(Location::line(&set.source, line)));
+            places.push(Place::as_written(assigned_name(set, name)));
         }
         if let Some(location) = self.index.location_of(name) {
             places.push(Place::as_written(location.clone()));
@@ -234,5 +233,15 @@ impl Cursor<'_> {
         places.sort_by_key(|place| place.location.line);
         let list = PlaceList::Outline;
         Answer::Places { list, places }
+    }
+}
+
+/// Locates the name in an assignment, so that an editor's next command is about it.
+fn assigned_name(set: &Definition, name: &str) -> Location {
+    let line = set.source.line_of(set.span.start);
+    let start = set.source.line_span(line).start;
+    match set.source.text()[start..set.span.start].rfind(name) {
+        Some(column) => Location::new(&set.source, Span::at(start + column, name.len())),
+        None => Location::line(&set.source, line),
     }
 }
