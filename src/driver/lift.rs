@@ -150,11 +150,15 @@ impl Driver {
             object.code() == original.code,
             "as text it assembles to other code"
         );
-        let summary = format!(
-            "{} and {}; the code is identical",
-            count(lifted.instructions, "instruction"),
-            count(lifted.labels, "label")
-        );
+        let summary = if lifted.instructions + lifted.labels == 0 {
+            "it has nothing to lift".to_owned()
+        } else {
+            format!(
+                "{} and {}; the code is identical",
+                count(lifted.instructions, "instruction"),
+                count(lifted.labels, "label")
+            )
+        };
         Ok(Transformed {
             text: lifted.text,
             name: original.loaded.kernel.name.clone(),

@@ -60,6 +60,9 @@ pub fn hash(path: &Path) -> Option<Key> {
 /// Opens a regular file, and returns its size too. A pipe or a device would never end.
 fn open(path: &Path, limit: u64) -> io::Result<(io::Take<File>, usize)> {
     let metadata = fs::metadata(path)?;
+    if metadata.is_dir() {
+        return Err(io::Error::other("it is a folder, and not a regular file"));
+    }
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }

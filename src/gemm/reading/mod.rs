@@ -50,8 +50,8 @@ impl Spec {
     /// The error says why the kernel cannot be tested.
     pub fn of(code: &Code<'_>, overrides: &[Override]) -> Result<Self> {
         let (config, table) = code.config().context(
-            "it has no custom.config, and so is no GEMM of Tensile's; `wavebench emulate` runs \
-                 any kernel",
+            "it has no custom.config, and so is no GEMM of Tensile's; `wavebench adopt` writes \
+             one, and `wavebench emulate` runs any kernel",
         )?;
         Reader {
             code,

@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
 
 pub fn check(code: &Code<'_>, reports: &mut Reports) {
     for (index, fault) in code.flow.all_faults() {
-        let finding = match fault {
+        let mut finding = match fault {
             Fault::IntoInstruction { inside, .. } if is_out_of_step(code, index, inside) => {
                 let message = "the code at this branch's target was not checked: it follows data, \
                                and its label is a local one";
@@ -30,6 +30,11 @@ pub fn check(code: &Code<'_>, reports: &mut Reports) {
             Fault::IntoKernel { target } => into_kernel(code, index, target),
             Fault::RunsOff | Fault::UnknownTarget => continue,
         };
+        if code.is_raw(index)
+            && let Some(help) = &mut finding.help
+        {
+            *help += "; if a line was added or removed, undo that and run `wavebench lift` first";
+        }
         reports.add_with(Cause::Alike(String::new()), finding);
     }
 }
