@@ -37,6 +37,7 @@ pub struct Frame {
     /// It says all about what is at the cursor.
     pub selected: String,
     pub can_go_back: bool,
+    pub follows_wrong_element: bool,
     /// A session on an edited text can go on from this.
     pub resume: Resume,
 }
@@ -91,6 +92,7 @@ impl Session<'_> {
             detail,
             selected,
             can_go_back: !self.trail.is_empty(),
+            follows_wrong_element: self.wrong_element.is_some(),
             resume: self.place_to_resume(),
         }
     }

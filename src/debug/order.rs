@@ -64,6 +64,8 @@ pub enum Order {
     NextBuffer,
     /// Goes to where the selected value came from, or to the selected finding.
     Open,
+    /// Repeats [`Order::Open`] as far as a factor that does not belong in the wrong element.
+    FindMisplacedFactor,
     /// Takes the last [`Order::Open`] back.
     Return,
     Delete,
@@ -79,6 +81,7 @@ impl Order {
             self,
             Self::Run(Motion::Continue | Motion::ToCursor, _)
                 | Self::Open
+                | Self::FindMisplacedFactor
                 | Self::NextGroup(_)
                 | Self::Focus(_)
         )

@@ -23,6 +23,9 @@ pub struct Origin {
     pub wave: WaveId,
     pub notes: Vec<String>,
     pub rows: Vec<(String, Vec<Cell>)>,
+    has_misplaced_factor: bool,
+    /// The input that the cursor starts on is a copy of an element, which explains itself.
+    starts_on_copy: bool,
 }
 
 /// An element of D that the user follows back.
@@ -74,6 +77,31 @@ impl Session<'_> {
         }
         self.trail.push(here);
         Ok(())
+    }
+
+    /// Opens one input after another, as far as a product that does not belong in the wrong element.
+    pub(super) fn find_misplaced_factor(&mut self) -> Result<()> {
+        let is_following = self.viewer.pane == Pane::Detail && self.viewer.view == View::Origin;
+        ensure!(
+            is_following && self.wrong_element.is_some(),
+            "open an element of D first, as Enter on a failed case does"
+        );
+        loop {
+            let start = self.timeline.anchor;
+            self.open_selected()?;
+            let now = self.timeline.anchor;
+            let origin = self.origin.as_ref();
+            let Some(origin) = origin.filter(|origin| origin.time == now && now < start) else {
+                return Ok(());
+            };
+            if origin.has_misplaced_factor {
+                return Ok(());
+            }
+            if origin.starts_on_copy {
+                self.inform("No factor on the way here is misplaced; a term may be missing.");
+                return Ok(());
+            }
+        }
     }
 
     pub(super) fn go_back(&mut self) -> Result<()> {
@@ -196,15 +224,16 @@ impl Session<'_> {
             labels,
             right_value: self.wrong_element.as_ref().map(|wrong| &wrong.right_value),
         };
-        let (rows, cursor) = (labelled.rows(), labelled.most_telling());
+        let rows = labelled.rows();
+        let cursor = labelled.most_telling();
+        let starts_on_copy = labelled.labels.contains_key(&cursor);
+        let mut cells = rows.iter().flat_map(|(_, cells)| cells);
+        let has_misplaced_factor = cells.any(|cell| cell.mark == Mark::Wrong);
         let mut notes = vec![heading];
-        if rows
-            .iter()
-            .flat_map(|(_, cells)| cells)
-            .any(|cell| cell.mark == Mark::Wrong)
-        {
+        if has_misplaced_factor {
             notes.push(
-                "A factor with ! is of another row, column or K than the wrong element needs."
+                "A factor with ! is of another row, column or K than the wrong element needs. If \
+                 both have it, either may be at fault."
                     .to_owned(),
             );
         }
@@ -213,6 +242,8 @@ impl Session<'_> {
             wave: event.wave,
             notes,
             rows,
+            has_misplaced_factor,
+            starts_on_copy,
         });
         self.viewer.show(View::Origin);
         self.viewer.window_mut(View::Origin).cursor = cursor;

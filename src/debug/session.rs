@@ -219,6 +219,7 @@ impl<'a> Session<'a> {
             Order::NextGroup(steps) => self.next_group(steps)?,
             Order::NextBuffer => self.next_buffer(),
             Order::Open => self.open_selected()?,
+            Order::FindMisplacedFactor => self.find_misplaced_factor()?,
             Order::Return => self.go_back()?,
             Order::Delete => self.delete_selected()?,
             Order::Break(words) => self.set_breakpoint(&words)?,

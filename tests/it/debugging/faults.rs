@@ -56,6 +56,24 @@ fn backwards_from_a_wrong_element_to_the_faulty_line_and_on_to_the_mend() {
 }
 
 #[test]
+fn one_key_passes_the_right_products_of_a_wrong_element() {
+    let project = Project::new();
+    let right = "offset:LdsOffsetB+0*LdsRow+0";
+    let wrong = "offset:LdsOffsetB+0*LdsRow+8";
+    project.write("k.s", kernel_with(&NO_FAULT).replace(right, wrong));
+    let mut debugging = Debugging::open(project, "k.s");
+    debugging
+        .sees("wrong-result")
+        .press(r"\6")
+        .shows("It fails on the CPU")
+        .press(ENTER)
+        .shows("D[0, 0] becomes")
+        .press("f")
+        .sees(r"product 0 +-?\d +A\[0, 0\] *! +-?\d +B\[4, 0\] *!");
+    debugging.press("l").press(ENTER).is_at(wrong);
+}
+
+#[test]
 fn forwards_from_the_start_of_the_failed_case_to_the_faulty_line() {
     let Debugging { project, .. } = with_wrong_offset();
     let mut debugging = Debugging::open(project, "debug k.s");

@@ -15,6 +15,7 @@ pub const BREAK: Action = Action::Own("break");
 pub const WATCH: Action = Action::Own("watch");
 pub const DELETE: Action = Action::Own("delete-stop");
 pub const ORIGIN: Action = Action::Own("origin");
+pub const WRONG_FACTOR: Action = Action::Own("wrong-factor");
 pub const RETURN: Action = Action::Own("origin-back");
 const CURRENT: Action = Action::Own("current-line");
 pub const NEXT_PART: Action = Action::Own("next-part");
@@ -49,6 +50,7 @@ pub const KEYS: &[Binding] = bindings! {
     WATCH, "watch", ["w"], "stop at writes to this, or :watch lds 128";
     DELETE, "delete-stop", ["x"], "delete the selected stop";
     ORIGIN, "origin", ["enter"], "to where this value came from";
+    WRONG_FACTOR, "wrong-factor", ["f"], "on from a wrong element to a factor with !";
     RETURN, "origin-back", ["backspace", "ctrl-o"], "return from there";
     CURRENT, "current-line", ["."], "the cursor to the wave's line";
     NEXT_PART, "next-part", ["tab"], "to the code, registers or view";
@@ -101,6 +103,7 @@ pub fn order_of(action: Action, arguments: &[&str]) -> Option<Order> {
         WATCH => Order::Watch(words()),
         DELETE => Order::Delete,
         ORIGIN => Order::Open,
+        WRONG_FACTOR => Order::FindMisplacedFactor,
         RETURN => Order::Return,
         CURRENT => Order::GoToCurrent,
         NEXT_PART => Order::NextPane(1),

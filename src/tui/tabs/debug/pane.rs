@@ -27,6 +27,9 @@ impl Tab for DebugTab {
             Some(View::Stops | View::Pending) => hints.add(keys::ORIGIN, "go there"),
             _ => hints.add(keys::ORIGIN, "where from"),
         }
+        if view == Some(View::Origin) && frame.follows_wrong_element {
+            hints.add(keys::WRONG_FACTOR, "wrong factor");
+        }
         if frame.can_go_back {
             hints.add(keys::RETURN, "return");
         }
