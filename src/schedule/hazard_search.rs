@@ -7,24 +7,23 @@ use crate::isa::hazards::{self, Gap, Hazard, Kind};
 use crate::isa::{Class, Control, Feature};
 use crate::program::{Flow, Paged};
 
-/// How far the search has come on one path from a producer.
+/// What lies between the producer and the place that the search has come to.
 #[derive(Clone, Copy)]
-struct Path {
-    index: usize,
+struct Progress {
     gap: Gap,
     /// This counts the cycles since the producer issued.
     clock: Clock,
-    /// The first thing on the path that holds the wave for an unknown time.
-    stall: Option<Cover>,
 }
 
-impl Path {
-    /// Whether every hazard that `other` can still meet is at least as bad on this path.
-    fn is_as_bad_as(&self, other: &Self) -> bool {
-        self.gap.is_as_bad_as(&other.gap)
-            && self.clock.now() <= other.clock.now()
-            && (other.stall.is_some() || self.stall.is_none())
-    }
+/// A path from the producer to an instruction.
+#[derive(Clone, Copy)]
+struct Path {
+    index: usize,
+    /// This is an index into the search's `departures`. A routine returns to hundreds of callers,
+    /// whose paths share one.
+    departure: usize,
+    /// The first thing on the path that holds the wave for an unknown time.
+    stall: Option<Cover>,
 }
 
 /// A path as it entered a block.
@@ -46,6 +45,8 @@ pub struct HazardSearch<'a> {
     /// For the start of a block, this is an index into `visits`.
     last_visit: Paged<Option<usize>>,
     ahead: Vec<Path>,
+    /// These are of the paths of the current search, as each left its last block.
+    departures: Vec<Progress>,
 }
 
 impl<'a> HazardSearch<'a> {
@@ -57,6 +58,7 @@ impl<'a> HazardSearch<'a> {
             visits: Vec::new(),
             last_visit: Paged::default(),
             ahead: Vec::new(),
+            departures: Vec::new(),
         }
     }
 
@@ -184,29 +186,48 @@ impl<'a> HazardSearch<'a> {
             self.last_visit[visit.path.index] = None;
         }
         self.visits.clear();
-        let mut start = Path {
-            index: producer,
+        self.departures.clear();
+        let mut progress = Progress {
             gap: Gap::after(&program[producer]),
             clock: Clock::default(),
-            stall: None,
         };
-        start.clock.issue(&program[producer], program.family);
-        self.push_successors(start);
+        progress.clock.issue(&program[producer], program.family);
+        self.depart(producer, &progress, None);
         while let Some(mut path) = self.ahead.pop() {
-            if self.enter(&path) && self.walk_block(producer, reach, &mut path, &mut found) {
-                self.push_successors(path);
+            if !self.enter(&path) {
+                continue;
+            }
+            progress = self.departures[path.departure];
+            if self.walk_block(producer, reach, &mut path, &mut progress, &mut found) {
+                self.depart(path.index, &progress, path.stall);
             }
         }
     }
 
-    fn push_successors(&mut self, path: Path) {
-        for index in self.flow.successors(path.index) {
-            let mut next = Path { index, ..path };
-            if index != path.index + 1 {
+    /// Notes the paths that go on after the instruction `from`.
+    fn depart(&mut self, from: usize, progress: &Progress, stall: Option<Cover>) {
+        let departure = self.departures.len();
+        self.departures.push(*progress);
+        for index in self.flow.successors(from) {
+            let mut next = Path {
+                index,
+                departure,
+                stall,
+            };
+            if index != from + 1 {
                 next.stall.get_or_insert(Cover::TakenBranch);
             }
             self.ahead.push(next);
         }
+    }
+
+    /// Whether every hazard that `other` can still meet is at least as bad on `path`.
+    fn is_as_bad(&self, path: &Path, other: &Path) -> bool {
+        let own = &self.departures[path.departure];
+        let theirs = &self.departures[other.departure];
+        own.gap.is_as_bad_as(&theirs.gap)
+            && own.clock.now() <= theirs.clock.now()
+            && (other.stall.is_some() || path.stall.is_none())
     }
 
     /// Returns false if a path that is at least as bad has entered the block before.
@@ -218,7 +239,7 @@ impl<'a> HazardSearch<'a> {
         let mut next = earlier;
         while let Some(index) = next {
             let visit = &self.visits[index];
-            if visit.path.is_as_bad_as(path) {
+            if self.is_as_bad(&visit.path, path) {
                 return false;
             }
             next = visit.earlier;
@@ -237,6 +258,7 @@ impl<'a> HazardSearch<'a> {
         producer: usize,
         reach: u8,
         path: &mut Path,
+        progress: &mut Progress,
         found: &mut impl FnMut(Shortfall) -> bool,
     ) -> bool {
         let program = self.flow.program;
@@ -244,25 +266,31 @@ impl<'a> HazardSearch<'a> {
         let first = &program[producer];
         let mut open = Vec::new();
         loop {
-            hazards::between(first, &program[path.index], &path.gap, family, &mut open);
+            hazards::between(
+                first,
+                &program[path.index],
+                &progress.gap,
+                family,
+                &mut open,
+            );
             let mut goes_on = true;
             for hazard in open.drain(..) {
                 goes_on &= found(Shortfall {
                     producer,
                     consumer: path.index,
                     hazard,
-                    present: path.gap.count,
-                    cover: self.cover(producer, hazard, path),
+                    present: progress.gap.count,
+                    cover: self.cover(producer, hazard, path, progress.clock),
                 });
             }
             path.index = self.other_end[path.index].unwrap_or(path.index);
             let instruction = &program[path.index];
             let wait_states = self.wait_states_of(path.index);
-            goes_on &= path.gap.add(first, instruction, wait_states, family);
-            if !goes_on || path.gap.count >= reach {
+            goes_on &= progress.gap.add(first, instruction, wait_states, family);
+            if !goes_on || progress.gap.count >= reach {
                 return false;
             }
-            path.clock.issue(instruction, family);
+            progress.clock.issue(instruction, family);
             if instruction.is_barrier() {
                 path.stall.get_or_insert(Cover::Barrier);
             } else if first.matrix.is_some() && instruction.waits_for_mfma(family) {
@@ -279,7 +307,7 @@ impl<'a> HazardSearch<'a> {
         self.shortened[index].unwrap_or_else(|| hazards::wait_states(&self.flow.program[index]))
     }
 
-    fn cover(&self, producer: usize, hazard: Hazard, path: &Path) -> Option<Cover> {
+    fn cover(&self, producer: usize, hazard: Hazard, path: &Path, clock: Clock) -> Option<Cover> {
         let program = self.flow.program;
         let second = &program[path.index];
         let overwrites = matches!(hazard.kind, Kind::Overwrites | Kind::OverwritesSource);
@@ -295,14 +323,14 @@ impl<'a> HazardSearch<'a> {
         // With interlocks a hazard counts instructions. The guides give a time only for a
         // transcendental, which is done after two cycles.
         if program.family.has(Feature::Interlocks) {
-            let is_done = program[producer].class == Class::Transcendental && path.clock.now() >= 2;
+            let is_done = program[producer].class == Class::Transcendental && clock.now() >= 2;
             return is_done.then_some(Cover::Cycles);
         }
         // Between two matrix instructions the guides' numbers already count the first one's passes.
         let cycles = if program[producer].matrix.is_some() {
-            path.clock.now()
+            clock.now()
         } else {
-            path.clock.start_of(second)
+            clock.start_of(second)
         };
         // The clock has counted the producer's own turn.
         (cycles >= WAIT_STATE * (u32::from(hazard.needed) + 1)).then_some(Cover::Cycles)
