@@ -152,7 +152,9 @@ impl SourceMap {
         let mut words = section.bytes.chunks(4);
         let mut offset = 0;
         for (line, code) in (1..).zip(blank_comments(source.text()).lines()) {
-            let directive = first_word(code.trim_start());
+            // Blanked comments leave long runs of spaces, which the ASCII trim skips faster.
+            let code = code.trim_ascii();
+            let directive = first_word(code);
             if directive.eq_ignore_ascii_case(".macro") {
                 return None;
             }
@@ -166,8 +168,9 @@ impl SourceMap {
                 line,
                 call: None,
             });
-            for number in code.trim_start()[directive.len()..].split(',') {
-                let word = u32::from_str_radix(number.trim().strip_prefix("0x")?, 16).ok()?;
+            for number in code.strip_prefix(directive)?.split(',') {
+                let digits = number.trim_ascii().strip_prefix("0x")?;
+                let word = u32::from_str_radix(digits, 16).ok()?;
                 if words.next()? != word.to_le_bytes() {
                     return None;
                 }
