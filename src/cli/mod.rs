@@ -38,7 +38,9 @@ use anyhow::{Result, anyhow, bail};
 use clap::{CommandFactory, Parser};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::jobs::{GUARD_ARGUMENT, LIMITED_ARGUMENT, serve_as_guard, serve_as_limited};
+use crate::jobs::{
+    GUARD_ARGUMENT, LIMITED_ARGUMENT, serve_as_guard, serve_as_limited, use_one_arena_for_each_core,
+};
 use crate::text::join_or;
 use crate::toolchain::{WORKER_ARGUMENT, serve_as_worker};
 use crate::workspace::{Catalogue, Runtime, Workspace};
@@ -128,6 +130,13 @@ fn mistyped_command(words: &[OsString]) -> Option<anyhow::Error> {
 }
 
 fn dispatch(arguments: Arguments) -> Result<Status> {
+    // The workbench gives memory back when it is idle, and its keys must not wait for an arena.
+    if matches!(
+        arguments.command,
+        Some(Command::Build(_) | Command::Check(_) | Command::Test(_))
+    ) {
+        use_one_arena_for_each_core();
+    }
     let runtime = Runtime::start()?;
     let command = match arguments.command {
         None => return workbench::run(arguments.workbench, &runtime),

@@ -8,3 +8,16 @@ pub fn give_back_memory() {
         libc::malloc_trim(0);
     }
 }
+
+/// glibc makes up to eight arenas for each core, and each keeps the most that it has ever held. A
+/// long run would fill them all in turn. This must be called before any thread starts.
+pub fn use_one_arena_for_each_core() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if let Ok(cores) = std::thread::available_parallelism() {
+        // SAFETY: it only sets a number, and no other thread is allocating.
+        #[expect(unsafe_code, reason = "the boundary with the OS")]
+        unsafe {
+            libc::mallopt(libc::M_ARENA_MAX, cores.get() as libc::c_int);
+        }
+    }
+}

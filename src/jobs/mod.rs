@@ -18,7 +18,7 @@ pub use group::Group;
 pub use guard::{GUARD_ARGUMENT, serve_as_guard};
 pub use invocation::{Invocation, OUTPUT_LIMIT};
 pub use limits::{LIMITED_ARGUMENT, Limits, serve_as_limited};
-pub use memory::give_back_memory;
+pub use memory::{give_back_memory, use_one_arena_for_each_core};
 pub use priority::{put_keys_first, urgently};
 
 /// The path of wavebench itself. On Linux it still runs after an upgrade has replaced the file.
