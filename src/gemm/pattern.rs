@@ -44,6 +44,19 @@ impl Tester<'_> {
                 needed.join(", or without ")
             ));
         }
+        let own_splits = self.spec.choices[Knob::GlobalSplitU][0];
+        if case.splits() == 1 && own_splits > 1.0 {
+            let split = self
+                .spec
+                .fitted(case.with_knob(Knob::GlobalSplitU, own_splits));
+            if self.probe(&[split], symptom)[0].is_none() {
+                patterns.push(
+                    "it passes where K is split; `SupportUserGSU: false` would keep callers from \
+                     choosing no split"
+                        .to_owned(),
+                );
+            }
+        }
         for (knob, off) in REORDERINGS {
             let choices = &self.spec.choices[knob];
             let is_on_by_default = case.knobs[knob] == choices[0] && choices[1..].contains(&off);
