@@ -13,6 +13,10 @@ use support::{Sample, name_of, percentile, scratch_folder, size_of, workbench};
 
 const IDLE_TIME: Duration = Duration::from_secs(5);
 const STARTS: usize = 9;
+const BUILD: &[&str] = &["build", "--out", "out"];
+const CHECK: &[&str] = &["check"];
+/// The chosen cases of 2,000 kernels would take twenty minutes.
+const TEST: &[&str] = &["test", "--size", "128,128,1,256"];
 
 /// The number after `name` in a status file of /proc.
 fn figure(file: &Path, name: &str) -> Option<u64> {
@@ -56,7 +60,8 @@ fn cost_with_empty_cache(sample: &Sample, arguments: &[&str], path: &Path) -> Co
     loop {
         peak_megabytes = peak_megabytes.max(megabytes(child.id(), "VmHWM:"));
         if let Some(status) = child.try_wait().expect("it is our child") {
-            assert!(status.success(), "{arguments:?} failed");
+            // A kernel that fails its test is part of the work.
+            assert!(matches!(status.code(), Some(0 | 1)), "{arguments:?} failed");
             return Cost {
                 time: started.elapsed(),
                 peak_megabytes,
@@ -66,8 +71,8 @@ fn cost_with_empty_cache(sample: &Sample, arguments: &[&str], path: &Path) -> Co
     }
 }
 
-fn compare(sample: &Sample, what: &str, small: &Path, large: &Path) {
-    for arguments in [&["build", "--out", "out"][..], &["check"]] {
+fn compare(sample: &Sample, commands: &[&[&str]], what: &str, small: &Path, large: &Path) {
+    for arguments in commands {
         let small = cost_with_empty_cache(sample, arguments, small);
         let large = cost_with_empty_cache(sample, arguments, large);
         let growth = large.time.div_duration_f64(small.time);
@@ -160,7 +165,13 @@ fn main() {
 
     let short = long_kernel(&sample, 100_000);
     let long = long_kernel(&sample, 1_000_000);
-    compare(&sample, "100,000 and 1,000,000 lines", &short, &long);
+    compare(
+        &sample,
+        &[BUILD, CHECK],
+        "100,000 and 1,000,000 lines",
+        &short,
+        &long,
+    );
 
     let times = 200_usize.div_ceil(sample.kernels.len());
     let few = folder_of_copies(&sample, times);
@@ -169,6 +180,7 @@ fn main() {
     let count = times * sample.kernels.len();
     compare(
         &sample,
+        &[BUILD, CHECK, TEST],
         &format!("{count} and {} kernels", 10 * count),
         &few,
         &many,
