@@ -86,10 +86,7 @@ fn names_are_explained_found_and_renamed() {
     );
 
     let definition = editor.ask("definition", "k.s", "vgprA], v0");
-    assert_eq!(
-        definition[0]["range"]["start"],
-        position(&text, ".set vgprA")
-    );
+    assert_eq!(definition[0]["range"]["start"], position(&text, "vgprA, "));
     let uses = editor.ask("references", "k.s", "vgprA], v0");
     assert_eq!(uses.as_array().unwrap().len(), 3);
     assert_eq!(uses[1]["range"]["start"], position(&text, "vgprA], v0"));
