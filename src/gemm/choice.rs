@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::case::{Axis, Case, Size};
 use super::fields::{Field, Role};
 use super::knob::Knob;
-use super::spec::Spec;
+use super::spec::{Reduction, Spec};
 
 /// No vector has more elements, so the lengths up to this have every remainder that matters to one.
 const WIDEST_VECTOR: u64 = 16;
@@ -14,6 +14,8 @@ const WIDEST_VECTOR: u64 = 16;
 const DISTINCT_TRIP_COUNTS: u64 = 5;
 /// The sweep tries every remainder of K for a `DepthU` up to this.
 const MAX_SWEEP: u64 = 128;
+/// A kernel that adds up the slices itself loads about eight at a time, and loops for more.
+const MANY_SPLITS: f64 = 16.0;
 /// These are numbers of tiles along M and N, and of batches.
 const GRIDS: [[u64; 3]; 4] = [[2, 3, 1], [1, 1, 3], [3, 1, 1], [1, 4, 1]];
 /// A tensor with more bytes than this needs more than a signed offset of 32 bits.
@@ -70,23 +72,51 @@ impl<'a> Chooser<'a> {
             .collect()
     }
 
-    /// Generated code has a copy of its last trips and its stores for each of these: a whole tile
-    /// with a beta of 0, and the same with an alpha of 1, after an odd and an even number of trips.
+    /// The user may have fixed the knob, or the kernel may lack it.
+    fn with_if_allowed(&self, case: Case, knob: Knob, value: f64) -> Case {
+        if !self.spec.choices[knob].contains(&value) {
+            return case;
+        }
+        case.with_knob(knob, value)
+    }
+
+    /// Generated code has its own last trips and stores for a whole tile with an alpha of 1 and a
+    /// beta of 0, after an odd and an even number of trips.
     pub fn plain_products(&self) -> Vec<Case> {
-        let with = |case: Case, knob: Knob, value: f64| {
-            if !self.spec.choices[knob].contains(&value) {
-                return case;
-            }
-            case.with_knob(knob, value)
-        };
         let mut cases = Vec::new();
-        for (trips, skips_alpha) in [(2, false), (1, true), (2, true), (3, true)] {
-            let mut case = with(self.unsplit(self.whole_tile(trips)), Knob::Beta, 0.0);
-            if skips_alpha {
-                case = with(case, Knob::Alpha, 1.0);
-            }
+        for trips in 1..=3 {
+            let mut case = self.unsplit(self.whole_tile(trips));
+            case = self.with_if_allowed(case, Knob::Alpha, 1.0);
+            case = self.with_if_allowed(case, Knob::Beta, 0.0);
             case.sizes[0].k *= case.splits();
             cases.push(self.spec.fitted(case));
+        }
+        cases
+    }
+
+    /// Generated code has stores for a whole tile, for an edge along N alone and for one along M.
+    /// It has each with beta, without it, and for a split K.
+    pub fn each_store_path(&self) -> Vec<Case> {
+        let whole = self.whole_tile(1);
+        let short = |axis: Axis| whole.with(axis, self.tile(axis) / 2);
+        let mut cases = Vec::new();
+        for size in [whole, short(Axis::N), short(Axis::M)] {
+            let usual = self.unsplit(size);
+            let without_beta = self.with_if_allowed(usual.clone(), Knob::Beta, 0.0);
+            let split = self.with_if_allowed(usual.clone(), Knob::GlobalSplitU, 2.0);
+            for case in [usual, without_beta, split] {
+                let case = self.spec.fitted(case);
+                if !cases.contains(&case) {
+                    cases.push(case);
+                }
+            }
+        }
+        let may_vary_splits = self.spec.choices[Knob::GlobalSplitU].len() > 1;
+        if self.spec.reduction == Reduction::Synchronizer && may_vary_splits {
+            let many = self
+                .unsplit(whole)
+                .with_knob(Knob::GlobalSplitU, MANY_SPLITS);
+            cases.push(self.spec.fitted(many));
         }
         cases
     }

@@ -153,8 +153,14 @@ impl<'a> Tester<'a> {
         // A kernel that never ends, or is always wrong, should cost only one launch.
         let rest = first.split_off(1);
         self.try_all(first)?;
-        let plain = chooser.plain_products();
-        self.try_all([rest, plain, chooser.each_setting(), chooser.sweep()].concat())?;
+        let chosen = [
+            rest,
+            chooser.plain_products(),
+            chooser.each_store_path(),
+            chooser.each_setting(),
+            chooser.sweep(),
+        ];
+        self.try_all(chosen.concat())?;
         let budget = if is_thorough {
             THOROUGH_BUDGET
         } else {

@@ -74,6 +74,11 @@ pub fn with_broken_shortcut(kernel: &str, trips: u32) -> String {
         ("sgprSizeJ", 64),
         ("sgprSizeL", 32 * trips),
     ];
+    ending_early_if(kernel, &conditions)
+}
+
+/// It stores nothing where each of these registers has the value beside it.
+pub fn ending_early_if(kernel: &str, conditions: &[(&str, u32)]) -> String {
     let mut shortcut = "label_LoopEndL:\n".to_owned();
     for (name, value) in conditions {
         shortcut += &format!("s_cmp_eq_u32 s[{name}], {value}\ns_cbranch_scc0 label_General\n");
@@ -91,6 +96,18 @@ fn the_shortcut_for_a_plain_product_is_tested() {
         project.write("k.s", with_broken_shortcut(&kernel_with(&NO_FAULT), trips));
         let report = project.json(&["test"]).exits(1).json();
         let flags = format!("--size 64,64,1,{} --set Alpha=1 --set Beta=0", 32 * trips);
+        assert_eq!(report["kernels"][0]["failure"]["flags"], flags);
+    }
+}
+
+#[test]
+fn each_edge_alone_is_tested_without_beta() {
+    let project = Project::new();
+    for (m, n) in [(64, 32), (32, 64)] {
+        let conditions = [("sgprBeta", 0), ("sgprSizeI", m), ("sgprSizeJ", n)];
+        project.write("k.s", ending_early_if(&kernel_with(&NO_FAULT), &conditions));
+        let report = project.json(&["test"]).exits(1).json();
+        let flags = format!("--size {m},{n},1,32 --set Beta=0");
         assert_eq!(report["kernels"][0]["failure"]["flags"], flags);
     }
 }
