@@ -8,7 +8,8 @@ use anyhow::Result;
 use super::arguments::Tools;
 use super::selection::Selection;
 use crate::diagnostic::{Diagnostic, new_since};
-use crate::driver::GitCheckout;
+use crate::driver::{GitCheckout, untested_change};
+use crate::gemm::Verdict;
 
 pub struct Earlier {
     pub selection: Selection,
@@ -75,6 +76,26 @@ impl Earlier {
         }
         let identity = present.workspace.driver.identity_of(kernel);
         identity.is_some() && identity == self.selection.workspace.driver.identity_of(copy)
+    }
+
+    /// Returns a note if a kernel has changed where its test did not come.
+    pub async fn untested_change(
+        &self,
+        kernel: &Path,
+        verdict: &Verdict,
+        present: &Selection,
+    ) -> Vec<Diagnostic> {
+        let Some(copy) = self.copies.get(&name_of(&present.shown(kernel))) else {
+            return Vec::new();
+        };
+        let old = self.selection.workspace.driver.load(copy).await;
+        let new = match &present.piped {
+            Some(piped) => piped.clone(),
+            None => present.workspace.driver.load(kernel).await,
+        };
+        let mut notes = untested_change(&old, &new, verdict);
+        present.move_back(&mut notes);
+        notes
     }
 
     /// Returns the names that a file may have had.

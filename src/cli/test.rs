@@ -267,6 +267,8 @@ async fn test_since(
         let old_kernels = earlier.kernels_for(verdict.diagnostics.iter());
         earlier.keep_new(&mut verdict.diagnostics);
         if !had_errors || !verdict.diagnostics.is_empty() {
+            let notes = earlier.untested_change(&file, &verdict, present).await;
+            verdict.diagnostics.extend(notes);
             shown.push(verdict);
             continue;
         }

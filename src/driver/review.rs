@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Baseline, Driver, LaunchChoice, Loaded, is_built};
+use super::{Baseline, Driver, LaunchChoice, Loaded, is_built, untested_change};
 use crate::dataflow::Dataflow;
 use crate::diagnostic::{Diagnostic, new_since};
-use crate::gemm::{Extent, Request, Status};
+use crate::gemm::{Extent, Request, Status, Verdict};
 use crate::inspect::{ChangeStatus, Comparison, KernelChange, Measures, Review};
 use crate::rules;
 
@@ -53,12 +53,14 @@ struct Examined {
     findings: Vec<Diagnostic>,
     /// Each kernel of the file is here with its name. The one that Tensile launches is first.
     measures: Vec<(String, Measures)>,
+    verdict: Option<Verdict>,
 }
 
 impl Examined {
     fn has_failed(&self) -> bool {
-        let mut measures = self.measures.iter();
-        measures.any(|(_, measures)| measures.test == Some(Status::Fail))
+        self.verdict
+            .as_ref()
+            .is_some_and(|verdict| verdict.status == Status::Fail)
     }
 
     /// A lone kernel may have had another name.
@@ -196,6 +198,11 @@ impl Driver {
         {
             new_findings.extend(self.hidden_failure(old, new).await);
         }
+        if let Some((old, verdict)) = old.zip(after.verdict.as_ref()) {
+            let mut notes = untested_change(&old.loaded, &new.loaded, verdict);
+            new.move_back(&mut notes);
+            new_findings.extend(notes);
+        }
         for kernel in kernels {
             kernel.review = Some(Review {
                 old_file: old.map(|file| file.shown.clone()),
@@ -235,7 +242,7 @@ impl Driver {
         let loaded = &file.loaded;
         let mut examined = Examined {
             findings: self.check(loaded).await.diagnostics,
-            measures: Vec::new(),
+            ..Examined::default()
         };
         for analysis in self.analyze(loaded).await.unwrap_or_default() {
             examined
@@ -254,13 +261,14 @@ impl Driver {
             if let Some(verdict) = self.test(loaded).await.into_iter().next() {
                 measures.test = Some(verdict.status);
                 // A wait that the check has missed already stands once.
-                let mut errors = verdict.diagnostics;
+                let mut errors = verdict.diagnostics.clone();
                 let is_known = |found: &Diagnostic| {
                     let mut known = examined.findings.iter();
                     known.any(|one| one.rule == found.rule && one.location == found.location)
                 };
                 errors.retain(|found| found.is_error() && !is_known(found));
                 examined.findings.extend(errors);
+                examined.verdict = Some(verdict);
             }
         }
         file.move_back(&mut examined.findings);

@@ -179,6 +179,33 @@ fn an_old_failure_does_not_hide_a_new_one() {
 }
 
 #[test]
+fn a_change_that_no_case_runs_gets_a_note() {
+    let project = repository();
+    let rare = "label_LoopEndL:\ns_cmp_eq_u32 s[sgprSizeI], 4000\ns_cbranch_scc0 label_On\n\
+        s_nop 1\ns_nop 2\ns_nop 3\nlabel_On:\ns_nop 4\n";
+    let old = kernel_with(&NO_FAULT).replace("label_LoopEndL:\n", rare);
+    project.write("k.s", &old);
+    commit(&project);
+    for (from, to, noted) in [
+        ("s_nop 2\n", "s_nop 5\n", Some("s_nop 5\n")),
+        ("s_nop 2\n", "", Some("s_nop 3\n")),
+        ("s_nop 2\n", "// a remark\ns_nop 2 // another\n", None),
+        ("s_nop 4\n", "s_nop 5\n", None),
+    ] {
+        let new = old.replace(from, to);
+        project.write("k.s", &new);
+        let expected =
+            Vec::from_iter(noted.map(|code| new[..new.find(code).unwrap()].lines().count() + 1));
+        let since = project
+            .json(&["test", "--since", "HEAD", "--strict"])
+            .exits(0);
+        assert_eq!(since.each("diagnostics", "line"), expected, "{to}");
+        let review = project.run(&["diff", "HEAD"]);
+        assert_eq!(review.stdout.contains("no case"), noted.is_some(), "{to}");
+    }
+}
+
+#[test]
 fn a_fingerprint_outlasts_a_move_and_tells_findings_apart() {
     let project = repository_with(&EARLY_USE.repeat(2));
     let fingerprints = || -> Vec<Value> {
