@@ -31,7 +31,7 @@
 - id: wavebench-test-new
   name: wavebench test, new findings only
   description: Run the changed GEMM kernels on the CPU, and refuse the failures that a commit adds
-  entry: wavebench test --staged --since HEAD --format concise
+  entry: wavebench test --staged --since HEAD --strict --format concise
   language: rust
   always_run: true
   pass_filenames: false

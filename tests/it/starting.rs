@@ -212,6 +212,11 @@ fn external_the_proposed_hook_refuses_a_new_fault() {
         "{said}"
     );
 
+    let lacking = kernel_with(&NO_FAULT).replace("s_nop 11", "s_nop 11\nv_sad_u8 v11, v0, v0, v0");
+    project.write("my folder/k.s", lacking);
+    assert!(String::from_utf8_lossy(&commits().stderr).contains("1 not run"));
+    assert!(!commits().status.success());
+
     std::fs::rename(project.path("my folder"), project.path("moved")).unwrap();
     let refused = commits();
     assert!(!refused.status.success());
