@@ -73,6 +73,8 @@ impl Driver {
         };
         let mut result = adopted(&draft).await?;
         if draft.get(Section::Top, "DepthU").is_some() {
+            self.find_version(&mut draft, &result).await;
+            result = adopted(&draft).await?;
             self.find_multiples(&mut draft, &result).await;
             result = adopted(&draft).await?;
         }
@@ -105,13 +107,28 @@ impl Driver {
         })
     }
 
+    /// Versions 1 and 2 of the arguments look alike, so only the test can tell them apart.
+    async fn find_version(self: &Arc<Self>, draft: &mut Draft<'_>, kernel: &Arc<Loaded>) {
+        const KEY: &str = "KernArgsVersion";
+        if !draft.is_assumed(KEY) || draft.get(Section::Support, KEY) != Some(2.into()) {
+            return;
+        }
+        let mut overrides = overrides_of(&open_multiples(draft));
+        if self.passes_with(kernel, overrides.clone()).await {
+            return;
+        }
+        overrides.push(Override {
+            key: KEY.to_owned(),
+            value: 1.0,
+        });
+        if self.passes_with(kernel, overrides).await {
+            draft.assume_instead(KEY, 1, "wavebench test passes with it, and fails with 2");
+        }
+    }
+
     /// Starts from the strictest multiples, and loosens each as far as the test passes.
     async fn find_multiples(self: &Arc<Self>, draft: &mut Draft<'_>, kernel: &Arc<Loaded>) {
-        let mut multiples = Vec::from_iter(
-            SIZE_MULTIPLES
-                .iter()
-                .filter_map(|key| open_multiple(draft, key)),
-        );
+        let mut multiples = open_multiples(draft);
         if multiples.is_empty() {
             return;
         }
@@ -120,13 +137,13 @@ impl Driver {
         for multiple in &mut loosest {
             multiple.value = multiple.allowed[0];
         }
-        if self.passes_with(kernel, &loosest).await {
+        if self.passes_with(kernel, overrides_of(&loosest)).await {
             multiples = loosest;
-        } else if self.passes_with(kernel, &multiples).await {
+        } else if self.passes_with(kernel, overrides_of(&multiples)).await {
             for index in 0..multiples.len() {
                 for value in multiples[index].allowed.clone() {
                     multiples[index].value = value;
-                    if self.passes_with(kernel, &multiples).await {
+                    if self.passes_with(kernel, overrides_of(&multiples)).await {
                         break;
                     }
                 }
@@ -139,19 +156,33 @@ impl Driver {
         }
     }
 
-    async fn passes_with(self: &Arc<Self>, kernel: &Arc<Loaded>, multiples: &[Multiple]) -> bool {
-        let mut request = Request::default();
-        for multiple in multiples {
-            request.overrides.push(Override {
-                key: multiple.key.to_owned(),
-                value: multiple.value as f64,
-            });
-        }
+    async fn passes_with(self: &Arc<Self>, kernel: &Arc<Loaded>, overrides: Vec<Override>) -> bool {
+        let request = Request {
+            overrides,
+            ..Request::default()
+        };
         let verdicts = self.test_as_asked(kernel, &request).await;
         verdicts
             .first()
             .is_some_and(|verdict| verdict.status == Status::Pass)
     }
+}
+
+fn overrides_of(multiples: &[Multiple]) -> Vec<Override> {
+    let mut overrides = Vec::new();
+    for multiple in multiples {
+        overrides.push(Override {
+            key: multiple.key.to_owned(),
+            value: multiple.value as f64,
+        });
+    }
+    overrides
+}
+
+/// Each starts at its strictest.
+fn open_multiples(draft: &Draft<'_>) -> Vec<Multiple> {
+    let keys = SIZE_MULTIPLES.iter();
+    keys.filter_map(|key| open_multiple(draft, key)).collect()
 }
 
 fn open_multiple(draft: &Draft<'_>, key: &'static str) -> Option<Multiple> {

@@ -104,6 +104,26 @@ fn an_adopted_kernel_gets_the_config_that_its_author_wrote() {
 }
 
 #[test]
+fn a_second_adoption_takes_back_the_comment_on_what_is_now_stated() {
+    const COMMENT: &str = "# adopt: could not tell the tile";
+    let project = Project::new();
+    let without_tile = generated("k").replace("MT0", "Rows");
+    project.write("k.s", without_tile);
+    for _ in 0..2 {
+        run(&project, "adopt k.s -i --name k")
+            .exits(0)
+            .says("could not tell the tile");
+        assert_eq!(project.text("k.s").matches(COMMENT).count(), 1);
+    }
+    let stated = project
+        .text("k.s")
+        .replace("  NoReject", "  DepthU: 32\n  NoReject");
+    project.write("k.s", stated);
+    run(&project, "adopt k.s -i --name k").exits(0);
+    assert!(!project.text("k.s").contains(COMMENT));
+}
+
+#[test]
 fn a_logic_file_tells_what_the_code_does_not_and_the_rest_is_marked() {
     let project = Project::new();
     project.write("plain.s", generated("plain"));

@@ -6,11 +6,12 @@ use serde_json::Value;
 use crate::isa::{Feature, Target};
 use crate::kernel::{CONFIG_KEY, Kernel};
 use crate::tensile::{PROBLEM_TYPE, Parameters, SUPPORT_PARAMS, Table};
-use crate::text::{Edit, apply_edits};
+use crate::text::{Edit, Span, apply_edits};
 use crate::yaml::{self, Node, flow_text};
 
 /// Each comment of ours starts with this, so that a search finds them all.
 const MARK: &str = "# adopt:";
+const OPEN_POINT: &str = "# adopt: could not tell";
 /// These are written even where they have their default, since readers look for them.
 const ALWAYS_WRITTEN: [&str; 7] = [
     "OperationType",
@@ -94,6 +95,18 @@ impl<'a> Draft<'a> {
         self.add(section, key, value.into(), Some(doubt.to_owned()));
     }
 
+    pub fn is_assumed(&self, key: &str) -> bool {
+        let mut items = self.items.iter();
+        items.any(|item| item.key == key && item.doubt.is_some())
+    }
+
+    pub fn assume_instead(&mut self, key: &str, value: impl Into<Value>, doubt: &str) {
+        if let Some(item) = self.items.iter_mut().find(|item| item.key == key) {
+            item.value = value.into();
+            item.doubt = Some(doubt.to_owned());
+        }
+    }
+
     /// A key that this Tensile does not know would have it refuse the kernel.
     fn add(&mut self, section: Section, key: &str, value: Value, doubt: Option<String>) {
         let is_known = section != Section::Top || self.table.parameters.contains_key(key);
@@ -172,9 +185,15 @@ impl<'a> Draft<'a> {
         let mut edits = Vec::new();
         let mut top = Vec::new();
         for point in &self.open_points {
-            let comment = format!("{MARK} could not tell {point}");
-            if !kernel.text().contains(&comment) {
-                top.push(comment);
+            top.push(format!("{OPEN_POINT} {point}"));
+        }
+        // An earlier run's points are settled by now, or are written again.
+        for (offset, _) in kernel.text().match_indices(OPEN_POINT) {
+            let source = &kernel.source;
+            let line = source.line_of(offset);
+            if source.line(line).trim_start().starts_with(OPEN_POINT) {
+                let [start, end] = [line, line + 1].map(|line| source.line_span(line).start);
+                edits.push(Edit::delete(Span::new(start, end)));
             }
         }
         for (section, key) in [

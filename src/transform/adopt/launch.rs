@@ -89,7 +89,7 @@ pub fn offer(draft: &mut Draft<'_>, clues: &Clues<'_, '_>) {
 
 fn offer_header(draft: &mut Draft<'_>, clues: &Clues<'_, '_>) {
     const KEY: &str = "KernArgsVersion";
-    const SAME_LAYOUT: &str = "version 1 has the same layout";
+    const SAME_LAYOUT: &str = "version 1 has the same layout, and packs other bits into it";
     if clues.has_named_arguments() {
         draft.offer(Support, "UseUniversalArgs", clues.takes("Gemm info"));
         if clues.takes("numWG") {

@@ -51,7 +51,7 @@ pub fn offer(draft: &mut Draft<'_>, clues: &Clues<'_, '_>) {
         if draft.get(Top, "DepthU").is_none() {
             draft.leave_open(
                 "the tile; state DepthU, WorkGroup, and ThreadTile or MatrixInstruction, and \
-                 adopt it again for the sizes that it takes",
+                 run adopt -i on it for the sizes that it takes",
             );
         }
         return;
