@@ -15,7 +15,10 @@ static REPEATS: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// These parts of a message change with the code around a fault.
 static SURROUNDINGS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\bline \d+( \([^()]*:\d+\))?|cnt(\(\d+\)| \d+)").expect("it is valid")
+    Regex::new(
+        r"\bline \d+( \([^()]*:\d+\))?| \(s_wait[^;]* with the uses after it\)|cnt(\(\d+\)| \d+)",
+    )
+    .expect("it is valid")
 });
 /// These parts say in which launch a fault was met first.
 static LAUNCH: LazyLock<Regex> =

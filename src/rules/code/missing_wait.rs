@@ -115,16 +115,20 @@ fn report(
     let index = worst.user;
     let needed = least_counts(&own);
     let reason = why_all_may_work(code, conflicts);
-    let message = message(code, worst, &needed) + reason.unwrap_or_default();
+    let enough = least_counts(conflicts);
+    let waits = Counter::waits_text(&enough, code.family);
+    let waits_text = waits.join(", ");
+    let mut message = message(code, worst, &needed);
+    if enough != needed {
+        message += &format!(" ({waits_text} with the uses after it)");
+    }
+    message += reason.unwrap_or_default();
     let mut finding = code.finding(&RULE, index, message);
     if reason.is_some() {
         finding.severity(Severity::Warning);
     }
     finding.related(code.written_at(worst.load), "the load");
 
-    let enough = least_counts(conflicts);
-    let waits = Counter::waits_text(&enough, code.family);
-    let waits_text = waits.join(", ");
     if enough != needed {
         let later = count(conflicts.len() - own.len(), "later use");
         finding.help(format!("{waits_text} here also covers {later}"));
