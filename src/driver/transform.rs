@@ -11,9 +11,12 @@ use super::placement::Placement;
 use super::{Adoption, Driver, Loaded};
 use crate::codeobj::CodeObject;
 use crate::diagnostic::Diagnostic;
+use crate::gemm::name;
 use crate::isa::{Class, Opcode, Target};
 use crate::jobs::blocking;
+use crate::kernel::Kernel;
 use crate::program::Decoded;
+use crate::tensile::PROBLEM_TYPE;
 use crate::text::{Edit, apply_edits, count};
 use crate::transform;
 
@@ -154,10 +157,19 @@ impl Driver {
                 );
             }
         }
+        let mut warnings = Vec::new();
+        if loses_problem(&loaded.kernel, name) {
+            warnings.push(
+                "only the old name said what it multiplies, so `wavebench test` can no longer run \
+                 it; `wavebench adopt` writes that into the config, under the old name"
+                    .to_owned(),
+            );
+        }
         Ok(Transformed {
             text: renamed.kernel.text().to_owned(),
             name: name.to_owned(),
             summary: format!("{} is now {name}", loaded.kernel.name),
+            warnings,
             ..Transformed::default()
         })
     }
@@ -322,4 +334,12 @@ impl Driver {
             ..Transformed::default()
         })
     }
+}
+
+/// Whether the test takes the kernel's problem from its name, and could not from the new one.
+fn loses_problem(kernel: &Kernel, new_name: &str) -> bool {
+    let lacks_problem = kernel
+        .config()
+        .is_some_and(|config| config.get(PROBLEM_TYPE).is_none());
+    lacks_problem && name::problem(&kernel.name).is_some() && name::problem(new_name).is_none()
 }

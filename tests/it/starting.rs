@@ -124,6 +124,20 @@ fn a_second_adoption_takes_back_the_comment_on_what_is_now_stated() {
 }
 
 #[test]
+fn a_rename_warns_if_only_the_name_told_the_problem() {
+    const NAME: &str = "Cijk_Alik_Bljk_HHS_BH_MT64x64x32";
+    let project = Project::new();
+    let config = "---\ncustom.config:\n  InternalSupportParams: {KernArgsVersion: 0}\n";
+    project.write(
+        &format!("{NAME}.s"),
+        generated(NAME).replacen("\n---\n", &format!("\n{config}"), 1),
+    );
+    run(&project, &format!("rename {NAME}.s short"))
+        .exits(0)
+        .says("can no longer run");
+}
+
+#[test]
 fn a_logic_file_tells_what_the_code_does_not_and_the_rest_is_marked() {
     let project = Project::new();
     project.write("plain.s", generated("plain"));
