@@ -71,7 +71,7 @@ impl Entry {
     }
 
     pub fn standing(&self) -> Standing {
-        if self.failed_build {
+        if self.failed_build || self.verdict() == Some(Status::Fail) {
             return Standing::Error;
         }
         Standing::of(self.findings())

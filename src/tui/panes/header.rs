@@ -6,7 +6,6 @@ use ratatui::text::Span;
 
 use crate::dataflow::Verdict;
 use crate::diagnostic::{Severity, Tally};
-use crate::gemm;
 use crate::text::{count, elide};
 use crate::tui::canvas::{Canvas, Row, Spans, clipped, escaped, width_of};
 use crate::tui::component::Component;
@@ -33,7 +32,6 @@ impl Component for Header {
 fn standing_of(entry: &Entry, cx: &Context) -> Standing {
     match cx.documents.find(&entry.path) {
         Some(document) if document.is_modified() => Standing::of(&document.findings()),
-        _ if entry.verdict() == Some(gemm::Status::Fail) => Standing::Error,
         _ => entry.standing(),
     }
 }
