@@ -215,7 +215,9 @@ impl<'a> Draft<'a> {
                     .root
                     .as_ref()
                     .filter(|root| root.is_map());
-                let root = root.context("it has no metadata between the lines --- and ...")?;
+                let root = root.context(
+                    "it has no metadata between a line that is exactly --- and one that is ...",
+                )?;
                 insertion(kernel, root, &under(CONFIG_KEY, top))?
             }
         });
