@@ -14,7 +14,8 @@ const WIDEST_VECTOR: u64 = 16;
 const DISTINCT_TRIP_COUNTS: u64 = 5;
 /// The sweep tries every remainder of K for a `DepthU` up to this.
 const MAX_SWEEP: u64 = 128;
-/// A kernel that adds up the slices itself loads about eight at a time, and loops for more.
+/// A kernel that adds up the slices itself loads only so many at once, and loops for the rest. In
+/// hipBLASLt that loop was seen to start at 11.
 const MANY_SPLITS: f64 = 16.0;
 /// These are numbers of tiles along M and N, and of batches.
 const GRIDS: [[u64; 3]; 4] = [[2, 3, 1], [1, 1, 3], [3, 1, 1], [1, 4, 1]];

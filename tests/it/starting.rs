@@ -127,11 +127,7 @@ fn a_second_adoption_takes_back_the_comment_on_what_is_now_stated() {
 fn a_rename_warns_if_only_the_name_told_the_problem() {
     const NAME: &str = "Cijk_Alik_Bljk_HHS_BH_MT64x64x32";
     let project = Project::new();
-    let config = "---\ncustom.config:\n  InternalSupportParams: {KernArgsVersion: 0}\n";
-    project.write(
-        &format!("{NAME}.s"),
-        generated(NAME).replacen("\n---\n", &format!("\n{config}"), 1),
-    );
+    project.write(&format!("{NAME}.s"), generated(NAME));
     run(&project, &format!("rename {NAME}.s short"))
         .exits(0)
         .says("can no longer run");
