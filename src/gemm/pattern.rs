@@ -49,7 +49,9 @@ impl Tester<'_> {
             let split = self
                 .spec
                 .fitted(case.with_knob(Knob::GlobalSplitU, own_splits));
-            if self.probe(&[split], symptom)[0].is_none() {
+            // A split needs a longer K, and that alone may make it pass.
+            let unsplit = split.with_knob(Knob::GlobalSplitU, 1.0);
+            if let [Some(_), None] = self.probe(&[unsplit, split], symptom)[..] {
                 patterns.push(
                     "it passes where K is split; `SupportUserGSU: false` would keep callers from \
                      choosing no split"
