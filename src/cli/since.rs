@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::arguments::Tools;
 use super::selection::Selection;
 use crate::diagnostic::{Diagnostic, new_since};
-use crate::driver::{GitCheckout, untested_change};
+use crate::driver::GitCheckout;
 use crate::gemm::Verdict;
 
 pub struct Earlier {
@@ -93,7 +93,11 @@ impl Earlier {
             Some(piped) => piped.clone(),
             None => present.workspace.driver.load(kernel).await,
         };
-        let mut notes = untested_change(&old, &new, verdict);
+        let mut notes = present
+            .workspace
+            .driver
+            .untested_change(&old, &new, verdict)
+            .await;
         present.move_back(&mut notes);
         notes
     }

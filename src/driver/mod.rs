@@ -86,7 +86,6 @@ pub use runnable::Runnable;
 pub use shortcut::{Prepared, Shortcut};
 pub use staging::{Input, LaunchChoice};
 pub use summary::Summary;
-pub use test_job::untested_change;
 pub use transform::{Transform, Transformed};
 
 use crate::jobs::{in_parallel, thread_pool};

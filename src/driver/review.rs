@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Baseline, Driver, LaunchChoice, Loaded, is_built, untested_change};
+use super::{Baseline, Driver, LaunchChoice, Loaded, is_built};
 use crate::dataflow::Dataflow;
 use crate::diagnostic::{Diagnostic, new_since};
 use crate::gemm::{Extent, Request, Status, Verdict};
 use crate::inspect::{ChangeStatus, Comparison, KernelChange, Measures, Review};
 use crate::rules;
+use crate::rules::running::not_run;
 
 /// One version of a file. It may lie in a scratch folder.
 #[derive(Clone)]
@@ -198,8 +199,8 @@ impl Driver {
         {
             new_findings.extend(self.hidden_failure(old, new).await);
         }
-        if let Some((old, verdict)) = old.zip(after.verdict.as_ref()) {
-            let mut notes = untested_change(&old.loaded, &new.loaded, verdict);
+        if let Some(verdict) = &after.verdict {
+            let mut notes = note_on_changes(kernels, &new.loaded, verdict);
             new.move_back(&mut notes);
             new_findings.extend(notes);
         }
@@ -212,6 +213,24 @@ impl Driver {
                 new_findings: std::mem::take(&mut new_findings),
                 mended_findings: std::mem::take(&mut mended_findings),
             });
+        }
+    }
+
+    /// Returns a note if the code has changed where no case ran. `verdict` is that of `new`.
+    pub async fn untested_change(
+        self: &Arc<Self>,
+        old: &Arc<Loaded>,
+        new: &Arc<Loaded>,
+        verdict: &Verdict,
+    ) -> Vec<Diagnostic> {
+        let coverage = verdict.coverage.as_ref();
+        if coverage.is_none_or(|coverage| coverage.never_ran.is_empty()) {
+            return Vec::new();
+        }
+        match self.compare_sources(Some(old), Some(new)).await {
+            Ok(comparison) => note_on_changes(&comparison.kernels, new, verdict),
+            // An old text that does not assemble has no code to compare with.
+            Err(_) => Vec::new(),
         }
     }
 
@@ -274,4 +293,21 @@ impl Driver {
         file.move_back(&mut examined.findings);
         examined
     }
+}
+
+/// A pass says nothing of changed code that no case has run.
+fn note_on_changes(kernels: &[KernelChange], new: &Loaded, verdict: &Verdict) -> Vec<Diagnostic> {
+    let Some(coverage) = &verdict.coverage else {
+        return Vec::new();
+    };
+    let mut changed = Vec::new();
+    for kernel in kernels {
+        if kernel.status == ChangeStatus::Changed {
+            changed.extend(kernel.changed_lines());
+        }
+    }
+    let note = not_run::of_change(&new.kernel.source, &changed, &coverage.never_ran);
+    let mut notes = Vec::from_iter(note);
+    new.apply_policy(&mut notes);
+    notes
 }

@@ -40,17 +40,6 @@ pub fn not_run_because(mut verdict: Verdict, location: Location, reason: String)
     verdict
 }
 
-/// A pass says nothing of changed code that no case has run. `verdict` is that of `new`.
-pub fn untested_change(old: &Loaded, new: &Loaded, verdict: &Verdict) -> Vec<Diagnostic> {
-    let Some(coverage) = &verdict.coverage else {
-        return Vec::new();
-    };
-    let note = not_run::of_change(&old.kernel.source, &new.kernel.source, &coverage.never_ran);
-    let mut notes = Vec::from_iter(note);
-    new.apply_policy(&mut notes);
-    notes
-}
-
 /// It owns all that it needs, so that it can run on a thread of its own.
 pub struct Job {
     pub loaded: Arc<Loaded>,

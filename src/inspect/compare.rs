@@ -113,6 +113,21 @@ fn count_rows(hunks: &[Vec<Row>], change: Change) -> usize {
 }
 
 impl KernelChange {
+    /// Returns the new text's lines that have an added instruction, or follow a removed one.
+    pub fn changed_lines(&self) -> Vec<usize> {
+        let mut lines = Vec::new();
+        for hunk in &self.hunks {
+            let mut follows_removal = false;
+            for row in hunk {
+                if row.change == Change::Added || (row.change == Change::Same && follows_removal) {
+                    lines.extend(row.line);
+                }
+                follows_removal = row.change == Change::Removed;
+            }
+        }
+        lines
+    }
+
     /// Returns `None` if nothing differs. `code` may be left out if the bytes are the same.
     pub fn new(
         [old, new]: &[Option<BuiltKernel>; 2],

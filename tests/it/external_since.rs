@@ -190,6 +190,7 @@ fn a_change_that_no_case_runs_gets_a_note() {
         ("s_nop 2\n", "s_nop 5\n", Some("s_nop 5\n")),
         ("s_nop 2\n", "", Some("s_nop 3\n")),
         ("s_nop 2\n", "// a remark\ns_nop 2 // another\n", None),
+        ("s_nop 2\n", ".long 0xbf800002\n", None),
         ("s_nop 4\n", "s_nop 5\n", None),
     ] {
         let new = old.replace(from, to);

@@ -1,7 +1,6 @@
-use crate::asm::blank_comments;
 use crate::diagnostic::{Diagnostic, Location, Rule, Severity};
 use crate::program::Code;
-use crate::text::{Source, edits_between};
+use crate::text::Source;
 
 pub static RULE: Rule = Rule {
     name: "not-run",
@@ -30,37 +29,21 @@ pub fn at_instruction(code: &Code<'_>, index: usize, what: Option<&str>) -> Diag
     code.finding(&RULE, index, message)
 }
 
-/// Keeps the lines of a file, without their comments and blanks.
-fn bare_code(source: &Source) -> Source {
-    let mut code = String::new();
-    for line in blank_comments(source.text()).lines() {
-        code.extend([line.trim(), "\n"]);
+/// `changed` are lines of `source`, and `never_ran` has the first and the last line of each run of
+/// instructions that no case ran.
+pub fn of_change(
+    source: &Source,
+    changed: &[usize],
+    never_ran: &[[usize; 2]],
+) -> Option<Diagnostic> {
+    let mut first_of_each_run = Vec::new();
+    for &[first, last] in never_ran {
+        first_of_each_run.extend(changed.iter().find(|line| (first..=last).contains(line)));
     }
-    Source::new(source.path(), code)
-}
-
-/// `never_ran` has the first and the last line of each run of instructions of `new`.
-pub fn of_change(old: &Source, new: &Source, never_ran: &[[usize; 2]]) -> Option<Diagnostic> {
-    let code = bare_code(new);
-    let mut lines = Vec::new();
-    for edit in edits_between(code.text(), bare_code(old).text()) {
-        if code.slice(edit.span).trim().is_empty() && edit.text.trim().is_empty() {
-            continue;
-        }
-        let first = code.line_of(edit.span.start);
-        let last = code.line_of(edit.span.end.saturating_sub(1)).max(first);
-        let mut runs = never_ran.iter();
-        if let Some([start, _]) = runs.find(|&&[start, end]| start <= last && first <= end) {
-            lines.push(first.max(*start));
-        }
-    }
-    let location = Location::line(new, *lines.first()?);
-    let mut note = Diagnostic::new(
-        &RULE,
-        location,
-        "this has changed, and no case of the test ran it",
-    );
-    note.count_more_places(lines.len() - 1);
+    let location = Location::line(source, *first_of_each_run.first()?);
+    let message = "this has changed, and no case of the test ran it";
+    let mut note = Diagnostic::new(&RULE, location, message);
+    note.count_more_places(first_of_each_run.len() - 1);
     note.severity(Severity::Note)
         .help("try --thorough, or a --size that comes here");
     Some(note)
