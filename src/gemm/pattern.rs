@@ -44,20 +44,12 @@ impl Tester<'_> {
                 needed.join(", or without ")
             ));
         }
-        let own_splits = self.spec.choices[Knob::GlobalSplitU][0];
-        if case.splits() == 1 && own_splits > 1.0 {
-            let split = self
-                .spec
-                .fitted(case.with_knob(Knob::GlobalSplitU, own_splits));
-            // A split needs a longer K, and that alone may make it pass.
-            let unsplit = split.with_knob(Knob::GlobalSplitU, 1.0);
-            if let [Some(_), None] = self.probe(&[unsplit, split], symptom)[..] {
-                patterns.push(
-                    "it passes where K is split; `SupportUserGSU: false` would keep callers from \
-                     choosing no split"
-                        .to_owned(),
-                );
-            }
+        if self.fails_only_unsplit(case, symptom) {
+            patterns.push(
+                "it passes where K is split; `SupportUserGSU: false` would keep callers from \
+                 choosing no split"
+                    .to_owned(),
+            );
         }
         for (knob, off) in REORDERINGS {
             let choices = &self.spec.choices[knob];
@@ -67,6 +59,25 @@ impl Tester<'_> {
             }
         }
         patterns
+    }
+
+    fn fails_only_unsplit(&mut self, case: &Case, symptom: Symptom) -> bool {
+        let own_splits = self.spec.choices[Knob::GlobalSplitU][0];
+        if case.splits() > 1 || own_splits == 1.0 {
+            return false;
+        }
+        // Each part gets the whole K, since a shorter one might not come to the fault.
+        let mut split = case.with_knob(Knob::GlobalSplitU, own_splits);
+        for size in &mut split.sizes {
+            size.k *= own_splits as u64;
+        }
+        let split = self.spec.fitted(split);
+        if !self.can_run(&split) {
+            return false;
+        }
+        // The longer K alone may make it pass.
+        let unsplit = split.with_knob(Knob::GlobalSplitU, 1.0);
+        matches!(self.probe(&[unsplit, split], symptom)[..], [Some(_), None])
     }
 
     fn probe_along(&mut self, case: &Case, axis: Axis, symptom: Symptom) -> Vec<Probe> {
