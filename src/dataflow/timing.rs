@@ -32,9 +32,14 @@ pub fn regressions(
 }
 
 pub(super) fn judge(old: &Code<'_>, new: &Code<'_>, pairs: &Correspondence) -> Dataflow {
-    let Some(all) = regressions(old, new, pairs) else {
+    let Some(mut all) = regressions(old, new, pairs) else {
         return Dataflow::unknown("the accesses have too many paths to follow");
     };
+    // The first is named, and an unfinished store tells more than a load that is still under way.
+    all.sort_by_key(|regression| match regression {
+        Regression::Overlap(overlap) => new.program[overlap.access.index].destinations > 0,
+        _ => false,
+    });
     let mut dataflow = Dataflow::SAME;
     for regression in all {
         dataflow = dataflow.graver(regression.judge(new));
