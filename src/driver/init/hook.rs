@@ -39,8 +39,8 @@ pub(super) fn propose(folder: &Path, has_gemms: bool) -> Result<ProposedFile> {
         command: format!(
             "wavebench check --staged --since HEAD --strict --format concise {quoted}"
         ),
-        reason_to_refuse: "In a file that is new to git, every warning counts as new. To accept \
-            warnings as they are, use git commit --no-verify.",
+        reason_to_refuse: "Mend the findings above. If they are only the warnings of a file that \
+            is new to git, git commit --no-verify accepts them.",
     }];
     if has_gemms {
         steps.push(Step {
