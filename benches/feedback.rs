@@ -15,6 +15,8 @@ const ROUNDS: usize = 15;
 const PAUSE: Duration = Duration::from_secs(4);
 /// These lines lack a wait, and take more cycles than a matrix instruction hides.
 const FAULT: &str = "\x1b[200~ds_read_b32 v0, v0\nv_mov_b32 v0, v0\ns_nop 7\ns_nop 7\n\x1b[201~";
+/// The kernel may have such findings of its own, about other registers.
+const FINDING: &str = "v0 is read while";
 const ALT_DOWN: &str = "\x1b[1;3B";
 
 fn longest_text_kernel(folder: &Path) -> (usize, PathBuf) {
@@ -67,10 +69,10 @@ fn main() {
         time_key(
             &mut terminal,
             FAULT,
-            &["still loading", "cycles (+", "dataflow differs"],
+            &[FINDING, "cycles (+", "dataflow differs"],
             of_edit,
         );
-        terminal.press("u").loses("unsaved").loses("still loading");
+        terminal.press("u").loses("unsaved").loses(FINDING);
         time_key(
             &mut terminal,
             ALT_DOWN,
