@@ -79,7 +79,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// Opens one input after another, as far as a product that does not belong in the wrong element.
+    /// Opens one input after another, until a factor does not belong in the wrong element.
     pub(super) fn find_misplaced_factor(&mut self) -> Result<()> {
         let is_following = self.viewer.pane == Pane::Detail && self.viewer.view == View::Origin;
         ensure!(

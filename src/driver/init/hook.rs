@@ -45,8 +45,11 @@ pub(super) fn propose(folder: &Path, has_gemms: bool) -> Result<ProposedFile> {
     if has_gemms {
         steps.push(Step {
             id: "wavebench-test-new",
-            command: format!("wavebench test --staged --since HEAD --strict --format concise {quoted}"),
-            reason_to_refuse: "The test has a new failure or warning; wavebench test KERNEL.s says more.",
+            command: format!(
+                "wavebench test --staged --since HEAD --strict --format concise {quoted}"
+            ),
+            reason_to_refuse: "The test has a new failure or warning; wavebench test KERNEL.s \
+                says more.",
         });
     }
     if !top.join(FRAMEWORK_FILE).exists() {

@@ -15,8 +15,8 @@ pub static RULE: Rule = Rule {
         another order reads wrong values. Arguments are matched by the names that Tensile's \
         generator gives them, and pointers by their offsets too. A header that is declared after \
         the sizes counts as passed first. The bias and what follows it are not compared, since a \
-        logic file decides them. This is a warning because the code may be right where `.args` is stale. \
-        `tensilelite-next` launches by the declared arguments, and is not compared.",
+        logic file decides them. This is a warning because the code may be right where `.args` is \
+        stale. `tensilelite-next` launches by the declared arguments, and is not compared.",
 };
 
 /// An argument, and the offset at which it is really passed.

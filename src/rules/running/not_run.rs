@@ -8,8 +8,8 @@ pub static RULE: Rule = Rule {
     summary: "The emulator could not run the kernel to its end.",
     explanation: "Nothing is known of the kernel's result, and it has not passed. The message says \
         what is lacking: an instruction, a target, a kind of problem, or a fact that the file does \
-        not state. `wavebench test --strict` fails on it.\n\nWith `--since` and in `diff` it is also a \
-        note, where a kernel passes and no case ran the code that has changed.",
+        not state. `wavebench test --strict` fails on it.\n\nWith `--since` and in `diff` it is \
+        also a note, where a kernel passes and no case ran the code that has changed.",
 };
 
 pub fn of_kernel(location: Location, reason: &str) -> Diagnostic {
