@@ -124,9 +124,7 @@ fn mistyped_command(words: &[OsString]) -> Option<anyhow::Error> {
     {
         return None;
     }
-    Some(anyhow::anyhow!(
-        "there is no command {word}; did you mean {meant}?"
-    ))
+    Some(anyhow!("there is no command {word}; did you mean {meant}?"))
 }
 
 fn dispatch(arguments: Arguments) -> Result<Status> {

@@ -64,9 +64,13 @@ impl Earlier {
         })
     }
 
+    fn copy_of(&self, kernel: &Path, present: &Selection) -> Option<&PathBuf> {
+        self.copies.get(&name_of(&present.shown(kernel)))
+    }
+
     /// Whether a kernel, with its settings and launches, is known to be as it was.
     pub fn is_unchanged(&self, kernel: &Path, present: &Selection) -> bool {
-        let Some(copy) = self.copies.get(&name_of(&present.shown(kernel))) else {
+        let Some(copy) = self.copy_of(kernel, present) else {
             return false;
         };
         if present.piped.is_some()
@@ -85,7 +89,7 @@ impl Earlier {
         verdict: &Verdict,
         present: &Selection,
     ) -> Vec<Diagnostic> {
-        let Some(copy) = self.copies.get(&name_of(&present.shown(kernel))) else {
+        let Some(copy) = self.copy_of(kernel, present) else {
             return Vec::new();
         };
         let old = self.selection.workspace.driver.load(copy).await;

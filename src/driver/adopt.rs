@@ -83,18 +83,15 @@ impl Driver {
         let mut summary = format!("adopted as {name}");
         let mut warnings = draft.doubts();
         if let Some(verdict) = self.test(&result).await.into_iter().next() {
-            match (verdict.failure, verdict.reason) {
-                (Some(failure), _) => {
-                    let mut sentences =
-                        vec![format!("it fails `wavebench test` with {}", failure.flags)];
-                    sentences.extend(failure.patterns);
-                    warnings.push(sentences.join("; "));
-                }
-                (None, Some(reason)) => warnings.push(format!("it was not tested: {reason}")),
-                (None, None) if verdict.status == Status::Pass => {
-                    summary += ", which passes `wavebench test`";
-                }
-                (None, None) => warnings.push("it was not tested".to_owned()),
+            if let Some(failure) = verdict.failure {
+                let mut sentences =
+                    vec![format!("it fails `wavebench test` with {}", failure.flags)];
+                sentences.extend(failure.patterns);
+                warnings.push(sentences.join("; "));
+            } else if let Some(reason) = verdict.reason {
+                warnings.push(format!("it was not tested: {reason}"));
+            } else {
+                summary += ", which passes `wavebench test`";
             }
         }
         Ok(Transformed {

@@ -187,11 +187,11 @@ impl Driver {
         if !after.measures.is_empty() {
             mended_findings = new_since(&after.findings, &before.findings);
         }
+        let is_of_test = |found: &Diagnostic| found.is_of_any(rules::running::RULES);
         // The test ends at its first failure, and so has not seen whether an old one is gone.
         if after.has_failed() {
-            mended_findings.retain(|found| !found.is_of_any(rules::running::RULES));
+            mended_findings.retain(|found| !is_of_test(found));
         }
-        let is_of_test = |found: &Diagnostic| found.is_of_any(rules::running::RULES);
         if let Some(old) = old
             && before.has_failed()
             && after.has_failed()
